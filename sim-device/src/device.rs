@@ -129,6 +129,12 @@ pub(crate) fn changed_runs(
                 None => run = Some(at + first..at + end),
             }
             changes &= u64::MAX.unbounded_shl(8 * end as u32);
+            // No gap within two words is wide enough to end the run.
+            if let (14.., Some(run)) = (gap, &mut run) {
+                for (at, changes) in words.by_ref().take_while(|&(_, changes)| changes != 0) {
+                    run.end = at + 8 - changes.leading_zeros() as usize / 8;
+                }
+            }
         }
     })
 }

@@ -2,26 +2,28 @@
 //! it can, which keeps the host's caches warm.
 
 use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
-use eusim_core::counters::InstructionCounters;
 use eusim_eu::{Context, Fault, Outcome, Sent, Thread};
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
-use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use crate::DispatchError;
 use crate::job::{Group, Job, Source, Stages, Totals};
 use crate::subslice::Subslice;
 use crate::watchdog::Watchdog;
+use crate::workers::{Crew, lock, with_workers};
 
 /// A thread gives way after this many instructions, in case it spins on another's result.
 const TURN: u64 = 1 << 12;
 /// A subslice stops for the commit after this many instructions, or with this many lines buffered.
+/// The first rounds are shorter, since they tell whether the job is worth sharing.
 const ROUND: u64 = 1 << 16;
+const FIRST_ROUND: u64 = 1 << 10;
 const BACKLOG: usize = 1 << 11;
 /// The groups that a subslice is dealt ahead.
-const HAND: usize = 1 << 9;
+const HAND: usize = 1 << 7;
 /// A round of fewer instructions is not worth waking another host thread for.
 const WORTH_SHARING: u64 = 2000;
 
@@ -32,66 +34,115 @@ struct Runner<'a, S: Stages> {
     runnable: VecDeque<usize>,
     awaiting_commit: Vec<usize>,
     at_barrier: Vec<usize>,
+    /// By program.
+    tallies: Vec<Tally>,
     epoch: Cycle,
     instructions: u64,
     result: Result<(), DispatchError>,
+}
+
+/// How much more often each instruction has run than the one before it.
+#[derive(Default)]
+struct Tally(Vec<i64>);
+
+impl Tally {
+    #[inline(always)]
+    fn add(&mut self, run: Range<u32>) {
+        self.0[run.start as usize] += 1;
+        self.0[run.end as usize] -= 1;
+    }
+
+    fn executions(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().scan(0, |count, more| {
+            *count += more;
+            Some(*count as u64)
+        })
+    }
 }
 
 pub(crate) fn run<S: Stages>(
     job: &Job<S>,
     source: &mut impl Source<Work = S::Work>,
     memory: &mut Memory,
-    pool: Option<&ThreadPool>,
     mut watchdog: Watchdog,
 ) -> Result<Totals, DispatchError> {
-    let mut runners: Vec<_> = (0..job.room.subslices)
-        .map(|number| Runner::new(job, number))
+    let all: Vec<_> = (0..job.room.subslices)
+        .map(|number| Mutex::new(Runner::new(job, number)))
         .collect();
-    let (mut dealt, mut turn, mut last_round) = (0, 0, 0);
-    loop {
+    let memory = RwLock::new(memory);
+    let work = |runner: &mut Runner<S>, (): &()| {
+        runner.result = runner.round(&memory.read().unwrap_or_else(PoisonError::into_inner));
+    };
+    let mut dealer = Dealer::default();
+    with_workers(job.options.host_threads, &all, work, |round| {
+        loop {
+            let mut runners: Vec<_> = all.iter().map(lock).collect();
+            let mut memory = memory.write().unwrap_or_else(PoisonError::into_inner);
+            for runner in &mut runners {
+                std::mem::replace(&mut runner.result, Ok(()))?;
+                runner.subslice.commit(&mut memory, source)?;
+            }
+            let subslices = runners.iter();
+            let last_round =
+                watchdog.check(subslices.map(|runner| (&runner.subslice, runner.instructions)))?;
+            dealer.deal(source, &mut runners, &mut memory)?;
+            if watchdog.ended_groups == dealer.dealt {
+                return Ok::<_, DispatchError>(());
+            }
+            drop((runners, memory));
+            round((), Crew::all_if(last_round >= WORTH_SHARING));
+        }
+    })?;
+    let mut totals = Totals::new(job.programs);
+    for runner in all.iter().map(lock) {
+        runner.subslice.add_to(&mut totals);
+        totals.cycles = totals.cycles.max(runner.instructions);
+        for (tally, (_, counters)) in runner.tallies.iter().zip(&mut totals.programs) {
+            for (counters, executions) in counters.iter_mut().zip(tally.executions()) {
+                counters.executions += executions;
+            }
+        }
+    }
+    Ok(totals)
+}
+
+#[derive(Default)]
+struct Dealer {
+    dealt: u64,
+    /// The subslice that is next dealt a group.
+    turn: usize,
+}
+
+impl Dealer {
+    fn deal<S: Stages>(
+        &mut self,
+        source: &mut impl Source<Work = S::Work>,
+        runners: &mut [MutexGuard<Runner<S>>],
+        memory: &mut Memory,
+    ) -> Result<(), DispatchError> {
         let mut refusals = 0;
         while refusals < runners.len() {
-            let hand = &mut runners[turn].hand;
+            let hand = &mut runners[self.turn].hand;
             if hand.len() == HAND {
                 refusals += 1;
             } else if let Some(group) = source.next(memory, 0)? {
                 hand.push_back(group);
-                (dealt, refusals) = (dealt + 1, 0);
+                (self.dealt, refusals) = (self.dealt + 1, 0);
             } else {
                 break;
             }
-            turn = (turn + 1) % runners.len();
+            self.turn = (self.turn + 1) % runners.len();
         }
         let mut before = None;
-        while before.replace(dealt) != Some(dealt) {
-            for (number, Runner { hand, .. }) in runners.iter_mut().enumerate() {
-                let group = source.next_on(number, |_| hand.len() < HAND, memory, 0)?;
-                dealt += u64::from(group.is_some());
-                hand.extend(group);
+        while before.replace(self.dealt) != Some(self.dealt) {
+            for (number, runner) in runners.iter_mut().enumerate() {
+                let group = source.next_on(number, |_| runner.hand.len() < HAND, memory, 0)?;
+                self.dealt += u64::from(group.is_some());
+                runner.hand.extend(group);
             }
         }
-        if watchdog.ended_groups == dealt {
-            break;
-        }
-        let round = |runner: &mut Runner<S>| runner.result = runner.round(memory);
-        match pool.filter(|_| last_round >= WORTH_SHARING && runners.len() > 1) {
-            Some(pool) => pool.install(|| runners.par_iter_mut().with_max_len(1).for_each(round)),
-            None => runners.iter_mut().for_each(round),
-        }
-        for runner in &mut runners {
-            std::mem::replace(&mut runner.result, Ok(()))?;
-            runner.subslice.commit(memory, source)?;
-        }
-        let subslices = runners.iter();
-        last_round =
-            watchdog.check(subslices.map(|runner| (&runner.subslice, runner.instructions)))?;
+        Ok(())
     }
-    let mut totals = Totals::new(job.programs);
-    for runner in &runners {
-        runner.subslice.add_to(&mut totals);
-        totals.cycles = totals.cycles.max(runner.instructions);
-    }
-    Ok(totals)
 }
 
 impl<'a, S: Stages> Runner<'a, S> {
@@ -102,6 +153,7 @@ impl<'a, S: Stages> Runner<'a, S> {
             runnable: VecDeque::new(),
             awaiting_commit: Vec::new(),
             at_barrier: Vec::new(),
+            tallies: Vec::new(),
             epoch: job.epoch,
             instructions: 0,
             result: Ok(()),
@@ -122,7 +174,7 @@ impl<'a, S: Stages> Runner<'a, S> {
         self.runnable.extend(self.awaiting_commit.drain(..));
         // The groups that are here may be spinning on one that hardware would run beside them.
         self.take_group();
-        let end = self.instructions + ROUND;
+        let end = self.instructions + self.instructions.clamp(FIRST_ROUND, ROUND);
         while self.instructions < end && self.subslice.backlog() < BACKLOG {
             if self.runnable.is_empty() {
                 self.take_group();
@@ -141,8 +193,12 @@ impl<'a, S: Stages> Runner<'a, S> {
     fn turn(&mut self, memory: &Memory, slot: usize) -> Result<(), DispatchError> {
         let program = self.subslice.program_in(slot);
         let (threads, mut context, counters) = self.subslice.split(program, memory);
-        let clock = self.epoch + self.instructions;
-        let (count, outcome) = execute(&mut threads[slot], &mut context, counters, clock);
+        if self.tallies.len() <= program {
+            self.tallies.resize_with(program + 1, Tally::default);
+        }
+        let (tally, clock) = (&mut self.tallies[program], self.epoch + self.instructions);
+        tally.0.resize(counters.len() + 1, 0);
+        let (count, outcome) = execute(&mut threads[slot], &mut context, tally, clock);
         self.instructions += count;
         match outcome.map_err(|fault| self.subslice.fault(slot, fault))? {
             Outcome::Continues | Outcome::Sent(Sent::Done) => self.runnable.push_back(slot),
@@ -168,14 +224,13 @@ impl<'a, S: Stages> Runner<'a, S> {
 fn execute(
     thread: &mut Thread,
     context: &mut Context,
-    counters: &mut [InstructionCounters],
+    tally: &mut Tally,
     clock: Cycle,
 ) -> (u64, Result<Outcome, Box<Fault>>) {
     let mut count = 0;
     loop {
         count += thread.run_alone(context.kernel, TURN.saturating_sub(count), |run| {
-            let own = &mut counters[run.start as usize..run.end as usize];
-            own.iter_mut().for_each(|counters| counters.executions += 1);
+            tally.add(run)
         });
         if count >= TURN {
             return (count, Ok(Outcome::Continues));
@@ -184,7 +239,7 @@ fn execute(
         match thread.step(context, clock + count) {
             idle @ (Err(_) | Ok(Outcome::Blocked | Outcome::AtBarrier)) => return (count, idle),
             Ok(outcome) => {
-                counters[index.get()].executions += 1;
+                tally.add(index.0..index.0 + 1);
                 count += 1;
                 if !matches!(outcome, Outcome::Continues | Outcome::Sent(Sent::Done)) {
                     return (count, Ok(outcome));

@@ -5,7 +5,6 @@ use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::compute::Repeats;
 use crate::garbage::Garbage;
@@ -45,7 +44,6 @@ pub struct Gpu {
     machine: Machine,
     pub(crate) options: Options,
     garbage: Garbage,
-    pool: Option<ThreadPool>,
     clock: Cycle,
     recorder: Option<Recorder>,
     pub(crate) repeats: Repeats,
@@ -53,14 +51,10 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn new(machine: Machine, options: Options) -> Self {
-        let threads = options.host_threads.min(machine.subslices as usize);
-        let pool = (!options.timed && threads > 1)
-            .then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok());
         Self {
             machine,
             options,
             garbage: Garbage::new(options.seed),
-            pool: pool.flatten(),
             clock: 0,
             recorder: None,
             repeats: Repeats::default(),
@@ -111,7 +105,7 @@ impl Gpu {
         let watchdog = Watchdog::new(self.options.instruction_limit, progress);
         let totals = match self.options.timed {
             true => timed::run(&job, source, memory, watchdog, self.recorder.as_ref())?,
-            false => functional::run(&job, source, memory, self.pool.as_ref(), watchdog)?,
+            false => functional::run(&job, source, memory, watchdog)?,
         };
         self.advance(totals.cycles);
         Ok(totals)

@@ -11,12 +11,12 @@ use eusim_units::Memory;
 use eusim_units::timing::{Cycle, L3, MemoryPath};
 
 use crate::DispatchError;
-use crate::job::{Group, Job, Pace, Source, Stages, Totals};
+use crate::job::{Group, Job, Pace, Program, Source, Stages, Totals};
 use crate::subslice::Subslice;
 use crate::timeline::{Recorder, Stay, Tape};
 use crate::topology::Seat;
 use crate::watchdog::Watchdog;
-use crate::workers::{Share, with_workers};
+use crate::workers::{Crew, lock, with_workers};
 
 /// A window of fewer instructions is not worth another host thread.
 const WORTH_SHARING: u64 = 100;
@@ -26,9 +26,9 @@ struct Clocked<'a, S: Stages> {
     subslice: Subslice<'a, S>,
     eus: Vec<Eu>,
     path: MemoryPath<Addressee>,
-    /// The groups that were placed after the last window. Launching them is left to the next, when
-    /// subslices work side by side.
-    arrivals: Vec<usize>,
+    /// The groups that were placed after the last window, with when their delivery starts and what
+    /// each thread's takes.
+    arrivals: Vec<(usize, Cycle, Cycle)>,
     /// For each group, when the latest signal reached its barrier.
     signalled: Vec<Cycle>,
     /// When a thread last ended, and when the last payload has been delivered.
@@ -38,10 +38,6 @@ struct Clocked<'a, S: Stages> {
     /// If the job is recorded, the slots whose threads ended in this window, and when.
     departures: Option<Vec<(usize, Cycle)>>,
     result: Result<(), DispatchError>,
-}
-
-fn lock<T>(clocked: &Mutex<T>) -> MutexGuard<'_, T> {
-    clocked.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn run<S: Stages>(
@@ -55,11 +51,9 @@ pub(crate) fn run<S: Stages>(
         .map(|number| Mutex::new(Clocked::new(job, number, recorder.is_some())))
         .collect();
     let memory = RwLock::new(memory);
-    let work = |share: Share, window: Range<Cycle>| {
+    let work = |clocked: &mut Clocked<S>, window: &Range<Cycle>| {
         let memory = memory.read().unwrap_or_else(PoisonError::into_inner);
-        for mut clocked in all.iter().skip(share.first).step_by(share.step).map(lock) {
-            clocked.result = clocked.advance(&memory, window.clone());
-        }
+        clocked.result = clocked.advance(&memory, window.clone());
     };
     let mut front = FrontEnd {
         source,
@@ -73,26 +67,21 @@ pub(crate) fn run<S: Stages>(
         tape: recorder.map(|recorder| recorder.begin(job.machine.subslices, job.room.slots)),
     };
     let mut window = 0..0;
-    let result = with_workers(
-        job.options.host_threads.min(all.len()).max(1),
-        &work,
-        |shared| {
-            loop {
-                let mut locked: Vec<_> = all.iter().map(lock).collect();
-                let mut memory = memory.write().unwrap_or_else(PoisonError::into_inner);
-                let Some(start) = front.between(job, &mut locked, &mut memory, window.clone())?
-                else {
-                    return Ok::<_, DispatchError>(());
-                };
-                drop((locked, memory));
-                window = start..start + Cycle::from(job.machine.l3.latency);
-                match front.last_window >= WORTH_SHARING {
-                    true => shared(window.clone()),
-                    false => work(Share { first: 0, step: 1 }, window.clone()),
-                }
-            }
-        },
-    );
+    let result = with_workers(job.options.host_threads, &all, work, |advance| {
+        loop {
+            let mut locked: Vec<_> = all.iter().map(lock).collect();
+            let mut memory = memory.write().unwrap_or_else(PoisonError::into_inner);
+            let Some(start) = front.between(job, &mut locked, &mut memory, window.clone())? else {
+                return Ok::<_, DispatchError>(());
+            };
+            drop((locked, memory));
+            window = start..start + Cycle::from(job.machine.l3.latency);
+            advance(
+                window.clone(),
+                Crew::all_if(front.last_window >= WORTH_SHARING),
+            );
+        }
+    });
 
     let mut totals = Totals::new(job.programs);
     let mut timing = Timing {
@@ -153,7 +142,7 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             let clocked = &mut *all[number];
             std::mem::replace(&mut clocked.result, Ok(()))?;
             clocked.subslice.commit(memory, self.source)?;
-            clocked.settle(&mut self.l3, window.start, &mut self.beyond_l1);
+            (clocked.path).forward(&mut self.l3, window.start, &mut self.beyond_l1);
         }
         let instructions = |eus: &[Eu]| eus.iter().map(|eu| eu.instructions).sum();
         self.last_window = self.watchdog.check(
@@ -197,10 +186,16 @@ impl<F: Source> FrontEnd<'_, '_, F> {
         if self.watchdog.ended_groups == self.placed {
             return Ok(None);
         }
+        // Where the next window's start is clear, the subslices catch up side by side, within it.
+        if all.iter().all(|clocked| clocked.next_event() > window.end) {
+            all.iter_mut().for_each(|clocked| clocked.catch_up());
+        }
         let mut start = NEVER;
         for clocked in all {
             let next = clocked.next_event();
             if next >= NEVER
+                && clocked.arrivals.is_empty()
+                && clocked.path.is_settled()
                 && let Some(deadlock) = clocked.subslice.deadlock()
             {
                 return Err(deadlock);
@@ -241,17 +236,11 @@ impl<'a, S: Stages> Clocked<'a, S> {
         self.delivered = (self.delivered)
             .max(self.vacated.max(group.ready) + Cycle::from(dispatcher.latency))
             .max(now);
-        let (place, eus) = (self.subslice.place(group), self.eus.len());
-        self.arrivals.push(place);
+        let place = self.subslice.place(group);
+        self.arrivals.push((place, self.delivered, delivery.into()));
         for slot in self.subslice.live_slots(place) {
             self.delivered += Cycle::from(delivery);
             self.payload_cycles += Cycle::from(delivery);
-            self.eus[slot % eus].admit(
-                slot / eus,
-                self.delivered,
-                program.entry,
-                (number, program.kernel),
-            );
             if let Some(tape) = tape {
                 let seat = Seat::new(self.job.machine, self.subslice.number, slot);
                 let stay = Stay {
@@ -271,9 +260,7 @@ impl<'a, S: Stages> Clocked<'a, S> {
 
     /// The EUs take turns in periods that are too short for one to notice that another is ahead.
     fn advance(&mut self, memory: &Memory, window: Range<Cycle>) -> Result<(), DispatchError> {
-        self.arrivals
-            .drain(..)
-            .for_each(|place| self.subslice.launch(place));
+        self.catch_up();
         let machine = self.job.machine;
         let length = Cycle::from(
             machine
@@ -339,15 +326,22 @@ impl<'a, S: Stages> Clocked<'a, S> {
         Ok(())
     }
 
-    /// Takes the window's messages through the L3.
-    fn settle(&mut self, l3: &mut L3, window_start: Cycle, counters: &mut MemoryCounters) {
-        let eus = self.eus.len();
-        self.path
-            .settle(l3, window_start, counters, |addressee, at| {
-                let eu = usize::from(addressee.eu);
-                let program = (self.subslice).program_in(usize::from(addressee.thread) * eus + eu);
-                let kernel = self.job.programs[program].kernel;
-                self.eus[eu].answer(addressee, at, kernel);
-            });
+    /// Takes in what came between two windows: the L3's answers, and then the new groups.
+    fn catch_up(&mut self) {
+        let (eus, programs) = (self.eus.len(), self.job.programs);
+        self.path.settle(|addressee, at| {
+            let eu = usize::from(addressee.eu);
+            let program = (self.subslice).program_in(usize::from(addressee.thread) * eus + eu);
+            self.eus[eu].answer(addressee, at, programs[program].kernel);
+        });
+        for (place, mut delivered, delivery) in self.arrivals.drain(..) {
+            self.subslice.launch(place);
+            for slot in self.subslice.live_slots(place) {
+                let number = self.subslice.program_in(slot);
+                let Program { entry, kernel, .. } = programs[number];
+                delivered += delivery;
+                self.eus[slot % eus].admit(slot / eus, delivered, entry, (number, kernel));
+            }
+        }
     }
 }

@@ -39,28 +39,50 @@ impl FlagBits {
 #[derive(Clone, Copy)]
 pub struct Predication {
     flag: FlagBits,
-    control: PredicateControl,
+    form: Form,
     inversion: u32,
-    lanes: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    EachLane,
+    /// It holds in every lane if any of these bits of the flag register is set, or if all are.
+    Any(u32),
+    All(u32),
+    Combined(PredicateControl),
 }
 
 impl Predication {
     pub fn of(instruction: &Instruction) -> Option<Self> {
         let Predicate { control, inverse } = instruction.predicate?;
+        let (flag, count) = (FlagBits::of(instruction), instruction.exec_size);
+        let group = |size: u8| first_lanes(size.into()) << (flag.shift & !(u32::from(size) - 1));
+        let own = first_lanes(count.into()) << flag.shift;
         Some(Self {
-            flag: FlagBits::of(instruction),
-            control,
+            flag,
+            form: match control {
+                PredicateControl::Normal => Form::EachLane,
+                PredicateControl::Any => Form::Any(own),
+                PredicateControl::All => Form::All(own),
+                PredicateControl::AnyH(size) if size >= count => Form::Any(group(size)),
+                PredicateControl::AllH(size) if size >= count => Form::All(group(size)),
+                _ => Form::Combined(control),
+            },
             inversion: if inverse { !0 } else { 0 },
-            lanes: first_lanes(instruction.exec_size.into()),
         })
     }
 
     /// The lanes for which the predicate holds.
     #[inline(always)]
     pub(crate) fn lanes(&self, file: &[u8]) -> u32 {
-        let holds = match self.control {
-            PredicateControl::Normal => get::<u32>(file, self.flag.at) >> self.flag.shift,
-            _ => self.combined(file),
+        let flags: u32 = get(file, self.flag.at);
+        let holds = match self.form {
+            Form::EachLane => flags >> self.flag.shift,
+            Form::Any(bits) => u32::from(flags & bits != 0).wrapping_neg(),
+            Form::All(bits) => u32::from(flags & bits == bits).wrapping_neg(),
+            Form::Combined(control) => {
+                combined(control, flags, get(file, FLAGS)) >> self.flag.shift
+            }
         };
         holds ^ self.inversion
     }
@@ -71,27 +93,24 @@ impl Predication {
         const { assert!(FLAGS == 0) };
         self.lanes(&flags)
     }
+}
 
-    fn combined(&self, file: &[u8]) -> u32 {
-        let FlagBits { at, shift } = self.flag;
-        let flags: u32 = get(file, at);
-        let [f0, f1]: [u32; 2] = get(file, FLAGS);
-        let any_in_group = |bits: u32, size: u8| {
-            let group = first_lanes(size.into());
-            let gathered = (0..size.ilog2()).fold(bits, |bits, step| bits | bits >> (1 << step));
-            (gathered & GROUP_STARTS[size.ilog2() as usize]) * group
-        };
-        let everywhere = |holds| if holds { !0 } else { 0 };
-        let channels = match self.control {
-            PredicateControl::Normal => flags,
-            PredicateControl::AnyV => f0 | f1,
-            PredicateControl::AllV => f0 & f1,
-            PredicateControl::AnyH(size) => any_in_group(flags, size),
-            PredicateControl::AllH(size) => !any_in_group(!flags, size),
-            PredicateControl::Any => everywhere(flags >> shift & self.lanes != 0),
-            PredicateControl::All => everywhere(!flags >> shift & self.lanes == 0),
-            PredicateControl::Replicate(channel) => (flags >> channel & 0x1111_1111) * 0xf,
-        };
-        channels >> shift
+/// A bit for each channel.
+#[inline(never)]
+fn combined(control: PredicateControl, flags: u32, [f0, f1]: [u32; 2]) -> u32 {
+    let any_in_group = |bits: u32, size: u8| {
+        let group = first_lanes(size.into());
+        let gathered = (0..size.ilog2()).fold(bits, |bits, step| bits | bits >> (1 << step));
+        (gathered & GROUP_STARTS[size.ilog2() as usize]) * group
+    };
+    match control {
+        PredicateControl::AnyV => f0 | f1,
+        PredicateControl::AllV => f0 & f1,
+        PredicateControl::AnyH(size) => any_in_group(flags, size),
+        PredicateControl::AllH(size) => !any_in_group(!flags, size),
+        PredicateControl::Replicate(channel) => (flags >> channel & 0x1111_1111) * 0xf,
+        PredicateControl::Normal | PredicateControl::Any | PredicateControl::All => {
+            unreachable!("{control:?} has a form of its own")
+        }
     }
 }

@@ -19,42 +19,34 @@ use crate::flow::{Branch, Voters};
 use crate::pair::SharedProduct;
 use crate::registers::first_lanes;
 use crate::send::SendOp;
+use crate::stretch::{Gate, Private, Stretches};
 use crate::timing::Cost;
 
 pub struct Kernel {
     pub(crate) code: Code,
     /// One for each instruction, and a last one that stops a thread from running on.
     pub(crate) ops: Box<[Op]>,
+    pub(crate) stretches: Stretches,
     pub(crate) costs: Box<[Cost]>,
     grfs: Grfs,
     reads: Vec<Range<Bytes>>,
 }
 
 pub(crate) struct Op {
-    pub action: Action,
-    /// The instruction's lanes.
-    pub lanes: u32,
-    /// Those that are on whatever the execution mask says.
-    pub unmasked: u32,
-    pub channel_offset: u8,
-    /// Whether a branch can leave channels waiting here.
-    pub is_join: bool,
-    /// It touches nothing but the thread, cannot fail, and does not read the clock.
-    pub is_private: bool,
-    /// How many of those that follow it are arithmetic, and run with the channels that it leaves on.
-    pub followers: u8,
-    pub predicate: Option<Predication>,
+    pub gate: Gate,
+    /// Absent if the instruction is private.
+    pub action: Option<Action>,
 }
 
+/// What an instruction does that other threads can tell, that can fail, or that reads the clock.
 pub(crate) enum Action {
-    Alu(Step),
     /// It reads ce0, ip or tm0, which are worked out only then.
     AluOnThreadState(Step),
+    /// A call, a return, or a jump through a register.
     Branch(Box<(Branch, Voters)>),
     Send(Box<SendOp>),
     SharedProduct(Box<SharedProduct>),
     BarrierWait,
-    Nothing,
     /// An instruction that cannot run is an error only if a thread reaches it.
     Fault(Box<Fault>),
 }
@@ -91,28 +83,11 @@ impl Kernel {
             base,
             grf_bytes,
         };
-        let count = code.program.instructions.len() as u32;
-        let mut ops: Vec<_> = (0..count)
-            .map(|index| Op::new(&code, InstIndex(index)))
-            .collect();
-        ops.push(Op::unconditional(Action::Fault(Fault::PastTheEnd.into())));
-        for index in 0..count {
-            if let Action::Branch(branch) = &ops[index as usize].action
-                && let Some(place) = branch.0.waiting_place(InstIndex(index))
-            {
-                ops[place.get()].is_join = true;
-            }
-        }
-        let is_arithmetic = |op: &Op| matches!(op.action, Action::Alu(_) | Action::Nothing);
-        for index in (0..count as usize).rev() {
-            let next = &ops[index + 1];
-            if is_arithmetic(&ops[index]) && is_arithmetic(next) && !next.is_join {
-                ops[index].followers = next.followers.saturating_add(1);
-            }
-        }
+        let (ops, stretches) = lower_all(&code);
         Self {
             code,
             ops: ops.into(),
+            stretches,
             costs: costs.into(),
             grfs: Bytes(use_of_grfs.end as u32).grfs(generation),
             reads: use_of_grfs.runs(grf_bytes),
@@ -177,98 +152,93 @@ impl GrfUse {
     }
 }
 
-impl Op {
-    /// Its lanes that the execution mask leaves on.
-    #[inline(always)]
-    pub fn on(&self, active: u32) -> u32 {
-        (active >> self.channel_offset | self.unmasked) & self.lanes
-    }
+enum Lowered {
+    Private(Private),
+    Public(Action),
+}
 
-    /// The lanes for which its predicate holds.
-    #[inline(always)]
-    pub fn holds(&self, file: &[u8]) -> u32 {
-        self.predicate
-            .as_ref()
-            .map_or(!0, |predicate| predicate.lanes(file))
-    }
-
-    #[inline(always)]
-    pub fn compute(&self, mask: u32, file: &mut [u8]) {
-        if let (Action::Alu(step), 1..) = (&self.action, mask) {
-            step(file, mask);
-        }
-    }
-
-    fn unconditional(action: Action) -> Self {
-        Self {
-            action,
-            lanes: 1,
-            unmasked: !0,
-            channel_offset: 0,
-            is_join: false,
-            is_private: false,
-            followers: 0,
-            predicate: None,
-        }
-    }
-
-    fn new(code: &Code, index: InstIndex) -> Self {
-        let instruction = &code.program.instructions[index.get()].1;
-        let written = match instruction.dst.map(|dst| dst.select) {
-            Some(Select::WriteMask(mask)) => u32::from(mask & 0xf) * 0x1111_1111,
-            _ => match (instruction.opcode, instruction.src[1]) {
-                (Opcode::Smov, Some(Source::Immediate { bits, .. })) => bits as u32,
-                _ => !0,
-            },
+fn lower_all(code: &Code) -> (Vec<Op>, Stretches) {
+    let (mut ops, mut stretches, mut joins) = (Vec::new(), Stretches::default(), Vec::new());
+    let mut push = |gate, lowered| {
+        let (private, action) = match lowered {
+            Ok(Lowered::Private(private)) => (Some(private), None),
+            Ok(Lowered::Public(action)) => (None, Some(action)),
+            Err(fault) => (None, Some(Action::Fault(Box::new(fault)))),
         };
-        let action = Action::new(code, index, instruction)
-            .unwrap_or_else(|fault| Action::Fault(fault.into()));
-        Self {
-            is_private: match &action {
-                Action::Alu(_) | Action::Nothing => true,
-                Action::Branch(branch) => branch.0.is_direct(),
-                _ => false,
-            },
-            action,
-            lanes: first_lanes(instruction.exec_size.into()) & written,
-            unmasked: if instruction.no_mask { !0 } else { 0 },
-            channel_offset: instruction.channel_offset % 32,
-            is_join: false,
-            followers: 0,
-            predicate: Predication::of(instruction).filter(|_| is_predicated(instruction)),
-        }
+        stretches.push(gate, private);
+        ops.push(Op { gate, action });
+    };
+    for (index, (_, instruction)) in (0..).map(InstIndex).zip(&code.program.instructions) {
+        let lowered = match is_branch(instruction.opcode) {
+            true => Branch::lower(code, index).map(|branch| {
+                joins.extend(branch.waiting_place(index));
+                let voters = Voters::of(instruction);
+                match branch.is_direct() {
+                    true => Lowered::Private(Private::Branch(branch, voters)),
+                    false => Lowered::Public(Action::Branch((branch, voters).into())),
+                }
+            }),
+            false => lower(code, instruction),
+        };
+        push(gate(instruction), lowered);
+    }
+    let always = Gate {
+        lanes: 1,
+        unmasked: !0,
+        channel_offset: 0,
+        predicate: None,
+    };
+    push(always, Err(Fault::PastTheEnd));
+    for join in joins {
+        stretches.single[join.get()].is_join = true;
+    }
+    stretches.connect();
+    (ops, stretches)
+}
+
+fn gate(instruction: &Instruction) -> Gate {
+    let written = match instruction.dst.map(|dst| dst.select) {
+        Some(Select::WriteMask(mask)) => u32::from(mask & 0xf) * 0x1111_1111,
+        _ => match (instruction.opcode, instruction.src[1]) {
+            (Opcode::Smov, Some(Source::Immediate { bits, .. })) => bits as u32,
+            _ => !0,
+        },
+    };
+    Gate {
+        lanes: first_lanes(instruction.exec_size.into()) & written,
+        unmasked: if instruction.no_mask { !0 } else { 0 },
+        channel_offset: instruction.channel_offset % 32,
+        predicate: Predication::of(instruction).filter(|_| is_predicated(instruction)),
     }
 }
 
-impl Action {
-    fn new(code: &Code, index: InstIndex, instruction: &Instruction) -> Result<Self, Fault> {
-        if let Some(send) = instruction.send {
-            return Ok(Self::Send(SendOp::new(code, instruction, send)?.into()));
-        }
-        Ok(match instruction.opcode {
-            Opcode::Illegal => return Err(Fault::Illegal),
-            Opcode::Wait | Opcode::Sync(SyncFunction::Bar) => Self::BarrierWait,
-            Opcode::Sync(SyncFunction::Host) => {
-                return Err(Fault::not_modelled("waiting for the host"));
-            }
-            Opcode::Nop | Opcode::Sync(_) => Self::Nothing,
-            // On Gen9, IGC writes n0 before it signals a barrier, when the count is already zero.
-            Opcode::Mov if clears_notifications(instruction) => Self::Nothing,
-            Opcode::Dpas(shape) if shape.is_shared => {
-                Self::SharedProduct(SharedProduct::new(code, instruction, shape)?.into())
-            }
-            opcode if is_branch(opcode) => {
-                Self::Branch((Branch::lower(code, index)?, Voters::of(instruction)).into())
-            }
-            _ => {
-                let step = alu::lower(instruction, code.generation(), code.grf_bytes)?;
-                match instruction.sources().any(is_thread_state) {
-                    true => Self::AluOnThreadState(step),
-                    false => Self::Alu(step),
-                }
-            }
-        })
+/// Any instruction but a branch.
+fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
+    const NOTHING: Lowered = Lowered::Private(Private::Nothing);
+    if let Some(send) = instruction.send {
+        let send = SendOp::new(code, instruction, send)?;
+        return Ok(Lowered::Public(Action::Send(send.into())));
     }
+    Ok(Lowered::Public(match instruction.opcode {
+        Opcode::Illegal => return Err(Fault::Illegal),
+        Opcode::Wait | Opcode::Sync(SyncFunction::Bar) => Action::BarrierWait,
+        Opcode::Sync(SyncFunction::Host) => {
+            return Err(Fault::not_modelled("waiting for the host"));
+        }
+        Opcode::Nop | Opcode::Sync(_) => return Ok(NOTHING),
+        // On Gen9, IGC writes n0 before it signals a barrier, when the count is already zero.
+        Opcode::Mov if clears_notifications(instruction) => return Ok(NOTHING),
+        Opcode::Dpas(shape) if shape.is_shared => {
+            Action::SharedProduct(SharedProduct::new(code, instruction, shape)?.into())
+        }
+        _ => match alu::lower(instruction, code.generation(), code.grf_bytes)? {
+            Some(step) if instruction.sources().any(is_thread_state) => {
+                Action::AluOnThreadState(step)
+            }
+            Some(step) => return Ok(Lowered::Private(Private::Arithmetic(step))),
+            None => return Ok(NOTHING),
+        },
+    }))
 }
 
 fn clears_notifications(instruction: &Instruction) -> bool {

@@ -11,6 +11,7 @@ mod pair;
 mod pipeline;
 mod registers;
 mod send;
+mod stretch;
 mod thread;
 pub mod timing;
 

@@ -30,7 +30,7 @@ pub(crate) struct SharedProduct {
 impl SharedProduct {
     pub fn new(code: &Code, instruction: &Instruction, shape: Systolic) -> Result<Self, Fault> {
         let step = alu::lower(instruction, code.generation(), code.grf_bytes)?;
-        let Some(Source::Register(source)) = instruction.src[2] else {
+        let (Some(step), Some(Source::Register(source))) = (step, instruction.src[2]) else {
             return Err(Fault::MissingOperand);
         };
         let Location::Direct {

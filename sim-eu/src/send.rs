@@ -6,7 +6,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 use eusim_isa::message::{Lengths, Message};
 use eusim_isa::{Descriptor, Instruction, Location, Register, Send, Source};
-use eusim_units::{DataPort, Progress, Request, Requester};
+use eusim_units::{DataPort, Progress, Request, Requester, Server, server_of};
 
 use crate::code::Code;
 use crate::error::Fault;
@@ -65,6 +65,8 @@ impl Span {
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
     pub message: Message,
+    /// Present if it is a plain access to memory.
+    server: Option<Server>,
     pub payload: [Span; 2],
     pub response: Span,
 }
@@ -77,6 +79,41 @@ impl Resolved {
             mask,
             payload: self.payload.map(Span::bytes),
             response: self.response.bytes(),
+        }
+    }
+
+    /// For the sampler, typed surfaces and the 3D pipeline.
+    #[inline(never)]
+    fn serve_other(
+        &self,
+        mask: u32,
+        file: &mut [u8],
+        ports: &mut Ports,
+        from: &Requester,
+        (pipeline, group): (&mut dyn Pipeline, usize),
+    ) -> Result<Progress, Fault> {
+        match &self.message {
+            Message::Texels(access) => {
+                Ok(ports
+                    .data
+                    .serve_texels(&self.request(access, mask), from, file)?)
+            }
+            Message::Graphics(message) => {
+                ports.payload.clear();
+                for span in self.payload {
+                    let dwords = bytemuck::cast_slice(&file[span.bytes()]);
+                    ports.payload.extend_from_slice(dwords);
+                }
+                let call = Call {
+                    message,
+                    mask,
+                    payload: &ports.payload,
+                    response: bytemuck::cast_slice_mut(&mut file[self.response.bytes()]),
+                };
+                pipeline.serve(group, call, from).map(|()| Progress::Done)
+            }
+            Message::Opaque(unit) => Err(Fault::not_modelled(format!("a {unit} message"))),
+            other => unreachable!("{other} has been served"),
         }
     }
 }
@@ -196,13 +233,17 @@ impl SendOp {
         }
         Ok(Resolved {
             message,
+            server: match &message {
+                Message::Memory(access) => Some(server_of(access)),
+                _ => None,
+            },
             payload,
             response,
         })
     }
 
     /// The message, as a0 now has it.
-    #[inline]
+    #[inline(never)]
     pub fn resolved(&self, file: &[u8], ports: &mut Ports) -> Result<Resolved, Fault> {
         let descriptors =
             [self.send.descriptor, self.send.extended].map(|descriptor| match descriptor {
@@ -218,7 +259,7 @@ impl SendOp {
     }
 
     /// Gives nothing if the message is blocked. `mask` has a lane on.
-    #[inline]
+    #[inline(always)]
     pub fn serve(
         &self,
         resolved: &Resolved,
@@ -226,40 +267,20 @@ impl SendOp {
         file: &mut [u8],
         ports: &mut Ports,
         from: &mut Requester,
-        (pipeline, group): (&mut dyn Pipeline, usize),
-    ) -> Result<Option<Sent>, Fault> {
+        pipeline: (&mut dyn Pipeline, usize),
+    ) -> Result<Option<Sent>, Box<Fault>> {
         if let Some(list) = self.register_list {
             self.gather(list, resolved.payload[0].length.into(), file)?;
         }
-        let progress = match &resolved.message {
-            Message::Memory(access) => {
-                ports
-                    .data
-                    .serve(&resolved.request(access, mask), from, file)?
-            }
-            Message::Texels(access) => {
-                ports
-                    .data
-                    .serve_texels(&resolved.request(access, mask), from, file)?
+        let progress = match (&resolved.message, resolved.server) {
+            (Message::Memory(access), Some(serve)) => {
+                serve(&mut ports.data, &resolved.request(access, mask), from, file)
+                    .map_err(Fault::from)?
             }
             // A subslice's stores become visible all at once, and before its later atomics.
-            Message::Fence(_) | Message::EndOfThread => return Ok(Some(Sent::Done)),
-            Message::Barrier => return Ok(Some(Sent::Barrier)),
-            Message::Graphics(message) => {
-                ports.payload.clear();
-                for span in resolved.payload {
-                    let dwords = bytemuck::cast_slice(&file[span.bytes()]);
-                    ports.payload.extend_from_slice(dwords);
-                }
-                let call = Call {
-                    message,
-                    mask,
-                    payload: &ports.payload,
-                    response: bytemuck::cast_slice_mut(&mut file[resolved.response.bytes()]),
-                };
-                return pipeline.serve(group, call, from).map(|()| Some(Sent::Done));
-            }
-            Message::Opaque(unit) => return Err(Fault::not_modelled(format!("a {unit} message"))),
+            (Message::Fence(_) | Message::EndOfThread, _) => Progress::Done,
+            (Message::Barrier, _) => return Ok(Some(Sent::Barrier)),
+            _ => resolved.serve_other(mask, file, ports, from, pipeline)?,
         };
         Ok(match progress {
             Progress::AwaitsCommit if resolved.response.length > 0 => Some(Sent::AwaitsCommit),
@@ -268,6 +289,7 @@ impl SendOp {
         })
     }
 
+    #[inline(never)]
     fn gather(&self, list: usize, length: usize, file: &mut [u8]) -> Result<(), Fault> {
         let size = self.generation.grf_size().get();
         for index in 0..length / size {

@@ -11,10 +11,11 @@ use eusim_units::{Memory, Requester};
 use crate::ThreadObserver;
 use crate::error::Fault;
 use crate::flow::Channels;
-use crate::kernel::{Action, Kernel, Op};
+use crate::kernel::{Action, Kernel};
 use crate::pipeline::Pipeline;
 use crate::registers::{self, CHANNEL_ENABLE, CONTROL, IP, Registers, STATE, TIMESTAMP, set};
 use crate::send::{Ports, Resolved, SendOp, Sent};
+use crate::stretch::Gate;
 
 /// What the threads of a subslice share.
 pub struct Context<'a> {
@@ -67,8 +68,9 @@ pub struct Thread {
     /// The attempts that it has made at the `dpasw` where it stands.
     attempts: u32,
     slm: Range<usize>,
-    /// The last message, unless it had no lane on.
-    pub(crate) message: Option<Resolved>,
+    /// Whether the last `send` had a lane on, and its message if a descriptor was in a0.
+    has_sent: bool,
+    resolved: Option<Resolved>,
 }
 
 impl Thread {
@@ -86,7 +88,8 @@ impl Thread {
             number: 0,
             attempts: 0,
             slm: 0..0,
-            message: None,
+            has_sent: false,
+            resolved: None,
         }
     }
 
@@ -135,18 +138,41 @@ impl Thread {
         self.registers.file_mut()[at..][..bytes.len()].copy_from_slice(bytes);
     }
 
+    /// What the `send` at `index` has just sent, unless it had no lane on.
+    #[inline]
+    pub(crate) fn message<'a>(&'a self, kernel: &'a Kernel, index: usize) -> Option<&'a Resolved> {
+        match &kernel.ops[index].action {
+            Some(Action::Send(op)) if self.has_sent => op.fixed.as_ref().or(self.resolved.as_ref()),
+            _ => None,
+        }
+    }
+
     /// Executes one instruction. `now` is what the thread's timestamp register shows.
     #[inline(always)]
     pub fn step(&mut self, context: &mut Context, now: Cycle) -> Result<Outcome, Box<Fault>> {
         let (kernel, index) = (context.kernel, self.channels.next);
-        let op = &kernel.ops[index.get()];
-        let (on, holds) = self.begin(op, index.get() + 1 < kernel.ops.len());
-        self.channels.next.0 += 1;
-        if op.is_private {
-            self.finish_alone(op, on, holds);
-            return Ok(Outcome::Continues);
+        let (op, stretch) = (
+            &kernel.ops[index.get()],
+            &kernel.stretches.single[index.get()],
+        );
+        if stretch.is_join {
+            self.channels.reconverge();
         }
-        self.control(op, index, on & holds, holds, context, now)
+        if index.get() + 1 < kernel.ops.len() {
+            self.observe(&op.gate);
+        }
+        let Some(action) = &op.action else {
+            (kernel.stretches).run(stretch, &mut self.channels, self.registers.file_mut());
+            return Ok(Outcome::Continues);
+        };
+        let holds = op.gate.holds(self.registers.file());
+        let mask = op.gate.on(self.channels.active) & holds;
+        self.channels.next.0 += 1;
+        let outcome = self.act((action, &op.gate), index, (mask, holds), context, now);
+        if matches!(outcome, Err(_) | Ok(Outcome::Blocked | Outcome::AtBarrier)) {
+            self.channels.next = index;
+        }
+        outcome
     }
 
     /// Executes instructions whose effects are the thread's own, and that neither fail nor read the
@@ -156,142 +182,112 @@ impl Thread {
         &mut self,
         kernel: &Kernel,
         enough: u64,
+        executed: impl FnMut(Range<u32>),
+    ) -> u64 {
+        match self.observer {
+            Some(_) => self.run_stretches::<true>(kernel, enough, executed),
+            None => self.run_stretches::<false>(kernel, enough, executed),
+        }
+    }
+
+    #[inline(always)]
+    fn run_stretches<const IS_OBSERVED: bool>(
+        &mut self,
+        kernel: &Kernel,
+        enough: u64,
         mut executed: impl FnMut(Range<u32>),
     ) -> u64 {
-        let (ops, mut count) = (&*kernel.ops, 0);
+        let (all, mut count) = (&kernel.stretches, 0);
+        let stretches: &[_] = if IS_OBSERVED {
+            &all.single
+        } else {
+            &all.longest
+        };
         while count < enough {
             let first = self.channels.next.0;
-            let op = &ops[first as usize];
-            if !op.is_private {
+            let mut stretch = &stretches[first as usize];
+            if stretch.end == first {
                 break;
             }
-            let (on, holds) = self.begin(op, true);
-            let followers = if self.observer.is_none() {
-                op.followers
-            } else {
-                0
-            };
-            let end = first + 1 + u32::from(followers);
-            self.channels.next.0 = end;
-            self.finish_alone(op, on, holds);
-            let (file, active) = (self.registers.file_mut(), self.channels.active);
-            for op in &ops[first as usize + 1..end as usize] {
-                op.compute(op.on(active) & op.holds(file), file);
+            if stretch.is_join {
+                self.channels.reconverge();
+                if self.channels.active == 0 {
+                    stretch = &all.single[first as usize];
+                }
             }
-            executed(first..end);
-            count += u64::from(end - first);
+            if IS_OBSERVED {
+                self.observe(&kernel.ops[first as usize].gate);
+            }
+            all.run(stretch, &mut self.channels, self.registers.file_mut());
+            executed(first..stretch.end);
+            count += u64::from(stretch.end - first);
         }
         count
     }
 
     #[inline(always)]
-    fn finish_alone(&mut self, op: &Op, on: u32, holds: u32) {
-        if let Action::Branch(branch) = &op.action {
-            let (channels, holds) = branch.1.vote(holds, op.channel_offset);
-            self.channels.branch_directly(&branch.0, channels, holds);
-        } else {
-            op.compute(on & holds, self.registers.file_mut());
-        }
-    }
-
-    /// Gives the lanes of the next instruction that are on, and those whose predicate holds.
-    #[inline(always)]
-    fn begin(&mut self, op: &Op, is_observable: bool) -> (u32, u32) {
-        if op.is_join {
-            self.channels.reconverge();
-        }
-        let on = op.on(self.channels.active);
-        if let Some(observer) = &mut self.observer
-            && is_observable
-        {
+    fn observe(&mut self, gate: &Gate) {
+        if let Some(observer) = &mut self.observer {
+            let on = gate.on(self.channels.active);
             observer.before(self.channels.next, &mut self.registers, on);
         }
-        (on, op.holds(self.registers.file()))
     }
 
-    /// Everything that [`Self::run_alone`] stops at.
-    fn control(
+    #[inline(always)]
+    fn act(
         &mut self,
-        op: &Op,
+        (action, gate): (&Action, &Gate),
         index: InstIndex,
-        mask: u32,
-        holds: u32,
+        (mask, holds): (u32, u32),
         context: &mut Context,
         now: Cycle,
     ) -> Result<Outcome, Box<Fault>> {
-        let code = &context.kernel.code;
-        let outcome = match &op.action {
+        let (code, file) = (&context.kernel.code, self.registers.file_mut());
+        match action {
+            Action::Send(send) => return self.send(send, mask, context),
             Action::Branch(branch) => {
-                let (channels, holds) = branch.1.vote(holds, op.channel_offset);
-                let branched =
-                    self.channels
-                        .branch(&branch.0, channels, holds, &mut self.registers, code);
-                branched.map(|()| Outcome::Continues)
+                let (channels, holds) = branch.1.vote(holds, gate.channel_offset);
+                (self.channels).branch(&branch.0, channels, holds, &mut self.registers, code)?;
             }
-            Action::Send(send) => self.send(send, mask, context),
             Action::SharedProduct(product) => {
-                let (file, member) = (self.registers.file_mut(), (self.group, self.number));
-                let ran = product.run(
-                    file,
-                    mask,
-                    member,
-                    &mut self.attempts,
-                    &mut context.ports.exchange,
-                );
-                ran.map(|ran| {
-                    if ran {
-                        Outcome::Continues
-                    } else {
-                        Outcome::Blocked
-                    }
-                })
+                let (member, exchange) = ((self.group, self.number), &mut context.ports.exchange);
+                if !product.run(file, mask, member, &mut self.attempts, exchange)? {
+                    return Ok(Outcome::Blocked);
+                }
             }
-            Action::BarrierWait if holds & 1 == 0 => Ok(Outcome::Continues),
-            Action::BarrierWait if self.notifications == 0 => Ok(Outcome::AtBarrier),
-            Action::BarrierWait => {
-                self.notifications -= 1;
-                Ok(Outcome::Continues)
-            }
-            Action::Alu(step) | Action::AluOnThreadState(step) => {
-                let file = self.registers.file_mut();
+            Action::BarrierWait if holds & 1 == 0 => {}
+            Action::BarrierWait if self.notifications == 0 => return Ok(Outcome::AtBarrier),
+            Action::BarrierWait => self.notifications -= 1,
+            Action::AluOnThreadState(step) => {
+                let (offset, _) = code.program.instructions[index.get()];
                 set(
                     file,
                     CHANNEL_ENABLE,
-                    self.channels.active >> op.channel_offset,
+                    self.channels.active >> gate.channel_offset,
                 );
-                set(
-                    file,
-                    IP,
-                    code.base
-                        .0
-                        .wrapping_add(code.program.instructions[index.get()].0.0),
-                );
+                set(file, IP, code.base.0.wrapping_add(offset.0));
                 set(file, TIMESTAMP, now);
                 step(file, mask);
-                Ok(Outcome::Continues)
             }
-            Action::Nothing => Ok(Outcome::Continues),
-            Action::Fault(fault) => Err(Fault::clone(fault)),
-        };
-        if matches!(outcome, Err(_) | Ok(Outcome::Blocked | Outcome::AtBarrier)) {
-            self.channels.next = index;
+            Action::Fault(fault) => return Err(fault.clone()),
         }
-        outcome.map_err(Box::new)
+        Ok(Outcome::Continues)
     }
 
-    #[inline]
-    fn send(&mut self, op: &SendOp, mask: u32, context: &mut Context) -> Result<Outcome, Fault> {
+    #[inline(always)]
+    fn send(
+        &mut self,
+        op: &SendOp,
+        mask: u32,
+        context: &mut Context,
+    ) -> Result<Outcome, Box<Fault>> {
         let file = self.registers.file_mut();
         let mut sent = Some(Sent::Done);
-        if mask == 0 {
-            self.message = None;
-        } else {
+        self.has_sent = mask != 0;
+        if self.has_sent {
             let message = match &op.fixed {
-                Some(fixed) => {
-                    self.message = Some(*fixed);
-                    fixed
-                }
-                None => self.message.insert(op.resolved(file, context.ports)?),
+                Some(fixed) => fixed,
+                None => self.resolved.insert(op.resolved(file, context.ports)?),
             };
             let mut requester = Requester {
                 memory: context.memory,

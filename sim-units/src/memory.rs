@@ -33,6 +33,12 @@ impl LineAddress {
     pub(crate) const fn start(self) -> GpuAddress {
         self.0 * LINE as u64
     }
+
+    /// Of its start, in the canonical form that sign-extends bit 47.
+    #[inline]
+    pub(crate) const fn offset_from(self, base: GpuAddress) -> u64 {
+        ((self.start().wrapping_sub(base) << 16) as i64 >> 16) as u64
+    }
 }
 
 /// Splits `length` bytes at `address` by line: the line, the bytes in it, and those of the whole.

@@ -207,6 +207,7 @@ impl Machine {
 }
 
 impl Eu {
+    #[inline]
     pub fn most_threads(&self) -> u32 {
         let allocations = self.allocations.iter();
         allocations.fold(1, |most, allocation| most.max(allocation.threads))

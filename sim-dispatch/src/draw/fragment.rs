@@ -43,11 +43,14 @@ impl Thread<'_> {
             FieldKind::Barycentric(mode) => {
                 let location =
                     [Location::Centre, Location::Centroid, Location::Sample][mode as usize % 3];
-                self.per_point(field, location, |lane, polygon, point| {
-                    let [first, second] = barycentric_dwords(self.generation, lane);
-                    [dwords[first], dwords[second]] =
-                        polygon.barycentrics(point, mode as usize >= 3);
-                })
+                for (slot, subspan) in self.half(field) {
+                    let (polygon, points) = (&*subspan.polygon, subspan.points(raster, location));
+                    let values = polygon.barycentrics(points, mode as usize >= 3);
+                    let places = barycentric_dwords(self.generation, 4 * slot);
+                    for (at, values) in places.into_iter().zip(values) {
+                        dwords[at..][..4].copy_from_slice(&values);
+                    }
+                }
             }
             FieldKind::SourceDepth => {
                 self.per_point(field, pixel.depth_w_at, |lane, polygon, point| {
@@ -136,14 +139,12 @@ impl Thread<'_> {
         location: Location,
         mut fill: impl FnMut(usize, &Polygon, [f64; 2]),
     ) {
-        self.per_lane(field, |lane, subspan| {
-            let offset = subspan.offset(&self.draw.raster, lane % 4, location);
-            fill(
-                lane,
-                &subspan.polygon,
-                subspan.polygon.point(subspan.origin, lane % 4, offset),
-            )
-        })
+        for (slot, subspan) in self.half(field) {
+            let points = subspan.points(&self.draw.raster, location);
+            for (pixel, point) in points.into_iter().enumerate() {
+                fill(4 * slot + pixel, &subspan.polygon, point);
+            }
+        }
     }
 
     /// Before Xe2. Mesa finds the facing by negating the low word, so it needs the topology too.

@@ -5,7 +5,7 @@ use eusim_core::dispatch::Bindings;
 use eusim_core::draw::{Draw, TargetOperation, TestOrder};
 use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
-use eusim_units::{DepthStencilBuffers, Memory, RenderTarget, UnitError};
+use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
 use super::front::Turn;
 use super::messages::Write;
@@ -31,6 +31,18 @@ pub(super) struct Merger<'a> {
 struct Computed {
     depths: Option<[f32; 4]>,
     references: Option<[u8; 4]>,
+}
+
+fn adjust_alphas(draw: &Draw, subspan: &Subspan, colours: &mut [Channels; 4]) {
+    for (pixel, [.., alpha]) in colours.iter_mut().enumerate() {
+        if draw.blend.alpha_to_one {
+            *alpha = 1f32.to_bits();
+        }
+        if let Some(falloff) = &subspan.polygon.surface.falloff {
+            let coverage = falloff.coverage(subspan.pixel(pixel));
+            *alpha = float_bits((f32::from_bits(*alpha) * coverage).into());
+        }
+    }
 }
 
 impl<'a> Merger<'a> {
@@ -139,20 +151,17 @@ impl<'a> Merger<'a> {
             let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
             for (slot, subspan) in fragments.slots() {
                 let live = live[slot].within_pixels(write.mask >> (4 * slot));
-                let colours = std::convert::identity(
-                    #[inline(always)]
-                    |pixel: usize, second| {
-                        let mut colour = write.colour(4 * slot + pixel, second);
-                        if draw.blend.alpha_to_one && !second {
-                            colour[3] = 1f32.to_bits();
-                        }
-                        if let Some(falloff) = &subspan.polygon.surface.falloff {
-                            let coverage = falloff.coverage(subspan.pixel(pixel));
-                            colour[3] = float_bits((f32::from_bits(colour[3]) * coverage).into());
-                        }
-                        colour
-                    },
-                );
+                if live.0 == 0 {
+                    continue;
+                }
+                let mut first = write.colours(slot);
+                if draw.blend.alpha_to_one || subspan.polygon.surface.falloff.is_some() {
+                    adjust_alphas(draw, subspan, &mut first);
+                }
+                let colours = |pixel: usize, second| match second && write.is_dual() {
+                    true => write.colour(4 * slot + pixel, true),
+                    false => first[pixel % 4],
+                };
                 if draw.pixel.operation == TargetOperation::Render {
                     for (sample, mask) in live.samples() {
                         target.write(turn.memory, subspan.quad(sample, mask), blend, colours)?;

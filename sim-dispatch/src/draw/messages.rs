@@ -126,6 +126,26 @@ impl Write {
         [channel(0), channel(1), channel(2), channel(3)]
     }
 
+    pub fn is_dual(&self) -> bool {
+        self.colours == Colours::Dual
+    }
+
+    /// The first colours of a subspan that the message covers.
+    #[inline(always)]
+    pub fn colours(&self, slot: usize) -> [Channels; 4] {
+        if self.colours == Colours::Replicated {
+            return [self.colour(4 * slot, false); 4];
+        }
+        let (rows, count) = (
+            &self.payload[self.colours_at + self.own(4 * slot)..],
+            usize::from(self.lanes.count),
+        );
+        let row = |channel: usize| &rows[channel * count..][..4];
+        let (r, g, b, a) = (row(0), row(1), row(2), row(3));
+        let pixel = |pixel: usize| [r[pixel], g[pixel], b[pixel], a[pixel]];
+        [pixel(0), pixel(1), pixel(2), pixel(3)]
+    }
+
     /// Of the first render target.
     pub fn alpha(&self, lane: usize) -> f32 {
         let given = self.alpha_at.map(|at| self.payload[at + self.own(lane)]);
@@ -243,8 +263,8 @@ fn interpolate(
         };
         let point = subspan.polygon.point(subspan.origin, lane % 4, offset);
         let [first, second] = barycentric_dwords(generation, lane);
-        [call.response[first], call.response[second]] =
-            subspan.polygon.barycentrics(point, message.linear);
+        [[call.response[first]], [call.response[second]]] =
+            subspan.polygon.barycentrics([point], message.linear);
     }
     Ok(())
 }

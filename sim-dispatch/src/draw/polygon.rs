@@ -138,26 +138,33 @@ impl Polygon {
         [along(0), along(1)]
     }
 
+    /// The first barycentric of each point, and the second.
     #[inline(always)]
-    pub fn barycentrics(&self, point: [f64; 2], is_linear: bool) -> [u32; 2] {
-        let (planes, w) = match is_linear {
-            true => (&self.linear, 1.0),
-            false => (&self.perspective, 1.0 / self.rhw.at(point)),
-        };
-        [
-            float_bits(planes[0].at(point) * w),
-            float_bits(planes[1].at(point) * w),
-        ]
+    pub fn barycentrics<const N: usize>(
+        &self,
+        points: [[f64; 2]; N],
+        is_linear: bool,
+    ) -> [[u32; N]; 2] {
+        let (mut planes, mut ws) = (&self.linear, [1.0; N]);
+        if !is_linear {
+            planes = &self.perspective;
+            for (w, point) in ws.iter_mut().zip(points) {
+                *w = 1.0 / self.rhw.at(point);
+            }
+        }
+        let mut values = [[0; N]; 2];
+        for (values, plane) in values.iter_mut().zip(planes) {
+            for lane in 0..N {
+                values[lane] = float_bits(plane.at(points[lane]) * ws[lane]);
+            }
+        }
+        values
     }
 }
 
 /// Hosts differ in the NaNs that they make.
 #[inline(always)]
 pub(super) fn float_bits(value: f64) -> u32 {
-    if value.is_nan() {
-        f32::NAN
-    } else {
-        value as f32
-    }
-    .to_bits()
+    let single = value as f32;
+    if single.is_nan() { f32::NAN } else { single }.to_bits()
 }

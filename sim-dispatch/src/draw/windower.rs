@@ -50,6 +50,20 @@ impl Subspan {
         }
     }
 
+    /// Where `location` is in each pixel, from the polygon's origin.
+    #[inline(always)]
+    pub fn points(&self, raster: &Raster, location: Location) -> [[f64; 2]; 4] {
+        let mut offsets = [self.offset(raster, 0, location); 4];
+        for pixel in (1..4).filter(|_| location == Location::Centroid) {
+            offsets[pixel] = self.offset(raster, pixel, location);
+        }
+        let mut points = [[0.0; 2]; 4];
+        for (pixel, point) in points.iter_mut().enumerate() {
+            *point = self.polygon.point(self.origin, pixel, offsets[pixel]);
+        }
+        points
+    }
+
     #[inline]
     pub fn quad(&self, sample: u32, mask: u32) -> Quad {
         Quad {

@@ -67,7 +67,15 @@ impl Alu<'_> {
     /// `cmp` and `cmpn` set the flag, and fill their destination with ones or zeros.
     pub(super) fn compare(&mut self) -> Result<(), Fault> {
         let (class, condition) = (self.comparison_class()?, self.condition()?);
-        let inputs = self.sources(class)?;
+        let inputs = match self.instruction.src {
+            // IGC compares a register with itself to find the channels that are on.
+            [Some(Source::Register(a)), Some(Source::Register(b)), ..]
+                if a == b && !a.ty.is_float() =>
+            {
+                self.source_place(&a).map(|_| [Input::Constant(0); 2])?
+            }
+            _ => self.sources(class)?,
+        };
         let flag = Some(FlagBits::of(self.instruction));
         match (self.instruction.opcode, class) {
             (Opcode::Cmpn, Class::F32) => self.test_for_extreme::<f32>(condition, inputs, flag)?,

@@ -8,6 +8,7 @@ use super::lane::Int;
 use super::loops::Input;
 use super::{Alu, Class, Value};
 use crate::error::Fault;
+use crate::registers::TEMPORARIES;
 
 impl Alu<'_> {
     pub(super) fn integer<T: Int>(&mut self, class: Class) -> Result<Value, Fault> {
@@ -99,45 +100,48 @@ impl Alu<'_> {
 
     /// The high dword of a product. The low one goes to the accumulator.
     fn high_product(&mut self) -> Result<Value, Fault> {
-        let inputs = self.sources(Class::U32)?;
         let sign_of = |source: Source| u32::from(source.ty().is_signed_int()).wrapping_neg();
         let signs = [sign_of(self.operand(0)?), sign_of(self.operand(1)?)];
-        let high = self.steps.map(inputs, move |[a, b]: [u32; 2]| {
+        let high = move |[a, b]: [u32; 2]| {
             let unsigned = ((u64::from(a) * u64::from(b)) >> 32) as u32;
             let negative = |value: u32, sign: u32| (value as i32 >> 31) as u32 & sign;
             unsigned
                 .wrapping_sub(b & negative(a, signs[0]))
                 .wrapping_sub(a & negative(b, signs[1]))
-        });
-        let low = self.steps.map(inputs, |[a, b]: [u32; 2]| a.wrapping_mul(b));
-        self.beside_accumulator(high, low)
+        };
+        self.beside_accumulator(high, |[a, b]| a.wrapping_mul(b))
     }
 
     /// `addc` and `subb` leave their carry or borrow in the accumulator.
     fn with_carry(&mut self) -> Result<Value, Fault> {
-        let inputs = self.sources(Class::U32)?;
-        let steps = &mut self.steps;
-        let (result, carry) = match self.instruction.opcode {
-            Opcode::Addc => (
-                steps.map(inputs, |[a, b]: [u32; 2]| a.wrapping_add(b)),
-                steps.map(inputs, |[a, b]: [u32; 2]| u32::from(a > !b)),
-            ),
-            _ => (
-                steps.map(inputs, |[a, b]: [u32; 2]| a.wrapping_sub(b)),
-                steps.map(inputs, |[a, b]: [u32; 2]| u32::from(a < b)),
-            ),
-        };
-        self.beside_accumulator(result, carry)
+        match self.instruction.opcode {
+            Opcode::Addc => {
+                self.beside_accumulator(|[a, b]| a.wrapping_add(b), |[a, b]| u32::from(a > !b))
+            }
+            _ => self.beside_accumulator(|[a, b]| a.wrapping_sub(b), |[a, b]| u32::from(a < b)),
+        }
     }
 
-    fn beside_accumulator(&mut self, result: Input, accumulated: Input) -> Result<Value, Fault> {
+    fn beside_accumulator(
+        &mut self,
+        result: impl Fn([u32; 2]) -> u32 + Send + Sync + 'static,
+        accumulated: impl Fn([u32; 2]) -> u32 + Send + Sync + 'static,
+    ) -> Result<Value, Fault> {
         if self.instruction.saturate || self.dst.ty.size() != 4 || self.dst.ty.is_float() {
             return Err(self.unmodelled());
         }
+        // The accumulator is written first, so that the result can go straight to its place.
+        let inputs = self.sources(Class::U32)?.map(|input| match input {
+            Input::Packed(at) | Input::Scalar(at) if at < TEMPORARIES => {
+                self.steps.map([input], |[value]: [u32; 1]| value)
+            }
+            _ => input,
+        });
+        let accumulated = self.steps.map(inputs, accumulated);
         self.steps
             .write::<u32>(accumulated, &self.implicit_accumulator()?, 4);
         Ok(Value {
-            input: result,
+            input: self.steps.map(inputs, result),
             class: Class::U32,
         })
     }

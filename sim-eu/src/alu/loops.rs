@@ -6,7 +6,7 @@ use super::host::LaneLoop;
 use super::lane::{Int, Lane};
 use super::rounding::Rounding;
 use crate::flags::FlagBits;
-use crate::registers::{CHOICE, CONTROL, first_lanes, get, set};
+use crate::registers::{CHOICE, CONTROL, ROUNDING_MODE, first_lanes, get, set};
 
 /// Where a loop finds the lanes of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,13 +149,29 @@ pub(super) struct Arithmetic<A, R, F, const K: usize> {
     pub directed: Option<Directed<A, R, K>>,
 }
 
+impl<A: Lane, R: Lane, F, const K: usize> Arithmetic<A, R, F, K> {
+    #[inline(never)]
+    fn run_directed(&self, count: usize, file: &mut [u8], mask: u32) {
+        if let Some((directed, mode)) = self.directed.zip(Rounding::directed(get(file, CONTROL))) {
+            let meaning = |operands| directed(operands, mode);
+            each_lane(
+                &self.map.inputs,
+                self.map.output,
+                count,
+                file,
+                mask,
+                &meaning,
+            );
+        }
+    }
+}
+
 impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Arithmetic<A, R, F, K> {
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let control: u32 = get(file, CONTROL);
-        if let (Some(rounding), Some(directed)) = (Rounding::directed(control), self.directed) {
-            let meaning = |operands| directed(operands, rounding);
-            return each_lane(&self.map.inputs, self.map.output, N, file, mask, &meaning);
+        if ROUNDING_MODE.is_set(control) && self.directed.is_some() {
+            return self.run_directed(N, file, mask);
         }
         let mut operands = load_all::<A, K, N>(&self.map.inputs, file);
         for operand in &mut operands[..K] {
@@ -212,16 +228,20 @@ pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
     }
 }
 
-/// Gathers bytes that are 0 or 1. One multiplication moves eight of them into its top byte.
+/// A bit for each lane, which is all ones or all zeros.
 #[inline(always)]
-fn as_bits<const N: usize>(bytes: [u8; N]) -> u32 {
-    let eights = bytes.as_chunks().0.iter().rev();
-    let gathered =
-        |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    match N {
-        1 => bytes[0].into(),
-        _ => eights.fold(0, |bits, eight| bits << 8 | gathered(eight) as u32),
+fn as_bits<const N: usize>(lanes: [u32; N]) -> u32 {
+    // Hidden, or the compiler takes the comparison's result apart bit by bit.
+    let lanes = if N > 1 {
+        std::hint::black_box(lanes)
+    } else {
+        lanes
+    };
+    let mut bits = 0;
+    for (lane, ones) in lanes.into_iter().enumerate() {
+        bits |= ones & 1 << lane;
     }
+    bits
 }
 
 /// A comparison. Its outcome goes to [`CHOICE`], and to a flag if there is one.
@@ -239,9 +259,9 @@ impl<A: Lane, F: Meaning<A, bool, 2>> LaneLoop for Test<A, F> {
         let control: u32 = get(file, CONTROL);
         let a = in_denormal_mode::<A, N>(self.inputs[0].load(file), control);
         let b = in_denormal_mode::<A, N>(self.inputs[1].load(file), control);
-        let holds = lanes::<u8, N>(
+        let holds = lanes::<u32, N>(
             #[inline(always)]
-            |lane| (self.holds)([a[lane], b[lane]]).into(),
+            |lane| u32::from((self.holds)([a[lane], b[lane]])).wrapping_neg(),
         );
         let outcome = as_bits(holds) ^ self.inversion;
         set(file, CHOICE, outcome);

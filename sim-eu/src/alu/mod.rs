@@ -96,11 +96,12 @@ fn as_move_of_words(instruction: &Instruction) -> Option<Instruction> {
     is_raw.then_some(raw)
 }
 
+/// Gives nothing for an instruction without effect.
 pub(crate) fn lower(
     instruction: &Instruction,
     generation: Generation,
     grf_bytes: Bytes,
-) -> Result<Step, Fault> {
+) -> Result<Option<Step>, Fault> {
     let raw = as_move_of_words(instruction);
     let instruction = raw.as_ref().unwrap_or(instruction);
     let dst = instruction.dst.ok_or(Fault::MissingOperand)?;

@@ -139,6 +139,7 @@ impl Steps {
             return false;
         };
         match size {
+            _ if input == Input::Packed(at) => {}
             1 => self.copy::<u8>(input, Output { at, forced: 0 }),
             2 => self.copy::<u16>(input, Output { at, forced: 0 }),
             _ => return false,

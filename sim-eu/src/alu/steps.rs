@@ -34,20 +34,21 @@ impl Steps {
     }
 
     /// All the steps as one.
-    pub fn finish(mut self) -> Step {
+    pub fn finish(mut self) -> Option<Step> {
         self.build_pending();
         fn in_turn<const N: usize>(steps: Vec<Step>) -> Step {
             let steps: [Step; N] = steps.try_into().ok().expect("they have been counted");
             Box::new(move |file, mask| steps.iter().for_each(|step| step(file, mask)))
         }
         let mut steps = self.built;
-        match steps.len() {
+        Some(match steps.len() {
+            0 => return None,
             1 => steps.remove(0),
             // Each call has a place of its own, which helps the host to predict it.
             2 => in_turn::<2>(steps),
             3 => in_turn::<3>(steps),
             _ => Box::new(move |file, mask| steps.iter().for_each(|step| step(file, mask))),
-        }
+        })
     }
 
     /// Room for one value of elements of `size` bytes.

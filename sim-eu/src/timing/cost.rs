@@ -18,6 +18,33 @@ use super::banks::read_cycles;
 use super::pipe::{self, PipeKind};
 use super::scoreboard::{Order, Slot, Stamp, TOKENS};
 
+/// A list that mostly has one item or none. Always going through one, with a stand-in if there is
+/// none, spares the host a branch that it cannot predict.
+pub(super) struct Few<T> {
+    first: T,
+    rest: Box<[T]>,
+}
+
+impl<T: Copy + Ord> Few<T> {
+    fn new(mut items: Vec<T>, stand_in: T) -> Self {
+        items.sort_unstable();
+        items.dedup();
+        let (&first, rest) = items.split_first().unwrap_or((&stand_in, &[]));
+        Self {
+            first,
+            rest: rest.into(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn for_each(&self, mut each: impl FnMut(T)) {
+        each(self.first);
+        self.rest.iter().copied().for_each(each);
+    }
+}
+
+const NO_MARK: (Slot, Stamp) = (Slot::NEVER_READ, Stamp::new(0, Stall::Active));
+
 pub(crate) struct Cost {
     pub(super) pipe: PipeKind,
     /// The cycles for which the pipe takes nothing else.
@@ -25,12 +52,12 @@ pub(crate) struct Cost {
     pub(super) latency: u32,
     /// When the thread's next instruction can issue at the earliest, from this one's issue.
     pub(super) next: Stamp,
-    pub(super) waits: Box<[Slot]>,
-    pub(super) distance: Option<(Order, u8)>,
+    pub(super) waits: Few<Slot>,
+    pub(super) distance: (Order, u8),
     /// The in-order pipe that counts it.
-    pub(super) counted_in: Option<u8>,
+    pub(super) counted_in: u8,
     /// The slots that it sets, with times from its issue. A message's are set when they are known.
-    pub(super) marks: Vec<(Slot, Stamp)>,
+    pub(super) marks: Few<(Slot, Stamp)>,
     pub(super) token: Option<u8>,
 }
 
@@ -41,10 +68,10 @@ impl Cost {
             occupancy: 1,
             latency: 1,
             next: Stamp::new(1, Stall::OtherStall),
-            waits: Box::default(),
-            distance: None,
-            counted_in: None,
-            marks: Vec::new(),
+            waits: Few::new(Vec::new(), Slot::NEVER_SET),
+            distance: (Order::NEVER_COUNTED, 0),
+            counted_in: Order::NEVER_AWAITED,
+            marks: Few::new(Vec::new(), NO_MARK),
             token: None,
         }
     }
@@ -54,6 +81,7 @@ impl Cost {
             instruction,
             machine,
             waits: Vec::new(),
+            marks: Vec::new(),
             cost: Self::nothing(),
         };
         builder.pipe(pieces);
@@ -73,18 +101,10 @@ impl Cost {
         if !builder.tracks_grfs() {
             builder.annotations();
         }
-        let Builder {
-            mut waits,
-            mut cost,
-            ..
-        } = builder;
-        waits.sort_unstable();
-        waits.dedup();
-        cost.marks.sort_unstable();
-        cost.marks.dedup();
         Self {
-            waits: waits.into(),
-            ..cost
+            waits: Few::new(builder.waits, Slot::NEVER_SET),
+            marks: Few::new(builder.marks, NO_MARK),
+            ..builder.cost
         }
     }
 }
@@ -93,6 +113,7 @@ struct Builder<'a> {
     instruction: &'a Instruction,
     machine: &'a Machine,
     waits: Vec<Slot>,
+    marks: Vec<(Slot, Stamp)>,
     cost: Cost,
 }
 
@@ -138,8 +159,7 @@ impl Builder<'_> {
     /// A result that is ready `latency` after the instruction's last pass enters its pipe.
     fn mark(&mut self, slot: Slot, latency: u32) {
         let time = latency + u32::from(self.cost.occupancy) - 1;
-        self.cost
-            .marks
+        self.marks
             .push((slot, Stamp::new(time.into(), Stall::DistStall)));
     }
 
@@ -190,7 +210,7 @@ impl Builder<'_> {
             }
             if is_written {
                 self.waits.push(Slot::grf_released(number));
-                self.cost.marks.push((
+                self.marks.push((
                     Slot::grf_written(number),
                     Stamp::new(self.cost.latency.into(), Stall::DistStall),
                 ));
@@ -241,20 +261,16 @@ impl Builder<'_> {
 
     fn annotations(&mut self) {
         let (instruction, isa) = (self.instruction, self.machine.isa);
-        self.cost.counted_in = match pipe::counted_in(instruction, isa).map(Order::of) {
-            Some(Order::Pipe(pipe)) => Some(pipe),
-            _ => None,
-        };
-        self.cost.distance = instruction
-            .swsb
-            .distance
-            .map(|distance| match distance.pipe {
-                DistancePipe::Inferred => (
-                    Order::of(pipe::inferred(instruction, isa.generation)),
-                    distance.count,
-                ),
-                pipe => (Order::of(pipe), distance.count),
-            });
+        if let Some(Order::Pipe(pipe)) = pipe::counted_in(instruction, isa).map(Order::of) {
+            self.cost.counted_in = pipe;
+        }
+        if let Some(distance) = instruction.swsb.distance {
+            let pipe = match distance.pipe {
+                DistancePipe::Inferred => pipe::inferred(instruction, isa.generation),
+                pipe => pipe,
+            };
+            self.cost.distance = (Order::of(pipe), distance.count);
+        }
         if let Some(token) = instruction.swsb.token {
             let (done, released) = (
                 Slot::token_done(token.sbid),
@@ -271,7 +287,7 @@ impl Builder<'_> {
                     (done, self.cost.latency),
                     (released, self.cost.occupancy.into()),
                 ];
-                self.cost.marks.extend(
+                self.marks.extend(
                     times.map(|(slot, time)| (slot, Stamp::new(time.into(), Stall::SbidStall))),
                 );
             }

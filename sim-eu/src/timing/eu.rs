@@ -1,5 +1,7 @@
 //! An execution unit: its threads compete for its pipes.
 
+use std::hint::select_unpredictable;
+
 use eusim_core::counters::{InstructionCounters, Stall, Timing};
 use eusim_core::machine::{Arbitration, Machine};
 use eusim_isa::InstIndex;
@@ -40,16 +42,21 @@ struct Bid(u64);
 
 impl Bid {
     const RANK: u64 = (1 << 24) - 1;
-    const NONE: Self = Self(NEVER << 24);
+    const NONE: Self = Self::at(NEVER);
 
     #[inline(always)]
-    fn new(ready: Cycle, rank: u64, thread: usize) -> Self {
-        Self(ready << 24 | rank << 4 & Self::RANK | thread as u64)
+    fn rank(rank: u64, thread: usize) -> u32 {
+        (rank << 4 & Self::RANK) as u32 | thread as u32
     }
 
     #[inline(always)]
-    fn not_before(self, time: Cycle) -> Self {
-        Self(self.0.max(time << 24 | self.0 & Self::RANK))
+    const fn at(time: Cycle) -> Self {
+        Self(time << 24)
+    }
+
+    #[inline(always)]
+    fn ranked(self, rank: u32) -> Self {
+        Self(self.0 | u64::from(rank))
     }
 
     #[inline(always)]
@@ -84,16 +91,20 @@ struct Contender {
     memory_done: Cycle,
 }
 
+/// What an instruction occupies if it needs no arithmetic pipe. Nothing waits for it.
+const NO_PIPE: usize = 7;
+
 pub struct Eu {
     /// Its place in its subslice. Its thread `t` is in the subslice's slot `t * eus + number`.
     number: usize,
     eus: usize,
-    bids: [(Bid, PipeKind); 16],
+    /// Each with its lower fields alone, and the pipe that it needs.
+    bids: [(Bid, u32, PipeKind); 16],
     contenders: Vec<Contender>,
     program: usize,
     /// When the first pipe of each kind is free, and when each arithmetic pipe is.
-    free: [Cycle; 8],
-    pipes: [[Cycle; 4]; PipeKind::ARITHMETIC.len()],
+    free: [Bid; NO_PIPE + 1],
+    pipes: [[Cycle; 4]; NO_PIPE + 1],
     sender: Sender,
     /// The cycle of the next issue, at the earliest, and the issues that it has already had.
     clock: Cycle,
@@ -114,23 +125,18 @@ pub struct Eu {
 
 impl Eu {
     pub fn new(machine: &Machine, number: usize) -> Self {
-        let pipes = |kind: PipeKind| {
-            std::array::from_fn(|pipe| {
-                if (pipe as u32) < kind.parameters(&machine.eu).count {
-                    0
-                } else {
-                    NEVER
-                }
-            })
-        };
+        let mut pipes = [[NEVER; 4]; _];
+        for (pipes, kind) in pipes.iter_mut().zip(PipeKind::ARITHMETIC) {
+            pipes[..kind.parameters(&machine.eu).count as usize].fill(0);
+        }
         Self {
             number,
             eus: machine.subslice.eus as usize,
-            bids: [(Bid::NONE, PipeKind::Control); 16],
+            bids: [(Bid::NONE, 0, PipeKind::Control); 16],
             contenders: Vec::new(),
             program: 0,
-            free: [0; 8],
-            pipes: PipeKind::ARITHMETIC.map(pipes),
+            free: [Bid::at(0); _],
+            pipes,
             sender: Sender::new(machine),
             clock: 0,
             issued: 0,
@@ -238,20 +244,31 @@ impl Eu {
     fn bid(&mut self, thread: usize, cost: &Cost) {
         let contender = &mut self.contenders[thread];
         let scoreboard = &contender.scoreboard;
-        let mut ready = cost
-            .waits
-            .iter()
-            .map(|&slot| scoreboard.get(slot))
-            .fold(contender.released, Stamp::max);
-        if let Some((order, distance)) = cost.distance {
-            ready = ready.max(scoreboard.distant(order, distance));
-        }
+        let (order, distance) = cost.distance;
+        let mut ready = (contender.released).max(scoreboard.distant(order, distance));
+        (cost.waits).for_each(|slot| ready = ready.max(scoreboard.get(slot)));
         contender.ready = ready;
         let rank = match self.arbitration {
             Arbitration::LongestWait => ready.time(),
             Arbitration::OldestThread => contender.serial,
         };
-        self.bids[thread] = (Bid::new(ready.time(), rank, thread), cost.pipe);
+        let rank = Bid::rank(rank, thread);
+        self.bids[thread] = (Bid::at(ready.time()).ranked(rank), rank, cost.pipe);
+    }
+
+    /// The best of the first `N` bids.
+    #[inline(always)]
+    fn arbitrate<const N: usize>(&self) -> Bid {
+        let mut best = [Bid::NONE; 2];
+        for (thread, &(bid, rank, pipe)) in self.bids[..N].iter().enumerate() {
+            let bid = Bid(bid.0.max(self.free[pipe as usize].ranked(rank).0));
+            best[thread % 2] = if thread < 2 {
+                bid
+            } else {
+                Bid(bid.0.min(best[thread % 2].0))
+            };
+        }
+        Bid(best[0].0.min(best[1].0))
     }
 
     /// Issues instructions until the clock reaches `until`, there is an event, or it is the turn
@@ -264,10 +281,13 @@ impl Eu {
     ) -> Option<Event> {
         let costs = &shared.context.kernel.costs;
         loop {
-            let bids = self.bids[..self.contenders.len()].iter();
-            let winner = bids
-                .map(|&(bid, pipe)| bid.not_before(self.free[pipe as usize]))
-                .fold(Bid::NONE, Bid::min);
+            let winner = match self.contenders.len() {
+                ..=2 => self.arbitrate::<2>(),
+                3..=4 => self.arbitrate::<4>(),
+                5..=7 => self.arbitrate::<7>(),
+                8 => self.arbitrate::<8>(),
+                _ => self.arbitrate::<16>(),
+            };
             let now = winner.time().max(self.clock);
             let number = winner.thread();
             if now >= until
@@ -347,7 +367,7 @@ impl Eu {
         if !matches!(outcome, Outcome::Sent(_) | Outcome::Ended) {
             return None;
         }
-        let at = self.send(number, thread, cost, shared, now);
+        let at = self.send(number, thread, index, shared, now);
         match outcome {
             Outcome::Ended => {
                 self.retire(number, at);
@@ -392,27 +412,23 @@ impl Eu {
         counters.cycles[ready.cause()] += ready.time() - contender.counted;
         counters.cycles[arbitration as usize] += now - ready.time();
         (contender.counted, contender.released) = (now + 1, cost.next.after(now));
-        for &(slot, stamp) in &cost.marks {
-            contender.scoreboard.set(slot, stamp.after(now));
-        }
-        if let Some(pipe) = cost.counted_in {
-            contender
-                .scoreboard
-                .count(pipe, now + Cycle::from(cost.latency));
-        }
+        let scoreboard = &mut contender.scoreboard;
+        (cost.marks).for_each(|(slot, stamp)| scoreboard.set(slot, stamp.after(now)));
+        scoreboard.count(cost.counted_in, now + Cycle::from(cost.latency));
 
         let busy_until = now + Cycle::from(cost.occupancy);
-        if let Some(pipes) = self.pipes.get_mut(cost.pipe as usize) {
-            // They stay sorted, so the first is the one that was free.
-            pipes[0] = busy_until;
-            for pipe in 0..if pipes[1] == NEVER { 0 } else { 3 } {
-                (pipes[pipe], pipes[pipe + 1]) = (
-                    pipes[pipe].min(pipes[pipe + 1]),
-                    pipes[pipe].max(pipes[pipe + 1]),
-                );
-            }
-            self.free[cost.pipe as usize] = pipes[0];
+        let is_arithmetic = (cost.pipe as usize) < PipeKind::ARITHMETIC.len();
+        let kind = select_unpredictable(is_arithmetic, cost.pipe as usize, NO_PIPE);
+        // They stay sorted, so the first is the one that was free.
+        let pipes = &mut self.pipes[kind];
+        pipes[0] = busy_until;
+        for pipe in 0..if pipes[1] == NEVER { 0 } else { 3 } {
+            (pipes[pipe], pipes[pipe + 1]) = (
+                pipes[pipe].min(pipes[pipe + 1]),
+                pipes[pipe].max(pipes[pipe + 1]),
+            );
         }
+        self.free[kind] = Bid::at(pipes[0]);
         self.timing.eu_active += busy_until.saturating_sub(now.max(self.active_until));
         self.active_until = self.active_until.max(busy_until);
         self.issued = if now > self.clock { 1 } else { self.issued + 1 };
@@ -429,18 +445,19 @@ impl Eu {
         &mut self,
         number: usize,
         thread: &Thread,
-        cost: &Cost,
+        index: usize,
         shared: &mut Shared,
         now: Cycle,
     ) -> Cycle {
-        let Some(message) = &thread.message else {
+        let kernel = shared.context.kernel;
+        let Some(message) = thread.message(kernel, index) else {
             return now + 1;
         };
         let (contender, generation) = (&mut self.contenders[number], shared.machine.isa.generation);
         let addressee = Addressee {
             eu: self.number as u8,
             thread: number as u8,
-            token: cost.token,
+            token: kernel.costs[index].token,
             response: message.response,
         };
         let units = (&mut *shared.path, &mut shared.context.ports.data);
@@ -452,7 +469,7 @@ impl Eu {
             shared.period,
             now,
         );
-        self.free[PipeKind::Send as usize] = departure.room;
+        self.free[PipeKind::Send as usize] = Bid::at(departure.room);
         addressee.released(
             &mut contender.scoreboard,
             generation,

@@ -45,10 +45,18 @@ impl Lead {
     }
 
     /// Follows each issue that leaves it empty.
-    #[inline(never)]
+    #[inline(always)]
     pub fn refill(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
+        match self.later.pop() {
+            Some(run) => self.run = run,
+            None => self.run_ahead(thread, kernel, now),
+        }
+    }
+
+    #[inline(never)]
+    fn run_ahead(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
         let later = &mut self.later;
-        if later.is_empty() && now >= self.awaited {
+        if now >= self.awaited {
             thread.run_alone(kernel, ENOUGH, |run| match later.last_mut() {
                 Some(last) if last.end == run.start => last.end = run.end,
                 _ => later.push(run),

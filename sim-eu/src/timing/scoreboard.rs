@@ -50,9 +50,12 @@ impl Slot {
     /// The completion of all the thread's memory accesses.
     pub const MEMORY: Self = Self(1);
     pub const ADDRESS: Self = Self(2);
-    const FLAGS: u16 = 4;
-    const ACCUMULATORS: u16 = 12;
-    const TOKENS: u16 = 24;
+    /// These two stand in where an instruction has no slot to wait for, or none to set.
+    pub const NEVER_SET: Self = Self(3);
+    pub const NEVER_READ: Self = Self(4);
+    const FLAGS: u16 = 5;
+    const ACCUMULATORS: u16 = Self::FLAGS + 8;
+    const TOKENS: u16 = Self::ACCUMULATORS + 12;
     const GRFS: u16 = Self::TOKENS + 2 * TOKENS as u16;
 
     /// One for each 16 bits.
@@ -90,6 +93,10 @@ pub(super) enum Order {
 }
 
 impl Order {
+    /// These two stand in where an instruction has no distance, or is counted in no pipe.
+    pub const NEVER_COUNTED: Self = Self::Pipe(IN_ORDER_PIPES as u8);
+    pub const NEVER_AWAITED: u8 = IN_ORDER_PIPES as u8 + 1;
+
     pub const fn of(pipe: DistancePipe) -> Self {
         Self::Pipe(match pipe {
             DistancePipe::Inferred | DistancePipe::All => return Self::All,
@@ -106,9 +113,9 @@ impl Order {
 pub(super) struct Scoreboard {
     slots: Box<[Stamp]>,
     /// How many instructions each in-order pipe has taken.
-    issued: [u8; IN_ORDER_PIPES],
+    issued: [u8; 8],
     /// When its latest ones complete.
-    completions: [[Cycle; HISTORY]; IN_ORDER_PIPES],
+    completions: [[Cycle; HISTORY]; 8],
 }
 
 impl Scoreboard {
@@ -145,7 +152,7 @@ impl Scoreboard {
     #[inline(always)]
     pub fn distant(&self, order: Order, distance: u8) -> Stamp {
         let time = match order {
-            Order::Pipe(pipe) => self.completion(pipe.into(), distance),
+            Order::Pipe(pipe) => self.completion(usize::from(pipe % 8), distance),
             Order::All => (0..IN_ORDER_PIPES)
                 .map(|pipe| self.completion(pipe, distance))
                 .fold(0, Cycle::max),
@@ -156,7 +163,7 @@ impl Scoreboard {
     /// Counts an instruction that completes at `time`, or with the one before it.
     #[inline(always)]
     pub fn count(&mut self, pipe: u8, time: Cycle) {
-        let pipe = usize::from(pipe);
+        let pipe = usize::from(pipe % 8);
         self.completions[pipe][usize::from(self.issued[pipe]) % HISTORY] =
             time.max(self.completion(pipe, 1));
         self.issued[pipe] = self.issued[pipe].wrapping_add(1);

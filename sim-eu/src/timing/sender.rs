@@ -23,6 +23,7 @@ pub struct Addressee {
 }
 
 /// The registers of `span`, where the hardware scoreboard tracks them.
+#[inline(always)]
 fn tracked(span: Span, generation: Generation) -> std::ops::Range<usize> {
     let number = |byte: usize| byte.saturating_sub(GRFS) / 32;
     match generation < Generation::Gen12 {
@@ -33,24 +34,23 @@ fn tracked(span: Span, generation: Generation) -> std::ops::Range<usize> {
 
 impl Addressee {
     /// Notes when the response arrives. A message without one is done when its payload has left.
+    #[inline(always)]
     pub(super) fn answered(
         &self,
         scoreboard: &mut Scoreboard,
         generation: Generation,
         time: Cycle,
     ) {
-        let token = self
-            .token
-            .filter(|_| self.response.length > 0)
-            .map(Slot::token_done);
-        for slot in tracked(self.response, generation)
-            .map(Slot::grf_written)
-            .chain(token)
-        {
-            scoreboard.set(slot, Stamp::new(time, Stall::SbidStall));
+        let stamp = Stamp::new(time, Stall::SbidStall);
+        for number in tracked(self.response, generation) {
+            scoreboard.set(Slot::grf_written(number), stamp);
+        }
+        if let Some(sbid) = self.token.filter(|_| self.response.length > 0) {
+            scoreboard.set(Slot::token_done(sbid), stamp);
         }
     }
 
+    #[inline(always)]
     pub(super) fn released(
         &self,
         scoreboard: &mut Scoreboard,

@@ -181,7 +181,7 @@ impl Access {
 
     /// The byte offset into the space of `lane`'s first element, or of the block for lane 0.
     /// `payload` holds at least [`Self::payload_size`] bytes.
-    #[inline]
+    #[inline(always)]
     pub fn lane_address(&self, payload: &[u8], lane: usize) -> u64 {
         let field = |present: bool, at: Range<usize>| match present {
             true => little_endian(&payload[at]),

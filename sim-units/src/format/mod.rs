@@ -290,7 +290,8 @@ impl Format {
         if (self.packing, self.numeric, mask) != (Packing::Bytes, Numeric::Unorm, 0xf) {
             return self.encode_fields(channels, mask, bytes);
         }
-        let [r, g, b, a] = channels.map(to_unorm8);
+        let byte = |channel: usize| to_unorm8(channels[channel]);
+        let [r, g, b, a] = [byte(0), byte(1), byte(2), byte(3)];
         let [low, high] = if self.fields[0].shift == 0 {
             [r, b]
         } else {

@@ -26,6 +26,7 @@ pub(super) struct AtomicSlots {
 }
 
 impl AtomicSlots {
+    #[inline(always)]
     pub fn new(request: &Request, op: AtomicOp) -> Self {
         let access = request.access;
         let Shape::Scattered {

@@ -1,7 +1,9 @@
 //! A subslice's data port: loads, stores and atomics, on memory and on SLM.
 
 mod atomic;
+mod lanes;
 mod parameters;
+mod server;
 mod state_cache;
 mod storage;
 mod texels;
@@ -16,11 +18,13 @@ use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_isa::message::{Access, AtomicOp, Operation, Shape, Space};
 
 use self::atomic::{Atomic, AtomicSlots, set_element};
+use self::lanes::Lanes;
 pub(crate) use self::parameters::{LANES, Parameters, signed};
+pub use self::server::{Server, server_of};
 pub(crate) use self::state_cache::StateCache;
+use self::storage::Global;
 pub(crate) use self::storage::Reader;
-use self::storage::{Global, Storage};
-use self::transfer::{Lanes, transfer};
+use self::transfer::transfer;
 use self::write_buffer::WriteBuffer;
 use crate::memory::{Hints, LINE, LineAddress, Window, split};
 use crate::sampler::Sampler;
@@ -91,7 +95,8 @@ impl Request<'_> {
         let ([first, second], data_at) = (&self.payload, usize::from(self.access.data_at));
         match self.access.operation {
             // One lane's response may land on another's operand.
-            Operation::Atomic(_) => None,
+            Operation::Atomic(_) if self.access.response_at.is_some() => None,
+            Operation::Atomic(op) if op.operands() > 0 => None,
             _ if second.is_empty() => Some(first.start + data_at),
             Operation::Store if data_at == first.len() => Some(second.start),
             _ => None,
@@ -181,9 +186,11 @@ pub struct DataPort {
 }
 
 impl DataPort {
-    pub fn serve(
+    #[inline(always)]
+    fn serve(
         &mut self,
         request: &Request,
+        is_slm: bool,
         from: &mut Requester,
         grfs: &mut [u8],
     ) -> Result<Progress, UnitError> {
@@ -198,8 +205,8 @@ impl DataPort {
         };
         self.lanes.locate(access, payload, request.mask);
         let (space, has_base) = (access.space_for(payload), access.header_base(payload) != 0);
-        let bytes = u64::from(self.lanes.bytes(access));
-        if access.space == Space::Slm {
+        let bytes = u64::from(self.lanes.bytes);
+        if is_slm {
             self.counters.slm_bytes += bytes;
             match access.operation {
                 Operation::Atomic(op) => self.slm_atomics(request, op, from.slm, grfs),
@@ -217,9 +224,9 @@ impl DataPort {
             .wrapping_add(u64::from(extent.thread_pitch) * u64::from(from.hardware_thread));
         self.touched.clear();
         let progress = if let Operation::Atomic(op) = access.operation {
-            self.queue_atomics(request, op, extent, from, grfs)?;
+            self.queue_atomics(AtomicSlots::new(request, op), extent, from, grfs)?;
             Progress::AwaitsCommit
-        } else if !self.atomics.is_empty() && self.meets_atomic(access, extent) {
+        } else if !self.atomics.is_empty() && self.meets_atomic(access.shape, extent) {
             return Ok(Progress::Blocked);
         } else {
             let mut global = Global::new(extent, from.memory, &mut self.writes, &mut self.touched);
@@ -258,6 +265,7 @@ impl DataPort {
         }
     }
 
+    #[inline(always)]
     fn extent(&mut self, space: Space, from: &Requester) -> Result<Extent, UnitError> {
         match space {
             Space::Flat | Space::Slm => Ok(Extent::unbounded(0)),
@@ -273,9 +281,10 @@ impl DataPort {
         }
     }
 
-    fn meets_atomic(&self, access: &Access, extent: Extent) -> bool {
+    #[inline(never)]
+    fn meets_atomic(&self, shape: Shape, extent: Extent) -> bool {
         let mut last = None;
-        for (offset, length) in self.lanes.spans(access) {
+        for (offset, length) in self.lanes.runs(shape) {
             let start = extent.base.wrapping_add(offset);
             let lines = [start, start.wrapping_add(length as u64 - 1)].map(LineAddress::of);
             let awaits =
@@ -287,6 +296,7 @@ impl DataPort {
         false
     }
 
+    #[inline(always)]
     fn slm_atomics(&self, request: &Request, op: AtomicOp, slm: &mut [u8], grfs: &mut [u8]) {
         // Constants turn each copy into one move, and the usual operations into one addition.
         let slots = AtomicSlots::new(request, op);
@@ -314,9 +324,10 @@ impl DataPort {
         for lane in set_bits(self.lanes.on) {
             let (atomic, response) = slots.of_lane(&self.payload, lane);
             let (offset, size) = (self.lanes.offsets[lane % 32], usize::from(atomic.size));
-            let old = match slm.holds(offset, size) {
-                true => atomic.apply(&mut slm[offset as usize..][..size]),
-                false => 0,
+            let offset = offset as u32 as usize;
+            let old = match slm.get_mut(offset..offset + size) {
+                Some(element) => atomic.apply(element),
+                None => 0,
             };
             if slots.response.is_some() {
                 set_element(&mut grfs[response], old);
@@ -324,15 +335,15 @@ impl DataPort {
         }
     }
 
+    #[inline(never)]
     fn queue_atomics(
         &mut self,
-        request: &Request,
-        op: AtomicOp,
+        slots: AtomicSlots,
         extent: Extent,
         from: &Requester,
         grfs: &mut [u8],
     ) -> Result<(), UnitError> {
-        let (mut window, slots) = (Window::default(), AtomicSlots::new(request, op));
+        let mut window = Window::default();
         for lane in set_bits(self.lanes.on) {
             let ((atomic, response), offset) =
                 (slots.of_lane(&self.payload, lane), self.lanes.offsets[lane]);
@@ -352,7 +363,7 @@ impl DataPort {
     /// What the message that was just served moved.
     #[inline]
     pub fn traffic(&self, access: &Access, slm_banks: u32) -> Traffic {
-        let bytes = self.lanes.bytes(access);
+        let bytes = self.lanes.bytes;
         match access.space {
             Space::Slm => Traffic::Slm {
                 bank_cycles: self.bank_cycles(access, slm_banks as usize),
@@ -384,7 +395,8 @@ impl DataPort {
             return 0;
         }
         let (mut seen, mut count, mut pass, mut all) = ([0; 2 * 32], 0, 0, 0);
-        for (lane, (offset, length)) in set_bits(self.lanes.on).zip(self.lanes.spans(access)) {
+        for (lane, (offset, length)) in set_bits(self.lanes.on).zip(self.lanes.spans(access.shape))
+        {
             if std::mem::replace(&mut pass, lane / per_pass) != lane / per_pass {
                 count = 0;
             }
@@ -401,11 +413,14 @@ impl DataPort {
     /// A bank serves one dword in a cycle. Lanes share a dword for free, unless it is an atomic's.
     fn bank_cycles(&self, access: &Access, banks: usize) -> u32 {
         if self.lanes.consecutive || matches!(access.shape, Shape::Block { .. }) {
-            return self.lanes.bytes(access).div_ceil(4 * banks as u32);
+            return self.lanes.bytes.div_ceil(4 * banks as u32);
         }
         let shares = !matches!(access.operation, Operation::Atomic(_));
         let (mut last, mut cycles) = ([u32::MAX; 32], [0u16; 32]);
-        for (offset, length) in self.lanes.spans(access) {
+        // Where all lanes read the same few dwords, the first stands for all.
+        let is_broadcast = shares && self.lanes.step == Some(0) && banks >= 16;
+        let lanes = if is_broadcast { 1 } else { usize::MAX };
+        for (offset, length) in self.lanes.spans(access.shape).take(lanes) {
             for dword in (offset / 4) as u32..(offset / 4) as u32 + length.div_ceil(4) as u32 {
                 let bank = dword as usize & (banks - 1) & 31;
                 cycles[bank] += u16::from(!shares || last[bank] != dword);

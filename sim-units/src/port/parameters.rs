@@ -87,6 +87,16 @@ impl Parameters {
         f32::from_bits(self.integer(parameter, lane))
     }
 
+    /// U and V of the subspan that starts at `lane`, if its lanes differ in nothing else.
+    #[inline(always)]
+    pub fn positions_of_subspan(&self, lane: usize) -> Option<[&[f32; 4]; 2]> {
+        let of = |parameter: usize| &self.values[parameter].as_chunks::<4>().0[lane % LANES / 4];
+        let [u, v] = [Parameter::U as usize, Parameter::V as usize];
+        let mut others = set_bits(self.present & !(1 << u | 1 << v)).map(of);
+        let are_alike = others.all(|values| *values == [values[0]; 4]);
+        are_alike.then(|| [bytemuck::cast_ref(of(u)), bytemuck::cast_ref(of(v))])
+    }
+
     /// U, V and R.
     #[inline(always)]
     pub fn coordinates(&self, lane: usize) -> [u32; 3] {

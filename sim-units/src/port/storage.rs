@@ -17,6 +17,9 @@ pub(super) trait Storage {
 
     fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<(), UnitError>;
 
+    /// Bytes around the last read that are in bounds and cost nothing more, with their offset.
+    fn last_read(&self) -> (u64, &[u8]);
+
     #[inline(always)]
     fn holds(&self, offset: u64, length: usize) -> bool {
         offset.saturating_add(length as u64) <= self.size()
@@ -28,6 +31,11 @@ impl Storage for [u8] {
     #[inline(always)]
     fn size(&self) -> u64 {
         self.len() as u64
+    }
+
+    #[inline(always)]
+    fn last_read(&self) -> (u64, &[u8]) {
+        (0, self)
     }
 
     #[inline(always)]
@@ -101,10 +109,15 @@ impl<'a> Global<'a> {
                 self.read.insert((line, found)).1
             }
         };
-        Ok(match found {
+        Ok(self.bytes_of(found))
+    }
+
+    #[inline(always)]
+    fn bytes_of(&self, found: Found<'a>) -> &Line {
+        match found {
             Found::Buffered(place) => &self.writes.lines[place].bytes,
             Found::InMemory(bytes) => bytes,
-        })
+        }
     }
 
     #[inline(always)]
@@ -134,6 +147,18 @@ impl Storage for Global<'_> {
     #[inline(always)]
     fn size(&self) -> u64 {
         self.extent.size
+    }
+
+    #[inline(always)]
+    fn last_read(&self) -> (u64, &[u8]) {
+        let Some((line, found)) = self.read else {
+            return (0, &[]);
+        };
+        let start = line.offset_from(self.extent.base);
+        match self.holds(start, LINE) {
+            true => (start, self.bytes_of(found)),
+            false => (0, &[]),
+        }
     }
 
     #[inline(always)]

@@ -3,123 +3,9 @@
 use eusim_core::bits::set_bits;
 use eusim_isa::message::{Access, Operation, Shape};
 
+use super::lanes::Lanes;
 use super::storage::Storage;
 use crate::UnitError;
-
-/// A message's lanes, with their addresses worked out.
-#[derive(Default)]
-pub(super) struct Lanes {
-    pub on: u32,
-    /// Into the message's space. A block has only the first.
-    pub offsets: [u64; 32],
-    /// Every lane is on, and each one's only element follows the one before.
-    pub consecutive: bool,
-}
-
-impl Lanes {
-    #[inline]
-    pub fn locate(&mut self, access: &Access, payload: &[u8], mask: u32) {
-        self.on = access.enabled_lanes(payload, mask);
-        self.offsets[0] = access.lane_address(payload, 0);
-        self.consecutive = false;
-        let Shape::Scattered {
-            lanes,
-            memory_size,
-            register_size,
-            components,
-            ..
-        } = access.shape
-        else {
-            return;
-        };
-        let all = u32::MAX >> (32 - lanes);
-        self.on &= all;
-        let addresses = &payload[access.address.at.into()..];
-        // A constant count of lanes unrolls the loops.
-        let is_even = match (access.address.size, lanes) {
-            (4, 16) => self.follow_first::<4>(access, addresses, 16, memory_size),
-            (8, 16) => self.follow_first::<8>(access, addresses, 16, memory_size),
-            (4, _) => self.follow_first::<4>(access, addresses, lanes.into(), memory_size),
-            (8, _) => self.follow_first::<8>(access, addresses, lanes.into(), memory_size),
-            _ => {
-                (1..lanes.into())
-                    .for_each(|lane| self.offsets[lane] = access.lane_address(payload, lane));
-                is_even(&self.offsets[..lanes.into()], memory_size)
-            }
-        };
-        self.consecutive =
-            is_even && self.on == all && components == 1 && memory_size == register_size;
-    }
-
-    /// What the header and descriptor add is the same in every lane, so lane 0 tells it. Says
-    /// whether the lanes are `step` bytes apart.
-    #[inline(always)]
-    fn follow_first<const SIZE: usize>(
-        &mut self,
-        access: &Access,
-        addresses: &[u8],
-        lanes: usize,
-        step: u8,
-    ) -> bool {
-        let shift = access.address.scale.trailing_zeros() % 8;
-        let value = |bytes: &[u8; SIZE]| {
-            let mut padded = [0; 8];
-            padded[..SIZE].copy_from_slice(bytes);
-            u64::from_le_bytes(padded) << shift
-        };
-        let addresses = &addresses.as_chunks::<SIZE>().0[..lanes];
-        let added = self.offsets[0].wrapping_sub(value(&addresses[0]));
-        let width = access.address_mask();
-        // Apart from `self`, so that the compiler sees no overlap and vectorises.
-        let mut offsets = [0; 32];
-        for (offset, address) in offsets.iter_mut().zip(addresses) {
-            *offset = value(address).wrapping_add(added) & width;
-        }
-        self.offsets[..lanes].copy_from_slice(&offsets[..lanes]);
-        is_even(&offsets[..lanes], step)
-    }
-
-    /// The runs of bytes that the message touches, as offset and length.
-    pub fn spans(&self, access: &Access) -> impl Iterator<Item = (u64, usize)> {
-        let (lanes, length) = match access.shape {
-            Shape::Block { bytes, .. } => (1, bytes.into()),
-            Shape::Scattered {
-                lanes, memory_size, ..
-            } if self.consecutive => (1, usize::from(lanes) * usize::from(memory_size)),
-            Shape::Scattered {
-                memory_size,
-                components,
-                ..
-            } => (
-                self.on,
-                usize::from(memory_size) * (8 - components.leading_zeros() as usize),
-            ),
-        };
-        set_bits(lanes).map(move |lane| (self.offsets[lane], length))
-    }
-
-    /// The bytes that cross the data port.
-    #[inline]
-    pub fn bytes(&self, access: &Access) -> u32 {
-        match access.shape {
-            Shape::Block { bytes, .. } => bytes.into(),
-            Shape::Scattered {
-                memory_size,
-                components,
-                ..
-            } => self.on.count_ones() * components.count_ones() * u32::from(memory_size),
-        }
-    }
-}
-
-#[inline(always)]
-fn is_even(offsets: &[u64], step: u8) -> bool {
-    let gaps = offsets
-        .iter()
-        .zip(&offsets[1..])
-        .map(|(a, b)| b.wrapping_sub(*a) ^ u64::from(step));
-    gaps.fold(0, |any, gap| any | gap) == 0
-}
 
 /// One direction of transfer, for an element whose register slot starts at `at`.
 trait Direction {
@@ -131,6 +17,60 @@ trait Direction {
         size: usize,
         slot: usize,
     ) -> Result<(), UnitError>;
+
+    /// The same for each lane's elements.
+    #[inline(always)]
+    fn run_lanes(
+        &mut self,
+        storage: &mut (impl Storage + ?Sized),
+        lanes: &Lanes,
+        layout: Layout,
+    ) -> Result<(), UnitError> {
+        for lane in set_bits(lanes.on) {
+            self.run_lane(storage, lanes.offsets[lane % 32], lane, layout)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_lane(
+        &mut self,
+        storage: &mut (impl Storage + ?Sized),
+        offset: u64,
+        lane: usize,
+        layout: Layout,
+    ) -> Result<(), UnitError> {
+        for (within, at) in layout.elements(lane) {
+            let offset = offset.wrapping_add(within as u64);
+            self.run(storage, offset, at, layout.size, layout.slot)?;
+        }
+        Ok(())
+    }
+}
+
+/// Of a scattered message's elements.
+#[derive(Clone, Copy)]
+struct Layout {
+    lanes: usize,
+    /// Of an element in memory, and in a register.
+    size: usize,
+    slot: usize,
+    components: u32,
+    stride: usize,
+}
+
+impl Layout {
+    /// Where each of a lane's elements is from its address, and in the registers.
+    #[inline(always)]
+    fn elements(self, lane: usize) -> impl Iterator<Item = (usize, usize)> {
+        let components = set_bits(self.components).enumerate();
+        components.map(move |(index, component)| {
+            (
+                component * self.size,
+                index * self.stride + lane * self.slot,
+            )
+        })
+    }
 }
 
 struct Load<'a>(&'a mut [u8]);
@@ -157,6 +97,62 @@ impl Direction for Load<'_> {
         }
         Ok(())
     }
+
+    /// Lanes mostly read near one another, and often all at one address.
+    #[inline(always)]
+    fn run_lanes(
+        &mut self,
+        storage: &mut (impl Storage + ?Sized),
+        lanes: &Lanes,
+        layout: Layout,
+    ) -> Result<(), UnitError> {
+        let Layout { size, slot, .. } = layout;
+        let (first, count) = (lanes.offsets[0], layout.lanes);
+        match lanes.step {
+            Some(0) if slot == 4 => {
+                self.run_lane(storage, first, 0, layout)?;
+                for (_, at) in layout.elements(0) {
+                    let row = &mut self.0[at..].as_chunks_mut::<4>().0[..count];
+                    let first = row[0];
+                    row.fill(first);
+                }
+                return Ok(());
+            }
+            Some(1..=2) if slot == 4 && storage.holds(first, size * count) => {
+                let mut packed = [0; 2 * 32];
+                storage.read(first, &mut packed[..size * count])?;
+                let slots = self.0.as_chunks_mut::<4>().0[..count].iter_mut();
+                for (slot, element) in slots.zip(packed.chunks_exact(size)) {
+                    let high = element.get(1).map_or(0, |&byte| u32::from(byte) << 8);
+                    *slot = (u32::from(element[0]) | high).to_le_bytes();
+                }
+                return Ok(());
+            }
+            Some(step) => {
+                let offset = |lane| first + lane as u64 * u64::from(step);
+                return (0..count)
+                    .try_for_each(|lane| self.run_lane(storage, offset(lane), lane, layout));
+            }
+            None => {}
+        }
+        let span = size * (32 - layout.components.leading_zeros() as usize);
+        let (mut start, mut near) = storage.last_read();
+        for lane in set_bits(lanes.on) {
+            let offset = lanes.offsets[lane % 32];
+            let from = offset.wrapping_sub(start) as usize;
+            let Some(bytes) = near.get(from..from.wrapping_add(span)) else {
+                self.run_lane(storage, offset, lane, layout)?;
+                (start, near) = storage.last_read();
+                continue;
+            };
+            for (within, at) in layout.elements(lane) {
+                let mut padded = [0; 8];
+                padded[..size].copy_from_slice(&bytes[within..][..size]);
+                self.0[at..at + slot].copy_from_slice(&padded[..slot]);
+            }
+        }
+        Ok(())
+    }
 }
 
 struct Store<'a>(&'a [u8]);
@@ -179,6 +175,7 @@ impl Direction for Store<'_> {
 }
 
 /// Serves a load or a store.
+#[inline(always)]
 pub(super) fn transfer(
     access: &Access,
     lanes: &Lanes,
@@ -193,6 +190,7 @@ pub(super) fn transfer(
     }
 }
 
+#[inline(always)]
 fn elements(
     shape: Shape,
     lanes: &Lanes,
@@ -228,45 +226,35 @@ fn elements(
             components,
             stride,
         } => {
-            let bytes = usize::from(count) * usize::from(memory_size);
-            if lanes.consecutive && storage.holds(first, bytes) {
-                return direction.run(storage, first, 0, bytes, bytes);
+            let (size, bytes) = (usize::from(memory_size), lanes.bytes as usize);
+            if lanes.consecutive {
+                let mut each = (0..bytes).step_by(size);
+                return match storage.holds(first, bytes) {
+                    true => direction.run(storage, first, 0, bytes, bytes),
+                    false => each.try_for_each(|at| {
+                        direction.run(storage, first.wrapping_add(at as u64), at, size, size)
+                    }),
+                };
             }
-            let layout = (components.into(), stride.into());
-            // Constant sizes turn each copy into one move.
-            match (memory_size, register_size) {
-                (4, 4) => scattered(lanes, storage, direction, layout, 4, 4),
-                (8, 8) => scattered(lanes, storage, direction, layout, 8, 8),
-                (2, 4) => scattered(lanes, storage, direction, layout, 2, 4),
-                (1, 4) => scattered(lanes, storage, direction, layout, 1, 4),
-                (size, slot) => {
-                    scattered(lanes, storage, direction, layout, size.into(), slot.into())
+            let layout = |size, slot, components| Layout {
+                lanes: count.into(),
+                size,
+                slot,
+                components,
+                stride: stride.into(),
+            };
+            // Constants unroll the loop over components, and turn each copy into one move.
+            match (memory_size, register_size, components.into()) {
+                (4, 4, 1) => direction.run_lanes(storage, lanes, layout(4, 4, 1)),
+                (4, 4, 0xf) => direction.run_lanes(storage, lanes, layout(4, 4, 0xf)),
+                (4, 4, others) => direction.run_lanes(storage, lanes, layout(4, 4, others)),
+                (8, 8, others) => direction.run_lanes(storage, lanes, layout(8, 8, others)),
+                (2, 4, 1) => direction.run_lanes(storage, lanes, layout(2, 4, 1)),
+                (1, 4, 1) => direction.run_lanes(storage, lanes, layout(1, 4, 1)),
+                (size, slot, others) => {
+                    direction.run_lanes(storage, lanes, layout(size.into(), slot.into(), others))
                 }
             }
         }
     }
-}
-
-#[inline(always)]
-fn scattered(
-    lanes: &Lanes,
-    storage: &mut (impl Storage + ?Sized),
-    mut direction: impl Direction,
-    (components, stride): (u32, usize),
-    size: usize,
-    slot: usize,
-) -> Result<(), UnitError> {
-    if components == 1 {
-        for lane in set_bits(lanes.on) {
-            direction.run(storage, lanes.offsets[lane % 32], lane * slot, size, slot)?;
-        }
-        return Ok(());
-    }
-    for lane in set_bits(lanes.on) {
-        for (index, component) in set_bits(components).enumerate() {
-            let offset = lanes.offsets[lane].wrapping_add((component * size) as u64);
-            direction.run(storage, offset, index * stride + lane * slot, size, slot)?;
-        }
-    }
-    Ok(())
 }

@@ -62,7 +62,7 @@ impl WriteBuffer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, address: LineAddress) -> Option<usize> {
         if self.lines.is_empty() {
             return None;

@@ -3,7 +3,7 @@
 use super::cube;
 use super::footprint::Footprint;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
-use crate::format::{BlockCache, ByteDecoder};
+use crate::format::BlockCache;
 use crate::port::Reader;
 use crate::{Channels, Dimension, Numeric, Plane, View};
 
@@ -29,17 +29,14 @@ pub(super) struct Position {
     pub reference: Option<f32>,
 }
 
-/// A texture with a sampler state. `PLAIN` is the usual case, for which the same code is compiled
-/// without the branches for all others: a 2D image of normalised bytes, blended, with no reference.
-pub(super) struct Filtering<'a, 'b, const PLAIN: bool> {
-    texture: Texture<'a, 'b>,
+/// A texture with a sampler state.
+pub(super) struct Filtering<'a, 'b> {
+    pub texture: Texture<'a, 'b>,
     state: &'a SamplerState,
-    bytes: ByteDecoder,
     axes: usize,
-    wraps: [Wrap; 3],
+    pub wraps: [Wrap; 3],
     border: Channels,
-    /// The planes that were read last, by level and slice.
-    planes: [Option<([u32; 2], Plane)>; 4],
+    pub planes: Planes,
     /// Lookups of up to four texels, which take the hardware the same time each.
     pub lookups: u32,
 }
@@ -56,12 +53,18 @@ type Corner = (usize, usize);
 
 impl Texture<'_, '_> {
     /// The texel at coordinates that are within the plane.
+    #[inline(always)]
     pub fn texel(&mut self, plane: &Plane, x: u32, y: u32) -> Channels {
         let format = &self.view.image.layout().format;
-        let length = format.bytes();
-        if !format.is_compressed() {
-            return format.decode(self.reader.element(plane.address(x, y), length));
+        match format.is_compressed() {
+            true => self.decompress(plane, x, y),
+            false => format.decode(self.reader.element(plane.address(x, y), format.bytes())),
         }
+    }
+
+    fn decompress(&mut self, plane: &Plane, x: u32, y: u32) -> Channels {
+        let format = &self.view.image.layout().format;
+        let length = format.bytes();
         let ([width, height], mut block) = (format.block(), [0; 16]);
         block[..length].copy_from_slice(
             self.reader
@@ -72,16 +75,22 @@ impl Texture<'_, '_> {
     }
 }
 
-/// Whether [`Filtering`] can be `PLAIN`.
-pub(super) fn is_plain(view: &View, state: &SamplerState, compares: bool) -> bool {
-    let layout = view.image.layout();
-    layout.dimension == Dimension::D2
-        && layout.format.is_bytes()
-        && state.reduction == Reduction::Blend
-        && !compares
+/// The planes that were read last, by level and slice.
+#[derive(Default)]
+pub(super) struct Planes([Option<([u32; 2], Plane)>; 4]);
+
+impl Planes {
+    #[inline(always)]
+    pub fn get(&mut self, view: &View, level: u32, slice: u32) -> &Plane {
+        let slot = &mut self.0[(2 * level + slice % 2) as usize % 4];
+        slot.take_if(|(key, _)| *key != [level, slice]);
+        &slot
+            .get_or_insert_with(|| ([level, slice], view.image.plane(level, slice, 0)))
+            .1
+    }
 }
 
-impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
+impl<'a, 'b> Filtering<'a, 'b> {
     pub fn new(texture: Texture<'a, 'b>, state: &'a SamplerState) -> Self {
         let layout = texture.view.image.layout();
         let (dimension, format) = (layout.dimension, &layout.format);
@@ -100,18 +109,16 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
             _ => wrap,
         });
         Self {
-            bytes: format.byte_decoder(),
             texture,
             state,
             axes: dimension.axes(),
             wraps,
             border,
-            planes: [None; 4],
+            planes: Planes::default(),
             lookups: 0,
         }
     }
 
-    #[inline(always)]
     pub fn sample(
         &mut self,
         position: &Position,
@@ -121,7 +128,7 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
         let view = self.texture.view;
         let level = view.min_lod + levels.first;
         let is_single = !levels.filter.is_linear && levels.fraction == 0.0;
-        if is_single || !PLAIN && view.image.layout().format.is_integer() {
+        if is_single || view.image.layout().format.is_integer() {
             // Not arithmetic, so that every bit pattern comes through.
             let [x, y, z] = self.spans(
                 position,
@@ -134,7 +141,7 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
             let [texel] = self.square(position, level, [x, y], z.texels[0], [(0, 0)]);
             return texel;
         }
-        let mut sum = [match self.reduction() {
+        let mut sum = [match self.state.reduction {
             Reduction::Blend => -0.0,
             Reduction::Minimum => f32::INFINITY,
             Reduction::Maximum => f32::NEG_INFINITY,
@@ -190,12 +197,12 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
         )
     }
 
+    /// The steps within a texel that a unit of a coordinate covers.
     #[inline(always)]
-    fn reduction(&self) -> Reduction {
-        if PLAIN {
-            Reduction::Blend
-        } else {
-            self.state.reduction
+    pub fn scale(&self, size: i32) -> f32 {
+        match self.state.is_normalised {
+            true => size as f32 * STEPS,
+            false => STEPS,
         }
     }
 
@@ -216,9 +223,9 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
             for (texel, (row, column)) in texels.into_iter().zip(CORNERS) {
                 let weight = weight * weights(z)[depth] * weights(y)[row] * weights(x)[column];
                 // A texel without weight counts for nothing, even if it is infinite.
-                if PLAIN || weight != 0.0 {
+                if weight != 0.0 {
                     for (sum, value) in sum.iter_mut().zip(bytemuck::cast::<_, Colour>(texel)) {
-                        *sum = match self.reduction() {
+                        *sum = match self.state.reduction {
                             Reduction::Blend => *sum + value * weight,
                             Reduction::Minimum => sum.min(value),
                             Reduction::Maximum => sum.max(value),
@@ -232,7 +239,7 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
     #[inline(always)]
     fn spans(&self, position: &Position, level: u32, filter: Filter) -> [Span; 3] {
         let size = self.texture.view.image.layout().level_size(level);
-        let axes = if PLAIN { 2 } else { self.axes };
+        let axes = self.axes;
         [
             self.span(position, 0, size[0] as i32, filter),
             if axes > 1 {
@@ -254,12 +261,7 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
         const WHOLE: f64 = (3u64 << 51) as f64;
         /// Far beyond any image, and small enough for sums not to overflow.
         const FAR: f32 = (1 << 30) as f32;
-        let scale = if self.state.is_normalised {
-            size as f32 * STEPS
-        } else {
-            STEPS
-        };
-        let exact = position.at[axis] * scale;
+        let exact = position.at[axis] * self.scale(size);
         let exact = f64::from(if exact.abs() < FAR {
             exact
         } else if exact.is_nan() {
@@ -312,31 +314,10 @@ impl<'a, 'b, const PLAIN: bool> Filtering<'a, 'b, PLAIN> {
             return texels;
         }
         let slice = position.layer + position.face as u32 + z;
-        let plane = match &mut self.planes[(2 * level + slice % 2) as usize % 4] {
-            Some((key, plane)) if *key == [level, slice] => &*plane,
-            other => {
-                &other
-                    .insert(([level, slice], image.plane(level, slice, 0)))
-                    .1
-            }
-        };
-        if PLAIN {
-            let columns = [plane.column(x.texels[0]), plane.column(x.texels[1])];
-            let rows = [plane.row(y.texels[0]), plane.row(y.texels[1])];
-            for (texel, (row, column)) in texels.iter_mut().zip(corners) {
-                *texel = self.bytes.decode(
-                    self.texture
-                        .reader
-                        .element(rows[row].wrapping_add(columns[column]), 4),
-                );
-            }
-        } else {
-            for (texel, (row, column)) in texels.iter_mut().zip(corners) {
-                *texel = self.state.compared(
-                    self.texture.texel(plane, x.texels[column], y.texels[row]),
-                    position.reference,
-                );
-            }
+        let plane = self.planes.get(self.texture.view, level, slice);
+        for (texel, (row, column)) in texels.iter_mut().zip(corners) {
+            let read = self.texture.texel(plane, x.texels[column], y.texels[row]);
+            *texel = self.state.compared(read, position.reference);
         }
         texels
     }

@@ -3,6 +3,7 @@
 mod cube;
 mod filter;
 mod footprint;
+mod plain;
 mod state;
 
 use eusim_core::bits::{Bits, bit, bits, set_bits};
@@ -11,8 +12,9 @@ use eusim_core::platform::Generation;
 use eusim_isa::message::{Lod, Parameter, SamplerFunction, TexelAccess};
 use half::f16;
 
-use self::filter::{Filtering, Position, Texture, is_plain};
+use self::filter::{Filtering, Position, Texture};
 use self::footprint::{Footprint, Gauge};
+use self::plain::is_plain;
 use self::state::SamplerState;
 pub use self::state::plain_sampler;
 use crate::format::BlockCache;
@@ -82,12 +84,7 @@ impl Sampler {
                     SamplerState::read(from.memory, address, dynamic_state)
                 })?;
                 blends = state.blends();
-                self.lookups =
-                    self.lookups
-                        .max(match is_plain(view, state, lookup.access.compares()) {
-                            true => lookup.filter::<true>(texture, state, results),
-                            false => lookup.filter::<false>(texture, state, results),
-                        });
+                self.lookups = self.lookups.max(lookup.filter(texture, state, results));
             }
             Fetch => lookup.fetch(texture, results),
             // Each sample has its own plane, since surfaces are never compressed.
@@ -235,23 +232,11 @@ impl Lookup<'_> {
     }
 
     /// Gives the count of lookups.
-    fn filter<const PLAIN: bool>(
-        &self,
-        texture: Texture,
-        state: &SamplerState,
-        results: &mut Results,
-    ) -> u32 {
+    fn filter(&self, texture: Texture, state: &SamplerState, results: &mut Results) -> u32 {
         let (view, parameters) = (self.view, self.parameters);
-        let (mut filtering, gauge) = (
-            Filtering::<PLAIN>::new(texture, state),
-            Gauge::new(view, state),
-        );
-        let (offsets, compares) = (self.offsets(), !PLAIN && self.access.compares());
-        let dimension = if PLAIN {
-            Dimension::D2
-        } else {
-            view.image.layout().dimension
-        };
+        let (mut filtering, gauge) = (Filtering::new(texture, state), Gauge::new(view, state));
+        let (offsets, compares) = (self.offsets(), self.access.compares());
+        let dimension = view.image.layout().dimension;
         let source = match self.function {
             SamplerFunction::Sample(source) | SamplerFunction::Gather(source) => source,
             _ => Lod::Implicit,
@@ -261,8 +246,11 @@ impl Lookup<'_> {
             || parameters.has(Parameter::MinLod);
         let keeps_base = self.function == SamplerFunction::Gather(Lod::Zero) && !varies;
         let (mut footprint, mut lod, mut levels) = (Footprint::POINT, 0.0, state.base_level(view));
-        let mut subspan = None;
-        for lane in set_bits(self.mask) {
+        let is_plain = is_plain(view, state, compares)
+            && matches!(self.function, SamplerFunction::Sample(_))
+            && source != Lod::Gradients;
+        let (mut subspan, mut left) = (None, self.mask);
+        while let Some(lane) = set_bits(left).next() {
             let position = self.position(lane, dimension, offsets, compares);
             let face = (dimension == Dimension::Cube).then_some(position.face);
             let is_first = subspan.replace((lane / 4, face)) != Some((lane / 4, face));
@@ -279,6 +267,17 @@ impl Lookup<'_> {
                 lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
                 levels = state.levels(view, lod, parameters.float(Parameter::MinLod, lane));
             }
+            if is_plain
+                && left >> (lane & !3) & 0xf == 0xf
+                && footprint.probes == 1
+                && let Some(at) = parameters.positions_of_subspan(lane)
+                && let Some(texels) = filtering.sample_subspan(at, &position, levels)
+            {
+                results[lane..][..4].copy_from_slice(&texels);
+                left &= !(0xf << lane);
+                continue;
+            }
+            left &= left - 1;
             results[lane] = match self.function {
                 SamplerFunction::Sample(_) => filtering.sample(&position, levels, &footprint),
                 SamplerFunction::Gather(_) => {

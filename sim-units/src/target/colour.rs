@@ -100,7 +100,8 @@ impl RenderTarget {
             true => self.view.unselect(channels),
             false => channels,
         };
-        let [r, g, b, a] = unselect(blend.write_disabled.map(u32::from));
+        let [r, g, b, a] = blend.write_disabled;
+        let [r, g, b, a] = unselect([r.into(), g.into(), b.into(), a.into()]);
         let mask = !(r | g << 1 | b << 2 | a << 3) as u8 & 0xf;
         let logic = blend
             .logic_op

@@ -9,7 +9,7 @@ use eusim_core::draw::Rectangle;
 
 pub use self::colour::RenderTarget;
 pub use self::depth::DepthStencilBuffers;
-use crate::memory::{LINE, LineAddress, Window};
+use crate::memory::{LINE, Line, LineAddress, Window};
 use crate::{Channels, Image, Memory, UnitError};
 
 /// One sample of some pixels of a subspan.
@@ -65,10 +65,15 @@ impl Attachment {
         let plane = (self.image).plane(self.level, self.first_layer + layer, sample);
         let (left, right) = (plane.column(x), plane.column(x + 1));
         let (upper, lower) = (plane.row(y), plane.row(y + 1));
-        let places = [(upper, left), (upper, right), (lower, left), (lower, right)];
+        let at = u64::wrapping_add;
         (
             quad.mask & inside(0, 0b0101) & inside(1, 0b0011),
-            places.map(|(row, column)| row.wrapping_add(column)),
+            [
+                at(upper, left),
+                at(upper, right),
+                at(lower, left),
+                at(lower, right),
+            ],
         )
     }
 
@@ -103,15 +108,17 @@ impl Attachment {
         quad: Quad,
         mut change: impl FnMut(usize, &mut [u8]),
     ) -> Result<(), UnitError> {
-        let (mut mask, addresses) = self.locate(quad);
-        while mask != 0 {
-            let address = LineAddress::of(addresses[mask.trailing_zeros() as usize & 3]);
-            let line = memory.line_mut(address)?;
-            for pixel in
-                set_bits(mask).filter(|&pixel| LineAddress::of(addresses[pixel]) == address)
-            {
-                change(pixel, &mut line[self.within_line(addresses[pixel])?..]);
-                mask &= !(1 << pixel);
+        let (mask, addresses) = self.locate(quad);
+        let mut held: Option<(LineAddress, &mut Line)> = None;
+        for (pixel, address) in addresses.into_iter().enumerate() {
+            if mask >> pixel & 1 != 0 {
+                let own = LineAddress::of(address);
+                let line = match held {
+                    Some((last, line)) if last == own => line,
+                    _ => memory.line_mut(own)?,
+                };
+                change(pixel, &mut line[self.within_line(address)?..]);
+                held = Some((own, line));
             }
         }
         Ok(())

@@ -73,6 +73,8 @@ pub struct MemoryPath<T> {
     buffer_lookups: u32,
     outgoing: Vec<Outgoing<T>>,
     outgoing_lines: Vec<LineAddress>,
+    /// When each of those is answered.
+    arrivals: Vec<Cycle>,
 }
 
 impl<T> MemoryPath<T> {
@@ -90,6 +92,7 @@ impl<T> MemoryPath<T> {
             buffer_lookups: machine.sampler.buffer_lookups,
             outgoing: Vec::new(),
             outgoing_lines: Vec::new(),
+            arrivals: Vec::new(),
         }
     }
 
@@ -228,19 +231,25 @@ impl<T> MemoryPath<T> {
         (left, Response::Pending)
     }
 
-    /// Takes the pending messages through the L3, and tells each one's owner when it is answered.
-    pub fn settle(
-        &mut self,
-        l3: &mut L3,
-        period: Cycle,
-        counters: &mut MemoryCounters,
-        mut answer: impl FnMut(T, Cycle),
-    ) {
-        let mut lines = self.outgoing_lines.drain(..);
+    pub fn is_settled(&self) -> bool {
+        self.outgoing.is_empty()
+    }
+
+    /// Takes the pending messages through the L3. [`Self::settle`] must follow.
+    pub fn forward(&mut self, l3: &mut L3, period: Cycle, counters: &mut MemoryCounters) {
+        let mut lines = self.outgoing_lines.iter();
+        for message in &self.outgoing {
+            let access = |&line| l3.access(period, message.left, line, message.usage, counters);
+            (self.arrivals).extend(lines.by_ref().take(message.lines).map(access));
+        }
+    }
+
+    /// Tells each pending message's owner when it is answered.
+    pub fn settle(&mut self, mut answer: impl FnMut(T, Cycle)) {
+        let mut lines = self.outgoing_lines.drain(..).zip(self.arrivals.drain(..));
         for message in self.outgoing.drain(..) {
             let mut last = message.earliest;
-            for line in lines.by_ref().take(message.lines) {
-                let arrival = l3.access(period, message.left, line, message.usage, counters);
+            for (line, arrival) in lines.by_ref().take(message.lines) {
                 if let Some(l1) = message
                     .fills
                     .and_then(|cache| self.caches[cache as usize].as_mut())

@@ -1,0 +1,123 @@
+//! The usual lookup, a subspan at a time: a 2D image of normalised bytes, blended, with no reference.
+//! It gives the very bits that [`Filtering::sample`] does, and leaves borders to that.
+
+use super::filter::{Filtering, Position};
+use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
+use crate::{Channels, Dimension, View};
+
+pub(super) fn is_plain(view: &View, state: &SamplerState, compares: bool) -> bool {
+    let layout = view.image.layout();
+    layout.dimension == Dimension::D2
+        && layout.format.is_bytes()
+        && state.reduction == Reduction::Blend
+        && !compares
+}
+
+/// Along one axis, for each lane: its two texels, and the weight of the second.
+struct Spans {
+    texels: [[u32; 4]; 2],
+    fractions: [f32; 4],
+}
+
+/// The texels of one level, as the parts of their addresses.
+#[derive(Clone, Copy, Default)]
+struct Squares {
+    columns: [[u64; 2]; 4],
+    rows: [[u64; 2]; 4],
+    fractions: [[f32; 4]; 2],
+    weight: f32,
+}
+
+impl Filtering<'_, '_> {
+    /// The lanes are at `at`, by axis, and share the rest of `position`.
+    #[inline(never)]
+    pub fn sample_subspan(
+        &mut self,
+        at: [&[f32; 4]; 2],
+        position: &Position,
+        levels: Levels,
+    ) -> Option<[Channels; 4]> {
+        let view = self.texture.view;
+        let count = 1 + usize::from(levels.fraction != 0.0);
+        let mut squares = [Squares::default(); 2];
+        for (next, squares) in (0..).zip(&mut squares[..count]) {
+            let level = view.min_lod + levels.first + next;
+            let size = view.image.layout().level_size(level);
+            let x = self.spans_of_subspan(at[0], position, (0, size[0]), levels.filter)?;
+            let y = self.spans_of_subspan(at[1], position, (1, size[1]), levels.filter)?;
+            let plane = self.planes.get(view, level, position.layer);
+            for lane in 0..4 {
+                for side in 0..2 {
+                    squares.columns[lane][side] = plane.column(x.texels[side][lane]);
+                    squares.rows[lane][side] = plane.row(y.texels[side][lane]);
+                }
+            }
+            squares.fractions = [x.fractions, y.fractions];
+            squares.weight = [1.0 - levels.fraction, levels.fraction][next as usize];
+        }
+        self.lookups += 4 * count as u32;
+
+        let (bytes, reader) = (
+            view.image.layout().format.byte_decoder(),
+            &mut *self.texture.reader,
+        );
+        let mut sums = [[-0.0f32; 4]; 4];
+        for (lane, result) in sums.iter_mut().enumerate() {
+            let mut sum = *result;
+            for squares in &squares[..count] {
+                let ([x, y], columns) = (&squares.fractions, squares.columns[lane]);
+                let rows = squares.rows[lane].into_iter().zip([1.0 - y[lane], y[lane]]);
+                for (row, down) in rows {
+                    for (column, across) in columns.into_iter().zip([1.0 - x[lane], x[lane]]) {
+                        let texel = bytes.decode(reader.element(row.wrapping_add(column), 4));
+                        let weight = squares.weight * down * across;
+                        for (sum, value) in sum.iter_mut().zip(texel) {
+                            *sum += f32::from_bits(value) * weight;
+                        }
+                    }
+                }
+            }
+            *result = sum;
+        }
+        Some(bytemuck::cast(sums))
+    }
+
+    #[inline(always)]
+    fn spans_of_subspan(
+        &self,
+        at: &[f32; 4],
+        position: &Position,
+        (axis, size): (usize, u32),
+        filter: Filter,
+    ) -> Option<Spans> {
+        /// Adding this to a single that is [`NEAR`] leaves the nearest integer in its low bits.
+        const WHOLE: f32 = (3 << 22) as f32;
+        const NEAR: f32 = (1 << 22) as f32;
+        let scale = self.scale(size as i32);
+        let (second, bias, kept) = match filter.is_linear {
+            true => (1, 128, 255),
+            false => (0, 0, 0),
+        };
+        let added = 256 * position.offset[axis] - bias - WHOLE.to_bits() as i32;
+        let (mut texels, mut fractions) = ([[0; 4]; 2], [0.0; 4]);
+        let (mut are_near, mut are_inside) = (true, true);
+        for lane in 0..4 {
+            let exact = at[lane] * scale;
+            let rounded_up = !filter.rounds & (exact + WHOLE - WHOLE > exact);
+            let steps =
+                ((exact + WHOLE).to_bits() as i32).wrapping_add(added - i32::from(rounded_up));
+            (texels[0][lane], texels[1][lane]) =
+                ((steps >> 8) as u32, ((steps >> 8) + second) as u32);
+            fractions[lane] = (steps & kept) as f32 / STEPS;
+            are_near &= exact.abs() < NEAR;
+            are_inside &= (texels[0][lane] < size) & (texels[1][lane] < size);
+        }
+        if !are_inside && are_near && self.wraps[axis] != Wrap::HalfBorder {
+            are_inside = texels.as_flattened_mut().iter_mut().all(|texel| {
+                *texel = self.wraps[axis].apply(*texel as i32, size as i32);
+                *texel < size
+            });
+        }
+        (are_near && are_inside).then_some(Spans { texels, fractions })
+    }
+}
