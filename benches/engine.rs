@@ -4,9 +4,9 @@ use std::fs;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use eusim::{Mode, Options, Scenario, simulate};
 use eusim_isa::analysis::{Analysis, Entry};
 use eusim_isa::container;
+use eusim_run::{Mode, Options, Scenario, simulate};
 
 const WORKLOADS: [&str; 6] = [
     "collatz",

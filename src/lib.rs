@@ -1,33 +1,36 @@
 //! A cycle-level simulator of Intel GPU execution units and their thread dispatcher.
 //!
-//! ```
-//! use eusim::{Options, Scenario, simulate};
+//! Build a [`Dispatch`], run it, and read its [`Outcome`]:
 //!
-//! let scenario = Scenario::load("scenarios/saxpy/saxpy.toml".as_ref(), Some("dg2"), &[])?;
-//! let outcome = simulate(&scenario, Options::default(), &mut |_, _| {})?;
-//! assert!(outcome.passed());
+//! ```
+//! use eusim::{Dispatch, Mode};
+//!
+//! let outcome = Dispatch::new("scenarios/saxpy/tgl.zebin", "tgl")
+//!     .set("work.global", 1024)
+//!     .set("work.local", 64)
+//!     .set("arguments.a", 2.5)
+//!     .set("arguments.n", 1024)
+//!     .buffer("x", &[2.0f32; 1024])
+//!     .buffer("y", &[1.0f32; 1024])
+//!     .run(Mode::Timed)?;
+//!
+//! assert_eq!(outcome.buffer("y"), Some(vec![6.0f32; 1024]));
+//! let counters = &outcome.counters()[0];
+//! assert_eq!(counters.invocations, 1024);
+//! println!("{:?} cycles, {} registers", counters.cycles, counters.peak_registers);
 //! # Ok::<(), eusim::Error>(())
 //! ```
+//!
+//! This is the whole API. The `eusim-*` packages are eusim's parts, and change with any release.
 
-mod cache;
-#[doc(hidden)]
-pub mod compile;
-#[doc(hidden)]
-pub mod driven;
-mod error;
-mod outcome;
-mod picture;
-#[doc(hidden)]
-pub mod recording;
-mod scenario;
-mod simulate;
-pub mod sweep;
-mod widths;
+#![deny(missing_docs)]
 
-pub use error::Error;
-pub use outcome::{Counters, DispatchOutcome, Outcome, Packing};
-pub use picture::Picture;
-pub use scenario::{Expectation, Mismatch, Scenario, load_machine, load_shaders};
-pub use simulate::{Mode, Options, simulate};
-#[doc(hidden)]
-pub use simulate::{Simulation, simulate_recorded};
+mod api {
+    pub mod dispatch;
+    pub mod element;
+    pub mod outcome;
+}
+
+pub use api::dispatch::{Dispatch, Mode};
+pub use api::element::Element;
+pub use api::outcome::{Counters, Error, Finding, Outcome};

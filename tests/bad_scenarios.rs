@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use eusim::{Error, Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Error, Mode, Options, Outcome, Scenario, simulate};
 use tempfile::TempDir;
 
 const SAXPY: &str = "scenarios/saxpy/saxpy.toml";

@@ -2,8 +2,8 @@
 
 mod examples;
 
-use eusim::{Error, Mode, Options, Scenario, simulate};
 use eusim_core::finding::Finding;
+use eusim_run::{Error, Mode, Options, Scenario, simulate};
 
 /// Those of a run that garbage stopped count too.
 fn findings(scenario: &Scenario, host_threads: usize) -> Vec<Finding> {

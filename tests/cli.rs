@@ -192,7 +192,7 @@ fn inspect_agrees_with_ze_info() {
     assert!(paths.len() >= 24);
     for path in paths {
         let name = path.to_str().unwrap();
-        let info = eusim::load_shaders(&path, None)
+        let info = eusim_run::load_shaders(&path, None)
             .unwrap()
             .remove(0)
             .info

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use eusim::{Mode, Options, Outcome, Packing, Scenario, simulate};
+use eusim_run::{Mode, Options, Outcome, Packing, Scenario, simulate};
 
 const NAMES: [&str; 6] = [
     "skinning",

@@ -5,12 +5,12 @@ mod examples;
 use std::ops::Range;
 use std::sync::Arc;
 
-use eusim::{Mode, Options, Scenario, Simulation};
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_eu::{Observer, Registers, ThreadObserver, ThreadStart};
 use eusim_isa::analysis::{Analysis, Entry, live_bytes};
 use eusim_isa::{InstIndex, Program};
+use eusim_run::{Mode, Options, Scenario, Simulation};
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use eusim::{Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Mode, Options, Outcome, Scenario, simulate};
 
 fn path(name: &str) -> PathBuf {
     Path::new("scenarios")

@@ -1,5 +1,5 @@
-//! A GPU as a kernel driver sees it: contexts that run batches on buffers. A live program and a
-//! capture drive it alike.
+//! A GPU as a kernel driver sees it: contexts that run batches on buffers. A live program, a
+//! capture and an AUB file drive it alike.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -162,6 +162,11 @@ impl<'a> Device<'a> {
             clock: 1 << 12,
             scratch: Vec::new(),
         }
+    }
+
+    /// Names the kernel of a coming dispatch. Names are taken in the order in which they are given.
+    pub fn announce(&mut self, kernel: &str) {
+        self.kernels.announced.push_back(kernel.to_owned());
     }
 
     pub fn timestamp(&self) -> u64 {

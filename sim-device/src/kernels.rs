@@ -1,6 +1,6 @@
 //! Finds kernels in the instruction heap. Nothing says where one ends but its own control flow.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -41,6 +41,8 @@ impl LoadedKernel {
 pub(crate) struct Kernels {
     known: HashMap<(GpuAddress, Bytes), Arc<LoadedKernel>>,
     pub names: Vec<(Range<GpuAddress>, String)>,
+    /// The names of the next kernels that are asked for.
+    pub announced: VecDeque<String>,
 }
 
 impl Kernels {
@@ -58,13 +60,12 @@ impl Kernels {
             isa: machine.isa,
         };
         let address = base.wrapping_add(start.0.into());
-        let name = self
-            .names
-            .iter()
-            .find(|(place, _)| place.contains(&address))
-            .map(|(_, name)| name);
+        let name = self.announced.pop_front().or_else(|| {
+            let mut names = self.names.iter();
+            Some(names.find(|(place, _)| place.contains(&address))?.1.clone())
+        });
         if let Some(known) = self.known.get(&(base, start))
-            && known.name.as_ref() == name
+            && known.name == name
             && heap
                 .checksum(&known.parts)
                 .is_ok_and(|checksum| checksum == known.checksum)
@@ -72,7 +73,7 @@ impl Kernels {
             return Ok(known.clone());
         }
         let loaded = Arc::new(LoadedKernel {
-            name: name.cloned(),
+            name,
             ..heap.load(machine, start.0)?
         });
         self.known.insert((base, start), loaded.clone());

@@ -1,11 +1,13 @@
-//! Real drivers' work: the command streamer, a virtual i915 render node, and captures of both.
+//! Real drivers' work: the command streamer, a virtual i915 render node, captures and AUB files.
 
-pub mod capture;
+mod aub;
+mod capture;
 mod device;
 mod error;
 mod kernels;
 #[cfg(target_os = "linux")]
 pub mod node;
+mod recorded;
 mod streamer;
 
 use std::fs::File;
@@ -15,6 +17,7 @@ use std::path::Path;
 pub use device::{Engine, KernelFinder};
 pub use error::{CommandError, DeviceError, EngineError, Enough};
 pub use kernels::LoadedKernel;
+pub use recorded::{Recorded, Replayed};
 pub use streamer::logged_draws;
 
 /// Makes a file, and the folders that lead to it. The file appears whole or not at all.

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use eusim::driven::Driven;
-use eusim::{Mode, load_machine};
+use eusim_run::driven::Driven;
+use eusim_run::{Mode, load_machine};
 
 use super::simulation::Simulation;
 use super::{Output, Status, files};

@@ -4,11 +4,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use eusim::Mode;
-use eusim::recording::Recording;
-use eusim::sweep::Sweep;
 use eusim_device::write_whole;
 use eusim_dispatch::Recorder;
+use eusim_run::Mode;
+use eusim_run::recording::Recording;
+use eusim_run::sweep::Sweep;
 
 use super::results::has_extension;
 use crate::report::{

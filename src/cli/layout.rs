@@ -40,7 +40,7 @@ pub struct Arguments {
 }
 
 pub fn layout(arguments: &Arguments, output: Output) -> Result<Status> {
-    let machine = eusim::load_machine(&arguments.platform)?;
+    let machine = eusim_run::load_machine(&arguments.platform)?;
     let generation = machine.isa.generation;
     let words = arguments.with.join(",");
     let choices = Choices::parse(generation, arguments.stage, arguments.simd, &words)?;

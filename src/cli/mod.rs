@@ -1,9 +1,11 @@
 //! The command line.
 
 mod diff;
+mod examples;
 #[cfg(target_os = "linux")]
 mod exec;
 mod files;
+mod help;
 mod layout;
 mod output;
 mod results;
@@ -15,19 +17,16 @@ mod sweep;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
-use eusim::Mode;
-use eusim::compile::mesa;
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use eusim_run::Mode;
+use eusim_run::compile::mesa;
 use tracing::Level;
 
 use output::Output;
 
 /// Simulates Intel GPU execution units and their thread dispatcher, cycle by cycle.
 #[derive(Parser)]
-#[command(
-    version,
-    after_help = "Exit status: 0 fine, 1 a finding or a failed expectation, 2 bad or unsupported input."
-)]
+#[command(version, after_help = help::EUSIM)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -40,7 +39,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Simulate a scenario or a capture, and report its payload, pressure, occupancy and time
+    /// Simulate a scenario, a capture or an AUB file, and report payload, pressure and time
+    #[command(after_help = help::RUN)]
     Run {
         #[command(flatten)]
         arguments: run::Arguments,
@@ -51,21 +51,34 @@ enum Command {
         #[arg(long, conflicts_with = "functional")]
         sample: bool,
     },
-    /// Run a scenario or a capture, and report faults of the payload, scratch space and annotations
+    /// Simulate the same, and report faults of the payload, scratch space and annotations
+    #[command(after_help = help::CHECK)]
     Check(run::Arguments),
     /// Run an unmodified OpenCL, Vulkan or OpenGL program on the simulated GPU
     #[cfg(target_os = "linux")]
+    #[command(after_help = help::EXEC)]
     Exec(exec::Arguments),
     /// Run a scenario at each point of a grid, and compare the points
+    #[command(after_help = help::SWEEP)]
     Sweep(sweep::Arguments),
     /// Compare two results, or two folders of them: totals, helped and hurt
+    #[command(after_help = help::DIFF)]
     Diff(diff::Arguments),
     /// Print the registers that a thread starts with
+    #[command(after_help = help::LAYOUT)]
     Layout(layout::Arguments),
     /// Print machine code in Mesa's syntax
+    #[command(after_help = help::DISASM)]
     Disasm(shaders::DisasmArguments),
     /// Say what a shader reads and writes, and its register pressure
+    #[command(after_help = help::INSPECT)]
     Inspect(shaders::InspectArguments),
+    /// List the scenarios that come with eusim, or copy one out to start from
+    #[command(after_help = help::EXAMPLES)]
+    Examples(examples::Arguments),
+    /// Print a shell's completions for eusim
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
     /// The two processes in which Mesa compiles a scenario's source.
     #[cfg(target_os = "linux")]
     #[command(hide = true)]
@@ -99,6 +112,19 @@ fn stopped(error: anyhow::Error, has_findings: bool) -> anyhow::Result<Status> {
     } else {
         Status::BAD_INPUT
     })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+    let (all, mut script) = (Arguments::command(), Vec::new());
+    // The generators would offer the hidden commands too.
+    let shown = all.get_subcommands().filter(|own| !own.is_hide_set());
+    let mut command = clap::Command::new("eusim")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(shown);
+    clap_complete::generate(shell, &mut command, "eusim", &mut script);
+    output::write(&script)?;
+    Ok(Status::FINE)
 }
 
 pub fn main() -> ExitCode {
@@ -144,6 +170,8 @@ pub fn main() -> ExitCode {
         Command::Layout(arguments) => layout::layout(&arguments, output),
         Command::Disasm(arguments) => shaders::disasm(&arguments, output),
         Command::Inspect(arguments) => shaders::inspect(&arguments, output),
+        Command::Examples(arguments) => examples::examples(&arguments, output),
+        Command::Completions { shell } => completions(shell),
         #[cfg(target_os = "linux")]
         Command::MesaHost => mesa::host()
             .map(|()| Status::FINE)

@@ -39,11 +39,14 @@ impl Output {
     }
 
     pub fn print(self, report: &(impl Display + Serialize)) -> Result<()> {
-        let text = self.render(report)?;
-        match std::io::stdout().write_all(text.as_bytes()) {
-            // A reader such as `head` has seen enough.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("cannot write to standard output"),
-        }
+        write(self.render(report)?.as_bytes())
+    }
+}
+
+pub fn write(bytes: &[u8]) -> Result<()> {
+    match std::io::stdout().write_all(bytes) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
     }
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use eusim::driven::{Driven, Progress};
-use eusim::{Error, Mode, Options, Scenario, load_machine, simulate_recorded};
 use eusim_check::trace::{Choice, Tracer};
-use eusim_device::capture::{Capture, is_capture};
+use eusim_device::Recorded;
+use eusim_run::driven::{Driven, Progress};
+use eusim_run::{Error, Mode, Options, Scenario, load_machine, simulate_recorded};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::simulation::Simulation;
@@ -20,7 +20,7 @@ const QUIET: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scenario, or a capture from `eusim exec`
+    /// A scenario, a capture from `eusim exec`, or an AUB file from Intel's OpenCL runtime
     input: PathBuf,
     /// A platform or a machine file, in place of the input's
     #[arg(long)]
@@ -45,9 +45,9 @@ pub fn run(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> 
         mode != Mode::Checked || arguments.simulation.shown().is_none(),
         "--dump and --follow go with `eusim run`"
     );
-    match is_capture(&arguments.input) {
-        true => replay(arguments, mode, output),
-        false => scenario(arguments, mode, output),
+    match Recorded::open(&arguments.input)? {
+        Some(recorded) => replay(recorded, arguments, mode, output),
+        None => scenario(arguments, mode, output),
     }
 }
 
@@ -76,7 +76,7 @@ fn scenario(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status>
     let scenario = Scenario::load(input, platform.as_deref(), &simulation.set)?;
     ensure!(
         simulation.dispatch.is_none(),
-        "`--dispatch` is for captures; in a scenario, choose with `--set shader.simd=N`"
+        "`--dispatch` is for captures and AUB files; in a scenario, choose with `--set shader.simd=N`"
     );
     if let Some(choice) = simulation.shown() {
         ensure!(
@@ -97,7 +97,7 @@ fn scenario(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status>
     }) = &result
         && files.are_wanted()
     {
-        let widths: Vec<_> = eusim::Simulation::all(&scenario).flatten().collect();
+        let widths: Vec<_> = eusim_run::Simulation::all(&scenario).flatten().collect();
         let (heading, why) = (arguments.heading(mode), (cause.to_string(), &findings[..]));
         let page = RunPage::of_stopped(heading, &scenario.machine, why, &widths, &timelines);
         files.write(&page, &page.recording(&timelines))?;
@@ -144,7 +144,7 @@ fn show_thread(
     output: Output,
 ) -> Result<Status> {
     let (mut report, mut stopped) = (TraceReport::default(), None);
-    for simulation in eusim::Simulation::all(scenario) {
+    for simulation in eusim_run::Simulation::all(scenario) {
         let simulation = simulation?;
         let tracer = Tracer::new(choice, simulation.layout.clone());
         stopped = stopped.or(simulation.run(options, &tracer, &mut progress_bar()?).err());
@@ -156,21 +156,21 @@ fn show_thread(
     Ok(Status::FINE)
 }
 
-fn replay(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> {
-    let capture = Capture::open(&arguments.input)?;
+fn replay(recorded: Recorded, arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> {
     let machine = arguments
         .platform
         .as_deref()
-        .map_or(Ok(capture.machine.clone()), load_machine)?;
+        .map_or(Ok(recorded.machine().clone()), load_machine)?;
     let driven = Driven::new(&machine, arguments.simulation.plan(mode, progress_bar()?)?)?;
-    let (machine, recorded) = (driven.machine().clone(), &capture.machine);
+    let machine = driven.machine().clone();
     ensure!(
-        machine.isa == recorded.isa,
-        "the capture holds machine code for {}, which {} cannot run",
-        recorded.name,
+        machine.isa == recorded.machine().isa,
+        "{} holds machine code for {}, which {} cannot run",
+        arguments.input.display(),
+        recorded.machine().name,
         machine.name
     );
-    let (log, replayed) = driven.replay(capture, arguments.simulation.save.as_deref());
+    let (log, replayed) = driven.replay(recorded, arguments.simulation.save.as_deref());
     arguments.simulation.save_pictures(&log)?;
 
     let mut report = DrivenReport::new(&machine, &log, mode == Mode::Checked, true);

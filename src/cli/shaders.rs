@@ -51,9 +51,10 @@ impl Selection {
         let machine = self
             .platform
             .as_deref()
-            .map(eusim::load_machine)
+            .map(eusim_run::load_machine)
             .transpose()?;
-        let mut shaders = eusim::load_shaders(&self.shader, machine.map(|machine| machine.isa))?;
+        let mut shaders =
+            eusim_run::load_shaders(&self.shader, machine.map(|machine| machine.isa))?;
         let held: Vec<_> = shaders
             .iter()
             .take(12)

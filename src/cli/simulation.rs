@@ -6,10 +6,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use eusim::driven::{Log, Plan, Progress};
-use eusim::{Mode, Options};
 use eusim_check::trace::Choice;
 use eusim_device::write_whole;
+use eusim_run::driven::{Log, Plan, Progress};
+use eusim_run::{Mode, Options};
 
 use super::files::Files;
 use crate::report::Heading;

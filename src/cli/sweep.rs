@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use eusim::sweep::{self, Request, Shard, Sweep};
-use eusim::{Mode, Options};
 use eusim_device::write_whole;
+use eusim_run::sweep::{self, Request, Shard, Sweep};
+use eusim_run::{Mode, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::results::{self, has_extension};

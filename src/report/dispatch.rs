@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use eusim::{Counters, DispatchOutcome, Packing};
 use eusim_check::waste;
 use eusim_core::counters::{MemoryCounters, Occupancy, OccupancyLimit, Stall, Timing};
 use eusim_core::finding::Finding;
@@ -12,6 +11,7 @@ use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::Analysis;
 use eusim_isa::{InstIndex, Program};
 use eusim_rebind::Summary;
+use eusim_run::{Counters, DispatchOutcome, Packing};
 use indicatif::HumanBytes;
 use serde::Serialize;
 

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use eusim::driven::{KernelRecord, Log};
 use eusim_check::waste;
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::Stage;
-use eusim_device::capture::Replayed;
+use eusim_device::Replayed;
 use eusim_isa::analysis::Analysis;
+use eusim_run::driven::{KernelRecord, Log};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -318,11 +318,12 @@ impl fmt::Display for DrivenReport {
             let (pages, batches) = (count(written, "page"), HumanCount(batches));
             match different {
                 _ if written == 0 => {}
-                0 => writeln!(
+                None => writeln!(f, "Memory: {pages} written; batches: {batches}")?,
+                Some(0) => writeln!(
                     f,
                     "Memory is as in the live run: {pages} written; batches: {batches}"
                 )?,
-                _ => writeln!(
+                Some(different) => writeln!(
                     f,
                     "Memory differs from the live run in {} of {pages} written; batches: {batches}",
                     HumanCount(different)

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use eusim::Packing;
 use eusim_core::layout::Layout;
+use eusim_run::Packing;
 use serde::Serialize;
 
 use super::text::{count, list, ratio, shares};

@@ -29,4 +29,5 @@ pub use points::PointsReport;
 pub use run::{RunReport, StoppedReport, TraceReport};
 pub use stalls::write_stalls;
 pub use table::write_table;
+pub use text::Columns;
 pub use trace::{MOST_TRACED_THREADS, write_trace};

@@ -1,6 +1,6 @@
 //! A render target in a report.
 
-use eusim::Picture;
+use eusim_run::Picture;
 use serde::Serialize;
 
 /// From dark to light.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use eusim::sweep::{Changes, Measures, Point, Status, Sweep};
+use eusim_run::sweep::{Changes, Measures, Point, Status, Sweep};
 use indicatif::HumanCount;
 use serde::Serialize;
 

@@ -1,8 +1,8 @@
 //! What rebinding did to a shader, with the two costs of a payload apart.
 
-use eusim::driven::KernelRecord;
 use eusim_core::state::Stage;
 use eusim_rebind::{Added, Costs, Summary};
+use eusim_run::driven::KernelRecord;
 use serde::Serialize;
 
 use super::text::{Columns, count, list};

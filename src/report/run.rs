@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use eusim::{Expectation, Outcome};
 use eusim_check::trace::Trace;
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
+use eusim_run::{Expectation, Outcome};
 use indicatif::HumanCount;
 use serde::Serialize;
 

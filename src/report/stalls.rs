@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use eusim::DispatchOutcome;
-use eusim::sweep::csv_text;
 use eusim_core::counters::Stall;
+use eusim_run::DispatchOutcome;
+use eusim_run::sweep::csv_text;
 
 /// One row for each instruction that ran. An event is one cycle of one thread.
 pub fn write_stalls(file: impl Write, kernels: &[&DispatchOutcome]) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use eusim::Scenario;
+use eusim_run::Scenario;
 
 pub const PLATFORMS: [&str; 3] = ["skl", "tgl", "dg2"];
 

@@ -1,8 +1,8 @@
 //! Faults that shipped in Mesa, IGC and Intel's OpenCL runtime, each in small. A check names the
 //! cause, and is silent once the fault is mended.
 
-use eusim::{Error, Mode, Options, Scenario, simulate};
 use eusim_core::finding::Finding;
+use eusim_run::{Error, Mode, Options, Scenario, simulate};
 
 /// A scenario, its platform, and settings.
 type Case<'a> = (&'a str, &'a str, &'a [&'a str]);

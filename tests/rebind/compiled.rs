@@ -1,8 +1,8 @@
 //! The bundled scenarios, whose code real compilers made.
 
-use eusim::{Mode, Outcome};
 use eusim_core::size::Grfs;
 use eusim_rebind::Summary;
+use eusim_run::{Mode, Outcome};
 
 use crate::{examples, run};
 

@@ -5,7 +5,7 @@ mod compiled;
 mod examples;
 mod symbolic;
 
-use eusim::{Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Mode, Options, Outcome, Scenario, simulate};
 
 fn run(scenario: &Scenario, mode: Mode) -> Result<Outcome, String> {
     let options = Options {

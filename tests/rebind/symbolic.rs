@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use eusim::{Mode, Outcome, Scenario};
+use eusim_run::{Mode, Outcome, Scenario};
 
 use crate::run;
 

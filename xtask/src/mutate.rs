@@ -4,12 +4,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use eusim::{Error, Mode, Options, Scenario, Simulation, simulate};
 use eusim_core::finding::Finding;
 use eusim_core::layout::{Dimension, FieldKind, Layout};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use eusim_core::state::{Barycentric, Stage};
+use eusim_run::{Error, Mode, Options, Scenario, Simulation, simulate};
 use rayon::prelude::*;
 
 #[derive(clap::Args)]

@@ -14,9 +14,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{BufferId, Run};
-pub use file::is_capture;
+pub(crate) use file::is_capture;
 pub(crate) use record::Recorder;
-pub use replay::{Capture, Replayed};
+pub use replay::Capture;
 
 /// A capture's first record is its machine, as TOML. Each further one is this.
 #[derive(Serialize, Deserialize)]

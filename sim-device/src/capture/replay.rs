@@ -7,30 +7,16 @@ use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use eusim_units::{Backing, PAGE, Touched};
-use serde::Serialize;
 
 use super::file::{Reader, damaged};
 use super::{Batch, PageId, Pages, Update, results};
 use crate::device::{Binding, BufferId, Device, Run};
-use crate::{DeviceError, Engine};
+use crate::{DeviceError, Engine, Replayed};
 
 pub struct Capture {
-    /// The one that the program ran on.
-    pub machine: Machine,
+    pub(crate) machine: Machine,
     path: PathBuf,
     reader: Reader,
-}
-
-/// How a replay compares with the live run, in pages of memory.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Replayed {
-    pub batches: u64,
-    /// That a batch changed in either run, but for scratch space.
-    pub written: u64,
-    /// Of those, the ones that the two runs left different.
-    pub different: u64,
-    /// That the replay only read, and the live run never touched. They read as zeros.
-    pub missing: u64,
 }
 
 #[derive(Default)]
@@ -57,7 +43,7 @@ impl Backing for Mirror {
 struct Buffers(BTreeMap<BufferId, Contents>);
 
 impl Capture {
-    pub fn open(path: &Path) -> Result<Self, DeviceError> {
+    pub(crate) fn open(path: &Path) -> Result<Self, DeviceError> {
         let open = || {
             let mut reader = Reader::open(path)?;
             let machine: String = reader
@@ -72,9 +58,7 @@ impl Capture {
         open().map_err(DeviceError::file(path))
     }
 
-    /// Runs the batches until the engine has had enough. The buffers that the GPU wrote are saved
-    /// in the folder `save`, each as it was when the GPU last used it.
-    pub fn replay(
+    pub(crate) fn replay(
         mut self,
         machine: Machine,
         engine: &mut dyn Engine,
@@ -85,6 +69,7 @@ impl Capture {
             Buffers::default(),
             Replayed::default(),
         );
+        let mut different = 0;
         let release = |contents: Contents| {
             save.map_or(Ok(()), |folder| {
                 contents.save(folder).map_err(DeviceError::file(folder))
@@ -126,10 +111,13 @@ impl Capture {
             };
             replayed.batches += 1;
             replayed.written += pages(&mut own.union(&live));
-            replayed.different += pages(&mut own.symmetric_difference(&live));
+            different += pages(&mut own.symmetric_difference(&live));
         }
         buffers.0.into_values().try_for_each(release)?;
-        Ok(replayed)
+        Ok(Replayed {
+            different: Some(different),
+            ..replayed
+        })
     }
 }
 

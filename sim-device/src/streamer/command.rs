@@ -27,7 +27,7 @@ pub(super) enum Opcode {
 
 /// Dwords past the end read as zero, as the fields that a generation's shorter command lacks do.
 #[derive(Clone, Copy)]
-pub(super) struct Dwords<'a>(pub &'a [u32]);
+pub(crate) struct Dwords<'a>(pub &'a [u32]);
 
 impl<'a> Dwords<'a> {
     pub fn dword(self, index: usize) -> u32 {

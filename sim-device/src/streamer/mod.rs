@@ -18,7 +18,8 @@ use eusim_core::platform::Generation;
 use eusim_units::timing::Cycle;
 use eusim_units::{Memory, ScratchSpace};
 
-use self::command::{Dwords, Opcode};
+pub(crate) use self::command::Dwords;
+use self::command::Opcode;
 pub(crate) use self::draw::Clears;
 pub use self::draw::logged_draws;
 use crate::kernels::Kernels;

@@ -1,7 +1,7 @@
 //! Brings each kind of result to one form: things that ran, and their measures.
 
 use anyhow::{Context, Result};
-use eusim::sweep::{Status, Sweep, WIDTH, width};
+use eusim_run::sweep::{Status, Sweep, WIDTH, width};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;

@@ -4,7 +4,7 @@ use std::io;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use eusim::Picture;
+use eusim_run::Picture;
 use serde::Serialize;
 
 /// A larger picture is shrunk to this many pixels a side.

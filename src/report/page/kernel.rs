@@ -1,7 +1,5 @@
 //! One kernel's part of a page.
 
-use eusim::driven::Log;
-use eusim::{DispatchOutcome, Simulation};
 use eusim_core::finding::Finding;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
@@ -12,6 +10,8 @@ use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::KernelInfo;
 use eusim_isa::{InstIndex, Program};
 use eusim_rebind::{Refusal, Summary};
+use eusim_run::driven::Log;
+use eusim_run::{DispatchOutcome, Simulation};
 use serde::Serialize;
 
 use super::chart::Chart;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use eusim::sweep::{self, Measures, Point, Status, Sweep};
+use eusim_run::sweep::{self, Measures, Point, Status, Sweep};
 use indicatif::HumanCount;
 
 use super::chart::{Axis, Chart, clip};

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use eusim::recording::Recording;
-use eusim::{DispatchOutcome, Picture};
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_isa::analysis::Analysis;
+use eusim_run::recording::Recording;
+use eusim_run::{DispatchOutcome, Picture};
 use indicatif::HumanCount;
 use minijinja::context;
 use minijinja::value::Serde;

@@ -1,11 +1,11 @@
 //! A run's page, from each thing that can be run.
 
-use eusim::driven::Log;
-use eusim::recording::Recording;
-use eusim::{Outcome, Simulation};
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_dispatch::Timeline;
+use eusim_run::driven::Log;
+use eusim_run::recording::Recording;
+use eusim_run::{Outcome, Simulation};
 
 use super::{Heading, Kernel, RunPage};
 use crate::report::{DrivenReport, RunReport};

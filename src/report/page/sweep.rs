@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use eusim::sweep::{Point, Status, Sweep};
+use eusim_run::sweep::{Point, Status, Sweep};
 use indicatif::HumanCount;
 use minijinja::context;
 use minijinja::value::Serde;

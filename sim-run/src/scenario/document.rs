@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::schema::{Array, Schema};
 
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 /// Each entry of these tables is one value, even when it is written as a table.
 const VALUE_TABLES: [&str; 2] = ["arguments", "relocations"];
 

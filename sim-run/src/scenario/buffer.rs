@@ -19,7 +19,26 @@ pub struct Buffer {
     pub bytes: Vec<u8>,
 }
 
+/// A buffer whose contents a program supplies.
+#[derive(Clone, Debug)]
+pub struct GivenBuffer {
+    pub name: String,
+    /// As a scenario names it.
+    pub element: &'static str,
+    pub bytes: Vec<u8>,
+}
+
 impl Buffer {
+    pub fn given(given: &GivenBuffer, room: u64) -> Result<Self, String> {
+        match fit(given.bytes.len() as u64, room)? {
+            0 => Err(EMPTY.to_owned()),
+            _ => Ok(Self {
+                element: given.element.to_owned().try_into()?,
+                bytes: given.bytes.clone(),
+            }),
+        }
+    }
+
     pub fn count(&self) -> u64 {
         (self.bytes.len() / self.element.size) as u64
     }
@@ -63,7 +82,7 @@ impl Buffer {
                 "`count` is {count}, but {} elements are given",
                 buffer.count()
             )),
-            _ if buffer.bytes.is_empty() => Err("it has no elements".to_owned()),
+            _ if buffer.bytes.is_empty() => Err(EMPTY.to_owned()),
             _ => Ok(buffer),
         }
     }
@@ -122,6 +141,7 @@ impl Buffer {
 }
 
 const PNG_MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
+const EMPTY: &str = "it has no elements";
 const NO_TYPE: &str = "`type` is missing; write `type = \"f32\"`, for example";
 
 fn fit(size: u64, room: u64) -> Result<usize, String> {

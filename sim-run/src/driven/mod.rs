@@ -1,4 +1,4 @@
-//! Work that a real driver submits, live or from a capture.
+//! Work that a real driver submits, live or from a file.
 
 mod engine;
 mod log;
@@ -12,8 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use eusim_check::trace::Choice;
 use eusim_core::machine::Machine;
-use eusim_device::DeviceError;
-use eusim_device::capture::{Capture, Replayed};
+use eusim_device::{DeviceError, Recorded, Replayed};
 use eusim_dispatch::Recorder;
 
 use crate::scenario::schema::Settings;
@@ -69,11 +68,11 @@ impl Driven {
     /// The log has what ended before an error, too.
     pub fn replay(
         mut self,
-        capture: Capture,
+        recorded: Recorded,
         save: Option<&Path>,
     ) -> (Log, Result<Replayed, DeviceError>) {
         self.simulator.hurries_to_chosen = true;
-        let replayed = capture.replay(self.machine, &mut self.simulator, save);
+        let replayed = recorded.replay(self.machine, &mut self.simulator, save);
         (take(&self.log), replayed)
     }
 

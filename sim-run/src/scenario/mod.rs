@@ -23,11 +23,12 @@ use eusim_isa::container::{self, Shader};
 
 use crate::Error;
 use crate::cache::Digest;
+pub use buffer::GivenBuffer;
 pub(crate) use buffer::{Buffer, MAX_BYTES};
 pub(crate) use choice::{Chosen, is_uploaded_as};
 pub(crate) use datum::Datum;
-use document::Document;
 pub(crate) use document::SweepEntry;
+use document::{Document, FORMAT};
 pub(crate) use element::{Element, Number, little_endian};
 use expect::Expected;
 pub use expect::{Expectation, Mismatch};
@@ -52,19 +53,60 @@ pub struct Scenario {
     pub(crate) inputs: BTreeMap<String, String>,
 }
 
+/// What a scenario starts from, before its settings.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    File(PathBuf),
+    /// Nothing but this shader file.
+    Shader(PathBuf),
+}
+
+impl Origin {
+    fn path(&self) -> &Path {
+        let (Self::File(path) | Self::Shader(path)) = self;
+        path
+    }
+
+    fn text(&self) -> Result<String, String> {
+        match self {
+            Self::File(path) => read_text(path),
+            Self::Shader(path) => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let name = toml::Value::from(&*name);
+                Ok(format!("format = {FORMAT}\nshader.file = {name}\n"))
+            }
+        }
+    }
+}
+
 impl Scenario {
     /// Reads a scenario. `platform` is a built-in platform or a machine file, and takes the place
     /// of the scenario's own. Each of `settings` is `KEY=VALUE`.
     pub fn load(path: &Path, platform: Option<&str>, settings: &[String]) -> Result<Self, Error> {
-        Self::read(path, platform, settings).map_err(|cause| Error::Input {
-            file: path.to_owned(),
+        Self::new(&Origin::File(path.to_owned()), platform, settings, &[])
+    }
+
+    /// Each of `given` takes the place of any buffer with its name.
+    pub fn new(
+        origin: &Origin,
+        platform: Option<&str>,
+        settings: &[String],
+        given: &[GivenBuffer],
+    ) -> Result<Self, Error> {
+        Self::read(origin, platform, settings, given).map_err(|cause| Error::Input {
+            file: origin.path().to_owned(),
             cause,
         })
     }
 
-    fn read(path: &Path, platform: Option<&str>, settings: &[String]) -> Result<Self, String> {
+    fn read(
+        origin: &Origin,
+        platform: Option<&str>,
+        settings: &[String],
+        given: &[GivenBuffer],
+    ) -> Result<Self, String> {
+        let (path, text) = (origin.path(), origin.text()?);
         let folder = path.parent().unwrap_or(path);
-        let text = read_text(path)?;
         let document = Document::new(&text, settings)?;
         let base = match (platform, document.platform()?) {
             (Some(platform), _) => machine(platform, Path::new(""))?,
@@ -107,9 +149,9 @@ impl Scenario {
         let mut written = Document::new(&text, &others)?
             .resolve(platform, &Machine::NAMES)
             .ok();
-        let mut buffers = buffers(&schema, folder)?;
+        let mut buffers = buffers(&schema, given, folder)?;
         let expected = expected(&schema, &buffers, folder)?;
-        let made = schema.buffers.values().zip(buffers.values());
+        let made = (schema.buffers.iter()).map(|(name, array)| (array, &buffers[name]));
         let wanted = expected.values().map(|expected| &expected.contents);
         for (array, buffer) in made.chain(schema.expect.values().zip(wanted)) {
             if let Some(file) = &array.file {
@@ -236,20 +278,32 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
     ))
 }
 
-fn buffers(schema: &Schema, folder: &Path) -> Result<BTreeMap<String, Buffer>, String> {
-    let mut room = MAX_BYTES;
-    let made = schema.buffers.iter().map(|(name, array)| {
-        if array.tolerance.is_some() || array.unordered.is_some() {
-            return Err(format!(
-                "`buffers.{name}`: `tolerance` and `unordered` belong in [expect.{name}]"
-            ));
+fn buffers(
+    schema: &Schema,
+    given: &[GivenBuffer],
+    folder: &Path,
+) -> Result<BTreeMap<String, Buffer>, String> {
+    let (mut buffers, mut room) = (BTreeMap::new(), MAX_BYTES);
+    let mut add = |name: &String, make: &dyn Fn(u64) -> Result<Buffer, String>| {
+        if !buffers.contains_key(name) {
+            let buffer = make(room).map_err(|cause| format!("`buffers.{name}`: {cause}"))?;
+            room -= buffer.bytes.len() as u64;
+            buffers.insert(name.clone(), buffer);
         }
-        let buffer = Buffer::new(array, None, folder, room)
-            .map_err(|cause| format!("`buffers.{name}`: {cause}"))?;
-        room -= buffer.bytes.len() as u64;
-        Ok((name.clone(), buffer))
-    });
-    made.collect()
+        Ok::<_, String>(())
+    };
+    for given in given.iter().rev() {
+        add(&given.name, &|room| Buffer::given(given, room))?;
+    }
+    for (name, array) in &schema.buffers {
+        add(name, &|room| match (array.tolerance, array.unordered) {
+            (None, None) => Buffer::new(array, None, folder, room),
+            _ => Err(format!(
+                "`tolerance` and `unordered` belong in [expect.{name}]"
+            )),
+        })?;
+    }
+    Ok(buffers)
 }
 
 fn expected(

@@ -1,0 +1,240 @@
+//! AUB files: what Intel's runtime would have written to a GPU's memory and registers.
+
+mod context;
+mod packet;
+mod physical;
+mod uploads;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eusim_core::machine::Machine;
+use eusim_units::{Backing, Touched};
+
+use self::context::{Context, Ports};
+use self::packet::{Packet, Packets};
+use self::physical::{Extent, Frames, Physical};
+use self::uploads::Uploads;
+use crate::device::{Binding, BufferId, Device, Queue, Run, changed_runs};
+use crate::streamer::Progress;
+use crate::{DeviceError, Engine, Replayed};
+
+/// The numbers that a version packet gives the platforms.
+const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
+
+fn damaged(cause: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("the AUB file is damaged: {cause}"))
+}
+
+/// Whether a regular file is named as one, or starts as one does.
+pub(crate) fn is_aub(path: &Path) -> bool {
+    let mut header = [0; 4];
+    let mut read = || File::open(path)?.read_exact(&mut header);
+    path.is_file()
+        && (path.extension().is_some_and(|extension| extension == "aub")
+            || read().is_ok() && packet::is_version(u32::from_le_bytes(header)))
+}
+
+pub struct Aub {
+    pub(crate) machine: Machine,
+    path: PathBuf,
+    packets: Packets,
+}
+
+impl Aub {
+    pub(crate) fn open(path: &Path) -> Result<Self, DeviceError> {
+        let open = || {
+            let mut packets = Packets::open(path)?;
+            let Some(Packet::Version { device }) = packets.next()? else {
+                return Err(damaged("it does not start with a version packet"));
+            };
+            let platform = DEVICES.iter().find(|&&(number, _)| number == device);
+            let (_, platform) = platform.ok_or_else(|| {
+                io::Error::other(format!(
+                    "the AUB file is for device {device}, and eusim replays those for {}",
+                    DEVICES.map(|(_, platform)| platform).join(", ")
+                ))
+            })?;
+            Ok(Self {
+                machine: Machine::builtin(platform).map_err(io::Error::other)?,
+                path: path.to_owned(),
+                packets,
+            })
+        };
+        open().map_err(DeviceError::file(path))
+    }
+
+    pub(crate) fn replay(
+        mut self,
+        machine: Machine,
+        engine: &mut dyn Engine,
+        save: Option<&Path>,
+    ) -> Result<Replayed, DeviceError> {
+        let mut player = Player {
+            device: Device::new(machine, engine),
+            memory: Physical::default(),
+            ports: Ports::default(),
+            submitted: BTreeSet::new(),
+            waiting: BTreeSet::new(),
+            uploads: save.map(Uploads::new),
+            replayed: Replayed::default(),
+        };
+        let in_folder = DeviceError::file(save.unwrap_or(&self.path));
+        match player.play(&mut self.packets) {
+            Ok(()) => {}
+            Err(Stop::Device(error)) if error.is_enough() => {}
+            Err(Stop::Device(error)) => return Err(error),
+            Err(Stop::Saving(cause)) => return Err(in_folder(cause)),
+            Err(Stop::Input(cause)) => {
+                let cause = io::Error::other(format!("at byte {}, {cause}", self.packets.offset));
+                return Err(DeviceError::file(&self.path)(cause));
+            }
+        }
+        if let Some(uploads) = player.uploads {
+            uploads.finish(&player.memory.frames).map_err(in_folder)?;
+        }
+        Ok(player.replayed)
+    }
+}
+
+enum Stop {
+    Input(io::Error),
+    Saving(io::Error),
+    Device(DeviceError),
+}
+
+impl From<io::Error> for Stop {
+    fn from(cause: io::Error) -> Self {
+        Self::Input(cause)
+    }
+}
+
+struct Mapped(Arc<Extent>, Arc<Frames>);
+
+impl Backing for Mapped {
+    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+        self.0.read(&self.1, offset, page);
+        Ok(())
+    }
+}
+
+struct Player<'a> {
+    device: Device<'a>,
+    memory: Physical,
+    ports: Ports,
+    /// The contexts whose rings may hold more, and those of them that stand at a semaphore.
+    submitted: BTreeSet<Context>,
+    waiting: BTreeSet<Context>,
+    uploads: Option<Uploads<'a>>,
+    replayed: Replayed,
+}
+
+impl Player<'_> {
+    fn play(&mut self, packets: &mut Packets) -> Result<(), Stop> {
+        while let Some(packet) = packets.next()? {
+            match packet {
+                Packet::MemoryWrite {
+                    space,
+                    address,
+                    bytes,
+                } => self.memory.write(space, address, bytes)?,
+                Packet::RegisterWrite { offset, value } => {
+                    if let Some(context) = self.ports.write(offset, value) {
+                        self.submitted.insert(context);
+                        self.settle()?;
+                    }
+                }
+                Packet::Comment(text) => self.comment(&String::from_utf8_lossy(text))?,
+                Packet::Version { .. } | Packet::Ignored => {}
+            }
+        }
+        self.settle()?;
+        match self.waiting.first() {
+            Some(Context(image)) => Err(Stop::Input(io::Error::other(format!(
+                "the AUB file ends while the context at {image:#x} waits at a semaphore"
+            )))),
+            None => Ok(()),
+        }
+    }
+
+    /// The runtime names each kernel that is enqueued, and each buffer that it uploads.
+    fn comment(&mut self, text: &str) -> Result<(), Stop> {
+        let text = text.split('\0').next().unwrap_or_default();
+        if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            self.device.announce(text);
+        } else if let (Some(range), Some(uploads)) = (uploads::announced(text), &mut self.uploads) {
+            (uploads.begin(range, &self.memory.frames)).map_err(Stop::Saving)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the contexts until none can go on.
+    fn settle(&mut self) -> Result<(), Stop> {
+        let mut has_moved = true;
+        while std::mem::take(&mut has_moved) {
+            for context in self.submitted.clone() {
+                has_moved |= self.advance(context)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs one batch as far as it goes, and says whether it went anywhere.
+    fn advance(&mut self, context: Context) -> Result<bool, Stop> {
+        let mut start = None;
+        if !self.waiting.remove(&context) {
+            start = context.next_batch(&mut self.memory)?;
+            if start.is_none() {
+                self.submitted.remove(&context);
+                return Ok(false);
+            }
+            self.replayed.batches += 1;
+        }
+        let extents = self.memory.extents(context.root_table(&self.memory)?)?;
+        let bindings = (0..).zip(&*extents).map(|(number, extent)| Binding {
+            buffer: BufferId(number),
+            address: extent.start,
+            size: extent.size(),
+            name: None,
+        });
+        let run = Run {
+            queue: Queue {
+                context: context.0,
+                engine: 0,
+            },
+            start,
+            bindings: bindings.collect(),
+        };
+        let frames = &self.memory.frames;
+        let (progress, touched) = (self.device).run(&run, |index| {
+            Arc::new(Mapped(extents[index].clone(), frames.clone()))
+        });
+        for page in touched {
+            self.keep(&extents[page.buffer], page)?;
+        }
+        let progress = progress.map_err(Stop::Device)?;
+        if progress != Progress::Finished {
+            self.waiting.insert(context);
+        }
+        Ok(progress != Progress::StillWaiting)
+    }
+
+    /// Stores what the GPU changed in a page.
+    fn keep(&mut self, extent: &Arc<Extent>, page: Touched) -> io::Result<()> {
+        let Some(after) = page.after.filter(|after| *after != page.before) else {
+            return Ok(());
+        };
+        self.replayed.written += 1;
+        extent.write(Arc::make_mut(&mut self.memory.frames), page.offset, &after)?;
+        if let Some(uploads) = &mut self.uploads {
+            let address = |at| extent.start + page.offset + at as u64;
+            for run in changed_runs(&page.before, &after, 16) {
+                uploads.note_change(address(run.start)..address(run.end), extent);
+            }
+        }
+        Ok(())
+    }
+}

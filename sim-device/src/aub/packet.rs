@@ -1,0 +1,146 @@
+//! The packets of an AUB file. Their fields are those of `aub_services.h` in Intel's runtime.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use eusim_core::bits::{Bits, bits};
+
+use super::damaged;
+use crate::streamer::Dwords;
+
+const TYPE: Bits = bits(31, 29);
+const OPCODE: Bits = bits(28, 23);
+const SUB_OPCODE: Bits = bits(22, 16);
+const LENGTH: Bits = bits(15, 0);
+
+const AUB_TYPE: u32 = 7;
+/// The two opcodes. The older one leaves two dwords out of its length, and the newer one.
+const CAPTURE: u32 = 0x01;
+const MEMORY_TRACE: u32 = 0x2e;
+
+const REGISTER_WRITE: u32 = 0x03;
+const MEMORY_WRITE: u32 = 0x06;
+const COMMENT: u32 = 0x08;
+const VERSION: u32 = 0x0e;
+/// Comparisons, polls and dumps of registers and memory, delays and frames: they only look on.
+const IGNORED_TRACES: [u32; 9] = [0x01, 0x02, 0x04, 0x05, 0x07, 0x09, 0x0a, 0x0c, 0x10];
+/// The creation of a context, which its image repeats, and dumps of buffers and images.
+const IGNORED_CAPTURES: [u32; 3] = [0x14, 0x15, 0x44];
+
+/// What a physical address belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Space {
+    System,
+    Local,
+    GlobalTable,
+    /// The runtime gives its page tables addresses that data may have too.
+    PageTables,
+}
+
+pub(super) enum Packet<'a> {
+    Version {
+        device: u32,
+    },
+    RegisterWrite {
+        offset: u32,
+        value: u32,
+    },
+    MemoryWrite {
+        space: Space,
+        address: u64,
+        bytes: &'a [u8],
+    },
+    Comment(&'a [u8]),
+    Ignored,
+}
+
+pub(super) fn is_version(header: u32) -> bool {
+    [TYPE, OPCODE, SUB_OPCODE].map(|field| field.of(header)) == [AUB_TYPE, MEMORY_TRACE, VERSION]
+}
+
+pub(super) struct Packets {
+    file: BufReader<File>,
+    /// Of the last packet, in the file.
+    pub offset: u64,
+    dwords: Vec<u32>,
+}
+
+impl Packets {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self {
+            file: BufReader::new(File::open(path)?),
+            offset: 0,
+            dwords: Vec::new(),
+        })
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<Packet<'_>>> {
+        self.offset += 4 * self.dwords.len() as u64;
+        self.dwords.clear();
+        if self.file.fill_buf()?.is_empty() {
+            return Ok(None);
+        }
+        let header = self.read(1)?[0];
+        let (opcode, sub_opcode) = (OPCODE.of(header), SUB_OPCODE.of(header));
+        let length = match (TYPE.of(header), opcode) {
+            (AUB_TYPE, MEMORY_TRACE) => LENGTH.of(header),
+            (AUB_TYPE, CAPTURE) => LENGTH.of(header) + 1,
+            _ => return Err(damaged(format!("no packet starts with {header:#010x}"))),
+        };
+        let packet = Dwords(self.read(length as usize)?);
+        let data = |first| bytemuck::cast_slice::<_, u8>(packet.from(first).0);
+        Ok(Some(match (opcode, sub_opcode) {
+            (MEMORY_TRACE, VERSION) => Packet::Version {
+                device: packet.get((2, bits(15, 8))),
+            },
+            (MEMORY_TRACE, REGISTER_WRITE) => Packet::RegisterWrite {
+                offset: packet.dword(1),
+                value: packet.dword(5),
+            },
+            (MEMORY_TRACE, MEMORY_WRITE) => Packet::MemoryWrite {
+                space: space(packet)?,
+                address: packet.address(1, 0),
+                bytes: (data(5).get(..packet.dword(4) as usize))
+                    .ok_or_else(|| damaged("a write is longer than its packet"))?,
+            },
+            (MEMORY_TRACE, COMMENT) => Packet::Comment(data(2)),
+            (MEMORY_TRACE, _) if IGNORED_TRACES.contains(&sub_opcode) => Packet::Ignored,
+            (CAPTURE, _) if IGNORED_CAPTURES.contains(&sub_opcode) => Packet::Ignored,
+            _ => {
+                return Err(io::Error::other(format!(
+                    "the AUB packet {header:#010x} is not modelled"
+                )));
+            }
+        }))
+    }
+
+    /// Adds dwords to the packet, and gives all of it.
+    fn read(&mut self, count: usize) -> io::Result<&[u32]> {
+        let start = self.dwords.len();
+        self.dwords.resize(start + count, 0);
+        match (self.file).read_exact(bytemuck::cast_slice_mut(&mut self.dwords[start..])) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(io::Error::other(
+                "the AUB file is truncated: it ends within a packet",
+            )),
+            result => result.map(|()| &self.dwords[..]),
+        }
+    }
+}
+
+fn space(write: Dwords) -> io::Result<Space> {
+    let hint = write.get((3, bits(27, 20)));
+    Ok(match write.get((3, bits(31, 28))) {
+        // In local memory, only a hint tells the four levels of tables from data.
+        1 if (65..=68).contains(&hint) => Space::PageTables,
+        1 => Space::Local,
+        2 => Space::System,
+        4 => Space::GlobalTable,
+        6 | 8 | 9 | 10 => Space::PageTables,
+        space => {
+            return Err(io::Error::other(format!(
+                "a write to address space {space} is not modelled"
+            )));
+        }
+    })
+}

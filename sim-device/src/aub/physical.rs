@@ -1,0 +1,201 @@
+//! Physical memory as an AUB file fills it, and the page tables that lead there.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use eusim_core::bits::bit;
+use eusim_core::dispatch::GpuAddress;
+
+use super::damaged;
+use super::packet::Space;
+
+const FRAME: u64 = 4096;
+const MOST_BYTES: u64 = 16 << 30;
+const FRAME_MASK: u64 = (1 << 48) - FRAME;
+const PRESENT: u64 = 1;
+/// The bits of a directory's entry that make a page large.
+const LARGE: u64 = 0x8c0;
+
+/// A physical address in system or local memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place(Space, u64);
+
+impl Place {
+    fn of_entry(entry: u64, local: u8) -> Self {
+        let space = match bit(local).is_set(entry as u32) {
+            true => Space::Local,
+            false => Space::System,
+        };
+        Self(space, entry & FRAME_MASK)
+    }
+
+    fn plus(self, bytes: u64) -> Self {
+        Self(self.0, self.1 + bytes)
+    }
+}
+
+/// Splits `length` bytes at `start` by frame: the address of each piece, and its part of the whole.
+fn pieces(start: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = start + done as u64;
+        let count = (length - done).min((FRAME - at % FRAME) as usize);
+        done += count;
+        (count > 0).then_some((at, done - count..done))
+    })
+}
+
+/// What has never been written holds zeros.
+#[derive(Clone, Default)]
+pub(super) struct Frames(HashMap<Place, Box<[u8]>>);
+
+impl Frames {
+    /// Within one frame.
+    fn read(&self, Place(space, at): Place, bytes: &mut [u8]) {
+        match self.0.get(&Place(space, at & FRAME_MASK)) {
+            Some(frame) => bytes.copy_from_slice(&frame[(at % FRAME) as usize..][..bytes.len()]),
+            None => bytes.fill(0),
+        }
+    }
+
+    /// Within one frame.
+    fn write(&mut self, Place(space, at): Place, bytes: &[u8]) -> io::Result<()> {
+        if self.0.len() as u64 > MOST_BYTES / FRAME {
+            return Err(io::Error::other(format!(
+                "the AUB file fills more than the limit of {} GiB",
+                MOST_BYTES >> 30
+            )));
+        }
+        let frame = (self.0.entry(Place(space, at & FRAME_MASK)))
+            .or_insert_with(|| vec![0; FRAME as usize].into());
+        frame[(at % FRAME) as usize..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+}
+
+/// Consecutive pages of a context's address space.
+pub(super) struct Extent {
+    pub start: GpuAddress,
+    places: Vec<Place>,
+}
+
+impl Extent {
+    pub fn size(&self) -> u64 {
+        self.places.len() as u64 * FRAME
+    }
+
+    fn place(&self, offset: u64) -> Place {
+        self.places[(offset / FRAME) as usize].plus(offset % FRAME)
+    }
+
+    pub fn read(&self, frames: &Frames, offset: u64, bytes: &mut [u8]) {
+        for (at, part) in pieces(offset, bytes.len()) {
+            frames.read(self.place(at), &mut bytes[part]);
+        }
+    }
+
+    pub fn write(&self, frames: &mut Frames, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        pieces(offset, bytes.len())
+            .try_for_each(|(at, part)| frames.write(self.place(at), &bytes[part]))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Physical {
+    /// Shared only while a batch runs.
+    pub frames: Arc<Frames>,
+    /// The entries of the tables, by their addresses.
+    global_table: BTreeMap<u64, u64>,
+    page_tables: BTreeMap<u64, u64>,
+    /// By the address of the top table, until an entry changes.
+    walked: HashMap<u64, Arc<[Arc<Extent>]>>,
+}
+
+impl Physical {
+    pub fn write(&mut self, space: Space, address: u64, bytes: &[u8]) -> io::Result<()> {
+        let table = match space {
+            Space::GlobalTable => &mut self.global_table,
+            Space::PageTables => &mut self.page_tables,
+            Space::System | Space::Local => {
+                let frames = Arc::make_mut(&mut self.frames);
+                return pieces(address, bytes.len())
+                    .try_for_each(|(at, part)| frames.write(Place(space, at), &bytes[part]));
+            }
+        };
+        let ((entries, []), 0) = (bytes.as_chunks(), address % 8) else {
+            return Err(damaged("a write covers part of a page table's entry"));
+        };
+        for (at, &entry) in (address..).step_by(8).zip(entries) {
+            let entry = u64::from_le_bytes(entry);
+            if table.insert(at, entry) != Some(entry) {
+                self.walked.clear();
+            }
+        }
+        Ok(())
+    }
+
+    /// Of a dword in the global address space, where rings and context images are.
+    fn global(&self, address: u64) -> io::Result<Place> {
+        let entry = self.global_table.get(&(address / FRAME * 8));
+        let entry = (entry.filter(|&entry| entry & PRESENT != 0))
+            .ok_or_else(|| damaged(format!("the global address {address:#x} is not mapped")))?;
+        Ok(Place::of_entry(*entry, 1).plus((address % FRAME) & !3))
+    }
+
+    pub fn global_dword(&self, address: u64) -> io::Result<u32> {
+        let mut bytes = [0; 4];
+        self.frames.read(self.global(address)?, &mut bytes);
+        Ok(u32::from_le_bytes(bytes))
+    }
+
+    pub fn set_global_dword(&mut self, address: u64, value: u32) -> io::Result<()> {
+        let place = self.global(address)?;
+        Arc::make_mut(&mut self.frames).write(place, &value.to_le_bytes())
+    }
+
+    /// All that the four levels of tables under `root` map, in rising order.
+    pub fn extents(&mut self, root: u64) -> io::Result<Arc<[Arc<Extent>]>> {
+        if let Some(known) = self.walked.get(&root) {
+            return Ok(known.clone());
+        }
+        let mut extents = Vec::new();
+        self.walk(root & FRAME_MASK, 3, 0, &mut HashSet::new(), &mut extents)?;
+        let extents: Arc<[_]> = extents.into_iter().map(Arc::new).collect();
+        self.walked.insert(root, extents.clone());
+        Ok(extents)
+    }
+
+    fn walk(
+        &self,
+        table: u64,
+        level: u32,
+        base: GpuAddress,
+        seen: &mut HashSet<u64>,
+        extents: &mut Vec<Extent>,
+    ) -> io::Result<()> {
+        if !seen.insert(table) {
+            return Err(damaged("two entries lead to one page table"));
+        }
+        let entries = self.page_tables.range(table..table + FRAME);
+        for (at, &entry) in entries.filter(|&(_, entry)| entry & PRESENT != 0) {
+            let start = base + (((at - table) / 8 * FRAME) << (9 * level));
+            if level == 1 && entry & LARGE != 0 {
+                return Err(io::Error::other("pages of over 4 KiB are not modelled"));
+            } else if level > 0 {
+                self.walk(entry & FRAME_MASK, level - 1, start, seen, extents)?;
+                continue;
+            }
+            let place = Place::of_entry(entry, 11);
+            match extents.last_mut() {
+                Some(last) if last.start + last.size() == start => last.places.push(place),
+                _ => extents.push(Extent {
+                    start,
+                    places: vec![place],
+                }),
+            }
+        }
+        Ok(())
+    }
+}

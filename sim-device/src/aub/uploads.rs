@@ -1,0 +1,100 @@
+//! The buffers that an AUB file's comments name, which are what `--save` saves.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use eusim_core::dispatch::GpuAddress;
+
+use super::physical::{Extent, Frames};
+
+/// The range in `ppgtt: 0x1000 end address: 0x2000`, with which the runtime starts an upload.
+pub(super) fn announced(comment: &str) -> Option<Range<GpuAddress>> {
+    let words = Vec::from_iter(comment.split(' '));
+    let ["ppgtt:", start, "end", "address:", end, ..] = words[..] else {
+        return None;
+    };
+    let address = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
+    Some(address(start)?..address(end)?).filter(|range| !range.is_empty())
+}
+
+/// A buffer from one upload to the next. Nothing says whether the next is another buffer's.
+struct Upload {
+    number: u32,
+    end: GpuAddress,
+    /// Present once the GPU has changed it.
+    changed_in: Option<Arc<Extent>>,
+}
+
+pub(super) struct Uploads<'a> {
+    folder: &'a Path,
+    /// By their starts. No two overlap.
+    current: BTreeMap<GpuAddress, Upload>,
+    count: u32,
+}
+
+impl<'a> Uploads<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self {
+            folder,
+            current: BTreeMap::new(),
+            count: 0,
+        }
+    }
+
+    fn overlapping(
+        &mut self,
+        range: Range<GpuAddress>,
+    ) -> impl Iterator<Item = (&GpuAddress, &mut Upload)> {
+        let below = self.current.range_mut(..range.end).rev();
+        below.take_while(move |(_, upload)| upload.end > range.start)
+    }
+
+    /// Saves the buffers that it is about to overwrite.
+    pub fn begin(&mut self, range: Range<GpuAddress>, frames: &Frames) -> io::Result<()> {
+        let replaced = Vec::from_iter(self.overlapping(range.clone()).map(|(&start, _)| start));
+        for start in replaced {
+            self.save(start, frames)?;
+        }
+        self.count += 1;
+        let upload = Upload {
+            number: self.count,
+            end: range.end,
+            changed_in: None,
+        };
+        self.current.insert(range.start, upload);
+        Ok(())
+    }
+
+    pub fn note_change(&mut self, range: Range<GpuAddress>, extent: &Arc<Extent>) {
+        for (_, upload) in self.overlapping(range) {
+            upload.changed_in = Some(extent.clone());
+        }
+    }
+
+    pub fn finish(mut self, frames: &Frames) -> io::Result<()> {
+        let starts = Vec::from_iter(self.current.keys().copied());
+        (starts.into_iter()).try_for_each(|start| self.save(start, frames))
+    }
+
+    fn save(&mut self, start: GpuAddress, frames: &Frames) -> io::Result<()> {
+        let Some(Upload {
+            number,
+            end,
+            changed_in: Some(extent),
+        }) = self.current.remove(&start)
+        else {
+            return Ok(());
+        };
+        let (start, end) = (
+            start.max(extent.start),
+            end.min(extent.start + extent.size()),
+        );
+        let mut bytes = vec![0; (end - start) as usize];
+        extent.read(frames, start - extent.start, &mut bytes);
+        let path = self.folder.join(format!("{number}-{start:#x}.bin"));
+        crate::write_whole(&path, |file| file.write_all(&bytes))
+    }
+}
