@@ -31,6 +31,10 @@ mod api {
     pub mod outcome;
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
+
 pub use api::dispatch::{Dispatch, Mode};
 pub use api::element::Element;
 pub use api::outcome::{Counters, Error, Finding, Outcome};

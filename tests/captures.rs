@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-const CAPTURE: &str = "tests/data/squares.eusim";
+const CAPTURE: &str = "tests/data/v1/squares.eusim";
 
 fn run(capture: &Path, arguments: &[&str]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_eusim"));
@@ -19,9 +19,13 @@ fn run(capture: &Path, arguments: &[&str]) -> Output {
 
 /// The report, and each saved buffer's dwords.
 fn replay(arguments: &[&str]) -> (Value, Vec<Vec<i32>>) {
+    replay_file(CAPTURE.as_ref(), arguments)
+}
+
+fn replay_file(path: &Path, arguments: &[&str]) -> (Value, Vec<Vec<i32>>) {
     let folder = tempfile::tempdir().unwrap();
     let output = run(
-        CAPTURE.as_ref(),
+        path,
         &[arguments, &["--save", folder.path().to_str().unwrap()]].concat(),
     );
     assert!(output.status.success(), "{output:?}");
@@ -120,4 +124,50 @@ fn a_truncated_or_damaged_capture_is_refused() {
         assert!(refusal(&damaged).contains("the capture is damaged"));
     }
     assert!(refusal(&[&whole[..8], &[2], &whole[9..]].concat()).contains("format 2"));
+}
+
+fn aub(platform: &str) -> Vec<u8> {
+    let packed = std::fs::File::open(format!("tests/data/squares-{platform}.aub.zst"));
+    zstd::decode_all(packed.unwrap()).unwrap()
+}
+
+#[test]
+fn an_aub_file_computes_what_the_program_expects() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for platform in ["skl", "tgl", "dg2"] {
+        std::fs::write(&file, aub(platform)).unwrap();
+        let (report, buffers) = replay_file(file.path(), &[]);
+        assert!(
+            holds(&buffers, &[1, 4, 9, 16, 25, 36, 49, 64])
+                && holds(&buffers, &[200, 400, 600, 800])
+        );
+        assert_eq!(report["platform"], platform);
+        let rows = report["dispatches"].as_array().unwrap().iter();
+        let names = Vec::from_iter(rows.map(|row| row["name"].as_str().unwrap()));
+        assert!(names.contains(&"squares") && names.contains(&"doubles"));
+
+        let check = |settings: &[&str]| {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_eusim"));
+            let output = command
+                .arg("check")
+                .arg(file.path())
+                .args(settings)
+                .output();
+            output.unwrap().status.code()
+        };
+        assert_eq!(check(&[]), Some(0));
+        if platform != "dg2" {
+            let broken = ["--set", "state.cross_thread_read_length=1"];
+            assert_eq!(check(&broken), Some(1));
+        }
+    }
+}
+
+#[test]
+fn a_truncated_aub_file_is_refused() {
+    let (whole, file) = (aub("tgl"), tempfile::NamedTempFile::new().unwrap());
+    for length in [6, whole.len() / 2 + 1, whole.len() - 1] {
+        std::fs::write(&file, &whole[..length]).unwrap();
+        assert!(refusal(file.path(), &[]).contains("the AUB file is truncated"));
+    }
 }

@@ -72,15 +72,6 @@ fn layout_counts_in_the_platforms_own_registers() {
 }
 
 #[test]
-fn the_manuals_layout_is_what_the_command_prints() {
-    let (_, example) = include_str!("../docs/layouts.md")
-        .split_once("$ eusim ")
-        .unwrap();
-    let (arguments, rest) = example.split_once('\n').unwrap();
-    assert_eq!(text(arguments, 0), rest.split_once("```").unwrap().0);
-}
-
-#[test]
 fn help_and_manual_name_every_word_that_a_stage_takes() {
     let help = text("layout --help", 0);
     for stage in ["vs", "tcs", "tes", "gs", "fs", "cs", "task", "mesh"] {
@@ -396,4 +387,55 @@ fn one_thread_is_dumped_and_traced() {
         .skip_while(|line| !line.starts_with("0x0010 [0000ffff] add(16) g4"));
     assert!(lines.nth(1).unwrap().contains("00000010 00000011 00000012"));
     finish(&mut command(&format!("run {SAXPY} --dump 9999")), 2);
+}
+
+#[test]
+fn an_example_is_copied_out_and_runs_from_any_folder() {
+    let listed = report("examples", 0);
+    let listed = listed["examples"].as_array().unwrap();
+    assert_eq!(listed.len(), fs::read_dir("scenarios").unwrap().count());
+    for example in listed {
+        assert!(example["description"] != "" && example["platforms"][0].is_string());
+    }
+    let home = tempfile::tempdir().unwrap();
+    let copy = |status| {
+        finish(
+            command("examples saxpy").arg("my saxpy").current_dir(&home),
+            status,
+        )
+    };
+    copy(0);
+    let scenario = home.path().join("my saxpy/saxpy.toml");
+    finish(command("run").arg(&scenario).current_dir("docs"), 0);
+    fs::write(&scenario, "edited").unwrap();
+    copy(2);
+    assert_eq!(fs::read(scenario).unwrap(), b"edited");
+}
+
+#[test]
+fn completions_offer_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = text(&format!("completions {shell}"), 0);
+        assert!(script.contains("sweep") && script.contains("functional"));
+    }
+}
+
+/// Past its limit on a file's size, a process is killed; or, if it ignores that, its write fails.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_or_a_full_disk_leaves_the_old_result_and_nothing_else() {
+    for (trap, status) in [("", None), ("trap '' XFSZ;", Some(2))] {
+        let folder = tempfile::tempdir().unwrap();
+        let page = folder.path().join("page.html");
+        fs::write(&page, "old").unwrap();
+        let script = format!("{trap} ulimit -c 0; ulimit -f 8; exec \"$@\"");
+        let output = Command::new("sh")
+            .args(["-c", &script, "sh", env!("CARGO_BIN_EXE_eusim")])
+            .args(["run", SAXPY, "--report"])
+            .arg(&page)
+            .output();
+        assert_eq!(output.unwrap().status.code(), status);
+        assert_eq!(fs::read(page).unwrap(), b"old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
 }

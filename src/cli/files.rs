@@ -82,6 +82,9 @@ fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clon
 /// Finds out before a long run that its result could not be written.
 fn check_writable(path: &Path) -> Result<()> {
     ensure!(!path.is_dir(), "{}: this is a folder", path.display());
+    if path.exists() && !path.is_file() {
+        return Ok(());
+    }
     let attempt = || {
         let path = std::path::absolute(path)?;
         let folder = path.ancestors().skip(1).find(|folder| folder.exists());

@@ -1,5 +1,6 @@
 /*!
-# squares.eusim is `eusim exec --platform tgl --capture` of piglit's cl-program-tester on this file.
+# v1/squares.eusim is `eusim exec --platform tgl --capture` of piglit's cl-program-tester on this file.
+# squares-*.aub.zst are the runtime's AUB files of the same, written as docs/aub.md says.
 [config]
 dimensions: 1
 

@@ -20,6 +20,6 @@ fn named_sphere() -> Workspace {
 
 fn with_capture() -> Workspace {
     let workspace = Workspace::of("saxpy");
-    workspace.write("squares.eusim", include_bytes!("../data/squares.eusim"));
+    workspace.write("squares.eusim", include_bytes!("../data/v1/squares.eusim"));
     workspace
 }

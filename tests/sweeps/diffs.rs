@@ -113,7 +113,7 @@ fn sweeps_pair_by_their_values_and_a_wrong_point_is_named() {
 #[test]
 fn replays_pair_by_dispatch() {
     let place = Workspace::of("saxpy");
-    place.write("capture", fs::read("tests/data/squares.eusim").unwrap());
+    place.write("capture", fs::read("tests/data/v1/squares.eusim").unwrap());
     let old = place.keep("old.json", "run capture", 0);
     let new = place.keep("new.json", "run capture --set machine.dram.latency=2000", 0);
     let diff = place.json("diff old.json new.json", 0);

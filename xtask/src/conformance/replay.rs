@@ -63,6 +63,20 @@ fn stated(run: &Run, name: &str) -> Option<u64> {
         .find_map(|line| line.strip_prefix(name)?.trim().parse().ok())
 }
 
+/// Whether a buffer in `folder` holds the words that the program printed.
+fn is_saved(live: &Run, folder: &Path) -> Result<bool> {
+    let printed = words(live)?;
+    let printed: &[u8] = bytemuck::cast_slice(&printed);
+    let mut is_saved = printed.is_empty();
+    for entry in fs::read_dir(folder.join("saved"))? {
+        let saved = fs::read(entry?.path())?;
+        is_saved |= (0..saved.len())
+            .step_by(4)
+            .any(|at| saved[at..].starts_with(printed));
+    }
+    Ok(is_saved)
+}
+
 /// The first fault of a live run and its replay, which have left their files in `folder`.
 fn fault(
     platform: &str,
@@ -73,15 +87,6 @@ fn fault(
 ) -> Result<Option<&'static str>> {
     let recorded: Value = serde_json::from_slice(&fs::read(folder.join("live.json"))?)?;
     let replayed: Value = serde_json::from_str(&replay.stdout)?;
-    let printed = words(live)?;
-    let printed: &[u8] = bytemuck::cast_slice(&printed);
-    let mut is_saved = printed.is_empty();
-    for entry in fs::read_dir(folder.join("saved"))? {
-        let saved = fs::read(entry?.path())?;
-        is_saved |= (0..saved.len())
-            .step_by(4)
-            .any(|at| saved[at..].starts_with(printed));
-    }
     // A timer spans the last dispatch, and the few commands around it.
     let cycles = recorded["dispatches"]
         .as_array()
@@ -107,7 +112,10 @@ fn fault(
                 && replayed["replay"]["written"].as_u64() > Some(0),
             "the replay's memory differs",
         ),
-        (is_saved, "no saved buffer holds what the program printed"),
+        (
+            is_saved(live, folder)?,
+            "no saved buffer holds what the program printed",
+        ),
         (
             timer.is_none_or(|timer| (-1.0..1000.0).contains(&(timer as f64 - nanoseconds))),
             "the program's timer disagrees with the cycles",

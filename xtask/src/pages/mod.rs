@@ -70,7 +70,7 @@ const PAGES: [Page; 11] = [
     },
     Page {
         file: "capture.html",
-        command: "run tests/data/squares.eusim",
+        command: "run tests/data/v1/squares.eusim",
         status: 0,
         shows: &[(".figures a", "squares"), ("summary", "doubles")],
     },

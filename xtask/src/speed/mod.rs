@@ -132,7 +132,9 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
             .map(|&(_, device)| runner.launch(device, kernel, words));
         let runs = runs.collect::<Result<Vec<_>>>()?;
         ensure!(
-            runs[3].result == runs[6].result && runs[4].result == runs[7].result,
+            runs[3].result == runs[6].result
+                && runs[4].result == runs[7].result
+                && runner.replays_alike(kernel, words)?,
             "{kernel} depends on the host's threads"
         );
         let cells = Vec::from_iter(runs.iter().map(|run| format!("{:.1}", 1e3 * run.seconds)));

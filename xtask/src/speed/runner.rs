@@ -27,7 +27,6 @@ pub struct Run {
 #[derive(Default, PartialEq)]
 pub struct Computed {
     checksum: String,
-    cycles: Option<u64>,
     pub instructions: u64,
 }
 
@@ -72,10 +71,20 @@ impl Runner {
             let row = rows
                 .rfind(|row| row["name"] == kernel)
                 .context("the kernel did not run")?;
-            run.result.cycles = row["cycles"].as_u64();
             run.result.instructions = row["instructions"].as_u64().context("no instructions")?;
         }
         Ok(run)
+    }
+
+    /// Whether a capture of the launch replays to the same report on one host thread and on two.
+    /// Live runs do not show it: the runtime takes GPU addresses from the host's, and caches make
+    /// cycles depend on them.
+    pub fn replays_alike(&self, kernel: &str, words: &str) -> Result<bool> {
+        let capturing = Device::Eusim("tgl", &["--functional", "--capture", "capture"], 2);
+        self.launch(capturing, kernel, words)?;
+        let capture = self.folder.path().join("capture").display().to_string();
+        let replay = |threads| self.eusim(&["run", &capture, "--json", "--threads", threads]);
+        Ok(replay("1")? == replay("2")?)
     }
 
     pub fn draw(&self, device: Device) -> Result<Run> {
@@ -118,9 +127,7 @@ impl Runner {
                 runs = 1;
                 command.args(["oclgrind", "--num-threads", "1"]).args(flags)
             }
-            // The runtime takes GPU addresses from the host's, and caches make cycles depend on them.
-            Device::Eusim(platform, flags, threads) => (command.args(["setarch", "-R"]))
-                .arg(&self.eusim)
+            Device::Eusim(platform, flags, threads) => (command.arg(&self.eusim))
                 .args(["exec", "--platform", platform, "--report", "report.json"])
                 .args(["--threads", &threads.to_string()])
                 .args(flags)
