@@ -126,6 +126,7 @@ fn bad_input_gets_status_2_and_its_cause() {
             "holds saxpy",
         ),
         ("run scenarios", "scenarios"),
+        ("sweep tests/data/v1/squares.eusim", "takes a scenario"),
         (&format!("run {SAXPY} --threads 0"), "--threads"),
         (
             &format!("run {SAXPY} --set machine.subslices=0"),
@@ -371,7 +372,8 @@ fn check_reports_payload_that_was_not_delivered() {
     );
     let short = format!("check {SAXPY} --set state.cross_thread_read_length=2");
     assert_eq!(report(&short, 1)["findings"][0]["code"], "undelivered-read");
-    assert!(text(&short, 1).contains("finding[undelivered-read]"));
+    let cause = "the state delivers 64 bytes of cross-thread-data and the shader assumes 96";
+    assert!(text(&short, 1).contains(cause));
 }
 
 #[test]
@@ -438,4 +440,29 @@ fn a_signal_or_a_full_disk_leaves_the_old_result_and_nothing_else() {
         assert_eq!(fs::read(page).unwrap(), b"old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
+}
+
+#[test]
+fn a_log_as_a_terminal_left_it_gives_the_clean_result() {
+    let clean = fs::read_to_string("scenarios/terrain/tgl.log").unwrap();
+    let run = |name: &str, log: &str, status| {
+        let mut run = command("run scenarios/terrain/terrain.toml --json --set");
+        let file = format!("shader.file='{}'", saved(name, log).display());
+        finish(run.arg(file), status)
+    };
+    let chatter = "frame 3: 60.1 fps\0\n";
+    let noisy = clean.lines().map(|line| {
+        let is_new = line.starts_with("Native code") || line.contains("3DSTATE_");
+        let before = if is_new { chatter } else { "" };
+        format!(
+            "{before}\x1b[1;32m{}\x1b[0m\r\n",
+            line.replace("        ", "\t")
+        )
+    });
+    let noisy = format!("\u{feff}{}", String::from_iter(noisy));
+    assert!(run("noisy log.txt", &noisy, 0) == run("clean.log", &clean, 0));
+
+    let within = clean.replace(" };\n", &format!(" }};\n{chatter}"));
+    let error = String::from_utf8(run("within.log", &within, 2).stderr).unwrap();
+    assert!(error.contains("the program's own output"), "{error}");
 }

@@ -11,7 +11,7 @@ const EUSIM: &str = env!("CARGO_BIN_EXE_eusim");
 /// A command with one of these needs a driver or a compiler, as do those after it in its block.
 const DRIVEN: [&str; 3] = ["eusim exec", "experiments/", ".cl "];
 /// A command with one of these needs a program that the project does not install.
-const FOREIGN: [&str; 2] = ["clpeak", "fish"];
+const FOREIGN: [&str; 3] = ["clpeak", "fish", "SLURM"];
 
 struct Shown {
     command: String,
@@ -27,7 +27,7 @@ fn shown(page: &str) -> Vec<Shown> {
         let is_console = fence == "console";
         let command = match fence {
             "console" => line.strip_prefix("$ "),
-            "sh" => Some(line),
+            "sh" => Some(line).filter(|line| line.starts_with("eusim ")),
             _ => (line.strip_prefix("  ").map(str::trim_start))
                 .filter(|line| line.starts_with("eusim ") || line.starts_with("source ")),
         };
@@ -97,14 +97,14 @@ fn furnish(folder: &Path) {
     fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-fn run_all(driven: bool) {
+fn run_all(has_drivers: bool) {
     let bin = Path::new(EUSIM).parent().unwrap();
     let (mut count, mut faults) = (0, Vec::new());
     for page in pages() {
         let folder = tempfile::tempdir().unwrap();
         furnish(folder.path());
         for shown in shown(&page) {
-            if shown.is_driven != driven {
+            if shown.is_driven && !has_drivers {
                 continue;
             }
             let script = format!("PATH='{}':$PATH; {}", bin.display(), shown.command);

@@ -29,9 +29,30 @@ pub struct Contract {
     /// For each thread of a group, or one for all.
     threads: Vec<Sides>,
     pub(crate) assumed_simd: Option<SimdWidth>,
+    /// The first difference between the two sides, if that is in the length of a field.
+    pub(crate) resized: Option<Resized>,
     pub(crate) link: Option<Link>,
     /// The hardware's rules that the state breaks.
     pub(crate) broken: Vec<Finding>,
+}
+
+pub(crate) struct Resized {
+    pub field: FieldKind,
+    pub delivered: usize,
+    pub assumed: usize,
+}
+
+impl Resized {
+    fn first(delivered: &Layout, assumed: &Layout) -> Option<Self> {
+        let pairs = delivered.fields.iter().zip(&assumed.fields);
+        let (own, other) = (pairs.take_while(|(own, other)| own.kind == other.kind))
+            .find(|(own, other)| own.span().len() != other.span().len())?;
+        (delivered.simd == assumed.simd).then(|| Self {
+            field: own.kind,
+            delivered: own.span().len(),
+            assumed: other.span().len(),
+        })
+    }
 }
 
 #[derive(Default)]
@@ -117,6 +138,7 @@ impl Contract {
             table: None,
             threads: Vec::new(),
             assumed_simd: None,
+            resized: None,
             link: None,
             broken: Vec::new(),
         }
@@ -181,6 +203,7 @@ impl Contract {
     /// The kernel was compiled for what `other` delivers.
     pub fn assume(&mut self, other: &Self) {
         self.assumed_simd = Some(other.layout.simd);
+        self.resized = Resized::first(&self.layout, &other.layout);
         for (thread, sides) in (0..).zip(&mut self.threads) {
             sides.assumed = Some(other.sides(thread).delivered.clone());
             sides.compare(&self.layout);

@@ -352,6 +352,12 @@ impl Step<'_> {
         let place = expected
             .and_then(|label| sides.delivered.find(label))
             .map(|byte| format!("; it is in {}", self.register(byte)));
+        if let Some(resized) = &self.contract.resized {
+            return format!(
+                ", because the state delivers {} bytes of {} and the shader assumes {}",
+                resized.delivered, resized.field, resized.assumed
+            ) + &place.unwrap_or_default();
+        }
         let reason = match (
             lone(&sides.delivered, assumed),
             lone(assumed, &sides.delivered),

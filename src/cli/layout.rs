@@ -7,7 +7,7 @@ use eusim_core::state::{SimdWidth, Stage};
 use super::{Output, Status};
 use crate::report::LayoutReport;
 
-const WORDS: &str = "\
+pub const WORDS: &str = "\
 Words for --with:
   vs, tes     push-constants=N  attributes=N  urb-read-length=N
   tcs         push-constants=N  vertices-in=N  primitive-id  single-patch  multi-patch
@@ -23,7 +23,6 @@ Words for --with:
 Lengths count 32-byte units, and attributes count slots of four components. WORD=0 turns one off.";
 
 #[derive(clap::Args)]
-#[command(after_help = WORDS)]
 pub struct Arguments {
     /// skl, icl, tgl, dg2, mtl, lnl, bmg, ptl, or a machine file
     #[arg(long)]

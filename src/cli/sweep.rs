@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use eusim_device::write_whole;
+use eusim_device::{Recorded, write_whole};
 use eusim_run::sweep::{self, Request, Shard, Sweep};
 use eusim_run::{Mode, Options};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -117,6 +117,12 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
     let [scenario] = &arguments.inputs[..] else {
         bail!("a sweep has one scenario; to put shards together, add --merge");
     };
+    ensure!(
+        Recorded::open(scenario)?.is_none(),
+        "{}: a sweep takes a scenario, which may name a kernel's source. To compare choices on \
+         recorded work, replay it with `eusim run --set KEY=VALUE --json`, and use `eusim diff`",
+        scenario.display()
+    );
     let style =
         ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} points, {eta} left")?;
     let bar = ProgressBar::no_length()

@@ -273,7 +273,7 @@ fn the_size_of_local_ids_is_given_in_registers() {
         ("saxpy", "tgl", &[]),
         [&["state.per_thread_read_length=1"], &[]],
         "undelivered-read",
-        "the shader assumes local-id.y",
+        "32 bytes of per-thread-data and the shader assumes 192",
     );
 }
 

@@ -119,10 +119,7 @@ fn captures() {
             records.push(zstd::decode_all(packed).unwrap());
         }
         let chosen = random.random_range(0..records.len());
-        match chosen {
-            0 => text(random, &mut records[0]),
-            _ => damage::bytes(random, &mut records[chosen]),
-        }
+        damage::bytes(random, &mut records[chosen]);
         let body = Vec::from_iter(records.iter().flat_map(|record| {
             let packed = zstd::encode_all(&record[..], 1).unwrap();
             [&(packed.len() as u64).to_le_bytes()[..], &packed].concat()

@@ -75,8 +75,10 @@ impl<'a> Format<'a> {
             [b'C', b'T', b'N', b'I', ..] => Err(ContainerError::PatchTokens),
             [0x03, 0x02, 0x23, 0x07, ..] => Err(ContainerError::Spirv),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(ContainerError::Utf16),
-            // No run of instructions is without a zero byte: the last one is a `send` with no reply.
-            _ if bytes.contains(&0) => Ok(Self::Raw),
+            // Machine code is full of zero bytes. In a log, only a program's own output has any.
+            _ if bytes.iter().filter(|&&byte| byte == 0).count() > bytes.len() / 100 => {
+                Ok(Self::Raw)
+            }
             _ => Ok(Self::Text),
         }
     }

@@ -87,8 +87,12 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             continue;
         }
         let mut cursor = Cursor::new(&text, range.start..range.start + code_length(section));
-        let listing = listing(&mut cursor, *line, &nirs)?;
-        let program = read_program(cursor, isa)?;
+        let in_log = |error: TextError| TextError {
+            mend: error.mend + ", or delete this if it is the program's own output",
+            ..error
+        };
+        let listing = listing(&mut cursor, *line, &nirs).map_err(in_log)?;
+        let program = read_program(cursor, isa).map_err(in_log)?;
         if !has_ending(&program) {
             let end = range.start + section.trim_end().len();
             return Err(Cursor::new(&text, end..end).error(

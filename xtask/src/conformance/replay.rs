@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use serde_json::Value;
@@ -18,6 +18,7 @@ use super::results::{Outcome, Status, run_all};
 const KILLED: &str = "replay opencl killed";
 /// What a shell reports for SIGKILL.
 const KILLED_STATUS: i32 = 137;
+const NOT_SAVED: &str = "no saved buffer holds what the program printed";
 
 fn cases(platform: &str) -> Vec<String> {
     let mesa = [
@@ -33,6 +34,7 @@ fn cases(platform: &str) -> Vec<String> {
         "opencl pointers",
         "opencl child",
         "opencl killed",
+        "aub direct",
     ];
     let has_meshes =
         Machine::builtin(platform).is_ok_and(|machine| machine.isa.generation >= Generation::XeHpg);
@@ -112,10 +114,7 @@ fn fault(
                 && replayed["replay"]["written"].as_u64() > Some(0),
             "the replay's memory differs",
         ),
-        (
-            is_saved(live, folder)?,
-            "no saved buffer holds what the program printed",
-        ),
+        (is_saved(live, folder)?, NOT_SAVED),
         (
             timer.is_none_or(|timer| (-1.0..1000.0).contains(&(timer as f64 - nanoseconds))),
             "the program's timer disagrees with the cycles",
@@ -129,6 +128,27 @@ fn fault(
         .into_iter()
         .find(|(holds, _)| !holds)
         .map(|(_, fault)| fault))
+}
+
+/// Puts the runtime's own record of the program in the capture's place. The program reads no
+/// results meanwhile, so it fails.
+fn record_aub(launcher: &Launcher, platform: &str, case: &str, folder: &Path) -> Result<()> {
+    let product = match platform {
+        "icl" => "icllp",
+        "tgl" => "tgllp",
+        "dg2" => "dg2 HardwareInfoOverride=8x4x16",
+        same => same,
+    };
+    let variables = format!(
+        "env OCL_ICD_VENDORS=intel.icd NEOReadDebugKeys=1 SetCommandStreamReceiver=1 \
+         ProductFamilyOverride={product}"
+    );
+    let words = variables.split(' ').map(String::from).chain(command(case)?);
+    launcher.limited(&Vec::from_iter(words), folder)?;
+    let aub = (fs::read_dir(folder)?.flatten().map(|entry| entry.path()))
+        .find(|path| path.extension() == Some("aub".as_ref()))
+        .context("the runtime wrote no AUB file")?;
+    Ok(fs::rename(aub, folder.join("capture"))?)
 }
 
 fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Run)> {
@@ -148,6 +168,10 @@ fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Ru
         return Ok((outcome, live));
     }
     let mode = launcher.options.mode;
+    let is_aub = case.starts_with("replay aub");
+    if is_aub {
+        record_aub(launcher, platform, case, folder.path())?;
+    }
     let run: &[_] = match mode {
         Mode::Functional => &["run", "--functional"],
         Mode::Timed => &["run"],
@@ -165,7 +189,11 @@ fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Ru
     if let Some(outcome) = stopped(&replay) {
         return Ok((outcome, replay));
     }
-    let outcome = match fault(platform, case, mode, [&live, &replay], folder.path())? {
+    let fault = match is_aub {
+        true => (!is_saved(&live, folder.path())?).then_some(NOT_SAVED),
+        false => fault(platform, case, mode, [&live, &replay], folder.path())?,
+    };
+    let outcome = match fault {
         Some(fault) => Status::Fail.because(fault),
         None => Status::Pass.because(""),
     };
