@@ -130,6 +130,22 @@ fn the_commands_do_what_is_shown() {
 }
 
 #[test]
+fn the_readmes_first_command_prints_what_is_shown() {
+    let (_, rest) = include_str!("../README.md")
+        .split_once("cargo run --release -- ")
+        .unwrap();
+    let (arguments, rest) = rest.split_once('\n').unwrap();
+    let shown = rest
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .trim_start_matches("text\n");
+    let output = Command::new(EUSIM).args(arguments.split(' ')).output();
+    let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(fits(&printed, &shown.replace('…', "...")), "{printed}");
+}
+
+#[test]
 #[ignore = "needs the drivers and compilers of conformance/install"]
 fn so_do_those_that_need_drivers() {
     run_all(true);

@@ -41,12 +41,12 @@ impl Bytes {
 
 impl Units32 {
     pub const fn bytes(self) -> Bytes {
-        Bytes(self.0 * 32)
+        Bytes(self.0.saturating_mul(32))
     }
 }
 
 impl Grfs {
     pub const fn bytes(self, generation: Generation) -> Bytes {
-        Bytes(self.0 * generation.grf_size().0)
+        Bytes(self.0.saturating_mul(generation.grf_size().0))
     }
 }
