@@ -5,7 +5,7 @@ use eusim_core::dispatch::Bindings;
 use eusim_core::draw::{Draw, TargetOperation, TestOrder};
 use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
-use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
+use eusim_units::{DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
 use super::front::Turn;
 use super::messages::Write;
@@ -33,8 +33,8 @@ struct Computed {
     references: Option<[u8; 4]>,
 }
 
-fn adjust_alphas(draw: &Draw, subspan: &Subspan, colours: &mut [Channels; 4]) {
-    for (pixel, [.., alpha]) in colours.iter_mut().enumerate() {
+fn adjust_alphas(draw: &Draw, subspan: &Subspan, alphas: &mut [u32; 4]) {
+    for (pixel, alpha) in alphas.iter_mut().enumerate() {
         if draw.blend.alpha_to_one {
             *alpha = 1f32.to_bits();
         }
@@ -149,22 +149,27 @@ impl<'a> Merger<'a> {
                 continue;
             };
             let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
+            let is_replaced = target.is_replaced(blend.0);
             for (slot, subspan) in fragments.slots() {
                 let live = live[slot].within_pixels(write.mask >> (4 * slot));
                 if live.0 == 0 {
                     continue;
                 }
-                let mut first = write.colours(slot);
+                let mut first = write.channels(slot);
                 if draw.blend.alpha_to_one || subspan.polygon.surface.falloff.is_some() {
-                    adjust_alphas(draw, subspan, &mut first);
+                    adjust_alphas(draw, subspan, &mut first[3]);
                 }
                 let colours = |pixel: usize, second| match second && write.is_dual() {
                     true => write.colour(4 * slot + pixel, true),
-                    false => first[pixel % 4],
+                    false => first.map(|pixels| pixels[pixel % 4]),
                 };
                 if draw.pixel.operation == TargetOperation::Render {
                     for (sample, mask) in live.samples() {
-                        target.write(turn.memory, subspan.quad(sample, mask), blend, colours)?;
+                        let quad = subspan.quad(sample, mask);
+                        match is_replaced {
+                            true => target.replace(turn.memory, quad, first)?,
+                            false => target.write(turn.memory, quad, blend, colours)?,
+                        }
                     }
                     continue;
                 }

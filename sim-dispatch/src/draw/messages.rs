@@ -130,20 +130,18 @@ impl Write {
         self.colours == Colours::Dual
     }
 
-    /// The first colours of a subspan that the message covers.
+    /// The first colours of a subspan that the message covers: each channel's pixels.
     #[inline(always)]
-    pub fn colours(&self, slot: usize) -> [Channels; 4] {
+    pub fn channels(&self, slot: usize) -> [[u32; 4]; 4] {
         if self.colours == Colours::Replicated {
-            return [self.colour(4 * slot, false); 4];
+            return self.colour(4 * slot, false).map(|value| [value; 4]);
         }
         let (rows, count) = (
             &self.payload[self.colours_at + self.own(4 * slot)..],
             usize::from(self.lanes.count),
         );
-        let row = |channel: usize| &rows[channel * count..][..4];
-        let (r, g, b, a) = (row(0), row(1), row(2), row(3));
-        let pixel = |pixel: usize| [r[pixel], g[pixel], b[pixel], a[pixel]];
-        [pixel(0), pixel(1), pixel(2), pixel(3)]
+        let row = |channel: usize| rows[channel * count..].as_chunks().0[0];
+        [row(0), row(1), row(2), row(3)]
     }
 
     /// Of the first render target.

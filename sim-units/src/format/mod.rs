@@ -82,6 +82,7 @@ pub struct Format {
 #[derive(Clone, Copy)]
 pub(crate) struct ByteDecoder {
     colour: &'static [f32; 256],
+    is_srgb: bool,
     is_bgr: bool,
     /// All ones if the last byte is padding.
     opaque: u8,
@@ -96,6 +97,22 @@ impl ByteDecoder {
             usize::from(bytes[3] | self.opaque),
         );
         bytemuck::cast([colour(red), colour(1), colour(2 - red), FROM_UNORM8[alpha]])
+    }
+
+    /// The same for four texels, in a form that vectorises. Gives each channel's lanes.
+    #[inline(always)]
+    pub fn decode_lanes(&self, texels: [u32; 4]) -> [[f32; 4]; 4] {
+        let red = 16 * u32::from(self.is_bgr);
+        let mut channels = [[0.0; 4]; 4];
+        for (index, shift) in [red, 8, 16 - red, 24].into_iter().enumerate() {
+            let opaque = if index == 3 { self.opaque.into() } else { 0 };
+            let bytes = texels.map(|texel| (texel >> shift | opaque) & 0xff);
+            channels[index] = match self.is_srgb && index < 3 {
+                true => bytes.map(|byte| self.colour[byte as usize]),
+                false => bytes.map(|byte| byte as i32 as f32 / 255.0),
+            };
+        }
+        channels
     }
 }
 
@@ -257,6 +274,7 @@ impl Format {
             } else {
                 &FROM_UNORM8
             },
+            is_srgb: self.numeric == Numeric::Srgb,
             is_bgr: self.fields[0].shift != 0,
             opaque: if self.fields[3].width == 0 { 0xff } else { 0 },
         }
@@ -287,25 +305,35 @@ impl Format {
     /// Like [`Format::encode`], but keeps the channels whose bits in `mask` are clear. Red is bit 0.
     #[inline(always)]
     pub fn encode_masked(&self, channels: Channels, mask: u8, bytes: &mut [u8]) {
-        if (self.packing, self.numeric, mask) != (Packing::Bytes, Numeric::Unorm, 0xf) {
+        if !self.is_unorm_bytes() || mask != 0xf {
             return self.encode_fields(channels, mask, bytes);
         }
-        let byte = |channel: usize| to_unorm8(channels[channel]);
-        let [r, g, b, a] = [byte(0), byte(1), byte(2), byte(3)];
-        let [low, high] = if self.fields[0].shift == 0 {
-            [r, b]
-        } else {
-            [b, r]
-        };
-        let word = low
-            | g << 8
-            | high << 16
-            | if self.fields[3].width == 0 {
-                0
-            } else {
-                a << 24
-            };
+        let [word] = self.encode_bytes(channels.map(|channel| [channel]));
         bytes[..4].copy_from_slice(&word.to_le_bytes());
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_unorm_bytes(&self) -> bool {
+        (self.packing, self.numeric) == (Packing::Bytes, Numeric::Unorm)
+    }
+
+    /// Of a format that [`Self::is_unorm_bytes`], from each channel's lanes.
+    #[inline(always)]
+    pub(crate) fn encode_bytes<const N: usize>(&self, [r, g, b, a]: [[u32; N]; 4]) -> [u32; N] {
+        let red = u32::from(self.fields[0].shift);
+        let kept = if self.fields[3].width == 0 {
+            0xff_ffff
+        } else {
+            !0
+        };
+        let mut words = [0; N];
+        for lane in 0..N {
+            words[lane] = to_unorm8(r[lane]) << red
+                | to_unorm8(g[lane]) << 8
+                | to_unorm8(b[lane]) << (16 - red)
+                | to_unorm8(a[lane]) << 24 & kept;
+        }
+        words
     }
 
     fn encode_fields(&self, channels: Channels, mask: u8, bytes: &mut [u8]) {

@@ -29,8 +29,22 @@ const OFFSETS: [Bits; 3] = [bits(11, 8), bits(7, 4), bits(3, 0)];
 // In its dword 3, from Gen11 on.
 const BINDLESS_SAMPLER: Bits = bit(0);
 
-/// Each lane's channels, before they are selected.
-type Results = [Channels; LANES];
+/// Each channel's lanes, before the channels are selected.
+#[derive(Default)]
+struct Results([[u32; LANES]; 4]);
+
+impl Results {
+    #[inline(always)]
+    fn set(&mut self, lane: usize, channels: Channels) {
+        for (row, value) in self.0.iter_mut().zip(channels) {
+            row[lane % LANES] = value;
+        }
+    }
+
+    fn fill(&mut self, channels: Channels) {
+        self.0 = channels.map(|value| [value; LANES]);
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Sampler {
@@ -98,7 +112,10 @@ impl Sampler {
             SampleInfo => results.fill([layout.samples, 0, 0, 1]),
             ResInfo => {
                 for lane in set_bits(lookup.mask) {
-                    results[lane] = size(view, lookup.parameters.integer(Parameter::Lod, lane));
+                    results.set(
+                        lane,
+                        size(view, lookup.parameters.integer(Parameter::Lod, lane)),
+                    );
                 }
             }
         }
@@ -162,10 +179,11 @@ impl Lookup<'_> {
                 .for_each(|(at, offset)| *at = at.wrapping_add_signed(offset));
             let level = self.parameters.integer(Parameter::Lod, lane);
             let sample = self.parameters.integer(Parameter::SampleIndex, lane);
-            results[lane] = match locator.locate(at, level, sample.min(layout.samples - 1)) {
+            let texel = match locator.locate(at, level, sample.min(layout.samples - 1)) {
                 Some((plane, [x, y])) => texture.texel(plane, x, y),
                 None => layout.format.blank(),
             };
+            results.set(lane, texel);
         }
     }
 
@@ -249,6 +267,12 @@ impl Lookup<'_> {
         let is_plain = is_plain(view, state, compares)
             && matches!(self.function, SamplerFunction::Sample(_))
             && source != Lod::Gradients;
+        // Many textures have one level and one filter, and a logarithm takes long.
+        let is_fixed =
+            self.function != SamplerFunction::QueryLod && !varies && state.ignores_lod(view);
+        if is_fixed && !keeps_base {
+            levels = state.levels(view, 0.0, 0.0);
+        }
         let (mut subspan, mut left) = (None, self.mask);
         while let Some(lane) = set_bits(left).next() {
             let position = self.position(lane, dimension, offsets, compares);
@@ -256,14 +280,14 @@ impl Lookup<'_> {
             let is_first = subspan.replace((lane / 4, face)) != Some((lane / 4, face));
             match source {
                 // The subspan's other lanes count whether they are on or not.
-                Lod::Implicit if is_first => {
+                Lod::Implicit if is_first && !is_fixed => {
                     let corner = |index: usize| self.vector(lane & !3 | index);
                     footprint = gauge.between([corner(0), corner(1), corner(2)], face);
                 }
                 Lod::Gradients => footprint = self.given_footprint(&gauge, lane, face),
                 _ => {}
             }
-            if (is_first || varies) && !keeps_base {
+            if (is_first || varies) && !keeps_base && !is_fixed {
                 lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
                 levels = state.levels(view, lod, parameters.float(Parameter::MinLod, lane));
             }
@@ -271,14 +295,13 @@ impl Lookup<'_> {
                 && left >> (lane & !3) & 0xf == 0xf
                 && footprint.probes == 1
                 && let Some(at) = parameters.positions_of_subspan(lane)
-                && let Some(texels) = filtering.sample_subspan(at, &position, levels)
+                && let Some(()) = filtering.sample_subspan(at, &position, levels, (results, lane))
             {
-                results[lane..][..4].copy_from_slice(&texels);
                 left &= !(0xf << lane);
                 continue;
             }
             left &= left - 1;
-            results[lane] = match self.function {
+            let channels = match self.function {
                 SamplerFunction::Sample(_) => filtering.sample(&position, levels, &footprint),
                 SamplerFunction::Gather(_) => {
                     let channel = self.control(GATHER_CHANNEL) as usize;
@@ -294,6 +317,7 @@ impl Lookup<'_> {
                 ]
                 .map(f32::to_bits),
             };
+            results.set(lane, channels);
         }
         filtering.lookups
     }
@@ -318,12 +342,12 @@ impl Lookup<'_> {
                 Select::Zero => (0, 0, 0),
                 Select::One => (0, 0, layout.format.one()),
             };
-            let values =
-                set_bits(self.mask).map(|lane| (lane, results[lane][from % 4] & kept | constant));
+            let results = &results.0[from % 4];
+            let values = set_bits(self.mask).map(|lane| (lane, results[lane] & kept | constant));
             if self.access.channel_size == 4 && self.mask & self.mask.wrapping_add(1) == 0 {
                 let row = &mut row.as_chunks_mut().0[..self.mask.trailing_ones() as usize];
                 for (dword, result) in row.iter_mut().zip(results) {
-                    *dword = (result[from % 4] & kept | constant).to_le_bytes();
+                    *dword = (result & kept | constant).to_le_bytes();
                 }
             } else if self.access.channel_size == 4 {
                 let row = row.as_chunks_mut().0;

@@ -1,9 +1,11 @@
 //! The usual lookup, a subspan at a time: a 2D image of normalised bytes, blended, with no reference.
 //! It gives the very bits that [`Filtering::sample`] does, and leaves borders to that.
 
+use super::Results;
 use super::filter::{Filtering, Position};
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
-use crate::{Channels, Dimension, View};
+use crate::port::LANES;
+use crate::{Dimension, View};
 
 pub(super) fn is_plain(view: &View, state: &SamplerState, compares: bool) -> bool {
     let layout = view.image.layout();
@@ -25,22 +27,40 @@ struct Squares {
     columns: [[u64; 2]; 4],
     rows: [[u64; 2]; 4],
     fractions: [[f32; 4]; 2],
-    weight: f32,
 }
 
 impl Filtering<'_, '_> {
-    /// The lanes are at `at`, by axis, and share the rest of `position`.
-    #[inline(never)]
+    /// The lanes from `first` on are at `at`, by axis, and share the rest of `position`.
+    #[inline(always)]
     pub fn sample_subspan(
         &mut self,
         at: [&[f32; 4]; 2],
         position: &Position,
         levels: Levels,
-    ) -> Option<[Channels; 4]> {
+        (results, first): (&mut Results, usize),
+    ) -> Option<()> {
+        let sums = match levels.fraction {
+            0.0 => self.blend_levels(at, position, levels, [1.0]),
+            second => self.blend_levels(at, position, levels, [1.0 - second, second]),
+        };
+        for (row, sums) in results.0.iter_mut().zip(sums?) {
+            row.as_chunks_mut().0[first % LANES / 4] = bytemuck::cast::<_, [u32; 4]>(sums);
+        }
+        Some(())
+    }
+
+    /// Gives each channel's lanes.
+    #[inline(never)]
+    fn blend_levels<const LEVELS: usize>(
+        &mut self,
+        at: [&[f32; 4]; 2],
+        position: &Position,
+        levels: Levels,
+        weights: [f32; LEVELS],
+    ) -> Option<[[f32; 4]; 4]> {
         let view = self.texture.view;
-        let count = 1 + usize::from(levels.fraction != 0.0);
-        let mut squares = [Squares::default(); 2];
-        for (next, squares) in (0..).zip(&mut squares[..count]) {
+        let mut squares = [Squares::default(); LEVELS];
+        for (next, squares) in (0..).zip(&mut squares) {
             let level = view.min_lod + levels.first + next;
             let size = view.image.layout().level_size(level);
             let x = self.spans_of_subspan(at[0], position, (0, size[0]), levels.filter)?;
@@ -53,33 +73,35 @@ impl Filtering<'_, '_> {
                 }
             }
             squares.fractions = [x.fractions, y.fractions];
-            squares.weight = [1.0 - levels.fraction, levels.fraction][next as usize];
         }
-        self.lookups += 4 * count as u32;
+        self.lookups += 4 * LEVELS as u32;
 
-        let (bytes, reader) = (
-            view.image.layout().format.byte_decoder(),
-            &mut *self.texture.reader,
-        );
-        let mut sums = [[-0.0f32; 4]; 4];
-        for (lane, result) in sums.iter_mut().enumerate() {
-            let mut sum = *result;
-            for squares in &squares[..count] {
-                let ([x, y], columns) = (&squares.fractions, squares.columns[lane]);
-                let rows = squares.rows[lane].into_iter().zip([1.0 - y[lane], y[lane]]);
-                for (row, down) in rows {
-                    for (column, across) in columns.into_iter().zip([1.0 - x[lane], x[lane]]) {
-                        let texel = bytes.decode(reader.element(row.wrapping_add(column), 4));
-                        let weight = squares.weight * down * across;
-                        for (sum, value) in sum.iter_mut().zip(texel) {
-                            *sum += f32::from_bits(value) * weight;
-                        }
+        // By level, corner and lane. Lines are read in the order in which single lanes would.
+        let mut texels = [[[0; 4]; 4]; LEVELS];
+        for lane in 0..4 {
+            for (squares, texels) in squares.iter().zip(&mut texels) {
+                for (corner, texels) in texels.iter_mut().enumerate() {
+                    let (row, column) = (squares.rows[lane], squares.columns[lane]);
+                    let address = row[corner / 2].wrapping_add(column[corner % 2]);
+                    texels[lane] =
+                        bytemuck::pod_read_unaligned(self.texture.reader.element(address, 4));
+                }
+            }
+        }
+        let (bytes, mut sums) = (view.image.layout().format.byte_decoder(), [[-0.0; 4]; 4]);
+        for level in 0..LEVELS {
+            let [x, y] = squares[level].fractions;
+            let [across, down] = [[x.map(|x| 1.0 - x), x], [y.map(|y| 1.0 - y), y]];
+            for (corner, &texels) in texels[level].iter().enumerate() {
+                let (down, across) = (down[corner / 2], across[corner % 2]);
+                for (sums, values) in sums.iter_mut().zip(bytes.decode_lanes(texels)) {
+                    for lane in 0..4 {
+                        sums[lane] += values[lane] * (weights[level] * down[lane] * across[lane]);
                     }
                 }
             }
-            *result = sum;
         }
-        Some(bytemuck::cast(sums))
+        Some(sums)
     }
 
     #[inline(always)]

@@ -45,7 +45,7 @@ pub(super) enum Wrap {
     Mirror101,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Filter {
     pub is_linear: bool,
     /// A position is rounded to its eight fractional bits, and not truncated.
@@ -115,6 +115,13 @@ pub fn plain_sampler(is_linear: bool, repeats: bool) -> [u8; 16] {
 impl SamplerState {
     pub(super) fn blends(&self) -> bool {
         self.min.is_linear || self.mag.is_linear
+    }
+
+    /// Whether every footprint is sampled alike.
+    pub(super) fn ignores_lod(&self, view: &View) -> bool {
+        (self.mip == MipFilter::None || view.mip_count == 0)
+            && self.min == self.mag
+            && self.max_anisotropy == 1.0
     }
 
     pub(super) fn read(

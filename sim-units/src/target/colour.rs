@@ -86,6 +86,29 @@ impl RenderTarget {
         Ok(texels.map(|texel| self.view.select(texel)))
     }
 
+    /// Whether [`Self::replace`] does all that [`Self::write`] would.
+    pub fn is_replaced(&self, blend: &TargetBlend) -> bool {
+        self.view.image.layout().format.is_unorm_bytes()
+            && !self.is_swizzled
+            && blend.write_disabled == [false; 4]
+            && blend.logic_op.is_none()
+            && blend.equations.is_none()
+    }
+
+    /// The usual write, from each channel's pixels.
+    #[inline]
+    pub fn replace(
+        &self,
+        memory: &mut Memory,
+        quad: Quad,
+        channels: [[u32; 4]; 4],
+    ) -> Result<(), UnitError> {
+        let words = self.view.image.layout().format.encode_bytes(channels);
+        self.attachment.update(memory, quad, |pixel, bytes| {
+            bytes[..4].copy_from_slice(&words[pixel].to_le_bytes())
+        })
+    }
+
     /// `colours` gives a pixel's colour, or with `true` its second one.
     #[inline]
     pub fn write(
@@ -109,14 +132,6 @@ impl RenderTarget {
         let equations = blend
             .equations
             .filter(|_| !format.is_integer() && blend.logic_op.is_none());
-        if logic.is_none() && equations.is_none() && !self.is_swizzled {
-            return self.attachment.update(
-                memory,
-                quad,
-                #[inline(always)]
-                |pixel, bytes| format.encode_masked(colours(pixel, false), mask, bytes),
-            );
-        }
         self.attachment.update(memory, quad, |pixel, bytes| {
             let mut colour = colours(pixel, false);
             if let Some(equations) = equations {

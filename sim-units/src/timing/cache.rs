@@ -53,19 +53,34 @@ impl Tags {
         Some(promote(set, way))
     }
 
-    /// Gives the new line's way, and whether the line that it evicted was dirty.
-    pub fn insert(&mut self, line: LineAddress) -> (&mut Way, bool) {
-        let set = self.set(line);
-        let way = promote(set, set.len() - 1);
-        let evicted = std::mem::replace(
-            way,
-            Way {
-                tag: line.0 + 1,
-                filled: 0,
-            },
-        );
-        (way, evicted.tag & DIRTY != 0)
+    /// Gives the line's way, which is a new one on a miss.
+    #[inline]
+    pub fn claim(&mut self, line: LineAddress) -> (&mut Way, Claim) {
+        let (set, tag) = (self.set(line), line.0 + 1);
+        // Each way moves down by one as the search passes it.
+        let mut carried = Way { tag, filled: 0 };
+        for way in 0..set.len() {
+            std::mem::swap(&mut set[way], &mut carried);
+            if carried.tag & !DIRTY == tag {
+                set[0] = carried;
+                return (&mut set[0], Claim::Hit);
+            }
+        }
+        let evicts_dirty = carried.tag & DIRTY != 0;
+        (&mut set[0], Claim::Miss { evicts_dirty })
     }
+
+    /// Brings the line's set into the host's cache. Many of these overlap, where searches cannot.
+    #[inline]
+    pub fn prefetch(&mut self, line: LineAddress) {
+        let ways = self.set(line).iter().step_by(LINE / size_of::<Way>());
+        std::hint::black_box(ways.fold(0, |all, way| all | way.tag));
+    }
+}
+
+pub(super) enum Claim {
+    Hit,
+    Miss { evicts_dirty: bool },
 }
 
 #[inline]

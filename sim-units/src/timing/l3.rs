@@ -4,7 +4,7 @@ use eusim_core::counters::MemoryCounters;
 use eusim_core::machine::Machine;
 
 use super::Cycle;
-use super::cache::{Tags, spread};
+use super::cache::{Claim, Tags, spread};
 use super::throttle::Throttle;
 use crate::memory::{LINE, LineAddress};
 
@@ -62,6 +62,10 @@ impl L3 {
             .unwrap_or(0)
     }
 
+    pub(super) fn prefetch(&mut self, lines: &[LineAddress]) {
+        lines.iter().for_each(|&line| self.tags.prefetch(line));
+    }
+
     /// When the EU has the answer to an access that left its subslice at `now`.
     #[inline]
     pub(super) fn access(
@@ -74,11 +78,8 @@ impl L3 {
     ) -> Cycle {
         let bank = (spread(line) as u32 % self.banks.len() as u32) as usize;
         let served = self.banks[bank].serve(period, now, 1);
-        let way = if let Some(way) = self.tags.find(line) {
-            counters.l3_hits += 1;
-            way
-        } else {
-            let (way, evicts_dirty) = self.tags.insert(line);
+        let (way, claim) = self.tags.claim(line);
+        if let Claim::Miss { evicts_dirty } = claim {
             self.vacant = self.vacant.saturating_sub(1);
             // A write allocates its line without a fetch, and keeps a mask of its bytes.
             if usage != Use::Write {
@@ -89,8 +90,9 @@ impl L3 {
                 counters.dram_writes += 1;
                 self.dram.serve(period, served, self.write_cost);
             }
-            way
-        };
+        } else {
+            counters.l3_hits += 1;
+        }
         if usage != Use::Read {
             way.set_dirty();
         }

@@ -4,7 +4,7 @@ use eusim_core::counters::MemoryCounters;
 use eusim_core::machine::{Cache, Machine};
 use eusim_isa::message::{Access, Operation, TexelAccess, TexelOp};
 
-use super::cache::Tags;
+use super::cache::{Claim, Tags};
 use super::l3::Use;
 use super::throttle::Throttle;
 use super::{Cycle, L3};
@@ -237,6 +237,7 @@ impl<T> MemoryPath<T> {
 
     /// Takes the pending messages through the L3. [`Self::settle`] must follow.
     pub fn forward(&mut self, l3: &mut L3, period: Cycle, counters: &mut MemoryCounters) {
+        l3.prefetch(&self.outgoing_lines);
         let mut lines = self.outgoing_lines.iter();
         for message in &self.outgoing {
             let access = |&line| l3.access(period, message.left, line, message.usage, counters);
@@ -253,9 +254,9 @@ impl<T> MemoryPath<T> {
                 if let Some(l1) = message
                     .fills
                     .and_then(|cache| self.caches[cache as usize].as_mut())
-                    && l1.tags.find(line).is_none()
+                    && let (way, Claim::Miss { .. }) = l1.tags.claim(line)
                 {
-                    l1.tags.insert(line).0.filled = arrival;
+                    way.filled = arrival;
                 }
                 last = last.max(arrival);
             }

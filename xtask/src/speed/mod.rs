@@ -49,7 +49,7 @@ pub struct Args {
     /// The command to test. The default is to build it in this job's own profile.
     #[arg(long, value_name = "PATH")]
     eusim: Option<PathBuf>,
-    /// Each time is the least of this many launches. Oclgrind gets one.
+    /// Each time is the least of this many runs, in which the devices take turns.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
 }
@@ -72,8 +72,10 @@ pub fn run(args: &Args) -> Result<()> {
     // The host tells only the most memory that any child has had, so these go first.
     let mut figures = growth(&runner)?;
     figures.extend(kernels(&runner)?);
-    let [llvmpipe, ours] = [Device::Llvmpipe, FUNCTIONAL].map(|device| runner.draw(device));
-    let (llvmpipe, ours) = (llvmpipe?.seconds, ours?.seconds);
+    let draws = runner.in_turns(&[Device::Llvmpipe, FUNCTIONAL], |device| {
+        runner.draw(device)
+    })?;
+    let (llvmpipe, ours) = (draws[0].seconds, draws[1].seconds);
     println!(
         "\nThe draw takes {:.1} ms on llvmpipe, and {:.0} ms on eusim.",
         1e3 * llvmpipe,
@@ -127,10 +129,9 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
     let (mut seconds, mut instructions) = (devices.map(|_| 1.0), [1.0; 2]);
     let root = |value: f64| value.powf(1.0 / KERNELS.len() as f64);
     for (kernel, words) in KERNELS {
-        let runs = devices
-            .iter()
-            .map(|&(_, device)| runner.launch(device, kernel, words));
-        let runs = runs.collect::<Result<Vec<_>>>()?;
+        let runs = runner.in_turns(&devices.map(|device| device.1), |device| {
+            runner.launch(device, kernel, words)
+        })?;
         ensure!(
             runs[3].result == runs[6].result
                 && runs[4].result == runs[7].result

@@ -9,6 +9,9 @@ use tempfile::TempDir;
 
 use crate::conformance::repository;
 
+/// A program prints the least time of this many.
+const LAUNCHES: u32 = 3;
+
 #[derive(Clone, Copy)]
 pub enum Device {
     Pocl,
@@ -57,6 +60,25 @@ impl Runner {
 
     pub fn eusim(&self, words: &[&str]) -> Result<String> {
         output(Command::new(&self.eusim).args(words))
+    }
+
+    /// The fastest run of each device. They take turns, since a shared host's speed drifts.
+    pub fn in_turns(
+        &self,
+        devices: &[Device],
+        run: impl Fn(Device) -> Result<Run>,
+    ) -> Result<Vec<Run>> {
+        let mut best = devices
+            .iter()
+            .copied()
+            .map(&run)
+            .collect::<Result<Vec<_>>>()?;
+        for _ in 1..self.runs {
+            for (best, &device) in best.iter_mut().zip(devices) {
+                best.seconds = best.seconds.min(run(device)?.seconds);
+            }
+        }
+        Ok(best)
     }
 
     pub fn launch(&self, device: Device, kernel: &str, words: &str) -> Result<Run> {
@@ -110,11 +132,11 @@ impl Runner {
 
     fn run(&self, device: Device, host: PathBuf, words: &[&str]) -> Result<Run> {
         let mut command = Command::new("env");
-        let mut runs = self.runs;
+        let mut launches = LAUNCHES;
         match device {
             // These two compile at their first launch.
             Device::Pocl | Device::Llvmpipe => {
-                runs += 1;
+                launches += 1;
                 command.args([
                     "OCL_ICD_VENDORS=pocl.icd",
                     "POCL_MAX_PTHREAD_COUNT=1",
@@ -124,7 +146,7 @@ impl Runner {
                 ])
             }
             Device::Oclgrind(flags) => {
-                runs = 1;
+                launches = 1;
                 command.args(["oclgrind", "--num-threads", "1"]).args(flags)
             }
             Device::Eusim(platform, flags, threads) => (command.arg(&self.eusim))
@@ -133,7 +155,7 @@ impl Runner {
                 .args(flags)
                 .arg("--"),
         };
-        command.arg(host).arg(runs.to_string()).args(words);
+        command.arg(host).arg(launches.to_string()).args(words);
         let printed = output(command.current_dir(&self.folder))?;
         let (seconds, checksum) = printed.split_once(' ').context("no time was printed")?;
         Ok(Run {
