@@ -392,6 +392,17 @@ fn one_thread_is_dumped_and_traced() {
 }
 
 #[test]
+fn registers_beyond_any_file_are_refused_on_a_page_too() {
+    for key in ["grfs", "grf_start"] {
+        let mut run = command(&format!(
+            "run scenarios/floor/floor.toml --set state.fs.{key}=4294967295 --report"
+        ));
+        let error = finish(run.arg(saved("refused.html", "")), 2).stderr;
+        assert!(String::from_utf8(error).unwrap().contains("4294967295"));
+    }
+}
+
+#[test]
 fn an_example_is_copied_out_and_runs_from_any_folder() {
     let listed = report("examples", 0);
     let listed = listed["examples"].as_array().unwrap();

@@ -150,10 +150,6 @@ impl KernelCounters {
     pub fn instructions(&self) -> u64 {
         instructions(&self.per_instruction)
     }
-
-    pub fn empty_lanes(&self) -> u64 {
-        self.threads * u64::from(self.layout.simd.lanes()) - self.invocations - self.helper_lanes
-    }
 }
 
 /// What a draw adds to the hardware's statistics registers.

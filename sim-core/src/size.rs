@@ -46,6 +46,9 @@ impl Units32 {
 }
 
 impl Grfs {
+    /// An instruction has eight bits for a register's number.
+    pub const MOST: Self = Self(256);
+
     pub const fn bytes(self, generation: Generation) -> Bytes {
         Bytes(self.0.saturating_mul(generation.grf_size().0))
     }

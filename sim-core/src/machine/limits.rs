@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Cache, Dispatcher, Eu, Machine, MachineError, Pipe, Pipeline, Slm, Subslice};
+use crate::size::Grfs;
 
 type Checked = Result<(), MachineError>;
 
@@ -61,7 +62,7 @@ fn eu(eu: &Eu) -> Checked {
     ascending("eu.allocations", &sizes)?;
     for (index, allocation) in eu.allocations.iter().enumerate() {
         let values = [
-            ("grfs", allocation.grfs.0, 1..=256),
+            ("grfs", allocation.grfs.0, 1..=Grfs::MOST.0),
             ("threads", allocation.threads, 1..=16),
         ];
         all_within(&format!("eu.allocations.{index}"), values)?;

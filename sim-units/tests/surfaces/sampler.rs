@@ -2,7 +2,7 @@ use eusim_core::platform::Generation;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::{BORDER, R32_FLOAT, R32G32B32A32_FLOAT, Rig, TEXELS};
+use crate::{BORDER, R8G8B8A8_UNORM, R32_FLOAT, R32G32B32A32_FLOAT, Rig, TEXELS};
 
 const SAMPLE: u32 = 0;
 const SAMPLE_B: u32 = 1;
@@ -298,6 +298,29 @@ fn fetches_and_queries() {
         first(rig.send(2, descriptor(LD2DMS_W), 1, &[&[2], &[0xe4]]))[0],
         5f32.to_bits()
     );
+}
+
+#[test]
+fn a_whole_subspan_gets_the_bits_that_its_lanes_get_alone() {
+    let mut random = Pcg64::seed_from_u64(5);
+    // With sRGB, with blue first, and with no alpha.
+    for format in [R8G8B8A8_UNORM, 200, 192, 233] {
+        let mut rig = Rig::new(format, [8, 8]);
+        (0..16).for_each(|row| _ = rig.row(row, &random.random::<[u32; 8]>()));
+        rig.surface[5] = 3;
+        for filters in [0, LINEAR, LINEAR | MIP_LINEAR, MIP_NEAREST].repeat(25) {
+            rig.sampler[..2].copy_from_slice(&[filters | 2 << 27, (14 * 256) << 8]);
+            rig.sampler[3] = 0o110 * random.random_range(0..5);
+            let at =
+                [(); 2].map(|()| [(); 4].map(|()| random.random_range(-0.1..0.4f32).to_bits()));
+            let mut send = |mask| rig.send(2, descriptor(SAMPLE), mask, &[&at[0], &at[1]]);
+            let whole = send(0xf);
+            for lane in 0..4 {
+                let alone = send(1 << lane);
+                assert!((0..4).all(|channel| alone[channel][lane] == whole[channel][lane]));
+            }
+        }
+    }
 }
 
 #[test]

@@ -51,7 +51,8 @@ impl<'a> Kernel<'a> {
             info: shader.info.as_ref(),
             layout,
             entry,
-            grfs,
+            // The state of a run that was refused may ask for any number.
+            grfs: grfs.min(Grfs::MOST),
             ran: None,
             dispatches: None,
             rebinding: None,
@@ -97,7 +98,7 @@ impl<'a> Kernel<'a> {
                 info: None,
                 layout: &record.layout,
                 entry: &record.entry,
-                grfs: record.grfs,
+                grfs: record.grfs.min(Grfs::MOST),
                 ran: profile.map(|profile| &profile.sum),
                 dispatches: profile.map(|profile| (profile.first, profile.dispatches)),
                 rebinding: record.rebinding.as_ref().map(Result::as_ref),
