@@ -22,6 +22,8 @@ const TURN: u64 = 1 << 12;
 const ROUND: u64 = 1 << 16;
 const FIRST_ROUND: u64 = 1 << 10;
 const BACKLOG: usize = 1 << 11;
+/// A round can change host threads after this many, so that a slower one holds up no other.
+const SLICE: u64 = 1 << 13;
 /// The groups that a subslice is dealt ahead.
 const HAND: usize = 1 << 7;
 /// A round of fewer instructions is not worth waking another host thread for.
@@ -38,6 +40,8 @@ struct Runner<'a, S: Stages> {
     tallies: Vec<Tally>,
     epoch: Cycle,
     instructions: u64,
+    /// The count at which the round is over, once it has begun.
+    round_end: Option<u64>,
     result: Result<(), DispatchError>,
 }
 
@@ -71,7 +75,10 @@ pub(crate) fn run<S: Stages>(
         .collect();
     let memory = RwLock::new(memory);
     let work = |runner: &mut Runner<S>, (): &()| {
-        runner.result = runner.round(&memory.read().unwrap_or_else(PoisonError::into_inner));
+        let is_done = runner.slice(&memory.read().unwrap_or_else(PoisonError::into_inner));
+        is_done
+            .map_err(|error| runner.result = Err(error))
+            .unwrap_or(true)
     };
     let mut dealer = Dealer::default();
     with_workers(job.options.host_threads, &all, work, |round| {
@@ -156,6 +163,7 @@ impl<'a, S: Stages> Runner<'a, S> {
             tallies: Vec::new(),
             epoch: job.epoch,
             instructions: 0,
+            round_end: None,
             result: Ok(()),
         }
     }
@@ -170,24 +178,32 @@ impl<'a, S: Stages> Runner<'a, S> {
         }
     }
 
-    fn round(&mut self, memory: &Memory) -> Result<(), DispatchError> {
-        self.runnable.extend(self.awaiting_commit.drain(..));
-        // The groups that are here may be spinning on one that hardware would run beside them.
-        self.take_group();
-        let end = self.instructions + self.instructions.clamp(FIRST_ROUND, ROUND);
+    /// Runs a part of the round, and says whether that is over.
+    fn slice(&mut self, memory: &Memory) -> Result<bool, DispatchError> {
+        let end = self.round_end.take().unwrap_or_else(|| {
+            self.runnable.extend(self.awaiting_commit.drain(..));
+            // The groups that are here may be spinning on one that hardware would run beside them.
+            self.take_group();
+            self.instructions + self.instructions.clamp(FIRST_ROUND, ROUND)
+        });
+        let slice_end = self.instructions + SLICE;
         while self.instructions < end && self.subslice.backlog() < BACKLOG {
+            if self.instructions >= slice_end {
+                self.round_end = Some(end);
+                return Ok(false);
+            }
             if self.runnable.is_empty() {
                 self.take_group();
             }
             match self.runnable.pop_front() {
                 Some(slot) => self.turn(memory, slot)?,
                 None if self.awaiting_commit.is_empty() => {
-                    return self.subslice.deadlock().map_or(Ok(()), Err);
+                    return self.subslice.deadlock().map_or(Ok(true), Err);
                 }
                 None => break,
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     fn turn(&mut self, memory: &Memory, slot: usize) -> Result<(), DispatchError> {

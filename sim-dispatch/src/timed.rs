@@ -54,6 +54,7 @@ pub(crate) fn run<S: Stages>(
     let work = |clocked: &mut Clocked<S>, window: &Range<Cycle>| {
         let memory = memory.read().unwrap_or_else(PoisonError::into_inner);
         clocked.result = clocked.advance(&memory, window.clone());
+        true
     };
     let mut front = FrontEnd {
         source,

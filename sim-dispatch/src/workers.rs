@@ -36,31 +36,49 @@ impl Crew {
     }
 }
 
-/// Runs `body`, giving it a function that does `work` on every subslice, and returns when that is
-/// done. Up to `threads` take part, the caller among them. They start when first needed.
+/// Runs `body`, giving it a function that does `work` on every subslice until that says it is done.
+/// Up to `threads` take part, the caller among them. They start when first needed.
 pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
     threads: usize,
     subslices: &[Mutex<T>],
-    work: impl Fn(&mut T, &Task) + Sync,
+    work: impl Fn(&mut T, &Task) -> bool + Sync,
     body: impl FnOnce(&mut dyn FnMut(Task, Crew)) -> R,
 ) -> R {
     let (count, threads) = (subslices.len(), threads.min(subslices.len()));
-    // The last round in which each was taken. A thread that wakes after its round finds nothing.
-    let taken = Vec::from_iter(subslices.iter().map(|_| AtomicU64::new(0)));
-    // A thread starts with its own share, which is in its caches, and then helps from the far end.
+    // The last round that each has finished. A thread that wakes after its round finds nothing.
+    let finished = Vec::from_iter(subslices.iter().map(|_| AtomicU64::new(0)));
+    // Whether one more turn finished the subslice, unless it is finished or in other hands.
+    let take_turn = |at: usize, round: u64, task: &Task| {
+        let is_open = || finished[at].load(Ordering::Relaxed) < round;
+        let mut subslice = is_open().then(|| subslices[at].try_lock().ok())??;
+        let is_done = is_open().then(|| work(&mut subslice, task))?;
+        if is_done {
+            finished[at].store(round, Ordering::Relaxed);
+        }
+        Some(is_done)
+    };
+    // A thread takes turns among its own share, which is in its caches, and then helps with the rest.
     let take_part = &|thread: usize, round: u64, task: &Task| {
-        let order = (thread..count).step_by(threads).chain((0..count).rev());
-        let free = order.filter(|&at| taken[at].fetch_max(round, Ordering::Relaxed) < round);
-        free.fold(0, |done, at| {
-            work(&mut lock(&subslices[at]), task);
-            done + 1
-        })
+        let mut done = 0;
+        for (first, step) in [(thread, threads), (0, 1)] {
+            let mut has_worked = true;
+            while std::mem::take(&mut has_worked) {
+                for is_done in (first..count)
+                    .step_by(step)
+                    .filter_map(|at| take_turn(at, round, task))
+                {
+                    (has_worked, done) = (true, done + usize::from(is_done));
+                }
+            }
+        }
+        done
     };
     std::thread::scope(|scope| {
-        let ((finish, finished), mut workers, mut round) = (unbounded(), Vec::new(), 0);
+        let ((finish, parts), mut workers, mut round) = (unbounded(), Vec::new(), 0);
         body(&mut |task, crew| {
             if crew == Crew::Caller || threads < 2 {
-                return (subslices.iter()).for_each(|subslice| work(&mut lock(subslice), &task));
+                return (subslices.iter())
+                    .for_each(|subslice| while !work(&mut lock(subslice), &task) {});
             }
             for thread in workers.len() + 1..threads {
                 let ((start, tasks), finish) = (unbounded(), finish.clone());
@@ -79,7 +97,7 @@ pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
             }
             let mut done = take_part(0, round, &task);
             while done < count {
-                let part = receive(&finished).expect("the caller holds a sender");
+                let part = receive(&parts).expect("the caller holds a sender");
                 done += part.unwrap_or_else(|panic| resume_unwind(panic));
             }
         })

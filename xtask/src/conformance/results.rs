@@ -234,7 +234,10 @@ fn print_table(platforms: &[String], records: &[Record]) {
             .iter()
             .map(|((stage, simd, polygons), tests)| match polygons {
                 1 => format!("{stage}{simd} {tests}"),
-                _ => format!("{stage}{polygons}x{} {tests}", *simd / polygons),
+                _ => format!(
+                    "{stage}{polygons}x{} {tests}",
+                    *simd / polygons.next_power_of_two()
+                ),
             });
         println!(
             "| {platform} | {} | {:.1}% | {} |",
