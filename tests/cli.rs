@@ -392,8 +392,8 @@ fn one_thread_is_dumped_and_traced() {
 }
 
 #[test]
-fn registers_beyond_any_file_are_refused_on_a_page_too() {
-    for key in ["grfs", "grf_start"] {
+fn state_beyond_its_field_is_refused_on_a_page_too() {
+    for key in ["grfs", "grf_start", "urb_read_offset"] {
         let mut run = command(&format!(
             "run scenarios/floor/floor.toml --set state.fs.{key}=4294967295 --report"
         ));

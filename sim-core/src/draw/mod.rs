@@ -106,13 +106,19 @@ impl Shader {
     pub fn layout(&self, generation: Generation) -> Result<Layout, LayoutError> {
         let mut layout = Layout::new(generation, &self.payload)?;
         let (from, to) = (layout.grf_start, self.grf_start.unwrap_or(layout.grf_start));
-        if to >= Grfs::MOST {
-            return Err(LayoutError::Range {
-                what: "the start register",
-                value: to.0,
-                least: 0,
-                most: Grfs::MOST.0 - 1,
-            });
+        for (what, value, most) in [
+            ("the start register", to.0, Grfs::MOST.0 - 1),
+            ("the URB read offset", self.urb_read_offset.0, 63),
+        ] {
+            if value > most {
+                let least = 0;
+                return Err(LayoutError::Range {
+                    what,
+                    value,
+                    least,
+                    most,
+                });
+            }
         }
         let (old, new) = (from.bytes(generation), to.bytes(generation));
         let moved = |at: Bytes| Bytes(at.0 - old.0 + new.0);
