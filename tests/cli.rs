@@ -373,7 +373,8 @@ fn check_reports_payload_that_was_not_delivered() {
     let short = format!("check {SAXPY} --set state.cross_thread_read_length=2");
     assert_eq!(report(&short, 1)["findings"][0]["code"], "undelivered-read");
     let cause = "the state delivers 64 bytes of cross-thread-data and the shader assumes 96";
-    assert!(text(&short, 1).contains(cause));
+    let printed = text(&short, 1);
+    assert!(printed.contains("finding[undelivered-read]") && printed.contains(cause));
 }
 
 #[test]

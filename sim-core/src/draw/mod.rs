@@ -14,7 +14,7 @@ pub use self::mesh::*;
 pub use self::output::*;
 pub use self::raster::*;
 use crate::dispatch::{Bindings, GpuAddress, Scratch};
-use crate::layout::{FieldKind, Layout, LayoutError};
+use crate::layout::{FieldKind, Layout, LayoutError, in_range};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs, Units32};
 use crate::state::PayloadState;
@@ -106,20 +106,8 @@ impl Shader {
     pub fn layout(&self, generation: Generation) -> Result<Layout, LayoutError> {
         let mut layout = Layout::new(generation, &self.payload)?;
         let (from, to) = (layout.grf_start, self.grf_start.unwrap_or(layout.grf_start));
-        for (what, value, most) in [
-            ("the start register", to.0, Grfs::MOST.0 - 1),
-            ("the URB read offset", self.urb_read_offset.0, 63),
-        ] {
-            if value > most {
-                let least = 0;
-                return Err(LayoutError::Range {
-                    what,
-                    value,
-                    least,
-                    most,
-                });
-            }
-        }
+        in_range("the start register", to.0, 0, Grfs::MOST.0 - 1)?;
+        in_range("the URB read offset", self.urb_read_offset.0, 0, 63)?;
         let (old, new) = (from.bytes(generation), to.bytes(generation));
         let moved = |at: Bytes| Bytes(at.0 - old.0 + new.0);
         for field in &mut layout.fields {

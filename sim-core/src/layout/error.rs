@@ -61,7 +61,7 @@ fn either(widths: &[SimdWidth]) -> String {
     names.join(" or ")
 }
 
-pub(super) fn in_range(
+pub(crate) fn in_range(
     what: &'static str,
     value: u32,
     least: u32,

@@ -35,7 +35,9 @@ fn small_polygons_share_a_thread_and_lanes_add_up() {
     let points = Vec::from_iter((0..7).map(|x| at(4.0 * x as f32 + 0.5, 0.5, 0.5, [x as f32; 4])));
     let counters = &rig.run(&points).kernels[0];
     assert_eq!(counters.threads_by_polygons, [1, 3, 0, 0]);
-    assert_eq!((counters.invocations, counters.helper_lanes), (7, 21));
+    let (useful, helper) = (counters.invocations, counters.helper_lanes);
+    let lanes = counters.threads * u64::from(counters.layout.simd.lanes());
+    assert_eq!((useful, helper, lanes - useful - helper), (7, 21, 36));
     rig.expect(0.0, |x, y| {
         if y == 0 && x % 4 == 0 && x < 28 {
             x as f32 / 4.0
