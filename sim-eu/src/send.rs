@@ -187,14 +187,7 @@ impl SendOp {
             exec_size,
             ..
         } = *self;
-        let message = Message::decode(
-            generation,
-            send.sfid,
-            descriptor,
-            extended,
-            exec_size,
-            send.ex_bso,
-        )?;
+        let message = Message::of_send(generation, &send, [descriptor, extended], exec_size)?;
         let lengths = Lengths::new(generation, descriptor, extended, send.src1_length);
         let span = |operand: usize, length: Grfs| {
             let (start, length) = (self.operands[operand], length.bytes(generation).get());

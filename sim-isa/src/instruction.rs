@@ -76,11 +76,19 @@ pub struct Send {
     pub descriptor: Descriptor,
     /// An immediate one has zeros for its SFID and end-of-thread bits.
     pub extended: Descriptor,
+    /// ExDescImm: bits that the instruction holds beside an extended descriptor in a0, at their
+    /// places in a descriptor. Bit 11 is CPS, and from Xe2 on, those above it are an address offset.
+    pub extended_immediate: u32,
     /// The length of src1, where the instruction itself gives it.
     pub src1_length: Option<Grfs>,
     /// ExBSO: the whole extended descriptor is a surface state's offset.
     pub ex_bso: bool,
     pub end_of_thread: bool,
+}
+
+impl Send {
+    /// In `extended_immediate`: the sampler is to compensate its LOD for coarse pixels.
+    pub(crate) const CPS: u32 = 1 << 11;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -405,6 +405,40 @@ fn sends_give_their_descriptors() {
 }
 
 #[test]
+fn an_immediate_offset_stands_beside_a_surface_state_in_a0() {
+    use message::{Message, Space};
+    let message = |hex| {
+        let instruction = decode("lnl", hex);
+        let text = instruction.display(isa("lnl")).to_string();
+        let read = Program::parse(&text, isa("lnl")).unwrap();
+        assert_eq!(read.instructions[0].1, instruction, "{text}");
+        let send = instruction.send.unwrap();
+        let Descriptor::Immediate(descriptor) = send.descriptor else {
+            panic!("{text}");
+        };
+        // The surface state's offset has bits in the places of the immediate offset.
+        Message::of_send(isa("lnl").generation, &send, [descriptor, 0x12_3440], 16)
+    };
+    let (bindless, state) = (Space::Bindless(0x12_3440), Space::SurfaceState(0x12_3440));
+    for (hex, space, offset) in [
+        // load.ugm.d32.a32 (16|M0) r10:1 bss[a0.2][r4:1+0x124]
+        ("3100100040920e0a8c0400fa00000000", bindless, 0x124),
+        // load.ugm.d32.a32 (16|M0) r10:1 bss[a0.2][r4:1-0x4]
+        ("31001000c0fa0e0a8f0400fa030000f0", bindless, -4),
+        // store.ugm.d32.a32 (16|M0) ss[a0.2][r4:1+0x40] r6:1
+        ("31001000002202000c0408fa0c060004", state, 0x40),
+    ] {
+        let Ok(Message::Memory(access)) = message(hex) else {
+            panic!("{hex}");
+        };
+        assert_eq!((access.space, access.address.offset), (space, offset));
+    }
+    // send.smpl (16|M0) r10 r4 null:0 0x800:a0.2 0x02100500 {ExBSO}
+    let refused = message("3100100088020e0a0c04002a00000000").unwrap_err();
+    assert_eq!(refused.what, "coarse pixel LOD compensation");
+}
+
+#[test]
 fn xe3_gathers_through_the_scalar_register() {
     let s0 = Location::Direct {
         register: Register::Scalar,

@@ -225,6 +225,7 @@ impl Coder {
                     Descriptor::Immediate(DATA_LENGTH.place(data)),
                     Descriptor::Address,
                 ),
+                extended_immediate: 0,
                 src1_length: surface.map(|_| Grfs(data)),
                 ex_bso: false,
                 end_of_thread: false,

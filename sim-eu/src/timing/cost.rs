@@ -225,13 +225,11 @@ impl Builder<'_> {
                 Descriptor::Immediate(bits) => bits,
                 Descriptor::Address(_) => 0,
             });
-        let message = Message::decode(
+        let message = Message::of_send(
             generation,
-            send.sfid,
-            descriptor,
-            extended,
+            &send,
+            [descriptor, extended],
             instruction.exec_size,
-            send.ex_bso,
         );
         if matches!(message, Ok(Message::Fence(fence)) if !fence.slm) {
             self.waits.push(Slot::MEMORY);

@@ -359,10 +359,7 @@ impl Builder<'_> {
         // sampler index, above it.
         let indices = if send.sfid == SAMPLER { 0xfff } else { 0xff };
         let message = (unknown <= indices)
-            .then(|| {
-                let (sfid, ex_bso) = (send.sfid, send.ex_bso);
-                Message::decode(generation, sfid, descriptor, extended, exec_size, ex_bso).ok()
-            })
+            .then(|| Message::of_send(generation, &send, [descriptor, extended], exec_size).ok())
             .flatten();
 
         let header = Purpose::Header;

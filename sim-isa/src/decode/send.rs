@@ -66,10 +66,10 @@ pub(super) const XE_HPG: Fields = Fields {
 const SRC1_LENGTH_SHIFT: u32 = 6;
 /// The extended descriptor of a `send` with one payload, which overlaps src0's region.
 const ONE_PAYLOAD_EXTENDED: Field = field![94:91, 88:85, 83:80, 67:64].times(1 << 16);
-/// From Xe2 on, an offset that goes with an extended descriptor in a0.
-const EXTENDED_OFFSET: Field = field![127:124, 97:96, 65:64, 47:43, 38:36];
-/// Beside ExBSO: the sampler is to compensate its LOD for coarse pixels.
-const CPS: Field = field![35];
+/// The bits of an immediate extended descriptor whose places name a0's dword, if it is in a0.
+const EXTENDED_DWORD_BITS: u32 = 7 << 16;
+/// The bit of an immediate extended descriptor whose place holds ExBSO, if it is in a0.
+const EX_BSO_BIT: u32 = 1 << 15;
 /// A gathering `send` has no src1, and keeps its place in s0 instead of that length.
 const GATHER_BYTE: Field = field![103:99].times(2);
 const SFID_UGM: u8 = 0xf;
@@ -99,6 +99,7 @@ impl Decoder {
             sfid: word.byte(self.encoding.header.function),
             descriptor: self.descriptor(!self.is_immediate(1)),
             extended: Descriptor::Immediate(word.get(ONE_PAYLOAD_EXTENDED)),
+            extended_immediate: 0,
             src1_length: None,
             ex_bso: false,
             end_of_thread: word.is_set(self.encoding.send.end_of_thread),
@@ -133,6 +134,7 @@ impl Decoder {
             extended: Descriptor::Immediate(
                 word.get(fields.extended) | length << SRC1_LENGTH_SHIFT,
             ),
+            extended_immediate: 0,
             src1_length: None,
             ex_bso: false,
             end_of_thread: word.is_set(fields.end_of_thread),
@@ -142,16 +144,15 @@ impl Decoder {
             // There, UGM implies ExBSO and uses its bit for the offset.
             let implied = from_xe2 && sfid == SFID_UGM;
             send.extended = Descriptor::Address(word.byte(fields.extended_dword));
-            send.ex_bso = word.is_set(fields.ex_bso);
+            send.ex_bso = word.is_set(fields.ex_bso) && !implied;
             send.src1_length = (send.ex_bso || implied).then_some(Grfs(length));
-            if from_xe2 && word.is_set(EXTENDED_OFFSET) || implied && send.ex_bso {
-                return Err(DecodeCause::NotModelled(
-                    "an immediate offset beside an extended descriptor in a0",
-                ));
-            }
-            if send.ex_bso && word.is_set(CPS) {
-                return Err(DecodeCause::NotModelled("coarse pixel LOD compensation"));
-            }
+            let held = match (from_xe2, send.ex_bso) {
+                (true, false) => !EXTENDED_DWORD_BITS,
+                (true, true) => !(EXTENDED_DWORD_BITS | EX_BSO_BIT),
+                (false, true) => Send::CPS,
+                (false, false) => 0,
+            };
+            send.extended_immediate = word.get(fields.extended) & held;
         }
         let whole = |location| Some(Source::plain(location, DataType::Ud, Region::new(8, 8, 1)));
         Ok(Instruction {

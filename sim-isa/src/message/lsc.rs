@@ -22,6 +22,8 @@ const ADDRESS_TYPE: Bits = bits(30, 29);
 const BINDING_TABLE_INDEX: Bits = bits(31, 24);
 const SURFACE_IMMEDIATE_OFFSET: Bits = bits(23, 12);
 const FLAT_IMMEDIATE_OFFSET: Bits = bits(31, 12);
+/// Beside a surface state's offset in a0. The bits between the two parts name a0's dword.
+const SURFACE_STATE_IMMEDIATE_OFFSET: [Bits; 2] = [bits(31, 19), bits(15, 12)];
 
 const LOAD_CMASK: u32 = 0x02;
 const STORE_CMASK: u32 = 0x06;
@@ -67,6 +69,9 @@ pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
         return Ok(request.fence(slm));
     }
     let operation = operation(request)?;
+    if request.field(ADDRESS_TYPE) == 3 && request.beside_a0.is_some_and(|bits| bits != 0) {
+        return Err("an immediate offset beside a binding table index in a0");
+    }
     let size = match request.field(ADDRESS_SIZE) {
         0 => return Err("an LSC message with no address size"),
         log2 => 1 << log2,
@@ -131,24 +136,34 @@ fn operation(request: Request) -> Result<Operation, &'static str> {
 /// The space, and the immediate offset that Xe2 added.
 fn space(request: Request, slm: bool, address_size: u8) -> (Space, i32) {
     let from_xe2 = request.generation >= Generation::Xe2;
-    let offset = |field: Bits| {
-        let spare = 32 - field.width();
-        let signed = ((field.of(request.extended) << spare) as i32) >> spare;
-        if from_xe2 { signed } else { 0 }
+    let signed = |value: u32, width: u32| {
+        let extended = ((value << (32 - width)) as i32) >> (32 - width);
+        if from_xe2 { extended } else { 0 }
     };
+    let flat_offset = signed(
+        FLAT_IMMEDIATE_OFFSET.of(request.offset_bits()),
+        FLAT_IMMEDIATE_OFFSET.width(),
+    );
+    let [high, low] = SURFACE_STATE_IMMEDIATE_OFFSET;
+    let beside_a0 = request.beside_a0.unwrap_or(0);
+    let state_offset = signed(
+        high.of(beside_a0) << low.width() | low.of(beside_a0),
+        high.width() + low.width(),
+    );
     let surface = request.surface_offset();
     match request.field(ADDRESS_TYPE) {
-        _ if slm => (Space::Slm, offset(FLAT_IMMEDIATE_OFFSET)),
-        0 if address_size == 8 => (Space::Flat, offset(FLAT_IMMEDIATE_OFFSET)),
-        0 => (Space::Stateless, offset(FLAT_IMMEDIATE_OFFSET)),
-        1 => (Space::Bindless(surface), 0),
-        2 => (Space::SurfaceState(surface), 0),
+        _ if slm => (Space::Slm, flat_offset),
+        0 if address_size == 8 => (Space::Flat, flat_offset),
+        0 => (Space::Stateless, flat_offset),
+        1 => (Space::Bindless(surface), state_offset),
+        2 => (Space::SurfaceState(surface), state_offset),
         _ => {
             let space = match BINDING_TABLE_INDEX.of(request.extended) {
                 BTI_STATELESS => Space::Stateless,
                 index => Space::BindingTable(index as u8),
             };
-            (space, offset(SURFACE_IMMEDIATE_OFFSET))
+            let field = SURFACE_IMMEDIATE_OFFSET;
+            (space, signed(field.of(request.extended), field.width()))
         }
     }
 }

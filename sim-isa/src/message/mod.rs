@@ -19,6 +19,8 @@ use eusim_core::bits::{Bits, bits};
 use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 
+use crate::{Descriptor, Send};
+
 pub use access::{Access, Address, AtomicOp, Header, Operation, Purpose, Shape, Space};
 pub use graphics::{
     Colours, Graphics, Interpolate, InterpolateAt, Lanes, TargetParts, TargetWrite, UrbAccess,
@@ -101,6 +103,8 @@ struct Request {
     generation: Generation,
     descriptor: u32,
     extended: u32,
+    /// The instruction's own bits, where the extended descriptor is in a0.
+    beside_a0: Option<u32>,
     exec_size: u8,
     ex_bso: bool,
 }
@@ -127,6 +131,11 @@ impl Request {
         index.of(self.extended) * 64
     }
 
+    /// The bits that hold Xe2's immediate offsets, at their places in an extended descriptor.
+    fn offset_bits(self) -> u32 {
+        self.beside_a0.unwrap_or(self.extended)
+    }
+
     fn fence(self, slm: bool) -> Message {
         Message::Fence(Fence {
             slm,
@@ -136,7 +145,26 @@ impl Request {
 }
 
 impl Message {
-    /// Decodes a `send` whose descriptors have their run-time values.
+    /// Decodes a `send` whose descriptor and extended descriptor have these run-time values.
+    pub fn of_send(
+        generation: Generation,
+        send: &Send,
+        [descriptor, extended]: [u32; 2],
+        exec_size: u8,
+    ) -> Result<Self, MessageError> {
+        let in_a0 = matches!(send.extended, Descriptor::Address(_));
+        let request = Request {
+            generation,
+            descriptor,
+            extended,
+            beside_a0: in_a0.then_some(send.extended_immediate),
+            exec_size,
+            ex_bso: send.ex_bso,
+        };
+        Self::of_request(send.sfid, request)
+    }
+
+    /// Decodes a `send` whose descriptors are immediates.
     pub fn decode(
         generation: Generation,
         sfid: u8,
@@ -149,12 +177,21 @@ impl Message {
             generation,
             descriptor,
             extended,
+            beside_a0: None,
             exec_size,
             ex_bso,
         };
+        Self::of_request(sfid, request)
+    }
+
+    fn of_request(sfid: u8, request: Request) -> Result<Self, MessageError> {
+        let (generation, descriptor) = (request.generation, request.descriptor);
+        let immediate = request.beside_a0.unwrap_or(0);
         let has_lsc = generation >= Generation::XeHpg;
         let has_hdc = generation < Generation::Xe2;
         let decoded = match sfid {
+            _ if immediate & Send::CPS != 0 => Err("coarse pixel LOD compensation"),
+            ..14 if immediate != 0 => Err("an immediate offset in a message that is not untyped"),
             SAMPLER => sampler::decode(request),
             3 => match request.field(GATEWAY_FUNCTION) {
                 0 if has_lsc => Ok(Self::EndOfThread),

@@ -217,6 +217,9 @@ impl Printer<'_> {
         if send.ex_bso {
             out.push_str(" ex_bso");
         }
+        if send.extended_immediate != 0 {
+            write!(out, " ex_desc_imm = {:#010x}", send.extended_immediate)?;
+        }
         description.ending(out)
     }
 

@@ -26,6 +26,7 @@ impl Reader<'_> {
             sfid: 0,
             descriptor: self.descriptor("the message descriptor", 0)?,
             extended: Descriptor::Immediate(0),
+            extended_immediate: 0,
             src1_length: None,
             ex_bso: false,
             end_of_thread: false,
@@ -108,7 +109,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// What follows `MsgDesc:` repeats the descriptors, but for `src1_len` and `ex_bso`.
+    /// What follows `MsgDesc:` repeats the descriptors, but for `src1_len`, `ex_bso` and
+    /// `ex_desc_imm`.
     fn description(&mut self, send: &mut Send) -> Read<()> {
         let described = self.cursor.skip_spaces().eat("MsgDesc:");
         while !self.cursor.at_options() {
@@ -120,6 +122,9 @@ impl Reader<'_> {
                 let mend = "write src1_len = 2, with up to 31 registers";
                 self.cursor.expect("=", mend)?;
                 send.src1_length = Some(Grfs(self.cursor.number("a length", |n| n < 32, mend)?));
+            } else if self.cursor.eat_words("ex_desc_imm") {
+                self.cursor.expect("=", "write ex_desc_imm = 0x00904000")?;
+                send.extended_immediate = self.bits("the extended descriptor's immediate")?;
             } else if self.cursor.eat_words("ex_bso") {
                 send.ex_bso = true;
             } else if described {
