@@ -1,6 +1,7 @@
 //! Sends the paths of GPUs to eusim's own folder, and makes the node pass for a device.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use crate::protocol::{NODE_SIZE, SYSFS};
 use crate::{hook, root};
@@ -46,6 +47,22 @@ pub fn is_node(fd: c_int) -> bool {
         fstat64(fd, stat.as_mut_ptr()) == 0
             && stat[DEVICE] == RENDER_NODE
             && stat[SIZE] == NODE_SIZE as u32
+    }
+}
+
+/// Tells apart the node's open files. Nothing reads or writes the node at its position, which all
+/// duplicates of a descriptor share, so the number is kept there.
+pub fn open_file(fd: c_int) -> u64 {
+    unsafe extern "C" {
+        safe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
+    }
+    const SEEK_SET: c_int = 0;
+    const SEEK_CUR: c_int = 1;
+    static OPENED: AtomicI64 = AtomicI64::new(0);
+    let fresh = || i64::from(std::process::id()) << 32 | OPENED.fetch_add(1, Ordering::Relaxed);
+    match lseek(fd, 0, SEEK_CUR) {
+        0 => lseek(fd, fresh(), SEEK_SET) as u64,
+        known => known as u64,
     }
 }
 

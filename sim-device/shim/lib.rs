@@ -5,19 +5,18 @@
 
 #![cfg(target_os = "linux")]
 
+mod channel;
+mod environment;
 mod files;
 mod libdrm;
 mod opencl;
 mod protocol;
 
 use std::ffi::{c_char, c_int, c_ulong, c_void};
-use std::io::{Read, Write};
-use std::os::unix::net::UnixStream;
 
 unsafe extern "C" {
     fn dlsym(library: isize, name: *const c_char) -> *mut c_void;
     safe fn __errno_location() -> *mut c_int;
-    safe fn raise(signal: c_int) -> c_int;
 }
 
 /// Defines a function of the C library, whose body knows the library's own as `$real`.
@@ -43,10 +42,17 @@ macro_rules! hook {
 use hook;
 
 hook!(ioctl(fd: c_int, request: c_ulong, argument: usize) -> c_int, real => {
-    if (request >> 8) as u8 != b'd' || !files::is_node(fd) {
-        return real(fd, request, argument);
-    }
-    match ask(request as u32, argument) {
+    const ENOTTY: c_int = 25;
+    let open_file = match (request >> 8) as u8 {
+        b'd' if files::is_node(fd) => files::open_file(fd),
+        // The node's dma-bufs and sync files are plain files and pipes, which know no such ioctl.
+        b'b' | b'>' => match real(fd, request, argument) {
+            -1 if *__errno_location() == ENOTTY => 0,
+            result => return result,
+        },
+        _ => return real(fd, request, argument),
+    };
+    match channel::ask([request, argument as u64, fd as u64, open_file]) {
         0 => 0,
         errno => {
             *__errno_location() = errno;
@@ -57,29 +63,4 @@ hook!(ioctl(fd: c_int, request: c_ulong, argument: usize) -> c_int, real => {
 
 fn root() -> String {
     std::env::var(protocol::ROOT).unwrap_or_default()
-}
-
-/// Gives an `errno`. Without the simulator a driver would wait for ever, so the program ends too.
-fn ask(request: u32, argument: usize) -> c_int {
-    const SIGKILL: c_int = 9;
-    let mut errno = [0; 4];
-    let answered = UnixStream::connect(root() + protocol::SOCKET).and_then(|mut node| {
-        node.write_all(
-            [request.into(), argument as u64]
-                .map(u64::to_ne_bytes)
-                .as_flattened(),
-        )?;
-        node.read_exact(&mut errno)
-    });
-    match answered {
-        Ok(()) => c_int::from_ne_bytes(errno),
-        Err(error) if error.kind() == std::io::ErrorKind::Interrupted => ask(request, argument),
-        Err(error) => {
-            let _ = writeln!(
-                std::io::stderr(),
-                "eusim: the simulated GPU cannot be reached: {error}"
-            );
-            raise(SIGKILL)
-        }
-    }
 }

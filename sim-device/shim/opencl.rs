@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use crate::ask;
+use crate::channel::ask;
 use crate::protocol::NAME_KERNEL;
 
 const FUNCTION_NAME: u32 = 0x1190;
@@ -68,7 +68,12 @@ unsafe extern "C" fn clEnqueueNDRangeKernel(
                 name.as_ptr().expose_provenance() as u64,
                 length.saturating_sub(1) as u64,
             ];
-            ask(NAME_KERNEL, argument.as_ptr().expose_provenance());
+            ask([
+                NAME_KERNEL.into(),
+                argument.as_ptr().expose_provenance() as u64,
+                0,
+                0,
+            ]);
         }
         (driver.enqueue)(
             queue, kernel, dimensions, offset, global, local, waits, events, event,

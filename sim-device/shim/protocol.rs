@@ -1,7 +1,12 @@
 //! What the shim and the node agree on.
 //!
-//! Each ioctl is one connection. The shim sends the request and its argument as two native 64-bit
-//! words, and the node answers with a 32-bit `errno`. The node reaches the program's memory itself.
+//! Each ioctl is one connection, on which the shim sends a request and the node a reply. The node
+//! reaches the program's memory itself.
+
+/// The ioctl's request, its argument, its file descriptor, and a number for the open file.
+pub type Request = [u64; 4];
+/// The `errno`, and the address for the number of a file descriptor that comes with it, or zero.
+pub type Reply = [u64; 2];
 
 /// The variable that names a folder which stands for `/`, as far as the GPU's files go.
 pub const ROOT: &str = "EUSIM_ROOT";

@@ -41,6 +41,8 @@ impl Seat {
             eu,
             thread,
         } = self;
+        let slice = subslice / Machine::SUBSLICES_PER_SLICE;
+        let in_slice = subslice % Machine::SUBSLICES_PER_SLICE;
         thread
             | match generation {
                 Generation::Gen9 => eu << 8 | subslice << 12,
@@ -48,8 +50,8 @@ impl Seat {
                 Generation::Gen12 | Generation::XeHpg => {
                     bits(5, 4).place(eu) | bits(8, 7).place(eu >> 2) | subslice << 9
                 }
-                Generation::Xe2 => eu << 4 | bits(9, 8).place(subslice) | (subslice >> 2) << 11,
-                Generation::Xe3 => eu << 4 | bits(11, 8).place(subslice) | (subslice >> 4) << 14,
+                Generation::Xe2 => eu << 4 | in_slice << 8 | slice << 11,
+                Generation::Xe3 => eu << 4 | in_slice << 8 | slice << 14,
             }
     }
 }

@@ -83,17 +83,17 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
         Ok(status) => status,
         Err(error) => return super::stopped(error.into(), !report.findings.is_empty()),
     };
-    if log.dispatches == 0 {
-        if !arguments.quiet {
-            tell(format!(
-                "eusim: the program dispatched nothing on {}\n",
-                machine.name
-            ));
+    if log.dispatches == 0 && !arguments.quiet {
+        tell(format!(
+            "eusim: the program dispatched nothing on {}\n",
+            machine.name
+        ));
+    }
+    if log.dispatches == 0 || status != 0 {
+        let advice = ending.advice.iter().filter(|_| log.dispatches == 0);
+        for line in advice.chain(&ending.refusals) {
+            tell(format!("eusim: {line}\n"));
         }
-        ending
-            .advice
-            .iter()
-            .for_each(|advice| tell(format!("eusim: {advice}\n")));
     }
     if let Err(error) = arguments.simulation.check_chosen(&log) {
         tell(format!("eusim: {error}\n"));

@@ -200,6 +200,9 @@ pub struct Dram {
 }
 
 impl Machine {
+    /// From Xe-HPG on. Drivers count on it when they turn `sr0` into a subslice's number.
+    pub const SUBSLICES_PER_SLICE: u32 = 4;
+
     /// The hardware threads that scratch space must have a slot for.
     pub fn scratch_slots(&self) -> u32 {
         self.subslices * self.subslice.eus * self.eu.most_threads()

@@ -9,7 +9,7 @@ use eusim_units::{Backing, Touched};
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::io::Errno;
 
-use super::client::{Answer, Client};
+use super::client::{Answer, Call, Client, OpenFile};
 use super::protocol::NODE_SIZE;
 use crate::device::{BufferId, MOST_BOUND, changed_runs};
 
@@ -30,7 +30,6 @@ pub(super) struct Buffer {
     /// Of the kernel that it holds.
     pub name: OnceLock<String>,
     file: Arc<File>,
-    owner: Client,
 }
 
 impl Backing for Buffer {
@@ -77,10 +76,16 @@ impl Drop for Buffer {
     }
 }
 
+/// A buffer, and the open files that have a handle to it, with the processes that use them.
+struct Open {
+    buffer: Arc<Buffer>,
+    holders: Vec<(OpenFile, Client)>,
+}
+
 /// All processes share one set of handles, which are the buffers' IDs.
 pub(super) struct Buffers {
     node: Arc<File>,
-    open: HashMap<u32, Arc<Buffer>>,
+    open: HashMap<u32, Open>,
     last_handle: u32,
     next_offset: u64,
 }
@@ -96,19 +101,20 @@ impl Buffers {
     }
 
     /// `address` is a user pointer's.
-    pub fn create(&mut self, owner: &Client, home: Home, address: u64, size: u64) -> Answer<u32> {
+    pub fn create(&mut self, call: &Call, home: Home, address: u64, size: u64) -> Answer<u32> {
         if size == 0 || !(address | size).is_multiple_of(HOST_PAGE) || address > i64::MAX as u64 {
             return Err(Errno::INVAL);
         }
         if size > MOST_BOUND || self.next_offset + size > NODE_SIZE {
-            return Err(Errno::NOMEM);
+            let what = format!("a buffer of {size} bytes, which is over eusim's limit");
+            return Err(call.refuse(what, Errno::NOMEM));
         }
         let (file, offset) = match home {
             Home::Node => {
                 self.next_offset += size;
                 (self.node.clone(), self.next_offset - size)
             }
-            Home::UserPointer { .. } => (owner.memory.clone(), address),
+            Home::UserPointer { .. } => (call.client.memory.clone(), address),
         };
         self.last_handle = self.last_handle.checked_add(1).ok_or(Errno::NOMEM)?;
         let buffer = Buffer {
@@ -118,28 +124,38 @@ impl Buffers {
             offset,
             name: OnceLock::new(),
             file,
-            owner: owner.clone(),
         };
-        self.open.insert(self.last_handle, Arc::new(buffer));
-        Ok(self.last_handle)
+        Ok(self.hold(call, Arc::new(buffer)))
+    }
+
+    /// Gives the caller's handle to a buffer. However often it is asked for, one close ends it.
+    pub fn hold(&mut self, call: &Call, buffer: Arc<Buffer>) -> u32 {
+        let (handle, holders) = (buffer.id.0, Vec::new());
+        let open = self.open.entry(handle).or_insert(Open { buffer, holders });
+        open.holders.retain(|&(file, _)| file != call.open_file);
+        open.holders.push((call.open_file, call.client.clone()));
+        handle
     }
 
     pub fn get(&self, handle: u32) -> Answer<&Arc<Buffer>> {
-        self.open.get(&handle).ok_or(Errno::NOENT)
+        Ok(&self.open.get(&handle).ok_or(Errno::NOENT)?.buffer)
     }
 
-    pub fn close(&mut self, handle: u32) -> Answer<BufferId> {
-        self.open
-            .remove(&handle)
-            .map(|buffer| buffer.id)
-            .ok_or(Errno::INVAL)
+    /// Gives the buffer's ID if that was its last handle.
+    pub fn close(&mut self, call: &Call, handle: u32) -> Answer<Option<BufferId>> {
+        let open = self.open.get_mut(&handle).ok_or(Errno::INVAL)?;
+        open.holders.retain(|&(file, _)| file != call.open_file);
+        let closed = open.holders.is_empty().then(|| self.open.remove(&handle));
+        Ok(closed.flatten().map(|open| open.buffer.id))
     }
 
     /// Closes what ended processes left open.
     pub fn close_abandoned(&mut self) -> Vec<BufferId> {
-        self.open
-            .extract_if(|_, buffer| !buffer.owner.is_alive())
-            .map(|(_, buffer)| buffer.id)
-            .collect()
+        let is_abandoned = |_: &u32, open: &mut Open| {
+            open.holders.retain(|(_, client)| client.is_alive());
+            open.holders.is_empty()
+        };
+        let closed = self.open.extract_if(is_abandoned);
+        closed.map(|(_, open)| open.buffer.id).collect()
     }
 }

@@ -1,8 +1,10 @@
 //! A process that uses the node, and the ioctls that it makes.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -12,7 +14,11 @@ use eusim_core::bits::{Bits, bit, bits};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
+use super::contacts::Contacts;
+use super::protocol::Request;
+
 const NUMBER: Bits = bits(7, 0);
+const KIND: Bits = bits(15, 8);
 const ARGUMENT_SIZE: Bits = bits(29, 16);
 const RETURNS_ARGUMENT: Bits = bit(31);
 const LONGEST_ARRAY: u32 = 1 << 20;
@@ -84,12 +90,53 @@ impl Clients {
 
 pub(super) struct Call {
     pub client: Client,
+    pub contacts: Contacts,
+    pub fd: i32,
+    pub open_file: OpenFile,
     pub request: u32,
-    pub argument: u64,
+    argument: u64,
     pub started: Instant,
+    /// A descriptor for the caller, and the address at which it expects its number.
+    pub given: Cell<Option<(OwnedFd, u64)>>,
 }
 
+/// One `open` of the node, which all duplicates of its descriptor share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct OpenFile(u64);
+
 impl Call {
+    pub fn new(client: Client, contacts: Contacts, sent: Request) -> Self {
+        let [request, argument, fd, open_file] = sent;
+        Self {
+            client,
+            contacts,
+            fd: fd as i32,
+            open_file: OpenFile(open_file),
+            request: request as u32,
+            argument,
+            started: Instant::now(),
+            given: Cell::new(None),
+        }
+    }
+
+    /// The letter of the ioctl's family.
+    pub fn kind(&self) -> u8 {
+        KIND.of(self.request) as u8
+    }
+
+    /// The caller gets `file` with the answer, and finds its number `field` bytes into the argument.
+    pub fn give(&self, file: OwnedFd, field: usize) {
+        let fits = field + size_of::<i32>() <= ARGUMENT_SIZE.of(self.request) as usize;
+        self.given
+            .set(fits.then(|| (file, self.argument + field as u64)));
+    }
+
+    /// Drivers try features out, so a refusal is only noted, in case the program then fails.
+    pub fn refuse(&self, what: impl Into<String>, errno: Errno) -> Errno {
+        self.contacts.refused(what.into());
+        errno
+    }
+
     pub fn number(&self) -> u32 {
         NUMBER.of(self.request)
     }

@@ -1,7 +1,8 @@
 //! The ioctls of the i915 kernel driver that deal in buffers, contexts and batches.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
+use std::mem::offset_of;
 use std::os::unix::fs::FileExt;
 
 use eusim_core::dispatch::GpuAddress;
@@ -10,13 +11,17 @@ use rustix::process::Pid;
 
 use super::buffers::{Buffers, HOST_PAGE, Home};
 use super::client::{Answer, Call, arguments};
+use super::exports::{DMA_BUF, Exported, Exports, SYNC_FILE};
 use super::identity;
 use super::protocol::NAME_KERNEL;
-use super::scheduler::{Scheduler, Submission, Use};
+use super::scheduler::Scheduler;
 use super::syncobjs::Syncobjs;
-use crate::device::{Binding, Queue, Run};
+use crate::DeviceError;
+use crate::device::Binding;
 
 const CLOSE: u32 = 0x09;
+const PRIME_HANDLE_TO_FD: u32 = 0x2d;
+const PRIME_FD_TO_HANDLE: u32 = 0x2e;
 const BUSY: u32 = 0x57;
 const CREATE: u32 = 0x5b;
 const MADVISE: u32 = 0x66;
@@ -35,18 +40,20 @@ const MMAP_OFFSET: u32 = 0x64;
 const IGNORED: [u32; 6] = [0x5f, 0x61, 0x6f, 0x72, 0x75, 0x7b];
 const GET_TILING: u32 = 0x62;
 
-const ADDRESS_MASK: u64 = (1 << 48) - 1;
+/// Those that a driver might want, by the names that its source uses.
+const NOT_MODELLED: [(u32, &str); 9] = [
+    (0x0a, "GEM_FLINK"),
+    (0x0b, "GEM_OPEN"),
+    (0x58, "I915_GEM_THROTTLE"),
+    (0x5c, "I915_GEM_PREAD"),
+    (0x5d, "I915_GEM_PWRITE"),
+    (0x5e, "I915_GEM_MMAP"),
+    (0x76, "I915_PERF_OPEN"),
+    (0x77, "I915_PERF_ADD_CONFIG"),
+    (0xcf, "SYNCOBJ_EVENTFD"),
+];
 
-const EXEC_ENGINE: u64 = 0x3f;
-const EXEC_BATCH_FIRST: u64 = 1 << 18;
-const EXEC_FENCE_ARRAY: u64 = 1 << 19;
-/// Fence files, and extensions.
-const EXEC_UNSUPPORTED: u64 = 1 << 16 | 1 << 17 | 1 << 20 | 1 << 21;
-const OBJECT_WRITE: u64 = 1 << 2;
-const OBJECT_PINNED: u64 = 1 << 4;
-const OBJECT_ASYNC: u64 = 1 << 6;
-const FENCE_WAIT: u32 = 1;
-const FENCE_SIGNAL: u32 = 2;
+pub(super) const ADDRESS_MASK: u64 = (1 << 48) - 1;
 
 arguments! {
     Create { size: u64, handle: u32, flags: u32 }
@@ -54,20 +61,19 @@ arguments! {
     MmapOffset { handle: u32, pad: u32, offset: u64 }
     Wait { handle: u32, flags: u32, nanoseconds: i64 }
     ContextParameter { context: u32, size: u32, which: u64, value: u64 }
-    Execbuffer { objects: u64, count: u32, start: u32, unused: [u32; 3], fence_count: u32, fences: u64, flags: u64, context: u64 }
-    Object { handle: u32, relocations: u32, unused: [u64; 2], address: u64, flags: u64, rest: [u64; 2] }
-    ExecFence { handle: u32, flags: u32 }
+    Prime { handle: u32, flags: u32, fd: i32 }
 }
 
 pub(super) struct I915<'a> {
     pub scheduler: Scheduler<'a>,
-    buffers: Buffers,
-    syncobjs: Syncobjs,
+    pub buffers: Buffers,
+    pub syncobjs: Syncobjs,
+    pub exports: Exports,
     last_context: u32,
     /// Of kernels whose buffers have yet to be submitted.
-    names: HashMap<(Pid, GpuAddress), String>,
+    pub names: HashMap<(Pid, GpuAddress), String>,
     /// What each process's context has in its address space.
-    bound: HashMap<(Pid, u32), Vec<Binding>>,
+    pub bound: HashMap<(Pid, u32), Vec<Binding>>,
 }
 
 impl<'a> I915<'a> {
@@ -76,6 +82,7 @@ impl<'a> I915<'a> {
             scheduler,
             buffers: Buffers::new(node),
             syncobjs: Syncobjs::default(),
+            exports: Exports::default(),
             last_context: 0,
             names: HashMap::new(),
             bound: HashMap::new(),
@@ -85,7 +92,11 @@ impl<'a> I915<'a> {
     /// `EAGAIN` means that the call waits, and is to be tried again.
     pub fn ioctl(&mut self, call: &Call) -> Answer {
         let client = &call.client;
+        if matches!(call.kind(), DMA_BUF | SYNC_FILE) {
+            return self.exports.ioctl(call, &mut self.scheduler);
+        }
         if identity::is_greeting(call) {
+            call.contacts.greeted(client.pid);
             self.buffers
                 .close_abandoned()
                 .into_iter()
@@ -106,7 +117,7 @@ impl<'a> I915<'a> {
                     .checked_next_multiple_of(HOST_PAGE)
                     .ok_or(Errno::INVAL)?;
                 self.buffers
-                    .create(client, Home::Node, 0, create.size)
+                    .create(call, Home::Node, 0, create.size)
                     .map(|handle| create.handle = handle)
             }),
             USERPTR => call.with(|pointer: &mut UserPointer| {
@@ -124,7 +135,7 @@ impl<'a> I915<'a> {
                 }
                 self.buffers
                     .create(
-                        client,
+                        call,
                         Home::UserPointer { read_only },
                         pointer.address,
                         pointer.size,
@@ -132,9 +143,22 @@ impl<'a> I915<'a> {
                     .map(|handle| pointer.handle = handle)
             }),
             CLOSE => call.with(|handle: &mut u32| {
-                self.buffers
-                    .close(*handle)
-                    .map(|buffer| self.scheduler.closed(buffer))
+                if let Some(buffer) = self.buffers.close(call, *handle)? {
+                    self.scheduler.closed(buffer);
+                }
+                Ok(())
+            }),
+            PRIME_HANDLE_TO_FD => call.with(|prime: &mut Prime| {
+                let buffer = Exported::Buffer(self.buffers.get(prime.handle)?.clone());
+                self.exports.export(call, offset_of!(Prime, fd), buffer)
+            }),
+            PRIME_FD_TO_HANDLE => call.with(|prime: &mut Prime| {
+                let Ok(Exported::Buffer(buffer)) = self.exports.get(call, prime.fd) else {
+                    let what = "the import of a dma-buf that is not this GPU's own";
+                    return Err(call.refuse(what, Errno::INVAL));
+                };
+                prime.handle = self.buffers.hold(call, buffer);
+                Ok(())
             }),
             MMAP_OFFSET => call.with(|map: &mut MmapOffset| {
                 let buffer = self.buffers.get(map.handle)?;
@@ -176,7 +200,12 @@ impl<'a> I915<'a> {
                     0x3 => ADDRESS_MASK + 1,
                     0x6 => 0,
                     0x8 | 0x9 | 0xb => 1,
-                    _ => return Err(Errno::INVAL),
+                    // SSEU. Drivers do without it, as no slice is ever powered down.
+                    0x7 => return Err(Errno::INVAL),
+                    which => {
+                        let what = format!("the parameter {which} of I915_GEM_CONTEXT_GETPARAM");
+                        return Err(call.refuse(what, Errno::INVAL));
+                    }
                 };
                 Ok(())
             }),
@@ -188,127 +217,29 @@ impl<'a> I915<'a> {
                 *value = self.scheduler.device.timestamp();
                 Ok(())
             }),
-            EXECBUFFER => call.with(|batch: &mut Execbuffer| self.submit(call, batch)),
+            EXECBUFFER => self.execbuffer(call),
             GET_TILING => Err(Errno::OPNOTSUPP),
             number if IGNORED.contains(&number) => Ok(()),
             number => {
-                let answer = identity::ioctl(call, &self.scheduler.device.machine)
-                    .or_else(|| self.syncobjs.ioctl(call, &self.scheduler));
-                answer.unwrap_or_else(|| refuse(&format!("the DRM ioctl {number:#04x}")))
+                let answer = identity::ioctl(call, &self.scheduler.device.machine).or_else(|| {
+                    self.syncobjs
+                        .ioctl(call, &self.scheduler, &mut self.exports)
+                });
+                answer.unwrap_or_else(|| {
+                    let what = match NOT_MODELLED.iter().find(|&&(own, _)| own == number) {
+                        Some((_, name)) => format!("the ioctl DRM_IOCTL_{name}"),
+                        None => format!("the DRM ioctl {number:#04x}"),
+                    };
+                    Err(call.refuse(what, Errno::OPNOTSUPP))
+                })
             }
         }
     }
 
-    /// A buffer stays bound until it is closed or another takes its place, and iris counts on that
-    /// for the draw parameters of an earlier batch.
-    fn bind(&mut self, context: (Pid, u32), mut listed: Vec<Binding>) -> Vec<Binding> {
-        let taken: BTreeMap<_, _> = listed
-            .iter()
-            .map(|own| (own.address, own.address + own.size))
-            .collect();
-        let moved: HashSet<_> = listed.iter().map(|own| own.buffer).collect();
-        let bound = self.bound.entry(context).or_default();
-        listed.extend(bound.drain(..).filter(|old| {
-            let below = taken.range(..old.address + old.size).next_back();
-            self.buffers.get(old.buffer.0).is_ok()
-                && !moved.contains(&old.buffer)
-                && below.is_none_or(|(_, &end)| end <= old.address)
-        }));
-        bound.clone_from(&listed);
-        listed
-    }
-
-    fn submit(&mut self, call: &Call, batch: &Execbuffer) -> Answer {
-        let client = &call.client;
-        let objects: Vec<Object> = client.array(batch.objects, batch.count)?;
-        if batch.flags & EXEC_UNSUPPORTED != 0 {
-            return refuse("a batch with a fence file or an extension");
-        }
-        if objects
-            .iter()
-            .any(|object| object.flags & OBJECT_PINNED == 0 || object.relocations != 0)
-        {
-            return refuse("a buffer that is not pinned to an address");
-        }
-        let (mut bindings, mut uses) = (Vec::new(), Vec::new());
-        for object in &objects {
-            let (buffer, address) = (
-                self.buffers.get(object.handle)?.clone(),
-                object.address & ADDRESS_MASK,
-            );
-            if let Some(name) = self.names.remove(&(client.pid, address)) {
-                buffer.name.get_or_init(|| name);
-            }
-            bindings.push(Binding {
-                buffer: buffer.id,
-                address,
-                size: buffer.size,
-                name: buffer.name.get().cloned(),
-            });
-            uses.push(Use {
-                buffer,
-                writes: object.flags & OBJECT_WRITE != 0,
-                is_async: object.flags & OBJECT_ASYNC != 0,
-            });
-        }
-        let commands = if batch.flags & EXEC_BATCH_FIRST != 0 {
-            bindings.first()
-        } else {
-            bindings.last()
-        };
-        let start = Some(commands.ok_or(Errno::INVAL)?.address + u64::from(batch.start));
-        let context = (client.pid, batch.context as u32);
-        let bindings = self.bind(context, bindings);
-        let buffers = bindings
-            .iter()
-            .map(|binding| self.buffers.get(binding.buffer.0).cloned());
-        let buffers = buffers.collect::<Answer<_>>()?;
-        let run = Run {
-            queue: Queue {
-                context: batch.context as u32,
-                engine: (batch.flags & EXEC_ENGINE) as u8,
-            },
-            start,
-            bindings,
-        };
-        if !run.is_valid() {
-            return Err(Errno::INVAL);
-        }
-
-        let fences: Vec<ExecFence> = client.array(
-            batch.fences,
-            if batch.flags & EXEC_FENCE_ARRAY != 0 {
-                batch.fence_count
-            } else {
-                0
-            },
-        )?;
-        let mut waits = Vec::new();
-        for fence in &fences {
-            let held = *self.syncobjs.get(fence.handle)?;
-            if fence.flags & FENCE_WAIT != 0 {
-                waits.push(held.ok_or(Errno::INVAL)?);
-            }
-        }
-        let done = self.scheduler.submit(Submission {
-            client: client.clone(),
-            run,
-            buffers,
-            uses,
-            waits,
-        });
-        for fence in fences
-            .iter()
-            .filter(|fence| fence.flags & FENCE_SIGNAL != 0)
-        {
-            *self.syncobjs.get(fence.handle)? = Some(done);
-        }
+    /// Runs the batches that can run.
+    pub fn advance(&mut self) -> Result<(), DeviceError> {
+        self.scheduler.advance()?;
+        self.exports.signal(&self.scheduler);
         Ok(())
     }
-}
-
-/// Drivers try features out, so it is for them to say whether they can do without.
-fn refuse(what: &str) -> Answer {
-    tracing::warn!("{what} is not modelled, and was refused");
-    Err(Errno::OPNOTSUPP)
 }

@@ -1,10 +1,13 @@
 //! What the kernel driver says of itself and of the GPU.
 
+use std::ops::RangeInclusive;
+
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use rustix::io::Errno;
 
 use super::client::{Answer, Call, arguments};
+use super::hwconfig;
 use super::protocol::PCI_REVISION;
 use crate::streamer::TIMESTAMP_HZ;
 
@@ -16,6 +19,12 @@ const QUERY: u32 = 0x79;
 
 /// Of system memory, and of a discrete GPU's own.
 const MEMORY: u64 = 16 << 30;
+
+/// What drivers ask for in passing, and do without, as on many real kernels: PERF_REVISION,
+/// OA_TIMESTAMP_FREQUENCY, PXP_STATUS and HAS_CONTEXT_FREQ_HINT.
+const ABSENT_PARAMETERS: [u32; 4] = [54, 57, 58, 59];
+/// Likewise: performance counters, the firmware's version, and the queries of Intel's own kernels.
+const ABSENT_QUERIES: [RangeInclusive<u64>; 3] = [3..=3, 7..=7, 1 << 16..=2 << 16];
 
 arguments! {
     Text { length: u64, address: u64 }
@@ -56,21 +65,27 @@ pub(super) fn ioctl(call: &Call, machine: &Machine) -> Option<Answer> {
             },
         ),
         GET_CAP => call.with(|capability: &mut Capability| {
-            const SYNCOBJ: u64 = 0x13;
-            capability.value = (capability.which == SYNCOBJ).into();
+            capability.value = match capability.which {
+                // PRIME, for import and export.
+                0x5 => 3,
+                // SYNCOBJ and SYNCOBJ_TIMELINE.
+                0x13 | 0x14 => 1,
+                _ => 0,
+            };
             Ok(())
         }),
         GETPARAM => call.with(|asked: &mut Parameter| {
-            client.write(asked.address, &[parameter(machine, asked.which)?])
+            client.write(asked.address, &[parameter(call, machine, asked.which)?])
         }),
         GET_APERTURE => call.with(|sizes: &mut [u64; 2]| {
             *sizes = [4 << 30; 2];
             Ok(())
         }),
         QUERY => call.with(|query: &mut Query| {
+            call.contacts.accepted(client.pid);
             let mut items: Vec<QueryItem> = client.array(query.items, query.count)?;
             for item in &mut items {
-                item.length = match answer(machine, item.which) {
+                item.length = match answer(call, machine, item.which) {
                     Some(bytes) if item.length == 0 => bytes.len() as i32,
                     Some(bytes) if item.length >= bytes.len() as i32 => client
                         .write(item.address, &bytes)
@@ -84,7 +99,7 @@ pub(super) fn ioctl(call: &Call, machine: &Machine) -> Option<Answer> {
     })
 }
 
-fn parameter(machine: &Machine, which: u32) -> Answer<u32> {
+fn parameter(call: &Call, machine: &Machine, which: u32) -> Answer<u32> {
     Ok(match which {
         4 => machine.device.pci_id.into(),
         32 => PCI_REVISION.into(),
@@ -96,15 +111,23 @@ fn parameter(machine: &Machine, which: u32) -> Answer<u32> {
         // GEM, EXECBUF2, BLT, WAIT_TIMEOUT, NO_RELOC, HANDLE_LUT, MMAP_VERSION, SOFTPIN, ASYNC,
         // BATCH_FIRST, FENCE_ARRAY and USERPTR_PROBE.
         5 | 9 | 11 | 19 | 25 | 26 | 30 | 37 | 43 | 48 | 49 | 56 => 1,
+        // EXEC_FENCE, EXEC_CAPTURE and EXEC_TIMELINE_FENCES.
+        44 | 45 | 55 => 1,
         // CONTEXT_ISOLATION, for each class of engine.
         50 => 0x1f,
-        // POOLED_EU, SCHEDULER, and the fence files and timelines of EXECBUF2.
-        38 | 41 | 44 | 55 => 0,
-        _ => return Err(Errno::INVAL),
+        // POOLED_EU and SCHEDULER.
+        38 | 41 => 0,
+        _ if ABSENT_PARAMETERS.contains(&which) => return Err(Errno::INVAL),
+        _ => {
+            return Err(call.refuse(
+                format!("the parameter {which} of I915_GETPARAM"),
+                Errno::INVAL,
+            ));
+        }
     })
 }
 
-fn answer(machine: &Machine, query: u64) -> Option<Vec<u8>> {
+fn answer(call: &Call, machine: &Machine, query: u64) -> Option<Vec<u8>> {
     fn counted<T: bytemuck::Pod>(all: impl Iterator<Item = T>) -> Vec<u8> {
         let all: Vec<_> = all.collect();
         [
@@ -134,11 +157,18 @@ fn answer(machine: &Machine, query: u64) -> Option<Vec<u8>> {
             sizes: [MEMORY; 4],
             rest: [0; _],
         })),
-        _ => return None,
+        5 => hwconfig::table(machine)?,
+        _ => {
+            if !ABSENT_QUERIES.iter().any(|range| range.contains(&query)) {
+                call.refuse(format!("the item {query} of I915_QUERY"), Errno::INVAL);
+            }
+            return None;
+        }
     })
 }
 
-/// One slice, and then masks of its subslices and of the EUs of each.
+/// One slice, and then masks of its subslices and of the EUs of each. From Xe-HPG on, i915 too
+/// reports a single slice, which drivers divide into slices of [`Machine::SUBSLICES_PER_SLICE`].
 fn topology(machine: &Machine) -> Vec<u8> {
     let mask = |count: u32| {
         (0..count.div_ceil(8))

@@ -3,9 +3,13 @@
 
 mod buffers;
 mod client;
-mod drivers;
+mod contacts;
+mod execbuffer;
+mod exports;
+mod hwconfig;
 mod i915;
 mod identity;
+mod loaders;
 mod program;
 #[path = "../../shim/protocol.rs"]
 mod protocol;
@@ -33,6 +37,8 @@ pub struct Ending {
     pub status: Result<u8, DeviceError>,
     /// Why the program may have found no GPU.
     pub advice: Vec<String>,
+    /// What drivers asked of the kernel interface in vain, which may be why the program failed.
+    pub refusals: Vec<String>,
 }
 
 /// Runs a program with `machine` as its only GPU.
@@ -52,13 +58,20 @@ pub fn run(
         .transpose()?;
     let (root, node, listener) = Root::new(&machine).map_err(unprepared)?;
     root.preload(&machine, &mut command);
-    let advice = drivers::select(&root, &machine, &mut command).map_err(unprepared)?;
+    let no_driver = loaders::select(&root, &machine, &mut command).map_err(unprepared)?;
     let supervisor = Supervisor::new().map_err(unprepared)?;
     let (clients, stop) = (client::Clients::default(), supervisor.stopper());
-    let served = clients.clone();
+    let contacts = contacts::Contacts::default();
+    let served = (clients.clone(), contacts.clone(), machine.clone());
     std::thread::spawn(move || {
+        let (clients, contacts, machine) = served;
         let scheduler = Scheduler::new(Device::new(machine, &mut *engine), recorder);
-        let mut server = Server::new(listener, served, i915::I915::new(node, scheduler));
+        let mut server = Server::new(
+            listener,
+            clients,
+            contacts,
+            i915::I915::new(node, scheduler),
+        );
         let error = catch_unwind(AssertUnwindSafe(|| server.serve()));
         stop(error.unwrap_or_else(|_| {
             DeviceError::Host("the simulator has a bug, as shown above".into())
@@ -67,5 +80,13 @@ pub fn run(
         std::mem::forget(server);
     });
     let status = supervisor.run(command, || clients.any_alive());
-    Ok(Ending { status, advice })
+    let advice = match contacts.any() {
+        true => contacts.strangers(&machine),
+        false => no_driver,
+    };
+    Ok(Ending {
+        status,
+        advice,
+        refusals: contacts.refusals(),
+    })
 }

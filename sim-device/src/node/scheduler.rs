@@ -1,5 +1,6 @@
 //! Runs each batch as soon as nothing holds it back.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use eusim_units::Backing;
@@ -11,12 +12,12 @@ use crate::capture::Recorder;
 use crate::device::{BufferId, Device, Run};
 use crate::streamer::Progress;
 
-/// Signals when the submission with this number has ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Fence(u64);
+/// Signals when the submissions with these numbers have ended.
+#[derive(Clone)]
+pub(super) struct Fence(Vec<u64>);
 
 impl Fence {
-    pub const SIGNALLED: Self = Self(0);
+    pub const SIGNALLED: Self = Self(Vec::new());
 }
 
 pub(super) struct Use {
@@ -33,27 +34,22 @@ pub(super) struct Submission {
     pub buffers: Vec<Arc<Buffer>>,
     /// Of those that the driver listed.
     pub uses: Vec<Use>,
-    pub waits: Vec<Fence>,
+    pub waits: Fence,
 }
 
-impl Submission {
-    fn must_follow(&self, earlier: &Self) -> bool {
-        let conflicts = |own: &Use| {
-            earlier
-                .uses
-                .iter()
-                .any(|other| other.buffer.id == own.buffer.id && (own.writes || other.writes))
-        };
-        self.run.queue == earlier.run.queue
-            || self.uses.iter().any(|own| !own.is_async && conflicts(own))
-    }
+/// A fence that came in a sync file, and stands for a use of a buffer by someone else.
+struct Attached {
+    buffer: BufferId,
+    fence: Fence,
+    writes: bool,
 }
 
 pub(super) struct Scheduler<'a> {
     pub device: Device<'a>,
     recorder: Option<Recorder>,
     /// In the order of submission.
-    pending: Vec<(Fence, Submission)>,
+    pending: Vec<(u64, Submission)>,
+    attached: Vec<Attached>,
     submitted: u64,
 }
 
@@ -63,34 +59,71 @@ impl<'a> Scheduler<'a> {
             device,
             recorder,
             pending: Vec::new(),
+            attached: Vec::new(),
             submitted: 0,
         }
     }
 
     pub fn submit(&mut self, mut submission: Submission) -> Fence {
-        let earlier = self
-            .pending
-            .iter()
-            .filter(|(_, earlier)| submission.must_follow(earlier));
-        let earlier: Vec<_> = earlier.map(|&(fence, _)| fence).collect();
-        submission.waits.extend(earlier);
+        let queue = submission.run.queue;
+        let queued = (self.pending.iter()).filter(|(_, earlier)| earlier.run.queue == queue);
+        let queued = Fence(queued.map(|&(number, _)| number).collect());
+        let ordered = submission.uses.iter().filter(|used| !used.is_async);
+        let implicit = ordered.map(|used| self.implicit_fence(used.buffer.id, used.writes));
+        submission.waits = self.merge(implicit.chain([queued, submission.waits]));
         self.submitted += 1;
-        self.pending.push((Fence(self.submitted), submission));
-        Fence(self.submitted)
+        self.pending.push((self.submitted, submission));
+        Fence(vec![self.submitted])
+    }
+
+    /// What must end before a buffer is read, or before it is written.
+    pub fn implicit_fence(&self, buffer: BufferId, writes: bool) -> Fence {
+        let conflicts = |other, other_writes| other == buffer && (writes || other_writes);
+        let users = self.pending.iter().filter(|(_, submission)| {
+            (submission.uses.iter()).any(|used| conflicts(used.buffer.id, used.writes))
+        });
+        let attached = self.attached.iter();
+        let attached = attached.filter(|other| conflicts(other.buffer, other.writes));
+        let attached = attached.map(|other| other.fence.clone());
+        self.merge(attached.chain([Fence(users.map(|&(number, _)| number).collect())]))
+    }
+
+    pub fn attach(&mut self, buffer: BufferId, fence: Fence, writes: bool) {
+        let mut attached = std::mem::take(&mut self.attached);
+        attached.push(Attached {
+            buffer,
+            fence,
+            writes,
+        });
+        attached.retain(|own| !self.is_signalled(&own.fence));
+        self.attached = attached;
+    }
+
+    /// A fence that signals when all of these have.
+    pub fn merge(&self, fences: impl IntoIterator<Item = Fence>) -> Fence {
+        let numbers = BTreeSet::from_iter(fences.into_iter().flat_map(|fence| fence.0));
+        Fence(
+            numbers
+                .into_iter()
+                .filter(|&number| self.is_pending(number))
+                .collect(),
+        )
+    }
+
+    fn is_pending(&self, number: u64) -> bool {
+        (self.pending.binary_search_by_key(&number, |&(own, _)| own)).is_ok()
     }
 
     pub fn is_idle(&self) -> bool {
         self.pending.is_empty()
     }
 
-    pub fn is_signalled(&self, fence: Fence) -> bool {
-        self.pending.iter().all(|&(pending, _)| pending != fence)
+    pub fn is_signalled(&self, fence: &Fence) -> bool {
+        !fence.0.iter().any(|&number| self.is_pending(number))
     }
 
     pub fn is_busy(&self, buffer: BufferId) -> bool {
-        self.pending
-            .iter()
-            .any(|(_, submission)| submission.uses.iter().any(|used| used.buffer.id == buffer))
+        !self.is_signalled(&self.implicit_fence(buffer, true))
     }
 
     pub fn closed(&mut self, buffer: BufferId) {
@@ -107,11 +140,7 @@ impl<'a> Scheduler<'a> {
     pub fn advance(&mut self) -> Result<(), DeviceError> {
         let mut index = 0;
         while let Some((_, submission)) = self.pending.get(index) {
-            let progress = match submission
-                .waits
-                .iter()
-                .all(|&fence| self.is_signalled(fence))
-            {
+            let progress = match self.is_signalled(&submission.waits) {
                 true => self.run(index),
                 false => Ok(Progress::StillWaiting),
             };

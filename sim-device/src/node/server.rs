@@ -1,14 +1,18 @@
 //! Takes calls from the shim, and holds back the answers to those that must wait.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
-use super::client::{Call, Clients};
+use super::client::{Answer, Call, Clients};
+use super::contacts::Contacts;
 use super::i915::I915;
+use super::protocol::{Reply, Request};
 use crate::DeviceError;
 
 /// Nothing tells when the program writes a semaphore, so waiting batches look this often.
@@ -20,15 +24,22 @@ const TICK: Timespec = Timespec {
 pub(super) struct Server<'a> {
     listener: UnixListener,
     clients: Clients,
+    contacts: Contacts,
     i915: I915<'a>,
     unanswered: Vec<(UnixStream, Call)>,
 }
 
 impl<'a> Server<'a> {
-    pub fn new(listener: UnixListener, clients: Clients, i915: I915<'a>) -> Self {
+    pub fn new(
+        listener: UnixListener,
+        clients: Clients,
+        contacts: Contacts,
+        i915: I915<'a>,
+    ) -> Self {
         Self {
             listener,
             clients,
+            contacts,
             i915,
             unanswered: Vec::new(),
         }
@@ -61,21 +72,15 @@ impl<'a> Server<'a> {
             return Ok(());
         }
         let (mut stream, _) = self.listener.accept()?;
-        let mut words = [0u64; 2];
+        let mut words = Request::default();
         let pid = rustix::net::sockopt::socket_peercred(&stream)?.pid;
         let client = stream
             .read_exact(bytemuck::cast_slice_mut(&mut words))
             .and_then(|()| self.clients.get(pid));
         match client {
-            Ok(client) => self.unanswered.push((
-                stream,
-                Call {
-                    client,
-                    request: words[0] as u32,
-                    argument: words[1],
-                    started: Instant::now(),
-                },
-            )),
+            Ok(client) => self
+                .unanswered
+                .push((stream, Call::new(client, self.contacts.clone(), words))),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
             Err(error) => tracing::debug!("a caller has ended: {error}"),
         }
@@ -92,11 +97,29 @@ impl<'a> Server<'a> {
                 continue;
             }
             tracing::trace!("ioctl {:#04x}: {answer:?}", call.number());
-            self.i915.scheduler.advance()?;
-            // The caller may have been killed meanwhile.
-            let _ = stream.write_all(&answer.err().map_or(0, Errno::raw_os_error).to_ne_bytes());
+            self.i915.advance()?;
+            reply(stream, call, answer);
             self.unanswered.remove(index);
+            // The call may have signalled what an earlier one waits for, and the next may reset it.
+            index = 0;
         }
-        self.i915.scheduler.advance()
+        self.i915.advance()
     }
+}
+
+fn reply(stream: &UnixStream, call: &Call, answer: Answer) {
+    let given = call.given.take().filter(|_| answer.is_ok());
+    let words: Reply = [
+        answer.err().map_or(0, Errno::raw_os_error) as u64,
+        given.as_ref().map_or(0, |&(_, address)| address),
+    ];
+    let files = Vec::from_iter(given.iter().map(|(file, _)| file.as_fd()));
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    if !files.is_empty() {
+        control.push(SendAncillaryMessage::ScmRights(&files));
+    }
+    let data = [IoSlice::new(bytemuck::cast_slice(&words))];
+    // The caller may have been killed meanwhile.
+    let _ = sendmsg(stream, &data, &mut control, SendFlags::NOSIGNAL);
 }

@@ -1,0 +1,94 @@
+//! Carries a call to the node, and its reply back.
+
+use std::ffi::{c_int, c_void};
+use std::io::{self, ErrorKind, IoSliceMut, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::ptr;
+
+use crate::protocol::{Reply, Request, SOCKET};
+
+/// `struct msghdr`.
+#[repr(C)]
+struct Message<'a> {
+    name: *mut c_void,
+    name_length: u32,
+    data: *mut IoSliceMut<'a>,
+    data_count: usize,
+    control: *mut Rights,
+    control_length: usize,
+    flags: c_int,
+}
+
+/// `struct cmsghdr`, and one file descriptor.
+#[derive(Default)]
+#[repr(C)]
+struct Rights {
+    length: usize,
+    level: c_int,
+    kind: c_int,
+    fd: c_int,
+}
+
+unsafe extern "C" {
+    fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
+    safe fn raise(signal: c_int) -> c_int;
+}
+
+fn receive(node: &UnixStream) -> io::Result<c_int> {
+    const MSG_CMSG_CLOEXEC: c_int = 0x4000_0000;
+    const EMFILE: c_int = 24;
+    let (mut words, mut rights) = ([[0; 8]; 2], Rights::default());
+    let mut data = IoSliceMut::new(words.as_flattened_mut());
+    let mut message = Message {
+        name: ptr::null_mut(),
+        name_length: 0,
+        data: &mut data,
+        data_count: 1,
+        control: &mut rights,
+        control_length: size_of::<Rights>(),
+        flags: 0,
+    };
+    match unsafe { recvmsg(node.as_raw_fd(), &mut message, MSG_CMSG_CLOEXEC) } {
+        -1 => return Err(io::Error::last_os_error()),
+        length if length as usize != size_of::<Reply>() => {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        _ => {}
+    }
+    let [errno, address]: Reply = words.map(u64::from_ne_bytes);
+    if address != 0 {
+        if rights.length == 0 {
+            return Ok(EMFILE);
+        }
+        let field = ptr::with_exposed_provenance_mut::<c_int>(address as usize);
+        unsafe { field.write_unaligned(rights.fd) };
+    }
+    Ok(errno as c_int)
+}
+
+fn uninterrupted<T>(call: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match call() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+/// Gives an `errno`. Without the simulator a driver would wait for ever, so the program ends too.
+pub fn ask(request: Request) -> c_int {
+    const SIGKILL: c_int = 9;
+    let node = uninterrupted(|| UnixStream::connect(crate::root() + SOCKET));
+    let answered = node.and_then(|mut node| {
+        node.write_all(request.map(u64::to_ne_bytes).as_flattened())?;
+        uninterrupted(|| receive(&node))
+    });
+    answered.unwrap_or_else(|error| {
+        let _ = writeln!(
+            io::stderr(),
+            "eusim: the simulated GPU cannot be reached: {error}"
+        );
+        raise(SIGKILL)
+    })
+}

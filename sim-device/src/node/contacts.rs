@@ -1,0 +1,84 @@
+//! How far each process's driver got with the node, so that eusim can say why one gave up.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use eusim_core::machine::Machine;
+use rustix::process::Pid;
+
+use super::loaders::DRIVER_LIBRARIES;
+
+/// A program cannot fill eusim's memory, or the terminal, with distinct bad calls.
+const MOST_REFUSALS: usize = 32;
+
+#[derive(Default)]
+struct Seen {
+    /// The drivers' libraries in each process that has asked which GPU this is, and nothing more.
+    turned_away: BTreeMap<i32, BTreeSet<String>>,
+    /// The processes in which a driver has gone on to set the GPU up.
+    accepted: BTreeSet<i32>,
+    refusals: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Contacts(Arc<Mutex<Seen>>);
+
+impl Contacts {
+    fn lock(&self) -> MutexGuard<'_, Seen> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn greeted(&self, pid: Pid) {
+        let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
+        if seen.accepted.contains(&pid) {
+            return;
+        }
+        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap_or_default();
+        let paths = maps
+            .lines()
+            .filter_map(|line| Some(&line[line.find('/')?..]));
+        let drivers = paths.filter(|path| DRIVER_LIBRARIES.iter().any(|name| path.contains(name)));
+        let libraries = seen.turned_away.entry(pid).or_default();
+        libraries.extend(drivers.map(String::from));
+    }
+
+    pub fn accepted(&self, pid: Pid) {
+        let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
+        seen.turned_away.remove(&pid);
+        seen.accepted.insert(pid);
+    }
+
+    pub fn refused(&self, what: String) {
+        tracing::info!("refused {what}");
+        let refusals = &mut self.lock().refusals;
+        if refusals.len() < MOST_REFUSALS && !refusals.contains(&what) {
+            refusals.push(what);
+        }
+    }
+
+    /// Whether any driver has opened the node.
+    pub fn any(&self) -> bool {
+        let seen = self.lock();
+        !seen.accepted.is_empty() || !seen.turned_away.is_empty()
+    }
+
+    pub fn refusals(&self) -> Vec<String> {
+        let explain = |what| format!("the driver was refused {what}");
+        self.lock().refusals.iter().map(explain).collect()
+    }
+
+    /// Names the very files that ran, whatever else is installed.
+    pub fn strangers(&self, machine: &Machine) -> Vec<String> {
+        let seen = self.lock();
+        let libraries = BTreeSet::from_iter(seen.turned_away.values().flatten());
+        let explain = |library| {
+            format!(
+                "{library} gave up when it saw the GPU's PCI ID: this version of it does not \
+                 support {} ({:#06x})",
+                machine.name, machine.device.pci_id
+            )
+        };
+        libraries.into_iter().map(explain).collect()
+    }
+}
