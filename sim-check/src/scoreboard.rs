@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use eusim_core::platform::{Generation, Isa};
-use eusim_eu::timing::{counted_in, inferred};
+use eusim_eu::timing::{awaits, counted_in};
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::storage::GRF;
 use eusim_isa::{DistancePipe, InstIndex, Instruction, Opcode, Source, SyncFunction, TokenMode};
@@ -191,13 +191,9 @@ impl Scoreboard {
         let Some(distance) = instruction.swsb.distance else {
             return;
         };
-        let pipe = match distance.pipe {
-            DistancePipe::Inferred => inferred(instruction, self.isa.generation),
-            pipe => pipe,
-        };
         self.ordered.retain(|earlier| {
             earlier.distance < distance.count.into()
-                || pipe != DistancePipe::All && pipe != earlier.pipe
+                || !awaits(instruction, self.isa.generation, earlier.pipe)
         });
     }
 

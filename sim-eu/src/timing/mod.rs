@@ -11,6 +11,6 @@ mod sender;
 
 pub(crate) use cost::Cost;
 pub use eu::{Eu, Event, Shared};
-pub use pipe::{counted_in, inferred};
+pub use pipe::{awaits, counted_in, inferred};
 pub use scoreboard::NEVER;
 pub use sender::Addressee;

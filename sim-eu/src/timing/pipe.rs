@@ -123,24 +123,47 @@ pub fn counted_in(instruction: &Instruction, isa: Isa) -> Option<DistancePipe> {
     })
 }
 
-/// The pipe that a distance without one refers to.
+/// The pipe that a distance without one refers to: that which makes the type of the instruction's
+/// sources. From Xe2 on, 64-bit integers are made by the integer pipe (IGC's `getDataTypePipeXe`).
 pub fn inferred(instruction: &Instruction, generation: Generation) -> DistancePipe {
-    let is_null = |source: &&Source| matches!(source, Source::Register(source) if matches!(source.location, Location::Direct { register: Register::Null, .. }));
-    let any = |test: fn(DataType) -> bool| {
-        instruction
-            .sources()
-            .filter(|source| !is_null(source))
-            .any(|source| test(source.ty()))
-    };
+    let any = |test: fn(DataType) -> bool| source_types(instruction).any(test);
     if generation < Generation::XeHpg {
         DistancePipe::Float
     } else if instruction.send.is_some() || matches!(instruction.opcode, Opcode::Sync(_)) {
         DistancePipe::All
-    } else if any(|ty| ty.size() == 8) {
+    } else if any(|ty| ty == DataType::Df)
+        || generation < Generation::Xe2 && any(|ty| ty.size() == 8)
+    {
         DistancePipe::Long
     } else if any(|ty| !ty.is_float()) {
         DistancePipe::Int
     } else {
         DistancePipe::Float
     }
+}
+
+/// Whether the instruction's distance waits for instructions of `pipe`.
+///
+/// For sources that are 64-bit integers, Mesa's `inferred_sync_pipe` still infers the long pipe on
+/// Xe2. Which compiler is right is not published, so such a distance is taken to cover both.
+pub fn awaits(instruction: &Instruction, generation: Generation, pipe: DistancePipe) -> bool {
+    let named = match instruction.swsb.distance.map(|distance| distance.pipe) {
+        None => return false,
+        Some(DistancePipe::Inferred) => {
+            if pipe == DistancePipe::Long && source_types(instruction).any(|ty| ty.size() == 8) {
+                return true;
+            }
+            inferred(instruction, generation)
+        }
+        Some(named) => named,
+    };
+    named == DistancePipe::All || named == pipe
+}
+
+fn source_types(instruction: &Instruction) -> impl Iterator<Item = DataType> {
+    let is_null = |source: &&Source| matches!(source, Source::Register(source) if matches!(source.location, Location::Direct { register: Register::Null, .. }));
+    instruction
+        .sources()
+        .filter(move |source| !is_null(source))
+        .map(Source::ty)
 }
