@@ -2,6 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -201,13 +202,18 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-/* Eight rows of 32 signed bytes, times 32 rows of eight unsigned ones, plus a third matrix. */
-static void matrices(void)
+static void require_extension(const char *name)
 {
     char extensions[8192];
     CL(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
-    if (!strstr(extensions, "cl_intel_subgroup_split_matrix_multiply_accumulate"))
+    if (!strstr(extensions, name))
         exit(SKIPPED);
+}
+
+/* Eight rows of 32 signed bytes, times 32 rows of eight unsigned ones, plus a third matrix. */
+static void matrices(void)
+{
+    require_extension("cl_intel_subgroup_split_matrix_multiply_accumulate");
     open_device("-DMATRICES");
     cl_command_queue queue = make_queue();
     cl_mem buffer = make_buffer();
@@ -222,13 +228,96 @@ static void matrices(void)
         }
 }
 
+/* The kernels of 2D blocks see the words as a matrix of 40 rows of 176 bytes, which are 192 bytes apart. */
+enum { MATRIX_BYTES = 176, MATRIX_ROWS = 40, MATRIX_PITCH = 192, LANES = 16 };
+
+static bool is_in_matrix(int byte, int row)
+{
+    return byte >= 0 && byte < MATRIX_BYTES && row >= 0 && row < MATRIX_ROWS;
+}
+
+static uint32_t matrix_element(int size, int x, int y)
+{
+    int at = y * MATRIX_PITCH + x * size;
+    return is_in_matrix(x * size, y) ? first_word(at / 4) >> at % 4 * 8 & UINT32_MAX >> (32 - 8 * size) : 0;
+}
+
+/* Runs one subgroup on two objects and a corner. */
+static void run_at(cl_command_queue queue, const char *name, cl_mem first, cl_mem second, const cl_int corner[2])
+{
+    cl_kernel kernel = make_kernel(name, (cl_mem[]){first, second}, 2);
+    CL(clSetKernelArg(kernel, 2, 2 * sizeof *corner, corner));
+    CL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){LANES}, &(size_t){LANES}, 0, NULL, NULL));
+}
+
+/* Each kind of 2D block, within the matrix and over each of its edges. */
+static void blocks(void)
+{
+    require_extension("cl_intel_subgroup_2d_block_io");
+    open_device("-DBLOCKS");
+    cl_command_queue queue = make_queue();
+    const cl_int corners[][2] = {{8, 3}, {-4, -2}, {36, 35}, {80, 20}, {168, 1}, {400, 0}};
+    for (size_t corner = 0; corner < COUNT(corners); corner++) {
+        int x = corners[corner][0], y = corners[corner][1];
+        cl_mem matrix = make_buffer(), results = make_buffer();
+        run_at(queue, "move_blocks", matrix, results, corners[corner]);
+        uint32_t *got = read_buffer(queue, results), *stored = read_buffer(queue, matrix);
+        for (int lane = 0; lane < LANES; lane++) {
+            uint32_t *next = got + 128 * lane;
+            for (int i = 0; i < 8; i++)
+                REQUIRE(*next++ == matrix_element(4, x + lane, y + i));
+            for (int i = 0; i < 64; i++)
+                REQUIRE(*next++ == matrix_element(2, x + i / 32 * 16 + lane, y + i % 32));
+            for (int i = 0; i < 8; i++)
+                REQUIRE(*next++ == matrix_element(4, x + i, y + lane));
+            for (int i = 0; i < 32; i++)
+                REQUIRE((uint16_t)(next[i / 2] >> i % 2 * 16) == matrix_element(2, x + i / 16 * 16 + lane, y + i % 16));
+            next += 16;
+            for (int i = 0; i < 32; i++)
+                REQUIRE((uint8_t)(next[i / 4] >> i % 4 * 8) == matrix_element(1, x + lane, y + i));
+        }
+        for (int at = 0; at < 2 * WORDS; at++) {
+            int column = at % (MATRIX_PITCH / 2), row = at / (MATRIX_PITCH / 2);
+            bool written = is_in_matrix(2 * column, row) && column >= x && column < x + LANES && row >= y && row < y + 4;
+            uint16_t expected = written ? 1000 * (row - y) + column - x : first_word(at / 2) >> at % 2 * 16;
+            REQUIRE(((uint16_t *)stored)[at] == expected);
+        }
+    }
+}
+
+/* A block of 8 by 4 dwords is copied between two images. A read repeats the texels at an edge, and a write stops there. */
+static void media(void)
+{
+    enum { WIDTH = 60, HEIGHT = WORDS / WIDTH };
+    require_extension("cl_intel_media_block_io");
+    open_device("-DMEDIA");
+    cl_command_queue queue = make_queue();
+    cl_image_format format = {CL_R, CL_UNSIGNED_INT32};
+    cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, WIDTH, HEIGHT};
+    const cl_int corners[][2] = {{5, 7}, {-3, -1}, {WIDTH - 5, HEIGHT - 3}};
+    for (size_t corner = 0; corner < COUNT(corners); corner++) {
+        cl_mem from = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, make_words(0), NULL);
+        cl_mem to = clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, calloc(WORDS, 4), NULL);
+        run_at(queue, "move_media_block", from, to, corners[corner]);
+        uint32_t texels[HEIGHT][WIDTH];
+        CL(clEnqueueReadImage(queue, to, CL_TRUE, (size_t[3]){0}, (size_t[]){WIDTH, HEIGHT, 1}, 0, 0, texels, 0, NULL, NULL));
+        for (int y = 0; y < HEIGHT; y++)
+            for (int x = 0; x < WIDTH; x++) {
+                int right = x - 2 - corners[corner][0], down = y - 1 - corners[corner][1];
+                bool written = right >= 0 && right < 8 && down >= 0 && down < 4;
+                REQUIRE(texels[y][x] == (written ? first_word((y < 1 ? 0 : y - 1) * WIDTH + (x < 2 ? 0 : x - 2)) : 0));
+            }
+    }
+}
+
 int main(int count, char **words)
 {
 #define WAY(name) {#name, name}
     const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(direct), WAY(pointers), WAY(copies), WAY(images), WAY(queues), WAY(threads), WAY(child), WAY(killed), WAY(matrices)};
+    } ways[] = {WAY(direct), WAY(pointers), WAY(copies), WAY(images), WAY(queues), WAY(threads), WAY(child), WAY(killed), WAY(matrices),
+                WAY(blocks), WAY(media)};
     REQUIRE(count == 3);
     arguments = words;
     size_t way = 0;

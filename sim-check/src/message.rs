@@ -5,7 +5,9 @@ use std::ops::Range;
 use eusim_core::platform::Generation;
 use eusim_isa::analysis::footprint::{Piece, Role};
 use eusim_isa::analysis::storage;
-use eusim_isa::message::{Access, Graphics, Message, Operation, Purpose, Space, TexelOp};
+use eusim_isa::message::{
+    Access, Block2d, Block2dKind, Graphics, Message, Operation, Purpose, Space, TexelOp,
+};
 use eusim_isa::{Instruction, Opcode};
 
 use crate::plan::Plan;
@@ -56,6 +58,9 @@ impl Step<'_> {
         if let Some(access) = urb.filter(|access| access.is_write) {
             self.urb_message(access, pieces, on);
         }
+        if let Some(Message::Block2d(block)) = message {
+            self.stored_block(block, pieces);
+        }
         // Which bytes of an opaque message its unit ignores is not known.
         let is_known = !matches!(message, Some(Message::Opaque(_)) | None);
         let (mut previous, mut number) = (None, 0);
@@ -101,6 +106,33 @@ impl Step<'_> {
         }
         if let Some(access) = urb.filter(|access| !access.is_write) {
             self.urb_message(access, pieces, on);
+        }
+    }
+
+    /// Consumes the elements that a 2D block store writes: not its padding, nor what is outside
+    /// the matrix.
+    fn stored_block(&mut self, block: Block2d, pieces: &[Piece]) {
+        let of = |purpose| {
+            pieces
+                .iter()
+                .find(|piece| piece.role == Role::Payload(purpose))
+        };
+        let (Block2dKind::Store, Some(header), Some(data)) =
+            (block.kind, of(Purpose::Address), of(Purpose::Optional))
+        else {
+            return;
+        };
+        let blocks = block.blocks(std::array::from_fn(|dword| {
+            let at = header.bytes().start + 4 * dword;
+            self.registers.stored(at..at + 4) as u32
+        }));
+        // A header that is itself undefined may name any number of elements.
+        if blocks.register_bytes() > data.bytes().len() {
+            return;
+        }
+        for element in blocks.rows().flat_map(|row| blocks.elements(&row)) {
+            let taint = self.read(&data.part(element));
+            self.consume(taint, Use::Payload(Purpose::Data), None);
         }
     }
 

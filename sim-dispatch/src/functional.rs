@@ -221,9 +221,9 @@ impl<'a, S: Stages> Runner<'a, S> {
             Outcome::Blocked | Outcome::Sent(Sent::AwaitsCommit) => self.awaiting_commit.push(slot),
             Outcome::AtBarrier => self.at_barrier.push(slot),
             Outcome::Ended => self.subslice.end(slot),
-            Outcome::Sent(Sent::Barrier) => {
+            Outcome::Sent(Sent::Barrier(dword)) => {
                 self.runnable.push_front(slot);
-                if self.subslice.signal_barrier(slot)? {
+                if self.subslice.signal_barrier(slot, dword)? {
                     let group = self.subslice.group_of(slot);
                     self.runnable.extend(
                         self.at_barrier

@@ -127,8 +127,8 @@ pub(crate) struct Program<'a> {
     pub bindings: Bindings,
     pub retain_denormals: bool,
     pub threads_per_group: u32,
-    pub has_barrier: bool,
-    /// Of each group.
+    /// Of each group, as is its SLM.
+    pub barriers: u32,
     pub slm: Bytes,
     /// On one subslice, by all but thread slots.
     pub most_groups: u32,
@@ -175,7 +175,7 @@ impl<'a> Program<'a> {
             bindings: Bindings::default(),
             retain_denormals: false,
             threads_per_group: 1,
-            has_barrier: false,
+            barriers: 0,
             slm: Bytes(0),
             most_groups: u32::MAX,
             delivered: fields.clone().map(|field| field.bytes.clone()).collect(),

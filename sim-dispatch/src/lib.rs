@@ -3,6 +3,7 @@
 //! Subslices run side by side on memory that is read-only. When all have stopped, their stores and
 //! atomics are committed in a fixed order, so no result depends on the host's threads.
 
+mod barrier;
 mod bindless;
 mod compute;
 mod draw;

@@ -2,10 +2,13 @@
 
 use eusim_core::counters::InstructionCounters;
 use eusim_core::finding::Witness;
+use eusim_core::platform::Generation;
 use eusim_eu::{Call, Context, Fault, Launch, Pipeline, Ports, Thread, ThreadStart};
+use eusim_isa::message::BarrierSignal;
 use eusim_units::{Memory, Requester};
 
 use crate::DispatchError;
+use crate::barrier::Barriers;
 use crate::error::Place;
 use crate::job::{Group, Job, Position, Program, Source, Stages, Totals};
 use crate::topology::Seat;
@@ -16,8 +19,7 @@ struct Resident<W> {
     /// Of its threads, in order.
     slots: Vec<usize>,
     live: u32,
-    /// The threads that have signalled the barrier since it last opened.
-    arrived: u32,
+    barriers: Barriers,
 }
 
 struct Residents<'a, S: Stages> {
@@ -109,8 +111,8 @@ impl<'a, S: Stages> Subslice<'a, S> {
         tenant(&mut self.tenants, job, group.program).live_groups += 1;
         self.live_threads += program.threads_per_group;
         let resident = &mut self.residents.places[place];
-        (resident.group, resident.live, resident.arrived) =
-            (Some(group), program.threads_per_group, 0);
+        (resident.group, resident.live) = (Some(group), program.threads_per_group);
+        resident.barriers.reset();
         place
     }
 
@@ -145,6 +147,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 group: place,
                 number: index,
                 topology: seat.state_register(job.machine.isa.generation),
+                logical_subslice: seat.subslice,
                 retain_denormals: program.retain_denormals,
                 slm: place * slm..place * slm + program.slm.get(),
             });
@@ -166,7 +169,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
             group: None,
             slots: Vec::new(),
             live: 0,
-            arrived: 0,
+            barriers: Barriers::default(),
         });
         places.len() - 1
     }
@@ -229,26 +232,29 @@ impl<'a, S: Stages> Subslice<'a, S> {
         slots.filter(move |&slot| self.is_live_in(slot, place))
     }
 
-    /// Takes a thread's signal. If that opens the barrier, the group's threads are notified.
-    pub fn signal_barrier(&mut self, slot: usize) -> Result<bool, DispatchError> {
+    /// Takes a thread's signal, which `dword` describes. If that opens the barrier, the threads that
+    /// wait for it are notified.
+    pub fn signal_barrier(&mut self, slot: usize, dword: u32) -> Result<bool, DispatchError> {
         let program = &self.job.programs[self.programs[slot]];
-        if !program.has_barrier {
+        if program.barriers == 0 {
             let place = self.place_of(slot);
             return Err(DispatchError::State(format!(
                 "the kernel uses a barrier, but the dispatch gives its groups none\n{place}"
             )));
         }
         let place = self.group_of(slot);
-        let resident = &mut self.residents.places[place];
-        resident.arrived = (resident.arrived + 1) % program.threads_per_group;
-        if resident.arrived == 0 {
-            for &slot in &resident.slots {
-                if self.owners[slot] == Some(place) {
-                    self.threads[slot].notify();
-                }
-            }
+        let has_names = program.barriers > 1 && self.job.machine.isa.generation >= Generation::Xe2;
+        let signal = match has_names {
+            true => BarrierSignal::named(dword),
+            false => BarrierSignal::of_group(program.threads_per_group),
+        };
+        let Some(consumers) = self.residents.places[place].barriers.signal(signal, slot) else {
+            return Ok(false);
+        };
+        for slot in consumers.filter(|&slot| self.owners[slot] == Some(place)) {
+            self.threads[slot].notify(signal.id);
         }
-        Ok(resident.arrived == 0)
+        Ok(true)
     }
 
     pub fn end(&mut self, slot: usize) {

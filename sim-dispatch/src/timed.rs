@@ -310,11 +310,11 @@ impl<'a, S: Stages> Clocked<'a, S> {
                     departures.push((thread * eus + eu, at));
                 }
             }
-            Event::Barrier { thread, at } => {
+            Event::Barrier { thread, at, dword } => {
                 let slot = thread * eus + eu;
                 let group = self.subslice.group_of(slot);
                 self.signalled[group] = self.signalled[group].max(at);
-                if self.subslice.signal_barrier(slot)? {
+                if self.subslice.signal_barrier(slot, dword)? {
                     let opens =
                         self.signalled[group] + Cycle::from(job.machine.subslice.barrier_latency);
                     let kernel = job.programs[self.subslice.program_in(slot)].kernel;

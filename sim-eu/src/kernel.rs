@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
+use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::footprint::{Piece, Role, footprint, is_branch, is_predicated};
 use eusim_isa::analysis::{Value, storage};
 use eusim_isa::{
-    InstIndex, Instruction, Location, Opcode, Program, Register, Select, Source, SyncFunction,
+    InstIndex, Instruction, Location, Opcode, Program, Register, RegisterSource, Select, Source,
+    SyncFunction,
 };
 
 use crate::alu::{self, Step};
@@ -46,7 +48,7 @@ pub(crate) enum Action {
     Branch(Box<(Branch, Voters)>),
     Send(Box<SendOp>),
     SharedProduct(Box<SharedProduct>),
-    BarrierWait,
+    BarrierWait(BarrierName),
     /// An instruction that cannot run is an error only if a thread reaches it.
     Fault(Box<Fault>),
 }
@@ -212,6 +214,30 @@ fn gate(instruction: &Instruction) -> Gate {
     }
 }
 
+/// Which of its group's barriers a thread waits for.
+pub(crate) enum BarrierName {
+    Fixed(u8),
+    /// In this byte, in the numbering of [`storage`].
+    InRegister(usize),
+}
+
+impl BarrierName {
+    fn of(code: &Code, instruction: &Instruction) -> Self {
+        match instruction.src[0] {
+            _ if code.generation() < Generation::Xe2 => Self::Fixed(0),
+            Some(Source::Immediate { bits, .. }) => Self::Fixed(bits as u8),
+            Some(Source::Register(RegisterSource {
+                location: Location::Direct { register, byte },
+                ..
+            })) => storage::from_register(code.generation(), register)
+                .map_or(Self::Fixed(0), |file| {
+                    Self::InRegister(file.start + usize::from(byte))
+                }),
+            _ => Self::Fixed(0),
+        }
+    }
+}
+
 /// Any instruction but a branch.
 fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
     const NOTHING: Lowered = Lowered::Private(Private::Nothing);
@@ -221,7 +247,9 @@ fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
     }
     Ok(Lowered::Public(match instruction.opcode {
         Opcode::Illegal => return Err(Fault::Illegal),
-        Opcode::Wait | Opcode::Sync(SyncFunction::Bar) => Action::BarrierWait,
+        Opcode::Wait | Opcode::Sync(SyncFunction::Bar) => {
+            Action::BarrierWait(BarrierName::of(code, instruction))
+        }
         Opcode::Sync(SyncFunction::Host) => {
             return Err(Fault::not_modelled("waiting for the host"));
         }

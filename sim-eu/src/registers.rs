@@ -17,6 +17,7 @@ pub(crate) const CHANNEL_ENABLE: usize = 52;
 pub(crate) const IP: usize = 56;
 pub(crate) const ADDRESS: usize = 64;
 pub(crate) const STATE: usize = 128;
+pub(crate) const MESSAGE_CONTROL: usize = 160;
 pub(crate) const TIMESTAMP: usize = 192;
 pub(crate) const SCALAR: usize = 256;
 pub(crate) const ACCUMULATORS: usize = 320;
@@ -119,6 +120,7 @@ pub(crate) fn offset_of(register: Register, generation: Generation) -> Option<us
         Register::ChannelEnable => CHANNEL_ENABLE,
         Register::Scalar => SCALAR,
         Register::State(0) => STATE,
+        Register::MESSAGE_CONTROL if generation >= Generation::Xe2 => MESSAGE_CONTROL,
         Register::Control => CONTROL,
         Register::Ip => IP,
         Register::Timestamp => TIMESTAMP,

@@ -45,7 +45,8 @@ pub enum Sent {
     Done,
     /// Its response arrives when the subslice's stores and atomics are committed.
     AwaitsCommit,
-    Barrier,
+    /// It signals a barrier, which this dword of the payload describes.
+    Barrier(u32),
 }
 
 /// Some whole registers, as bytes of the thread's file.
@@ -82,7 +83,7 @@ impl Resolved {
         }
     }
 
-    /// For the sampler, typed surfaces and the 3D pipeline.
+    /// For 2D blocks, the sampler, typed surfaces and the 3D pipeline.
     #[inline(never)]
     fn serve_other(
         &self,
@@ -97,6 +98,18 @@ impl Resolved {
                 Ok(ports
                     .data
                     .serve_texels(&self.request(access, mask), from, file)?)
+            }
+            Message::Block2d(block) => {
+                Ok(ports
+                    .data
+                    .serve_block2d(&self.request(block, mask), from, file)?)
+            }
+            // Every page is resident.
+            Message::LoadStatus => {
+                let response = &mut file[self.response.bytes()];
+                response.fill(0);
+                response[..4].copy_from_slice(&mask.to_le_bytes());
+                Ok(Progress::Done)
             }
             Message::Graphics(message) => {
                 ports.payload.clear();
@@ -188,7 +201,7 @@ impl SendOp {
             ..
         } = *self;
         let message = Message::of_send(generation, &send, [descriptor, extended], exec_size)?;
-        let lengths = Lengths::new(generation, descriptor, extended, send.src1_length);
+        let lengths = Lengths::new(generation, &send, descriptor, extended);
         let span = |operand: usize, length: Grfs| {
             let (start, length) = (self.operands[operand], length.bytes(generation).get());
             match length == 0 || start + length <= self.file_end {
@@ -206,6 +219,8 @@ impl SendOp {
         let sizes = match message {
             Message::Memory(access) => Some([access.payload_size(), access.response_size()]),
             Message::Texels(access) => Some([access.payload_size(), 0]),
+            Message::Block2d(block) => Some([block.grf_size.into(), 0]),
+            Message::LoadStatus => Some([0, 4]),
             _ => None,
         };
         if let Some(sizes) = sizes {
@@ -272,7 +287,11 @@ impl SendOp {
             }
             // A subslice's stores become visible all at once, and before its later atomics.
             (Message::Fence(_) | Message::EndOfThread, _) => Progress::Done,
-            (Message::Barrier, _) => return Ok(Some(Sent::Barrier)),
+            (Message::Barrier, _) => {
+                let header = &file[resolved.payload[0].bytes()];
+                let dword = if header.is_empty() { 0 } else { get(header, 8) };
+                return Ok(Some(Sent::Barrier(dword)));
+            }
             _ => resolved.serve_other(mask, file, ports, from, pipeline)?,
         };
         Ok(match progress {

@@ -5,13 +5,14 @@ use std::ops::Range;
 use eusim_core::dispatch::Bindings;
 use eusim_core::size::Bytes;
 use eusim_isa::InstIndex;
+use eusim_isa::message::BarrierSignal;
 use eusim_units::timing::Cycle;
 use eusim_units::{Memory, Requester};
 
 use crate::ThreadObserver;
 use crate::error::Fault;
 use crate::flow::Channels;
-use crate::kernel::{Action, Kernel};
+use crate::kernel::{Action, BarrierName, Kernel};
 use crate::pipeline::Pipeline;
 use crate::registers::{self, CHANNEL_ENABLE, CONTROL, IP, Registers, STATE, TIMESTAMP, set};
 use crate::send::{Ports, Resolved, SendOp, Sent};
@@ -40,6 +41,9 @@ pub struct Launch {
     pub number: u32,
     /// sr0.0, which says where the thread is.
     pub topology: u32,
+    /// msg0.0, from Xe2 on: the subslice among those that the GPU has, with no gaps. IGC finds a
+    /// thread's stack by it.
+    pub logical_subslice: u32,
     pub retain_denormals: bool,
     /// Its group's bytes of the subslice's SLM.
     pub slm: Range<usize>,
@@ -60,8 +64,8 @@ pub struct Thread {
     pub registers: Registers,
     pub observer: Option<Box<dyn ThreadObserver>>,
     channels: Channels,
-    /// n0: barriers that have opened and that the thread has not yet waited for.
-    notifications: u32,
+    /// n0: for each barrier, the openings that the thread has not yet waited for.
+    notifications: [u8; BarrierSignal::IDS],
     hardware_thread: u32,
     group: usize,
     number: u32,
@@ -82,7 +86,7 @@ impl Thread {
             ),
             observer: None,
             channels: Channels::default(),
-            notifications: 0,
+            notifications: [0; _],
             hardware_thread,
             group: 0,
             number: 0,
@@ -101,6 +105,7 @@ impl Thread {
             group,
             number,
             topology,
+            logical_subslice,
             retain_denormals,
             slm,
         } = launch;
@@ -117,8 +122,9 @@ impl Thread {
         );
         let vector_mask = vector_mask.unwrap_or(dispatch_mask);
         set(file, STATE, [topology, 0, dispatch_mask, vector_mask]);
+        set(file, registers::MESSAGE_CONTROL, logical_subslice);
         self.channels.start(entry, vector_mask);
-        (self.notifications, self.group, self.slm) = (0, group, slm);
+        (self.notifications, self.group, self.slm) = ([0; _], group, slm);
         (self.number, self.attempts) = (number, 0);
     }
 
@@ -128,9 +134,14 @@ impl Thread {
         self.channels.next
     }
 
-    /// Tells the thread that its barrier has opened.
-    pub fn notify(&mut self) {
-        self.notifications += 1;
+    /// Tells the thread that barrier `id` has opened.
+    pub fn notify(&mut self, id: u8) {
+        let count = &mut self.notifications[usize::from(id)];
+        *count = count.saturating_add(1);
+    }
+
+    pub(crate) fn is_notified(&self) -> bool {
+        self.notifications != [0; _]
     }
 
     /// Takes part of a response that had to wait for the commit.
@@ -255,9 +266,17 @@ impl Thread {
                     return Ok(Outcome::Blocked);
                 }
             }
-            Action::BarrierWait if holds & 1 == 0 => {}
-            Action::BarrierWait if self.notifications == 0 => return Ok(Outcome::AtBarrier),
-            Action::BarrierWait => self.notifications -= 1,
+            Action::BarrierWait(_) if holds & 1 == 0 => {}
+            Action::BarrierWait(name) => {
+                let id = match *name {
+                    BarrierName::Fixed(id) => id,
+                    BarrierName::InRegister(at) => self.registers.stored(at..at + 1) as u8,
+                };
+                match &mut self.notifications[usize::from(id) % BarrierSignal::IDS] {
+                    0 => return Ok(Outcome::AtBarrier),
+                    count => *count -= 1,
+                }
+            }
             Action::AluOnThreadState(step) => {
                 let (offset, _) = code.program.instructions[index.get()];
                 set(

@@ -69,6 +69,11 @@ pub enum Register {
     OtherArf(u8),
 }
 
+impl Register {
+    /// msg0.
+    pub const MESSAGE_CONTROL: Self = Self::OtherArf(0x50);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     /// At `byte` within `register`.

@@ -9,6 +9,15 @@ pub enum UnitError {
     Unavailable { address: GpuAddress, cause: String },
     #[error("the thread writes at {0:#x} in the URB, outside the entry that it was given")]
     BeyondUrbEntry(u32),
+    #[error(
+        "the header names {} 2D blocks of {} by {} elements, which take {needed} bytes of registers, but the message has {given}",
+        shape[0], shape[1], shape[2]
+    )]
+    BlocksBeyondRegisters {
+        shape: [usize; 3],
+        needed: usize,
+        given: usize,
+    },
     #[error("{0} is not modelled")]
     NotModelled(String),
 }

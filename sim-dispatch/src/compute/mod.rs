@@ -35,7 +35,7 @@ impl Gpu {
             bindings: state.bindings,
             retain_denormals: state.retain_denormals,
             threads_per_group: state.threads_per_group,
-            has_barrier: state.barriers > 0,
+            barriers: state.barriers,
             slm: demand.slm,
             most_groups: demand.groups,
             ..Program::new(code, state.kernel_start, layout, grfs, &self.options)?

@@ -182,14 +182,14 @@ impl Gpu {
                 (shader.bindings, shader.retain_denormals);
             if program.layout.stage == Stage::Tcs {
                 program.threads_per_group += draw.tessellation.extra_instances;
-                (program.has_barrier, program.most_groups) = (true, machine.subslice.barriers);
+                (program.barriers, program.most_groups) = (1, machine.subslice.barriers);
             }
             if program.layout.stage.is_task_or_mesh() {
                 let group = &shader.group;
                 let asked = (largest.grfs, group.threads, group.slm, group.barriers);
                 let demand = Demand::of_group(machine, asked, u64::MAX)?;
                 (program.threads_per_group, program.most_groups) = (group.threads, demand.groups);
-                (program.has_barrier, program.slm) = (group.barriers > 0, demand.slm);
+                (program.barriers, program.slm) = (group.barriers, demand.slm);
                 room.slm = room.slm.max(demand.slm);
             }
             if program.threads_per_group > room.slots {

@@ -238,7 +238,7 @@ impl Builder<'_> {
             return;
         }
         // Where the lengths are in a0, an operand's first register stands for all of it.
-        let lengths = Lengths::new(generation, descriptor, extended, send.src1_length);
+        let lengths = Lengths::new(generation, &send, descriptor, extended);
         let numbers = |location, length: Grfs| match location {
             Some(Location::Direct {
                 register: Register::Grf(first),

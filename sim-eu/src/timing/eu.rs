@@ -30,9 +30,19 @@ pub struct Shared<'a> {
 
 /// What the EU cannot settle alone. Threads go by their number in the EU.
 pub enum Event {
-    Barrier { thread: usize, at: Cycle },
-    Ended { thread: usize, at: Cycle },
-    Faulted { thread: usize, fault: Box<Fault> },
+    Barrier {
+        thread: usize,
+        at: Cycle,
+        dword: u32,
+    },
+    Ended {
+        thread: usize,
+        at: Cycle,
+    },
+    Faulted {
+        thread: usize,
+        fault: Box<Fault>,
+    },
 }
 
 /// Orders threads by when they can issue, and then by how long they have been ready, or alive. Its
@@ -373,9 +383,16 @@ impl Eu {
                 self.retire(number, at);
                 return Some(Event::Ended { thread: number, at });
             }
-            Outcome::Sent(Sent::Barrier) => {
-                self.await_barrier(number);
-                return Some(Event::Barrier { thread: number, at });
+            Outcome::Sent(Sent::Barrier(dword)) => {
+                // The thread's next wait may be for another named barrier, which is already open.
+                if !thread.is_notified() {
+                    self.await_barrier(number);
+                }
+                return Some(Event::Barrier {
+                    thread: number,
+                    at,
+                    dword,
+                });
             }
             Outcome::Sent(Sent::AwaitsCommit) => {
                 self.contenders[number].lead.awaited = shared.commit

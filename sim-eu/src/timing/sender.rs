@@ -110,8 +110,10 @@ impl Sender {
         self.port_free = start + 1;
         let (taken, response) = match &resolved.message {
             Message::Memory(access) => path.send(port, access, period, start, addressee),
+            Message::Block2d(block) => path.send_block2d(port, block, period, start, addressee),
             Message::Texels(access) => path.send_texels(port, access, period, start, addressee),
-            Message::Fence(_) => (
+            // A status, like a fence, goes to the cache and moves no data.
+            Message::Fence(_) | Message::LoadStatus => (
                 start,
                 Response::At(start + Cycle::from(machine.subslice.fence_latency)),
             ),

@@ -55,6 +55,7 @@ impl Rig {
             entry: InstIndex(0),
             dispatch_mask,
             topology: 0,
+            logical_subslice: 0,
             retain_denormals: false,
             slm: 0..0,
         });

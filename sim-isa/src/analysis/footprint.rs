@@ -9,7 +9,9 @@ use eusim_core::platform::Generation;
 
 use super::Value;
 use super::storage::{self, ACCUMULATORS, ADDRESS, GRF};
-use crate::message::{Graphics, Lengths, Message, Purpose, SAMPLER, Spawn, TexelAccess, TexelOp};
+use crate::message::{
+    Block2d, Graphics, Lengths, Message, Purpose, SAMPLER, Spawn, TexelAccess, TexelOp,
+};
 use crate::{
     Descriptor, Destination, Instruction, Location, MathFunction, Opcode, Region, Register,
     RegisterSource, Select, Send, Source, Systolic,
@@ -51,6 +53,15 @@ impl Piece {
     /// In the numbering of [`storage`].
     pub fn bytes(&self) -> Range<usize> {
         self.start.into()..self.end.into()
+    }
+
+    /// Some of its bytes, counted from its first.
+    pub fn part(&self, bytes: Range<usize>) -> Self {
+        Self {
+            start: self.start + bytes.start as u16,
+            end: self.start + bytes.end as u16,
+            ..*self
+        }
     }
 
     pub(super) fn cut_at(&mut self, end: usize) {
@@ -352,7 +363,7 @@ impl Builder<'_> {
         let (descriptor, unknown) = self.descriptor(send.descriptor);
         let (extended, extended_unknown) = self.descriptor(send.extended);
         let (generation, exec_size) = (self.generation, self.instruction.exec_size);
-        let lengths = |bits, extended| Lengths::new(generation, bits, extended, send.src1_length);
+        let lengths = |bits, extended| Lengths::new(generation, &send, bits, extended);
         let least = lengths(descriptor, extended);
         let most = lengths(descriptor | unknown, extended | extended_unknown);
         // A binding table index, in the low byte, does not change where things are. Nor does a
@@ -381,6 +392,16 @@ impl Builder<'_> {
                         self.response(most, Some(lane as u8), bytes);
                     }
                 }
+            }
+            Some(Message::Block2d(_)) => {
+                self.payload(most, Purpose::Address, None, Block2d::HEADER);
+                // Only the header says which bytes of the data are stored.
+                self.payload(most, Purpose::Optional, None, size..usize::MAX);
+                self.response(most, None, 0..usize::MAX);
+            }
+            Some(Message::LoadStatus) => {
+                self.payload(most, Purpose::Optional, None, 0..usize::MAX);
+                self.response(most, None, 0..size);
             }
             Some(Message::Texels(access)) => self.texels(&access, most),
             Some(Message::Fence(_)) => self.response(most, None, 0..size),

@@ -96,6 +96,9 @@ impl Usage {
                 }
                 self.count_access(access.space, access.operation, sent.exact);
             }
+            Some(Message::Block2d(block)) => {
+                self.count_access(Space::Flat, block.operation(), true)
+            }
             Some(Message::Texels(access)) => {
                 self.count_access(access.surface, access.effect(), sent.exact)
             }

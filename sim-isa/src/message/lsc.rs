@@ -4,12 +4,14 @@ use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::platform::Generation;
 
 use super::{
-    Access, Address, AtomicOp, Decoded, Header, MESSAGE_LENGTH, Message, Operation, Request, Shape,
-    Space, TexelAccess, TexelOp,
+    Access, Address, AtomicOp, Block2d, Block2dKind, Decoded, Header, MESSAGE_LENGTH, Message,
+    Operation, Parameter, Request, Shape, Space, TexelAccess, TexelOp,
 };
 
 const OPCODE: Bits = bits(5, 0);
 const ADDRESS_SIZE: Bits = bits(8, 7);
+/// A 2D block message has this in the place of an address size.
+const VNNI: Bits = bit(7);
 const DATA_SIZE: Bits = bits(11, 9);
 const VECTOR_SIZE: Bits = bits(14, 12);
 const COMPONENT_MASK: Bits = bits(15, 12);
@@ -24,23 +26,45 @@ const SURFACE_IMMEDIATE_OFFSET: Bits = bits(23, 12);
 const FLAT_IMMEDIATE_OFFSET: Bits = bits(31, 12);
 /// Beside a surface state's offset in a0. The bits between the two parts name a0's dword.
 const SURFACE_STATE_IMMEDIATE_OFFSET: [Bits; 2] = [bits(31, 19), bits(15, 12)];
+const BLOCK_IMMEDIATE_OFFSETS: [Bits; 2] = [bits(21, 12), bits(31, 22)];
 
 const LOAD_CMASK: u32 = 0x02;
+const LOAD_BLOCK2D: u32 = 0x03;
 const STORE_CMASK: u32 = 0x06;
+const STORE_BLOCK2D: u32 = 0x07;
+const LOAD_STATUS: u32 = 0x1b;
+const STORE_UNCOMPRESSED: u32 = 0x1c;
 const FENCE: u32 = 0x1f;
+const STORE_UNCOMPRESSED_CMASK: u32 = 0x20;
+const LOAD_CMASK_MSRT: u32 = 0x31;
+const STORE_CMASK_MSRT: u32 = 0x32;
 const BTI_STATELESS: u32 = 255;
 
+pub(super) fn is_block2d_load(descriptor: u32) -> bool {
+    OPCODE.of(descriptor) == LOAD_BLOCK2D
+}
+
 pub(super) fn typed(request: Request) -> Decoded {
-    if request.field(OPCODE) == FENCE {
-        return Ok(request.fence(false));
-    }
-    let operation = operation(request)?;
-    let (channels, channel_size) =
-        match (operation, request.field(OPCODE), request.field(DATA_SIZE)) {
-            (Operation::Atomic(_), _, log2 @ 2..=3) => (1, 1 << log2),
-            (_, LOAD_CMASK | STORE_CMASK, 2) => (request.field(COMPONENT_MASK) as u8, 4),
-            _ => return Err("a typed LSC message of vectors, bytes or words"),
-        };
+    let (opcode, from_xe2) = (request.field(OPCODE), request.generation >= Generation::Xe2);
+    let surface = space(request, false, 4).0;
+    // A multisampled surface has one level, so the sample takes the place of the level.
+    let (operation, last) = match opcode {
+        FENCE => return Ok(request.fence(false)),
+        LOAD_STATUS => return Ok(Message::LoadStatus),
+        LOAD_BLOCK2D | STORE_BLOCK2D if from_xe2 => {
+            let writes = opcode == STORE_BLOCK2D;
+            let block = TexelAccess::new(request, TexelOp::MediaBlock { writes }, surface, 0, true);
+            return block.map(Message::Texels);
+        }
+        LOAD_CMASK_MSRT if from_xe2 => (Operation::Load, Parameter::SampleIndex),
+        STORE_CMASK_MSRT if from_xe2 => (Operation::Store, Parameter::SampleIndex),
+        _ => (operation(request)?, Parameter::Lod),
+    };
+    let (channels, channel_size) = match (operation, request.field(DATA_SIZE)) {
+        (Operation::Atomic(_), log2 @ 2..=3) => (1, 1 << log2),
+        (_, 2) if has_component_mask(request) => (request.field(COMPONENT_MASK) as u8, 4),
+        _ => return Err("a typed LSC message of vectors, bytes or words"),
+    };
     let parameter_size = match request.field(ADDRESS_SIZE) {
         log2 @ 1..=2 => 1 << log2,
         _ => return Err("a typed LSC message without 16-bit or 32-bit coordinates"),
@@ -53,20 +77,28 @@ pub(super) fn typed(request: Request) -> Decoded {
     let access = TexelAccess {
         parameter_size,
         channel_size,
-        ..TexelAccess::new(
-            request,
-            operation,
-            space(request, false, 4).0,
-            request.exec_size,
-            false,
-        )?
+        parameters: match last {
+            Parameter::Lod => &[Parameter::U, Parameter::V, Parameter::R, Parameter::Lod],
+            _ => &[
+                Parameter::U,
+                Parameter::V,
+                Parameter::R,
+                Parameter::SampleIndex,
+            ],
+        },
+        ..TexelAccess::new(request, operation, surface, request.exec_size, false)?
     };
     Ok(Message::Texels(access.with_results(request)))
 }
 
 pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
-    if request.field(OPCODE) == FENCE {
-        return Ok(request.fence(slm));
+    match request.field(OPCODE) {
+        FENCE => return Ok(request.fence(slm)),
+        LOAD_STATUS if !slm => return Ok(Message::LoadStatus),
+        LOAD_BLOCK2D | STORE_BLOCK2D if !slm && request.generation >= Generation::Xe2 => {
+            return block2d(request);
+        }
+        _ => {}
     }
     let operation = operation(request)?;
     if request.field(ADDRESS_TYPE) == 3 && request.beside_a0.is_some_and(|bits| bits != 0) {
@@ -98,17 +130,67 @@ pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
         shape: shape(request, operation)?,
         data_at: data_at as u16,
         response_at: (operation != Operation::Store && request.has_response()).then_some(0),
-        bypass_l1: matches!(operation, Operation::Atomic(_))
-            || matches!(request.field(CACHE_CONTROL), 1 | 2),
+        bypass_l1: matches!(operation, Operation::Atomic(_)) || bypasses_l1(request),
+    }))
+}
+
+fn bypasses_l1(request: Request) -> bool {
+    matches!(request.field(CACHE_CONTROL), 1 | 2)
+}
+
+fn has_component_mask(request: Request) -> bool {
+    matches!(
+        request.field(OPCODE),
+        LOAD_CMASK | STORE_CMASK | STORE_UNCOMPRESSED_CMASK | LOAD_CMASK_MSRT | STORE_CMASK_MSRT
+    )
+}
+
+/// An immediate offset of `width` bits, which Xe2 added.
+fn signed_offset(request: Request, value: u32, width: u32) -> i32 {
+    match request.generation >= Generation::Xe2 {
+        true => ((value << (32 - width)) as i32) >> (32 - width),
+        false => 0,
+    }
+}
+
+fn block2d(request: Request) -> Decoded {
+    let kind = match request.field(OPCODE) {
+        STORE_BLOCK2D => Block2dKind::Store,
+        _ if request.has_response() => Block2dKind::Load,
+        _ => Block2dKind::Prefetch,
+    };
+    let (transposed, vnni) = (request.field(TRANSPOSE) != 0, request.field(VNNI) != 0);
+    let element_size = match request.field(DATA_SIZE) {
+        _ if request.field(ADDRESS_TYPE) != 0 => return Err("an untyped 2D block in a surface"),
+        _ if kind == Block2dKind::Store && (transposed || vnni) => {
+            return Err("a transposed or VNNI 2D block store");
+        }
+        2.. if vnni => return Err("a VNNI 2D block of elements wider than a word"),
+        log2 @ 0..=3 => 1 << log2,
+        _ => return Err("a 2D block of widened elements"),
+    };
+    Ok(Message::Block2d(Block2d {
+        kind,
+        element_size,
+        transposed,
+        vnni,
+        offset: BLOCK_IMMEDIATE_OFFSETS.map(|field| {
+            signed_offset(request, field.of(request.offset_bits()), field.width()) as i16
+        }),
+        grf_size: request.generation.grf_size().0 as u8,
+        bypass_l1: bypasses_l1(request),
     }))
 }
 
 fn operation(request: Request) -> Result<Operation, &'static str> {
     let atomic = match request.field(OPCODE) {
         0x00 | LOAD_CMASK => return Ok(Operation::Load),
-        0x04 | STORE_CMASK => return Ok(Operation::Store),
+        // Nothing is ever compressed.
+        0x04 | STORE_CMASK | STORE_UNCOMPRESSED | STORE_UNCOMPRESSED_CMASK => {
+            return Ok(Operation::Store);
+        }
         0x01 | 0x05 => return Err("a strided LSC message"),
-        0x03 | 0x07 => return Err("a 2D block message"),
+        LOAD_BLOCK2D | STORE_BLOCK2D => return Err("a 2D block message to SLM, or before Xe2"),
         0x08 => AtomicOp::Inc,
         0x09 => AtomicOp::Dec,
         0x0a => AtomicOp::Load,
@@ -128,18 +210,17 @@ fn operation(request: Request) -> Result<Operation, &'static str> {
         0x18 => AtomicOp::And,
         0x19 => AtomicOp::Or,
         0x1a => AtomicOp::Xor,
-        _ => return Err("an LSC status, compression or counter message"),
+        0x1d => return Err("an LSC update of the compression state"),
+        0x1e => return Err("an LSC read of a surface's state"),
+        0x28..=0x2a => return Err("an LSC append counter atomic"),
+        _ => return Err("an LSC opcode that this unit lacks"),
     };
     Ok(Operation::Atomic(atomic))
 }
 
 /// The space, and the immediate offset that Xe2 added.
 fn space(request: Request, slm: bool, address_size: u8) -> (Space, i32) {
-    let from_xe2 = request.generation >= Generation::Xe2;
-    let signed = |value: u32, width: u32| {
-        let extended = ((value << (32 - width)) as i32) >> (32 - width);
-        if from_xe2 { extended } else { 0 }
-    };
+    let signed = |value, width| signed_offset(request, value, width);
     let flat_offset = signed(
         FLAT_IMMEDIATE_OFFSET.of(request.offset_bits()),
         FLAT_IMMEDIATE_OFFSET.width(),
@@ -178,7 +259,7 @@ fn shape(request: Request, operation: Operation) -> Result<Shape, &'static str> 
     let count: u16 = [1, 2, 3, 4, 8, 16, 32, 64][request.field(VECTOR_SIZE) as usize];
     let components = if matches!(operation, Operation::Atomic(_)) {
         1
-    } else if matches!(request.field(OPCODE), LOAD_CMASK | STORE_CMASK) {
+    } else if has_component_mask(request) {
         request.field(COMPONENT_MASK) as u8
     } else if request.field(TRANSPOSE) != 0 {
         if memory_size < 4 {

@@ -4,6 +4,8 @@
 //! destination's registers. Every position here is a byte offset into one of the two.
 
 mod access;
+mod barrier;
+mod block2d;
 mod graphics;
 mod hdc;
 mod lsc;
@@ -22,6 +24,8 @@ use eusim_core::size::Grfs;
 use crate::{Descriptor, Send};
 
 pub use access::{Access, Address, AtomicOp, Header, Operation, Purpose, Shape, Space};
+pub use barrier::BarrierSignal;
+pub use block2d::{Block2d, Block2dKind, BlockArray, BlockRow};
 pub use graphics::{
     Colours, Graphics, Interpolate, InterpolateAt, Lanes, TargetParts, TargetWrite, UrbAccess,
     UrbAddressing,
@@ -31,6 +35,8 @@ pub use texel::{Lod, Parameter, SamplerFunction, TexelAccess, TexelOp};
 
 /// Its shared function ID.
 pub(crate) const SAMPLER: u8 = 2;
+/// That of untyped global memory.
+const UGM: u8 = 15;
 
 const MESSAGE_LENGTH: Bits = bits(28, 25);
 const RESPONSE_LENGTH: Bits = bits(24, 20);
@@ -40,7 +46,11 @@ const SPAWNER_OPCODE: Bits = bits(0, 0);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Message {
     Memory(Access),
+    Block2d(Block2d),
     Texels(TexelAccess),
+    /// Asks whether the pages at the lanes' addresses are resident. The response's first dword has a
+    /// bit for each lane.
+    LoadStatus,
     Fence(Fence),
     Graphics(Graphics),
     /// Signals the barrier that payload dword 2 describes. A later `wait` or `sync.bar` blocks.
@@ -82,8 +92,8 @@ pub struct Lengths {
 }
 
 impl Lengths {
-    /// `src1` is the length in the instruction itself, which overrides the extended descriptor's.
-    pub fn new(generation: Generation, descriptor: u32, extended: u32, src1: Option<Grfs>) -> Self {
+    /// A length of src1 in the instruction itself overrides the extended descriptor's.
+    pub fn new(generation: Generation, send: &Send, descriptor: u32, extended: u32) -> Self {
         let src1_field = if generation >= Generation::Gen12 {
             bits(10, 6)
         } else {
@@ -91,8 +101,12 @@ impl Lengths {
         };
         Self {
             src0: Grfs(MESSAGE_LENGTH.of(descriptor)),
-            src1: src1.unwrap_or(Grfs(src1_field.of(extended))),
-            response: Grfs(RESPONSE_LENGTH.of(descriptor)),
+            src1: send.src1_length.unwrap_or(Grfs(src1_field.of(extended))),
+            response: Grfs(match RESPONSE_LENGTH.of(descriptor) {
+                // The field has five bits, so the largest 2D block load writes 31 for its 32 registers.
+                31 if send.sfid == UGM && lsc::is_block2d_load(descriptor) => 32,
+                length => length,
+            }),
         }
     }
 }
@@ -213,7 +227,7 @@ impl Message {
             13 if has_lsc => lsc::typed(request),
             13 => Err("video check and refinement"),
             14 if has_lsc => lsc::untyped(request, true),
-            15 if has_lsc => lsc::untyped(request, false),
+            UGM if has_lsc => lsc::untyped(request, false),
             _ => Err("a shared function that this generation lacks"),
         };
         decoded.map_err(|what| MessageError {
@@ -237,7 +251,9 @@ impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Memory(access) => access.fmt(f),
+            Self::Block2d(message) => message.fmt(f),
             Self::Texels(access) => access.fmt(f),
+            Self::LoadStatus => f.write_str("load status"),
             Self::Fence(_) => f.write_str("fence"),
             Self::Graphics(message) => message.fmt(f),
             Self::Barrier => f.write_str("barrier"),

@@ -53,6 +53,7 @@ fn signature(request: Request) -> Result<(SamplerFunction, &'static [Parameter])
     let plain: &[_] = &[Ref, U, V, R, Ai, MinLod];
     let offsets: &[_] = &[Ref, U, V, OffU, OffV, R];
     let lod_offsets: &[_] = &[Ref, LodOffsets, U, V, R];
+    let short_lod_offsets: &[_] = &[Ref, LodShortOffsets, U, V, R, MinLod];
     let upper = if from_xe2 {
         request.field(PROGRAMMABLE_OFFSETS) << 5
     } else {
@@ -91,9 +92,25 @@ fn signature(request: Request) -> Result<(SamplerFunction, &'static [Parameter])
         28 => (Fetch, &[SampleIndex, Mcs, Mcs, U, V, R, Lod]),
         29 => (FetchMcs, &[U, V, R, Lod]),
         30 if !from_hpg => (Fetch, &[SampleIndex, Mcs, U, V, R, Lod]),
+        32.. if !packs => return Err("a sampler message with programmable offsets in 16 bits"),
+        32 => (Sample(Implicit), &[U, V, R, ShortOffsets, MinLod]),
+        33 => (Sample(Implicit), &short_lod_offsets[1..]),
+        34 => (Sample(Zero), &short_lod_offsets[1..]),
+        35 => (Sample(Implicit), &[Ref, U, V, ShortOffsetsR, MinLod]),
+        36 => (
+            Sample(Gradients),
+            &[U, Dudx, Dudy, V, Dvdx, Dvdy, ShortOffsetsR, MinLod],
+        ),
+        38 => (Sample(Zero), short_lod_offsets),
+        40 => (Gather(Zero), &[U, V, R, Offsets]),
         45 => (Gather(Zero), &lod_offsets[1..]),
         46 => (Gather(Implicit), &lod_offsets[1..]),
+        47 => (Gather(Implicit), &[U, V, R, Offsets]),
+        48 => (Gather(Zero), &[Ref, U, V, OffsetsR]),
+        53 => (Gather(Implicit), &[Ref, U, V, OffsetsR]),
         55 => (Gather(Zero), lod_offsets),
+        56 => (Sample(Zero), &[U, V, R, ShortOffsets]),
+        57 => (Sample(Zero), &[Ref, U, V, ShortOffsetsR]),
         _ => return Err("a sampler message of this type"),
     })
 }

@@ -40,7 +40,8 @@ pub enum TexelOp {
         /// Where lane 0's bit is in the header's pixel mask.
         first_slot: u8,
     },
-    /// A rectangle of bytes, which the header places and sizes.
+    /// A rectangle of bytes, which the header places and sizes. From Xe2 on, the LSC serves it as
+    /// a typed 2D block.
     MediaBlock { writes: bool },
 }
 
@@ -81,6 +82,14 @@ pub enum Parameter {
     LodAi,
     /// From Xe2 on: `Lod`, whose low twelve bits are `OffU` and `OffV`.
     LodOffsets,
+    /// From Xe2 on: the same with `OffU`, `OffV` and `OffR`, of four bits each.
+    LodShortOffsets,
+    /// From Xe2 on: the offsets of `LodOffsets` alone.
+    Offsets,
+    ShortOffsets,
+    /// From Xe2 on: twelve bits of offsets, above twelve that hold `R` as an integer.
+    OffsetsR,
+    ShortOffsetsR,
     MinLod,
     /// What texels are compared with.
     Ref,
@@ -92,6 +101,7 @@ pub enum Parameter {
     Drdy,
     OffU,
     OffV,
+    OffR,
     SampleIndex,
     Mcs,
 }
@@ -103,6 +113,15 @@ impl Parameter {
     fn depends_on_surface(self) -> bool {
         use Parameter::*;
         matches!(self, V | R | Ai | Dvdx | Dvdy | Drdx | Drdy)
+    }
+
+    /// Whether a payload that ends with it has room for every coordinate before it.
+    fn follows_coordinates(self) -> bool {
+        use Parameter::*;
+        matches!(
+            self,
+            MinLod | Lod | SampleIndex | Offsets | ShortOffsets | OffsetsR | ShortOffsetsR
+        )
     }
 }
 
@@ -240,6 +259,7 @@ impl TexelAccess {
             } => 8..16,
             TexelOp::Sampler { .. } => 8..12,
             TexelOp::Typed { .. } => 28..30,
+            TexelOp::MediaBlock { .. } if self.generation >= Generation::Xe2 => 20..30,
             TexelOp::MediaBlock { .. } => 0..12,
         }
     }
@@ -255,7 +275,7 @@ impl TexelAccess {
             .parameters(length)
             .last()
             .map(|(parameter, _)| parameter);
-        let has_gaps = matches!(last, Some(Parameter::MinLod | Parameter::Lod));
+        let has_gaps = last.is_some_and(Parameter::follows_coordinates);
         let size = usize::from(self.parameter_size);
         let parameters = self.parameters(length).map(move |(parameter, at)| {
             let purpose = match parameter {

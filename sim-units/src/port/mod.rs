@@ -1,6 +1,7 @@
 //! A subslice's data port: loads, stores and atomics, on memory and on SLM.
 
 mod atomic;
+mod block2d;
 mod lanes;
 mod parameters;
 mod server;
@@ -176,7 +177,7 @@ pub struct DataPort {
     views: StateCache<View>,
     parameters: Parameters,
     pub(crate) sampler: Sampler,
-    /// What the last message that named texels moved.
+    /// What the last message that named texels or a 2D block moved.
     pub(crate) texel_bytes: u32,
     payload: Vec<u8>,
     lanes: Lanes,

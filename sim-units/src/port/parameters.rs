@@ -51,9 +51,31 @@ impl Parameters {
         }
         self.unpack(LodAi, Lod, |packed| packed & !0x1ff);
         self.unpack(LodAi, Ai, |packed| ((packed & 0x1ff) as f32).to_bits());
-        self.unpack(LodOffsets, Lod, |packed| packed & !0xfff);
-        self.unpack(LodOffsets, OffU, |packed| packed);
-        self.unpack(LodOffsets, OffV, |packed| packed >> 6);
+        // Each packed parameter, the bit at which its offsets start, and the bits of each offset.
+        for (packed, first, width) in [
+            (LodOffsets, 0, 6),
+            (LodShortOffsets, 0, 4),
+            (Offsets, 0, 6),
+            (ShortOffsets, 0, 4),
+            (OffsetsR, 12, 6),
+            (ShortOffsetsR, 12, 4),
+        ] {
+            if !self.has(packed) {
+                continue;
+            }
+            for (axis, offset) in (0..12 / width).zip([OffU, OffV, OffR]) {
+                self.unpack(packed, offset, |bits| {
+                    signed(bits >> (first + axis * width), width) as u32
+                });
+            }
+            match packed {
+                LodOffsets | LodShortOffsets => self.unpack(packed, Lod, |bits| bits & !0xfff),
+                OffsetsR | ShortOffsetsR => {
+                    self.unpack(packed, R, |bits| ((bits & 0xfff) as f32).to_bits())
+                }
+                _ => {}
+            }
+        }
         for stale in set_bits(before & !self.present) {
             self.values[stale] = [0; LANES];
         }

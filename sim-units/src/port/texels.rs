@@ -2,6 +2,7 @@
 
 use eusim_core::bits::{Bits, bits, set_bits};
 use eusim_core::dispatch::GpuAddress;
+use eusim_core::platform::Generation;
 use eusim_isa::message::{Operation, Parameter, TexelAccess, TexelOp};
 
 use super::atomic::{Atomic, element};
@@ -12,9 +13,10 @@ use crate::sampler::Lookup;
 use crate::surface::Extent;
 use crate::{Dimension, UnitError, View};
 
-// In a media block header's dword 2, each less one.
-const BLOCK_HEIGHT: Bits = bits(21, 16);
-const BLOCK_WIDTH: Bits = bits(5, 0);
+/// The header's dword that has a media block's X, and the block's width and height, each less one,
+/// in the dword after its Y.
+const MEDIA_BLOCK: (usize, [Bits; 2]) = (0, [bits(5, 0), bits(21, 16)]);
+const TYPED_2D_BLOCK: (usize, [Bits; 2]) = (5, [bits(7, 0), bits(15, 8)]);
 
 const PIXEL_MASK: usize = 7;
 
@@ -76,7 +78,7 @@ impl DataPort {
                     let place = locator.locate(
                         parameters.coordinates(lane),
                         parameters.integer(Parameter::Lod, lane),
-                        0,
+                        parameters.integer(Parameter::SampleIndex, lane),
                     );
                     addresses[lane] = place.map(|(plane, [x, y])| plane.address(x, y));
                 }
@@ -94,11 +96,16 @@ impl DataPort {
                 )?
             }
             TexelOp::MediaBlock { writes } => {
-                let header = [0, 1, 2].map(|dword| parameters.header(dword).unwrap_or(0));
+                let (first, sizes) = match access.generation >= Generation::Xe2 {
+                    true => TYPED_2D_BLOCK,
+                    false => MEDIA_BLOCK,
+                };
+                let [x, y, size] =
+                    [0, 1, 2].map(|dword| parameters.header(first + dword).unwrap_or(0));
                 let view = *view;
                 self.media_block(
-                    header,
-                    writes,
+                    ([x, y], sizes.map(|field| field.of(size) as usize + 1)),
+                    writes.then_some(access.header.into()),
                     &view,
                     from,
                     &mut grfs[request.response.clone()],
@@ -117,7 +124,7 @@ impl DataPort {
         Ok(progress)
     }
 
-    fn awaits_atomic(&self, mut addresses: impl Iterator<Item = GpuAddress>) -> bool {
+    pub(super) fn awaits_atomic(&self, mut addresses: impl Iterator<Item = GpuAddress>) -> bool {
         let waits = |address| {
             self.writes
                 .get(LineAddress::of(address))
@@ -217,20 +224,17 @@ impl DataPort {
         Ok(Progress::Done)
     }
 
-    /// Reads repeat the texels at the surface's edges, and writes stop there.
+    /// Reads repeat the texels at the surface's edges, and writes stop there. A write's data is at
+    /// `data_at` in the payload.
     fn media_block(
         &mut self,
-        [x, y, size]: [u32; 3],
-        writes: bool,
+        ([x, y], [width, height]): ([u32; 2], [usize; 2]),
+        data_at: Option<usize>,
         view: &View,
         from: &Requester,
         response: &mut [u8],
     ) -> Result<Progress, UnitError> {
         let layout = view.image.layout();
-        let (width, height) = (
-            BLOCK_WIDTH.of(size) as usize + 1,
-            BLOCK_HEIGHT.of(size) as usize + 1,
-        );
         let pitch = width.next_power_of_two().max(4);
         let plane = view.image.plane(view.min_lod, view.first_layer, 0);
         let [columns, rows, _] = layout.level_size(view.min_lod).map(i64::from);
@@ -264,7 +268,7 @@ impl DataPort {
             &mut self.writes,
             &mut self.touched,
         );
-        let data = &self.payload[32..];
+        let (writes, data) = (data_at.is_some(), &self.payload[data_at.unwrap_or(0)..]);
         for (at, address, is_inside) in bytes {
             let place = at..at + 1;
             match (writes, data.get(place.clone()), response.get_mut(place)) {

@@ -203,7 +203,7 @@ impl Lookup<'_> {
         let (parameters, view) = (self.parameters, self.view);
         if parameters.has(Parameter::OffU) {
             let own = |axis| signed(parameters.integer(axis, lane), 6);
-            offset = [own(Parameter::OffU), own(Parameter::OffV), 0];
+            offset = [Parameter::OffU, Parameter::OffV, Parameter::OffR].map(own);
         }
         let nearest = |layer: f32, count: u32| match count {
             1 => 0,

@@ -79,7 +79,7 @@ impl View {
             Dimension::D3 => depth.saturating_sub(self.first_layer),
             _ => self.layers,
         };
-        (slice < slices).then(|| {
+        (slice < slices && sample < layout.samples).then(|| {
             (
                 self.image.plane(level, self.first_layer + slice, sample),
                 [width, height],

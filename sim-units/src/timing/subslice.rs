@@ -2,7 +2,7 @@
 
 use eusim_core::counters::MemoryCounters;
 use eusim_core::machine::{Cache, Machine};
-use eusim_isa::message::{Access, Operation, TexelAccess, TexelOp};
+use eusim_isa::message::{Access, Block2d, Operation, TexelAccess, TexelOp};
 
 use super::cache::{Claim, Tags};
 use super::l3::Use;
@@ -121,6 +121,23 @@ impl<T> MemoryPath<T> {
             operation: access.operation,
             through: (!access.bypass_l1).then_some(Through::Data),
             bytes,
+        };
+        self.send_lines(port, route, period, now, owner)
+    }
+
+    /// As [`Self::send`], for a 2D block.
+    pub fn send_block2d(
+        &mut self,
+        port: &mut DataPort,
+        message: &Block2d,
+        period: Cycle,
+        now: Cycle,
+        owner: T,
+    ) -> (Cycle, Response) {
+        let route = Route {
+            operation: message.operation(),
+            through: (!message.bypass_l1).then_some(Through::Data),
+            bytes: port.texel_bytes,
         };
         self.send_lines(port, route, period, now, owner)
     }
