@@ -7,10 +7,9 @@
 #include <unistd.h>
 
 #include "host.h"
+#include "stir.h"
 
 #define CL(call) REQUIRE((call) == CL_SUCCESS)
-
-enum { WORDS = 3000 };
 
 static char **arguments;
 static cl_device_id device;
@@ -35,20 +34,6 @@ static void open_device(const char *options)
 static cl_command_queue make_queue(void)
 {
     return clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0}, NULL);
-}
-
-static uint32_t first_word(uint32_t index)
-{
-    return (index + 1) * 2654435761u;
-}
-
-/* The words start `skew` words past a page boundary. */
-static uint32_t *make_words(size_t skew)
-{
-    uint32_t *words = (uint32_t *)aligned_alloc(4096, 8 * 4096) + skew;
-    for (uint32_t i = 0; i < WORDS; i++)
-        words[i] = first_word(i);
-    return words;
 }
 
 static cl_mem make_buffer(void)
@@ -79,16 +64,6 @@ static cl_event stir(cl_command_queue queue, cl_mem buffer, uint32_t pass, cl_ev
     CL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){WORDS}, &(size_t){100}, !!after, after ? &after : NULL, &event));
     CL(clFlush(queue));
     return event;
-}
-
-static void check_stirred(const uint32_t *words, uint32_t first_pass, uint32_t passes)
-{
-    for (uint32_t i = 0; i < WORDS; i++) {
-        uint32_t expected = first_word(i);
-        for (uint32_t pass = first_pass; pass < first_pass + passes; pass++)
-            expected = expected * 31 + (i ^ pass);
-        REQUIRE(words[i] == expected);
-    }
 }
 
 static void *stir_once(void *pass)
@@ -177,12 +152,23 @@ static void threads(void)
     side_by_side(stir_once, (void *[WORKERS]){0});
 }
 
+/* Starts this program again in another way, through the same dynamic linker if one was named. */
+static int exec_way(char *way)
+{
+    static char line[1 << 14], *words[64];
+    size_t length = fread(line, 1, sizeof line - 1, fopen("/proc/self/cmdline", "r")), count = 0;
+    for (char *word = line; word < line + length && count + 1 < COUNT(words); word += strlen(word) + 1)
+        words[count++] = word;
+    words[count - 1] = way;
+    return execv("/proc/self/exe", words);
+}
+
 /* The child uses the GPU while its parent does. */
 static void child(void)
 {
     pid_t pid = fork();
     if (!pid)
-        _exit(execv(arguments[0], (char *[]){arguments[0], arguments[1], "threads", NULL}));
+        _exit(exec_way("threads"));
     stir_once(&(uint32_t){5});
     int status;
     REQUIRE(waitpid(pid, &status, 0) == pid && status == 0);
@@ -312,17 +298,10 @@ static void media(void)
 
 int main(int count, char **words)
 {
-#define WAY(name) {#name, name}
-    const struct {
-        const char *name;
-        void (*run)(void);
-    } ways[] = {WAY(direct), WAY(pointers), WAY(copies), WAY(images), WAY(queues), WAY(threads), WAY(child), WAY(killed), WAY(matrices),
-                WAY(blocks), WAY(media)};
+    const struct way ways[] = {WAY(direct), WAY(pointers), WAY(copies), WAY(images), WAY(queues), WAY(threads), WAY(child), WAY(killed), WAY(matrices),
+                               WAY(blocks), WAY(media), {}};
     REQUIRE(count == 3);
     arguments = words;
-    size_t way = 0;
-    while (strcmp(ways[way].name, arguments[2]))
-        REQUIRE(++way < COUNT(ways));
     open_device("");
-    ways[way].run();
+    run_way(ways, words[2]);
 }

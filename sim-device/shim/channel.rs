@@ -1,12 +1,12 @@
 //! Carries a call to the node, and its reply back.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::io::{self, ErrorKind, IoSliceMut, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::ptr;
 
-use crate::protocol::{Reply, Request, SOCKET};
+use crate::protocol::{NAME_KERNEL, Reply, Request, SOCKET};
 
 /// `struct msghdr`.
 #[repr(C)]
@@ -74,6 +74,14 @@ fn uninterrupted<T>(call: impl Fn() -> io::Result<T>) -> io::Result<T> {
             result => return result,
         }
     }
+}
+
+/// Tells the node the name of the `size` bytes of code at a GPU address.
+pub fn name_kernel(address: u64, size: usize, name: &CStr) {
+    let [size, text, length] = [size, name.as_ptr().expose_provenance(), name.count_bytes()];
+    let argument = [address, size as u64, text as u64, length as u64];
+    let argument = argument.as_ptr().expose_provenance() as u64;
+    ask([NAME_KERNEL.into(), argument, 0, 0]);
 }
 
 /// Gives an `errno`. Without the simulator a driver would wait for ever, so the program ends too.

@@ -8,6 +8,7 @@
 mod channel;
 mod environment;
 mod files;
+mod level_zero;
 mod libdrm;
 mod opencl;
 mod protocol;

@@ -1,11 +1,12 @@
 //! Tells eusim the names of OpenCL kernels, which never reach the hardware.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
+use std::ptr::null_mut;
 
-use crate::channel::ask;
-use crate::protocol::NAME_KERNEL;
+use crate::channel::name_kernel;
 
 const FUNCTION_NAME: u32 = 0x1190;
+const BINARY_PROGRAM_INTEL: u32 = 0x407d;
 const BINARY_GPU_ADDRESS_INTEL: u32 = 0x10010;
 
 /// Every object starts with a pointer to its driver's functions.
@@ -46,34 +47,25 @@ unsafe extern "C" fn clEnqueueNDRangeKernel(
     let Some(driver) = (unsafe { queue.as_ref().map(|&driver| &*driver) }) else {
         return INVALID_COMMAND_QUEUE;
     };
-    let (mut address, mut name, mut length) = (0u64, [0u8; 1024], 0);
+    let (mut address, mut size, mut name) = (0u64, 0, [0u8; 1024]);
     unsafe {
-        if (driver.kernel_info)(
-            kernel,
+        let has =
+            |key, room, value, size| (driver.kernel_info)(kernel, key, room, value, size) == 0;
+        if has(
             BINARY_GPU_ADDRESS_INTEL,
             8,
             (&raw mut address).cast(),
-            &mut length,
-        ) == 0
-            && (driver.kernel_info)(
-                kernel,
+            null_mut(),
+        ) && has(BINARY_PROGRAM_INTEL, 0, null_mut(), &mut size)
+            && has(
                 FUNCTION_NAME,
                 name.len(),
                 name.as_mut_ptr().cast(),
-                &mut length,
-            ) == 0
+                null_mut(),
+            )
+            && let Ok(name) = CStr::from_bytes_until_nul(&name)
         {
-            let argument = [
-                address,
-                name.as_ptr().expose_provenance() as u64,
-                length.saturating_sub(1) as u64,
-            ];
-            ask([
-                NAME_KERNEL.into(),
-                argument.as_ptr().expose_provenance() as u64,
-                0,
-                0,
-            ]);
+            name_kernel(address, size, name);
         }
         (driver.enqueue)(
             queue, kernel, dimensions, offset, global, local, waits, events, event,

@@ -18,5 +18,5 @@ pub const NODE: &std::ffi::CStr = c"/dev/dri/renderD128";
 pub const SYSFS: &str = "/sys/bus/pci/devices/0000:00:02.0";
 /// The node is a sparse file that holds every buffer, so `mmap` needs no hook. Its size marks it.
 pub const NODE_SIZE: u64 = 0x000e_0051_0915_0000;
-/// A request of eusim's own: the address of a kernel, and a pointer to its name with its length.
-pub const NAME_KERNEL: u32 = 0x4018_64ff;
+/// A request of eusim's own: the address and the size of a kernel, and those of its name.
+pub const NAME_KERNEL: u32 = 0x4020_64ff;

@@ -15,6 +15,7 @@ use eusim_units::timing::Cycle;
 use eusim_units::{Backing, Memory, Touched};
 use serde::{Deserialize, Serialize};
 
+use crate::kernel_names::KernelNames;
 use crate::kernels::Kernels;
 use crate::streamer::{Clears, Progress, Streamer, Surroundings};
 use crate::{CommandError, DeviceError, EngineError, LoadedKernel};
@@ -70,7 +71,7 @@ pub(crate) struct Binding {
     pub buffer: BufferId,
     pub address: GpuAddress,
     pub size: u64,
-    /// Of the kernel that it holds, where the API tells.
+    /// [`KernelNames`] as text, where the API tells them.
     pub name: Option<String>,
 }
 
@@ -193,9 +194,10 @@ impl<'a> Device<'a> {
         ) in run.bindings.iter().enumerate()
         {
             memory.reserve(*address, *size, Some(backing(index)));
-            self.kernels
-                .names
-                .extend(name.clone().map(|name| (*address..address + size, name)));
+            let names = KernelNames::read(name.as_deref().unwrap_or_default(), *size);
+            let place =
+                |(code, name): (Range<u64>, _)| (address + code.start..address + code.end, name);
+            self.kernels.names.extend(names.0.into_iter().map(place));
         }
         let Self {
             machine,

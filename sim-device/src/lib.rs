@@ -4,6 +4,7 @@ mod aub;
 mod capture;
 mod device;
 mod error;
+mod kernel_names;
 mod kernels;
 #[cfg(target_os = "linux")]
 pub mod node;

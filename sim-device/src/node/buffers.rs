@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use eusim_units::{Backing, Touched};
 use rustix::fs::{FallocateFlags, fallocate};
@@ -27,8 +27,6 @@ pub(super) struct Buffer {
     pub size: u64,
     pub home: Home,
     pub offset: u64,
-    /// Of the kernel that it holds.
-    pub name: OnceLock<String>,
     file: Arc<File>,
 }
 
@@ -122,7 +120,6 @@ impl Buffers {
             size,
             home,
             offset,
-            name: OnceLock::new(),
             file,
         };
         Ok(self.hold(call, Arc::new(buffer)))

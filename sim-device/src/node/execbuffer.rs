@@ -154,14 +154,17 @@ impl I915<'_> {
                 self.buffers.get(object.handle)?.clone(),
                 object.address & ADDRESS_MASK,
             );
-            if let Some(name) = self.names.remove(&(client.pid, address)) {
-                buffer.name.get_or_init(|| name);
+            let announced = &mut self.announced.entry(client.pid).or_default().0;
+            let place = address..address + buffer.size;
+            for (code, name) in announced.extract_if(.., |(code, _)| place.contains(&code.start)) {
+                let names = self.names.entry(buffer.id).or_default();
+                names.insert(code.start - address..code.end - address, name);
             }
             bindings.push(Binding {
                 buffer: buffer.id,
                 address,
                 size: buffer.size,
-                name: buffer.name.get().cloned(),
+                name: self.names.get(&buffer.id).map(ToString::to_string),
             });
             uses.push(Use {
                 buffer,

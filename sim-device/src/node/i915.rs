@@ -5,7 +5,6 @@ use std::fs::File;
 use std::mem::offset_of;
 use std::os::unix::fs::FileExt;
 
-use eusim_core::dispatch::GpuAddress;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
@@ -17,7 +16,8 @@ use super::protocol::NAME_KERNEL;
 use super::scheduler::Scheduler;
 use super::syncobjs::Syncobjs;
 use crate::DeviceError;
-use crate::device::Binding;
+use crate::device::{Binding, BufferId};
+use crate::kernel_names::KernelNames;
 
 const CLOSE: u32 = 0x09;
 const PRIME_HANDLE_TO_FD: u32 = 0x2d;
@@ -70,8 +70,9 @@ pub(super) struct I915<'a> {
     pub syncobjs: Syncobjs,
     pub exports: Exports,
     last_context: u32,
-    /// Of kernels whose buffers have yet to be submitted.
-    pub names: HashMap<(Pid, GpuAddress), String>,
+    /// The kernels of each process whose buffers have yet to be submitted.
+    pub announced: HashMap<Pid, KernelNames>,
+    pub names: HashMap<BufferId, KernelNames>,
     /// What each process's context has in its address space.
     pub bound: HashMap<(Pid, u32), Vec<Binding>>,
 }
@@ -84,6 +85,7 @@ impl<'a> I915<'a> {
             syncobjs: Syncobjs::default(),
             exports: Exports::default(),
             last_context: 0,
+            announced: HashMap::new(),
             names: HashMap::new(),
             bound: HashMap::new(),
         }
@@ -100,14 +102,16 @@ impl<'a> I915<'a> {
             self.buffers
                 .close_abandoned()
                 .into_iter()
-                .for_each(|buffer| self.scheduler.closed(buffer));
+                .for_each(|buffer| self.closed(buffer));
         }
         match call.number() {
             _ if call.request == NAME_KERNEL => {
-                call.with(|&mut [kernel, name, length]: &mut [u64; 3]| {
+                call.with(|&mut [kernel, size, name, length]: &mut [u64; 4]| {
                     let name =
                         String::from_utf8_lossy(&client.array(name, length as u32)?).into_owned();
-                    self.names.insert((client.pid, kernel & ADDRESS_MASK), name);
+                    let start = kernel & ADDRESS_MASK;
+                    let announced = self.announced.entry(client.pid).or_default();
+                    announced.insert(start..start.saturating_add(size), name);
                     Ok(())
                 })
             }
@@ -144,7 +148,7 @@ impl<'a> I915<'a> {
             }),
             CLOSE => call.with(|handle: &mut u32| {
                 if let Some(buffer) = self.buffers.close(call, *handle)? {
-                    self.scheduler.closed(buffer);
+                    self.closed(buffer);
                 }
                 Ok(())
             }),
@@ -234,6 +238,11 @@ impl<'a> I915<'a> {
                 })
             }
         }
+    }
+
+    fn closed(&mut self, buffer: BufferId) {
+        self.names.remove(&buffer);
+        self.scheduler.closed(buffer);
     }
 
     /// Runs the batches that can run.

@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use super::drivers::Drivers;
 use super::launch::{Options, REFERENCE};
 use super::repository;
 
@@ -21,6 +22,8 @@ struct Failure {
     cause: String,
     /// The default is every simulated one.
     platforms: Option<Vec<String>>,
+    /// The default is both sets.
+    drivers: Option<Drivers>,
     /// A `NAME=VALUE` without which the tests pass.
     with: Option<String>,
     tests: Vec<String>,
@@ -44,6 +47,7 @@ impl Known {
                 None => platform != REFERENCE,
             };
             on_platform
+                && failure.drivers.is_none_or(|own| own == options.drivers)
                 && failure.with.as_ref().is_none_or(is_set)
                 && failure.tests.iter().any(|name| name == test)
         };

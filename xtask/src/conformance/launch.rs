@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
 use serde::Deserialize;
 
+use super::drivers::Drivers;
 use super::repository;
 use super::results::{Outcome, Status};
 
@@ -25,6 +26,8 @@ pub struct Options {
     pub platform: Vec<String>,
     #[arg(long, value_enum, default_value = "functional")]
     pub mode: Mode,
+    #[arg(long, value_enum, default_value = "installed")]
+    pub drivers: Drivers,
     /// Runs only the tests whose names contain one of these.
     #[arg(long, short, value_name = "TEXT")]
     pub filter: Vec<String>,
@@ -88,6 +91,7 @@ struct Finding {
 
 #[derive(Deserialize)]
 struct Row {
+    name: String,
     stage: String,
     simd: u32,
     lanes: Lanes,
@@ -103,7 +107,9 @@ pub fn dispatches(report: &[u8]) -> Result<BTreeSet<Dispatch>> {
     let rows = serde_json::from_slice::<Report>(report)?
         .dispatches
         .into_iter();
-    let kind = |Row { stage, simd, lanes }| {
+    let kind = |Row {
+                    stage, simd, lanes, ..
+                }| {
         let fullest = lanes
             .threads_by_polygons
             .iter()
@@ -125,6 +131,8 @@ pub struct Run {
     pub stderr: String,
     /// Each kind of dispatch that ran.
     pub dispatches: BTreeSet<Dispatch>,
+    /// The names of the kernels that ran.
+    pub kernels: BTreeSet<String>,
     /// The first, if eusim has any.
     pub finding: Option<String>,
     /// A shell line that repeats the run.
@@ -174,6 +182,7 @@ impl<'a> Launcher<'a> {
         simulated
             .clone()
             .try_for_each(|name| Machine::builtin(name).map(drop))?;
+        options.drivers.check_present()?;
         let eusim = match &options.eusim {
             Some(path) => path
                 .canonicalize()
@@ -193,7 +202,7 @@ impl<'a> Launcher<'a> {
     ) -> Result<Vec<String>> {
         let mut variables = variables.clone();
         variables.extend(self.options.env.iter().cloned());
-        variables.extend(caches(&variables)?);
+        variables.extend(caches(self.options.drivers, &variables)?);
         let mut words = vec!["env".to_owned()];
         words.extend(
             variables
@@ -224,6 +233,7 @@ impl<'a> Launcher<'a> {
                 .chain(["--"])
                 .map(String::from),
         );
+        words.extend(self.options.drivers.wrapper());
         Ok(words)
     }
 
@@ -235,7 +245,11 @@ impl<'a> Launcher<'a> {
         // A run that was cut short has no report.
         if let Ok(report) = fs::read(folder.path().join("report.json")) {
             run.dispatches = dispatches(&report)?;
-            let findings = serde_json::from_slice::<Report>(&report)?.findings;
+            let Report {
+                dispatches,
+                findings,
+            } = serde_json::from_slice(&report)?;
+            run.kernels = dispatches.into_iter().map(|row| row.name).collect();
             let words = |Finding { code, message }: &_| format!("{code}: {message}");
             run.finding = findings.first().map(words);
         }
@@ -260,6 +274,7 @@ impl<'a> Launcher<'a> {
             stdout: text(stdout)?,
             stderr: text(stderr)?,
             dispatches: BTreeSet::new(),
+            kernels: BTreeSet::new(),
             finding: None,
             line: words.join(" "),
         })
@@ -280,8 +295,8 @@ pub fn built_eusim() -> Result<PathBuf> {
 }
 
 /// Points the drivers at their compiler caches. They key entries by source and platform, but not
-/// by every debug variable, so each set of variables has a folder of its own.
-fn caches(variables: &Variables) -> Result<Variables> {
+/// by every debug variable, so each set of drivers and variables has a folder of its own.
+fn caches(drivers: Drivers, variables: &Variables) -> Result<Variables> {
     let tuning: BTreeMap<_, _> = env::vars()
         .chain(variables.iter().cloned())
         .filter(|(name, _)| {
@@ -292,13 +307,16 @@ fn caches(variables: &Variables) -> Result<Variables> {
         .collect();
     let mut key = DefaultHasher::new();
     tuning.hash(&mut key);
+    if drivers != Drivers::Installed {
+        drivers.hash(&mut key);
+    }
     let home = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     let home = home
         .or_else(|| Some(env::home_dir()?.join(".cache")))
         .context("HOME is not set")?;
     let folder = home.join(format!("eusim-conformance/{:016x}", key.finish()));
     fs::create_dir_all(&folder)?;
-    let names = ["MESA_SHADER_CACHE_DIR", "cl_cache_dir"];
+    let names = ["MESA_SHADER_CACHE_DIR", "cl_cache_dir", "NEO_CACHE_DIR"];
     Ok(names
         .map(|name| (name.into(), folder.display().to_string()))
         .into())

@@ -1,5 +1,6 @@
 //! Jobs that run real programs through `eusim exec`.
 
+mod drivers;
 mod expected;
 mod known;
 mod launch;

@@ -1,4 +1,4 @@
-//! Runs the project's own Vulkan, GL and OpenCL programs, and compares their results with the
+//! Runs the project's own Vulkan, GL, OpenCL and Level Zero programs, and compares their results with the
 //! software drivers' or the host's.
 
 use std::collections::HashMap;
@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 
+use super::drivers::Drivers;
 use super::expected::{self, Factor, ROW};
 use super::launch::{Launcher, Options, REFERENCE, Run, Variables};
 use super::results::{Outcome, Status, run_all};
@@ -57,6 +58,9 @@ const SHADERS: [(&str, &str, &[&str], Expected); 22] = [
 const OPENCL: [&str; 8] = [
     "direct", "pointers", "copies", "images", "queues", "threads", "child", "matrices",
 ];
+
+/// Those of `level-zero.c`.
+const LEVEL_ZERO: [&str; 5] = ["direct", "lists", "events", "shared", "copies"];
 
 pub const TERRAIN: &[&str] = &[
     "patches.vert",
@@ -120,7 +124,8 @@ enum Kind {
     /// Per-primitive attributes, where the shape is the fragment shader's.
     Facets,
     Calls(&'static str, [u32; 3]),
-    OpenCl(&'static str),
+    /// A host of `kernels.cl`, and its way.
+    Kernels(&'static str, &'static str),
 }
 
 struct Case {
@@ -130,12 +135,7 @@ struct Case {
     shape: Option<(u32, u32)>,
 }
 
-/// Whether Intel's OpenCL runtime, as Debian 12 has it, knows the platform.
-pub fn has_opencl(platform: &str) -> bool {
-    ["skl", "icl", "tgl", "dg2", REFERENCE].contains(&platform)
-}
-
-fn cases(platform: &str) -> Vec<Case> {
+fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
     let generation = Machine::builtin(platform)
         .ok()
         .map(|machine| machine.isa.generation);
@@ -219,8 +219,14 @@ fn cases(platform: &str) -> Vec<Case> {
             );
         }
     }
-    for way in OPENCL.into_iter().filter(|_| has_opencl(platform)) {
-        add(format!("opencl {way}"), Kind::OpenCl(way), None);
+    for host in kernel_hosts(drivers, platform) {
+        let ways: &[_] = match host {
+            "level-zero" => &LEVEL_ZERO,
+            _ => &OPENCL,
+        };
+        for &way in ways {
+            add(format!("{host} {way}"), Kind::Kernels(host, way), None);
+        }
     }
     cases
 }
@@ -262,8 +268,8 @@ fn staged_command(host: &str, way: &str, shaders: [&str; 3]) -> Result<Vec<Strin
 
 /// Mesa 25.0.7's task and mesh shaders find their descriptors only in this mode. The cause is that
 /// of the push constants' case, in `known-failures.toml`.
-pub fn indirect_descriptors() -> (String, String) {
-    ("force_indirect_descriptors".into(), "true".into())
+pub fn indirect_descriptors(drivers: Drivers) -> Option<(String, String)> {
+    (drivers == Drivers::Installed).then(|| ("force_indirect_descriptors".into(), "true".into()))
 }
 
 pub fn meshes_command(shaders: MeshShaders, way: &str) -> Result<Vec<String>> {
@@ -278,12 +284,27 @@ pub fn calls_command(way: &str) -> Result<Vec<String>> {
     )
 }
 
-pub fn opencl_command(way: &str) -> Result<Vec<String>> {
-    Ok(vec![
-        workshop::host("opencl")?,
-        workshop::source("kernels.cl")?,
-        way.into(),
-    ])
+/// The hosts of `kernels.cl` that have a driver. `rusticl` is the OpenCL host on Mesa.
+pub fn kernel_hosts(drivers: Drivers, platform: &str) -> Vec<&'static str> {
+    let (has_runtime, is_reference) = (drivers.has_runtime(platform), platform == REFERENCE);
+    let hosts = [
+        ("opencl", has_runtime || is_reference),
+        ("level-zero", drivers == Drivers::Current && has_runtime),
+        ("rusticl", drivers == Drivers::Current && !is_reference),
+    ];
+    let hosts = hosts.into_iter().filter(|&(_, has_driver)| has_driver);
+    hosts.map(|(host, _)| host).collect()
+}
+
+pub fn kernels_command(host: &str, way: &str) -> Result<Vec<String>> {
+    let (program, kernels) = match host {
+        "level-zero" => (host, workshop::kernel_spirv("kernels.cl")?),
+        _ => ("opencl", workshop::source("kernels.cl")?),
+    };
+    // An option of `with-current`, which comes just before.
+    let driver = (host == "rusticl").then(|| "--rusticl".into());
+    let words = [workshop::host(program)?, kernels, way.into()];
+    Ok(driver.into_iter().chain(words).collect())
 }
 
 impl Case {
@@ -310,7 +331,7 @@ impl Case {
             Kind::Meshes(shaders, way) => meshes_command(shaders, way),
             Kind::Facets => meshes_command(FACETS, "direct"),
             Kind::Calls(way, _) => calls_command(way),
-            Kind::OpenCl(way) => opencl_command(way),
+            Kind::Kernels(host, way) => kernels_command(host, way),
         }
     }
 
@@ -469,7 +490,12 @@ impl Judge<'_> {
                 compare_pixels(&actual, &self.reference(case)?)
             }
             Kind::Calls(_, size) => compare_words(&actual, &expected::calls(size), 0),
-            Kind::OpenCl(_) => Status::Pass.because(""),
+            Kind::Kernels("opencl" | "level-zero", "direct")
+                if platform != REFERENCE && !run.kernels.contains("stir") =>
+            {
+                Status::Fail.because("the report does not name the kernel")
+            }
+            Kind::Kernels(..) => Status::Pass.because(""),
         })
     }
 }
@@ -481,12 +507,12 @@ pub fn run(options: &Options) -> Result<()> {
     };
     run_all(
         options,
-        cases,
+        |platform| cases(options.drivers, platform),
         |case| &case.name,
         |platform, case| {
             let (width, mut variables) = case.forcing();
             if matches!(case.kind, Kind::Facets | Kind::Meshes(..)) {
-                variables.push(indirect_descriptors());
+                variables.extend(indirect_descriptors(options.drivers));
             }
             // On some GPUs ANV would turn them into per-vertex attributes. One case lets it.
             if matches!(case.kind, Kind::Facets | Kind::Meshes(FACETS, "direct")) {

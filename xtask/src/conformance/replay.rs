@@ -8,10 +8,11 @@ use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use serde_json::Value;
 
+use super::drivers::Drivers;
 use super::launch::{Launcher, Mode, Options, REFERENCE, Run, dispatches};
 use super::programs::{
-    PATCHES, TERRAIN, calls_command, has_opencl, indirect_descriptors, meshes_command,
-    opencl_command, scene_command, shader_command, stopped, words,
+    PATCHES, TERRAIN, calls_command, indirect_descriptors, kernel_hosts, kernels_command,
+    meshes_command, scene_command, shader_command, stopped, words,
 };
 use super::results::{Outcome, Status, run_all};
 
@@ -20,7 +21,7 @@ const KILLED: &str = "replay opencl killed";
 const KILLED_STATUS: i32 = 137;
 const NOT_SAVED: &str = "no saved buffer holds what the program printed";
 
-fn cases(platform: &str) -> Vec<String> {
+fn cases(drivers: Drivers, platform: &str) -> Vec<String> {
     let mesa = [
         "vulkan spill direct",
         "vulkan passes queues",
@@ -29,19 +30,26 @@ fn cases(platform: &str) -> Vec<String> {
         "gl indirect indirect",
         "scene",
     ];
-    let opencl = [
-        "opencl direct",
-        "opencl pointers",
-        "opencl child",
-        "opencl killed",
-        "aub direct",
-    ];
+    let kernels = kernel_hosts(drivers, platform).into_iter();
+    let kernels = kernels.flat_map(|host| -> &[_] {
+        match host {
+            "opencl" => &[
+                "opencl direct",
+                "opencl pointers",
+                "opencl child",
+                "opencl killed",
+                "aub direct",
+            ],
+            "level-zero" => &["level-zero direct", "level-zero events"],
+            _ => &["rusticl direct"],
+        }
+    });
     let has_meshes =
         Machine::builtin(platform).is_ok_and(|machine| machine.isa.generation >= Generation::XeHpg);
     let names = mesa
         .into_iter()
         .chain(["meshes", "callables"].into_iter().filter(|_| has_meshes))
-        .chain(opencl.into_iter().filter(|_| has_opencl(platform)));
+        .chain(kernels.copied());
     names
         .filter(|_| platform != REFERENCE)
         .map(|name| format!("replay {name}"))
@@ -51,7 +59,8 @@ fn cases(platform: &str) -> Vec<String> {
 fn command(case: &str) -> Result<Vec<String>> {
     match case.split(' ').collect::<Vec<_>>()[1..] {
         [host, shader, way] => shader_command(host, shader, way),
-        [_, way] => opencl_command(way),
+        ["aub", way] => kernels_command("opencl", way),
+        [host, way] => kernels_command(host, way),
         ["meshes"] => meshes_command(PATCHES, "counted"),
         ["callables"] => calls_command("direct"),
         _ => scene_command(TERRAIN),
@@ -143,7 +152,10 @@ fn record_aub(launcher: &Launcher, platform: &str, case: &str, folder: &Path) ->
         "env OCL_ICD_VENDORS=intel.icd NEOReadDebugKeys=1 SetCommandStreamReceiver=1 \
          ProductFamilyOverride={product}"
     );
-    let words = variables.split(' ').map(String::from).chain(command(case)?);
+    let words = variables.split(' ').map(String::from);
+    let words = words
+        .chain(launcher.options.drivers.wrapper())
+        .chain(command(case)?);
     launcher.limited(&Vec::from_iter(words), folder)?;
     let aub = (fs::read_dir(folder)?.flatten().map(|entry| entry.path()))
         .find(|path| path.extension() == Some("aub".as_ref()))
@@ -154,7 +166,9 @@ fn record_aub(launcher: &Launcher, platform: &str, case: &str, folder: &Path) ->
 fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Run)> {
     let folder = tempfile::tempdir()?;
     let mut variables = vec![("ANV_QUEUE_OVERRIDE".into(), "gc=3".into())];
-    variables.extend(case.ends_with("meshes").then(indirect_descriptors));
+    variables.extend(
+        indirect_descriptors(launcher.options.drivers).filter(|_| case.ends_with("meshes")),
+    );
     let exec = launcher.prefix(
         platform,
         &variables,
@@ -206,7 +220,7 @@ pub fn run(options: &Options) -> Result<()> {
     let launcher = Launcher::new(options)?;
     run_all(
         options,
-        cases,
+        |platform| cases(options.drivers, platform),
         |case| case,
         |platform, case| check(&launcher, platform, case),
     )

@@ -83,7 +83,7 @@ pub fn run_all<T: Sync>(
         let start = Instant::now();
         let (outcome, run) = run(platform, test)?;
         let test = name(test);
-        let (status, log) = (outcome.status, log_path(platform, test));
+        let (status, log) = (outcome.status, log_path(options, platform, test));
         if status.is_failure() {
             fs::create_dir_all(log.with_file_name(""))?;
             let Run {
@@ -135,7 +135,8 @@ pub fn run_all<T: Sync>(
     let unexpected = failures.filter(|record| record.known.is_none()).count();
     ensure!(
         unexpected == 0,
-        "{unexpected} unexpected failures, whose logs are in target/conformance"
+        "{unexpected} unexpected failures, whose logs are in {}",
+        options.drivers.logs()
     );
     Ok(())
 }
@@ -148,7 +149,7 @@ fn choose<T>(
 ) -> Vec<T> {
     let filter = &options.filter;
     tests.retain(|test| filter.is_empty() || filter.iter().any(|part| name(test).contains(part)));
-    tests.retain(|test| !options.failed || log_path(platform, name(test)).exists());
+    tests.retain(|test| !options.failed || log_path(options, platform, name(test)).exists());
     if let Some(count) = options.sample {
         let seed = platform.bytes().fold(options.seed, |seed, byte| {
             seed.rotate_left(8) ^ u64::from(byte)
@@ -161,9 +162,9 @@ fn choose<T>(
 }
 
 /// A test has a log exactly when it failed the last time.
-fn log_path(platform: &str, test: &str) -> PathBuf {
+fn log_path(options: &Options, platform: &str, test: &str) -> PathBuf {
     let name = test.replace(['/', ' '], "+");
-    repository("target/conformance")
+    repository(options.drivers.logs())
         .join(platform)
         .join(name + ".log")
 }

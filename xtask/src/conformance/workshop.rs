@@ -35,7 +35,7 @@ fn make(name: &str, source: &[u8], tool: Option<&str>) -> Result<String> {
         fs::write(&input, source)?;
         let mut product = input;
         if let Some((program, flags)) = tool.and_then(|tool| tool.split_once(' ')) {
-            let output = NamedTempFile::new_in(&folder)?.into_temp_path();
+            let output = NamedTempFile::with_prefix_in("made", &folder)?.into_temp_path();
             let words = flags.split(' ').map(|word| match word {
                 "IN" => &product,
                 "OUT" => &output,
@@ -50,6 +50,11 @@ fn make(name: &str, source: &[u8], tool: Option<&str>) -> Result<String> {
                 "{name}: {}",
                 String::from_utf8_lossy(&messages)
             );
+            // ocloc adds this extension to whatever name it is given.
+            let extended = PathBuf::from(format!("{}.spv", output.display()));
+            if extended.exists() {
+                fs::rename(extended, &output)?;
+            }
             product = output;
         }
         product.persist(&path)?;
@@ -61,6 +66,7 @@ pub fn host(name: &str) -> Result<String> {
     let libraries = match name {
         "gl" => "-lEGL -lOpenGL",
         "opencl" => "-lOpenCL",
+        "level-zero" => "-lze_loader",
         _ => "-lvulkan",
     };
     let source = expanded(format!("{name}.c").as_ref())?;
@@ -86,6 +92,12 @@ pub fn spirv(name: &str) -> Result<String> {
     let tool = "glslangValidator --target-env vulkan1.2 IN -o OUT";
     let file = name.rsplit('/').next().unwrap_or(name);
     make(file, shader_text(name)?.as_bytes(), Some(tool))
+}
+
+/// OpenCL C as SPIR-V, which is the same for every device.
+pub fn kernel_spirv(name: &str) -> Result<String> {
+    let tool = "ocloc compile -q -device tgllp -spv_only -file IN -output_no_suffix -output OUT";
+    make(name, shader_text(name)?.as_bytes(), Some(tool))
 }
 
 pub fn matrix_product(factor: Factor, columns: usize, width: usize) -> Result<String> {

@@ -1,0 +1,49 @@
+//! The sets of drivers that the jobs run on.
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::launch::REFERENCE;
+use super::repository;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Drivers {
+    /// Those of conformance/install.
+    Installed,
+    /// Those of conformance/install-current.
+    Current,
+}
+
+impl Drivers {
+    /// The words before a program that make it run on these drivers.
+    pub fn wrapper(self) -> Option<String> {
+        let script = repository("conformance/with-current");
+        (self == Self::Current).then(|| script.display().to_string())
+    }
+
+    /// Fails once, where every test would otherwise fail alike.
+    pub fn check_present(self) -> Result<()> {
+        if let Some(wrapper) = self.wrapper() {
+            let status = std::process::Command::new(wrapper).arg("true").status()?;
+            ensure!(status.success(), "today's drivers do not run");
+        }
+        Ok(())
+    }
+
+    /// Whether Intel's compute runtime knows the platform.
+    pub fn has_runtime(self, platform: &str) -> bool {
+        match self {
+            Self::Installed => ["skl", "icl", "tgl", "dg2"].contains(&platform),
+            Self::Current => !["skl", "icl", REFERENCE].contains(&platform),
+        }
+    }
+
+    /// Where the logs of failures are, in the repository.
+    pub fn logs(self) -> &'static str {
+        match self {
+            Self::Installed => "target/conformance",
+            Self::Current => "target/conformance/current",
+        }
+    }
+}
