@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::machine::Machine;
@@ -21,8 +21,19 @@ pub struct LoadedKernel {
     /// Of its machine code, which is all that identifies a kernel to the hardware.
     pub checksum: u32,
     pub name: Option<String>,
+    instruction_base: GpuAddress,
+    /// From the instruction base: the kernel's start, and each target of a jump through a register
+    /// that has been added.
+    entries: Vec<u32>,
     /// From the instruction base.
     parts: Vec<Range<u32>>,
+    /// This kernel, with the targets that its dispatches have reached so far.
+    extended: Mutex<Option<Arc<Self>>>,
+}
+
+fn jumps_through_register(instruction: &Instruction) -> bool {
+    use Opcode::{Brc, Brd, Call, Calla, Jmpi};
+    matches!(instruction.opcode, Jmpi | Brd | Brc | Call | Calla) && instruction.jump.is_none()
 }
 
 impl LoadedKernel {
@@ -32,8 +43,61 @@ impl LoadedKernel {
             kernel,
             checksum: self.checksum,
             name: self.name.clone(),
+            instruction_base: self.instruction_base,
+            entries: Vec::new(),
             parts: Vec::new(),
+            extended: Mutex::default(),
         }
+    }
+
+    pub fn jumps_through_register(&self) -> bool {
+        let mut instructions = self.kernel.program().instructions.iter();
+        instructions.any(|(_, instruction)| jumps_through_register(instruction))
+    }
+
+    /// This kernel with the targets that [`Self::add_target`] has added, unless their code has
+    /// changed since.
+    pub fn with_known_targets(self: &Arc<Self>, memory: &Memory) -> Arc<Self> {
+        let mut extended = self.extended();
+        extended.take_if(|extended| !extended.is_intact(memory));
+        extended.as_ref().unwrap_or(self).clone()
+    }
+
+    /// Adds the code at `offset` from the start of the program that [`Self::with_known_targets`]
+    /// or this function last gave. Gives nothing if no instructions are there.
+    pub fn add_target(&self, machine: &Machine, memory: &Memory, offset: u32) -> Option<Arc<Self>> {
+        let mut extended = self.extended();
+        let known = extended.as_deref().unwrap_or(self);
+        let target = known.parts.first()?.start.wrapping_add(offset);
+        let heap = self.heap(memory);
+        let is_within_known = known.parts.iter().any(|part| part.contains(&target));
+        if is_within_known || heap.instruction(target).ok()?.opcode == Opcode::Illegal {
+            return None;
+        }
+        let entries = known.entries.iter().copied().chain([target]).collect();
+        let loaded = Self {
+            name: self.name.clone(),
+            ..heap.load(machine, entries).ok()?
+        };
+        Some(extended.insert(Arc::new(loaded)).clone())
+    }
+
+    fn extended(&self) -> MutexGuard<'_, Option<Arc<Self>>> {
+        self.extended.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn heap<'a>(&self, memory: &'a Memory) -> Heap<'a> {
+        Heap {
+            memory,
+            base: self.instruction_base,
+            isa: self.kernel.program().isa,
+        }
+    }
+
+    /// Whether memory still holds this code.
+    fn is_intact(&self, memory: &Memory) -> bool {
+        let checksum = self.heap(memory).checksum(&self.parts);
+        checksum.is_ok_and(|checksum| checksum == self.checksum)
     }
 }
 
@@ -66,15 +130,13 @@ impl Kernels {
         });
         if let Some(known) = self.known.get(&(base, start))
             && known.name == name
-            && heap
-                .checksum(&known.parts)
-                .is_ok_and(|checksum| checksum == known.checksum)
+            && known.is_intact(memory)
         {
             return Ok(known.clone());
         }
         let loaded = Arc::new(LoadedKernel {
             name,
-            ..heap.load(machine, start.0)?
+            ..heap.load(machine, vec![start.0])?
         });
         self.known.insert((base, start), loaded.clone());
         Ok(loaded)
@@ -107,16 +169,15 @@ impl Heap<'_> {
             .map_err(|error| CommandError::Kernel(address, error))
     }
 
-    fn load(&self, machine: &Machine, start: u32) -> Result<LoadedKernel, CommandError> {
+    fn load(&self, machine: &Machine, entries: Vec<u32>) -> Result<LoadedKernel, CommandError> {
         let mut found = Found::new();
-        self.follow(start, &mut found)?;
-        let calls_by_register = |instruction: &Instruction| {
-            matches!(instruction.opcode, Opcode::Call | Opcode::Calla) && instruction.jump.is_none()
-        };
-        if found.values().any(calls_by_register) {
+        for &entry in &entries {
+            self.follow(entry, &mut found)?;
+        }
+        if found.values().any(jumps_through_register) {
             self.guess_functions(&mut found);
         }
-        let first = found.keys().next().copied().unwrap_or(start);
+        let first = found.keys().next().copied().unwrap_or_default();
         let mut parts: Vec<Range<u32>> = Vec::new();
         for (&at, instruction) in &found {
             let end = at.saturating_add(instruction.size());
@@ -141,7 +202,10 @@ impl Heap<'_> {
             kernel,
             checksum: self.checksum(&parts)?,
             name: None,
+            instruction_base: self.base,
+            entries,
             parts,
+            extended: Mutex::default(),
         })
     }
 
@@ -176,13 +240,26 @@ impl Heap<'_> {
             if !leaves && !instruction.send.is_some_and(|send| send.end_of_thread) {
                 pending.push(at.wrapping_add(instruction.size()));
             }
+            if instruction.opcode == Opcode::Jmpi && instruction.jump.is_none() {
+                pending.extend(self.jump_table(at.wrapping_add(instruction.size())));
+            }
             found.insert(at, instruction);
         }
         Ok(())
     }
 
-    /// A function that is called through a register follows the code that is known, or has its
-    /// address in an immediate. A wrong guess is never run, and a missed function is an error.
+    /// The entries of the table at `start`. IGC compiles a switch to a `jmpi` through a register,
+    /// into the row of `jmpi`s that follows it.
+    fn jump_table(&self, start: u32) -> impl Iterator<Item = u32> {
+        let is_entry = |entry: Instruction| {
+            entry.opcode == Opcode::Jmpi && entry.jump.is_some() && !entry.options.compacted
+        };
+        let places = (start..=u32::MAX).step_by(16);
+        places.take_while(move |&at| self.instruction(at).is_ok_and(is_entry))
+    }
+
+    /// A function that is called through a register often follows the code that is known, or has
+    /// its address in an immediate. A wrong guess is never run, and a right one saves a rehearsal.
     fn guess_functions(&self, found: &mut Found) {
         let mut tried = std::collections::HashSet::new();
         loop {

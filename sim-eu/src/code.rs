@@ -29,7 +29,8 @@ impl Code {
             .ok_or(Fault::WildJump(offset))
     }
 
+    /// Whether the offset in a `jmpi`'s register counts from the instruction after it.
     pub fn jmpi_counts_from_next(&self) -> bool {
-        self.generation() < Generation::Xe2
+        self.generation() < Generation::Gen12
     }
 }

@@ -1,6 +1,8 @@
 //! Control flow. Every channel has an instruction pointer of its own: a channel that a branch
 //! leaves behind waits at its target, and is on again when the thread gets there.
 
+use std::ops::Range;
+
 use eusim_core::platform::Generation;
 use eusim_isa::{InstIndex, Instruction, Location, Opcode, Register, RegisterSource, Source};
 
@@ -20,7 +22,7 @@ pub(crate) enum Target {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Branch {
-    /// `if`, `else`, `break`, `cont`, `halt` and a forward `goto`: channels leave to wait at
+    /// `if`, `else`, `break`, `cont`, `halt`, `brc` and a forward `goto`: channels leave to wait at
     /// `wait`, and when none is left the thread skips to `skip`.
     Forward {
         wait: InstIndex,
@@ -35,6 +37,13 @@ pub(crate) enum Branch {
     /// `endif` and `join`.
     Join {
         skip: InstIndex,
+    },
+    /// `brd`: the thread goes to the target if any channel does, and the others wait after it.
+    Diverge(Target),
+    /// `brc` through a register, whose two dwords at `at` are JIP and UIP, from `address`.
+    Converge {
+        at: usize,
+        address: u32,
     },
     /// `jmpi`.
     Jump(Target),
@@ -112,7 +121,12 @@ impl Branch {
                 skip: jip()?,
                 when: false,
             },
-            Opcode::Cont | Opcode::Halt | Opcode::Goto => leave(uip()?, jip()?),
+            Opcode::Brc if instruction.jump.is_none() => Self::Converge {
+                at: register()?,
+                address,
+            },
+            Opcode::Cont | Opcode::Halt | Opcode::Goto | Opcode::Brc => leave(uip()?, jip()?),
+            Opcode::Brd => Self::Diverge(target(address)?),
             Opcode::While => Self::Loop {
                 head: jip()?,
                 skip: next,
@@ -142,26 +156,32 @@ impl Branch {
 
     /// Whether it needs no register, and so cannot fail.
     pub fn is_direct(&self) -> bool {
-        !matches!(
+        matches!(
             self,
-            Self::Jump(Target::Register { .. }) | Self::Call { .. } | Self::Return { .. }
+            Self::Forward { .. }
+                | Self::Loop { .. }
+                | Self::Join { .. }
+                | Self::Jump(Target::Fixed(_))
         )
     }
 
-    /// Where channels can come to wait because of this branch, which stands at `index`.
-    pub fn waiting_place(&self, index: InstIndex) -> Option<InstIndex> {
+    /// Where channels can come to wait because of this branch, which stands at `index` among
+    /// `count` instructions.
+    pub fn waiting_places(&self, index: InstIndex, count: usize) -> Range<usize> {
+        let only = |place: usize| place..place + 1;
         match *self {
-            Self::Forward { wait, .. } => Some(wait),
-            Self::Loop { .. } | Self::Call { .. } => Some(InstIndex(index.0 + 1)),
-            Self::Join { .. } | Self::Jump(_) | Self::Return { .. } => None,
+            Self::Forward { wait, .. } => only(wait.get()),
+            Self::Loop { .. } | Self::Diverge(_) | Self::Call { .. } => only(index.get() + 1),
+            Self::Converge { .. } => 0..count,
+            Self::Join { .. } | Self::Jump(_) | Self::Return { .. } => 0..0,
         }
     }
 }
 
 /// The offset in the register file of the two dwords at `location`.
 fn pair_at(code: &Code, location: Option<Location>) -> Result<usize, Fault> {
-    let Some(Location::Direct { register, byte }) = location else {
-        return Err(Fault::MissingOperand);
+    let Location::Direct { register, byte } = location.ok_or(Fault::MissingOperand)? else {
+        return Err(Fault::not_modelled("a branch with an indirect operand"));
     };
     let at = offset_of(register, code.generation()).map(|start| start + usize::from(byte));
     at.filter(|at| at + 8 <= GRFS + code.grf_bytes.get())
@@ -273,7 +293,7 @@ impl Channels {
                 }
             }
             Branch::Jump(Target::Fixed(target)) if holds & channels != 0 => self.next = target,
-            Branch::Jump(_) | Branch::Call { .. } | Branch::Return { .. } => {}
+            _ => {}
         }
     }
 
@@ -296,6 +316,20 @@ impl Channels {
         match *branch {
             Branch::Jump(target) if holds & channels != 0 => {
                 self.next = resolve(target, registers)?
+            }
+            Branch::Diverge(target) if here & holds != 0 => {
+                let target = resolve(target, registers)?;
+                self.leave(self.active & !(here & holds), self.next);
+                self.next = target;
+            }
+            Branch::Converge { at, address } => {
+                let place = |at| resolve(Target::Register { at, bias: address }, registers);
+                let branch = Branch::Forward {
+                    skip: place(at)?,
+                    wait: place(at + 4)?,
+                    when: true,
+                };
+                self.branch_directly(&branch, channels, holds);
             }
             Branch::Call {
                 target,

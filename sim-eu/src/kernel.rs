@@ -44,7 +44,7 @@ pub(crate) struct Op {
 pub(crate) enum Action {
     /// It reads ce0, ip or tm0, which are worked out only then.
     AluOnThreadState(Step),
-    /// A call, a return, or a jump through a register.
+    /// A call, a return, a `brd`, or a jump through a register.
     Branch(Box<(Branch, Voters)>),
     Send(Box<SendOp>),
     SharedProduct(Box<SharedProduct>),
@@ -173,7 +173,7 @@ fn lower_all(code: &Code) -> (Vec<Op>, Stretches) {
     for (index, (_, instruction)) in (0..).map(InstIndex).zip(&code.program.instructions) {
         let lowered = match is_branch(instruction.opcode) {
             true => Branch::lower(code, index).map(|branch| {
-                joins.extend(branch.waiting_place(index));
+                joins.push(branch.waiting_places(index, code.program.instructions.len()));
                 let voters = Voters::of(instruction);
                 match branch.is_direct() {
                     true => Lowered::Private(Private::Branch(branch, voters)),
@@ -191,8 +191,8 @@ fn lower_all(code: &Code) -> (Vec<Op>, Stretches) {
         predicate: None,
     };
     push(always, Err(Fault::PastTheEnd));
-    for join in joins {
-        stretches.single[join.get()].is_join = true;
+    for join in joins.into_iter().flatten() {
+        stretches.single[join].is_join = true;
     }
     stretches.connect();
     (ops, stretches)

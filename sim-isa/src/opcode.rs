@@ -38,6 +38,8 @@ pub enum Opcode {
     Addc,
     Subb,
     Avg,
+    Sad2,
+    Sada2,
     Mul,
     Mac,
     Mach,
@@ -49,6 +51,8 @@ pub enum Opcode {
     Rndd,
     Rnde,
     Rndz,
+    /// Rounds src0 to a narrower float, with the random bits of src1.
+    Srnd,
     Line,
     Pln,
     Lrp,

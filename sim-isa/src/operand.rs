@@ -14,6 +14,12 @@ pub enum DataType {
     Bf,
     F,
     Df,
+    /// From Xe2 on: five bits of exponent and two of mantissa.
+    Bf8,
+    /// From Xe3 on: four bits of exponent and three of mantissa.
+    Hf8,
+    /// From Xe2 on: a single with ten bits of mantissa.
+    Tf32,
     /// Gen11's full-precision accumulator float.
     Nf,
     /// An immediate of eight unsigned 4-bit integers.
@@ -28,18 +34,16 @@ impl DataType {
     /// The bytes in one element, as it is computed on.
     pub const fn size(self) -> usize {
         match self {
-            Self::Ub | Self::B => 1,
+            Self::Ub | Self::B | Self::Bf8 | Self::Hf8 => 1,
             Self::Uw | Self::W | Self::Hf | Self::Bf | Self::Uv | Self::V => 2,
-            Self::Ud | Self::D | Self::F | Self::Nf | Self::Vf => 4,
+            Self::Ud | Self::D | Self::F | Self::Tf32 | Self::Nf | Self::Vf => 4,
             Self::Uq | Self::Q | Self::Df => 8,
         }
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(
-            self,
-            Self::Hf | Self::Bf | Self::F | Self::Nf | Self::Df | Self::Vf
-        )
+        use DataType::*;
+        matches!(self, Hf | Bf | F | Nf | Df | Vf | Bf8 | Hf8 | Tf32)
     }
 
     pub const fn is_signed_int(self) -> bool {

@@ -95,6 +95,8 @@ fn obstacle(instruction: &Instruction) -> Option<&'static str> {
     let is_computed = instruction.jump.is_none() && instruction.opcode != Opcode::Ret;
     if branches && is_computed || instruction.opcode == Opcode::Calla {
         Some("jumps to an address that is only known when it runs")
+    } else if matches!(instruction.opcode, Opcode::Brd | Opcode::Brc) {
+        Some("parts its channels with `brd` or `brc`")
     } else if !branches && names(Register::Ip) {
         Some("reads the instruction pointer")
     } else if instruction.send.is_none() && names(Register::Scalar) {

@@ -8,7 +8,7 @@ use super::lane::Int;
 use super::loops::Input;
 use super::{Alu, Class, Value};
 use crate::error::Fault;
-use crate::registers::TEMPORARIES;
+use crate::registers::{TEMPORARIES, set};
 
 impl Alu<'_> {
     pub(super) fn integer<T: Int>(&mut self, class: Class) -> Result<Value, Fault> {
@@ -73,6 +73,7 @@ impl Alu<'_> {
                 })
             }
             Opcode::Dp4a => return self.byte_dot_product(),
+            Opcode::Sad2 | Opcode::Sada2 => return self.sum_of_differences(),
             Opcode::Addc | Opcode::Subb => return self.with_carry(),
             _ => return self.bit_operation(),
         };
@@ -199,6 +200,33 @@ impl Alu<'_> {
         Ok(Value {
             input,
             class: Class::I64,
+        })
+    }
+
+    /// The hardware leaves the odd lanes undefined. Here they repeat their pair's differences.
+    fn sum_of_differences(&mut self) -> Result<Value, Fault> {
+        let (class, lanes) = (Class::I64, self.steps.lanes);
+        if lanes == 1 {
+            return Err(self.unmodelled());
+        }
+        let [a, b] = self.sources(class)?;
+        let addend = match self.instruction.opcode {
+            Opcode::Sada2 => self.read(&self.implicit_accumulator()?, self.dst.ty, class)?,
+            _ => Input::Constant(0),
+        };
+        let at = self.steps.temporary(8);
+        self.steps.push(move |file, _| {
+            for lane in 0..lanes {
+                let value = |input: Input, lane| input.lane::<u64>(file, lane) as i64;
+                let difference = |lane| value(a, lane).abs_diff(value(b, lane));
+                let sum = difference(lane & !1).wrapping_add(difference(lane | 1));
+                let total = sum.wrapping_add_signed(value(addend, lane));
+                set(file, at + 8 * lane, total);
+            }
+        });
+        Ok(Value {
+            input: Input::Packed(at),
+            class,
         })
     }
 

@@ -12,6 +12,7 @@ mod integer;
 mod lane;
 mod loops;
 mod math;
+mod narrow;
 mod place;
 mod rounding;
 mod source;
@@ -113,9 +114,12 @@ pub(crate) fn lower(
         grf_bytes,
         steps,
     };
+    let mut types = instruction.sources().map(Source::ty).chain([dst.ty]);
     match instruction.opcode {
-        Opcode::Cmp | Opcode::Cmpn => alu.compare()?,
         Opcode::Dpas(shape) => alu.systolic(shape)?,
+        Opcode::Srnd => alu.narrow_conversion()?,
+        _ if types.any(narrow::is_narrow) => alu.narrow_conversion()?,
+        Opcode::Cmp | Opcode::Cmpn => alu.compare()?,
         _ if alu.copy_narrow()? => {}
         _ => {
             let result = alu.result()?;

@@ -47,6 +47,21 @@ impl Alu<'_> {
         })
     }
 
+    /// A source's bits in 32-bit lanes, whatever its type.
+    pub(super) fn raw_source(&mut self, index: usize) -> Result<Input, Fault> {
+        match self.operand(index)? {
+            source if source.ty().size() == 8 => Err(self.unmodelled()),
+            Source::Immediate { ty, bits } => Ok(self.immediate(ty, bits, Class::U32)),
+            Source::Register(source) if source.negate || source.abs => Err(Fault::not_modelled(
+                "a source modifier on a conversion to or from BF8, HF8 or TF32, or on `srnd`",
+            )),
+            Source::Register(source) => {
+                let place = self.source_place(&source)?;
+                Ok(self.elements(&place, source.ty, Class::U32))
+            }
+        }
+    }
+
     /// What `place` holds, as a source without modifiers would read it.
     pub(super) fn read(
         &mut self,

@@ -5,7 +5,7 @@ use eusim_core::bits::set_bits;
 use eusim_isa::{DataType, Location, Register, Source, Systolic};
 use half::{bf16, f16};
 
-use super::Alu;
+use super::{Alu, narrow};
 use crate::error::Fault;
 use crate::registers::{GRFS, TEMPORARIES, get, set};
 
@@ -30,6 +30,9 @@ impl Matrix {
         match self.ty {
             DataType::F | DataType::Bf => f32::from_bits(top).into(),
             DataType::Hf => f16::from_bits((top >> 16) as u16).to_f64_const(),
+            DataType::Tf32 => narrow::from_tf32(top).into(),
+            DataType::Bf8 => narrow::from_bf8((top >> 24) as u8).to_f64_const(),
+            DataType::Hf8 => narrow::from_hf8((top >> 24) as u8).to_f64_const(),
             ty if ty.is_signed_int() => (top as i32 >> (32 - self.bits)).into(),
             _ => (top >> (32 - self.bits)).into(),
         }
@@ -87,12 +90,15 @@ impl Alu<'_> {
             rows * lanes,
         )?;
         let is_float = result.ty.is_float();
-        let is_legal = |part: Matrix| {
-            part.ty.is_float() == is_float
-                && part.bits == if is_float { 16 } else { part.bits.min(8) }
+        let is_legal = |part: Matrix| match part.ty {
+            DataType::F => false,
+            ty if is_float => ty.is_float() && part.bits == 8 * ty.size(),
+            ty => !ty.is_float() && part.bits <= 8,
         };
-        let has_legal_sums = matches!((is_float, result.bits), (_, 32) | (true, 16));
+        let has_legal_sums = matches!((is_float, result.bits), (_, 32) | (true, 16))
+            && !narrow::is_narrow(result.ty);
         if usize::from(shape.depth) != DEPTH
+            || is_float && weight_bits != activation_bits
             || rows > MOST_ROWS
             || lanes > MOST_LANES
             || !(has_legal_sums && is_legal(weights) && is_legal(activations))

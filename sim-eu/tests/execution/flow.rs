@@ -75,6 +75,59 @@ fn a_call_takes_only_its_lanes() {
 }
 
 #[test]
+fn a_jump_table_counts_from_the_jmpi_from_gen12_on() {
+    // IGC adds one entry to the index there.
+    for (platform, first) in [
+        ("skl", 0),
+        ("icl", 0),
+        ("tgl", 16),
+        ("dg2", 16),
+        ("lnl", 16),
+    ] {
+        let text = "
+            jmpi(1) g0<0,1,0>D { WE_all }
+            jmpi(1) JIP: zero { WE_all }
+            jmpi(1) JIP: one { WE_all }
+            zero:
+            add(1) g0.1<1>D g0.1<0,1,0>D 10D
+            one:
+            add(1) g0.1<1>D g0.1<0,1,0>D 1D";
+        for (index, sum) in [(0, 11), (1, 1)] {
+            let mut rig = Rig::new(platform, text);
+            let [_, result]: [u32; 2] = rig.set(0, [first + 16 * index, 0]).run(1).get(0);
+            assert_eq!(result, sum, "{platform}");
+        }
+    }
+}
+
+#[test]
+fn brd_takes_some_lanes_away_and_brc_brings_them_back() {
+    let fixed = ["JIP: odd", "JIP: even UIP: end"];
+    let through_registers = ["g40<0,1,0>D", "g40.2<0,1,0>D"];
+    for [diverge, converge] in [fixed, through_registers] {
+        let text = format!(
+            "mov(1) g40<1>D 48D {{ WE_all }}
+            mov(1) g40.2<1>D -48D {{ WE_all }}
+            mov(1) g40.3<1>D 32D {{ WE_all }}
+            and.nz.f0.0(8) null<1>UD g10<8,8,1>UD 1UD
+            (+f0.0) brd(8) {diverge}
+            even:
+            shr(8) g20<1>UD g10<8,8,1>UD 1UD
+            brc(8) JIP: end UIP: end
+            odd:
+            not(8) g20<1>UD g10<8,8,1>UD
+            brc(8) {converge}
+            nop
+            end:
+            xor(8) g20<1>UD g20<8,8,1>UD 4UD"
+        );
+        agrees("tgl", &text, |a: u32, _, _| {
+            (if a & 1 != 0 { !a } else { a >> 1 }) ^ 4
+        });
+    }
+}
+
+#[test]
 fn a_jump_into_nothing_is_an_error() {
     let mut rig = Rig::new("tgl", "ret(8) g40<2,2,1>D");
     assert_eq!(rig.set(40, 0x123u32).fault(0xff), Fault::WildJump(0x123));

@@ -141,3 +141,17 @@ fn comparisons_go_by_value() {
         |a: u32, b, c| if c & 1 != 0 { a } else { b },
     );
 }
+
+#[test]
+fn sad2_sums_the_differences_of_each_pair() {
+    let (a, b) = (
+        [0u8, 255, 9, 3, 200, 100, 7, 7],
+        [255u8, 0, 4, 5, 1, 2, 7, 7],
+    );
+    let text = "
+        sad2(8) acc0<1>UW g10<8,8,1>UB g12<8,8,1>UB
+        sada2(8) g20<1>UW g10<8,8,1>UB g14<0,1,0>UB";
+    let mut rig = crate::Rig::new("skl", text);
+    let sums: [[u16; 2]; 4] = rig.set(10, a).set(12, b).set(14, 7u8).run(0xff).get(20);
+    assert_eq!(sums.map(|pair| pair[0]), [510 + 255, 7 + 6, 297 + 286, 0]);
+}

@@ -3,6 +3,7 @@
 mod float;
 mod flow;
 mod integer;
+mod narrow;
 mod regions;
 mod systolic;
 
@@ -18,7 +19,7 @@ use eusim_units::Memory;
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
 
-/// A SIMD16 thread on a platform with 32-byte registers.
+/// A SIMD16 thread. Its registers are set and read in units of 32 bytes.
 struct Rig {
     kernel: Kernel,
     thread: Thread,

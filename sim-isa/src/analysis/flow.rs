@@ -73,19 +73,21 @@ struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    fn new(program: &'a Program) -> Self {
+    fn new(program: &'a Program, start: InstIndex) -> Self {
         let after = |test: fn(&Instruction) -> bool| {
             let all = program.instructions.iter().enumerate();
             all.filter(|(_, (_, inst))| test(inst))
                 .map(|(at, _)| at + 1)
                 .collect()
         };
+        let mut landing_sites: Vec<usize> =
+            after(|inst| ends_thread(inst) || matches!(inst.opcode, Opcode::Jmpi | Opcode::Ret));
+        // A function may lie before the kernel that calls it.
+        landing_sites.extend((start.get() > 0).then_some(0));
         Self {
             program,
             return_sites: after(is_call),
-            landing_sites: after(|inst| {
-                ends_thread(inst) || matches!(inst.opcode, Opcode::Jmpi | Opcode::Ret)
-            }),
+            landing_sites,
         }
     }
 
@@ -131,9 +133,7 @@ impl<'a> Code<'a> {
             Opcode::Jmpi | Opcode::Call | Opcode::Calla | Opcode::Ret => {
                 return Some(self.far_exits(instruction, next, jip));
             }
-            Opcode::Brd | Opcode::Brc if instruction.jump.is_none() => {
-                return Some(self.far_exits(instruction, next, None));
-            }
+            Opcode::Brd | Opcode::Brc => return Some(self.unstructured_exits(next, [jip, uip])),
             Opcode::Endif | Opcode::Join => None,
             Opcode::If => self.after_then(at, instruction),
             Opcode::While => jip,
@@ -155,6 +155,17 @@ impl<'a> Code<'a> {
         })
     }
 
+    /// Of `brd` and `brc`. Their channels part and meet in any order, so nothing is known of them.
+    fn unstructured_exits(&self, next: usize, fixed: [Option<usize>; 2]) -> Exits {
+        let mut targets = self.landing_sites.clone();
+        targets.extend(fixed.into_iter().flatten().chain([next]));
+        Exits {
+            parks: targets.clone(),
+            unknown: true,
+            ..Exits::uniform(targets)
+        }
+    }
+
     /// Of a jump, call or return.
     fn far_exits(&self, instruction: &Instruction, next: usize, jip: Option<usize>) -> Exits {
         let returns = instruction.opcode == Opcode::Ret;
@@ -173,7 +184,6 @@ impl<'a> Code<'a> {
         let parks = match instruction.opcode {
             Opcode::Ret if predicated => self.return_sites.clone(),
             Opcode::Call | Opcode::Calla if predicated => vec![next],
-            Opcode::Brd | Opcode::Brc => targets.clone(),
             _ => Vec::new(),
         };
         Exits {
@@ -186,7 +196,7 @@ impl<'a> Code<'a> {
 
 impl Flow {
     pub fn new(program: &Program, start: InstIndex) -> Self {
-        let code = Code::new(program);
+        let code = Code::new(program, start);
         let count = program.instructions.len();
         let mut exits: Vec<_> = (0..count).map(|at| code.exits(at)).collect();
 

@@ -95,6 +95,9 @@ pub fn footprint(
         value,
         pieces,
     };
+    if instruction.send.is_some() || is_branch(instruction.opcode) {
+        builder.whole_pointers();
+    }
     match (instruction.send, instruction.opcode) {
         (Some(send), _) => return Some(builder.send(send)),
         (_, Opcode::Dpas(shape)) => builder.systolic(shape),
@@ -102,6 +105,8 @@ pub fn footprint(
         (_, Opcode::Sync(_)) => builder.control(Role::Descriptor, 4),
         // A return address is followed by the mask of the channels that called.
         (_, Opcode::Ret) => builder.control(Role::Target, 8),
+        // JIP is followed by UIP.
+        (_, Opcode::Brc) => builder.control(Role::Target, 8),
         _ if is_branch(instruction.opcode) => builder.control(Role::Target, 4),
         _ => builder.arithmetic(),
     }
@@ -175,6 +180,15 @@ impl Builder<'_> {
         }
     }
 
+    /// Lists the a0 words of an instruction whose operands have no rows.
+    fn whole_pointers(&mut self) {
+        let sources = [0, 1].map(|index| self.source(index).map(|source| source.location));
+        let dst = self.instruction.dst.map(|dst| dst.location);
+        for location in sources.into_iter().chain([dst]).flatten() {
+            self.pointer(location, 0, None);
+        }
+    }
+
     /// Lists `bytes`, counted from an operand's start or from that of its `row`.
     fn operand(
         &mut self,
@@ -235,7 +249,7 @@ impl Builder<'_> {
         };
         if matches!(
             instruction.opcode,
-            Opcode::Mac | Opcode::Mach | Opcode::Macl
+            Opcode::Mac | Opcode::Mach | Opcode::Macl | Opcode::Sada2
         ) {
             for lane in lanes.clone() {
                 self.push(Role::Source(3), Some(lane), true, accumulator(lane));
@@ -288,6 +302,12 @@ impl Builder<'_> {
                     _ => 4,
                 };
                 (0..terms).for_each(|term| read(element_of(own & !3 | term)));
+            }
+            (Opcode::Sad2 | Opcode::Sada2, _) => {
+                [own & !1, own | 1]
+                    .map(element_of)
+                    .into_iter()
+                    .for_each(read);
             }
             _ => read(element_of(own)),
         }
@@ -369,7 +389,8 @@ impl Builder<'_> {
         // A binding table index, in the low byte, does not change where things are. Nor does a
         // sampler index, above it.
         let indices = if send.sfid == SAMPLER { 0xfff } else { 0xff };
-        let message = (unknown <= indices)
+        let is_unit_known = send.sfid != 0 || extended_unknown == 0;
+        let message = (unknown <= indices && is_unit_known)
             .then(|| Message::of_send(generation, &send, [descriptor, extended], exec_size).ok())
             .flatten();
 

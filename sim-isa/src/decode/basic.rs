@@ -196,6 +196,7 @@ pub(super) const XE2: Fields = Fields {
             ..GEN12.src[1]
         },
     ],
+    register_types: choices![Ub Uw Ud Uq B W D Q Bf8 Hf F Df Hf8 Bf Tf32],
     ..GEN12
 };
 
@@ -336,7 +337,7 @@ impl Decoder {
         )
     }
 
-    fn location(&self, fields: &Operand, is_macro: bool) -> Location {
+    pub(super) fn location(&self, fields: &Operand, is_macro: bool) -> Location {
         let word = self.word;
         // Channel selects and math macro registers take the place of an offset's low bits.
         let kept = if self.is_align16() {

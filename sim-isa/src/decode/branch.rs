@@ -4,7 +4,7 @@ use eusim_core::platform::Generation;
 
 use super::basic::{IMMEDIATE, Operand};
 use super::field::{Field, field};
-use super::{DecodeCause, Decoded, Decoder};
+use super::{Decoded, Decoder};
 use crate::Opcode::{self, *};
 use crate::{
     DataType, Destination, Instruction, Jump, Location, Region, RegisterSource, Select, Source,
@@ -25,7 +25,7 @@ impl Decoder {
 
         if matches!(opcode, Call | Calla) {
             instruction.dst = Some(Destination {
-                location: self.dword(&fields.dst)?,
+                location: self.dword(&fields.dst),
                 ty: DataType::D,
                 stride: 1,
                 select: Select::None,
@@ -39,7 +39,7 @@ impl Decoder {
         };
         if in_register {
             instruction.src[0] = Some(Source::Register(RegisterSource {
-                location: self.dword(&fields.src[target])?,
+                location: self.dword(&fields.src[target]),
                 ty: DataType::D,
                 region: Region::SCALAR,
                 negate: false,
@@ -62,14 +62,12 @@ impl Decoder {
     }
 
     /// A branch's register operand, whose type and region are implied.
-    fn dword(&self, fields: &Operand) -> Decoded<Location> {
-        if self.word.is_set(fields.indirect) {
-            return Err(DecodeCause::NotModelled(
-                "a branch with an indirect operand",
-            ));
+    fn dword(&self, fields: &Operand) -> Location {
+        if self.isa.generation < Generation::Gen12 {
+            return self.location(fields, false);
         }
         // On Xe2, the branch control bit is the destination's lowest offset bit.
         let byte = self.word.byte(fields.byte) & !1;
-        Ok(self.direct(self.word.is_set(fields.is_grf), fields.number, byte))
+        self.direct(self.word.is_set(fields.is_grf), fields.number, byte)
     }
 }

@@ -27,7 +27,7 @@ use crate::{Instruction, Program};
 const OPCODE: Field = field![6:0];
 const COMPACTED: Field = field![29];
 
-/// Bytes that are not an instruction of the platform, or not one that eusim models.
+/// Bytes that are not an instruction of the platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot decode the instruction at offset {:#x}: {cause}", offset.0)]
 pub struct DecodeError {
@@ -44,8 +44,6 @@ pub enum DecodeCause {
     Reserved { field: &'static str, value: u32 },
     #[error("{0}; the code may be for another platform")]
     Malformed(&'static str),
-    #[error("eusim does not model {0}")]
-    NotModelled(&'static str),
 }
 
 type Decoded<T> = Result<T, DecodeCause>;

@@ -4,7 +4,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 
 use super::field::{Field, field};
-use super::{DecodeCause, Decoded, Decoder};
+use super::{Decoded, Decoder};
 use crate::{
     DataType, Descriptor, Destination, Instruction, Location, Opcode, Region, Register, Select,
     Send, Source,
@@ -12,7 +12,8 @@ use crate::{
 
 pub(super) struct Fields {
     end_of_thread: Field,
-    indirect_operands: Field,
+    /// Where the destination and src0 are indirect: each one's switch, word of a0 and offset.
+    indirect: [[Field; 3]; 2],
     /// Absent where src0 is always a general register.
     src0_is_grf: Option<Field>,
     src1_is_grf: Field,
@@ -29,7 +30,10 @@ pub(super) struct Fields {
 
 pub(super) const GEN9: Fields = Fields {
     end_of_thread: field![127],
-    indirect_operands: field![79, 63],
+    indirect: [
+        [field![63], field![60:57], field![62, 56:52].times(16)],
+        [field![79], field![76:73], field![78, 72:68].times(16)],
+    ],
     src0_is_grf: None,
     src1_is_grf: field![36],
     src1_number: field![51:44],
@@ -44,7 +48,7 @@ pub(super) const GEN9: Fields = Fields {
 
 pub(super) const GEN12: Fields = Fields {
     end_of_thread: field![34],
-    indirect_operands: field![],
+    indirect: [[field![]; 3]; 2],
     src0_is_grf: Some(field![66]),
     src1_is_grf: field![98],
     src1_number: field![111:104],
@@ -76,9 +80,6 @@ const SFID_UGM: u8 = 0xf;
 
 impl Decoder {
     pub(super) fn send(&self, opcode: Opcode) -> Decoded<Instruction> {
-        if self.word.is_set(self.encoding.send.indirect_operands) {
-            return Err(DecodeCause::NotModelled("a send with an indirect operand"));
-        }
         let mut instruction = self.header(opcode, None)?;
         instruction.saturate = false;
         if self.isa.generation < Generation::Gen12 && matches!(opcode, Opcode::Send | Opcode::Sendc)
@@ -92,7 +93,10 @@ impl Decoder {
     /// Laid out as a basic instruction, with the descriptor as src1.
     fn one_payload(&self, instruction: Instruction) -> Decoded<Instruction> {
         let (word, src0) = (self.word, &self.encoding.basic.src[0]);
-        let location = self.direct(word.is_set(src0.is_grf), src0.number, 0);
+        let location = match self.location(src0, false) {
+            Location::Direct { register, .. } => Location::Direct { register, byte: 0 },
+            indirect => indirect,
+        };
         // The hardware ignores the region, and the extended descriptor can leave any bits in it.
         let region = self.region(src0).unwrap_or(Region::SCALAR);
         let send = Send {
@@ -125,7 +129,14 @@ impl Decoder {
             Register::Scalar => (word.byte(GATHER_BYTE), 0),
             _ => (0, word.get(fields.src1_length)),
         };
-        let src0 = Location::Direct { register, byte };
+        let [dst, src0] = fields.indirect.map(|[is_indirect, address, offset]| {
+            word.is_set(is_indirect).then(|| Location::Indirect {
+                address: word.byte(address),
+                offset: word.signed(offset) as i16,
+            })
+        });
+        let dst = dst.unwrap_or(self.direct(word.is_set(basic.dst.is_grf), basic.dst.number, 0));
+        let src0 = src0.unwrap_or(Location::Direct { register, byte });
         let src1 = self.direct(word.is_set(fields.src1_is_grf), fields.src1_number, 0);
 
         let mut send = Send {
@@ -157,7 +168,7 @@ impl Decoder {
         let whole = |location| Some(Source::plain(location, DataType::Ud, Region::new(8, 8, 1)));
         Ok(Instruction {
             dst: Some(Destination {
-                location: self.direct(word.is_set(basic.dst.is_grf), basic.dst.number, 0),
+                location: dst,
                 ty: DataType::Ud,
                 stride: 1,
                 select: Select::None,

@@ -53,6 +53,8 @@ fn with_32_tokens(value: u32, opcode: Opcode, generation: Generation) -> Option<
         0x80..=0x9f => (None, token(Destination, sbid)),
         0xa0..=0xbf => (None, token(Source, sbid)),
         0xc0..=0xdf => (None, token(Set, sbid)),
+        // NoAccSBSet, which only keeps the hardware from tracking the accumulator.
+        0xf0 => (None, None),
         0x100.. => {
             let pairs = match opcode {
                 Opcode::Send | Opcode::Sendc => [(All, Set), (Float, Set), (Int, Set)],

@@ -156,6 +156,7 @@ pub(super) const XE2: Fields = Fields {
         GEN12.src[1].in_words(),
         GEN12.src[2].in_words(),
     ],
+    float_types: choices![Bf8 Hf F Df Hf8 Bf Tf32],
     ..GEN12
 };
 
@@ -243,7 +244,7 @@ impl Decoder {
             self.pick(
                 "sub-byte precision",
                 DPAS_SUB_BYTE[index],
-                choices![whole 4 2],
+                choices![whole 4 2 1],
             )
         };
         let systolic = Systolic {

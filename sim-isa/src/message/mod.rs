@@ -40,6 +40,7 @@ const UGM: u8 = 15;
 
 const MESSAGE_LENGTH: Bits = bits(28, 25);
 const RESPONSE_LENGTH: Bits = bits(24, 20);
+const EXTENDED_SFID: Bits = bits(3, 0);
 const GATEWAY_FUNCTION: Bits = bits(3, 0);
 const SPAWNER_OPCODE: Bits = bits(0, 0);
 
@@ -175,7 +176,12 @@ impl Message {
             exec_size,
             ex_bso: send.ex_bso,
         };
-        Self::of_request(send.sfid, request)
+        // Before Gen12, iga leaves the shared function to an extended descriptor in a0.
+        let sfid = match send.sfid {
+            0 if in_a0 && generation < Generation::Gen12 => EXTENDED_SFID.of(extended) as u8,
+            sfid => sfid,
+        };
+        Self::of_request(sfid, request)
     }
 
     /// Decodes a `send` whose descriptors are immediates.

@@ -139,6 +139,8 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("addc", Opcode::Addc, BINARY),
     op("subb", Opcode::Subb, BINARY),
     op("avg", Opcode::Avg, BINARY),
+    op("sad2", Opcode::Sad2, BINARY).until(Gen9),
+    op("sada2", Opcode::Sada2, BINARY).until(Gen9),
     op("mul", Opcode::Mul, BINARY),
     op("mac", Opcode::Mac, BINARY),
     op("mach", Opcode::Mach, BINARY),
@@ -150,6 +152,7 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("rndd", Opcode::Rndd, UNARY),
     op("rnde", Opcode::Rnde, UNARY),
     op("rndz", Opcode::Rndz, UNARY),
+    op("srnd", Opcode::Srnd, BINARY).since(Xe2),
     op("line", Opcode::Line, BINARY).until(Gen9),
     op("pln", Opcode::Pln, BINARY).until(Gen9),
     op("lrp", Opcode::Lrp, TERNARY).until(Gen9),
@@ -208,6 +211,7 @@ pub const TYPES: Names<DataType> = {
     Names(&[
         (Ub, "UB"), (B, "B"), (Uw, "UW"), (W, "W"), (Ud, "UD"), (D, "D"), (Uq, "UQ"), (Q, "Q"),
         (Hf, "HF"), (Bf, "BF"), (F, "F"), (Df, "DF"), (Nf, "NF"), (Uv, "UV"), (V, "V"), (Vf, "VF"),
+        (Bf8, "BF8"), (Hf8, "HF8"), (Tf32, "TF32"),
     ])
 };
 

@@ -167,7 +167,7 @@ impl<'a> Reader<'a> {
         let mut element_bits = [0; 2];
         if self.cursor.eat(".b") {
             let mend = "give the bits of src1's and src2's elements, as in dpas.8x4.b4x8(8)";
-            let allowed = |n| matches!(n, 2 | 4 | 8 | 16 | 32);
+            let allowed = |n| matches!(n, 1 | 2 | 4 | 8 | 16 | 32);
             element_bits[0] = self.cursor.number("an element size", allowed, mend)?;
             self.cursor.expect("x", mend)?;
             element_bits[1] = self.cursor.number("an element size", allowed, mend)?;

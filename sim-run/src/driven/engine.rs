@@ -1,6 +1,7 @@
 //! Runs what the command streamer asks for on the simulated GPU.
 
 mod bindless;
+mod rehearsal;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -30,8 +31,8 @@ pub(super) struct Simulator {
     pub hurries_to_chosen: bool,
     plan: Plan,
     state: State,
-    /// In the plan's mode, and functional.
-    gpus: [Gpu; 2],
+    /// In the plan's mode, functional, and for rehearsals, which must not move the others' clocks.
+    gpus: [Gpu; 3],
     comparer: Comparer,
     rebinder: Rebinder,
     log: Arc<Mutex<Log>>,
@@ -99,7 +100,7 @@ impl Simulator {
             mode: Mode::Functional,
             ..plan.options
         };
-        let gpus = [plan.options, hurried]
+        let gpus = [plan.options, hurried, hurried]
             .map(|options| options.gpu(machine, settings.seed, settings.instruction_limit));
         Self {
             hurries_to_chosen: false,
@@ -221,6 +222,7 @@ impl Engine for Simulator {
         mut state: ComputeDispatch,
     ) -> Result<Cycle, EngineError> {
         let turn = self.turn();
+        let loaded = &rehearsal::with_targets(&mut self.gpus[2], memory, loaded, &state);
         let (bound, kernel, onlooker) = self.walked(&turn, memory, loaded, &mut state)?;
         let loaded = &bound.loaded;
         let (gpu, progress) = self.gpu(&turn);
