@@ -4,6 +4,7 @@ mod cache;
 pub mod compile;
 pub mod driven;
 mod error;
+mod launcher;
 mod outcome;
 mod picture;
 pub mod recording;

@@ -145,9 +145,7 @@ pub fn main() -> ExitCode {
         .with_ansi(std::io::stderr().is_terminal())
         .log_internal_errors(false)
         .init();
-    if let Ok(path) = std::env::current_exe() {
-        mesa::COMMAND.get_or_init(|| path);
-    }
+    mesa::use_this_program();
 
     let result = match command {
         Command::Run {

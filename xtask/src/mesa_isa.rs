@@ -8,12 +8,15 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
-use eusim_isa::text::read_dump;
+use eusim_isa::text::{read_batches, read_dump};
 use eusim_isa::{Instruction, Program};
 use rayon::prelude::*;
 
 /// Tests share a process because Mesa takes seconds to set up its software doubles.
 const BATCH: usize = 64;
+/// The release whose text eusim prints.
+const PRINTED: &str = "25.0";
+const HEADER: &str = "Native code for ";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,12 +26,18 @@ pub struct Args {
     wrapper: PathBuf,
     #[arg(long, default_value = crate::conformance::piglit::FOLDER)]
     piglit: PathBuf,
-    /// Keeps the logs, in a folder for each platform. Every `.log` file there is checked.
+    /// The release of Mesa that the wrapper runs. eusim prints only 25.0's text, and reads all.
+    #[arg(long, default_value = PRINTED)]
+    mesa: String,
+    /// Keeps the logs, in a folder for each release and platform. Every `.log` file there is checked.
     #[arg(long, default_value = "target/mesa-isa")]
     logs: PathBuf,
     /// Checks the logs that are there, and runs no test.
     #[arg(long)]
     cached: bool,
+    /// Checks the code that `INTEL_DEBUG=bat` lists too. The logs are then far longer.
+    #[arg(long)]
+    batches: bool,
     /// Checks only these platforms.
     #[arg(long, value_delimiter = ',', default_values = Machine::NAMES)]
     platform: Vec<String>,
@@ -48,20 +57,24 @@ pub fn run(args: &Args) -> Result<()> {
     let mut examples = BTreeMap::new();
     for platform in &args.platform {
         let isa = Machine::builtin(platform)?.isa;
-        let folder = args.logs.join(platform);
+        let folder = args.logs.join(&args.mesa).join(platform);
         fs::create_dir_all(&folder)?;
         if !args.cached {
             tests
                 .par_chunks(BATCH)
                 .try_for_each(|batch| collect(args, platform, batch, &folder))?;
         }
-        let tally = check_folder(&folder, isa)?;
+        let tally = check_folder(&folder, isa, args.mesa == PRINTED)?;
         ensure!(
             tally.shaders > 0,
             "no log in {} has a shader",
             folder.display()
         );
-        let faults = tally.faults.map(|count| count.to_string()).join(" | ");
+        let mut faults = tally.faults.map(|count| count.to_string());
+        if !tally.compares_printing {
+            faults[Fault::PrintedOtherwise as usize].clear();
+        }
+        let faults = faults.join(" | ");
         println!(
             "| {platform} | {} | {} | {faults} |",
             tally.shaders, tally.instructions
@@ -103,13 +116,14 @@ fn collect(args: &Args, platform: &str, batch: &[&str], folder: &Path) -> Result
     // Mesa writes a word at a time, which is slow through a pipe.
     let log = fs::File::create(&partial)?;
     let mut rest = batch;
+    let batches = if args.batches { ",bat" } else { "" };
     while !rest.is_empty() {
         let output = Command::new(&args.wrapper)
             .arg(platform)
             .arg(args.piglit.join("bin/shader_runner"))
             .args(rest.iter().map(|test| args.piglit.join(test)))
             .args(["-auto", "-fbo", "-report-subtests"])
-            .env("INTEL_DEBUG", "vs,tcs,tes,gs,fs,cs,hex")
+            .env("INTEL_DEBUG", format!("vs,tcs,tes,gs,fs,cs,hex{batches}"))
             .env("MESA_SHADER_CACHE_DISABLE", "1")
             .stdin(Stdio::null())
             .stderr(log.try_clone()?)
@@ -139,6 +153,7 @@ enum Fault {
 
 #[derive(Default)]
 struct Tally {
+    compares_printing: bool,
     shaders: usize,
     instructions: usize,
     faults: [usize; 4],
@@ -151,29 +166,40 @@ struct Tally {
 /// An instruction of Mesa's listing, cut up without eusim's reader.
 #[derive(Default)]
 struct Listed {
-    /// Any `LABELn:` before it.
+    /// Any `LABELn:` or `Ln:` before it.
     label: String,
     hex: String,
     text: String,
 }
 
-fn check_folder(folder: &Path, isa: Isa) -> Result<Tally> {
+fn check_folder(folder: &Path, isa: Isa, compares_printing: bool) -> Result<Tally> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         paths.push(entry?.path());
     }
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "log"));
     paths.sort();
-    let mut tally = Tally::default();
+    let mut tally = Tally {
+        compares_printing,
+        ..Tally::default()
+    };
     for path in paths {
         let log = read(&path)?;
         let mut programs = Vec::new();
-        for shader in log.split("Native code for ").skip(1) {
-            programs.push(
-                tally
-                    .check(&listing(shader), isa)
-                    .with_context(|| format!("in {}", path.display()))?,
-            );
+        let mut nir = "";
+        let parts: Vec<_> = log.split(HEADER).collect();
+        for pair in parts.windows(2) {
+            if let Some(start) = pair[0].rfind("NIR (") {
+                nir = pair[0][start..].split("\nimpl ").next().unwrap_or("");
+            }
+            let header: String = pair[1].split_inclusive('\n').take(2).collect();
+            let header = format!("{nir}\n{HEADER}{header}");
+            let program = tally.check(&header, &listing(pair[1]), isa);
+            programs.push(program.with_context(|| format!("in {}", path.display()))?);
+        }
+        if let Err(cause) = check_batches(&log, isa) {
+            let example = format!("{}: {cause}", path.display());
+            tally.fault(Fault::ReadOtherwise, "batch", example);
         }
         // With its hex, the whole log must load as it stands.
         if let Some(programs) = programs
@@ -195,23 +221,56 @@ fn check_folder(folder: &Path, isa: Isa) -> Result<Tally> {
     Ok(tally)
 }
 
+/// The code in a log's batches must be the same with its hex and without.
+fn check_batches(log: &str, isa: Isa) -> Result<()> {
+    let plain = log
+        .lines()
+        .flat_map(|line| [split_hex(line).map_or(line, |(_, text)| text), "\n"]);
+    let plain: String = plain.collect();
+    for (decoded, read) in read_batches(log, isa)?
+        .iter()
+        .zip(read_batches(&plain, isa)?)
+    {
+        let [decoded_code, read_code] = [decoded, &read].map(|command| {
+            command
+                .kernels
+                .iter()
+                .flat_map(|kernel| &kernel.instructions)
+        });
+        for ((_, one), (_, other)) in decoded_code.zip(read_code) {
+            ensure!(
+                one.is_equivalent(other),
+                "after line {}, `{:#}` reads as `{:#}`",
+                decoded.line,
+                one.display(isa),
+                other.display(isa)
+            );
+        }
+    }
+    Ok(())
+}
+
+fn split_hex(line: &str) -> Option<(&str, &str)> {
+    let is_byte = |word: &&str| word.len() == 2 && u8::from_str_radix(word, 16).is_ok();
+    let has_hex = line.split(' ').take_while(is_byte).count() >= 8;
+    line.split_at_checked(3 * 16).filter(|_| has_hex)
+}
+
 fn listing(shader: &str) -> Vec<Listed> {
     let mut listing: Vec<Listed> = Vec::new();
     let mut label = "";
-    for line in shader.lines().take_while(|line| !line.starts_with("NIR (")) {
-        let is_byte = |word: &str| word.len() == 2 && u8::from_str_radix(word, 16).is_ok();
-        if line.starts_with("LABEL") {
+    let is_own = |line: &&str| !line.starts_with("NIR (") && !line.starts_with("0x");
+    for line in shader.lines().take_while(is_own) {
+        if line.starts_with('L') && line.ends_with(':') {
             label = line;
-        } else if line.split(' ').take_while(|word| is_byte(word)).count() >= 8
-            && let Some((hex, text)) = line.split_at_checked(3 * 16)
-        {
+        } else if let Some((hex, text)) = split_hex(line) {
             let label = std::mem::take(&mut label).into();
             listing.push(Listed {
                 label,
                 hex: hex.into(),
                 text: squeeze(text),
             });
-        } else if let Some(send) = listing.last_mut().filter(|last| !last.text.ends_with(';')) {
+        } else if let Some(send) = listing.last_mut().filter(|_| line.contains("MsgDesc:")) {
             send.text = format!("{} {}", send.text, squeeze(line));
         }
     }
@@ -236,15 +295,27 @@ impl Listed {
             .strip_prefix('(')
             .and_then(|text| text.split_once(") "));
         let text = unpredicated.map_or(self.text.as_str(), |(_, text)| text);
-        text.split('(').next().unwrap_or(text)
+        text.split('(').next().unwrap_or(text).trim_end()
+    }
+
+    /// Whether it cannot be read without the lines around it.
+    fn needs_its_program(&self) -> bool {
+        let is_label = |word: &str| {
+            word.strip_prefix('L')
+                .is_some_and(|rest| rest.parse::<u32>().is_ok())
+        };
+        self.text.contains("LABEL")
+            || self.text.contains(" sr0<0> ")
+            || self.text.split([' ', ':']).any(is_label)
     }
 
     /// Its mnemonic, and each of its other words with the numbers taken out.
     fn features(&self) -> impl Iterator<Item = String> {
-        let words = self.text.split(' ').map(|word| {
+        let code = self.text.split("//").next().unwrap_or("");
+        let words = code.split([' ', '{', '}']).map(|word| {
             let (word, region) = word.split_at(word.find('<').unwrap_or(word.len()));
             let hex = word.contains("0x");
-            let is_number = |c: char| c.is_ascii_digit() || (hex && matches!(c, 'a'..='f'));
+            let is_number = |c: char| c.is_ascii_digit() || (hex && c.is_ascii_hexdigit());
             word.replace(is_number, "") + region
         });
         words.chain([self.mnemonic().to_owned()])
@@ -261,7 +332,7 @@ impl Tally {
     }
 
     /// Gives the decoded program, if there is one.
-    fn check(&mut self, listing: &[Listed], isa: Isa) -> Result<Option<Program>> {
+    fn check(&mut self, header: &str, listing: &[Listed], isa: Isa) -> Result<Option<Program>> {
         ensure!(!listing.is_empty(), "a shader has no hex listing");
         self.shaders += 1;
         self.instructions += listing.len();
@@ -282,33 +353,12 @@ impl Tally {
             program.instructions.len() == listing.len(),
             "instructions have other sizes than Mesa's"
         );
-        let printed = program.to_string();
-        let mut source = String::new();
-        for (line, printed) in listing.iter().zip(printed.split_inclusive(';')) {
-            let (expected, printed) = (format!("{} {}", line.label, line.text), squeeze(printed));
-            if printed != expected.trim_start() {
-                self.fault(
-                    Fault::PrintedOtherwise,
-                    line.mnemonic(),
-                    format!("{}\n {expected}\n  {printed}", line.hex),
-                );
-            }
-            // A line that is refused keeps its hex, so that the rest of the shader is still checked.
-            let mut hex = "";
-            if !line.text.contains("LABEL") {
-                if let Err(error) = Program::parse(&line.text, isa) {
-                    self.fault(
-                        Fault::TextRefused,
-                        line.mnemonic(),
-                        format!("{}: {error}", line.text),
-                    );
-                    hex = &line.hex;
-                }
-                self.note_form(line);
-            }
-            source.extend([&line.label, hex, &line.text, "\n"]);
+        if self.compares_printing {
+            self.compare_printing(listing, &program);
         }
-        let read = Program::parse(&source, isa)?;
+        let alone = listing.iter().filter(|line| !line.needs_its_program());
+        alone.for_each(|line| self.note_form(line));
+        let read = self.read_text(header, listing, isa)?;
         ensure!(
             read.instructions.len() == listing.len(),
             "the text has other instructions than its hex"
@@ -318,15 +368,66 @@ impl Tally {
             .zip(&program.instructions)
             .zip(&read.instructions)
         {
-            if decoded != read {
+            // Mesa 25.0's text has every field, and later text only those that mean something.
+            let agrees = match self.compares_printing {
+                true => decoded == read,
+                false => decoded.0 == read.0 && decoded.1.is_equivalent(&read.1),
+            };
+            if !agrees {
                 self.fault(
                     Fault::ReadOtherwise,
                     line.mnemonic(),
-                    format!("{}\n  {decoded:?}\n  {read:?}", line.text),
+                    format!(
+                        "{}\n  {:#}\n  {:#}",
+                        line.text,
+                        decoded.1.display(isa),
+                        read.1.display(isa)
+                    ),
                 );
             }
         }
         Ok(Some(program))
+    }
+
+    fn compare_printing(&mut self, listing: &[Listed], program: &Program) {
+        for (line, printed) in listing.iter().zip(program.to_string().split_inclusive(';')) {
+            let (expected, printed) = (format!("{} {}", line.label, line.text), squeeze(printed));
+            if printed != expected.trim_start() {
+                self.fault(
+                    Fault::PrintedOtherwise,
+                    line.mnemonic(),
+                    format!("{}\n {expected}\n  {printed}", line.hex),
+                );
+            }
+        }
+    }
+
+    /// Reads the shader without its hex. A line that is refused keeps it, so that the rest is
+    /// still checked.
+    fn read_text(&mut self, header: &str, listing: &[Listed], isa: Isa) -> Result<Program> {
+        let read = |hex: &mut dyn FnMut(&Listed) -> bool| {
+            let lines = listing.iter().flat_map(|line| {
+                let hex = if hex(line) { &line.hex } else { "" };
+                [&line.label, hex, &line.text, "\n"]
+            });
+            let source: String = [header].into_iter().chain(lines).collect();
+            read_dump(&source, isa).map(|mut shaders| shaders.remove(0).program)
+        };
+        let program = read(&mut |_| false).or_else(|whole| {
+            let is_about_state = whole.cause.contains("sr0");
+            read(&mut |line| {
+                let error = match line.needs_its_program() {
+                    true => (is_about_state && line.text.contains(" sr0")).then(|| whole.clone()),
+                    false => Program::parse(&line.text, isa).err(),
+                };
+                if let Some(error) = &error {
+                    let example = format!("{}: {error}", line.text);
+                    self.fault(Fault::TextRefused, line.mnemonic(), example);
+                }
+                error.is_some()
+            })
+        });
+        program.with_context(|| format!("in the shader of {}", header.trim_end()))
     }
 
     fn note_form(&mut self, line: &Listed) {

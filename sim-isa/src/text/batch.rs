@@ -1,9 +1,11 @@
 //! Finds the commands in what `INTEL_DEBUG=bat` prints.
 
+use eusim_core::bits::bit;
 use eusim_core::platform::Isa;
 
 use super::cursor::Cursor;
-use super::dump::lines;
+use super::dump::{lines, unmarked_code_length};
+use super::misprints::Context;
 use super::read::read_program;
 use super::{TextError, clean};
 use crate::Program;
@@ -20,6 +22,18 @@ pub struct LoggedCommand {
     pub kernels: Vec<Program>,
 }
 
+impl LoggedCommand {
+    /// 3DSTATE_PS's Vector Mask Enable.
+    fn uses_vector_mask(&self) -> Option<bool> {
+        const PIXEL_SHADER: u32 = 0x7820;
+        let flags = self
+            .dwords
+            .get(3)
+            .filter(|_| self.dwords[0] >> 16 == PIXEL_SHADER)?;
+        Some(bit(30).is_set(*flags))
+    }
+}
+
 /// `ADDRESS: DWORD: NAME` starts a command, and `ADDRESS: DWORD : Dword N` is a dword of it or of
 /// some state that it points to.
 fn entry(line: &str) -> Option<(u64, u32, bool)> {
@@ -34,15 +48,19 @@ pub fn read_batches(text: &str, isa: Isa) -> Result<Vec<LoggedCommand>, TextErro
     const LONGEST_COMMAND: u64 = 1024;
     let text = clean(text);
     let (mut commands, mut start) = (Vec::<LoggedCommand>::new(), 0);
-    let mut listing = None;
+    let (mut listing, of_log) = (None, Context::of_log(&text));
     for (index, (offset, line)) in lines(&text).enumerate() {
         let (entry, is_header) = (entry(line), line.trim_start().starts_with(KERNEL_HEADER));
         if let Some(code) = listing.take_if(|_| entry.is_some() || is_header)
             && let Some(command) = commands.last_mut()
         {
-            command
-                .kernels
-                .push(read_program(Cursor::new(&text, code..offset), isa)?);
+            let context = Context {
+                uses_vector_mask: command.uses_vector_mask(),
+                ..of_log
+            };
+            let code = code..code + unmarked_code_length(&text[code..offset]);
+            let program = read_program(Cursor::new(&text, code), isa, context)?;
+            command.kernels.push(program);
         }
         match (entry, commands.last_mut()) {
             (Some((address, header, true)), _) => {

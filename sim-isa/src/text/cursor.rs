@@ -22,6 +22,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The rest as a text of its own, in which an error is cheap to place.
+    pub fn detached(&self) -> Self {
+        Self {
+            text: self.rest(),
+            at: 0,
+        }
+    }
+
     pub fn rest(&self) -> &'a str {
         &self.text[self.at..]
     }
@@ -80,9 +88,8 @@ impl<'a> Cursor<'a> {
     /// Passes `words` if they stand here whole, however they are spaced.
     pub fn eat_words(&mut self, words: &str) -> bool {
         let mut ahead = *self;
-        let found = words
-            .split(' ')
-            .all(|word| ahead.skip_spaces().word() == word);
+        let mut words = words.split(' ');
+        let found = words.all(|word| ahead.skip_spaces().eat(word) && ahead.word().is_empty());
         if found {
             *self = ahead;
         }

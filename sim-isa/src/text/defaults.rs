@@ -14,7 +14,18 @@ use crate::{
 /// Of a split `send`, whose payloads are whole registers.
 pub const PAYLOAD_REGION: Region = Region::new(8, 8, 1);
 
-const NULL: Location = Location::Direct {
+/// An empty message, to fill in.
+pub const SEND: Send = Send {
+    sfid: 0,
+    descriptor: Descriptor::Immediate(0),
+    extended: Descriptor::Immediate(0),
+    extended_immediate: 0,
+    src1_length: None,
+    ex_bso: false,
+    end_of_thread: false,
+};
+
+pub const NULL: Location = Location::Direct {
     register: Register::Null,
     byte: 0,
 };
@@ -78,16 +89,20 @@ pub fn element_bits(instruction: &Instruction) -> [u8; 2] {
     [1, 2].map(|index| instruction.src[index].map_or(0, |source| 8 * source.ty().size() as u8))
 }
 
-/// From Xe2 on, a `ugm` message whose extended descriptor is in a0 has src1's length in the
-/// instruction. Mesa does not print it, but the data that the descriptor asks for give it.
-pub fn src1_length(instruction: &Instruction, send: &Send, generation: Generation) -> Option<Grfs> {
+/// From Xe2 on, an extended descriptor in a0 is always a surface state's offset to `ugm`, and the
+/// bit of ExBSO belongs to the address offset.
+pub fn implies_ex_bso(send: &Send, generation: Generation) -> bool {
     const UGM: u8 = 15;
-    let (
-        UGM,
-        Descriptor::Immediate(descriptor),
-        Descriptor::Address(_),
-        Generation::Xe2 | Generation::Xe3,
-    ) = (send.sfid, send.descriptor, send.extended, generation)
+    generation >= Generation::Xe2
+        && send.sfid == UGM
+        && matches!(send.extended, Descriptor::Address(_))
+}
+
+/// A message that implies ExBSO has src1's length in the instruction. Mesa does not print it
+/// before 26.2, but the data that the descriptor asks for give it.
+pub fn src1_length(instruction: &Instruction, send: &Send, generation: Generation) -> Option<Grfs> {
+    let (Descriptor::Immediate(descriptor), true) =
+        (send.descriptor, implies_ex_bso(send, generation))
     else {
         return None;
     };

@@ -7,14 +7,15 @@ use eusim_core::size::Bytes;
 use eusim_core::state::{SimdWidth, Stage};
 
 use super::cursor::{Cursor, Read};
-use super::read::read_program;
+use super::misprints::Context;
+use super::read::{is_instruction, read_program};
 use super::{TextError, clean};
 use crate::{InstIndex, Opcode, Program, Source};
 
 /// What Mesa puts in a `mov` whose value the driver patches in when it uploads the shader.
 pub const RELOCATION_PLACEHOLDER: u32 = 0x4a7c_c037;
 
-const CODE_HEADER: &str = "Native code for ";
+pub(super) const CODE_HEADER: &str = "Native code for ";
 const NIR_HEADER: &str = "NIR (";
 /// How C prints the name of a shader that has none, as under Vulkan.
 const NO_NAME: &str = "(null)";
@@ -45,6 +46,9 @@ pub struct Listing {
     /// Each invocation's private memory. Spills take more, and Mesa does not say how much.
     /// Absent where the log lacks the shader's NIR.
     pub scratch_size: Option<Bytes>,
+    /// The push constants that it reads are its inline data, as ANV has it from 26.1 on when they
+    /// fit. Otherwise inline data starts with their address.
+    pub has_inline_constants: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +84,7 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
     let mut nirs = Vec::new();
     let mut shaders = Vec::new();
     let sections = sections(&text);
+    let of_log = Context::of_log(&text);
     for (line, range) in &sections {
         let section = &text[range.clone()];
         if section.starts_with(NIR_HEADER) {
@@ -91,13 +96,17 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             mend: error.mend + ", or delete this if it is the program's own output",
             ..error
         };
-        let listing = listing(&mut cursor, *line, &nirs).map_err(in_log)?;
-        let program = read_program(cursor, isa).map_err(in_log)?;
+        let (listing, nir) = listing(&mut cursor, *line, &nirs).map_err(in_log)?;
+        let context = Context {
+            uses_vector_mask: nir.map(Nir::uses_vector_mask),
+            ..of_log
+        };
+        let program = read_program(cursor, isa, context).map_err(in_log)?;
         if !has_ending(&program) {
             let end = range.start + section.trim_end().len();
             return Err(Cursor::new(&text, end..end).error(
                 format_args!("the shader that starts on line {line} never ends its thread"),
-                "the log seems cut short: copy it up to the shader's last END line",
+                "the log seems cut short: copy it up to the shader's last line",
             ));
         }
         shaders.push(DumpedShader {
@@ -117,7 +126,7 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             Cursor::new(&text, nir.clone()).error("the log has NIR but no machine code", mend)
         );
     }
-    let program = read_program(Cursor::new(&text, 0..text.len()), isa)?;
+    let program = read_program(Cursor::new(&text, 0..text.len()), isa, of_log)?;
     Ok(vec![DumpedShader {
         listing: None,
         program,
@@ -162,7 +171,8 @@ fn sections(text: &str) -> Vec<(usize, Range<usize>)> {
     sections
 }
 
-/// A listing ends with its last block's `END` line. What comes after is the application's.
+/// A listing ends with its last block's `END` line, where Mesa marks blocks. What comes after is
+/// the application's.
 fn code_length(section: &str) -> usize {
     let starts = |line: &str, word| {
         line.trim_start()
@@ -173,8 +183,32 @@ fn code_length(section: &str) -> usize {
         lines(section).filter(|(_, line)| starts(line, "START B") || starts(line, "END B"));
     match markers.last() {
         Some((offset, line)) if starts(line, "END B") => offset + line.len(),
-        _ => section.len(),
+        Some(_) => section.len(),
+        None => unmarked_code_length(section),
     }
+}
+
+/// A listing with no `END` lines ends where, after an end of the thread, a line is not code.
+pub(super) fn unmarked_code_length(section: &str) -> usize {
+    let (mut end, mut is_in_send) = (None, false);
+    for (offset, line) in lines(section) {
+        let text = line.trim();
+        let is_code = is_in_send || is_instruction(text);
+        let label = text.split_once(':').and_then(|(name, _)| {
+            let number = name.strip_prefix("LABEL").or(name.strip_prefix('L'))?;
+            number.parse::<u32>().ok()
+        });
+        if text.contains("EOT") && (is_code || end.is_none())
+            || end.is_some() && (is_code || label.is_some())
+        {
+            end = Some(offset + line.len());
+        } else if end.is_some() && !text.is_empty() && !text.starts_with("//") {
+            break;
+        }
+        // Before 26.2, a `send` takes two lines.
+        is_in_send = is_code && text.contains("send") && text.contains("UD") && !text.contains('{');
+    }
+    end.unwrap_or(section.len())
 }
 
 #[rustfmt::skip]
@@ -186,11 +220,19 @@ const STAGES: [(&str, Stage); 14] = [
     ("intersection", Stage::Bs), ("callable", Stage::Bs),
 ];
 
-/// Reads `Native code for LABEL STAGE shader NAME (src_hash HASH)`, and the statistics under it.
-fn listing(cursor: &mut Cursor, line: usize, nirs: &[Nir]) -> Read<Listing> {
+/// Reads `Native code for LABEL STAGE shader NAME (src_hash HASH) (sha1 DIGEST)` and the
+/// statistics under it, and finds the shader's NIR. Mesa 22.3 has no `src_hash`.
+fn listing<'a>(
+    cursor: &mut Cursor,
+    line: usize,
+    nirs: &'a [Nir<'a>],
+) -> Read<(Listing, Option<&'a Nir<'a>>)> {
     let start = *cursor;
     let header = cursor.take_while(|c| c != '\n');
     let header = header.strip_prefix(CODE_HEADER).unwrap_or(header);
+    let header = header
+        .rsplit_once(" (sha1 ")
+        .map_or(header, |(rest, _)| rest);
     let (title, hash) = header.rsplit_once(" (src_hash ").unwrap_or((header, ""));
     let (kind, name) = title.rsplit_once(" shader ").unwrap_or((title, ""));
     let name = name.trim().trim_start_matches(NO_NAME);
@@ -210,7 +252,9 @@ fn listing(cursor: &mut Cursor, line: usize, nirs: &[Nir]) -> Read<Listing> {
         ));
     };
     let (simd, statistics) = statistics(cursor)?;
+    // The hash starts the source's digest, and Mesa 26.2 prints it with eight more digits.
     let hash = hash.split(')').next().unwrap_or(hash);
+    let hash = hash.get(hash.len().saturating_sub(8)..).unwrap_or("");
     let nir = nirs
         .iter()
         .rev()
@@ -224,7 +268,7 @@ fn listing(cursor: &mut Cursor, line: usize, nirs: &[Nir]) -> Read<Listing> {
             )
         })
     };
-    Ok(Listing {
+    let listing = Listing {
         name: if label == "unnamed" { name } else { label }.to_owned(),
         line,
         stage,
@@ -233,7 +277,9 @@ fn listing(cursor: &mut Cursor, line: usize, nirs: &[Nir]) -> Read<Listing> {
         workgroup_size: nir.and_then(Nir::workgroup_size),
         shared_size: size("shared_size"),
         scratch_size: size("scratch"),
-    })
+        has_inline_constants: nir.is_some_and(Nir::has_inline_constants),
+    };
+    Ok((listing, nir))
 }
 
 fn statistics(cursor: &mut Cursor) -> Read<(SimdWidth, Statistics)> {
@@ -265,17 +311,40 @@ fn statistics(cursor: &mut Cursor) -> Read<(SimdWidth, Statistics)> {
 struct Nir<'a>(&'a str);
 
 impl Nir<'_> {
-    /// NIR leaves out a key whose value is zero.
+    /// NIR leaves out a key whose value is zero. Mesa 22.3 has hyphens for its underscores.
     fn value(&self, key: &str) -> Option<&str> {
         let lines = self.0.lines().map(str::trim);
         let mut header =
             lines.take_while(|line| !line.starts_with("decl_") && !line.starts_with("impl "));
-        header.find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+        header.find_map(|line| {
+            let (name, value) = line.split_once(": ")?;
+            name.split(['_', '-']).eq(key.split('_')).then_some(value)
+        })
+    }
+
+    /// From XeHPG on, Mesa asks for the vector mask only if helper invocations matter.
+    fn uses_vector_mask(&self) -> bool {
+        [
+            "needs_coarse_quad_helper_invocations",
+            "uses_wide_subgroup_intrinsics",
+        ]
+        .iter()
+        .any(|key| self.value(key) == Some("true"))
+    }
+
+    /// A load of the constants' address has no range.
+    fn has_inline_constants(&self) -> bool {
+        self.0.lines().any(|line| {
+            line.contains("@load_inline_data_intel")
+                && line.contains("(base=0, range=")
+                && !line.contains("range=0)")
+        })
     }
 
     fn describes(&self, stage: &str, name: &str, hash: &str) -> bool {
         let title = self.0.lines().next().unwrap_or("");
-        let source = self.value("source_blake3").unwrap_or("");
+        let source = self.value("source_blake3").or(self.value("source_sha1"));
+        let source = source.unwrap_or("");
         title.contains(stage)
             && (self.value("name").unwrap_or("") == name
                 || (!hash.is_empty() && source.contains(hash)))

@@ -1,21 +1,25 @@
-//! Mesa's assembly syntax: a printer, a reader, and a reader of whole `INTEL_DEBUG` logs.
+//! Mesa's assembly syntaxes: a printer, readers, and a reader of whole `INTEL_DEBUG` logs.
 
 mod batch;
 mod cursor;
 mod defaults;
 mod describe;
 mod dump;
+mod equivalence;
 mod float;
 mod message_names;
+mod misprints;
 mod names;
 mod print;
 mod print_operand;
 mod read;
+mod read_gen;
 mod read_immediate;
 mod read_instruction;
 mod read_operand;
 mod read_options;
 mod read_send;
+mod truth_table;
 
 pub use batch::{LoggedCommand, read_batches};
 pub use dump::{DumpedShader, Listing, RELOCATION_PLACEHOLDER, Statistics, read_dump};

@@ -32,6 +32,15 @@ impl<T: Copy + PartialEq> Names<T> {
     }
 }
 
+/// Mesa's two syntaxes, under the names of the libraries that print them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// Up to 26.1: `add(8) g2<1>D g3<8,8,1>D 1D { align1 1Q };`.
+    Brw,
+    /// From 26.2 on: `add (8) r2:d r3:d 1:d`.
+    Gen,
+}
+
 /// What follows an opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -277,17 +286,51 @@ pub const SHARED_FUNCTIONS: Names<u8> = Names(&[
     (11, "pixel interp"), (12, "dp data 1"), (13, "tgm"), (14, "slm"), (15, "ugm"),
 ]);
 
+/// What Mesa calls shared functions from 25.1 to 26.1, where it is not as above.
+#[rustfmt::skip]
+pub const RENAMED_SHARED_FUNCTIONS: Names<u8> = Names(&[
+    (4, "hdc2"), (7, "ts/btd"), (9, "hdc:ro"), (10, "hdc0"), (12, "hdc1"),
+]);
+
+#[rustfmt::skip]
+pub const GEN_SHARED_FUNCTIONS: Names<u8> = Names(&[
+    (0, "null"), (2, "smpl"), (3, "gtwy"), (4, "hdc2"), (5, "render"), (6, "urb"), (7, "ts"),
+    (7, "btd"), (8, "rtaccel"), (9, "hdc_ro"), (10, "hdc0"), (11, "pi"), (12, "hdc1"), (13, "tgm"),
+    (14, "slm"), (15, "ugm"),
+]);
+
+#[rustfmt::skip]
+pub const GEN_CONDITIONS: Names<Condition> = {
+    use Condition::*;
+    Names(&[
+        (Zero, "eq"), (NotZero, "ne"), (Greater, "gt"), (GreaterOrEqual, "ge"), (Less, "lt"),
+        (LessOrEqual, "le"), (Overflow, "ov"), (Unordered, "un"),
+    ])
+};
+
+#[rustfmt::skip]
+pub const GEN_MATH_FUNCTIONS: Names<MathFunction> = {
+    use MathFunction::*;
+    Names(&[
+        (Inv, "inv"), (Log, "log"), (Exp, "exp"), (Sqrt, "sqt"), (Rsq, "rsq"), (Sin, "sin"),
+        (Cos, "cos"), (Fdiv, "fdiv"), (Pow, "pow"), (IntDivBoth, "intdiv_qr"),
+        (IntDivQuotient, "intdiv_q"), (IntDivRemainder, "intdiv_r"), (Invm, "invm"),
+        (Rsqrtm, "rsqrtm"),
+    ])
+};
+
 /// The field of the options that a word sets.
 pub fn option<'a>(options: &'a mut Options, word: &str) -> Option<&'a mut bool> {
     Some(match word {
-        "align16" => &mut options.align16,
-        "compacted" => &mut options.compacted,
-        "AccWrEnable" => &mut options.acc_write,
+        "align16" | "Align16" => &mut options.align16,
+        "compacted" | "Compacted" => &mut options.compacted,
+        "AccWrEnable" | "AccWrEn" => &mut options.acc_write,
         "BranchCtrl" => &mut options.branch_control,
         "NoDDClr" => &mut options.no_dd_clear,
         "NoDDChk" => &mut options.no_dd_check,
-        "atomic" => &mut options.atomic,
-        "switch" => &mut options.switch,
+        "breakpoint" | "Breakpoint" => &mut options.breakpoint,
+        "atomic" | "Atomic" => &mut options.atomic,
+        "switch" | "Switch" => &mut options.switch,
         _ => return None,
     })
 }
@@ -304,7 +347,7 @@ pub fn channels(mask: u32) -> String {
 #[rustfmt::skip]
 pub const ARF_KINDS: Names<u8> = Names(&[
     (0x10, "a"), (0x20, "acc"), (0x30, "f"), (0x40, "mask"), (0x60, "s"), (0x70, "sr"),
-    (0x80, "cr"), (0x90, "n"), (0xb0, "tdr"), (0xc0, "tm"),
+    (0x80, "cr"), (0x90, "n"), (0xb0, "tdr"), (0xc0, "tm"), (0x40, "ce"),
 ]);
 
 /// An architecture register's number.

@@ -6,9 +6,11 @@ use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 
 use super::cursor::{Cursor, Read};
+use super::misprints::{self, Context};
+use super::names::{self, Syntax};
 use super::read_instruction::{Statement, Target, read_instruction};
 use super::{TextError, clean};
-use crate::{Instruction, Jump, Opcode, Program};
+use crate::{Instruction, Jump, Location, Opcode, Program, Register, Source};
 
 /// Jumps are signed 32-bit byte counts.
 const LONGEST_PROGRAM: u32 = i32::MAX as u32;
@@ -18,7 +20,7 @@ impl Program {
     /// machine code, that is the instruction, and the text must agree with it.
     pub fn parse(text: &str, isa: Isa) -> Result<Self, TextError> {
         let text = clean(text);
-        read_program(Cursor::new(&text, 0..text.len()), isa)
+        read_program(Cursor::new(&text, 0..text.len()), isa, Context::default())
     }
 }
 
@@ -29,7 +31,8 @@ struct Line<'a> {
     decoded: Option<Instruction>,
 }
 
-pub fn read_program(mut cursor: Cursor, isa: Isa) -> Read<Program> {
+pub fn read_program(mut cursor: Cursor, isa: Isa, context: Context) -> Read<Program> {
+    let mut syntax = None;
     let mut labels = HashMap::new();
     let mut lines = Vec::new();
     let mut offset = Bytes(0);
@@ -43,8 +46,11 @@ pub fn read_program(mut cursor: Cursor, isa: Isa) -> Read<Program> {
         } else if is_block_marker(cursor) {
             cursor.skip_line();
         } else {
+            skip_address(&mut cursor);
             let decoded = machine_code(&mut cursor, isa)?;
-            let statement = read_instruction(&mut cursor, isa.generation, decoded.as_ref())?;
+            syntax = syntax.or_else(|| syntax_of(cursor, isa));
+            let syntax = syntax.unwrap_or(Syntax::Brw);
+            let statement = read_instruction(&mut cursor, isa.generation, syntax)?;
             let size = statement.instruction.size();
             lines.push(Line {
                 start,
@@ -62,13 +68,124 @@ pub fn read_program(mut cursor: Cursor, isa: Isa) -> Read<Program> {
         let mend = "give assembly in Mesa's syntax, or what INTEL_DEBUG=vs,fs,cs prints";
         return Err(cursor.error("there are no instructions", mend));
     }
-    let finished = lines
-        .iter()
-        .map(|line| Ok((line.offset, line.finish(&labels, isa)?)));
+    mend_destinations(&mut lines, context)?;
+    number_state_reads(&mut lines, isa, context)?;
+    let finished = (0..lines.len())
+        .map(|index| Ok((lines[index].offset, finish(&lines, index, &labels, isa)?)));
     Ok(Program {
         isa,
         instructions: finished.collect::<Read<_>>()?,
     })
+}
+
+/// The syntax in which the instruction can be read, or else can be read further. Absent if it is
+/// the same in both, as `nop` is.
+fn syntax_of(cursor: Cursor, isa: Isa) -> Option<Syntax> {
+    let [old, new] = [Syntax::Brw, Syntax::Gen].map(|syntax| {
+        let error = read_instruction(&mut cursor.detached(), isa.generation, syntax).err();
+        error.map_or((usize::MAX, 0), |error| (error.line, error.column))
+    });
+    (old != new).then_some(if new > old { Syntax::Gen } else { Syntax::Brw })
+}
+
+/// A release with the fault never shows a general register there, so one such line clears all.
+fn mend_destinations(lines: &mut [Line], context: Context) -> Read<()> {
+    // Someone who mends a refused `null` by hand writes one of the first sixteen.
+    let is_proof = |line: &Line| {
+        let dst = line.statement.instruction.dst.map(|dst| dst.location);
+        line.statement.doubtful_destination.is_some()
+            && matches!(
+                dst,
+                Some(Location::Direct {
+                    register: Register::Grf(16..),
+                    ..
+                })
+            )
+    };
+    if context.names_destinations || lines.iter().any(is_proof) {
+        return Ok(());
+    }
+    lines.iter_mut().try_for_each(|line| {
+        let Statement {
+            instruction,
+            doubtful_destination,
+            ..
+        } = &mut line.statement;
+        doubtful_destination.map_or(Ok(()), |start| {
+            misprints::mend_destination(instruction, start, line.decoded.as_ref())
+        })
+    })
+}
+
+fn number_state_reads(lines: &mut [Line], isa: Isa, context: Context) -> Read<()> {
+    if lines
+        .iter()
+        .all(|line| line.statement.unnumbered_state.is_none())
+    {
+        return Ok(());
+    }
+    let program: Vec<_> = lines
+        .iter()
+        .map(|line| line.statement.instruction)
+        .collect();
+    for (index, line) in lines.iter_mut().enumerate() {
+        let (Some(start), Some(Source::Register(source))) = (
+            line.statement.unnumbered_state,
+            &mut line.statement.instruction.src[0],
+        ) else {
+            continue;
+        };
+        source.location = match line.decoded.and_then(|decoded| decoded.src[0]) {
+            Some(Source::Register(known))
+                if matches!(
+                    known.location,
+                    Location::Direct {
+                        register: Register::State(0),
+                        ..
+                    }
+                ) =>
+            {
+                known.location
+            }
+            Some(_) => continue,
+            None => {
+                let dword = misprints::state_dword(&program, index, isa.generation, context);
+                let dword = dword.ok_or_else(|| {
+                    start.error(
+                        "Mesa 26.2 prints each dword of sr0 as `sr0`, and nothing here tells which this is",
+                        "dump again with `hex` in INTEL_DEBUG, or write sr0.0 to sr0.3",
+                    )
+                })?;
+                Location::Direct {
+                    register: Register::State(0),
+                    byte: 4 * dword,
+                }
+            }
+        };
+    }
+    Ok(())
+}
+
+/// Whether a line holds an instruction, by its first word alone.
+pub fn is_instruction(line: &str) -> bool {
+    let mut cursor = Cursor::new(line, 0..line.len());
+    skip_address(cursor.skip_spaces());
+    hex_bytes(&mut cursor);
+    if cursor.eat("(") {
+        cursor.take_while(|c| c != ')');
+        cursor.eat(")");
+    }
+    let name = cursor.skip_spaces().word();
+    names::MNEMONICS.iter().any(|known| known.name == name)
+        && (cursor.rest().contains('(') || cursor.at_options())
+}
+
+/// `INTEL_DEBUG=shaders-lineno` puts `0x00000040:` before an instruction.
+fn skip_address(cursor: &mut Cursor) {
+    let mut ahead = *cursor;
+    if ahead.eat("0x") && !ahead.word().is_empty() && ahead.eat(":") {
+        *cursor = *ahead.skip_spaces();
+    }
 }
 
 fn label<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
@@ -86,18 +203,22 @@ fn is_block_marker(mut cursor: Cursor) -> bool {
 }
 
 /// The bytes that `INTEL_DEBUG=hex` puts before an instruction.
-fn machine_code(cursor: &mut Cursor, isa: Isa) -> Read<Option<Instruction>> {
-    let start = *cursor;
+fn hex_bytes(cursor: &mut Cursor) -> Vec<u8> {
     let mut bytes = Vec::new();
     loop {
         let mut ahead = *cursor;
         let word = ahead.word();
         match u8::from_str_radix(word, 16) {
             Ok(byte) if word.len() == 2 => bytes.push(byte),
-            _ => break,
+            _ => return bytes,
         }
         *cursor = *ahead.skip_spaces();
     }
+}
+
+fn machine_code(cursor: &mut Cursor, isa: Isa) -> Read<Option<Instruction>> {
+    let start = *cursor;
+    let bytes = hex_bytes(cursor);
     if bytes.is_empty() {
         return Ok(None);
     }
@@ -111,44 +232,56 @@ fn machine_code(cursor: &mut Cursor, isa: Isa) -> Read<Option<Instruction>> {
     }
 }
 
-impl Line<'_> {
-    fn finish(&self, labels: &HashMap<&str, Bytes>, isa: Isa) -> Read<Instruction> {
-        let mut instruction = self.statement.instruction;
-        let base = if instruction.opcode == Opcode::Calla {
-            Bytes(0)
-        } else {
-            self.offset
-        };
-        let resolve = |target: Target| match target {
-            Target::Bytes(bytes) => Ok(bytes),
-            Target::Label(name, at) => match labels.get(name) {
-                Some(offset) => Ok(offset.0 as i32 - base.0 as i32),
-                None => Err(at.error(
-                    format_args!("there is no label `{name}`"),
-                    format_args!("put `{name}:` before the instruction to jump to"),
-                )),
-            },
-        };
-        if let [Some(jip), uip] = self.statement.targets {
-            instruction.jump = Some(Jump {
-                jip: resolve(jip)?,
-                uip: uip.map(resolve).transpose()?,
-            });
+/// Resolves the jumps of `lines[index]`, and compares it with its machine code.
+fn finish(
+    lines: &[Line],
+    index: usize,
+    labels: &HashMap<&str, Bytes>,
+    isa: Isa,
+) -> Read<Instruction> {
+    let line = &lines[index];
+    let mut instruction = line.statement.instruction;
+    let base = if instruction.opcode == Opcode::Calla {
+        Bytes(0)
+    } else {
+        line.offset
+    };
+    let resolve = |target: Target| match target {
+        Target::Bytes(bytes) => Ok(bytes),
+        Target::Instructions(count, at) => {
+            let target = index.checked_add_signed(count as isize);
+            match target.and_then(|target| lines.get(target)) {
+                Some(target) => Ok(target.offset.0 as i32 - base.0 as i32),
+                None => Err(at.error("the jump leaves the program", "write a label")),
+            }
         }
-        let Some(decoded) = self.decoded else {
-            return Ok(instruction);
-        };
-        // The bytes may hold more than Mesa prints, so it is the printed forms that must agree.
-        let printed = |instruction: &Instruction| instruction.display(isa).to_string();
-        if decoded == instruction || printed(&decoded) == printed(&instruction) {
-            return Ok(decoded);
-        }
-        Err(self.start.error(
-            format_args!(
-                "the text disagrees with its bytes, which mean `{:#}`",
-                decoded.display(isa)
-            ),
-            "check that the dump is for this platform; after an edit, delete the line's bytes",
-        ))
+        Target::Label(name, at) => match labels.get(name) {
+            Some(offset) => Ok(offset.0 as i32 - base.0 as i32),
+            None => Err(at.error(
+                format_args!("there is no label `{name}`"),
+                format_args!("put `{name}:` before the instruction to jump to"),
+            )),
+        },
+    };
+    if let [Some(jip), uip] = line.statement.targets {
+        instruction.jump = Some(Jump {
+            jip: resolve(jip)?,
+            uip: uip.map(resolve).transpose()?,
+        });
     }
+    let Some(decoded) = line.decoded else {
+        return Ok(instruction);
+    };
+    // The bytes may hold more than Mesa prints, so it is the printed forms that must agree.
+    let printed = |instruction: &Instruction| instruction.display(isa).to_string();
+    if decoded.is_equivalent(&instruction) || printed(&decoded) == printed(&instruction) {
+        return Ok(decoded);
+    }
+    Err(line.start.error(
+        format_args!(
+            "the text disagrees with its bytes, which mean `{:#}`",
+            decoded.display(isa)
+        ),
+        "check that the dump is for this platform; after an edit, delete the line's bytes",
+    ))
 }

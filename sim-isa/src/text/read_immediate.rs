@@ -1,33 +1,58 @@
 //! Reads immediates.
 
 use super::cursor::Read;
-use super::names::TYPES;
+use super::names::{Syntax, TYPES};
 use super::read_instruction::Reader;
 use crate::{DataType, Source};
 
 impl Reader<'_> {
     pub fn immediate(&mut self) -> Read<Source> {
         let start = self.cursor;
+        if self.cursor.eat("[") {
+            return self.packed_bytes();
+        }
         let text = self
             .cursor
             .take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '+' | '-'));
-        // D and F are hex digits too, so a type that starts with one needs digits in lower case.
-        let is_type = text.find(['U', 'W', 'Q', 'V', 'H']);
-        let (number, ty) = text.split_at(
-            is_type
-                .or(text.find(char::is_uppercase))
-                .unwrap_or(text.len()),
-        );
-        let ty = TYPES
-            .value(ty)
-            .filter(|&ty| ty.size() > 1 && ty != DataType::Nf);
-        let mend =
-            "write one as in -3D, 0x1fUW, 1.5F or 0x3f800000F, with hex digits in lower case";
+        let (number, ty) = if self.cursor.eat(":") {
+            (text, TYPES.value(&self.cursor.word().to_uppercase()))
+        } else if self.syntax == Syntax::Gen {
+            (text, Some(DataType::Ud))
+        } else {
+            // D and F are hex digits too, so a type that starts with one needs digits in lower case.
+            let is_type = text.find(['U', 'W', 'Q', 'V', 'H']);
+            let end = is_type.or(text.find(char::is_uppercase));
+            let (number, ty) = text.split_at(end.unwrap_or(text.len()));
+            (number, TYPES.value(ty))
+        };
+        let ty = ty.filter(|&ty| ty.size() > 1 && ty != DataType::Nf);
+        let mend = match self.syntax {
+            Syntax::Brw => {
+                "write one as in -3D, 0x1fUW, 1.5F or 0x3f800000F, with hex digits in lower case"
+            }
+            Syntax::Gen => "write one as in 0x1f, -3:d, 1.5:f or 0x3f800000:f",
+        };
         let ty = ty.ok_or_else(|| start.expected("an immediate with its type", mend))?;
         match immediate_bits(number, ty) {
             Some(bits) => Ok(Source::Immediate { ty, bits }),
             None => Err(start.error(format_args!("{number:.32} is no {}", TYPES.of(ty)), mend)),
         }
+    }
+
+    /// The rest of `[0x00, 0x30, 0x40, 0x48]VF`, as Mesa's assembler takes it.
+    fn packed_bytes(&mut self) -> Read<Source> {
+        let mend = "write the four elements' bits, as in [0x00, 0x30, 0x40, 0x48]VF";
+        let mut bytes = [0; 4];
+        for (byte, after) in bytes.iter_mut().zip([",", ",", ",", "]"]) {
+            *byte = self.bits("an element")?;
+            self.cursor.expect(after, mend)?;
+        }
+        self.cursor.eat(":");
+        self.cursor.expect("VF", mend)?;
+        Ok(Source::Immediate {
+            ty: DataType::Vf,
+            bits: u32::from_le_bytes(bytes).into(),
+        })
     }
 }
 

@@ -4,25 +4,33 @@ use eusim_core::platform::Generation;
 
 use super::cursor::{Cursor, Read};
 use super::defaults;
-use super::names::{self, Form, MNEMONICS, Mnemonic, Names};
+use super::names::{self, Form, MNEMONICS, Mnemonic, Names, Syntax};
 use crate::{Instruction, MathFunction, Opcode, Predicate, Systolic};
+
+const SIZE_MEND: &str = "put 1, 2, 4, 8, 16 or 32 in brackets, as in mov(8)";
 
 /// An instruction whose jump targets are still as written.
 pub struct Statement<'a> {
     pub instruction: Instruction,
     /// JIP and UIP.
     pub targets: [Option<Target<'a>>; 2],
+    /// Where the destination is, if it is one that Mesa 25.0 would have misprinted.
+    pub doubtful_destination: Option<Cursor<'a>>,
+    /// Where src0 is, if it is sr0 in the syntax that leaves out its dword.
+    pub unnumbered_state: Option<Cursor<'a>>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
     Bytes(i32),
+    Instructions(i32, Cursor<'a>),
     Label(&'a str, Cursor<'a>),
 }
 
 pub struct Reader<'a> {
     pub cursor: Cursor<'a>,
     pub generation: Generation,
+    pub syntax: Syntax,
     pub instruction: Instruction,
     pub form: Form,
     targets: [Option<Target<'a>>; 2],
@@ -30,35 +38,54 @@ pub struct Reader<'a> {
     pub printed_by_mesa: bool,
     /// Whether a distance is written with nothing before its `@`.
     pub unnamed_pipe: bool,
+    /// As in [`Statement`].
+    pub unnumbered_state: Option<Cursor<'a>>,
+    /// The sources whose region is one stride, as in `<2>`.
+    pub short_regions: [bool; 3],
+    /// The sources that are marked `.r`.
+    pub replicated: [bool; 3],
 }
 
-/// `decoded` is what the line's machine code means, if it has any.
 pub fn read_instruction<'a>(
     cursor: &mut Cursor<'a>,
     generation: Generation,
-    decoded: Option<&Instruction>,
+    syntax: Syntax,
 ) -> Read<Statement<'a>> {
     let mut reader = Reader {
         cursor: *cursor,
         generation,
+        syntax,
         instruction: Instruction::bare(Opcode::Nop),
         form: Form::Bare,
         targets: [None; 2],
         printed_by_mesa: false,
         unnamed_pipe: false,
+        unnumbered_state: None,
+        short_regions: [false; 3],
+        replicated: [false; 3],
     };
-    reader.predicate()?;
-    reader.mnemonic()?;
-    let first_operand = *reader.cursor.skip_spaces();
-    reader.operands()?;
-    reader.options()?;
+    let mut first_operand = *cursor;
+    match syntax {
+        Syntax::Gen => reader.gen_instruction()?,
+        Syntax::Brw => {
+            reader.predicate()?;
+            reader.mnemonic()?;
+            first_operand = *reader.cursor.skip_spaces();
+            reader.operands()?;
+            reader.options()?;
+        }
+    }
     reader.end()?;
-    reader.mend_misprint(first_operand, decoded)?;
+    reader.apply_align16();
     defaults::fill_in(&mut reader.instruction, reader.form);
     *cursor = reader.cursor;
+    let is_doubtful =
+        reader.printed_by_mesa && names::misprints_destination(&reader.instruction, generation);
     Ok(Statement {
         instruction: reader.instruction,
         targets: reader.targets,
+        doubtful_destination: is_doubtful.then_some(first_operand),
+        unnumbered_state: reader.unnumbered_state,
     })
 }
 
@@ -70,7 +97,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `f0.1` as 1, `f1` as 2.
-    fn flag(&mut self) -> Read<u8> {
+    pub fn flag(&mut self) -> Read<u8> {
         let last = if self.generation >= Generation::Xe2 {
             3
         } else {
@@ -101,7 +128,7 @@ impl<'a> Reader<'a> {
             .expect(")", "write a predicate as (+f0.0) or (-f0.0)")
     }
 
-    fn opcode(&mut self) -> Read<Mnemonic> {
+    pub fn opcode(&mut self) -> Read<Mnemonic> {
         let start = *self.cursor.skip_spaces();
         let name = self.cursor.word();
         let Some(&mnemonic) = MNEMONICS.iter().find(|known| known.name == name) else {
@@ -130,6 +157,11 @@ impl<'a> Reader<'a> {
         self.instruction.opcode = match mnemonic.opcode {
             Opcode::Math(_) => Opcode::Math(self.named("a math function", &names::MATH_FUNCTIONS)?),
             Opcode::Sync(_) => Opcode::Sync(self.named("a sync function", &names::SYNC_FUNCTIONS)?),
+            Opcode::Bfn(_) if self.cursor.eat("[") => {
+                let table = self.bits("a truth table")?;
+                self.cursor.expect("]", "write it as in bfn[0xca](8)")?;
+                Opcode::Bfn(table)
+            }
             Opcode::Bfn(_) => {
                 self.cursor
                     .expect(".", "give the truth table, as in bfn.0xca(8)")?;
@@ -139,22 +171,31 @@ impl<'a> Reader<'a> {
             opcode => opcode,
         };
         self.modifiers()?;
-        let mend = "put 1, 2, 4, 8, 16 or 32 in brackets, as in mov(8)";
+        match self.execution_size()? {
+            true => self.cursor.expect(")", SIZE_MEND),
+            false => Ok(()),
+        }
+    }
+
+    /// Reads `(8`, and says whether it is there.
+    pub fn execution_size(&mut self) -> Read<bool> {
         if self.cursor.skip_spaces().eat("(") {
             let allowed = |n| matches!(n, 1 | 2 | 4 | 8 | 16 | 32);
-            self.instruction.exec_size = self.cursor.number("an execution size", allowed, mend)?;
-            self.cursor.expect(")", mend)
+            self.instruction.exec_size =
+                self.cursor
+                    .number("an execution size", allowed, SIZE_MEND)?;
+            Ok(true)
         } else if matches!(self.form, Form::Bare | Form::Sync | Form::Wait)
-            || mnemonic.opcode == Opcode::Jmpi
+            || self.instruction.opcode == Opcode::Jmpi
         {
-            Ok(())
+            Ok(false)
         } else {
-            Err(self.cursor.expected("the execution size", mend))
+            Err(self.cursor.expected("the execution size", SIZE_MEND))
         }
     }
 
     /// `8x4`, and then `.b4x8` where elements are narrower than their types.
-    fn systolic(&mut self, is_shared: bool) -> Read<Systolic> {
+    pub fn systolic(&mut self, is_shared: bool) -> Read<Systolic> {
         let mend = "give the depth and the repeat count, as in dpas.8x4(8)";
         self.cursor.expect(".", mend)?;
         let depth =
@@ -196,18 +237,17 @@ impl<'a> Reader<'a> {
                         let mend = format!("use sat, or one of {}", names::CONDITIONS.list());
                         return Err(start.expected("a modifier", mend));
                     }
-                    self.condition_flag()?;
+                    if self.cursor.rest().starts_with(".f") {
+                        self.cursor.eat(".");
+                        self.condition_flag()?;
+                    }
                 }
                 _ => return Err(start.expected("`sat` or a flag", "give one condition only")),
             }
         }
     }
 
-    fn condition_flag(&mut self) -> Read<()> {
-        if !self.cursor.rest().starts_with(".f") {
-            return Ok(());
-        }
-        self.cursor.eat(".");
+    pub fn condition_flag(&mut self) -> Read<()> {
         let start = self.cursor;
         let flag = self.flag()?;
         if self.instruction.predicate.is_some() && flag != self.instruction.flag {
@@ -218,7 +258,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn operands(&mut self) -> Read<()> {
+    pub fn operands(&mut self) -> Read<()> {
         match self.form {
             Form::Bare => {}
             Form::Wait => self.destination()?,
@@ -274,17 +314,26 @@ impl<'a> Reader<'a> {
 
     fn target(&mut self, keyword: &str) -> Read<Target<'a>> {
         let mend = format_args!("write {keyword} and a label, or a multiple of 8 bytes");
-        self.cursor.skip_spaces().eat(keyword);
+        let _ = self.cursor.skip_spaces().eat(keyword) || self.cursor.eat(&keyword.to_lowercase());
         let start = *self.cursor.skip_spaces();
+        if self.syntax == Syntax::Gen && start.rest().starts_with("0x") {
+            // Mesa counts such a jump as if no instruction were compacted.
+            let bytes = self.bits::<u32>("a jump target")?.cast_signed();
+            return match bytes % 16 {
+                0 => Ok(Target::Instructions(bytes / 16, start)),
+                _ => Err(start.expected("a multiple of 16", "write a label")),
+            };
+        }
         if !start
             .rest()
             .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         {
-            return Ok(Target::Bytes(self.cursor.number(
-                "a jump target",
-                |n| n % 8 == 0,
-                mend,
-            )?));
+            let bytes: i32 = self.cursor.number("a jump target", |n| n % 8 == 0, mend)?;
+            // Mesa gives a `jmpi` its encoded immediate, which counted from the next instruction
+            // before Gen12.
+            let is_encoded = self.instruction.opcode == Opcode::Jmpi && self.cursor.eat("D");
+            let from_next = is_encoded && self.generation < Generation::Gen12;
+            return Ok(Target::Bytes(bytes.wrapping_add(16 * i32::from(from_next))));
         }
         Ok(Target::Label(self.cursor.word(), start))
     }

@@ -4,18 +4,14 @@ use eusim_core::platform::Generation;
 
 use super::cursor::{Cursor, Read};
 use super::defaults::PAYLOAD_REGION;
-use super::names::{self, ARF_KINDS, CHANNELS, Form, TYPES};
+use super::names::{self, ARF_KINDS, CHANNELS, Form, Syntax, TERNARY, TYPES};
 use super::read_immediate::is_vector;
 use super::read_instruction::Reader;
-use crate::{
-    DataType, Destination, Instruction, Location, Region, Register, RegisterSource, Select, Source,
-};
-
-const REGISTER_MEND: &str = "write a register as in g4.1<8,8,1>F, acc0<1>D or g[a0.2 32]<1,1,0>UD";
+use crate::{DataType, Destination, Location, Region, Register, RegisterSource, Select, Source};
 
 /// A register as it is written, before its type gives its element a size.
 enum Place<'a> {
-    Direct(Register, u8, Cursor<'a>),
+    Direct(Register, Option<u8>, Cursor<'a>),
     Indirect(Location),
 }
 
@@ -62,10 +58,12 @@ impl<'a> Reader<'a> {
     pub fn source(&mut self, index: usize) -> Read<()> {
         let mut ahead = *self.cursor.skip_spaces();
         ahead.eat("-");
-        let source = if ahead.at_digit() {
+        let source = if ahead.at_digit() || ahead.eat("[") {
             self.immediate()?
-        } else if self.form == Form::Send && self.cursor.eat("r[") {
-            self.gather()?
+        } else if self.form == Form::Send
+            && let Some(location) = self.gather()?
+        {
+            Source::plain(location, DataType::Ud, PAYLOAD_REGION)
         } else {
             Source::Register(self.register_source(index)?)
         };
@@ -74,31 +72,45 @@ impl<'a> Reader<'a> {
     }
 
     /// Xe3's `r[s0.8]`: the list of a payload's registers, from this byte of s0.
-    fn gather(&mut self) -> Read<Source> {
+    pub fn gather(&mut self) -> Read<Option<Location>> {
+        if !self.cursor.skip_spaces().eat("r[s") {
+            return Ok(None);
+        }
         let mend = "write a gathered payload as r[s0.0]";
-        self.cursor.expect("s0.", mend)?;
-        let byte = self.cursor.number("a byte of s0", |n| n < 64, mend)?;
+        self.cursor.expect("0", mend)?;
+        let byte = match self.cursor.eat(".") {
+            true => self.cursor.number("a byte of s0", |n| n < 64, mend)?,
+            false => 0,
+        };
         self.cursor.expect("]", mend)?;
-        let location = Location::Direct {
+        Ok(Some(Location::Direct {
             register: Register::Scalar,
             byte,
-        };
-        Ok(Source::plain(location, DataType::Ud, PAYLOAD_REGION))
+        }))
     }
 
     fn register_source(&mut self, index: usize) -> Read<RegisterSource> {
         let start = self.cursor;
         let logic = names::is_logic(self.instruction.opcode);
         let (sign, other) = if logic { ("~", "-") } else { ("-", "~") };
-        if self.cursor.eat(other) {
+        let negate = self.cursor.eat(sign) || self.syntax == Syntax::Gen && self.cursor.eat("-");
+        if !negate && self.cursor.eat(other) {
             let cause = format!("this instruction has no `{other}`");
             return Err(start.error(cause, "and, or, xor and not take ~, and the others take -"));
         }
-        let negate = self.cursor.eat(sign);
         let abs = self.cursor.eat("(abs)");
         let place = self.place(["src0", "src1", "src2"][index])?;
+        if let (Syntax::Gen, 0, Place::Direct(Register::State(0), None, start)) =
+            (self.syntax, index, &place)
+        {
+            self.unnumbered_state = Some(*start);
+        }
         let region = match self.cursor.eat("<") {
-            true => self.region(&place)?,
+            true => self.region(index, &place)?,
+            false if self.syntax == Syntax::Gen => {
+                self.short_regions[index] = true;
+                Region::new(1, 1, 0)
+            }
             false
                 if self.form == Form::Send
                     && names::is_split(self.instruction.opcode, self.generation) =>
@@ -108,10 +120,17 @@ impl<'a> Reader<'a> {
             false if self.form == Form::Send || self.instruction.exec_size == 1 => Region::SCALAR,
             false => Region::new(1, 1, 0),
         };
-        let select = self.select(|channels| match *channels {
-            [all] => Some(Select::Swizzle([all; 4])),
-            _ => channels.try_into().ok().map(Select::Swizzle),
-        })?;
+        // Mesa 26.2 marks the scalars among three sources in Align16.
+        let select = match self.cursor.eat(".r") {
+            true => {
+                self.replicated[index] = true;
+                Select::None
+            }
+            false => self.select(|channels| match *channels {
+                [all] => Some(Select::Swizzle([all; 4])),
+                _ => channels.try_into().ok().map(Select::Swizzle),
+            })?,
+        };
         let (location, ty) = self.typed(place)?;
         Ok(RegisterSource {
             location,
@@ -123,52 +142,80 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// Align16 has rows of four, and only the options say that an instruction is in Align16.
+    pub fn apply_align16(&mut self) {
+        if !self.instruction.options.align16 {
+            return;
+        }
+        // Such an instruction encodes no strides, and Mesa 26.2 prints zeros for them in a batch.
+        let has_no_regions = self.syntax == Syntax::Gen && self.form == TERNARY;
+        if let Some(dst) = self.instruction.dst.as_mut().filter(|_| has_no_regions) {
+            dst.stride = 1;
+        }
+        let rows = Region::new(4, 4, 1);
+        for (index, source) in self.instruction.src.iter_mut().enumerate() {
+            let Some(Source::Register(RegisterSource { region, .. })) = source else {
+                continue;
+            };
+            *region = match (self.syntax, region.vertical) {
+                _ if self.replicated[index] => Region::SCALAR,
+                _ if has_no_regions => rows,
+                _ if !self.short_regions[index] => *region,
+                (Syntax::Gen, Some(1)) => rows,
+                (_, vertical) => Region { vertical, ..rows },
+            };
+        }
+    }
+
+    pub fn register(&mut self, what: &str) -> Read<Register> {
+        let start = *self.cursor.skip_spaces();
+        let mend = match self.syntax {
+            Syntax::Brw => "write a register as in g4.1<8,8,1>F, acc0<1>D or g[a0.2 32]<1,1,0>UD",
+            Syntax::Gen => "write a register as in r4.1<0>:f, acc0:d or r[a0.2 + 32]<VxH;1,0>",
+        };
+        let what_number = "a register's number";
+        if self.cursor.eat("ARF") || self.cursor.eat("arf") {
+            let number = self.cursor.number(what_number, |_| true, "use 0 to 255")?;
+            return Ok(Register::architecture(number, self.generation));
+        }
+        Ok(match self.cursor.take_while(|c| c.is_ascii_lowercase()) {
+            "null" => Register::Null,
+            "ip" => Register::Ip,
+            file @ ("g" | "r") => {
+                let last = if self.generation >= Generation::XeHpg {
+                    255
+                } else {
+                    127
+                };
+                let mend = format_args!("the last is {file}{last}");
+                Register::Grf(self.cursor.number(what_number, |n| n <= last, mend)?)
+            }
+            kind => {
+                let kind = ARF_KINDS.value(kind);
+                let kind = kind.ok_or_else(|| start.expected(what, mend))?;
+                let index: u8 = self.cursor.number(what_number, |n| n < 16, mend)?;
+                Register::architecture(kind | index, self.generation)
+            }
+        })
+    }
+
     fn place(&mut self, what: &str) -> Read<Place<'a>> {
         let start = *self.cursor.skip_spaces();
-        if self.cursor.eat("g[") {
+        if self.cursor.eat("g[") || self.cursor.eat("r[") {
             return self.indirect().map(Place::Indirect);
         }
-        let register = if self.cursor.eat("ARF") {
-            let number = self
-                .cursor
-                .number("a register's number", |_| true, "use 0 to 255")?;
-            Register::architecture(number, self.generation)
-        } else {
-            match self.cursor.take_while(|c| c.is_ascii_lowercase()) {
-                "null" => Register::Null,
-                "ip" => Register::Ip,
-                "g" => {
-                    let last = if self.generation >= Generation::XeHpg {
-                        255
-                    } else {
-                        127
-                    };
-                    let mend = format_args!("the last is g{last}");
-                    Register::Grf(
-                        self.cursor
-                            .number("a register's number", |n| n <= last, mend)?,
-                    )
-                }
-                kind => {
-                    let kind = ARF_KINDS
-                        .value(kind)
-                        .ok_or_else(|| start.expected(what, REGISTER_MEND))?;
-                    let index: u8 =
-                        self.cursor
-                            .number("a register's number", |n| n < 16, REGISTER_MEND)?;
-                    Register::architecture(kind | index, self.generation)
-                }
-            }
-        };
+        let register = self.register(what)?;
         let mut ahead = self.cursor;
-        let mut element = 0;
+        let mut element = None;
         if ahead.eat(".") && ahead.at_digit() {
-            element = ahead.number("an element's number", |_| true, "use the next register")?;
+            let mend = "use the next register";
+            element = Some(ahead.number("an element's number", |_| true, mend)?);
             self.cursor = ahead;
         }
         Ok(Place::Direct(register, element, start))
     }
 
+    /// The rest of `g[a0.2 32]` or `r[a0.2 - 32]`.
     fn indirect(&mut self) -> Read<Location> {
         let mend = "write g[a0.2 32], with a word of a0 up to 15 and an offset from -1024 to 1023";
         self.cursor.expect("a0", mend)?;
@@ -177,40 +224,63 @@ impl<'a> Reader<'a> {
             address = self.cursor.number("a word of a0", |n| n < 16, mend)?;
         }
         if !self.cursor.skip_spaces().eat("]") {
-            offset = self
-                .cursor
-                .number("an offset", |n| (-1024..1024).contains(&n), mend)?;
+            let is_back = !self.cursor.eat("+") && self.cursor.eat("-");
+            let sign = if is_back { -1 } else { 1 };
+            let allowed = |n| n >= 0 && (-1024..1024).contains(&(i64::from(sign) * n));
+            offset = sign * self.cursor.number::<i16>("an offset", allowed, mend)?;
             self.cursor.expect("]", mend)?;
         }
         Ok(Location::Indirect { address, offset })
     }
 
-    fn region(&mut self, place: &Place) -> Read<Region> {
+    fn region(&mut self, index: usize, place: &Place) -> Read<Region> {
         let mend = "write <vertical,width,horizontal> in powers of two up to <32,16,4>, \
                     of which the strides may be 0";
         let up_to = |most| move |n: i64| (0..=most).contains(&n) && n.count_ones() <= 1;
+        let is_width = |n| n > 0 && up_to(16)(n);
         let start = *self.cursor.skip_spaces();
         let vertical = match (self.cursor.eat("VxH"), place) {
             (false, _) => Some(self.cursor.number("a vertical stride", up_to(32), mend)?),
             (true, Place::Indirect(_)) => None,
             (true, _) => return Err(start.error("VxH needs an indirect register", "use g[a0]")),
         };
+        let (mut width, mut horizontal) = (1, 0);
         if self.cursor.skip_spaces().eat(">") {
-            // Align16 has rows of four.
+            self.short_regions[index] = true;
             return Ok(Region {
                 vertical,
-                width: 4,
-                horizontal: 1,
+                width,
+                horizontal,
             });
         }
-        if !self.cursor.eat(";") {
+        let has_rows = self.cursor.eat(";");
+        if !has_rows {
             self.cursor.expect(",", mend)?;
         }
-        let width = self
-            .cursor
-            .number("a width", |n| n > 0 && up_to(16)(n), mend)?;
-        self.cursor.expect(",", mend)?;
-        let horizontal = self.cursor.number("a horizontal stride", up_to(4), mend)?;
+        let mut ahead = *self.cursor.skip_spaces();
+        ahead.word();
+        let is_pair = ahead.skip_spaces().eat(">");
+        let vertical = match (vertical, place) {
+            // A three-source operand's `<vertical;horizontal>` implies its width.
+            (Some(vertical), _) if is_pair && has_rows && self.form == TERNARY => {
+                let allowed = |n| up_to(4)(n) && n <= vertical.into();
+                horizontal = self.cursor.number("a horizontal stride", allowed, mend)?;
+                width = vertical.checked_div(horizontal).unwrap_or(vertical.max(1));
+                Some(vertical)
+            }
+            // `<width,horizontal>`: each row has its own address.
+            (Some(first), Place::Indirect(_)) if is_pair && is_width(first.into()) => {
+                width = first;
+                horizontal = self.cursor.number("a horizontal stride", up_to(4), mend)?;
+                None
+            }
+            _ => {
+                width = self.cursor.number("a width", is_width, mend)?;
+                self.cursor.expect(",", mend)?;
+                horizontal = self.cursor.number("a horizontal stride", up_to(4), mend)?;
+                vertical
+            }
+        };
         self.cursor.expect(">", mend)?;
         Ok(Region {
             vertical,
@@ -244,81 +314,61 @@ impl<'a> Reader<'a> {
         select.ok_or_else(|| start.expected("channels", mend))
     }
 
-    /// Reads the type, which `null`, `ip` and payloads can do without.
+    /// Reads the type, which `null`, `ip`, payloads and all of Mesa 26.2's dwords can do without.
     fn typed(&mut self, place: Place) -> Read<(Location, DataType)> {
         use Register::{Ip, Null, ThreadDependency};
         let start = self.cursor;
         let optional = self.form == Form::Send
+            || self.syntax == Syntax::Gen
             || matches!(place, Place::Direct(Ip | ThreadDependency, ..))
             || (matches!(place, Place::Direct(Null, ..)) && self.form == Form::Sync);
-        let ty = match self.cursor.word() {
-            "" if optional => Some(DataType::Ud),
-            word => TYPES.value(word).filter(|&ty| !is_vector(ty)),
+        let ty = match (self.cursor.eat(":"), self.cursor.word(), self.syntax) {
+            (false, "", _) if optional => Some(DataType::Ud),
+            (false, _, Syntax::Gen) => None,
+            (_, word, Syntax::Gen) => TYPES.value(&word.to_uppercase()),
+            (_, word, Syntax::Brw) => TYPES.value(word),
         };
-        let mend = "end the operand with UB, B, UW, W, UD, D, UQ, Q, HF, BF, F or DF";
+        let mend = match self.syntax {
+            Syntax::Brw => "end the operand with UB, B, UW, W, UD, D, UQ, Q, HF, BF, F or DF",
+            Syntax::Gen => "end it with :ub, :b, :uw, :w, :ud, :d, :uq, :q, :hf, :bf, :f or :df",
+        };
+        let ty = ty.filter(|&ty| !is_vector(ty));
         let ty = ty.ok_or_else(|| start.expected("a register's type", mend))?;
         let location = match place {
             Place::Indirect(location) => location,
             Place::Direct(register, element, start) => {
-                let count = self.generation.grf_size().get() / ty.size();
-                if usize::from(element) >= count {
+                let unit = self.subregister_size(register, ty);
+                let byte = usize::from(element.unwrap_or(0)) * unit;
+                let size = self.generation.grf_size().get();
+                if byte >= size {
                     let cause = format!(
-                        "a register has only {count} elements of type {}",
+                        "a register has only {} elements of type {}",
+                        size / ty.size(),
                         TYPES.of(ty)
                     );
                     return Err(start.error(cause, "check the platform, or use the next register"));
                 }
+                if !byte.is_multiple_of(ty.size()) {
+                    let cause = format!("byte {byte} does not start an element of this type");
+                    let mend = "in this syntax, a0, cr0, s0 and flags count bytes, and acc words";
+                    return Err(start.error(cause, mend));
+                }
                 Location::Direct {
                     register,
-                    byte: element * ty.size() as u8,
+                    byte: byte as u8,
                 }
             }
         };
         Ok((location, ty))
     }
 
-    /// Undoes [`names::misprints_destination`] on a line that Mesa printed.
-    pub fn mend_misprint(&mut self, mut start: Cursor, decoded: Option<&Instruction>) -> Read<()> {
-        if !self.printed_by_mesa
-            || !names::misprints_destination(&self.instruction, self.generation)
-        {
-            return Ok(());
+    /// The bytes that the number after a register's dot counts.
+    fn subregister_size(&self, register: Register, ty: DataType) -> usize {
+        use Register::{Accumulator, Address, Control, Flag, Scalar};
+        match (self.syntax, register) {
+            (Syntax::Gen, Address | Flag(_) | Scalar | Control) => 1,
+            (Syntax::Gen, Accumulator(_)) => 2,
+            _ => ty.size(),
         }
-        let Some(Destination {
-            location: Location::Direct { register, .. },
-            ..
-        }) = &mut self.instruction.dst
-        else {
-            return Ok(());
-        };
-        let by_number = start.eat("ARF");
-        match (
-            names::arf_number(*register),
-            decoded.and_then(|decoded| decoded.dst),
-        ) {
-            (Some(0..0x50 | 0x60..), _) if by_number => {}
-            (
-                Some(0),
-                Some(Destination {
-                    location:
-                        Location::Direct {
-                            register: known, ..
-                        },
-                    ..
-                }),
-            ) => {
-                *register = known;
-            }
-            (Some(0), _) => {
-                return Err(start.error(
-                    "on Gen11, Mesa 25.0 prints this instruction's destination as `null` \
-                     when it is any of g0 to g15",
-                    "dump again with `hex` in INTEL_DEBUG, or write the register (ARF0 for null)",
-                ));
-            }
-            (Some(number @ ..0x80), _) => *register = Register::Grf(number.into()),
-            _ => {}
-        }
-        Ok(())
     }
 }

@@ -34,16 +34,17 @@ impl Reader<'_> {
         if self.cursor.at_digit() {
             return self.channel_group();
         }
-        let word = self.cursor.word();
-        if self.cursor.rest().starts_with(['@', '$']) {
-            self.cursor = start;
-            return self.scoreboard();
+        if self.scoreboard()? {
+            return Ok(());
         }
+        let word = self.cursor.word();
         self.printed_by_mesa |= word == "align1";
         match (word, &mut self.instruction.send) {
             ("align1", _) => {}
-            ("WE_all" | "NoMask", _) => self.instruction.no_mask = true,
+            ("WE_all" | "NoMask" | "nomask", _) => self.instruction.no_mask = true,
             ("EOT", Some(send)) => send.end_of_thread = true,
+            // eusim's fused EUs each send on their own.
+            ("FusionCtrl", Some(_)) => {}
             ("EOT", None) => return Err(start.error("only a send ends a thread", "remove EOT")),
             _ => {
                 let mend = "write options as in { align1 WE_all 1Q F@1 $2.dst compacted EOT }";
@@ -77,8 +78,13 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn scoreboard(&mut self) -> Read<()> {
-        let start = self.cursor;
+    /// Reads a distance or a token, and says whether there is one.
+    pub fn scoreboard(&mut self) -> Read<bool> {
+        let (start, mut ahead) = (self.cursor, self.cursor);
+        ahead.word();
+        if !ahead.rest().starts_with(['@', '$']) {
+            return Ok(false);
+        }
         if self.generation < Generation::Gen12 {
             let cause = format!("{:?} has no software scoreboard", self.generation);
             return Err(start.error(cause, "check the platform, or remove the annotation"));
@@ -119,6 +125,6 @@ impl Reader<'_> {
             let cause = "an instruction has room for one distance and one token";
             return Err(start.error(cause, "put this one on a `sync nop` before it"));
         }
-        Ok(())
+        Ok(true)
     }
 }

@@ -5,31 +5,47 @@ use eusim_core::size::Grfs;
 
 use super::cursor::Read;
 use super::defaults;
-use super::names::{self, SHARED_FUNCTIONS};
+use super::names::{self, RENAMED_SHARED_FUNCTIONS, SHARED_FUNCTIONS};
 use super::read_instruction::Reader;
-use crate::{Descriptor, Send};
+use crate::{DataType, Descriptor, Location, Register, Send, Source};
 
 const EXTENDED_SFID: Bits = bits(3, 0);
 const EXTENDED_END_OF_THREAD: Bits = bit(5);
 /// Of a `send` with one payload.
 const END_OF_THREAD: Bits = bit(31);
 
+impl Send {
+    /// Moves the end of the thread out of an immediate extended descriptor's low bits, and gives
+    /// the shared function that they name, if they do.
+    pub(super) fn take_header_bits(&mut self) -> Option<u8> {
+        let Descriptor::Immediate(extended) = &mut self.extended else {
+            return None;
+        };
+        let sfid = EXTENDED_SFID.of(*extended) as u8;
+        self.end_of_thread |= EXTENDED_END_OF_THREAD.is_set(*extended);
+        *extended &= !bits(5, 0).max();
+        (sfid != 0).then_some(sfid)
+    }
+}
+
 impl Reader<'_> {
     pub fn send(&mut self) -> Read<()> {
         let split = names::is_split(self.instruction.opcode, self.generation);
         self.destination()?;
         self.source(0)?;
-        if split {
+        let is_gather = matches!(self.instruction.src[0], Some(Source::Register(source))
+            if matches!(source.location, Location::Direct { register: Register::Scalar, .. }));
+        let mut ahead = *self.cursor.skip_spaces();
+        if is_gather && (ahead.at_digit() || ahead.eat("a0")) {
+            // A gathered payload is the only one, and from 25.1 on Mesa prints no other.
+            let null = Source::plain(defaults::NULL, DataType::Ud, defaults::PAYLOAD_REGION);
+            self.instruction.src[1] = Some(null);
+        } else if split {
             self.source(1)?;
         }
         let mut send = Send {
-            sfid: 0,
             descriptor: self.descriptor("the message descriptor", 0)?,
-            extended: Descriptor::Immediate(0),
-            extended_immediate: 0,
-            src1_length: None,
-            ex_bso: false,
-            end_of_thread: false,
+            ..defaults::SEND
         };
         if !split {
             send.extended = defaults::one_payload_extended(&self.instruction);
@@ -67,7 +83,8 @@ impl Reader<'_> {
                 .cursor
                 .number("this descriptor's dword", |n| n <= last_dword, mend)?;
         }
-        let _ = self.cursor.eat("<0>UD") || self.cursor.eat("<0,1,0>UD") || self.cursor.eat("UD");
+        let _ = self.cursor.eat("<0>") || self.cursor.eat("<0,1,0>") || self.cursor.eat("<0;1,0>");
+        let _ = self.cursor.eat("UD") || self.cursor.eat(":UD");
         Ok(Descriptor::Address(dword))
     }
 
@@ -76,17 +93,11 @@ impl Reader<'_> {
         let here = *self.cursor.skip_spaces();
         let mut ahead = here;
         ahead.skip_lines();
-        let named = SHARED_FUNCTIONS
-            .0
-            .iter()
+        let named = (SHARED_FUNCTIONS.0.iter())
+            .chain(RENAMED_SHARED_FUNCTIONS.0)
             .find(|(_, name)| ahead.eat_words(name));
         let named = named.map(|(sfid, _)| *sfid).filter(|_| !ahead.eat(":"));
-        let mut encoded = None;
-        if let Descriptor::Immediate(extended) = &mut send.extended {
-            encoded = Some(EXTENDED_SFID.of(*extended) as u8).filter(|&sfid| sfid != 0);
-            send.end_of_thread |= EXTENDED_END_OF_THREAD.is_set(*extended);
-            *extended &= !bits(5, 0).max();
-        }
+        let encoded = send.take_header_bits();
         send.sfid = match (named, encoded) {
             (Some(named), Some(encoded)) if named != encoded => {
                 let cause =
@@ -109,10 +120,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// What follows `MsgDesc:` repeats the descriptors, but for `src1_len`, `ex_bso` and
-    /// `ex_desc_imm`.
+    /// What follows `MsgDesc:` repeats the descriptors, but for `src1_len`, `ex_bso` and the
+    /// immediate beside an extended descriptor in a0.
     fn description(&mut self, send: &mut Send) -> Read<()> {
         let described = self.cursor.skip_spaces().eat("MsgDesc:");
+        let implies_ex_bso = defaults::implies_ex_bso(send, self.generation);
         while !self.cursor.at_options() {
             let start = self.cursor;
             if described && self.cursor.eat("(") {
@@ -125,8 +137,13 @@ impl Reader<'_> {
             } else if self.cursor.eat_words("ex_desc_imm") {
                 self.cursor.expect("=", "write ex_desc_imm = 0x00904000")?;
                 send.extended_immediate = self.bits("the extended descriptor's immediate")?;
+            } else if implies_ex_bso && self.cursor.eat_words("surface_state_index") {
+                // From 25.2 on, Mesa shows the immediate beside a0 as if it were the descriptor.
+                let (what, mend) = ("a surface state's index", "copy it as Mesa printed it");
+                let index: u32 = self.cursor.number(what, |n| n < 1 << 26, mend)?;
+                send.extended_immediate |= index << 6;
             } else if self.cursor.eat_words("ex_bso") {
-                send.ex_bso = true;
+                send.ex_bso = !implies_ex_bso;
             } else if described {
                 self.cursor
                     .take_while(|c| !c.is_whitespace() && !matches!(c, '{' | ';'));

@@ -14,8 +14,8 @@ pub struct Interface {
     pub surfaces: BTreeMap<u8, Bound>,
     pub pushed: Vec<Word>,
     pub scratch: Bytes,
-    /// The shader's constant table, and how many places in the code have its address.
-    pub table: Option<(Vec<u8>, usize)>,
+    /// The shader's constant table, and what each placeholder becomes if not the table's address.
+    pub table: Option<(Vec<u8>, Vec<Option<u32>>)>,
     pub compute: Option<Compute>,
 }
 

@@ -4,17 +4,27 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
 use eusim_device::write_whole;
 use serde::{Deserialize, Serialize};
 
 use super::Interface;
 use crate::cache::{self, Digest, Stamp};
+use crate::launcher::{Launcher, absolute_paths};
 
 /// How the variables start that tune a compiler, or that choose another.
-const VARIABLES: [&str; 8] = [
-    "INTEL_", "IGC_", "NEO", "MESA_", "NIR_", "LIBGL_", "__EGL_", "LD_",
+const VARIABLES: [&str; 9] = [
+    "INTEL_", "GBM_", "IGC_", "NEO", "MESA_", "NIR_", "LIBGL_", "__EGL_", "LD_",
+];
+/// The variables that list where a driver is. A compiler runs in a folder of its own, where a
+/// relative path would miss that driver and leave it the system's.
+const SEARCH_PATHS: [&str; 5] = [
+    "LD_LIBRARY_PATH",
+    "LIBGL_DRIVERS_PATH",
+    "GBM_BACKENDS_PATH",
+    "__EGL_VENDOR_LIBRARY_DIRS",
+    "__EGL_VENDOR_LIBRARY_FILENAMES",
 ];
 /// Has glibc's loader list the libraries that it loads, in files whose names start with this.
 const LIBRARIES: &str = "libraries";
@@ -93,6 +103,7 @@ impl Job {
             VARIABLES.iter().any(|start| name.starts_with(start))
         });
         inherited.sort();
+        let inherited = (inherited, search_paths()?, self.launcher()?.loader);
         let mut key = Digest::new();
         key.add_debug(&(Stamp::of(&self.program)?, &self.arguments));
         key.add_debug(&(inherited, &self.variables));
@@ -102,17 +113,39 @@ impl Job {
         Ok(key.finish())
     }
 
+    /// eusim starts itself as it was started. Another program has its own libraries.
+    fn launcher(&self) -> io::Result<Launcher> {
+        let own = Launcher::of_this_process()?;
+        Ok(match own.program == self.program {
+            true => own,
+            false => Launcher {
+                program: self.program.clone(),
+                loader: Vec::new(),
+            },
+        })
+    }
+
     fn launch(&self, folder: &Path) -> io::Result<Output> {
         for (name, contents) in &self.files {
             fs::write(folder.join(name), contents)?;
         }
-        Command::new(&self.program)
+        self.launcher()?
+            .command()
             .args(&self.arguments)
+            .envs(search_paths()?)
             .envs(self.variables.iter().cloned())
             .envs([("LD_DEBUG", "libs"), ("LD_DEBUG_OUTPUT", LIBRARIES)])
             .current_dir(folder)
             .output()
     }
+}
+
+fn search_paths() -> io::Result<Vec<(&'static str, OsString)>> {
+    let given = SEARCH_PATHS.iter().filter_map(|&name| {
+        let list = std::env::var_os(name).filter(|list| !list.is_empty())?;
+        Some(absolute_paths(&list).map(|list| (name, list)))
+    });
+    given.collect()
 }
 
 fn cached(code: &Path, entry: &Path) -> Option<Product> {

@@ -68,9 +68,12 @@ impl Binder<'_> {
         }
         if let Some((bytes, places)) = &self.interface.table {
             let table = Datum::Buffer(add("mesa-constants".to_owned(), bytes.clone()));
-            for place in 0..*places {
+            for (place, other) in places.iter().enumerate() {
                 let relocation = schema.relocations.entry(format!("placeholder{place}"));
-                relocation.or_insert_with(|| table.clone());
+                relocation.or_insert_with(|| match *other {
+                    Some(bits) => Datum::Number(Number::Integer(bits.into())),
+                    None => table.clone(),
+                });
             }
         }
         let is_stated = schema.push.constants.is_some() || schema.push.cross_thread.is_some();

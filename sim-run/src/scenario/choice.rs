@@ -216,5 +216,6 @@ pub fn is_uploaded_as(compiled: &Program, uploaded: &Program) -> bool {
         .zip(&uploaded.instructions)
         .enumerate();
     uploaded.instructions.len() <= compiled.instructions.len()
-        && pairs.all(|(index, (own, other))| own == other || patched.contains(&index))
+        && pairs
+            .all(|(index, (own, other))| own.1.is_equivalent(&other.1) || patched.contains(&index))
 }

@@ -40,12 +40,23 @@ pub(super) fn program(driver: &mut Driver, work: &DrawWork, draw: &mut Draw) -> 
         _ => return Err("give `groups`, or for a mesh shader either that or `input`".into()),
     }
 
-    // The inline data is the address of the push constants, and then the first of them.
+    // The inline data is the push constants, or else their address and then the first of them.
     let constants = driver.pushed(&driver.scenario.schema.push.constants, "push.constants")?;
     let mut constants = constants.unwrap_or_default();
+    let listing = driver.shader.listing.as_ref();
+    let is_inline = listing.is_some_and(|listing| listing.has_inline_constants);
+    let room = size_of_val(&draw.shaders[0].group.inline_data);
+    if is_inline && !(1..=room).contains(&constants.len()) {
+        return Err(format!(
+            "the shader takes its push constants as inline data; in `push.constants`, give only those that it reads, in up to {room} bytes"
+        ));
+    }
     constants.resize(constants.len().next_multiple_of(BLOCK) + BLOCK, FILLER);
     let address = driver.heap.place(Zone::High, constants.clone()).address;
-    let inline = [&address.to_le_bytes(), &constants[..]].concat();
+    let inline = match is_inline {
+        true => constants,
+        false => [&address.to_le_bytes(), &constants[..]].concat(),
+    };
     draw.shaders[0].group.inline_data = dwords(&inline);
     Ok(())
 }

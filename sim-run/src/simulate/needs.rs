@@ -2,7 +2,7 @@
 
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_core::state::{PayloadState, PushSource, SimdWidth};
+use eusim_core::state::{PayloadState, PushSource, SimdWidth, Stage};
 use eusim_isa::analysis::{Analysis, Entry};
 use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo, MemoryKind};
@@ -143,7 +143,9 @@ impl Needs {
         let usage = Analysis::new(&shader.program, &Entry::default()).usage;
         let listing = shader.listing.as_ref();
         // Before XeHPG, Mesa reaches private arrays through stateless messages.
-        let has_private = listing.and_then(|listing| listing.scratch_size) > Some(Bytes(0));
+        // A bindless shader has them on its stack.
+        let has_private = listing.and_then(|listing| listing.scratch_size) > Some(Bytes(0))
+            && shader.stage != Some(Stage::Bs);
         Self {
             simd: shader.simd.or(SimdWidth::from_lanes(usage.channels.into())),
             grfs: usage.register_extent.max(USUAL_GRFS),

@@ -18,6 +18,7 @@ use eusim_device::write_whole;
 use rayon::prelude::*;
 
 use crate::cache::{self, Digest, Stamp};
+use crate::launcher::Launcher;
 use crate::scenario::sweep_table;
 use crate::{Error, Mode, Options, Scenario};
 use grid::Grid;
@@ -98,7 +99,7 @@ pub fn run(request: &Request, progress: &(dyn Fn(usize) + Sync)) -> Result<Finis
             host_threads: (host_threads / workers).max(1),
             ..request.options
         },
-        build: std::env::current_exe().and_then(|path| Stamp::of(&path)),
+        build: Launcher::of_this_process().and_then(|own| Stamp::of(&own.program)),
         unsaved: Once::new(),
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();

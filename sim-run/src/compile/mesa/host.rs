@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs::{self, File};
-use std::process::Command;
 use std::sync::Arc;
 
 use eusim_core::counters::Statistics;
@@ -22,6 +21,7 @@ use super::marks::{self, GROUPS, RESOURCES};
 use super::{INTERFACE, LOG, ORDER, Order};
 use crate::compile::interface::Compute;
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
+use crate::launcher::Launcher;
 use crate::scenario::is_uploaded_as;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -34,7 +34,7 @@ const LAST_LINES: usize = 8;
 /// The body of `eusim mesa-host`, in the folder of an order.
 pub fn host() -> Result<()> {
     let order: Order = serde_json::from_slice(&fs::read(ORDER)?)?;
-    let mut guest = Command::new(std::env::current_exe()?);
+    let mut guest = Launcher::of_this_process()?.command();
     guest.arg("mesa-guest").stderr(File::create(LOG)?);
     let probe = Box::new(Probe { stage: order.stage });
     let status = node::run(guest, Machine::builtin(&order.platform)?, probe, None)?.status?;
@@ -207,7 +207,7 @@ impl<'a> Seen<'a> {
     }
 
     /// The log has the table's size, and the uploaded code has its address where the log's has none.
-    fn table(&self) -> Result<Option<(Vec<u8>, usize)>> {
+    fn table(&self) -> Result<Option<(Vec<u8>, Vec<Option<u32>>)>> {
         let log = fs::read(LOG)?;
         let text = String::from_utf8_lossy(&log);
         let sizes = text
@@ -221,15 +221,22 @@ impl<'a> Seen<'a> {
             .iter()
             .find(|shader| is_uploaded_as(&shader.program, self.program));
         let listed = listed.ok_or("Mesa runs code that it did not print")?;
-        let places: Vec<_> = listed.program.relocation_placeholders().collect();
-        let patched = places
-            .first()
-            .and_then(|place| self.program.instructions.get(place.get()));
-        let Some(Source::Immediate { bits, .. }) = patched.and_then(|(_, mov)| mov.src[0]) else {
+        let patched = listed.program.relocation_placeholders().map(|place| {
+            match self.program.instructions.get(place.get())?.1.src[0]? {
+                Source::Immediate { bits, .. } => Some(bits as u32),
+                Source::Register(_) => None,
+            }
+        });
+        // The table lies below 4 GiB, so where Mesa patches in its address's upper half, that is 0.
+        let patched: Vec<u32> = patched.map(Option::unwrap_or_default).collect();
+        let Some(&address) = patched.iter().find(|&&bits| bits != 0) else {
             return Ok(None);
         };
         let mut bytes = vec![0; size];
-        self.memory.read(bits, &mut bytes)?;
-        Ok(Some((bytes, places.len())))
+        self.memory.read(address.into(), &mut bytes)?;
+        let others = patched
+            .iter()
+            .map(|&bits| (bits != address).then_some(bits));
+        Ok(Some((bytes, others.collect())))
     }
 }

@@ -26,11 +26,19 @@ use super::spirv::Module;
 use super::store::{Job, find_program};
 use super::text::{Text, decode, directive};
 use super::{Compiled, Source};
+use crate::launcher::Launcher;
 #[cfg(target_os = "linux")]
 pub use {guest::guest, host::host};
 
 /// The `eusim` command, for its `mesa-host` and `mesa-guest`. If unset, it is looked for in `PATH`.
 pub static COMMAND: OnceLock<PathBuf> = OnceLock::new();
+
+/// Makes [`COMMAND`] the program that is running.
+pub fn use_this_program() {
+    if let Ok(own) = Launcher::of_this_process() {
+        COMMAND.get_or_init(|| own.program);
+    }
+}
 
 /// The files through which the three processes talk.
 const ORDER: &str = "order.json";
@@ -214,6 +222,7 @@ fn compile(
     // Without the bytes, Mesa's text for icl is ambiguous.
     let mut debug = vec![stage.name(), "hex"];
     debug.extend(source.draws.then_some("bat"));
+    // Mesa 26.2 has no such word, and needs none to give a width that is asked for.
     debug.extend((choice.simd == Some(32)).then_some("do32"));
     debug.extend(choice.options.as_deref());
     let widths = widths(stage, choice.simd, choice.polygons);

@@ -1,0 +1,49 @@
+//! Which instructions are the same but for bits that mean nothing.
+
+use super::defaults::{NULL, PAYLOAD_REGION};
+use super::names;
+use crate::{DataType, Instruction, Opcode, Region, Source};
+
+impl Instruction {
+    /// Whether the two differ only where the hardware does not look, which is also where Mesa
+    /// 26.2's text is silent: in how a region is spelled, in the type of a null source or of a
+    /// payload, in the type of a constant that is only copied, and in a flag that is not used.
+    pub fn is_equivalent(&self, other: &Self) -> bool {
+        self == other || self.normalised() == other.normalised()
+    }
+
+    fn normalised(mut self) -> Self {
+        let (is_send, lanes) = (self.send.is_some(), usize::from(self.exec_size));
+        for source in self.src.iter_mut().flatten() {
+            let Source::Register(register) = source else {
+                continue;
+            };
+            let region = register.region;
+            let stride = if lanes > 1 { region.element(1) } else { 0 };
+            if is_send || register.location == NULL {
+                *source = Source::plain(register.location, DataType::Ud, PAYLOAD_REGION);
+            } else if region.vertical.is_some()
+                && (0..lanes).all(|lane| region.element(lane) == lane * stride)
+            {
+                register.region = Region::new(stride as u8, 1, 0);
+            }
+        }
+        if let Some(dst) = self.dst.as_mut().filter(|_| is_send) {
+            (dst.ty, dst.stride) = (DataType::Ud, 1);
+        }
+        // Before Gen12, Mesa retypes these moves after it has printed them, to compact them.
+        if let (Opcode::Mov, None, Some(dst), Some(Source::Immediate { ty, bits })) =
+            (self.opcode, self.condition, &mut self.dst, &mut self.src[0])
+        {
+            match (dst.ty, *ty, *bits) {
+                (DataType::D, DataType::D, _) => (dst.ty, *ty) = (DataType::Ud, DataType::Ud),
+                (_, DataType::Vf, 0) => *ty = DataType::F,
+                _ => {}
+            }
+        }
+        if self.predicate.is_none() && names::has_embedded_condition(self.opcode) {
+            self.flag = 0;
+        }
+        self
+    }
+}
