@@ -12,6 +12,7 @@ mod level_zero;
 mod libdrm;
 mod opencl;
 mod protocol;
+mod x11;
 
 use std::ffi::{c_char, c_int, c_ulong, c_void};
 

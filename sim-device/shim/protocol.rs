@@ -20,3 +20,7 @@ pub const SYSFS: &str = "/sys/bus/pci/devices/0000:00:02.0";
 pub const NODE_SIZE: u64 = 0x000e_0051_0915_0000;
 /// A request of eusim's own: the address and the size of a kernel, and those of its name.
 pub const NAME_KERNEL: u32 = 0x4020_64ff;
+/// Another, with no argument: the process has connected to an X server.
+pub const X11_CLIENT: u32 = 0x64fe;
+/// The variable that holds what such a process is to set, as words `NAME=VALUE`.
+pub const ON_X11: &str = "EUSIM_ON_X11";

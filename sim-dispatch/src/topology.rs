@@ -55,3 +55,24 @@ impl Seat {
             }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The slice's and the subslice's bits are those that Mesa reads to find a bindless stack.
+    #[test]
+    fn sr0_has_four_subslices_in_a_slice() {
+        let (subslice, eu, thread) = (11, 5, 3);
+        let sr0 = |generation| {
+            Seat {
+                subslice,
+                eu,
+                thread,
+            }
+            .state_register(generation)
+        };
+        assert_eq!(sr0(Generation::Xe2), 2 << 11 | 3 << 8 | 0x53);
+        assert_eq!(sr0(Generation::Xe3), 2 << 14 | 3 << 8 | 0x53);
+    }
+}

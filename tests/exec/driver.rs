@@ -19,6 +19,25 @@ pub struct Buffer {
     pub address: u64,
 }
 
+/// Gives the argument as the ioctl left it, or the `errno`.
+pub fn call_on<const N: usize>(
+    file: &File,
+    kind: u8,
+    number: u64,
+    mut argument: [u64; N],
+) -> Result<[u64; N], i32> {
+    let request = 0xc000_0000 | (8 * N as u64) << 16 | u64::from(kind) << 8 | number;
+    // SAFETY: the argument has the size that the request states.
+    match unsafe { ioctl(file.as_raw_fd(), request, argument.as_mut_ptr()) } {
+        0 => Ok(argument),
+        _ => Err(std::io::Error::last_os_error().raw_os_error().unwrap()),
+    }
+}
+
+pub fn address<T>(array: &[T]) -> u64 {
+    array.as_ptr().expose_provenance() as u64
+}
+
 impl Node {
     pub fn open() -> Self {
         assert!(
@@ -34,18 +53,8 @@ impl Node {
         )
     }
 
-    /// Gives the argument as the call left it, or the `errno`.
-    pub fn call<const N: usize>(
-        &self,
-        number: u64,
-        mut argument: [u64; N],
-    ) -> Result<[u64; N], i32> {
-        let request = 0xc000_6400 | (8 * N as u64) << 16 | number;
-        // SAFETY: the argument has the size that the request states.
-        match unsafe { ioctl(self.0.as_raw_fd(), request, argument.as_mut_ptr()) } {
-            0 => Ok(argument),
-            _ => Err(std::io::Error::last_os_error().raw_os_error().unwrap()),
-        }
+    pub fn call<const N: usize>(&self, number: u64, argument: [u64; N]) -> Result<[u64; N], i32> {
+        call_on(&self.0, b'd', number, argument)
     }
 
     pub fn context(&self) -> u64 {
@@ -102,54 +111,62 @@ impl Node {
         buffers: &[Buffer],
         waits: &[u64],
     ) -> u64 {
-        const PINNED_AND_ASYNC: u64 = 0x50;
         const FENCE_ARRAY: u64 = 1 << 19;
-        let batch = self.buffer(&[&commands.concat()[..], &END].concat());
-        let objects: Vec<_> = buffers
-            .iter()
-            .chain([&batch])
-            .map(|buffer| [buffer.handle, 0, 0, buffer.address, PINNED_AND_ASYNC, 0, 0])
-            .collect();
         let [done] = self.call(0xbf, [0]).unwrap();
-        let fences: Vec<_> = waits
-            .iter()
-            .map(|wait| wait | 1 << 32)
-            .chain([done | 2 << 32])
-            .collect();
-        let [objects_at, fences_at] = [
-            objects.as_ptr().expose_provenance(),
-            fences.as_ptr().expose_provenance(),
-        ]
-        .map(|at| at as u64);
-        self.call(
-            0x69,
-            [
-                objects_at,
-                objects.len() as u64,
-                0,
-                (fences.len() as u64) << 32,
-                fences_at,
-                FENCE_ARRAY,
-                context,
-                0,
-            ],
-        )
-        .unwrap();
+        let waits = waits.iter().map(|wait| wait | 1 << 32);
+        let fences = Vec::from_iter(waits.chain([done | 2 << 32]));
+        let rest = [
+            (fences.len() as u64) << 32,
+            address(&fences),
+            FENCE_ARRAY,
+            context,
+            0,
+        ];
+        self.execute(commands, buffers, rest).unwrap();
         done
+    }
+
+    /// `rest` ends the argument: the count of fences, their address, the flags, the context and the
+    /// sync files.
+    pub fn execute(
+        &self,
+        commands: &[&[u32]],
+        buffers: &[Buffer],
+        rest: [u64; 5],
+    ) -> Result<[u64; 8], i32> {
+        const PINNED_ASYNC_AND_CAPTURE: u64 = 0xd0;
+        let batch = self.buffer(&[&commands.concat()[..], &END].concat());
+        let object = |own: &Buffer| {
+            [
+                own.handle,
+                0,
+                0,
+                own.address,
+                PINNED_ASYNC_AND_CAPTURE,
+                0,
+                0,
+            ]
+        };
+        let objects = Vec::from_iter(buffers.iter().chain([&batch]).map(object));
+        let mut argument = [address(&objects), objects.len() as u64, 0, 0, 0, 0, 0, 0];
+        argument[3..].copy_from_slice(&rest);
+        self.call(0x69, argument)
+    }
+
+    /// The dwords of an item of `I915_QUERY`.
+    pub fn query(&self, item: u64) -> Option<Vec<u32>> {
+        let mut data = vec![0; 1024];
+        let mut items = [item, 4096, data.as_mut_ptr().expose_provenance() as u64];
+        self.call(0x79, [1, items.as_mut_ptr().expose_provenance() as u64])
+            .unwrap();
+        data.truncate(usize::try_from(std::hint::black_box(items)[1] as i32).ok()? / 4);
+        Some(data)
     }
 
     pub fn wait(&self, syncobj: u64, deadline: i64) -> Result<(), i32> {
         let handles = [syncobj as u32];
-        self.call(
-            0xc3,
-            [
-                handles.as_ptr().expose_provenance() as u64,
-                deadline as u64,
-                1,
-                0,
-            ],
-        )
-        .map(drop)
+        self.call(0xc3, [address(&handles), deadline as u64, 1, 0])
+            .map(drop)
     }
 }
 

@@ -226,7 +226,7 @@ fn user_pointers_in_threads() {
 fn child_processes() {
     let node = Node::open();
     let kept = node.buffer(&[1, 0]);
-    for name in ["commands", "user_pointers_in_threads"] {
+    for name in ["guest::commands", "guest::user_pointers_in_threads"] {
         let guest = crate::guest(name);
         assert!(
             Command::new(&guest[0])
@@ -268,4 +268,25 @@ fn endless() {
     let mut child = Command::new("sleep").arg("600").spawn().unwrap();
     println!("\nprocesses {} {}", std::process::id(), child.id());
     unreachable!("{:?} {:?}", node.wait(never, i64::MAX), child.wait());
+}
+
+/// Prints the slices, the subslices, the EUs in each and their threads, as the firmware's table has them.
+#[test]
+#[ignore = "runs in eusim exec"]
+fn hardware_configuration() {
+    let values = Node::open().query(5).map(|table| {
+        let entries = table.as_chunks::<3>().0;
+        assert!(entries.iter().all(|[_, length, _]| *length == 1));
+        [1, 2, 3, 15].map(|key| entries.iter().find(|entry| entry[0] == key).unwrap()[2])
+    });
+    println!("configuration {values:?}");
+}
+
+#[test]
+#[ignore = "runs in eusim exec"]
+fn asks_too_much() {
+    let node = Node::open();
+    assert!(node.call(0x46, [999, 0]).is_err() && node.query(77).is_none());
+    assert!(node.execute(&[], &[], [0, 0, 1 << 20, 0, 0]).is_err());
+    assert!(node.call(0x0a, [1]).is_err());
 }

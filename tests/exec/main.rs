@@ -3,7 +3,9 @@
 #![cfg(target_os = "linux")]
 
 mod driver;
+mod fences;
 mod guest;
+mod loaders;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -18,7 +20,7 @@ fn guest(name: &str) -> Vec<String> {
         "--ignored",
         "--nocapture",
         "--exact",
-        &format!("guest::{name}"),
+        name,
     ]
     .map(String::from)
     .into()
@@ -47,17 +49,21 @@ fn replayed_pages(capture: &Path) -> u64 {
 #[test]
 fn programs_run_and_replay() {
     for name in [
-        "commands",
-        "blits",
-        "depth_clears_and_draws",
-        "semaphores_and_sync_objects",
-        "user_pointers_in_threads",
-        "child_processes",
+        "guest::commands",
+        "guest::blits",
+        "guest::depth_clears_and_draws",
+        "guest::semaphores_and_sync_objects",
+        "guest::user_pointers_in_threads",
+        "guest::child_processes",
+        "fences::timelines",
+        "fences::sync_files",
+        "fences::dma_bufs",
     ] {
         let capture = tempfile::NamedTempFile::new().unwrap();
         let output = exec(name, capture.path()).output().unwrap();
         assert!(output.status.success(), "{name}: {output:?}");
-        assert!(replayed_pages(capture.path()) >= 2);
+        let least = if name.starts_with("guest") { 2 } else { 1 };
+        assert!(replayed_pages(capture.path()) >= least, "{name}");
     }
 }
 
@@ -87,7 +93,7 @@ fn the_program_keeps_its_output_and_its_status() {
 fn a_fault_stops_the_program_and_replays() {
     let capture = tempfile::NamedTempFile::new().unwrap();
     for output in [
-        exec("stray_store", capture.path()).output(),
+        exec("guest::stray_store", capture.path()).output(),
         eusim("run").arg(capture.path()).output(),
     ] {
         let output = output.unwrap();
@@ -103,7 +109,7 @@ fn a_fault_stops_the_program_and_replays() {
 fn killing_either_side_leaves_no_process_and_a_whole_capture() {
     for (signal, kills_program, status) in [("-KILL", true, 137), ("-TERM", false, 143)] {
         let capture = tempfile::NamedTempFile::new().unwrap();
-        let mut simulator = exec("endless", capture.path())
+        let mut simulator = exec("guest::endless", capture.path())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
@@ -133,4 +139,47 @@ fn killing_either_side_leaves_no_process_and_a_whole_capture() {
         );
         assert_eq!(replayed_pages(capture.path()), 1);
     }
+}
+
+#[test]
+fn the_hardware_configuration_is_the_machines() {
+    for (platform, expected) in [
+        ("tgl", "None"),
+        ("dg2", "Some([8, 32, 16, 8])"),
+        ("bmg", "Some([5, 20, 8, 8])"),
+        ("ptl", "Some([3, 12, 8, 10])"),
+    ] {
+        let mut command = eusim(&format!("exec --platform {platform} --"));
+        let output = command
+            .args(guest("guest::hardware_configuration"))
+            .output()
+            .unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(
+            printed.contains(&format!("configuration {expected}")),
+            "{output:?}"
+        );
+        assert!(!String::from_utf8_lossy(&output.stderr).contains("refused"));
+    }
+}
+
+#[test]
+fn a_driver_that_gives_up_has_its_refusals_listed() {
+    let output = eusim("exec --")
+        .args(guest("guest::asks_too_much"))
+        .output()
+        .unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr);
+    for refusal in [
+        "parameter 999 of I915_GETPARAM",
+        "item 77 of I915_QUERY",
+        "flags 0x100000 of I915_GEM_EXECBUFFER2",
+        "ioctl DRM_IOCTL_GEM_FLINK",
+    ] {
+        assert!(
+            messages.contains(&format!("was refused the {refusal}")),
+            "{messages}"
+        );
+    }
+    assert!(output.status.success() && !messages.contains("not installed"));
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use eusim_core::machine::Machine;
 use rustix::process::Pid;
 
-use super::loaders::DRIVER_LIBRARIES;
+use super::loaders::{ANV, DRIVER_LIBRARIES};
 
 /// A program cannot fill eusim's memory, or the terminal, with distinct bad calls.
 const MOST_REFUSALS: usize = 32;
@@ -18,6 +18,7 @@ struct Seen {
     turned_away: BTreeMap<i32, BTreeSet<String>>,
     /// The processes in which a driver has gone on to set the GPU up.
     accepted: BTreeSet<i32>,
+    x11_clients: BTreeSet<i32>,
     refusals: Vec<String>,
 }
 
@@ -39,6 +40,15 @@ impl Contacts {
             .lines()
             .filter_map(|line| Some(&line[line.find('/')?..]));
         let drivers = paths.filter(|path| DRIVER_LIBRARIES.iter().any(|name| path.contains(name)));
+        if seen.x11_clients.contains(&pid) && maps.contains("libgallium") && maps.contains(ANV) {
+            static NOTED: Once = Once::new();
+            NOTED.call_once(|| {
+                tracing::warn!(
+                    "OpenGL on X11 runs on Zink and ANV. For iris, draw off screen through EGL, \
+                     with DISPLAY unset"
+                )
+            });
+        }
         let libraries = seen.turned_away.entry(pid).or_default();
         libraries.extend(drivers.map(String::from));
     }
@@ -47,6 +57,25 @@ impl Contacts {
         let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
         seen.turned_away.remove(&pid);
         seen.accepted.insert(pid);
+    }
+
+    pub fn connected_to_x11(&self, pid: Pid) {
+        self.lock().x11_clients.insert(pid.as_raw_nonzero().get());
+    }
+
+    /// What to try if a program that may want a window has failed before any driver opened the node.
+    pub fn window_recipe(&self) -> Option<String> {
+        let recipe = match self.lock().x11_clients.is_empty() {
+            true if std::env::var_os("DISPLAY").is_some() => return None,
+            true => {
+                "if the program opens a window, it needs an X server: xvfb-run eusim exec -- PROGRAM"
+            }
+            false => {
+                "OpenGL on X11 needs Mesa's Zink and Intel's Vulkan driver, from libglx-mesa0 and \
+                 mesa-vulkan-drivers, with MESA_LOADER_DRIVER_OVERRIDE unset"
+            }
+        };
+        Some(recipe.into())
     }
 
     pub fn refused(&self, what: String) {
@@ -74,8 +103,8 @@ impl Contacts {
         let libraries = BTreeSet::from_iter(seen.turned_away.values().flatten());
         let explain = |library| {
             format!(
-                "{library} gave up when it saw the GPU's PCI ID: this version of it does not \
-                 support {} ({:#06x})",
+                "{library} asked which GPU this is and went no further, so this version of it seems \
+                 not to support {} (PCI ID {:#06x})",
                 machine.name, machine.device.pci_id
             )
         };

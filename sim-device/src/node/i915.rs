@@ -12,7 +12,7 @@ use super::buffers::{Buffers, HOST_PAGE, Home};
 use super::client::{Answer, Call, arguments};
 use super::exports::{DMA_BUF, Exported, Exports, SYNC_FILE};
 use super::identity;
-use super::protocol::NAME_KERNEL;
+use super::protocol::{NAME_KERNEL, X11_CLIENT};
 use super::scheduler::Scheduler;
 use super::syncobjs::Syncobjs;
 use crate::DeviceError;
@@ -114,6 +114,10 @@ impl<'a> I915<'a> {
                     announced.insert(start..start.saturating_add(size), name);
                     Ok(())
                 })
+            }
+            _ if call.request == X11_CLIENT => {
+                call.contacts.connected_to_x11(client.pid);
+                Ok(())
             }
             CREATE | CREATE_EXT => call.with(|create: &mut Create| {
                 create.size = create

@@ -12,11 +12,14 @@ use std::process::Command;
 
 use eusim_core::machine::Machine;
 
+use super::protocol::ON_X11;
 use super::root::Root;
+
+pub(super) const ANV: &str = "libvulkan_intel.so";
 
 /// Parts of the names of the libraries that can drive the node.
 pub(super) const DRIVER_LIBRARIES: [&str; 6] = [
-    "libvulkan_intel.so",
+    ANV,
     "libgallium",
     "iris_dri",
     "libigdrcl",
@@ -42,12 +45,20 @@ const FOREIGN_LIBRARIES: [&str; 14] = [
     "libMesaOpenCL",
 ];
 
-/// A compositor would hand the program a real GPU, and the others choose a software driver.
-const REMOVED: [&str; 4] = [
+/// A compositor would hand the program a real GPU, and the others choose another driver.
+const REMOVED: [&str; 6] = [
     "WAYLAND_DISPLAY",
     "DRI_PRIME",
     "LIBGL_ALWAYS_SOFTWARE",
     "LIBGL_ALWAYS_INDIRECT",
+    "VK_LOADER_DRIVERS_SELECT",
+    "VK_LOADER_DRIVERS_DISABLE",
+];
+
+/// Variables that the user may set otherwise, with their values off screen and for an X11 client.
+const DISPLAY_SETTINGS: [(&str, &str, &str); 2] = [
+    ("MESA_LOADER_DRIVER_OVERRIDE", "iris", "zink"),
+    ("EGL_PLATFORM", "surfaceless", "x11"),
 ];
 
 struct Loader {
@@ -78,7 +89,7 @@ const LOADERS: [Loader; 3] = [
     Loader {
         api: "Vulkan",
         packages: "mesa-vulkan-drivers",
-        libraries: &["libvulkan_intel.so"],
+        libraries: &[ANV],
         extension: "json",
         variables: &["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"],
         folders: vulkan_folders,
@@ -197,6 +208,11 @@ impl Loader {
             }
             named.retain(|own| !FOREIGN_LIBRARIES.iter().any(|name| own.names(name)));
             if !named.is_empty() {
+                advice.push(format!(
+                    "the {} driver that {variable} names never opened the GPU; if the program asked \
+                     for it, `ldd` on its library may show why it did not load",
+                    self.api
+                ));
                 return named;
             } else if had_any && !is_broken {
                 tracing::warn!("{variable} is ignored, as it names no driver for an Intel GPU");
@@ -220,8 +236,13 @@ impl Loader {
         let folder = root.place(&format!("/{}/manifest", self.api))?;
         let folder = folder.with_file_name("");
         // Some loaders take a folder's files in the order of its listing, and others sort them.
-        for index in 0..chosen.len() {
-            fs::write(folder.join(format!("{index}.{}", self.extension)), "")?;
+        for (index, manifest) in chosen.iter().enumerate() {
+            let only = manifest.path.as_deref().filter(|_| chosen.len() == 1);
+            let name = only
+                .and_then(Path::file_stem)
+                .map(|stem| stem.to_string_lossy());
+            let name = name.unwrap_or_else(|| index.to_string().into());
+            fs::write(folder.join(format!("{name}.{}", self.extension)), "")?;
         }
         let files = fs::read_dir(&folder)?.collect::<io::Result<Vec<_>>>()?;
         for (file, manifest) in files.iter().zip(chosen) {
@@ -263,10 +284,22 @@ pub(super) fn select(
     for variable in REMOVED {
         command.env_remove(variable);
     }
+    let mut on_x11 = String::new();
+    for (variable, off_screen, in_window) in DISPLAY_SETTINGS {
+        let chosen = env::var(variable).unwrap_or_default();
+        if ![off_screen, in_window].contains(&&*chosen) {
+            command.env(variable, off_screen);
+            on_x11 += &format!("{variable}={in_window} ");
+        }
+    }
+    let presentation = env::var("MESA_VK_WSI_DEBUG").unwrap_or_default();
     command
-        .env_remove("DISPLAY")
-        .env("EGL_PLATFORM", "surfaceless")
-        .env("MESA_LOADER_DRIVER_OVERRIDE", "iris")
+        .env(ON_X11, on_x11)
+        // No X server can read this GPU's buffers, so frames go to it as plain images, without DRI3.
+        .env("MESA_VK_WSI_DEBUG", format!("sw,{presentation}"))
+        .env("LIBGL_KOPPER_DRI2", "1")
+        .env("LIBGL_DRI3_DISABLE", "1")
+        .env("__GLX_VENDOR_LIBRARY_NAME", "mesa")
         // Mesa's software fallback fails when this names no software driver.
         .env("GALLIUM_DRIVER", "iris")
         .env("RUSTICL_ENABLE", "iris")

@@ -82,7 +82,11 @@ pub fn run(
     let status = supervisor.run(command, || clients.any_alive());
     let advice = match contacts.any() {
         true => contacts.strangers(&machine),
-        false => no_driver,
+        false if matches!(status, Ok(0)) => no_driver,
+        false => no_driver
+            .into_iter()
+            .chain(contacts.window_recipe())
+            .collect(),
     };
     Ok(Ending {
         status,

@@ -239,9 +239,25 @@ impl<'a> Launcher<'a> {
 
     /// Runs `command` in a folder of its own, since some tests leave files.
     pub fn run(&self, platform: &str, variables: &Variables, command: &[String]) -> Result<Run> {
+        self.run_within(&[], platform, variables, command)
+    }
+
+    /// The same, with an X server of its own.
+    pub fn run_on_display(&self, platform: &str, command: &[String]) -> Result<Run> {
+        let server = ["xvfb-run", "--auto-servernum"].map(String::from);
+        self.run_within(&server, platform, &Vec::new(), command)
+    }
+
+    fn run_within(
+        &self,
+        outer: &[String],
+        platform: &str,
+        variables: &Variables,
+        command: &[String],
+    ) -> Result<Run> {
         let folder = tempfile::tempdir()?;
         let prefix = self.prefix(platform, variables, &["--report", "report.json"])?;
-        let mut run = self.limited(&[&prefix, command].concat(), folder.path())?;
+        let mut run = self.limited(&[outer, &prefix, command].concat(), folder.path())?;
         // A run that was cut short has no report.
         if let Ok(report) = fs::read(folder.path().join("report.json")) {
             run.dispatches = dispatches(&report)?;

@@ -126,6 +126,8 @@ enum Kind {
     Calls(&'static str, [u32; 3]),
     /// A host of `kernels.cl`, and its way.
     Kernels(&'static str, &'static str),
+    /// A way of `window.c`, or vkcube.
+    Window(&'static str),
 }
 
 struct Case {
@@ -227,6 +229,9 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
         for &way in ways {
             add(format!("{host} {way}"), Kind::Kernels(host, way), None);
         }
+    }
+    for way in ["glx", "egl", "vkcube"] {
+        add(format!("window {way}"), Kind::Window(way), None);
     }
     cases
 }
@@ -332,6 +337,8 @@ impl Case {
             Kind::Facets => meshes_command(FACETS, "direct"),
             Kind::Calls(way, _) => calls_command(way),
             Kind::Kernels(host, way) => kernels_command(host, way),
+            Kind::Window("vkcube") => Ok(["vkcube", "--c", "2"].map(String::from).into()),
+            Kind::Window(way) => Ok(vec![workshop::host("window")?, way.into()]),
         }
     }
 
@@ -473,7 +480,10 @@ impl Judge<'_> {
                 Status::Fail.because("the threads do not have the width or the polygons asked for")
             );
         }
-        let actual = words(run)?;
+        let actual = match case.kind {
+            Kind::Window(_) => Vec::new(),
+            _ => words(run)?,
+        };
         Ok(match case.kind {
             Kind::Shader {
                 expected: Expected::Near(tolerance),
@@ -495,7 +505,7 @@ impl Judge<'_> {
             {
                 Status::Fail.because("the report does not name the kernel")
             }
-            Kind::Kernels(..) => Status::Pass.because(""),
+            Kind::Kernels(..) | Kind::Window(_) => Status::Pass.because(""),
         })
     }
 }
@@ -520,7 +530,10 @@ pub fn run(options: &Options) -> Result<()> {
             }
             let mut command = case.command()?;
             command.extend(width);
-            let mut run = judge.launcher.run(platform, &variables, &command)?;
+            let mut run = match case.kind {
+                Kind::Window(_) => judge.launcher.run_on_display(platform, &command)?,
+                _ => judge.launcher.run(platform, &variables, &command)?,
+            };
             let outcome = judge.outcome(platform, case, &run)?;
             // The words would bury the rest of a log.
             run.stdout.clear();
