@@ -70,16 +70,18 @@ impl Step<'_> {
         };
         let own = u64::from(self.thread.dispatched_dword(POINTER)? & !0x3ff);
         let (number, problem) = match (self.contract.scratch, surface) {
-            (Programmed::Surface(first), Some(offset)) => match offset.wrapping_sub(first.0) {
-                later @ (0 | 64) => (later as usize / 64, None),
-                _ => (
-                    0,
-                    Some(format!(
-                        "uses the surface state at {offset:#x}, but r0.5 was dispatched with the one at {:#x}",
-                        first.0
-                    )),
-                ),
-            },
+            (Programmed::Surface(first), Some(offset)) => {
+                match offset.wrapping_sub(first.offset().0) {
+                    later @ (0 | 64) => (later as usize / 64, None),
+                    _ => (
+                        0,
+                        Some(format!(
+                            "uses the surface state at {offset:#x}, but r0.5 was dispatched with the one at {:#x}",
+                            first.offset().0
+                        )),
+                    ),
+                }
+            }
             (Programmed::Slots { per_thread, .. }, None) if base != own => {
                 let slots = (base as i64 - own as i64).div_euclid(per_thread.0.max(1).into());
                 (
@@ -102,13 +104,13 @@ impl Step<'_> {
         }
         let Some(size) = self.contract.scratch_sizes[number] else {
             let message = |step: &Self| match step.contract.scratch {
-                Programmed::Surface(offset) if offset.0 != 0 => format!(
+                Programmed::Surface(buffer) if buffer.value != 0 => format!(
                     "uses scratch space, but r0.5 leads to the surface state at {:#x}, which is no scratch surface",
-                    offset.0
+                    buffer.offset().0
                 ),
                 _ => "uses scratch space, but the dispatch gives it none".to_owned(),
             };
-            self.fault("scratch-state", None, message, "program the scratch space; its surface's offset counts in 16 bytes on Xe-HPG, and in 64 from Xe2 on");
+            self.fault("scratch-state", None, message, "program the scratch space; its surface's offset counts in 64 bytes, or in 16 for Mesa's code on Xe-HPG");
             return None;
         };
         Some(Slot {

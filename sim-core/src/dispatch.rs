@@ -37,21 +37,43 @@ pub enum Scratch {
     None,
     /// Before XeHPG: each thread finds the offset of its slot, from the general state base, in r0.
     Slots { base: u64, per_thread: Bytes },
-    /// From XeHPG on: r0 carries this offset, from the surface state base, of a scratch surface.
-    Surface(Bytes),
+    /// From XeHPG on: a surface, which the hardware divides among the threads.
+    Surface(ScratchBuffer),
 }
 
 impl Scratch {
-    /// From the two dwords that any stage's state has for it.
-    pub fn programmed(generation: Generation, field: u64) -> Self {
-        match generation {
-            Generation::XeHpg => Self::Surface(Bytes(16 * (field as u32 >> 10))),
-            Generation::Xe2 | Generation::Xe3 => Self::Surface(Bytes(64 * (field as u32 >> 10))),
-            _ => Self::Slots {
-                base: field & 0xffff_ffff_fc00,
-                per_thread: Bytes(1024 << (field & 0xf)),
-            },
+    /// The same state, for a kernel that takes a [`ScratchBuffer`] to count in `unit`.
+    pub fn read_in(self, unit: Bytes) -> Self {
+        match self {
+            Self::Surface(buffer) => Self::Surface(ScratchBuffer { unit, ..buffer }),
+            other => other,
         }
+    }
+}
+
+/// The state's Scratch Space Buffer. The hardware copies it to r0.5 and gives it no meaning: the
+/// kernel makes a descriptor of it, so its unit is an agreement between driver and compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScratchBuffer {
+    pub value: u32,
+    /// What the kernel's code takes the value to count in. The dispatcher does not use it.
+    pub unit: Bytes,
+}
+
+impl ScratchBuffer {
+    /// The size of a surface state, which is the unit that Intel specifies.
+    pub const SURFACE_STATE: Bytes = Bytes(64);
+    /// With this unit, r0.5 is a descriptor without ExBSO as it stands. Mesa uses it on Xe-HPG.
+    pub const UNSHIFTED: Bytes = Bytes(16);
+
+    pub fn at(offset: Bytes, unit: Bytes) -> Self {
+        let value = offset.0 / unit.0;
+        Self { value, unit }
+    }
+
+    /// Of the surface's state, from the surface state base.
+    pub fn offset(self) -> Bytes {
+        Bytes(self.value.wrapping_mul(self.unit.0))
     }
 }
 
@@ -65,6 +87,9 @@ pub enum WalkOrder {
     Yzx,
     Zxy,
     Zyx,
+    /// `Yxz` with the Tile Layout "TileY 32bpe": columns of four rows, from left to right, and then
+    /// the next four rows.
+    TileY,
 }
 
 impl WalkOrder {
@@ -73,11 +98,28 @@ impl WalkOrder {
         match self {
             Self::Xyz => [0, 1, 2],
             Self::Xzy => [0, 2, 1],
-            Self::Yxz => [1, 0, 2],
+            Self::Yxz | Self::TileY => [1, 0, 2],
             Self::Yzx => [1, 2, 0],
             Self::Zxy => [2, 0, 1],
             Self::Zyx => [2, 1, 0],
         }
+    }
+
+    /// The local ID of the `item`th work-item of a group of this `size`. The slowest dimension
+    /// does not wrap.
+    pub fn local_id(self, size: [u32; 3], item: u32) -> [u32; 3] {
+        let [fast, middle, slow] = self.axes();
+        let size = size.map(|length| length.max(1));
+        let plane = size[fast].saturating_mul(size[middle]);
+        let (in_plane, mut id) = (item % plane, [0; 3]);
+        let band = match self {
+            Self::TileY => size[fast].min(4),
+            _ => size[fast],
+        };
+        id[fast] = in_plane % band + in_plane / band.saturating_mul(size[middle]) * band;
+        id[middle] = in_plane / band % size[middle];
+        id[slow] = item / plane;
+        id
     }
 }
 
@@ -95,6 +137,8 @@ pub struct ComputeDispatch {
     pub bindings: Bindings,
     pub scratch: Scratch,
     pub slm: Bytes,
+    /// The part of a subslice's SLM that its groups share. Absent for all of it.
+    pub preferred_slm: Option<Bytes>,
     pub barriers: u32,
     pub threads_per_group: u32,
     /// The lanes that are on in a group's last thread.

@@ -25,6 +25,8 @@ pub struct LoadedKernel {
     /// From the instruction base: the kernel's start, and each target of a jump through a register
     /// that has been added.
     entries: Vec<u32>,
+    /// [`Program::scratch_unit`], which is too slow to find at every dispatch.
+    pub(crate) scratch_unit: Bytes,
     /// From the instruction base.
     parts: Vec<Range<u32>>,
     /// This kernel, with the targets that its dispatches have reached so far.
@@ -40,6 +42,7 @@ impl LoadedKernel {
     /// Other code that stands in for this kernel, under its name.
     pub fn replaced_by(&self, kernel: Kernel) -> Self {
         Self {
+            scratch_unit: kernel.program().scratch_unit(),
             kernel,
             checksum: self.checksum,
             name: self.name.clone(),
@@ -199,6 +202,7 @@ impl Heap<'_> {
             machine,
         );
         Ok(LoadedKernel {
+            scratch_unit: kernel.program().scratch_unit(),
             kernel,
             checksum: self.checksum(&parts)?,
             name: None,

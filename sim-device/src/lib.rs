@@ -2,6 +2,7 @@
 
 mod aub;
 mod capture;
+mod commands;
 mod device;
 mod error;
 mod kernel_names;
@@ -12,6 +13,7 @@ mod recorded;
 mod streamer;
 mod whole_file;
 
+pub use commands::{CommandReading, FieldReading, Treatment, read_command};
 pub use device::{Engine, KernelFinder};
 pub use error::{CommandError, DeviceError, EngineError, Enough};
 pub use kernels::LoadedKernel;

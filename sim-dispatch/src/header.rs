@@ -2,7 +2,6 @@
 
 use eusim_core::bits::{Bits, bits};
 use eusim_core::dispatch::{Bindings, Scratch};
-use eusim_core::platform::Generation;
 
 /// Fields of r0, in the dwords that their uses show.
 const STATE_POINTER: Bits = bits(31, 5);
@@ -12,12 +11,7 @@ const THREAD_ID: Bits = bits(9, 0);
 const THREAD_IN_GROUP: Bits = bits(7, 0);
 const BARRIER_THREADS: [Bits; 2] = [bits(31, 24), bits(23, 16)];
 
-pub(crate) fn header(
-    generation: Generation,
-    bindings: &Bindings,
-    scratch: Scratch,
-    hardware_thread: u32,
-) -> [u32; 8] {
+pub(crate) fn header(bindings: &Bindings, scratch: Scratch, hardware_thread: u32) -> [u32; 8] {
     let mut r0 = [0; 8];
     r0[3] = bindings.sampler_states.0 & STATE_POINTER.place(!0);
     r0[4] = bindings.binding_table.0 & STATE_POINTER.place(!0);
@@ -29,11 +23,7 @@ pub(crate) fn header(
                 (base as u32).wrapping_add(per_thread.0.wrapping_mul(hardware_thread))
                     & SCRATCH_POINTER.place(!0)
             }
-            // The front end's field counts in 16 bytes on XeHPG, and in 64 later.
-            Scratch::Surface(offset) if generation == Generation::XeHpg => {
-                SCRATCH_POINTER.place(offset.0 / 16)
-            }
-            Scratch::Surface(offset) => SCRATCH_POINTER.place(offset.0 / 64),
+            Scratch::Surface(buffer) => SCRATCH_POINTER.place(buffer.value),
         };
     r0
 }

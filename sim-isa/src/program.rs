@@ -1,9 +1,11 @@
 //! A sequence of instructions with their places.
 
-use eusim_core::platform::Isa;
+use eusim_core::dispatch::ScratchBuffer;
+use eusim_core::platform::{Generation, Isa};
 use eusim_core::size::Bytes;
 
-use crate::Instruction;
+use crate::message::{Message, Space};
+use crate::{Descriptor, Instruction};
 
 /// An index into a program's instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,6 +25,37 @@ pub struct Program {
 }
 
 impl Program {
+    /// What the code takes the scratch pointer in r0.5 to count in. A scratch block message and a
+    /// descriptor with ExBSO count in surface states, as IGC does. On Xe-HPG, Mesa uses r0.5 as a
+    /// descriptor without ExBSO, which Xe2 no longer has.
+    pub fn scratch_unit(&self) -> Bytes {
+        let generation = self.isa.generation;
+        let counts_in_states = |(_, instruction): &(Bytes, Instruction)| {
+            let Some(send) = instruction.send else {
+                return false;
+            };
+            let Descriptor::Immediate(descriptor) = send.descriptor else {
+                return false;
+            };
+            let message = Message::decode(
+                generation,
+                send.sfid,
+                descriptor,
+                0,
+                instruction.exec_size,
+                true,
+            );
+            matches!(message, Ok(Message::Memory(access)) if match access.space {
+                Space::SurfaceState(_) => send.ex_bso,
+                space => space == Space::Scratch,
+            })
+        };
+        match generation == Generation::XeHpg && !self.instructions.iter().any(counts_in_states) {
+            true => ScratchBuffer::UNSHIFTED,
+            false => ScratchBuffer::SURFACE_STATE,
+        }
+    }
+
     /// The instruction that starts at `offset`.
     pub fn index_at(&self, offset: Bytes) -> Option<InstIndex> {
         let found = self

@@ -27,9 +27,9 @@ pub enum Owner {
     Variable(VariableId),
     /// Of a variable at an instruction, from one of its registers up to another.
     Temporary(usize, VariableId, [usize; 2]),
-    /// From Xe2 on, the address of the spills after an instruction.
+    /// From Xe-HPG on, the address of the spills after an instruction.
     Address(usize),
-    /// Before Xe2, r0 stays where it is, as the header of every spill and fill. From Xe2 on, a
+    /// Before Xe-HPG, r0 stays where it is, as the header of every spill and fill. From Xe-HPG on, a
     /// register keeps the scratch surface if a0 cannot.
     Header,
 }
@@ -73,9 +73,9 @@ pub fn allocate(
         generation,
         budget: budget.0 as usize,
         header: header
-            .filter(|_| generation < Generation::Xe2)
+            .filter(|_| generation < Generation::XeHpg)
             .map(VariableId),
-        spills_need_header: generation < Generation::Xe2 || study.spare_descriptor().is_none(),
+        spills_need_header: generation < Generation::XeHpg || study.spare_descriptor().is_none(),
         candidates: Vec::new(),
         is_spilled: vec![false; variables.all.len()],
     };
@@ -225,7 +225,7 @@ impl Allocator<'_> {
         if needs_header {
             let owner = self.header.map_or(Owner::Header, Owner::Variable);
             let always = 0..reading(self.study.operands.len());
-            let end = if self.generation < Generation::Xe2 {
+            let end = if self.generation < Generation::XeHpg {
                 1
             } else {
                 self.budget
@@ -290,7 +290,8 @@ impl Allocator<'_> {
             (Owner::Temporary(at, id, [run.start, run.end]), claim)
         };
         let mut claims: Vec<_> = runs.into_iter().map(temporary).collect();
-        if self.generation >= Generation::Xe2 && own.into_iter().any(|operand| operand.is_written())
+        if self.generation >= Generation::XeHpg
+            && own.into_iter().any(|operand| operand.is_written())
         {
             let life = writing(at)..writing(at) + 1;
             claims.push((Owner::Address(at), self.single(life, 0..self.budget)));

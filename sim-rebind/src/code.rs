@@ -5,7 +5,7 @@ use std::ops::Range;
 use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::platform::Generation;
-use eusim_core::size::Grfs;
+use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::{
     DataType, Descriptor, Destination, Instruction, Location, Opcode, Region, Register, Select,
     Send, Source, Swsb, SyncFunction,
@@ -227,7 +227,8 @@ impl Coder {
                 ),
                 extended_immediate: 0,
                 src1_length: surface.map(|_| Grfs(data)),
-                ex_bso: false,
+                // From Xe2 on, this unit has no other form.
+                ex_bso: surface.is_some() && self.0 == Generation::XeHpg,
                 end_of_thread: false,
             }),
             ..operation(opcode, lanes, start(&parts.response), &sources[..payloads])
@@ -240,8 +241,9 @@ impl Coder {
         LSC_DWORDS | LSC_TRANSPOSE | LSC_VECTOR_SIZE.place(dwords.ilog2() + 1)
     }
 
-    /// From Xe2 on: puts the scratch surface that g0 leads to in a dword of a0.
-    pub fn find_scratch(self, surface: u8) -> [Instruction; 2] {
+    /// From Xe-HPG on: puts the offset of the scratch surface in a dword of a0, from the pointer in
+    /// g0, which counts in `unit`.
+    pub fn find_scratch(self, surface: u8, unit: Bytes) -> [Instruction; 2] {
         let (a0, pointer) = (address(surface), scalar(dword(0, SCRATCH_POINTER)));
         [
             operation(
@@ -250,12 +252,17 @@ impl Coder {
                 a0,
                 &[pointer, immediate(bits(31, 10).place(!0))],
             ),
-            operation(Opcode::Shr, 1, a0, &[scalar(a0), immediate(4)]),
+            operation(
+                Opcode::Shr,
+                1,
+                a0,
+                &[scalar(a0), immediate(10 - unit.0.ilog2())],
+            ),
         ]
     }
 
     /// Fills `registers` from scratch space, or spills them if a register is given for the address.
-    /// `slot` counts in registers. Before Xe2, g0 is the header and the descriptor has the address.
+    /// `slot` counts in registers. Before Xe-HPG, g0 is the header and the descriptor has the address.
     pub fn scratch(
         self,
         registers: Range<usize>,
@@ -272,7 +279,7 @@ impl Coder {
             },
             None => Parts::load(registers.start, registers),
         };
-        if self.0 < Generation::Xe2 {
+        if self.0 < Generation::XeHpg {
             let function = SCRATCH_BLOCK
                 | SCRATCH_WRITE.place(spill.is_some().into())
                 | SCRATCH_BLOCK_SIZE.place(length.ilog2())

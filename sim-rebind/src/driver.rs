@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch};
+use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::draw::{Attribute, Draw};
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
@@ -181,8 +181,10 @@ impl Loans {
             bases.surface_state..bases.surface_state + SCRATCH_REACH[1],
             &states,
         )?;
-        Ok(Scratch::Surface(Bytes(
-            (address - bases.surface_state) as u32,
+        let offset = Bytes((address - bases.surface_state) as u32);
+        Ok(Scratch::Surface(ScratchBuffer::at(
+            offset,
+            rebound.scratch_unit,
         )))
     }
 }

@@ -28,7 +28,7 @@ pub struct Emitter<'a> {
     coder: Coder,
     /// In scratch space, of each spilled variable's first register.
     slots: BTreeMap<VariableId, usize>,
-    /// The dword of a0 that names the scratch surface, from Xe2 on.
+    /// The dword of a0 that names the scratch surface, from Xe-HPG on.
     surface: u8,
     pub added: Added,
     /// What a thread needs, with what the shader had.
@@ -139,10 +139,13 @@ impl<'a> Emitter<'a> {
         deliveries: &BTreeMap<usize, usize>,
         budget: usize,
     ) -> Option<Vec<Instruction>> {
-        let from_xe2 = self.coder.0 >= Generation::Xe2;
+        let has_surface = self.coder.0 >= Generation::XeHpg;
         let mut code = Vec::new();
-        if from_xe2 && !self.slots.is_empty() {
-            code.extend(self.coder.find_scratch(self.surface));
+        if has_surface && !self.slots.is_empty() {
+            code.extend(
+                self.coder
+                    .find_scratch(self.surface, self.study.program.scratch_unit()),
+            );
         }
         let spare = (0..budget).find(|register| !deliveries.values().any(|held| held == register));
         // The source of each register that the payload is to be in.
@@ -153,7 +156,7 @@ impl<'a> Emitter<'a> {
                 if let Some(base) = self.allocation.bases.get(&Owner::Variable(id)) {
                     sources.insert(base + register - variable.shape.registers.start, from);
                 } else {
-                    let address = if from_xe2 { spare? } else { 0 };
+                    let address = if has_surface { spare? } else { 0 };
                     code.extend(self.transfer(id, register..register + 1, from, Some(address)));
                 }
             }
@@ -180,10 +183,10 @@ impl<'a> Emitter<'a> {
         Some(code)
     }
 
-    /// From Xe2 on, the register that has the scratch surface if the shader needs all of a0.
+    /// From Xe-HPG on, the register that has the scratch surface if the shader needs all of a0.
     fn keeper(&self) -> Option<usize> {
         let keeper = self.allocation.bases.get(&Owner::Header).copied();
-        keeper.filter(|_| self.coder.0 >= Generation::Xe2)
+        keeper.filter(|_| self.coder.0 >= Generation::XeHpg)
     }
 
     fn with_surface(&self, transfers: Vec<Instruction>) -> Vec<Instruction> {

@@ -70,6 +70,8 @@ pub struct Rebound {
     order: Vec<FieldKind>,
     /// Of each thread.
     scratch: Bytes,
+    /// What the old code takes the scratch pointer to count in, and so the new code too.
+    scratch_unit: Bytes,
 }
 
 pub fn rebind(
@@ -163,6 +165,7 @@ pub fn rebind(
         payload: target.payload,
         order: target.order,
         scratch: bound.scratch,
+        scratch_unit: program.scratch_unit(),
     })
 }
 

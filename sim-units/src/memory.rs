@@ -273,6 +273,18 @@ impl Memory {
         (start + size <= range.end).then_some(start)
     }
 
+    /// The buffers that start within `range`.
+    pub fn buffers_within(
+        &self,
+        range: Range<GpuAddress>,
+    ) -> impl Iterator<Item = Range<GpuAddress>> {
+        let buffers = self.mappings.iter().map(|mapping| {
+            let first = mapping.first.start();
+            first..first + mapping.lines * LINE as u64
+        });
+        buffers.filter(move |buffer| range.contains(&buffer.start))
+    }
+
     /// Takes away the buffer with no backing that starts at `address`.
     pub fn release(&mut self, address: GpuAddress) {
         let first = LineAddress::of(address);

@@ -26,7 +26,9 @@ impl ScratchSpace {
                 let start = bases.general_state.wrapping_add(base);
                 [Some(Self { start, per_thread }), None]
             }
-            Scratch::Surface(offset) => [0, 64].map(|later| surface(offset.0.wrapping_add(later))),
+            Scratch::Surface(buffer) => {
+                [0, 64].map(|later| surface(buffer.offset().0.wrapping_add(later)))
+            }
         }
     }
 }

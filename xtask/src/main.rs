@@ -23,6 +23,8 @@ enum Job {
     Replay(conformance::Options),
     /// Replays piglit's tests with their shaders rebound, and compares the results.
     Rebind(conformance::piglit::Args),
+    /// Compares the reading of real batches' commands with Mesa's.
+    Batches(conformance::piglit::Args),
     /// Compares the decoder with Intel's disassembler on OpenCL kernels.
     Iga(iga::Args),
     /// Mutates the scenarios' state, and counts what the checker catches.
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Job::Programs(options) => conformance::programs::run(&options),
         Job::Replay(options) => conformance::replay::run(&options),
         Job::Rebind(args) => conformance::rebind::run(&args),
+        Job::Batches(args) => conformance::batches::run(&args),
         Job::Iga(args) => iga::run(&args),
         Job::Mutate(args) => mutate::run(&args),
         Job::Speed(args) => speed::run(&args),

@@ -49,6 +49,39 @@ pub struct Tessellation {
     pub domain: Domain,
     pub partitioning: Partitioning,
     pub output: OutputTopology,
+    pub header: PatchHeader,
+}
+
+/// Where the tessellation factors lie in the first eight dwords of a patch's URB entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PatchHeader {
+    /// From the last dword down: the outer factors, and then the inner ones.
+    #[default]
+    Legacy,
+    /// The same from the first dword up. Gen12 adds this layout and the next.
+    Reversed,
+    /// `Reversed`, but a triangle's inner factor is in dword 4, like a quad's first.
+    ReversedTriangleInsideSeparate,
+}
+
+impl Tessellation {
+    /// The dwords of the outer factors and of the inner ones, in the APIs' order. A domain that has
+    /// fewer repeats its last.
+    pub fn factor_dwords(self) -> ([u32; 4], [u32; 2]) {
+        let (outer, inner) = match (self.domain, self.header) {
+            (Domain::Quad, _) => ([0, 1, 2, 3], [4, 5]),
+            (Domain::Triangle, PatchHeader::ReversedTriangleInsideSeparate) => {
+                ([0, 1, 2, 2], [4, 4])
+            }
+            (Domain::Triangle, _) => ([0, 1, 2, 2], [3, 3]),
+            (Domain::Isoline, _) => ([1, 0, 0, 0], [0, 0]),
+        };
+        let place = |dword| match self.header {
+            PatchHeader::Legacy => 7 - dword,
+            _ => dword,
+        };
+        (outer.map(place), inner.map(place))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

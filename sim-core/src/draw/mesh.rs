@@ -26,6 +26,8 @@ pub struct Workgroup {
     /// The lanes that are on in the last thread.
     pub right_mask: u32,
     pub slm: Bytes,
+    /// The part of a subslice's SLM that its groups share. Absent for all of it.
+    pub preferred_slm: Option<Bytes>,
     pub barriers: u32,
     /// r0 has the draw's extended parameter.
     pub takes_parameter: bool,
@@ -40,6 +42,7 @@ impl Default for Workgroup {
             threads: 1,
             right_mask: u32::MAX,
             slm: Bytes(0),
+            preferred_slm: None,
             barriers: 0,
             takes_parameter: false,
             indirect_data: Bytes(0),

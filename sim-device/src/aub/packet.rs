@@ -7,7 +7,6 @@ use std::path::Path;
 use eusim_core::bits::{Bits, bits};
 
 use super::damaged;
-use crate::streamer::Dwords;
 
 const TYPE: Bits = bits(31, 29);
 const OPCODE: Bits = bits(28, 23);
@@ -88,20 +87,21 @@ impl Packets {
             (AUB_TYPE, CAPTURE) => LENGTH.of(header) + 1,
             _ => return Err(damaged(format!("no packet starts with {header:#010x}"))),
         };
-        let packet = Dwords(self.read(length as usize)?);
-        let data = |first| bytemuck::cast_slice::<_, u8>(packet.from(first).0);
+        let packet = self.read(length as usize)?;
+        let dword = |index: usize| packet.get(index).copied().unwrap_or(0);
+        let data = |first| bytemuck::cast_slice::<_, u8>(packet.get(first..).unwrap_or_default());
         Ok(Some(match (opcode, sub_opcode) {
             (MEMORY_TRACE, VERSION) => Packet::Version {
-                device: packet.get((2, bits(15, 8))),
+                device: bits(15, 8).of(dword(2)),
             },
             (MEMORY_TRACE, REGISTER_WRITE) => Packet::RegisterWrite {
-                offset: packet.dword(1),
-                value: packet.dword(5),
+                offset: dword(1),
+                value: dword(5),
             },
             (MEMORY_TRACE, MEMORY_WRITE) => Packet::MemoryWrite {
-                space: space(packet)?,
-                address: packet.address(1, 0),
-                bytes: (data(5).get(..packet.dword(4) as usize))
+                space: space(dword(3))?,
+                address: u64::from(dword(2) & 0xffff) << 32 | u64::from(dword(1)),
+                bytes: (data(5).get(..dword(4) as usize))
                     .ok_or_else(|| damaged("a write is longer than its packet"))?,
             },
             (MEMORY_TRACE, COMMENT) => Packet::Comment(data(2)),
@@ -128,9 +128,10 @@ impl Packets {
     }
 }
 
-fn space(write: Dwords) -> io::Result<Space> {
-    let hint = write.get((3, bits(27, 20)));
-    Ok(match write.get((3, bits(31, 28))) {
+/// From the fourth dword of a memory write.
+fn space(flags: u32) -> io::Result<Space> {
+    let hint = bits(27, 20).of(flags);
+    Ok(match bits(31, 28).of(flags) {
         // In local memory, only a hint tells the four levels of tables from data.
         1 if (65..=68).contains(&hint) => Space::PageTables,
         1 => Space::Local,

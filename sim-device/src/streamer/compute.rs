@@ -1,46 +1,43 @@
 //! Turns the two compute walkers, with the state before them, into a dispatch.
 
 use eusim_core::bindless::Bindless;
-use eusim_core::bits::{Bits, bits};
 use eusim_core::dispatch::{ComputeDispatch, Scratch, WalkOrder};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::{ComputePayload, PushSource, SimdWidth};
 use eusim_units::Memory;
 
-use super::command::{Dwords, Field, pick};
 use super::registers::Register;
-use super::{Streamer, Surroundings};
+use super::{Streamer, Surroundings, threads};
 use crate::CommandError;
+use crate::commands::{
+    Opcode, Packet, btd, cfe_state, compute_walker, compute_walker_body, execute_indirect_dispatch,
+    gpgpu_walker, interface_descriptor_data as descriptor, media_curbe_load,
+    media_interface_descriptor_load, media_vfe_state, postsync_data,
+};
 
-const STATE_COMPUTE_MODE: u32 = 0x6105;
-const STATE_BTD: u32 = 0x6106;
-const MEDIA_VFE_STATE: u32 = 0x7000;
-const MEDIA_CURBE_LOAD: u32 = 0x7001;
-const MEDIA_INTERFACE_DESCRIPTOR_LOAD: u32 = 0x7002;
-const GPGPU_WALKER: u32 = 0x7105;
-const CFE_STATE: u32 = 0x7200;
-const COMPUTE_WALKER: u32 = 0x7208;
-const EXECUTE_INDIRECT_DISPATCH: u32 = 0x7c01;
+pub(super) const OPCODES: [Opcode; 8] = [
+    media_vfe_state::OPCODE,
+    media_curbe_load::OPCODE,
+    media_interface_descriptor_load::OPCODE,
+    gpgpu_walker::OPCODE,
+    cfe_state::OPCODE,
+    btd::OPCODE,
+    compute_walker::OPCODE,
+    execute_indirect_dispatch::OPCODE,
+];
 
-/// Of `INTERFACE_DESCRIPTOR_DATA`.
-const KERNEL_START: Field = (0, bits(31, 6));
-const REGISTER_BLOCKS: Field = (2, bits(30, 26));
-const SAMPLER_STATES: Field = (3, bits(31, 5));
-const BINDING_TABLE: Field = (4, bits(20, 5));
-/// These are in its dword 6, or in dword 5 from XeHPG on.
-const THREADS: Bits = bits(9, 0);
-const SLM_SIZE: Bits = bits(20, 16);
-const ROUNDING_MODE: Bits = bits(23, 22);
-const SLM_KIB: [u32; 12] = [0, 1, 2, 4, 8, 16, 32, 64, 24, 48, 96, 128];
-/// In cycles.
+/// In cycles, by the code in Dispatch Timeout Counter.
 const TIMEOUTS: [u32; 8] = [64, 128, 192, 256, 512, 1024, 2048, 4096];
-const BARRIERS: [u32; 8] = [0, 1, 2, 4, 8, 16, 24, 32];
+/// The codes of Tile Layout that drivers use.
+const LINEAR: u32 = 0;
+const TILE_Y_32BPE: u32 = 1;
+/// The post-sync Operation that writes the walker's timestamps.
+const WRITE_TIMESTAMPS: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct State {
     scratch: Scratch,
-    large_grf: bool,
     /// Of `3DSTATE_BTD`.
     bindless_scratch: Scratch,
     timeout_code: u32,
@@ -49,125 +46,105 @@ pub(super) struct State {
     descriptors: u32,
 }
 
-pub(super) fn simd_size(code: u32) -> Result<SimdWidth, CommandError> {
-    use SimdWidth::{Simd8, Simd16, Simd32};
-    pick("the SIMD size", &[Simd8, Simd16, Simd32], code)
-}
-
-/// From the dword of a group's sizes, which task and mesh shaders have too.
-pub(super) fn slm_size(sizes: u32) -> Result<Bytes, CommandError> {
-    Ok(Bytes(
-        1024 * pick("the SLM size", &SLM_KIB, SLM_SIZE.of(sizes))?,
-    ))
-}
-
-pub(super) fn barriers(sizes: u32) -> u32 {
-    BARRIERS[bits(30, 28).of(sizes) as usize].max(bits(21, 21).of(sizes))
-}
-
 impl Streamer {
+    /// Runs one of [`OPCODES`].
     pub(super) fn compute(
         &mut self,
-        opcode: u32,
-        command: Dwords,
+        command: Packet,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        let generation = around.generation();
-        let is_predicated_off =
-            command.flag(0, 8) && !self.registers.is_set(Register::PREDICATE_RESULT);
-        let indirect_size = command
-            .flag(0, 10)
-            .then(|| Register::DISPATCH_DIMENSIONS.map(|register| self.registers.get(register)));
-        match (opcode, generation >= Generation::XeHpg) {
-            (STATE_COMPUTE_MODE, true) if command.flag(1, 31) => {
-                self.compute.large_grf = command.flag(1, 15)
+        let state = &mut self.compute;
+        match command.opcode() {
+            media_vfe_state::OPCODE => {
+                use media_vfe_state::*;
+                state.scratch =
+                    threads::scratch_slots(command, SCRATCH_SPACE_BASE_POINTER, PER_THREAD_SCRATCH)
             }
-            (STATE_COMPUTE_MODE, _) => {}
-            (MEDIA_VFE_STATE, false) | (CFE_STATE, true) => {
-                self.compute.scratch = Scratch::programmed(generation, command.qword(1))
+            cfe_state::OPCODE => {
+                state.scratch = threads::scratch_surface(command, cfe_state::SCRATCH_SPACE_BUFFER)
             }
-            (STATE_BTD, true) => {
-                let last = if generation >= Generation::Xe2 { 2 } else { 1 };
-                self.compute.timeout_code = command.get((1, bits(last, 0)));
-                self.compute.bindless_scratch = Scratch::programmed(generation, command.qword(4));
+            btd::OPCODE => {
+                state.timeout_code = command.get(btd::DISPATCH_TIMEOUT_COUNTER);
+                state.bindless_scratch =
+                    threads::scratch_surface(command, btd::SCRATCH_SPACE_BUFFER);
             }
-            (MEDIA_CURBE_LOAD, false) => self.compute.curbe = command.dword(3),
-            (MEDIA_INTERFACE_DESCRIPTOR_LOAD, false) => self.compute.descriptors = command.dword(3),
-            (GPGPU_WALKER | COMPUTE_WALKER | EXECUTE_INDIRECT_DISPATCH, _) if is_predicated_off => {
+            media_curbe_load::OPCODE => {
+                state.curbe = command.get(media_curbe_load::DATA_START_ADDRESS)
             }
-            (GPGPU_WALKER, false) => {
-                let state = self.gpgpu_walker(command, around)?;
-                self.launch(
-                    ComputeDispatch {
-                        end_group: indirect_size.unwrap_or(state.end_group),
-                        ..state
-                    },
-                    around,
-                )?;
+            media_interface_descriptor_load::OPCODE => {
+                state.descriptors = command.get(media_interface_descriptor_load::DATA_START_ADDRESS)
             }
-            (COMPUTE_WALKER, true) => {
-                self.compute_walker(command.from(1), indirect_size, around)?
-            }
-            (EXECUTE_INDIRECT_DISPATCH, true) => {
-                let mut count = command.dword(1);
-                if command.flag(2, 0) {
-                    count = count.min(around.memory.get(command.address(2, 2))?);
-                }
-                for index in 0..u64::from(count) {
-                    let size = around.memory.get(command.address(4, 2) + 12 * index)?;
-                    self.compute_walker(command.from(6), Some(size), around)?;
+            gpgpu_walker::OPCODE => self.gpgpu_walker(command, around)?,
+            compute_walker::OPCODE => {
+                use compute_walker::*;
+                if !self.is_predicated_off(command, PREDICATE_ENABLE) {
+                    let size =
+                        (command.flag(INDIRECT_PARAMETER_ENABLE)).then(|| self.group_counts());
+                    self.compute_walker(command.nested(BODY), size, around)?
                 }
             }
-            _ => {
-                return Err(CommandError::not_modelled(format!(
-                    "the command {opcode:#06x}"
-                )));
-            }
+            _ => self.execute_indirect_dispatch(command, around)?,
         }
         Ok(())
     }
 
-    /// What the interface descriptor says on every generation. `sizes` is its dword with those.
+    /// What an indirect dispatch has loaded into registers.
+    fn group_counts(&self) -> [u32; 3] {
+        Register::DISPATCH_DIMENSIONS.map(|register| self.registers.get(register))
+    }
+
+    fn execute_indirect_dispatch(
+        &mut self,
+        command: Packet,
+        around: &mut Surroundings,
+    ) -> Result<(), CommandError> {
+        use execute_indirect_dispatch::*;
+        if self.is_predicated_off(command, PREDICATE_ENABLE) {
+            return Ok(());
+        }
+        let mut count = command.get(MAX_COUNT);
+        if command.flag(COUNT_BUFFER_INDIRECT_ENABLE) {
+            count = count.min(around.memory.get(command.address(COUNT_BUFFER_ADDRESS))?);
+        }
+        for index in 0..u64::from(count) {
+            let address = command.address(ARGUMENT_BUFFER_START_ADDRESS) + 12 * index;
+            let size = around.memory.get(address)?;
+            self.compute_walker(command.nested(BODY), Some(size), around)?;
+        }
+        Ok(())
+    }
+
+    /// What the interface descriptor says on every generation.
     fn described(
         &self,
         generation: Generation,
-        descriptor: Dwords,
-        sizes: u32,
-        simd: u32,
+        data: Packet,
+        simd: SimdWidth,
     ) -> Result<ComputeDispatch, CommandError> {
-        if ROUNDING_MODE.is_set(sizes) {
-            return Err(CommandError::not_modelled(
-                "a rounding mode in the interface descriptor",
-            ));
-        }
-        let grfs = match generation {
-            Generation::Xe3 => 32 * (descriptor.get(REGISTER_BLOCKS) + 1),
-            _ if self.compute.large_grf => 256,
-            _ => 128,
-        };
+        use descriptor::*;
         Ok(ComputeDispatch {
             payload: ComputePayload {
-                simd: simd_size(simd)?,
+                simd,
                 emit_local_id: [false; 3],
-                stack_ids: false,
+                stack_ids: data.flag(BTD_MODE),
                 inline_data: false,
                 push_source: PushSource::Curbe,
-                cross_thread_read_length: Units32(0),
-                per_thread_read_length: Units32(0),
+                cross_thread_read_length: Units32(data.get(CROSS_THREAD_READ_LENGTH)),
+                per_thread_read_length: Units32(data.get(CONSTANT_URB_ENTRY_READ_LENGTH)),
             },
-            kernel_start: Bytes(descriptor.aligned(KERNEL_START)),
-            grfs: Grfs(grfs),
-            // Denorm Mode lets the kernel choose, and IGC only ever sets the bits of cr0 that it wants.
+            kernel_start: Bytes(data.offset(KERNEL_START_POINTER)),
+            grfs: self.register_mode.compute_grfs(data, REGISTERS_PER_THREAD),
             retain_denormals: false,
             bindings: self.bindings(
                 generation,
-                descriptor.aligned(BINDING_TABLE),
-                descriptor.aligned(SAMPLER_STATES),
+                data.offset(BINDING_TABLE_POINTER),
+                data.offset(SAMPLER_STATE_POINTER),
             ),
             scratch: self.compute.scratch,
-            slm: slm_size(sizes)?,
-            barriers: barriers(sizes),
-            threads_per_group: THREADS.of(sizes),
+            slm: threads::slm_size(data, SLM_SIZE)?,
+            preferred_slm: threads::preferred_slm(data, PREFERRED_SLM_ALLOCATION_SIZE, generation)?,
+            barriers: threads::barriers(data, NUMBER_OF_BARRIERS, BARRIER_ENABLE),
+            threads_per_group: data.get(THREADS_IN_GROUP),
             right_mask: u32::MAX,
             local_size: [1; 3],
             walk_order: WalkOrder::Xyz,
@@ -181,91 +158,79 @@ impl Streamer {
     }
 
     fn gpgpu_walker(
-        &self,
-        walker: Dwords,
+        &mut self,
+        walker: Packet,
         around: &mut Surroundings,
-    ) -> Result<ComputeDispatch, CommandError> {
-        let descriptor: [u32; 8] = around.memory.get(
-            self.dynamic_state(self.compute.descriptors)
-                + u64::from(32 * walker.get((1, bits(5, 0)))),
-        )?;
-        let descriptor = Dwords(&descriptor);
-        if walker.get((4, bits(21, 8))) != 0 {
-            return Err(CommandError::not_modelled(
-                "a group with more than one row of threads",
-            ));
+    ) -> Result<(), CommandError> {
+        use gpgpu_walker::*;
+        if self.is_predicated_off(walker, PREDICATE_ENABLE) {
+            return Ok(());
         }
-        let mut state = self.described(
-            around.generation(),
-            descriptor,
-            descriptor.dword(6),
-            walker.get((4, bits(31, 30))),
+        let generation = around.generation();
+        let dwords: [u32; 8] = around.memory.get(
+            self.dynamic_state(self.compute.descriptors)
+                + u64::from(32 * walker.get(INTERFACE_DESCRIPTOR_OFFSET)),
         )?;
-        (state.payload.push_source, state.indirect_data) = match walker.get((2, bits(16, 0))) {
+        let data = Packet::new(&descriptor::LAYOUT, generation, &dwords).check()?;
+        let mut state = self.described(generation, data, threads::simd_size(walker, SIMD_SIZE)?)?;
+        (state.payload.push_source, state.indirect_data) = match walker.get(INDIRECT_DATA_LENGTH) {
             0 => (
                 PushSource::Curbe,
                 self.dynamic_state(self.compute.curbe)
-                    + u64::from(32 * descriptor.get((5, bits(15, 0)))),
+                    + u64::from(32 * data.get(descriptor::CONSTANT_URB_ENTRY_READ_OFFSET)),
             ),
             _ => (
                 PushSource::Indirect,
-                self.heaps.indirect_object + u64::from(walker.aligned((3, bits(31, 6)))),
+                self.heaps.indirect_object + walker.address(INDIRECT_DATA_START_ADDRESS),
             ),
         };
-        state.payload.per_thread_read_length = Units32(descriptor.get((5, bits(31, 16))));
-        state.payload.cross_thread_read_length = Units32(descriptor.get((7, bits(7, 0))));
-        state.threads_per_group = walker.get((4, bits(5, 0))) + 1;
+        state.threads_per_group = walker.get(THREAD_WIDTH_COUNTER_MAXIMUM) + 1;
+        if state.barriers > 0 {
+            // A barrier would wait for the descriptor's count, and not for the walker's threads.
+            let is_same = |count| count == state.threads_per_group;
+            data.require(descriptor::THREADS_IN_GROUP, is_same)?;
+        }
         state.indirect_length = Bytes(
             state.payload.cross_thread_read_length.bytes().0
                 + state.threads_per_group * state.payload.per_thread_read_length.bytes().0,
         );
-        state.first_group = [5, 8, 11].map(|index| walker.dword(index));
-        state.end_group = [7, 10, 12].map(|index| walker.dword(index));
-        state.right_mask = walker.dword(13);
-        let table = (&state.bindings, descriptor.get((4, bits(4, 0))));
-        (around.clears).bind(around.machine.isa.generation, table, false, around.memory);
-        Ok(state)
+        state.first_group = [STARTING_X, STARTING_Y, STARTING_RESUME_Z].map(|id| walker.get(id));
+        state.end_group = match walker.flag(INDIRECT_PARAMETER_ENABLE) {
+            true => self.group_counts(),
+            false => [X_DIMENSION, Y_DIMENSION, Z_DIMENSION].map(|count| walker.get(count)),
+        };
+        state.right_mask = walker.get(RIGHT_EXECUTION_MASK);
+        // A group is one row of threads, so the bottom row's mask applies to every thread.
+        let lanes = state.payload.simd.lanes();
+        walker.require(BOTTOM_EXECUTION_MASK, |mask| mask.trailing_ones() >= lanes)?;
+        let entries = data.get(descriptor::BINDING_TABLE_ENTRY_COUNT);
+        (around.clears).bind(generation, (&state.bindings, entries), false, around.memory);
+        self.launch(state, around)
     }
 
     fn compute_walker(
         &mut self,
-        body: Dwords,
+        body: Packet,
         indirect_size: Option<[u32; 3]>,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        use WalkOrder::*;
-        let generation = around.generation();
-        let descriptor = body.from(if generation == Generation::XeHpg {
-            17
-        } else {
-            18
-        });
-        let (post_sync, inline_data) = (descriptor.from(8), descriptor.from(13));
-        let mut state = self.described(
-            generation,
-            descriptor,
-            descriptor.dword(5),
-            body.get((3, bits(31, 30))),
-        )?;
-        state.payload.emit_local_id =
-            [26, 27, 28].map(|dimension| body.flag(3, 29) && body.flag(3, dimension));
-        state.payload.inline_data = body.flag(3, 25);
-        state.payload.stack_ids = descriptor.flag(5, 31);
-        state.walk_order = pick(
-            "the walk order",
-            &[Xyz, Xzy, Yxz, Yzx, Zxy, Zyx],
-            body.get((3, bits(24, 22))),
-        )?;
-        state.right_mask = body.dword(4);
+        use compute_walker_body::*;
+        let (generation, simd) = (around.generation(), threads::simd_size(body, SIMD_SIZE)?);
+        let mut state = self.described(generation, body.nested(INTERFACE_DESCRIPTOR), simd)?;
+        let emitted = body.get(EMIT_LOCAL) * body.get(GENERATE_LOCAL_ID);
+        state.payload.emit_local_id = [0, 1, 2].map(|axis| emitted >> axis & 1 != 0);
+        state.payload.inline_data = body.flag(EMIT_INLINE_PARAMETER);
+        state.walk_order = walk_order(body, emitted != 0)?;
+        state.right_mask = body.get(EXECUTION_MASK);
         state.local_size =
-            [bits(9, 0), bits(19, 10), bits(29, 20)].map(|maximum| body.get((5, maximum)) + 1);
-        state.end_group = indirect_size.unwrap_or([6, 7, 8].map(|index| body.dword(index)));
-        state.first_group = [9, 10, 11].map(|index| body.dword(index));
+            [LOCAL_X_MAXIMUM, LOCAL_Y_MAXIMUM, LOCAL_Z_MAXIMUM].map(|last| body.get(last) + 1);
+        state.end_group = indirect_size
+            .unwrap_or([X_DIMENSION, Y_DIMENSION, Z_DIMENSION].map(|count| body.get(count)));
+        state.first_group = [STARTING_X, STARTING_Y, STARTING_Z].map(|id| body.get(id));
         state.indirect_data =
-            state.bindings.bases.general_state + u64::from(body.aligned((2, bits(31, 6))));
-        state.indirect_length = Bytes(body.get((1, bits(16, 0))));
-        state.inline_data =
-            bytemuck::cast::<[u32; 16], _>(std::array::from_fn(|index| inline_data.dword(index)));
+            state.bindings.bases.general_state + body.address(INDIRECT_DATA_START_ADDRESS);
+        state.indirect_length = Bytes(body.get(INDIRECT_DATA_LENGTH));
+        state.inline_data[..32].copy_from_slice(bytemuck::bytes_of(&body.array::<8>(INLINE_DATA)));
 
         // iris leaves the count of entries at zero here, so all that it could count are tried.
         around.clears.settle(around.memory);
@@ -273,26 +238,12 @@ impl Streamer {
 
         let started = around.timestamp();
         self.launch(state, around)?;
-        let address = post_sync.address(1, 0);
-        match post_sync.get((0, bits(1, 0))) {
-            // The context's and the global time of the start, and then of the end.
-            3 => {
-                let times = [started, started, around.timestamp(), around.timestamp()];
-                match generation >= Generation::Xe2 {
-                    true => around.memory.write(address, bytemuck::bytes_of(&times))?,
-                    false => around
-                        .memory
-                        .write(address, bytemuck::bytes_of(&times.map(|time| time as u32)))?,
-                }
-            }
-            operation => around.post_sync(operation, address, post_sync.qword(3))?,
-        }
-        Ok(())
+        post_sync(body.nested(POST_SYNC), started, around)
     }
 
     fn launch(
         &mut self,
-        state: ComputeDispatch,
+        mut state: ComputeDispatch,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
         let groups = (0..3)
@@ -302,9 +253,11 @@ impl Streamer {
             return Ok(());
         }
         around.clears.settle(around.memory);
-        let lanes = state.payload.simd.lanes();
-        let items = state.threads_per_group.saturating_sub(1) * lanes
-            + (state.right_mask << (32 - lanes)).count_ones();
+        let items = threads::items_in_group(
+            state.threads_per_group,
+            state.payload.simd,
+            state.right_mask,
+        );
         self.registers
             .add(Register::CS_INVOCATIONS, groups.wrapping_mul(items.into()));
         let kernel = around.kernels.get(
@@ -313,15 +266,18 @@ impl Streamer {
             state.bindings.bases.instruction,
             state.kernel_start,
         )?;
+        around.find_bindless_clears(&kernel, &state.bindings);
+        state.scratch = state.scratch.read_in(kernel.scratch_unit);
         around.note_scratch(state.scratch, &state.bindings);
         let cycles = if state.payload.stack_ids {
             let bindless = Bindless {
                 bindings: state.bindings,
-                scratch: self.compute.bindless_scratch,
+                scratch: self.compute.bindless_scratch.read_in(kernel.scratch_unit),
                 // Only its record says how many a shader has, so each slot has room for the most.
-                grfs: match around.generation() {
-                    Generation::Xe3 => Grfs(256),
-                    _ => state.grfs,
+                grfs: if self.register_mode.is_variable {
+                    Grfs(256)
+                } else {
+                    state.grfs
                 },
                 timeout: TIMEOUTS[self.compute.timeout_code as usize],
             };
@@ -339,4 +295,37 @@ impl Streamer {
         *around.clock += cycles.map_err(CommandError::Engine)?;
         Ok(())
     }
+}
+
+/// The order of local IDs, which matters only if the walker `emits_ids`.
+fn walk_order(body: Packet, emits_ids: bool) -> Result<WalkOrder, CommandError> {
+    use {WalkOrder::*, compute_walker_body::*};
+    let order = body.pick(WALK_ORDER, &[Xyz, Xzy, Yxz, Yzx, Zxy, Zyx])?;
+    if !emits_ids {
+        return Ok(order);
+    }
+    // A narrower message would make the walker interleave the IDs of fused threads.
+    body.require(MESSAGE_SIMD, |code| code == body.get(SIMD_SIZE))?;
+    match (body.get(TILE_LAYOUT), order) {
+        (LINEAR, _) => Ok(order),
+        (TILE_Y_32BPE, Yxz) => Ok(TileY),
+        _ => Err(body.not_modelled(TILE_LAYOUT)),
+    }
+}
+
+/// The write that follows a walker that `started` at this timestamp.
+fn post_sync(data: Packet, started: u64, around: &mut Surroundings) -> Result<(), CommandError> {
+    use postsync_data::*;
+    let (operation, address) = (data.get(OPERATION), data.address(DESTINATION_ADDRESS));
+    if operation != WRITE_TIMESTAMPS {
+        return around.post_sync(operation, address, data.qword(IMMEDIATE_DATA));
+    }
+    // The context's and the global time of the start, and then of the end.
+    let times = [started, started, around.timestamp(), around.timestamp()];
+    let narrow = times.map(|time| time as u32);
+    let bytes = match around.generation() >= Generation::Xe2 {
+        true => bytemuck::bytes_of(&times),
+        false => bytemuck::bytes_of(&narrow),
+    };
+    Ok(around.memory.write(address, bytes)?)
 }

@@ -1,15 +1,13 @@
 //! The ALU behind `MI_MATH`.
 
-use eusim_core::bits::{Bits, bits};
 use eusim_units::Memory;
 
 use super::registers::{Register, Registers};
 use crate::CommandError;
+use crate::commands::{Packet, mi_math_alu_instruction};
 
-const OPERATION: Bits = bits(29, 20);
-/// Turns a load or a store into one of the complement.
-const INVERSION: Bits = bits(30, 30);
-const OPERANDS: [Bits; 2] = [bits(19, 10), bits(9, 0)];
+/// The bit of the opcode that turns a load or a store into one of the complement.
+const INVERSION: u32 = 0x400;
 
 /// Flags are all ones when set.
 #[derive(Default)]
@@ -23,14 +21,18 @@ pub(super) struct Alu {
 impl Alu {
     pub fn execute(
         &mut self,
-        instruction: u32,
+        instruction: Packet,
         registers: &mut Registers,
         memory: &mut Memory,
     ) -> Result<(), CommandError> {
-        let unknown =
-            || CommandError::not_modelled(format!("the ALU instruction {instruction:#010x}"));
-        let [first, second] = OPERANDS.map(|operand| operand.of(instruction));
-        let inversion = u64::from(INVERSION.of(instruction)).wrapping_neg();
+        use mi_math_alu_instruction::*;
+        let unknown = || {
+            let dword = instruction.dwords()[0];
+            CommandError::not_modelled(format!("the ALU instruction {dword:#010x}"))
+        };
+        let [opcode, first, second] =
+            [ALU_OPCODE, OPERAND_1, OPERAND_2].map(|field| instruction.get(field));
+        let inversion = u64::from(opcode & INVERSION != 0).wrapping_neg();
         let read = |operand| match operand {
             0..16 => Ok(registers.qword(Register::general(operand))),
             0x20 | 0x21 => Ok(self.sources[operand as usize - 0x20]),
@@ -41,7 +43,7 @@ impl Alu {
         };
         let [a, b] = self.sources;
         let shift = b.min(64) as u32;
-        let (result, carry) = match OPERATION.of(instruction) {
+        let (result, carry) = match opcode & !INVERSION {
             // NOOP, FENCE_RD and FENCE_WR.
             0x000..=0x002 => return Ok(()),
             operation @ (0x080 | 0x081 | 0x082 | 0x180) => {

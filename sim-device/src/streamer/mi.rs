@@ -1,150 +1,143 @@
 //! Memory interface commands: batches, registers, memory, predicates and semaphores.
 
-use eusim_core::bits::bits;
 use eusim_core::platform::Generation;
 
-use super::command::Dwords;
 use super::registers::Register;
 use super::{Flow, Streamer, Surroundings};
 use crate::CommandError;
+use crate::commands::*;
 
-pub(super) const SET_PREDICATE: u32 = 0x01;
-const BATCH_BUFFER_END: u32 = 0x0a;
-const PREDICATE: u32 = 0x0c;
-const MATH: u32 = 0x1a;
-const SEMAPHORE_WAIT: u32 = 0x1c;
-pub(super) const STORE_DATA_IMM: u32 = 0x20;
-const LOAD_REGISTER_IMM: u32 = 0x22;
-const STORE_REGISTER_MEM: u32 = 0x24;
-pub(super) const FLUSH_DW: u32 = 0x26;
-const LOAD_REGISTER_MEM: u32 = 0x29;
-const LOAD_REGISTER_REG: u32 = 0x2a;
-const COPY_MEM_MEM: u32 = 0x2e;
-const ATOMIC: u32 = 0x2f;
-const BATCH_BUFFER_START: u32 = 0x31;
-const CONDITIONAL_BATCH_BUFFER_END: u32 = 0x36;
-/// NOOP, USER_INTERRUPT, ARB_CHECK, ARB_ON_OFF, MEM_FENCE, SET_APPID, FORCE_WAKEUP and CLFLUSH:
-/// nothing is preempted, protected, asleep or out of date.
-const IGNORED: [u32; 8] = [0x00, 0x02, 0x05, 0x08, 0x09, 0x0e, 0x1d, 0x27];
+/// Turns an atomic's opcode into that of the same operation on a qword.
+const QWORD_ATOMIC: u32 = 0x20;
+
+/// Whether `value` stands to `inline` as a Compare Operation asks.
+fn compare(
+    command: Packet,
+    operation: Field,
+    value: u32,
+    inline: u32,
+) -> Result<bool, CommandError> {
+    let order = value.cmp(&inline);
+    let outcomes = [
+        order.is_gt(),
+        order.is_ge(),
+        order.is_lt(),
+        order.is_le(),
+        order.is_eq(),
+        order.is_ne(),
+    ];
+    command.pick(operation, &outcomes)
+}
 
 impl Streamer {
     pub(super) fn mi(
         &mut self,
-        opcode: u32,
-        command: Dwords,
+        command: Packet,
         around: &mut Surroundings,
     ) -> Result<Flow, CommandError> {
-        let register = |index| Register::new(command.dword(index), command.flag(0, 19));
-        match opcode {
-            BATCH_BUFFER_START => {
-                let result = if around.generation() >= Generation::XeHpg {
-                    Register::PREDICATE_RESULT
-                } else {
-                    Register::PREDICATE_RESULT_1
-                };
-                if !command.flag(0, 15) || self.registers.is_set(result) {
-                    let target = command.address(1, 2);
-                    return Ok(if command.flag(0, 22) {
-                        Flow::Call(target)
-                    } else {
-                        Flow::Jump(target)
-                    });
+        let register =
+            |offset, relative| Register::new(command.offset(offset), command.flag(relative));
+        match command.opcode() {
+            mi_batch_buffer_start::OPCODE => return Ok(self.start_batch(command, around)),
+            mi_batch_buffer_end::OPCODE => return Ok(Flow::Return),
+            mi_conditional_batch_buffer_end::OPCODE => return end_conditionally(command, around),
+            mi_semaphore_wait::OPCODE => return self.semaphore(command, around),
+            mi_load_register_imm::OPCODE => {
+                use mi_load_register_imm::*;
+                for (offset, data) in command
+                    .elements(REGISTER_OFFSET)
+                    .zip(command.elements(DATA_DWORD))
+                {
+                    (self.registers).set(
+                        register(offset, ADD_CS_MMIO_START_OFFSET),
+                        command.get(data),
+                    );
                 }
             }
-            BATCH_BUFFER_END => return Ok(Flow::Return),
-            CONDITIONAL_BATCH_BUFFER_END => {
-                let address = command.address(2, 3);
-                let value = match command.flag(0, 19) {
-                    true => around
-                        .memory
-                        .get::<[u32; 2]>(address)
-                        .map(|[mask, data]| mask & data)?,
-                    false => around.memory.get(address)?,
-                };
-                if value <= command.dword(1) {
-                    return Ok(Flow::Return);
+            mi_load_register_mem::OPCODE => {
+                use mi_load_register_mem::*;
+                let value = around.memory.get(command.address(MEMORY_ADDRESS))?;
+                (self.registers).set(register(REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET), value);
+            }
+            mi_load_register_reg::OPCODE => {
+                use mi_load_register_reg::*;
+                let source = register(SOURCE_REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET_SOURCE);
+                let target = register(
+                    DESTINATION_REGISTER_ADDRESS,
+                    ADD_CS_MMIO_START_OFFSET_DESTINATION,
+                );
+                let value = self.read(source, around);
+                self.registers.set(target, value);
+            }
+            mi_store_register_mem::OPCODE => {
+                use mi_store_register_mem::*;
+                if !self.is_predicated_off(command, PREDICATE_ENABLE) {
+                    let value =
+                        self.read(register(REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET), around);
+                    (around.memory).write(command.address(MEMORY_ADDRESS), &value.to_le_bytes())?;
                 }
             }
-            SEMAPHORE_WAIT => return self.semaphore(command, around),
-            LOAD_REGISTER_IMM => {
-                for index in (1..command.0.len() - 1).step_by(2) {
-                    self.registers
-                        .set(register(index), command.dword(index + 1));
-                }
-            }
-            LOAD_REGISTER_MEM => self
-                .registers
-                .set(register(1), around.memory.get(command.address(2, 2))?),
-            LOAD_REGISTER_REG => {
-                let value = self.read(Register::new(command.dword(1), command.flag(0, 18)), around);
-                self.registers.set(register(2), value);
-            }
-            STORE_REGISTER_MEM
-                if command.flag(0, 21) && !self.registers.is_set(Register::PREDICATE_RESULT) => {}
-            STORE_REGISTER_MEM => {
-                let value = self.read(register(1), around);
-                around
-                    .memory
-                    .write(command.address(2, 2), &value.to_le_bytes())?;
-            }
-            STORE_DATA_IMM => {
-                let data = command.from(3).0;
-                let count = if data.len() == 2 && !command.flag(0, 21) {
-                    1
-                } else {
-                    data.len()
+            mi_store_data_imm::OPCODE => {
+                use mi_store_data_imm::*;
+                let qwords = command.elements(IMMEDIATE_DATA);
+                let data =
+                    Vec::from_iter(qwords.flat_map(|data| command.qword(data).to_le_bytes()));
+                let dwords = match command.dwords().len().saturating_sub(3) {
+                    2 if !command.flag(STORE_QWORD) => 1,
+                    all => all,
                 };
-                let address = command.address(1, 2);
-                around.clears.note_store(address);
-                around
-                    .memory
-                    .write(address, bytemuck::cast_slice(&data[..count]))?;
+                around.clears.note_store(command.address(ADDRESS));
+                (around.memory).write(command.address(ADDRESS), &data[..4 * dwords])?;
             }
-            COPY_MEM_MEM => {
-                let dword: [u8; 4] = around.memory.get(command.address(3, 2))?;
-                around.memory.write(command.address(1, 2), &dword)?;
+            mi_copy_mem_mem::OPCODE => {
+                use mi_copy_mem_mem::*;
+                let dword: [u8; 4] = around.memory.get(command.address(SOURCE_MEMORY_ADDRESS))?;
+                (around.memory).write(command.address(DESTINATION_MEMORY_ADDRESS), &dword)?;
             }
-            FLUSH_DW => around.post_sync(
-                command.get((0, bits(15, 14))),
-                command.address(1, 3),
-                command.qword(3),
+            mi_flush_dw::OPCODE => around.post_sync(
+                command.get(mi_flush_dw::POST_SYNC_OPERATION),
+                command.address(mi_flush_dw::ADDRESS),
+                command.qword(mi_flush_dw::IMMEDIATE_DATA),
             )?,
-            ATOMIC => self.atomic(command, around)?,
-            MATH if command.flag(0, 15) => {
-                return Err(CommandError::not_modelled("a predicated MI_MATH"));
-            }
-            MATH => {
-                for &instruction in command.from(1).0 {
-                    self.alu
-                        .execute(instruction, &mut self.registers, around.memory)?;
+            mi_atomic::OPCODE => self.atomic(command, around)?,
+            mi_math::OPCODE => {
+                for instruction in command.elements(mi_math::INSTRUCTION) {
+                    let instruction = command.nested(instruction);
+                    (self.alu).execute(instruction, &mut self.registers, around.memory)?;
                 }
             }
-            PREDICATE => self.predicate(command),
-            SET_PREDICATE => {
-                self.skipping = match command.get((0, bits(3, 0))) {
-                    0 => false,
-                    mode @ (1 | 2) => {
-                        self.registers.is_set(Register::PREDICATE_RESULT_2) == (mode == 2)
-                    }
-                    mode @ (3 | 4) => {
-                        self.registers.is_set(Register::PREDICATE_RESULT) == (mode == 4)
-                    }
-                    15 => true,
-                    _ => {
-                        return Err(CommandError::not_modelled(
-                            "a predicate on the number of slices",
-                        ));
-                    }
-                }
-            }
-            _ if IGNORED.contains(&opcode) => {}
-            _ => {
-                return Err(CommandError::not_modelled(format!(
-                    "the MI command {opcode:#04x}"
-                )));
-            }
+            mi_predicate::OPCODE => self.predicate(command),
+            mi_set_predicate::OPCODE => self.skipping = self.skips(command)?,
+            _ => return Err(CommandError::not_modelled(command.name())),
         }
         Ok(Flow::Next)
+    }
+
+    fn start_batch(&self, command: Packet, around: &Surroundings) -> Flow {
+        use mi_batch_buffer_start::*;
+        let result = match around.generation() >= Generation::XeHpg {
+            true => Register::PREDICATE_RESULT,
+            false => Register::PREDICATE_RESULT_1,
+        };
+        let target = command.address(BATCH_BUFFER_START_ADDRESS);
+        if command.flag(PREDICATION_ENABLE) && !self.registers.is_set(result) {
+            Flow::Next
+        } else if command.flag(SECOND_LEVEL_BATCH_BUFFER) {
+            Flow::Call(target)
+        } else {
+            Flow::Jump(target)
+        }
+    }
+
+    /// Whether `MI_SET_PREDICATE` turns the following commands off.
+    fn skips(&self, command: Packet) -> Result<bool, CommandError> {
+        Ok(match command.get(mi_set_predicate::PREDICATE_ENABLE) {
+            0 => false,
+            mode @ (1 | 2) => self.registers.is_set(Register::PREDICATE_RESULT_2) == (mode == 2),
+            mode @ (3 | 4) => self.registers.is_set(Register::PREDICATE_RESULT) == (mode == 4),
+            15 => true,
+            _ => return Err(command.not_modelled(mi_set_predicate::PREDICATE_ENABLE)),
+        })
     }
 
     fn read(&mut self, register: Register, around: &Surroundings) -> u32 {
@@ -154,32 +147,28 @@ impl Streamer {
         self.registers.get(register)
     }
 
-    fn semaphore(&mut self, command: Dwords, around: &Surroundings) -> Result<Flow, CommandError> {
-        let value = match command.flag(0, 16) {
-            true => self.read(Register::new(command.dword(2), false), around),
-            false => around.memory.get(command.address(2, 2))?,
+    fn semaphore(&mut self, command: Packet, around: &Surroundings) -> Result<Flow, CommandError> {
+        use mi_semaphore_wait::*;
+        let value = match command.flag(REGISTER_POLL_MODE) {
+            true => self.read(
+                Register::new(command.offset(SEMAPHORE_ADDRESS), false),
+                around,
+            ),
+            false => around.memory.get(command.address(SEMAPHORE_ADDRESS))?,
         };
-        let order = value.cmp(&command.dword(1));
-        let outcomes = [
-            order.is_gt(),
-            order.is_ge(),
-            order.is_lt(),
-            order.is_le(),
-            order.is_eq(),
-            order.is_ne(),
-        ];
-        match outcomes.get(command.get((0, bits(14, 12))) as usize) {
-            Some(true) => Ok(Flow::Next),
-            Some(false) => Ok(Flow::Wait),
-            None => Err(CommandError::Invalid(
-                "the semaphore's comparison is a reserved one".into(),
-            )),
-        }
+        let is_met = compare(
+            command,
+            COMPARE_OPERATION,
+            value,
+            command.get(SEMAPHORE_DATA_DWORD),
+        )?;
+        Ok(if is_met { Flow::Next } else { Flow::Wait })
     }
 
-    fn predicate(&mut self, command: Dwords) {
+    fn predicate(&mut self, command: Packet) {
+        use mi_predicate::*;
         let [a, b] = Register::PREDICATE_SOURCES.map(|source| self.registers.qword(source));
-        let compared = match command.get((0, bits(1, 0))) {
+        let compared = match command.get(COMPARE_OPERATION) {
             0 => true,
             1 => false,
             2 => {
@@ -190,13 +179,13 @@ impl Streamer {
             _ => a.wrapping_sub(b) == self.registers.qword(Register::PREDICATE_DATA),
         };
         let old = self.registers.is_set(Register::PREDICATE_RESULT);
-        let combined = match command.get((0, bits(4, 3))) {
+        let combined = match command.get(COMBINE_OPERATION) {
             0 => compared,
             1 => old & compared,
             2 => old | compared,
             _ => old ^ compared,
         };
-        let new = match command.get((0, bits(7, 6))) {
+        let new = match command.get(LOAD_OPERATION) {
             2 => combined,
             3 => !combined,
             _ => old,
@@ -204,18 +193,20 @@ impl Streamer {
         self.registers.set(Register::PREDICATE_RESULT, new.into());
     }
 
-    fn atomic(&mut self, command: Dwords, around: &mut Surroundings) -> Result<(), CommandError> {
-        let (opcode, address) = (command.get((0, bits(15, 8))), command.address(1, 2));
-        let size = if opcode & 0x20 == 0 { 4 } else { 8 };
+    fn atomic(&mut self, command: Packet, around: &mut Surroundings) -> Result<(), CommandError> {
+        use mi_atomic::*;
+        let (opcode, address) = (command.get(ATOMIC_OPCODE), command.address(MEMORY_ADDRESS));
+        let size = if opcode & QWORD_ATOMIC == 0 { 4 } else { 8 };
         let mut bytes = [0; 8];
         around.memory.read(address, &mut bytes[..size])?;
         let old = u64::from_le_bytes(bytes);
-        // Inline operands alternate dword by dword.
-        let [first, second] = [0, 1].map(|operand: usize| match command.flag(0, 18) {
-            true => bytemuck::cast([command.dword(3 + operand), command.dword(5 + operand)]),
-            false => self.registers.qword(Register::general(2 * operand as u32)),
+        let operands = [(OPERAND1_DATA_DWORD, 0), (OPERAND2_DATA_DWORD, 2)];
+        let [first, second] = operands.map(|(inline, register)| match command.flag(INLINE_DATA) {
+            true => bytemuck::cast(command.array::<2>(inline)),
+            false => self.registers.qword(Register::general(register)),
         } & u64::MAX >> (64 - 8 * size));
-        let new = match opcode & !0x20 {
+        let signed = |value: &u64| (value << (64 - 8 * size)) as i64;
+        let new = match opcode & !QWORD_ATOMIC {
             0x01 => old & first,
             0x02 => old | first,
             0x03 => old ^ first,
@@ -225,24 +216,34 @@ impl Streamer {
             0x07 => old.wrapping_add(first),
             0x08 => old.wrapping_sub(first),
             0x09 => first.wrapping_sub(old),
+            0x0a => std::cmp::max_by_key(old, first, signed),
+            0x0b => std::cmp::min_by_key(old, first, signed),
             0x0c => old.max(first),
             0x0d => old.min(first),
-            0x0e => {
-                if old == first {
-                    second
-                } else {
-                    old
-                }
-            }
-            _ => {
-                return Err(CommandError::not_modelled(format!(
-                    "MI_ATOMIC's operation {opcode:#04x}"
-                )));
-            }
+            0x0e if old == first => second,
+            0x0e => old,
+            _ => return Err(command.not_modelled(ATOMIC_OPCODE)),
         };
-        if command.flag(0, 16) {
+        if command.flag(RETURN_DATA_CONTROL) {
             self.registers.set_qword(Register::general(4), old);
         }
         Ok(around.memory.write(address, &new.to_le_bytes()[..size])?)
     }
+}
+
+/// The batch goes on while the comparison holds.
+fn end_conditionally(command: Packet, around: &Surroundings) -> Result<Flow, CommandError> {
+    use mi_conditional_batch_buffer_end::*;
+    let address = command.address(COMPARE_ADDRESS);
+    let value = match command.flag(COMPARE_MASK_MODE) {
+        true => (around.memory.get::<[u32; 2]>(address)).map(|[mask, data]| mask & data)?,
+        false => around.memory.get(address)?,
+    };
+    let holds = compare(
+        command,
+        COMPARE_OPERATION,
+        value,
+        command.get(COMPARE_DATA_DWORD),
+    )?;
+    Ok(if holds { Flow::Next } else { Flow::Return })
 }

@@ -2,28 +2,28 @@
 //! have nothing to wait for.
 
 mod blitter;
-mod command;
 mod compute;
 mod draw;
 mod math;
 mod mi;
 mod registers;
 mod render;
+mod threads;
 
 use std::ops::Range;
 
 use eusim_core::dispatch::{Bindings, GpuAddress, Scratch};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
+use eusim_isa::Descriptor;
 use eusim_units::timing::Cycle;
 use eusim_units::{Memory, ScratchSpace};
 
-pub(crate) use self::command::Dwords;
-use self::command::Opcode;
 pub(crate) use self::draw::Clears;
 pub use self::draw::logged_draws;
+use crate::commands::{self, Client, Header, mi_set_predicate};
 use crate::kernels::Kernels;
-use crate::{CommandError, DeviceError, Engine};
+use crate::{CommandError, DeviceError, Engine, LoadedKernel};
 
 /// Timestamps count nanoseconds of simulated time.
 pub(crate) const TIMESTAMP_HZ: u32 = 1_000_000_000;
@@ -54,6 +54,18 @@ impl Surroundings<'_> {
             if !self.scratch.contains(&range) {
                 self.scratch.push(range);
             }
+        }
+    }
+
+    /// Gives fast-cleared memory its colour before a kernel can reach it through a bindless surface.
+    fn find_bindless_clears(&mut self, loaded: &LoadedKernel, bindings: &Bindings) {
+        let instructions = loaded.kernel.program().instructions.iter();
+        let mut sends = instructions.filter_map(|(_, instruction)| instruction.send);
+        if self.clears.untyped.needs_search()
+            && sends.any(|send| matches!(send.extended, Descriptor::Address(_)))
+        {
+            let (generation, heap) = (self.generation(), bindings.bases.bindless_surface_state);
+            self.clears.untyped.search(generation, heap, self.memory);
         }
     }
 
@@ -114,6 +126,7 @@ pub(crate) struct Streamer {
     registers: registers::Registers,
     alu: math::Alu,
     heaps: render::Heaps,
+    register_mode: threads::RegisterMode,
     compute: compute::State,
     graphics: draw::State,
 }
@@ -168,6 +181,7 @@ impl Streamer {
             *around.clock += dwords.len() as Cycle;
         }
         around.clears.settle(around.memory);
+        around.clears.untyped.end_batch();
         Ok(Progress::Finished)
     }
 
@@ -177,14 +191,21 @@ impl Streamer {
         dwords: &mut Vec<u32>,
         around: &mut Surroundings,
     ) -> Result<Flow, CommandError> {
-        let opcode = command::fetch(around.memory, self.next, header, dwords)?;
+        let header = Header(header);
+        dwords.resize(header.length(), 0);
+        (around.memory).read(self.next, bytemuck::cast_slice_mut(dwords))?;
         tracing::trace!("{:#x}: {dwords:08x?}", self.next);
-        let command = Dwords(dwords);
-        match opcode {
-            _ if self.skipping && opcode != Opcode::Mi(mi::SET_PREDICATE) => {}
-            Opcode::Mi(opcode) => return self.mi(opcode, command, around),
-            Opcode::Blitter(opcode) => blitter::execute(opcode, command, around)?,
-            Opcode::Render(opcode) => self.render(opcode, command, around)?,
+        if self.skipping && header.opcode() != mi_set_predicate::OPCODE {
+            return Ok(Flow::Next);
+        }
+        let Some(command) = commands::identify(around.generation(), dwords)? else {
+            return Ok(Flow::Next);
+        };
+        let command = command.check()?;
+        match header.client() {
+            Client::MemoryInterface => return self.mi(command, around),
+            Client::Blitter => blitter::execute(command, around)?,
+            _ => self.render(command, around)?,
         }
         Ok(Flow::Next)
     }

@@ -1,29 +1,19 @@
 //! The commands of the render and compute engines that set up heaps and order work.
 
-use eusim_core::bits::{bit, bits};
+use eusim_core::bits::bit;
 use eusim_core::dispatch::{BaseAddresses, Bindings, GpuAddress};
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 
-use super::command::Dwords;
 use super::registers::Register;
-use super::{Streamer, Surroundings, draw};
+use super::{Streamer, Surroundings, compute};
 use crate::CommandError;
+use crate::commands::{
+    Field, Packet, binding_table_pool_alloc, pipe_control, state_base_address, state_compute_mode,
+};
 
-const STATE_BASE_ADDRESS: u32 = 0x6101;
-const BINDING_TABLE_POOL_ALLOC: u32 = 0x7919;
-const PIPE_CONTROL: u32 = 0x7a00;
-/// STATE_PREFETCH, STATE_SIP, GPGPU_CSR_BASE_ADDRESS, STATE_SYSTEM_MEM_FENCE_ADDRESS,
-/// PIPELINE_SELECT and MEDIA_STATE_FLUSH.
-const IGNORED: [u32; 7] = [
-    0x6003,
-    0x6102,
-    0x6104,
-    0x6109,
-    0x6904,
-    0x7004,
-    super::command::RESOURCE_BARRIER,
-];
+/// The Post Sync Operation that writes `PS_DEPTH_COUNT`.
+const WRITE_DEPTH_COUNT: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct Heaps {
@@ -33,59 +23,88 @@ pub(super) struct Heaps {
     binding_table_pool: Option<GpuAddress>,
 }
 
+impl Heaps {
+    fn set_bases(&mut self, command: Packet) {
+        use state_base_address::*;
+        let set = |base: &mut GpuAddress, address, modify_enable| {
+            if command.flag(modify_enable) {
+                *base = command.address(address);
+            }
+        };
+        let bases = &mut self.bases;
+        set(&mut bases.general_state, GENERAL, GENERAL_MODIFY);
+        set(&mut bases.surface_state, SURFACE, SURFACE_MODIFY);
+        set(&mut bases.dynamic_state, DYNAMIC, DYNAMIC_MODIFY);
+        set(
+            &mut self.indirect_object,
+            INDIRECT_OBJECT,
+            INDIRECT_OBJECT_MODIFY,
+        );
+        set(&mut bases.instruction, INSTRUCTION, INSTRUCTION_MODIFY);
+        set(
+            &mut bases.bindless_surface_state,
+            BINDLESS_SURFACE,
+            BINDLESS_SURFACE_MODIFY,
+        );
+        set(
+            &mut bases.bindless_sampler_state,
+            BINDLESS_SAMPLER,
+            BINDLESS_SAMPLER_MODIFY,
+        );
+    }
+
+    fn set_binding_table_pool(&mut self, command: Packet) {
+        use binding_table_pool_alloc::*;
+        let is_on = command.flag(if command.has(ENABLE) {
+            ENABLE
+        } else {
+            BUFFER_SIZE
+        });
+        self.binding_table_pool = is_on.then(|| command.address(BASE_ADDRESS));
+    }
+}
+
 impl Streamer {
     pub(super) fn render(
         &mut self,
-        opcode: u32,
-        command: Dwords,
+        command: Packet,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        match opcode {
-            STATE_BASE_ADDRESS => {
-                let Heaps {
-                    bases,
-                    indirect_object,
-                    ..
-                } = &mut self.heaps;
-                let all = [
-                    (1, &mut bases.general_state),
-                    (4, &mut bases.surface_state),
-                    (6, &mut bases.dynamic_state),
-                    (8, indirect_object),
-                    (10, &mut bases.instruction),
-                    (16, &mut bases.bindless_surface_state),
-                    (19, &mut bases.bindless_sampler_state),
-                ];
-                for (index, base) in all.into_iter().filter(|&(index, _)| command.flag(index, 0)) {
-                    *base = command.address(index, 12);
-                }
-            }
-            BINDING_TABLE_POOL_ALLOC => {
-                let enabled = match around.generation() >= Generation::XeHpg {
-                    true => command.get((3, bits(31, 12))) != 0,
-                    false => command.flag(1, 11),
-                };
-                self.heaps.binding_table_pool = enabled.then(|| command.address(1, 12));
-            }
-            PIPE_CONTROL if command.flag(1, 23) => self
-                .registers
-                .set(Register::new(command.dword(2), false), command.dword(4)),
-            PIPE_CONTROL if command.get((1, bits(15, 14))) == 2 => {
-                let count = self.registers.qword(Register::PS_DEPTH_COUNT);
-                around
-                    .memory
-                    .write(command.address(2, 2), &count.to_le_bytes())?
-            }
-            PIPE_CONTROL => around.post_sync(
-                command.get((1, bits(15, 14))),
-                command.address(2, 2),
-                command.qword(4),
-            )?,
-            _ if IGNORED.contains(&opcode) => {}
-            _ if draw::handles(opcode) => self.graphics(opcode, command, around)?,
-            _ => return self.compute(opcode, command, around),
+        match command.opcode() {
+            state_base_address::OPCODE => self.heaps.set_bases(command),
+            binding_table_pool_alloc::OPCODE => self.heaps.set_binding_table_pool(command),
+            state_compute_mode::OPCODE => self.register_mode.set(command),
+            pipe_control::OPCODE => self.pipe_control(command, around)?,
+            opcode if compute::OPCODES.contains(&opcode) => self.compute(command, around)?,
+            _ => self.graphics(command, around)?,
         }
         Ok(())
+    }
+
+    fn pipe_control(
+        &mut self,
+        command: Packet,
+        around: &mut Surroundings,
+    ) -> Result<(), CommandError> {
+        use pipe_control::*;
+        let (address, data) = (command.address(ADDRESS), command.qword(IMMEDIATE_DATA));
+        match command.get(POST_SYNC_OPERATION) {
+            _ if self.is_predicated_off(command, PREDICATE_ENABLE) => {}
+            _ if command.flag(LRI_POST_SYNC_OPERATION) => {
+                (self.registers).set(Register::new(address as u32, false), data as u32)
+            }
+            WRITE_DEPTH_COUNT => {
+                let count = self.registers.qword(Register::PS_DEPTH_COUNT);
+                around.memory.write(address, &count.to_le_bytes())?
+            }
+            operation => around.post_sync(operation, address, data)?,
+        }
+        Ok(())
+    }
+
+    /// Whether a command is to be skipped, given its Predicate Enable.
+    pub(super) fn is_predicated_off(&self, command: Packet, enable: Field) -> bool {
+        command.flag(enable) && !self.registers.is_set(Register::PREDICATE_RESULT)
     }
 
     /// `binding_table` is the pointer as a command has it.

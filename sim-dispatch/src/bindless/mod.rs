@@ -15,7 +15,7 @@ use eusim_units::{Memory, UnitError};
 
 use self::dispatcher::Dispatcher;
 use self::threads::Payloads;
-use crate::compute::{Demand, Filler};
+use crate::compute::{Demand, Filler, GroupNeeds};
 use crate::job::{Found, Program, Programs, Room};
 use crate::{DispatchError, Gpu};
 
@@ -78,7 +78,13 @@ impl Gpu {
         let (threads, slm) = programs
             .first()
             .map_or((1, Bytes(0)), |root| (root.threads_per_group, root.slm));
-        let demand = Demand::of_group(&machine, (grfs, threads, slm, 0), 1)?;
+        let needs = GroupNeeds {
+            grfs,
+            threads,
+            slm,
+            ..GroupNeeds::default()
+        };
+        let demand = Demand::of_group(&machine, needs, 1)?;
         let room = Room {
             subslices: machine.subslices,
             slots: demand.slots,
@@ -87,14 +93,18 @@ impl Gpu {
         };
         let (callees, options) = (Callees::new(), self.options);
         let payloads = Payloads {
-            generation: machine.isa.generation,
             root: programs.first().zip(filler),
             callees: &callees,
         };
         let mut enlist = |memory: &mut Memory, record| {
             let shader = state.shader(machine.isa.generation, record);
             let Callee { shader, code } = load(memory, shader).map_err(DispatchError::Bindless)?;
-            let own = Demand::of_group(&machine, (shader.grfs, 1, Bytes(0), 0), 1)?;
+            let needs = GroupNeeds {
+                grfs: shader.grfs,
+                threads: 1,
+                ..GroupNeeds::default()
+            };
+            let own = Demand::of_group(&machine, needs, 1)?;
             let (layout, grfs) = (shader.layout(machine.isa.generation)?, own.allocation.grfs);
             let program = Program {
                 bindings: shader.bindings,

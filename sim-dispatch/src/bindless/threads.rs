@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use eusim_core::bits::{Bits, bits, set_bits};
 use eusim_core::layout::FieldKind;
-use eusim_core::platform::Generation;
 use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Graphics, Spawn};
 use eusim_units::Requester;
@@ -51,7 +50,6 @@ impl Work {
 }
 
 pub(super) struct Payloads<'a, 'b> {
-    pub generation: Generation,
     /// The walker's program, which comes before the callees.
     pub root: Option<(&'a Program<'a>, Filler<'a>)>,
     pub callees: &'a Callees<'b>,
@@ -89,12 +87,7 @@ impl Stages for Payloads<'_, '_> {
             (Origin::Walker(_), None) => unreachable!("only a walker has groups"),
         };
         let (shader, program) = &self.callees[group.program - usize::from(self.root.is_some())];
-        let mut r0 = header(
-            self.generation,
-            &shader.bindings,
-            shader.scratch,
-            position.hardware_thread,
-        );
+        let mut r0 = header(&shader.bindings, shader.scratch, position.hardware_thread);
         r0[3] |= SHADER_TYPE.place(CALLABLE);
         let local_arguments = target.record.wrapping_add(shader.local_arguments.0.into());
         let arguments = [target.global_arguments, local_arguments];

@@ -59,12 +59,7 @@ impl Stages for Filler<'_> {
             grfs[span.clone()].copy_from_slice(&image[span.clone()]);
         }
         let bindings = &state.bindings;
-        let mut r0 = header(
-            self.generation,
-            bindings,
-            state.scratch,
-            position.hardware_thread,
-        );
+        let mut r0 = header(bindings, state.scratch, position.hardware_thread);
         [r0[1], r0[6], r0[7]] = group.work;
         r0[2] = match self.generation {
             Generation::Gen9 => {

@@ -12,7 +12,7 @@ use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
 pub(crate) use self::fill::Filler;
-pub(crate) use self::occupancy::Demand;
+pub(crate) use self::occupancy::{Demand, GroupNeeds};
 use self::repeats::Likeness;
 pub(crate) use self::repeats::Repeats;
 pub(crate) use self::walker::{Walker, dispatch_mask};

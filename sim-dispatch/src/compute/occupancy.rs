@@ -7,6 +7,18 @@ use eusim_core::size::{Bytes, Grfs};
 
 use crate::DispatchError;
 
+/// What the state asks for each group.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct GroupNeeds {
+    /// Of each thread.
+    pub grfs: Grfs,
+    pub threads: u32,
+    pub slm: Bytes,
+    /// For all of a subslice's groups together.
+    pub preferred_slm: Option<Bytes>,
+    pub barriers: u32,
+}
+
 pub(crate) struct Demand {
     pub allocation: Allocation,
     /// A group's share, rounded up.
@@ -25,21 +37,28 @@ impl Demand {
         state: &ComputeDispatch,
         groups: u64,
     ) -> Result<Self, DispatchError> {
-        let asked = (
-            state.grfs,
-            state.threads_per_group,
-            state.slm,
-            state.barriers,
-        );
-        Self::of_group(machine, asked, groups)
+        let needs = GroupNeeds {
+            grfs: state.grfs,
+            threads: state.threads_per_group,
+            slm: state.slm,
+            preferred_slm: state.preferred_slm,
+            barriers: state.barriers,
+        };
+        Self::of_group(machine, needs, groups)
     }
 
-    /// From each thread's registers, and a group's threads, SLM and barriers.
     pub fn of_group(
         machine: &Machine,
-        (grfs, threads, asked_slm, barriers): (Grfs, u32, Bytes, u32),
+        needs: GroupNeeds,
         groups: u64,
     ) -> Result<Self, DispatchError> {
+        let GroupNeeds {
+            grfs,
+            threads,
+            slm: asked_slm,
+            preferred_slm,
+            barriers,
+        } = needs;
         let refusal = |demand: String| {
             DispatchError::State(format!("{demand}, which {} cannot give", machine.name))
         };
@@ -56,10 +75,14 @@ impl Demand {
             return Err(DispatchError::State("a group has no threads".into()));
         }
 
+        // A preference for less SLM than one group needs gives way to the group.
+        let shared_slm = preferred_slm.map_or(machine.slm.size, |preferred| {
+            preferred.max(slm).min(machine.slm.size)
+        });
         let fitting = |supply: u32, demand| supply.checked_div(demand).unwrap_or(u32::MAX);
         let limits = [
             (fitting(slots, threads), OccupancyLimit::ThreadSlots),
-            (fitting(machine.slm.size.0, slm.0), OccupancyLimit::Slm),
+            (fitting(shared_slm.0, slm.0), OccupancyLimit::Slm),
             (
                 fitting(machine.subslice.barriers, barriers),
                 OccupancyLimit::Barriers,

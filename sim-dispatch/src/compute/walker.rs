@@ -84,13 +84,9 @@ impl Source for Walker {
 }
 
 /// The local ID of a group's `item`th work-item.
-pub(crate) fn local_id(state: &ComputeDispatch, mut item: u32) -> [u16; 3] {
-    let mut id = [0; 3];
-    for axis in state.walk_order.axes() {
-        let size = state.local_size[axis].max(1);
-        (id[axis], item) = ((item % size) as u16, item / size);
-    }
-    id
+pub(crate) fn local_id(state: &ComputeDispatch, item: u32) -> [u16; 3] {
+    let id = state.walk_order.local_id(state.local_size, item);
+    std::array::from_fn(|axis| (id[axis] % state.local_size[axis].max(1)) as u16)
 }
 
 /// The lanes that are on in a group's `thread`th thread.

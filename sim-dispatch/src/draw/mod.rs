@@ -28,7 +28,7 @@ use eusim_units::Memory;
 
 use self::front::Front;
 use self::payload::Payloads;
-use crate::compute::Demand;
+use crate::compute::{Demand, GroupNeeds};
 use crate::job::{Program, Programs, Room};
 use crate::{DispatchError, Gpu};
 
@@ -186,7 +186,13 @@ impl Gpu {
             }
             if program.layout.stage.is_task_or_mesh() {
                 let group = &shader.group;
-                let asked = (largest.grfs, group.threads, group.slm, group.barriers);
+                let asked = GroupNeeds {
+                    grfs: largest.grfs,
+                    threads: group.threads,
+                    slm: group.slm,
+                    preferred_slm: group.preferred_slm,
+                    barriers: group.barriers,
+                };
                 let demand = Demand::of_group(machine, asked, u64::MAX)?;
                 (program.threads_per_group, program.most_groups) = (group.threads, demand.groups);
                 (program.barriers, program.slm) = (group.barriers, demand.slm);

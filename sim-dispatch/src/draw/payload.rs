@@ -57,12 +57,7 @@ impl Stages for Payloads<'_> {
             &self.draw.shaders[group.program],
             &self.programs[group.program],
         );
-        let r0 = header(
-            self.generation,
-            &shader.bindings,
-            shader.scratch,
-            position.hardware_thread,
-        );
+        let r0 = header(&shader.bindings, shader.scratch, position.hardware_thread);
         for field in &program.layout.fields {
             let bytes = &mut grfs[field.span()];
             if field.kind == FieldKind::PushConstants {

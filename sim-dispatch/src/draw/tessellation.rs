@@ -1,7 +1,7 @@
 //! Hull shader threads for patches, and domain shader threads for the points that the tessellator
 //! makes of them.
 
-use eusim_core::draw::{Domain, Draw, OutputTopology, Tessellation};
+use eusim_core::draw::{Draw, OutputTopology, Tessellation};
 use eusim_core::state::Stage;
 use eusim_units::timing::Throttle;
 
@@ -110,14 +110,9 @@ impl Tessellating {
         self.current.is_none()
     }
 
-    /// The factors fill the patch header from its last dword down.
     fn mesh(&self, patch: &Vertex) -> Tessellated {
         let state = self.state;
-        let (outer, inner) = match state.domain {
-            Domain::Quad => ([7, 6, 5, 4], [3, 2]),
-            Domain::Triangle => ([7, 6, 5, 5], [4, 4]),
-            Domain::Isoline => ([6, 7, 7, 7], [7, 7]),
-        };
+        let (outer, inner) = state.factor_dwords();
         let factor = |dword| patch.float(dword);
         tessellate(
             state.domain,

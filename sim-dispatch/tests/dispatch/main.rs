@@ -75,6 +75,7 @@ impl Rig {
             retain_denormals: false,
             bindings: Bindings::default(),
             scratch: Scratch::None,
+            preferred_slm: None,
             slm: Bytes(0),
             barriers: 0,
             threads_per_group: threads,

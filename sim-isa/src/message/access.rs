@@ -103,7 +103,7 @@ pub struct Header {
     /// Bits 31:10 of dword 5 are added to the address.
     pub base: bool,
     /// From XeHPG on, a scratch block's base is not added: it locates the scratch surface's state,
-    /// in units of 16 bytes.
+    /// in units of 64 bytes.
     pub base_is_surface: bool,
     /// The low word of dword 7 further masks the lanes.
     pub pixel_mask: bool,
@@ -210,7 +210,7 @@ impl Access {
     #[inline]
     pub fn space_for(&self, payload: &[u8]) -> Space {
         match self.header.base_is_surface {
-            true => Space::SurfaceState((little_endian(&payload[BASE]) >> 10 << 4) as u32),
+            true => Space::SurfaceState((little_endian(&payload[BASE]) >> 10 << 6) as u32),
             false => self.space,
         }
     }

@@ -172,7 +172,7 @@ impl Simulator {
         let programmed = state.clone();
         let mut bound = Bound::as_compiled(loaded);
         if turn.takes_state {
-            overrides::apply(&self.state, state)?;
+            overrides::apply(&self.state, state, loaded.kernel.program())?;
             bound = self.rebinder.dispatch(loaded, state, memory);
         }
         let loaded = &bound.loaded;

@@ -33,7 +33,7 @@ pub fn submit(
         .ok_or("the shader does not show its SIMD width; give `state.simd`")?;
     let cross_thread = driver.cross_thread(&needs, &grid)?;
     driver.bind_surfaces(&needs)?;
-    let scratch = driver.scratch(&needs)?;
+    let scratch = driver.scratch(&needs, &program)?;
     let push = Push::new(
         schema,
         &needs,
@@ -55,6 +55,7 @@ pub fn submit(
         bindings,
         scratch,
         slm: cross_thread.slm,
+        preferred_slm: None,
         barriers: needs.barriers,
         threads_per_group: grid.threads(simd),
         right_mask: grid.right_mask(simd),
@@ -66,7 +67,7 @@ pub fn submit(
         indirect_length,
         inline_data: push.inline_data,
     };
-    state.apply(&mut dispatch)?;
+    state.apply(&mut dispatch, &program)?;
     Ok(Submission {
         memory,
         program,

@@ -76,7 +76,7 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<S
     constants.resize(needed.min(MOST_PUSHED).get(), FILLER);
     driver.bind_surfaces(&needs)?;
     let shader = &mut draw.shaders[0];
-    shader.scratch = driver.scratch(&needs)?;
+    shader.scratch = driver.scratch(&needs, &program)?;
     shader.constants = vec![ConstantBuffer {
         address: driver.heap.place(Zone::High, constants).address,
         length: Units32(needed.0 / 32),

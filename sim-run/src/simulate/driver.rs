@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use eusim_core::dispatch::{ComputeDispatch, GpuAddress, Scratch};
+use eusim_core::dispatch::{ComputeDispatch, GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::draw::Draw;
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
@@ -220,7 +220,7 @@ impl<'a> Driver<'a> {
         Ok(self.heap.place(zone, vec![0; size as usize]).address)
     }
 
-    pub fn scratch(&mut self, needs: &Needs) -> Result<Scratch, String> {
+    pub fn scratch(&mut self, needs: &Needs, program: &Program) -> Result<Scratch, String> {
         let machine = &self.scenario.machine;
         let has_surface = machine.isa.generation >= Generation::XeHpg;
         let rounded = |size: Bytes| match MAX_SCRATCH[usize::from(has_surface)] {
@@ -253,6 +253,9 @@ impl<'a> Driver<'a> {
         if needs.second_scratch > Bytes(0) {
             surface(needs.second_scratch)?;
         }
-        Ok(Scratch::Surface(offset))
+        Ok(Scratch::Surface(ScratchBuffer::at(
+            offset,
+            program.scratch_unit(),
+        )))
     }
 }

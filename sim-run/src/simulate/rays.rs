@@ -94,7 +94,7 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &RayWork) -> Result<Su
     });
 
     driver.bind_surfaces(&needs)?;
-    let scratch = driver.scratch(&needs)?;
+    let scratch = driver.scratch(&needs, &program)?;
     let (mut memory, bindings) = driver.heap.finish();
     memory.reserve(hot_zones, size, None);
     (alone.shaders[0].scratch, alone.shaders[0].bindings) = (scratch, bindings);

@@ -1,7 +1,8 @@
 //! Lays the user's `[state]` over a dispatch.
 
-use eusim_core::dispatch::{ComputeDispatch, Scratch};
+use eusim_core::dispatch::{ComputeDispatch, Scratch, ScratchBuffer};
 use eusim_core::state::SimdWidth;
+use eusim_isa::Program;
 
 use super::work::Walk;
 use crate::scenario::schema::State;
@@ -22,7 +23,11 @@ impl State {
     }
 
     /// All but `local_ids` and `scratch`, which take a driver to carry out.
-    pub(crate) fn apply(&self, dispatch: &mut ComputeDispatch) -> Result<(), String> {
+    pub(crate) fn apply(
+        &self,
+        dispatch: &mut ComputeDispatch,
+        program: &Program,
+    ) -> Result<(), String> {
         let payload = &mut dispatch.payload;
         replace(&mut payload.simd, self.simd_width()?);
         replace(&mut payload.emit_local_id, self.emit_local_id);
@@ -58,7 +63,8 @@ impl State {
         );
         replace(
             &mut dispatch.scratch,
-            self.scratch_surface.map(Scratch::Surface),
+            (self.scratch_surface)
+                .map(|offset| Scratch::Surface(ScratchBuffer::at(offset, program.scratch_unit()))),
         );
         let walk = self.walk_order.as_deref().map(Walk::named).transpose()?;
         replace(&mut dispatch.walk_order, walk.map(|walk| walk.order));

@@ -11,13 +11,14 @@ use crate::scenario::schema::{PerThread, Work};
 const MAX_GROUP: u64 = 1024;
 
 /// As the walker numbers them.
-const WALK_ORDERS: [(WalkOrder, &str); 6] = [
+const WALK_ORDERS: [(WalkOrder, &str); 7] = [
     (WalkOrder::Xyz, "xyz"),
     (WalkOrder::Xzy, "xzy"),
     (WalkOrder::Yxz, "yxz"),
     (WalkOrder::Yzx, "yzx"),
     (WalkOrder::Zxy, "zxy"),
     (WalkOrder::Zyx, "zyx"),
+    (WalkOrder::TileY, "tiley"),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -52,16 +53,6 @@ impl Walk {
         self.order.axes()[..2]
             .iter()
             .all(|&axis| local[axis].is_power_of_two())
-    }
-
-    /// Lanes past the group's end carry on along the slowest dimension.
-    fn local_id(self, local: [u32; 3], item: u32) -> [u32; 3] {
-        let [fast, middle, slow] = self.order.axes();
-        let mut id = [0; 3];
-        id[fast] = item % local[fast];
-        id[middle] = item / local[fast] % local[middle];
-        id[slow] = item / local[fast] / local[middle];
-        id
     }
 }
 
@@ -139,7 +130,9 @@ impl Grid {
         let mut block = Vec::new();
         let ids = |axis: usize| {
             let items = thread * simd.lanes()..(thread + 1) * simd.lanes();
-            items.flat_map(move |item| (walk.local_id(self.local, item)[axis] as u16).to_le_bytes())
+            items.flat_map(move |item| {
+                (walk.order.local_id(self.local, item)[axis] as u16).to_le_bytes()
+            })
         };
         for field in fields {
             match field {

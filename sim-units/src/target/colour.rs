@@ -1,5 +1,7 @@
 //! A render target.
 
+use std::ops::Range;
+
 use eusim_core::bits::{Bits, bit, bits, set_bits};
 use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_core::draw::{Rectangle, TargetBlend};
@@ -59,7 +61,14 @@ impl RenderTarget {
         bindings: &Bindings,
         index: u8,
     ) -> Result<Option<Self>, UnitError> {
-        let state = state(memory, bindings, index)?;
+        Self::of_compressed_state(generation, state(memory, bindings, index)?)
+    }
+
+    /// Like [`Self::compressed`], from the dwords of a `RENDER_SURFACE_STATE`.
+    pub fn of_compressed_state(
+        generation: Generation,
+        state: [u32; 16],
+    ) -> Result<Option<Self>, UnitError> {
         match AUXILIARY_MODE.of(state[AUXILIARY]) {
             0 => Ok(None),
             _ => Self::of_state(generation, state),
@@ -195,6 +204,42 @@ impl RenderTarget {
             false => view.min_lod..=view.min_lod + view.mip_count,
         };
         levels.contains(&level) && layer.wrapping_sub(view.first_layer) < view.layers
+    }
+
+    pub fn pixel_bytes(&self) -> usize {
+        self.view.image.layout().format.bytes()
+    }
+
+    /// Whether this may be Mesa's description of another surface's memory, for a fast clear.
+    pub fn is_untyped(&self) -> bool {
+        let layout = self.view.image.layout();
+        self.generation == Generation::XeHpg
+            && layout.samples == 1
+            && layout.format == Format::raw(16)
+    }
+
+    /// The address after the last pixel of a level, in one of the state's layers.
+    fn end(&self, level: u32, layer: u32) -> GpuAddress {
+        let image = &self.view.image;
+        let [width, height, _] = image.layout().level_size(level);
+        let plane = image.plane(level, self.view.first_layer + layer, 0);
+        (plane.address(width.saturating_sub(1), height.saturating_sub(1)) & ADDRESS_MASK) + 1
+    }
+
+    /// The addresses from the first pixel of a render target's layer to its last.
+    pub fn extent(&self, layer: u32) -> Range<GpuAddress> {
+        let view = &self.view;
+        let plane = (view.image).plane(view.mip_count, view.first_layer + layer, 0);
+        plane.address(0, 0) & ADDRESS_MASK..self.end(view.mip_count, layer)
+    }
+
+    /// The addresses from the surface's start to the last pixel that the state reaches, as a render
+    /// target or as a texture.
+    pub fn reach(&self) -> Range<GpuAddress> {
+        let view = &self.view;
+        let levels = 0..=(view.min_lod + view.mip_count).min(14);
+        let ends = levels.map(|level| self.end(level, view.layers.saturating_sub(1)));
+        view.image.layout().base & ADDRESS_MASK..ends.max().unwrap_or(0)
     }
 
     fn address(&self, dword: usize) -> GpuAddress {

@@ -1,10 +1,12 @@
 //! Jobs that run real programs through `eusim exec`.
 
+pub mod batches;
 mod drivers;
 mod expected;
 mod known;
 mod launch;
 pub mod piglit;
+mod printed_batch;
 pub mod programs;
 pub mod rebind;
 pub mod replay;

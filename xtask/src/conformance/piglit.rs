@@ -15,7 +15,7 @@ pub const FOLDER: &str = "/usr/lib/x86_64-linux-gnu/piglit";
 pub struct Args {
     /// Lists such as conformance/piglit-gl.txt, or tests or folders of them under piglit's folder.
     #[arg(required = true)]
-    lists: Vec<PathBuf>,
+    pub(super) lists: Vec<PathBuf>,
     #[arg(long, default_value = FOLDER)]
     piglit: PathBuf,
     #[command(flatten)]

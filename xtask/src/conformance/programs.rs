@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 
@@ -234,6 +234,21 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
         add(format!("window {way}"), Kind::Window(way), None);
     }
     cases
+}
+
+pub(super) fn names(drivers: Drivers, platform: &str) -> Vec<String> {
+    cases(drivers, platform)
+        .into_iter()
+        .map(|case| case.name)
+        .collect()
+}
+
+/// The command of one of [`names`], at whichever width the driver chooses.
+pub(super) fn command(drivers: Drivers, platform: &str, name: &str) -> Result<Vec<String>> {
+    let case = cases(drivers, platform)
+        .into_iter()
+        .find(|case| case.name == name);
+    case.context("there is no such program")?.command()
 }
 
 /// The command that runs a compute shader.

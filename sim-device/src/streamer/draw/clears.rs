@@ -10,6 +10,8 @@ use eusim_core::draw::{DepthStencil, Rectangle};
 use eusim_core::platform::Generation;
 use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
+use super::untyped_clears::UntypedClears;
+
 /// Programs free surfaces without a word, so some must be forgotten in the end.
 const MOST_SLICES: usize = 1 << 14;
 
@@ -49,6 +51,7 @@ fn slices_of(target: &RenderTarget) -> RangeInclusive<Slice> {
 pub(crate) struct Clears {
     colour: BTreeMap<Slice, Cleared>,
     depth: BTreeMap<Slice, ClearedDepth>,
+    pub untyped: UntypedClears,
     /// The addresses that commands have stored to since the last look.
     stored: Vec<GpuAddress>,
 }
@@ -72,7 +75,7 @@ impl Cleared {
 
 impl Clears {
     pub fn note_store(&mut self, address: GpuAddress) {
-        if !self.colour.is_empty() {
+        if !self.colour.is_empty() || !self.untyped.is_empty() {
             self.stored.push(address & !15);
         }
     }
@@ -89,6 +92,7 @@ impl Clears {
                 || (cleared.target.clear_colour(memory))
                     .is_ok_and(|colour| cleared.recolour(colour, memory))
         });
+        self.untyped.settle(&self.stored, memory);
         self.stored.clear();
     }
 
@@ -138,6 +142,7 @@ impl Clears {
         colour: Channels,
         memory: &mut Memory,
     ) {
+        self.untyped.show(target, memory);
         // iris makes a multisampled surface with every bit of its MCS set, which means cleared.
         for layer in 0..target.layers() {
             if let Some(mcs) = target.mcs_address(layer)
@@ -159,6 +164,9 @@ impl Clears {
     }
 
     pub fn mark(&mut self, target: &RenderTarget, layer: u32, colour: Channels) {
+        if self.untyped.take(target, layer, colour) {
+            return;
+        }
         let cleared = Cleared {
             target: target.clone(),
             layer,
@@ -171,6 +179,9 @@ impl Clears {
     pub fn unmark(&mut self, target: &RenderTarget) {
         for layer in 0..target.layers() {
             self.colour.remove(&target.slice(layer));
+            if !self.untyped.is_empty() {
+                self.untyped.forget(target.extent(layer));
+            }
         }
     }
 

@@ -1,15 +1,13 @@
 //! A draw's parameters, and the vertex fetcher's state.
 
-use eusim_core::bits::bits;
 use eusim_core::draw::{
     Buffer, ComponentControl, Generated, GeneratedValue, IndexFormat, Indices, Topology,
     VertexElement, VertexFetch,
 };
-use eusim_units::Memory;
 
-use super::{Reader, refuse, state};
+use super::Reader;
 use crate::CommandError;
-use crate::streamer::command::{Dwords, pick, reserved};
+use crate::commands::*;
 use crate::streamer::registers::{Register, Registers};
 
 #[derive(Default)]
@@ -26,7 +24,7 @@ pub(super) struct Parameters {
 
 impl Parameters {
     /// `values` are in the order of `3DPRIMITIVE`.
-    fn new(is_indexed: bool, values: [u32; 8]) -> Self {
+    fn new(is_tiled: bool, is_indexed: bool, values: [u32; 8]) -> Self {
         let [
             vertices,
             first_vertex,
@@ -36,7 +34,7 @@ impl Parameters {
             extended @ ..,
         ] = values;
         Self {
-            is_tiled: false,
+            is_tiled,
             is_indexed,
             vertices,
             first_vertex,
@@ -47,30 +45,39 @@ impl Parameters {
         }
     }
 
-    pub fn of_primitive(command: Dwords, registers: &Registers) -> Result<Self, CommandError> {
-        refuse([(command.flag(1, 9), "a draw up to an end offset")])?;
-        let values = match command.flag(0, 10) {
+    pub fn of_primitive(command: Packet, registers: &Registers) -> Self {
+        use primitive::*;
+        let mut values = match command.flag(INDIRECT_PARAMETER_ENABLE) {
             true => Register::DRAW_PARAMETERS.map(|register| registers.get(register)),
-            false => std::array::from_fn(|index| command.dword(2 + index)),
+            false => [
+                VERTEX_COUNT_PER_INSTANCE,
+                START_VERTEX_LOCATION,
+                INSTANCE_COUNT,
+                START_INSTANCE_LOCATION,
+                BASE_VERTEX_LOCATION,
+                EXTENDED_PARAMETER.at(0),
+                EXTENDED_PARAMETER.at(1),
+                EXTENDED_PARAMETER.at(2),
+            ]
+            .map(|field| command.get(field)),
         };
-        Ok(Self {
-            is_tiled: command.flag(0, 13),
-            ..Self::new(command.flag(1, 8), values)
-        })
+        if !command.flag(EXTENDED_PARAMETERS_PRESENT) {
+            values[5..].fill(0);
+        }
+        Self::new(
+            command.flag(TBIMR_ENABLE),
+            command.flag(VERTEX_ACCESS_TYPE),
+            values,
+        )
     }
 
     /// The `number`th draw of an `EXECUTE_INDIRECT_DRAW`.
     pub fn of_arguments(
-        command: Dwords,
-        byte_stride: Dwords,
+        arguments: [u32; 5],
+        is_indexed: bool,
         number: u32,
-        memory: &Memory,
-    ) -> Result<Self, CommandError> {
-        let is_indexed = command.flag(0, 10);
-        let mut arguments = [0; 5];
-        let size = if is_indexed { 20 } else { 16 };
-        let address = argument_address(command, byte_stride, size as u32, number);
-        memory.read(address, &mut bytemuck::bytes_of_mut(&mut arguments)[..size])?;
+        is_tiled: bool,
+    ) -> Self {
         let [vertices, instances, first, fourth, fifth] = arguments;
         let values = match is_indexed {
             true => [
@@ -78,7 +85,7 @@ impl Parameters {
             ],
             false => [vertices, first, instances, fourth, 0, first, fourth, number],
         };
-        Ok(Self::new(is_indexed, values))
+        Self::new(is_tiled, is_indexed, values)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -86,21 +93,7 @@ impl Parameters {
     }
 }
 
-/// Of the `number`th draw of an `EXECUTE_INDIRECT_DRAW`, whose arguments have `size` bytes.
-pub(super) fn argument_address(
-    command: Dwords,
-    byte_stride: Dwords,
-    size: u32,
-    number: u32,
-) -> u64 {
-    let stride = match byte_stride.flag(0, 8) {
-        true => byte_stride.get((1, bits(31, 2))),
-        false => size,
-    };
-    command.address(4, 2) + u64::from(stride) * u64::from(number)
-}
-
-pub(super) fn topology(code: u32) -> Result<Topology, CommandError> {
+pub(super) fn topology(command: Packet, field: Field) -> Result<Topology, CommandError> {
     use Topology::*;
     const FROM_ONE: [Topology; 12] = [
         PointList,
@@ -116,13 +109,14 @@ pub(super) fn topology(code: u32) -> Result<Topology, CommandError> {
         TriangleListAdjacency,
         TriangleStripAdjacency,
     ];
+    let code = command.get(field);
     Ok(match code {
         1..=12 => FROM_ONE[code as usize - 1],
         14 => Polygon,
         15 => RectList,
         16 => LineLoop,
         32..64 => PatchList(code - 31),
-        _ => return Err(CommandError::not_modelled(format!("topology {code}"))),
+        _ => return Err(command.not_modelled(field)),
     })
 }
 
@@ -131,101 +125,111 @@ impl Reader<'_> {
         &self,
         parameters: &Parameters,
     ) -> Result<VertexFetch, CommandError> {
-        let (vf, buffer) = (self.get(state::VF), self.get(state::INDEX_BUFFER));
-        refuse([
-            (vf.flag(0, 9), "vertex component packing"),
-            (vf.flag(0, 10), "a cut index in a draw without indices"),
-        ])?;
+        let (vf, buffer) = (self.get(&vf::LAYOUT), self.get(&index_buffer::LAYOUT));
         let formats = [IndexFormat::Byte, IndexFormat::Word, IndexFormat::Dword];
         let indices = Indices {
             buffer: Buffer {
-                address: buffer.address(2, 0),
-                size: buffer.dword(4).into(),
+                address: buffer.address(index_buffer::BUFFER_STARTING_ADDRESS),
+                size: buffer.qword(index_buffer::BUFFER_SIZE),
             },
-            format: pick("the index format", &formats, buffer.get((1, bits(9, 8))))?,
+            format: buffer.pick(index_buffer::INDEX_FORMAT, &formats)?,
             base_vertex: parameters.base_vertex,
-            cut: vf.flag(0, 8).then(|| vf.dword(1)),
+            cut: (vf.flag(vf::INDEXED_DRAW_CUT_INDEX_ENABLE)).then(|| vf.get(vf::CUT_INDEX)),
         };
-        let elements = (0..).zip(self.get(state::VERTEX_ELEMENTS).from(1).0.chunks(2));
-        let elements = elements.filter(|(_, element)| Dwords(element).flag(0, 25));
+        let list = self.get(&vertex_elements::LAYOUT);
+        let elements =
+            (list.elements(vertex_elements::ELEMENT)).map(|element| list.nested(element));
+        let elements =
+            (elements.enumerate()).filter(|(_, element)| element.flag(vertex_element_state::VALID));
         Ok(VertexFetch {
-            topology: topology(self.get(state::VF_TOPOLOGY).get((1, bits(5, 0))))?,
+            topology: topology(
+                self.get(&vf_topology::LAYOUT),
+                vf_topology::PRIMITIVE_TOPOLOGY_TYPE,
+            )?,
             vertices: parameters.vertices,
             first_vertex: parameters.first_vertex,
             instances: parameters.instances,
             first_instance: parameters.first_instance,
             indices: parameters.is_indexed.then_some(indices),
             elements: elements
-                .map(|(number, element)| self.element(number, Dwords(element)))
+                .map(|(number, element)| self.element(number, element))
                 .collect::<Result<_, _>>()?,
             generated: self.generated(parameters),
         })
     }
 
-    fn element(&self, number: u32, element: Dwords) -> Result<VertexElement, CommandError> {
-        use ComponentControl::*;
-        let graphics = &self.streamer.graphics;
-        let buffer = graphics.numbered(state::VERTEX_BUFFERS, element.get((0, bits(31, 26))));
-        let instancing = graphics.numbered(state::VF_INSTANCING, number);
-        let control = |low| match element.get((1, bits(low + 2, low))) {
+    fn element(&self, number: usize, element: Packet) -> Result<VertexElement, CommandError> {
+        use {ComponentControl::*, vertex_element_state::*};
+        let index = element.get(VERTEX_BUFFER_INDEX) as usize;
+        let buffer = self.numbered(&vertex_buffer_state::LAYOUT, index);
+        let instancing = self.numbered(&vf_instancing::LAYOUT, number);
+        let control = |component| match element.get(COMPONENT_CONTROL.at(component)) {
             7 => Ok(PrimitiveId),
-            code @ 5.. => Err(reserved("a vertex component's control", code)),
-            code => Ok([NoStore, Source, Zero, OneFloat, OneInt][code as usize]),
+            _ => element.pick(
+                COMPONENT_CONTROL.at(component),
+                &[NoStore, Source, Zero, OneFloat, OneInt],
+            ),
         };
         Ok(VertexElement {
             buffer: Buffer {
-                address: buffer.address(1, 0),
-                size: if buffer.flag(0, 13) {
-                    0
-                } else {
-                    buffer.dword(3).into()
+                address: self.streamer.graphics.vertex_buffer_addresses[index],
+                size: match buffer.flag(vertex_buffer_state::NULL_VERTEX_BUFFER) {
+                    true => 0,
+                    false => buffer.qword(vertex_buffer_state::BUFFER_SIZE),
                 },
             },
-            pitch: buffer.get((0, bits(11, 0))),
-            offset: element.get((0, bits(11, 0))),
-            format: element.get((0, bits(24, 16))),
-            components: [control(28)?, control(24)?, control(20)?, control(16)?],
-            step_rate: instancing.flag(1, 8).then(|| instancing.dword(2)),
-            edge_flag: element.flag(0, 15),
+            pitch: buffer.get(vertex_buffer_state::BUFFER_PITCH),
+            offset: element.get(SOURCE_ELEMENT_OFFSET),
+            format: element.get(SOURCE_ELEMENT_FORMAT),
+            components: [control(0)?, control(1)?, control(2)?, control(3)?],
+            step_rate: (instancing.flag(vf_instancing::INSTANCING_ENABLE))
+                .then(|| instancing.get(vf_instancing::INSTANCE_DATA_STEP_RATE)),
+            edge_flag: element.flag(EDGE_FLAG_ENABLE),
         })
     }
 
     fn generated(&self, parameters: &Parameters) -> Vec<Generated> {
-        use GeneratedValue::*;
-        let (ids, extended) = (self.get(state::VF_SGVS), self.get(state::VF_SGVS_2));
+        use {GeneratedValue::*, vf_sgvs::*, vf_sgvs_2::*};
+        let (ids, extended) = (self.get(&vf_sgvs::LAYOUT), self.get(&vf_sgvs_2::LAYOUT));
         let base = match parameters.is_indexed {
             true => parameters.base_vertex,
             false => parameters.first_vertex,
         };
-        let selected = |bit, own, index: usize| match extended.flag(1, bit) {
-            true => Constant(own),
-            false => Constant(parameters.extended[index]),
+        let adds_base = self.get(&vf::LAYOUT).flag(vf::VERTEXID_OFFSET_ENABLE);
+        let placed = |command: Packet, [enable, element, component]: [Field; 3], value| {
+            command.flag(enable).then(|| Generated {
+                dword: 4 * command.get(element) + command.get(component),
+                value,
+            })
         };
-        // Each has a word: an element, a component and an enable.
-        let words = [
-            (
-                ids.dword(1),
-                VertexId(if self.get(state::VF).flag(0, 11) {
-                    base
-                } else {
-                    0
-                }),
-            ),
-            (ids.dword(1) >> 16, InstanceId),
-            (extended.dword(1), selected(12, base, 0)),
-            (
-                extended.dword(1) >> 16,
-                selected(28, parameters.first_instance, 1),
-            ),
-            (extended.dword(2), Constant(parameters.extended[2])),
+        let vertex = [
+            VERTEXID_ENABLE,
+            VERTEXID_ELEMENT_OFFSET,
+            VERTEXID_COMPONENT_NUMBER,
         ];
-        let enabled = words
-            .into_iter()
-            .filter(|&(word, _)| bits(15, 15).is_set(word));
-        let generated = enabled.map(|(word, value)| Generated {
-            dword: 4 * bits(5, 0).of(word) + bits(14, 13).of(word),
-            value,
-        });
-        generated.collect()
+        let instance = [
+            INSTANCEID_ENABLE,
+            INSTANCEID_ELEMENT_OFFSET,
+            INSTANCEID_COMPONENT_NUMBER,
+        ];
+        // The first two extended parameters can give way to the draw's own base vertex and instance.
+        let parameter = |number: usize, own: Option<u32>| {
+            let fields =
+                [XP_ENABLE, XP_ELEMENT_OFFSET, XP_COMPONENT_NUMBER].map(|field| field.at(number));
+            let own = own.filter(|_| extended.flag(XP_SOURCE_SELECT.at(number)));
+            placed(
+                extended,
+                fields,
+                Constant(own.unwrap_or(parameters.extended[number])),
+            )
+        };
+        let all = [
+            placed(ids, vertex, VertexId(if adds_base { base } else { 0 })),
+            placed(ids, instance, InstanceId),
+            parameter(0, Some(base)),
+            parameter(1, Some(parameters.first_instance)),
+            parameter(2, None),
+        ];
+        all.into_iter().flatten().collect()
     }
 }

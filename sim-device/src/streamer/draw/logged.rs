@@ -9,20 +9,24 @@ use eusim_units::Memory;
 
 use super::fetch::Parameters;
 use super::mesh::Launch;
-use super::{EXECUTE_INDIRECT_DRAW, PRIMITIVE, Reader, is_draw, state};
+use super::{Arguments, Reader};
 use crate::CommandError;
+use crate::commands::*;
 use crate::streamer::Streamer;
-use crate::streamer::command::Dwords;
 
-const SHADER_COMMANDS: [(u32, Stage); 7] = [
-    (state::VS, Stage::Vs),
-    (state::HS, Stage::Tcs),
-    (state::DS, Stage::Tes),
-    (state::GS, Stage::Gs),
-    (state::PS, Stage::Fs),
-    (state::TASK_SHADER, Stage::Task),
-    (state::MESH_SHADER, Stage::Mesh),
-];
+/// The stage whose kernels a command points to.
+fn stage_of(command: Packet) -> Option<Stage> {
+    Some(match command.opcode() {
+        vs::OPCODE => Stage::Vs,
+        hs::OPCODE => Stage::Tcs,
+        ds::OPCODE => Stage::Tes,
+        gs::OPCODE => Stage::Gs,
+        ps::OPCODE => Stage::Fs,
+        task_shader::OPCODE => Stage::Task,
+        mesh_shader::OPCODE => Stage::Mesh,
+        _ => return None,
+    })
+}
 
 /// The application's draws, each with the code of its shaders. Only what is in the commands
 /// themselves is right: a log does not have all of the memory that they point to.
@@ -30,24 +34,44 @@ pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Prog
     let mut zeros = Memory::default();
     zeros.reserve(0, 1 << 33, None);
     let (mut streamer, mut draws) = (Streamer::default(), Vec::new());
+    // Both drivers turn this on in a context's first batch, which a part of a log may lack.
+    streamer.register_mode.is_variable = true;
     let mut kernels: [Vec<Program>; Stage::ALL.len()] = Default::default();
     for command in read_batches(text, machine.isa).map_err(|error| error.to_string())? {
-        let (opcode, dwords) = (command.dwords[0] >> 16, Dwords(&command.dwords));
         let at = |error: CommandError| format!("line {}: {error}", command.line);
-        if !is_draw(opcode) {
-            streamer.graphics.set(opcode, dwords);
-            if let Some(&(_, stage)) = SHADER_COMMANDS.iter().find(|&&(own, _)| own == opcode) {
-                kernels[stage as usize] = command.kernels;
-            }
+        // Only the shaders' state is wanted, so a command that eusim cannot run does no harm.
+        let Ok(Some(packet)) = identify(machine.isa.generation, &command.dwords) else {
             continue;
-        }
+        };
+        let is_mesh = match packet.opcode() {
+            primitive::OPCODE => false,
+            mesh_1d::OPCODE | mesh_3d::OPCODE => true,
+            execute_indirect_draw::OPCODE => {
+                Arguments::of(packet).map_err(at)? == Arguments::Mesh3d
+            }
+            state_compute_mode::OPCODE => {
+                streamer.register_mode.set(packet);
+                continue;
+            }
+            opcode => {
+                let stage = stage_of(packet);
+                if stage.is_some() || opcode == ps_extra::OPCODE {
+                    packet.check().map_err(at)?;
+                }
+                streamer.graphics.set(packet);
+                if let Some(stage) = stage {
+                    kernels[stage as usize] = command.kernels;
+                }
+                continue;
+            }
+        };
         let reader = Reader {
             streamer: &streamer,
             generation: machine.isa.generation,
             memory: &zeros,
         };
         let mut draw = Draw::default();
-        if opcode == PRIMITIVE || opcode == EXECUTE_INDIRECT_DRAW && !dwords.flag(0, 11) {
+        if !is_mesh {
             draw.fetch = reader.vertex_fetch(&Parameters::default()).map_err(at)?;
             // The driver's own clears and copies.
             if draw.fetch.topology == Topology::RectList {

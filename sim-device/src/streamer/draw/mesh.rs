@@ -1,21 +1,16 @@
 //! The commands that launch task or mesh groups, and the state of those two stages.
 
-use eusim_core::bits::bits;
-use eusim_core::dispatch::Scratch;
 use eusim_core::draw::{Draw, MeshEntry, Meshes, Shader, Topology, Workgroup};
-use eusim_core::platform::Generation;
-use eusim_core::size::{Bytes, Grfs, Units32};
-use eusim_core::state::{PayloadState, Stage, TaskMeshPayload};
-use eusim_units::Memory;
+use eusim_core::size::{Bytes, Units32};
+use eusim_core::state::{PayloadState, TaskMeshPayload};
 
-use super::fetch::argument_address;
-use super::{MESH_1D, Reader, refuse, state};
+use super::Reader;
 use crate::CommandError;
-use crate::streamer::command::{Dwords, pick};
-use crate::streamer::compute::{barriers, simd_size, slm_size};
+use crate::commands::*;
 use crate::streamer::registers::{Register, Registers};
+use crate::streamer::threads;
 
-/// Of a mesh entry's indices.
+/// Codes of a mesh entry's Index Format.
 const U888X: u32 = 0;
 const U32: u32 = 3;
 
@@ -28,39 +23,50 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    /// From `3DMESH_1D` or `3DMESH_3D`.
-    pub fn of_command(opcode: u32, command: Dwords, registers: &Registers) -> Self {
-        let [count, first, y, z, parameter] = match (command.flag(0, 10), opcode) {
-            (true, _) => Register::MESH_PARAMETERS.map(|register| registers.get(register)),
-            (false, MESH_1D) => [1, 2, 0, 0, 3].map(|index| command.dword(index)),
-            (false, _) => [1, 0, 2, 3, 4].map(|index| command.dword(index)),
-        };
-        let (groups, first_group) = match opcode {
-            MESH_1D => ([count, 1, 1], first),
-            _ => ([count, y, z], 0),
+    pub fn of_1d(command: Packet, registers: &Registers) -> Self {
+        use mesh_1d::*;
+        let [count, first_group, .., parameter] = Register::MESH_PARAMETERS;
+        let get = |field, register| match command.flag(INDIRECT_PARAMETER_ENABLE) {
+            true => registers.get(register),
+            false => command.get(field),
         };
         Self {
-            is_tiled: command.flag(0, 13),
-            groups,
-            first_group,
-            extended_parameter: if command.flag(0, 14) { parameter } else { 0 },
+            is_tiled: command.flag(TBIMR_ENABLED),
+            groups: [get(THREADGROUP_COUNT_X, count), 1, 1],
+            first_group: get(STARTING_THREADGROUP_ID_X, first_group),
+            extended_parameter: command.get(XP0_PRESENT) * get(XP0, parameter),
+        }
+    }
+
+    pub fn of_3d(command: Packet, registers: &Registers) -> Self {
+        use mesh_3d::*;
+        let [x, _, y, z, parameter] = Register::MESH_PARAMETERS;
+        let [x, y, z, parameter] = match command.flag(INDIRECT_PARAMETER_ENABLE) {
+            true => [x, y, z, parameter].map(|register| registers.get(register)),
+            false => [
+                THREADGROUP_COUNT_X,
+                THREADGROUP_COUNT_Y,
+                THREADGROUP_COUNT_Z,
+                XP0,
+            ]
+            .map(|field| command.get(field)),
+        };
+        Self {
+            is_tiled: command.flag(TBIMR_ENABLED),
+            groups: [x, y, z],
+            first_group: 0,
+            extended_parameter: command.get(XP0_PRESENT) * parameter,
         }
     }
 
     /// The `number`th draw of an `EXECUTE_INDIRECT_DRAW`.
-    pub fn of_arguments(
-        command: Dwords,
-        byte_stride: Dwords,
-        number: u32,
-        memory: &Memory,
-    ) -> Result<Self, CommandError> {
-        refuse([(command.flag(0, 10), "a list of one-dimensional mesh draws")])?;
-        Ok(Self {
-            is_tiled: command.flag(0, 9),
-            groups: memory.get(argument_address(command, byte_stride, 12, number))?,
+    pub fn of_arguments([x, y, z, ..]: [u32; 5], number: u32, is_tiled: bool) -> Self {
+        Self {
+            is_tiled,
+            groups: [x, y, z],
             first_group: 0,
             extended_parameter: number,
-        })
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,105 +74,113 @@ impl Launch {
     }
 }
 
+/// Reads a task or a mesh shader. Their commands have the same fields, but for a mesh's entry.
+macro_rules! group_shader {
+    ($reader:expr, $payload:expr, $control:ident, $shader:ident, $data:ident) => {{
+        let (streamer, generation) = ($reader.streamer, $reader.generation);
+        let [control, shader, data] =
+            [&$control::LAYOUT, &$shader::LAYOUT, &$data::LAYOUT].map(|layout| $reader.get(layout));
+        let simd = threads::simd_size(shader, $shader::SIMD_SIZE)?;
+        let (count, right_mask) = (
+            shader.get($shader::THREADS_IN_GROUP),
+            shader.get($shader::EXECUTION_MASK),
+        );
+        let items = threads::items_in_group(count, simd, right_mask);
+        shader.require($shader::EMIT_LOCAL_ID_X, |on| on == 1)?;
+        shader.require($shader::LOCAL_X_MAXIMUM, |last| last + 1 >= items)?;
+        let inline_data = shader.flag($shader::EMIT_INLINE_PARAMETER);
+        Shader {
+            kernel_start: Bytes(shader.offset($shader::KERNEL_START_POINTER)),
+            grfs: (streamer.register_mode).graphics_grfs(shader, $shader::REGISTERS_PER_THREAD),
+            // These stages have no binding table.
+            bindings: streamer.bindings(generation, 0, 0),
+            scratch: threads::scratch_surface(control, $control::SCRATCH_SPACE_BUFFER),
+            group: Workgroup {
+                threads: count,
+                right_mask,
+                slm: threads::slm_size(shader, $shader::SLM_SIZE)?,
+                preferred_slm: threads::preferred_slm(
+                    shader,
+                    $shader::PREFERRED_SLM_ALLOCATION_SIZE,
+                    generation,
+                )?,
+                barriers: threads::barriers(
+                    shader,
+                    $shader::NUMBER_OF_BARRIERS,
+                    $shader::BARRIER_ENABLE,
+                ),
+                takes_parameter: shader.flag($shader::XP0_REQUIRED),
+                indirect_data: Bytes(data.offset($data::INDIRECT_DATA_START_ADDRESS)),
+                inline_data: data.array($data::INLINE_DATA),
+            },
+            ..Shader::new($payload(TaskMeshPayload { simd, inline_data }))
+        }
+    }};
+}
+
 impl Reader<'_> {
     /// All of a draw that comes before the clipper.
     pub(super) fn mesh_stages(&self, launch: &Launch) -> Result<Draw, CommandError> {
-        if !self.get(state::MESH_CONTROL).flag(1, 31) {
+        if !self
+            .get(&mesh_control::LAYOUT)
+            .flag(mesh_control::MESHSHADER_ENABLE)
+        {
             let cause = "a mesh draw needs the mesh shader enabled";
             return Err(CommandError::Invalid(cause.into()));
         }
-        let has_tasks = self.get(state::TASK_CONTROL).flag(1, 31);
-        let stages = [Stage::Task, Stage::Mesh];
-        let shaders = stages[usize::from(!has_tasks)..].iter();
+        let has_tasks = self
+            .get(&task_control::LAYOUT)
+            .flag(task_control::TASKSHADER_ENABLE);
+        let mut shaders = Vec::new();
+        if has_tasks {
+            shaders.push(group_shader!(
+                self,
+                PayloadState::Task,
+                task_control,
+                task_shader,
+                task_shader_data
+            ));
+        }
+        shaders.push(group_shader!(
+            self,
+            PayloadState::Mesh,
+            mesh_control,
+            mesh_shader,
+            mesh_shader_data
+        ));
+        let read_offset = self
+            .get(&sbe_mesh::LAYOUT)
+            .get(sbe_mesh::PER_PRIMITIVE_READ_OFFSET);
         Ok(Draw {
-            shaders: shaders
-                .map(|&stage| self.group_shader(stage))
-                .collect::<Result<_, _>>()?,
-            urb: self.urb(),
+            shaders,
+            urb: self.streamer.graphics.urb,
             meshes: Meshes {
                 groups: launch.groups,
                 first_group: launch.first_group,
                 extended_parameter: launch.extended_parameter,
                 has_tasks,
                 entry: self.mesh_entry()?,
-                primitive_read_offset: Units32(self.get(state::SBE_MESH).get((1, bits(21, 16)))),
+                primitive_read_offset: Units32(read_offset),
             },
             ..Draw::default()
         })
     }
 
-    fn group_shader(&self, stage: Stage) -> Result<Shader, CommandError> {
-        let [control, shader, data] = match stage {
-            Stage::Task => [
-                state::TASK_CONTROL,
-                state::TASK_SHADER,
-                state::TASK_SHADER_DATA,
-            ],
-            _ => [
-                state::MESH_CONTROL,
-                state::MESH_SHADER,
-                state::MESH_SHADER_DATA,
-            ],
-        }
-        .map(|opcode| self.get(opcode));
-        refuse([
-            (
-                !shader.flag(5, 18),
-                "a task or mesh thread without local indices",
-            ),
-            (
-                shader.get((4, bits(23, 22))) != 0,
-                "a rounding mode in a task or mesh shader's state",
-            ),
-        ])?;
-        let payload = TaskMeshPayload {
-            simd: simd_size(shader.get((5, bits(31, 30))))?,
-            inline_data: shader.flag(5, 19),
-        };
-        Ok(Shader {
-            kernel_start: Bytes(shader.aligned((1, bits(31, 6)))),
-            grfs: Grfs(match self.generation {
-                Generation::Xe3 => 32 * (shader.get((3, bits(25, 20))) + 1),
-                _ => 128,
-            }),
-            // These stages have no binding table.
-            bindings: self.streamer.bindings(self.generation, 0, 0),
-            scratch: Scratch::programmed(self.generation, control.dword(2).into()),
-            group: Workgroup {
-                threads: shader.get((4, bits(9, 0))),
-                right_mask: shader.dword(6),
-                slm: slm_size(shader.dword(4))?,
-                barriers: barriers(shader.dword(4)),
-                takes_parameter: shader.flag(5, 22),
-                indirect_data: Bytes(data.aligned((1, bits(31, 6)))),
-                inline_data: std::array::from_fn(|index| data.dword(2 + index)),
-            },
-            ..Shader::new(match stage {
-                Stage::Task => PayloadState::Task(payload),
-                _ => PayloadState::Mesh(payload),
-            })
-        })
-    }
-
     fn mesh_entry(&self) -> Result<MeshEntry, CommandError> {
-        use Topology::{LineList, PointList, TriangleList};
-        let shader = self.get(state::MESH_SHADER);
-        let format = shader.get((7, bits(27, 25)));
-        refuse([(
-            !matches!(format, U888X | U32),
-            "a format of mesh indices other than U888X and U32",
-        )])?;
+        use {Topology::*, mesh_shader::*};
+        let shader = self.get(&LAYOUT);
+        shader.require(INDEX_FORMAT, |format| matches!(format, U888X | U32))?;
         Ok(MeshEntry {
-            topology: pick(
-                "a mesh's topology",
-                &[PointList, LineList, TriangleList],
-                shader.get((7, bits(29, 28))),
-            )?,
-            most_primitives: shader.get((7, bits(9, 0))) + 1,
-            packed_indices: format == U888X,
-            primitive_pitch: Units32(u32::from(shader.flag(7, 31)) * shader.get((7, bits(16, 12)))),
-            primitive_header: self.get(state::CLIP_MESH).flag(1, 16),
-            vertex_pitch: Units32(shader.get((7, bits(24, 20)))),
+            topology: shader.pick(OUTPUT_TOPOLOGY, &[PointList, LineList, TriangleList])?,
+            most_primitives: shader.get(MAXIMUM_PRIMITIVE_COUNT) + 1,
+            packed_indices: shader.get(INDEX_FORMAT) == U888X,
+            primitive_pitch: Units32(
+                shader.get(PER_PRIMITIVE_DATA_PRESENT) * shader.get(PER_PRIMITIVE_DATA_PITCH),
+            ),
+            primitive_header: self
+                .get(&clip_mesh::LAYOUT)
+                .flag(clip_mesh::PRIMITIVE_HEADER_ENABLE),
+            vertex_pitch: Units32(shader.get(PER_VERTEX_DATA_PITCH)),
         })
     }
 }

@@ -1,19 +1,12 @@
 //! Stream output's state, and the offsets that last from draw to draw.
 
-use eusim_core::bits::bits;
 use eusim_core::draw::{Buffer, Declaration, Reorder, StreamBuffer, StreamOutput};
-use eusim_units::Memory;
 
-use super::{Reader, state};
+use super::Reader;
 use crate::CommandError;
-use crate::streamer::command::Dwords;
+use crate::commands::{Packet, so_buffer, so_decl, so_decl_list, streamout};
 use crate::streamer::registers::Register;
 use crate::streamer::{Streamer, Surroundings};
-
-/// Bits of dword 1 of `3DSTATE_SO_BUFFER`.
-const HAS_OFFSET_ADDRESS: u8 = 20;
-const SETS_OFFSET: u8 = 21;
-const IS_ENABLED: u8 = 31;
 
 pub(super) fn reorder(is_trailing: bool) -> Reorder {
     if is_trailing {
@@ -26,34 +19,39 @@ pub(super) fn reorder(is_trailing: bool) -> Reorder {
 impl Streamer {
     pub(super) fn set_stream_buffer(
         &mut self,
-        number: u32,
-        command: Dwords,
+        command: Packet,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        self.graphics.keep(state::SO_BUFFER, number, command.0);
-        if !command.flag(1, IS_ENABLED) || !command.flag(1, SETS_OFFSET) {
+        use so_buffer::*;
+        // From Gen12 on, each buffer also has a command of its own.
+        let own = command.variant.checked_sub(1);
+        let number = own.unwrap_or(command.get(SO_BUFFER_INDEX) as usize);
+        self.graphics.keep(command, number);
+        if !command.flag(SO_BUFFER_ENABLE) || !command.flag(STREAM_OFFSET_WRITE_ENABLE) {
             return Ok(());
         }
-        let offset = match command.dword(7) {
-            u32::MAX if command.flag(1, HAS_OFFSET_ADDRESS) => {
-                around.memory.get(command.address(5, 2))?
+        let offset = match command.get(STREAM_OFFSET) {
+            u32::MAX if command.flag(OFFSET_ADDRESS_ENABLE) => {
+                around.memory.get(command.address(OFFSET_ADDRESS))?
             }
             u32::MAX => return Ok(()),
             offset => offset,
         };
-        self.set_stream_offset(number, offset, around.memory)
+        self.set_stream_offset(number, offset, around)
     }
 
     fn set_stream_offset(
         &mut self,
-        number: u32,
+        number: usize,
         offset: u32,
-        memory: &mut Memory,
+        around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        self.registers.set(Register::stream_offset(number), offset);
-        let command = self.graphics.numbered(state::SO_BUFFER, number);
-        if command.flag(1, HAS_OFFSET_ADDRESS) {
-            memory.write(command.address(5, 2), &offset.to_le_bytes())?;
+        use so_buffer::*;
+        self.registers
+            .set(Register::stream_offset(number as u32), offset);
+        let command = self.graphics.get(&LAYOUT, number, around.generation());
+        if command.flag(OFFSET_ADDRESS_ENABLE) {
+            (around.memory).write(command.address(OFFSET_ADDRESS), &offset.to_le_bytes())?;
         }
         Ok(())
     }
@@ -61,11 +59,15 @@ impl Streamer {
     pub(super) fn advance_stream_buffers(
         &mut self,
         written: [u32; 4],
-        memory: &mut Memory,
+        around: &mut Surroundings,
     ) -> Result<(), CommandError> {
-        for (number, written) in (0..).zip(written).filter(|&(_, written)| written > 0) {
-            let offset = self.registers.get(Register::stream_offset(number));
-            self.set_stream_offset(number, offset.wrapping_add(written), memory)?;
+        for (number, written) in written
+            .into_iter()
+            .enumerate()
+            .filter(|&(_, written)| written > 0)
+        {
+            let offset = self.registers.get(Register::stream_offset(number as u32));
+            self.set_stream_offset(number, offset.wrapping_add(written), around)?;
         }
         Ok(())
     }
@@ -73,41 +75,48 @@ impl Streamer {
 
 impl Reader<'_> {
     pub(super) fn stream_output(&self) -> StreamOutput {
-        let command = self.get(state::STREAMOUT);
-        let buffer = |number: u32| {
-            let buffer = self.streamer.graphics.numbered(state::SO_BUFFER, number);
-            buffer.flag(1, IS_ENABLED).then(|| StreamBuffer {
-                buffer: Buffer {
-                    address: buffer.address(2, 2),
-                    size: 4 * (u64::from(buffer.get((4, bits(29, 0)))) + 1),
-                },
-                pitch: command.dword(3 + number as usize / 2) >> (16 * (number % 2)) & 0xfff,
-                offset: self.streamer.registers.get(Register::stream_offset(number)),
-            })
+        use streamout::*;
+        let command = self.get(&LAYOUT);
+        let buffer = |number: usize| {
+            let buffer = self.numbered(&so_buffer::LAYOUT, number);
+            buffer
+                .flag(so_buffer::SO_BUFFER_ENABLE)
+                .then(|| StreamBuffer {
+                    buffer: Buffer {
+                        address: buffer.address(so_buffer::SURFACE_BASE_ADDRESS),
+                        size: 4 * (buffer.qword(so_buffer::SURFACE_SIZE) + 1),
+                    },
+                    pitch: command.get(BUFFER_SURFACE_PITCH.at(number)),
+                    offset: (self.streamer.registers).get(Register::stream_offset(number as u32)),
+                })
         };
         StreamOutput {
-            declarations: (command.flag(1, 31))
+            declarations: (command.flag(SO_FUNCTION_ENABLE))
                 .then(|| std::array::from_fn(|stream| self.declarations(stream))),
-            buffers: [0, 1, 2, 3].map(buffer),
-            reorder: reorder(command.flag(1, 26)),
-            render_stream: command.get((1, bits(28, 27))),
-            rendering_disabled: match command.get((1, bits(24, 23))) {
-                0 | 1 => command.flag(1, 30),
+            buffers: std::array::from_fn(buffer),
+            reorder: reorder(command.flag(REORDER_MODE)),
+            render_stream: command.get(RENDER_STREAM_SELECT),
+            rendering_disabled: match command.get(FORCE_RENDERING) {
+                0 | 1 => command.flag(RENDERING_DISABLE),
                 forced => forced == 2,
             },
         }
     }
 
     fn declarations(&self, stream: usize) -> Vec<Declaration> {
-        let list = self.get(state::SO_DECL_LIST);
-        let first_slot = 2 * (self.get(state::STREAMOUT).dword(2) >> (8 * stream + 5) & 1);
-        let entries = 0..(list.dword(2) >> (8 * stream) & 0xff) as usize;
+        use {so_decl::*, so_decl_list::*};
+        let list = self.get(&so_decl_list::LAYOUT);
+        let read_offset = streamout::STREAM_VERTEX_READ_OFFSET.at(stream);
+        let first_slot = 2 * self.get(&streamout::LAYOUT).get(read_offset);
+        let entries = 0..list.get(NUM_ENTRIES.at(stream)) as usize;
         let declarations = entries.map(|entry| {
-            let word = (list.qword(3 + 2 * entry) >> (16 * stream)) as u32;
+            // An entry holds a declaration of each of the four streams.
+            let declaration = list.nested(ENTRY.at(4 * entry + stream));
             Declaration {
-                buffer: bits(13, 12).of(word) as u8,
-                slot: (!bits(11, 11).is_set(word)).then(|| first_slot + bits(9, 4).of(word)),
-                components: bits(3, 0).of(word) as u8,
+                buffer: declaration.get(OUTPUT_BUFFER_SLOT) as u8,
+                slot: (!declaration.flag(HOLE_FLAG))
+                    .then(|| first_slot + declaration.get(REGISTER_INDEX)),
+                components: declaration.get(COMPONENT_MASK) as u8,
             }
         });
         declarations.collect()

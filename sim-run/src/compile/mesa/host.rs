@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::sync::Arc;
 
 use eusim_core::counters::Statistics;
-use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch};
+use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::draw::{Draw, Topology};
 use eusim_core::machine::Machine;
 use eusim_core::size::Bytes;
@@ -137,9 +137,9 @@ impl<'a> Seen<'a> {
             surfaces: self.surfaces()?,
             pushed: pushed.collect::<Result<Vec<_>>>()?.concat(),
             scratch: match scratch {
-                Scratch::None | Scratch::Slots { base: 0, .. } | Scratch::Surface(Bytes(0)) => {
-                    Bytes(0)
-                }
+                Scratch::None
+                | Scratch::Slots { base: 0, .. }
+                | Scratch::Surface(ScratchBuffer { value: 0, .. }) => Bytes(0),
                 _ => ScratchSpace::of(scratch, &self.bindings, self.memory)[0]
                     .map_or(Bytes(0), |space| space.per_thread),
             },

@@ -1,0 +1,71 @@
+//! A command's first dword, which says which command it is and how long.
+
+use eusim_core::bits::{Bits, bits};
+
+use super::layout::Opcode;
+use super::{mi_flush_dw, mi_store_data_imm, so_decl_list};
+
+const CLIENT: Bits = bits(31, 29);
+/// Of the render client's commands. Those of pipeline 1 are a single dword.
+const PIPELINE: Bits = bits(28, 27);
+/// The memory interface's commands below this one are a single dword.
+const FIRST_LONG_MI: Opcode = 0x0800;
+
+/// The unit that takes a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Client {
+    MemoryInterface,
+    Blitter,
+    Render,
+    /// Only Xe2's `RESOURCE_BARRIER` has one.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Header(pub u32);
+
+impl Header {
+    pub fn client(self) -> Client {
+        match CLIENT.of(self.0) {
+            0 => Client::MemoryInterface,
+            2 => Client::Blitter,
+            3 => Client::Render,
+            _ => Client::Other,
+        }
+    }
+
+    fn opcode_bits(self) -> Bits {
+        match self.client() {
+            Client::MemoryInterface => bits(31, 23),
+            Client::Blitter => bits(31, 22),
+            Client::Render => bits(31, 16),
+            Client::Other => bits(31, 26),
+        }
+    }
+
+    /// Absent for a command of one dword.
+    fn length_bits(self) -> Option<Bits> {
+        match self.opcode() {
+            ..FIRST_LONG_MI => None,
+            _ if self.client() == Client::Render && PIPELINE.of(self.0) == 1 => None,
+            mi_store_data_imm::OPCODE => Some(bits(9, 0)),
+            mi_flush_dw::OPCODE => Some(bits(5, 0)),
+            so_decl_list::OPCODE => Some(bits(8, 0)),
+            _ => Some(bits(7, 0)),
+        }
+    }
+
+    pub fn opcode(self) -> Opcode {
+        ((self.0 & self.opcode_bits().place(!0)) >> 16) as Opcode
+    }
+
+    /// In dwords, with the header.
+    pub fn length(self) -> usize {
+        (self.length_bits()).map_or(1, |length| length.of(self.0) as usize + 2)
+    }
+
+    /// The bits of the opcode and the length. Any others are fields of the command.
+    pub fn own_bits(self) -> u32 {
+        self.opcode_bits().place(!0) | self.length_bits().map_or(0, |length| length.place(!0))
+    }
+}

@@ -1,0 +1,123 @@
+//! The commands of every generation, field by field, under the names of Mesa's genxml. A field that
+//! only Intel's runtime describes has that name.
+//!
+//! Each field is read, or is ignored for a stated reason, or must hold its default. Any other bit
+//! that is set, and any other command, is an error that names it.
+
+mod blitter;
+mod compute;
+mod fetch;
+mod header;
+mod layout;
+mod memory_interface;
+mod output;
+mod packet;
+mod rasterizer;
+mod reasons;
+mod render;
+mod shaders;
+#[cfg(test)]
+mod tests;
+mod unread;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use eusim_core::platform::Generation;
+
+pub(crate) use self::header::{Client, Header};
+pub use self::layout::Treatment;
+pub(crate) use self::layout::{Field, Layout, Opcode};
+pub use self::packet::FieldReading;
+pub(crate) use self::packet::Packet;
+pub(crate) use self::{
+    blitter::*, compute::*, fetch::*, memory_interface::*, output::*, rasterizer::*, render::*,
+    shaders::*,
+};
+use crate::CommandError;
+
+fn layouts() -> impl Iterator<Item = &'static Layout> {
+    let tables = [
+        blitter::LAYOUTS,
+        compute::LAYOUTS,
+        fetch::LAYOUTS,
+        memory_interface::LAYOUTS,
+        output::LAYOUTS,
+        rasterizer::LAYOUTS,
+        render::LAYOUTS,
+        shaders::LAYOUTS,
+    ];
+    tables.into_iter().flatten().copied()
+}
+
+/// The layouts that have an opcode, on one generation or another, each with its variant's index.
+static BY_OPCODE: LazyLock<HashMap<Opcode, Vec<(&Layout, usize)>>> = LazyLock::new(|| {
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for layout in layouts() {
+        for (variant, &(opcode, _)) in layout.variants.iter().enumerate() {
+            all.entry(opcode).or_default().push((layout, variant));
+        }
+    }
+    all
+});
+
+/// The command that starts the dwords, unchecked. Absent for one that is ignored as a whole.
+pub(crate) fn identify(
+    generation: Generation,
+    dwords: &[u32],
+) -> Result<Option<Packet<'_>>, CommandError> {
+    let header = Header(dwords.first().copied().unwrap_or(0));
+    let (opcode, dwords) = (
+        header.opcode(),
+        &dwords[..header.length().min(dwords.len())],
+    );
+    let packets = BY_OPCODE.get(&opcode).into_iter().flatten();
+    let mut elsewhere = None;
+    for &(layout, variant) in packets {
+        let mut packet = Packet::new(layout, generation, dwords);
+        packet.variant = variant;
+        if layout.generations & layout::only(generation) != 0 {
+            return Ok(Some(packet));
+        }
+        elsewhere = Some(packet.name());
+    }
+    match (unread::find(opcode), elsewhere) {
+        (Some((_, Some(_))), _) => Ok(None),
+        (Some((name, None)), _) => Err(CommandError::not_modelled(name)),
+        (None, Some(name)) => Err(CommandError::Invalid(format!("{generation} has no {name}"))),
+        (None, None) => Err(CommandError::not_modelled(format!(
+            "the command {opcode:#06x}"
+        ))),
+    }
+}
+
+/// How eusim takes a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommandReading {
+    Fields {
+        name: String,
+        /// In the order of their bits, with those of nested structures in their places.
+        fields: Vec<FieldReading>,
+    },
+    Ignored {
+        name: &'static str,
+        reason: &'static str,
+    },
+}
+
+/// Fails where the command streamer would refuse the command for its fields alone.
+pub fn read_command(
+    generation: Generation,
+    dwords: &[u32],
+) -> Result<CommandReading, CommandError> {
+    let Some(packet) = identify(generation, dwords)? else {
+        let opcode = Header(dwords.first().copied().unwrap_or(0)).opcode();
+        let (name, reason) = unread::find(opcode).unwrap_or_default();
+        let reason = reason.unwrap_or_default();
+        return Ok(CommandReading::Ignored { name, reason });
+    };
+    Ok(CommandReading::Fields {
+        name: packet.name(),
+        fields: packet.check()?.readings(),
+    })
+}

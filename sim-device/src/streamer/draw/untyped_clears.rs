@@ -1,0 +1,172 @@
+//! Fast clears that tell neither the format nor the colour.
+//!
+//! A fast clear only marks memory as cleared. Whichever surface later reads that memory supplies the
+//! format and the clear colour. On Xe-HPG, Mesa 26 makes use of that: it clears a surface's tiles
+//! through another description of them, as R32G32B32A32_UINT with a dummy colour. So such memory is
+//! filled again once the state of a surface that covers it is seen.
+
+use std::ops::Range;
+
+use eusim_core::dispatch::GpuAddress;
+use eusim_core::platform::Generation;
+use eusim_units::{Channels, Memory, RenderTarget};
+
+/// Programs free surfaces without a word, so some must be forgotten in the end.
+const MOST_CLEARS: usize = 1 << 12;
+/// How far a bindless surface's state can lie from its base.
+const BINDLESS_REACH: u64 = 1 << 32;
+/// A clear colour's four raw channels are followed by the pixel that they make, if it is narrower.
+const RAW_BYTES: usize = 16;
+
+/// What a surface makes of its cleared memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ClearColour {
+    pub address: GpuAddress,
+    pub pixel_bytes: usize,
+}
+
+impl ClearColour {
+    fn of(surface: &RenderTarget) -> Option<Self> {
+        Some(Self {
+            address: surface.clear_colour_address()?,
+            pixel_bytes: surface.pixel_bytes(),
+        })
+    }
+
+    /// As many pixels as fill 16 bytes.
+    fn pattern(self, memory: &Memory) -> Option<Channels> {
+        let colour: [u8; 32] = memory.get(self.address).ok()?;
+        let pixel = match self.pixel_bytes {
+            bytes @ ..RAW_BYTES => &colour[RAW_BYTES..][..bytes],
+            _ => &colour[..RAW_BYTES],
+        };
+        let pattern: [u8; 16] = std::array::from_fn(|byte| pixel[byte % pixel.len()]);
+        Some(bytemuck::cast(pattern))
+    }
+}
+
+/// One layer of a target whose pixels have 16 bytes.
+struct UntypedClear {
+    target: RenderTarget,
+    layer: u32,
+    extent: Range<GpuAddress>,
+    /// The target's own, until the real surface has been seen.
+    colour: ClearColour,
+    /// What each 16 bytes were last filled with.
+    pattern: Channels,
+    /// Whether this batch's bindless heap has been searched for the real surface.
+    is_searched: bool,
+}
+
+impl UntypedClear {
+    fn overlaps(&self, other: &Range<GpuAddress>) -> bool {
+        self.extent.start < other.end && other.start < self.extent.end
+    }
+
+    /// Gives whether the memory still held the old pattern. If not, something has written to it.
+    fn refill(&mut self, memory: &mut Memory) -> bool {
+        let Some(pattern) = self.colour.pattern(memory) else {
+            return false;
+        };
+        let old = std::mem::replace(&mut self.pattern, pattern);
+        old == pattern
+            || self.target.holds_only(memory, self.layer, old) == Ok(true)
+                && self.target.fill(memory, self.layer, pattern).is_ok()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct UntypedClears(Vec<UntypedClear>);
+
+impl UntypedClears {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes a layer that is being filled with `pattern`, unless its target tells the format.
+    pub fn take(&mut self, target: &RenderTarget, layer: u32, pattern: Channels) -> bool {
+        let Some(colour) = ClearColour::of(target).filter(|_| target.is_untyped()) else {
+            return false;
+        };
+        (self.0).retain(|old| old.target.slice(old.layer) != target.slice(layer));
+        if self.0.len() == MOST_CLEARS {
+            self.0.remove(0);
+        }
+        self.0.push(UntypedClear {
+            target: target.clone(),
+            layer,
+            extent: target.extent(layer),
+            colour,
+            pattern,
+            is_searched: false,
+        });
+        true
+    }
+
+    /// Follows a use of a surface.
+    pub fn show(&mut self, surface: &RenderTarget, memory: &mut Memory) {
+        if !self.is_empty()
+            && let Some(colour) = ClearColour::of(surface)
+        {
+            self.identify(surface.reach(), colour, memory);
+        }
+    }
+
+    /// Gives the cleared memory within `extent` its colour.
+    pub fn identify(
+        &mut self,
+        extent: Range<GpuAddress>,
+        colour: ClearColour,
+        memory: &mut Memory,
+    ) {
+        self.0.retain_mut(|clear| {
+            // Another fast clear's description is no better than the first.
+            if !clear.overlaps(&extent) || ClearColour::of(&clear.target) == Some(colour) {
+                return true;
+            }
+            clear.colour = colour;
+            clear.refill(memory)
+        });
+    }
+
+    /// Follows the clear colours at the `stored` addresses, which are in order.
+    pub fn settle(&mut self, stored: &[GpuAddress], memory: &mut Memory) {
+        self.0.retain_mut(|clear| {
+            let parts = [0, RAW_BYTES as u64].map(|offset| clear.colour.address + offset);
+            parts.iter().all(|part| stored.binary_search(part).is_err()) || clear.refill(memory)
+        });
+    }
+
+    /// Whether some cleared memory has been shown neither by a surface nor by a search in this batch.
+    pub fn needs_search(&self) -> bool {
+        let is_unknown =
+            |clear: &UntypedClear| ClearColour::of(&clear.target) == Some(clear.colour);
+        (self.0.iter()).any(|clear| !clear.is_searched && is_unknown(clear))
+    }
+
+    /// A shader can reach a surface through no binding table, so this goes through the states in the
+    /// bindless heap at `base`.
+    pub fn search(&mut self, generation: Generation, base: GpuAddress, memory: &mut Memory) {
+        self.0.iter_mut().for_each(|clear| clear.is_searched = true);
+        let buffers = Vec::from_iter(memory.buffers_within(base..base + BINDLESS_REACH));
+        for address in buffers.into_iter().flat_map(|buffer| buffer.step_by(64)) {
+            if let Ok(state) = memory.get(address)
+                && let Ok(Some(surface)) = RenderTarget::of_compressed_state(generation, state)
+            {
+                self.show(&surface, memory);
+            }
+        }
+    }
+
+    /// The next batch may bring other states to the bindless heap.
+    pub fn end_batch(&mut self) {
+        self.0
+            .iter_mut()
+            .for_each(|clear| clear.is_searched = false);
+    }
+
+    /// For memory that is drawn to or resolved.
+    pub fn forget(&mut self, written: Range<GpuAddress>) {
+        self.0.retain(|clear| !clear.overlaps(&written));
+    }
+}
