@@ -114,7 +114,16 @@ impl Sides {
             .fields
             .iter()
             .filter(|field| is_pushed(field.kind))
-            .map(|field| field.span())
+            .map(|field| {
+                // From Xe2 on, a kernel's inline data may fill only half of its register.
+                let span = field.span();
+                let is_filled = |&byte: &usize| self.delivered.at(byte).is_some();
+                span.start
+                    ..span
+                        .clone()
+                        .rfind(is_filled)
+                        .map_or(span.start, |last| last + 1)
+            })
             .collect();
     }
 }

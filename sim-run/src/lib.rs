@@ -19,4 +19,4 @@ pub use picture::Picture;
 pub use scenario::{
     Expectation, GivenBuffer, Mismatch, Origin, Scenario, load_machine, load_shaders,
 };
-pub use simulate::{Mode, Options, Simulation, simulate, simulate_recorded};
+pub use simulate::{Mode, Options, Printed, Simulation, simulate, simulate_recorded};

@@ -15,7 +15,7 @@ use eusim_isa::container::Shader;
 use eusim_units::Memory;
 
 use crate::simulate::Placed;
-use crate::{Expectation, Picture};
+use crate::{Expectation, Picture, Printed};
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -24,6 +24,7 @@ pub struct Outcome {
     pub dispatches: Vec<DispatchOutcome>,
     pub expectations: Vec<Expectation>,
     pub findings: Vec<Finding>,
+    pub printed: Printed,
     pub(crate) buffers: Arc<Buffers>,
 }
 
@@ -57,9 +58,11 @@ impl Outcome {
         self.buffers.get(name)
     }
 
-    /// Every expectation held, and there is no finding.
+    /// Every expectation and assertion held, and there is no finding.
     pub fn passed(&self) -> bool {
-        self.findings.is_empty() && self.expectations.iter().all(Expectation::held)
+        self.findings.is_empty()
+            && !self.printed.assertion_failed
+            && self.expectations.iter().all(Expectation::held)
     }
 }
 

@@ -15,7 +15,7 @@ pub use error::UnitError;
 pub use format::{Channels, Format, Numeric, from_srgb, to_srgb};
 pub use memory::{Backing, Memory, PAGE, Touched};
 pub use port::{DataPort, Progress, Request, Requester, Server, Traffic, server_of};
-pub use sampler::plain_sampler;
+pub use sampler::{Wrap, plain_sampler};
 pub use scratch::ScratchSpace;
 pub use surface::{Dimension, Image, ImageLayout, Plane, Select, SurfaceState, Tiling, View};
 pub use target::{DepthStencilBuffers, Quad, RenderTarget};

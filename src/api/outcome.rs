@@ -33,6 +33,11 @@ impl Outcome {
         (bytes.len().is_multiple_of(size_of::<T>())).then(|| bytemuck::pod_collect_to_vec(&bytes))
     }
 
+    /// What a zebin's kernel wrote with `printf`.
+    pub fn printed(&self) -> &str {
+        &self.whole.printed.text
+    }
+
     /// Only a checked run has any.
     pub fn findings(&self) -> &[Finding] {
         &self.findings

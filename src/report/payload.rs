@@ -104,10 +104,29 @@ impl Region {
         let mut base = generation.grf_size();
         let mut regions = Vec::new();
         for (kind, size, arguments) in blocks {
+            // Inline data has a register to itself, even where it fills only half of one.
+            let inline = info
+                .execution_env
+                .inline_data_payload_size
+                .min(generation.grf_size());
+            let gap = match kind {
+                FieldKind::CrossThreadData => {
+                    inline.grfs(generation).bytes(generation).0 - inline.0
+                }
+                _ => 0,
+            };
+            let placed = |offset: Bytes| {
+                Bytes(
+                    offset
+                        .0
+                        .saturating_add(if offset >= inline { gap } else { 0 }),
+                )
+            };
+            let size = if size > inline { placed(size) } else { size };
             let mut block = Self::new(kind, span(base, Bytes(0), size));
             block.loaded = generation >= Generation::XeHpg;
             for argument in arguments {
-                let bytes = span(base, argument.offset, argument.size);
+                let bytes = span(base, placed(argument.offset), argument.size);
                 if argument.arg_type == ArgumentType::LocalId {
                     let ids = Dimension::ALL.map(|dimension| {
                         let offset = Bytes(dimension as u32 * dimension_size.0);
@@ -132,6 +151,10 @@ impl Region {
                 }
             }
             base = block.bytes.end.grfs(generation).bytes(generation);
+            // The walker pushes a register of per-thread data even where the kernel has none.
+            if !block.loaded {
+                base = base.max(Grfs(2).bytes(generation));
+            }
             if !block.bytes.is_empty() {
                 regions.push(block);
             }

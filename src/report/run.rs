@@ -5,7 +5,7 @@ use std::fmt;
 use eusim_check::trace::Trace;
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
-use eusim_run::{Expectation, Outcome};
+use eusim_run::{Expectation, Outcome, Printed};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -57,6 +57,8 @@ pub struct RunReport<'a> {
     findings: &'a [Finding],
     pub advice: Vec<Finding>,
     expectations: &'a [Expectation],
+    #[serde(flatten)]
+    printed: &'a Printed,
     dispatches: Vec<DispatchReport>,
 }
 
@@ -89,11 +91,12 @@ impl<'a> RunReport<'a> {
                 .filter_map(|dispatch| dispatch.waste.clone())
                 .collect(),
             expectations: &outcome.expectations,
+            printed: &outcome.printed,
             dispatches,
         }
     }
 
-    /// Each expectation, in words.
+    /// Each expectation, and then any failed assertion, in words.
     pub fn verdicts(&self) -> Vec<String> {
         let verdicts = self.expectations.iter().map(|expectation| {
             match self.dispatches[expectation.dispatch].title.simd {
@@ -103,7 +106,9 @@ impl<'a> RunReport<'a> {
                 _ => verdict(expectation),
             }
         });
-        verdicts.collect()
+        let assertion =
+            (self.printed.assertion_failed).then(|| "an assertion of the kernel FAILED".to_owned());
+        verdicts.chain(assertion).collect()
     }
 }
 
@@ -153,6 +158,9 @@ impl fmt::Display for RunReport<'_> {
         } else {
             verdicts.join("\n")
         };
+        if !self.printed.text.is_empty() {
+            results.fact("Printed", self.printed.text.trim_end());
+        }
         results.fact("Results", verdicts);
         if self.checked {
             results.fact("Findings", self.findings.len());

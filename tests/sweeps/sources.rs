@@ -93,6 +93,18 @@ fn a_compilers_error_is_given_at_the_users_line() {
 }
 
 #[test]
+fn the_output_is_found_under_the_name_that_later_versions_give_it() {
+    let place = Workspace::with_compiler("mv kernel kernel.bin");
+    assert_eq!(place.calls_after(RUN), 1);
+}
+
+#[test]
+fn a_compiler_that_lacks_the_platform_is_named() {
+    let script = "echo 'Error: Cannot get HW Info for device tgllp.'; exit 223";
+    Workspace::with_compiler(script).refuses(RUN, "bin/ocloc does not serve tgl");
+}
+
+#[test]
 fn what_no_compiler_could_take_is_refused_with_its_cause() {
     let place = Workspace::of("saxpy");
     place.write("text.spv", "OpCapability Shader");

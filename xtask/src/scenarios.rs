@@ -82,10 +82,10 @@ fn compile(folder: &Path, name: &str) -> Result<()> {
             status.success(),
             "ocloc cannot compile {source} for {device}"
         );
-        fs::copy(
-            output.path().join(platform),
-            folder.join(format!("{platform}.zebin")),
-        )?;
+        // Later versions of ocloc add an extension.
+        let made = output.path().join(platform);
+        let code = fs::read(&made).or_else(|_| fs::read(made.with_extension("bin")))?;
+        fs::write(folder.join(format!("{platform}.zebin")), code)?;
     }
     Ok(())
 }

@@ -15,6 +15,13 @@ pub struct Section {
     pub bytes: Vec<u8>,
 }
 
+impl Section {
+    /// A zebin's constants, with those that are zero.
+    pub const CONSTANTS: &str = ".data.const";
+    /// A zebin's program-scope variables, with those that start as zero.
+    pub const GLOBALS: &str = ".data.global";
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Relocation {
     /// The section that is patched. When absent, it is the immediate of an instruction.
@@ -30,6 +37,8 @@ pub enum AddressPart {
     Whole,
     Low,
     High,
+    /// The lowest 16 bits.
+    Word,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,9 +47,18 @@ pub enum Target {
     /// A symbol that the file does not define. Mesa's placeholders have no names, so they go by
     /// their order in the code: `placeholder0`, `placeholder1`.
     External(String),
-    /// A function outside the kernel's own code.
-    Function(String),
+    /// The start of the shader's own program, which lies at the instruction base.
+    Program,
+    /// No symbol: the value is zero.
+    Nothing,
+    /// What the relocation asks for, which is not modelled.
+    Refused(String),
 }
+
+/// The symbol for the distance from the pointer in r0 to the cross-thread data.
+pub const CROSS_THREAD_OFFSET: &str = "__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0";
+/// The symbol for the distance from the cross-thread data in memory to the per-thread data.
+pub const PER_THREAD_OFFSET: &str = "__INTEL_PER_THREAD_OFF";
 
 /// A shader with every address in place.
 pub struct Linked {
@@ -63,6 +81,12 @@ pub(super) fn mesa_placeholders(program: &Program) -> Vec<Relocation> {
 }
 
 impl Shader {
+    /// Whether the shader leaves this symbol for its driver to define.
+    pub fn refers_to(&self, symbol: &str) -> bool {
+        let mut targets = self.relocations.iter().map(|relocation| &relocation.target);
+        targets.any(|target| matches!(target, Target::External(name) if name == symbol))
+    }
+
     /// Applies the relocations, given where each section lies and the external symbols' values.
     pub fn link(
         &self,
@@ -85,17 +109,15 @@ impl Shader {
                 Target::External(name) => externals
                     .get(name)
                     .ok_or_else(|| ContainerError::Unresolved(name.clone()))?,
-                Target::Function(name) => {
-                    return Err(ContainerError::NotModelled(format!(
-                        "a call to the separately compiled function `{name}`"
-                    )));
-                }
+                Target::Program | Target::Nothing => &0,
+                Target::Refused(what) => return Err(ContainerError::NotModelled(what.clone())),
             };
             let address = base.wrapping_add_signed(relocation.addend);
             let (value, size) = match relocation.part {
                 AddressPart::Whole => (address, 8),
                 AddressPart::Low => (address & 0xffff_ffff, 4),
                 AddressPart::High => (address >> 32, 4),
+                AddressPart::Word => (address & 0xffff, 2),
             };
             linked
                 .patch(relocation, value, size)
@@ -114,7 +136,11 @@ impl Linked {
                 .get_mut(index)?
                 .bytes
                 .get_mut(at.get()..at.get() + size)?;
-            place.copy_from_slice(&value.to_le_bytes()[..size]);
+            // A pointer in data already holds its offset from the symbol.
+            let mut held = [0; 8];
+            held[..size].copy_from_slice(place);
+            let sum = value.wrapping_add(u64::from_le_bytes(held));
+            place.copy_from_slice(&sum.to_le_bytes()[..size]);
             return Some(());
         }
         let instructions = &mut self.program.instructions;
@@ -125,16 +151,20 @@ impl Linked {
         if at.0 - start.0 >= instruction.size() {
             return None;
         }
-        instruction
-            .src
-            .iter_mut()
-            .flatten()
-            .find_map(|source| match source {
-                Source::Immediate { ty, bits } if ty.size() == size => {
-                    *bits = value;
-                    Some(())
-                }
-                _ => None,
-            })
+        let mut immediates =
+            instruction
+                .src
+                .iter_mut()
+                .flatten()
+                .filter_map(|source| match source {
+                    Source::Immediate { ty, bits } if ty.size() == size => Some(bits),
+                    _ => None,
+                });
+        // Of a ternary instruction's two immediates, the second is in the last dword.
+        let bits = match at.0 - start.0 {
+            12.. => immediates.next_back(),
+            _ => immediates.next(),
+        };
+        bits.map(|bits| *bits = value)
     }
 }

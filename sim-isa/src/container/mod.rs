@@ -4,14 +4,15 @@ mod link;
 pub mod ze_info;
 mod zebin;
 
-use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
 use eusim_core::state::{SimdWidth, Stage};
 use thiserror::Error;
 
 use crate::text::{DumpedShader, Listing, TextError, read_dump};
 use crate::{DecodeError, Program};
-pub use link::{AddressPart, Linked, Relocation, Section, Target};
+pub use link::{
+    AddressPart, CROSS_THREAD_OFFSET, Linked, PER_THREAD_OFFSET, Relocation, Section, Target,
+};
 use ze_info::KernelInfo;
 use zebin::Zebin;
 
@@ -48,6 +49,8 @@ pub enum ContainerError {
         "the zebin is compiled for {0}, whose instruction set is not this platform's; use `--platform {0}`, or compile it again"
     )]
     WrongPlatform(&'static str),
+    #[error("the fat binary holds code for {0}; choose one of these with `--platform`")]
+    FatBinary(String),
     #[error("a dump does not name its platform; give it with `--platform`")]
     NoPlatform,
     #[error("the file holds no shader")]
@@ -69,9 +72,12 @@ enum Format<'a> {
 }
 
 impl<'a> Format<'a> {
-    fn of(bytes: &'a [u8]) -> Result<Self, ContainerError> {
+    fn of(bytes: &'a [u8], isa: Option<Isa>) -> Result<Self, ContainerError> {
         match bytes {
             [0x7f, b'E', b'L', b'F', ..] => Ok(Self::Zebin(Box::new(Zebin::parse(bytes)?))),
+            _ if bytes.starts_with(b"!<arch>\n") => {
+                Ok(Self::Zebin(Box::new(Zebin::of_archive(bytes, isa)?)))
+            }
             [b'C', b'T', b'N', b'I', ..] => Err(ContainerError::PatchTokens),
             [0x03, 0x02, 0x23, 0x07, ..] => Err(ContainerError::Spirv),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(ContainerError::Utf16),
@@ -86,7 +92,7 @@ impl<'a> Format<'a> {
 
 /// The built-in platform that a file names. Only a zebin names one.
 pub fn platform(bytes: &[u8]) -> Result<Option<&'static str>, ContainerError> {
-    match Format::of(bytes)? {
+    match Format::of(bytes, None)? {
         Format::Zebin(zebin) => zebin.platform().map(Some),
         _ => Ok(None),
     }
@@ -96,16 +102,13 @@ pub fn platform(bytes: &[u8]) -> Result<Option<&'static str>, ContainerError> {
 /// with it.
 pub fn load(bytes: &[u8], isa: Option<Isa>) -> Result<Vec<Shader>, ContainerError> {
     let needed = || isa.ok_or(ContainerError::NoPlatform);
-    let mut shaders = match Format::of(bytes)? {
+    let mut shaders = match Format::of(bytes, isa)? {
         Format::Zebin(zebin) => {
-            let platform = zebin.platform()?;
-            let own = Machine::builtin(platform)
-                .expect("product families name built-in platforms")
-                .isa;
+            let own = zebin.isa()?;
             if isa.is_some_and(|isa| isa != own) {
-                return Err(ContainerError::WrongPlatform(platform));
+                return Err(ContainerError::WrongPlatform(zebin.platform()?));
             }
-            zebin.shaders(own)?
+            zebin.shaders()?
         }
         Format::Raw => vec![Shader::from(DumpedShader {
             listing: None,

@@ -1,17 +1,30 @@
 //! What a zebin's `.ze_info` section says of a kernel, under the section's own names.
 //!
-//! The compiler adds keys with most releases, so unknown ones pass. Those that change what a driver
-//! must deliver arrive as an argument type or an addressing mode, and are kept by name.
+//! A key is either a field here, or lands in its table's [`OtherKeys`], where it is ignored for a
+//! stated reason or keeps the kernel from running.
+
+mod keys;
 
 use eusim_core::size::{Bytes, Grfs};
 use serde::Deserialize;
 
+pub use keys::{OtherKeys, UnmetKey};
+
+/// The major version changes when a key changes its meaning.
+const MAJOR_VERSION: &str = "1";
+
 #[derive(Deserialize)]
 struct Section {
+    version: Option<String>,
     #[serde(default)]
     kernels: Vec<KernelInfo>,
     #[serde(default)]
+    functions: Vec<FunctionInfo>,
+    /// The specification says that nothing in it bears on execution.
+    #[serde(default)]
     kernels_misc_info: Vec<MiscInfo>,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Deserialize)]
@@ -24,6 +37,8 @@ struct MiscInfo {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct KernelInfo {
     pub name: String,
+    #[serde(default)]
+    pub user_attributes: UserAttributes,
     pub execution_env: ExecutionEnv,
     /// The cross-thread data.
     #[serde(default)]
@@ -34,9 +49,40 @@ pub struct KernelInfo {
     pub binding_table_indices: Vec<BindingTableIndex>,
     #[serde(default)]
     pub per_thread_memory_buffers: Vec<MemoryBuffer>,
+    #[serde(default)]
+    pub inline_samplers: Vec<InlineSampler>,
+    #[serde(flatten)]
+    other: OtherKeys,
+    /// Those at the top of the section.
+    #[serde(skip)]
+    other_in_section: OtherKeys,
+    /// The separately compiled functions that are linked to the kernel.
+    #[serde(skip)]
+    pub functions: Vec<FunctionInfo>,
     /// The arguments as the source declares them, where the compiler kept that.
     #[serde(skip)]
     pub args_info: Vec<ArgumentInfo>,
+    /// The layout of the implicit arguments, which an ELF note gives.
+    #[serde(skip)]
+    pub implicit_args_version: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct FunctionInfo {
+    pub name: String,
+    pub execution_env: ExecutionEnv,
+    #[serde(flatten)]
+    other: OtherKeys,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct UserAttributes {
+    pub intel_reqd_workgroup_walk_order: Option<[u8; 3]>,
+    /// Why the compiler gave no working code for this kernel.
+    pub invalid_kernel: Option<String>,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -46,26 +92,41 @@ pub struct ExecutionEnv {
     pub grf_count: Grfs,
     pub barrier_count: u32,
     pub slm_size: Bytes,
+    /// 0: the code adds `slm_size` to its local pointers. 1: the runtime does.
+    pub slm_alloc_mode: u32,
     pub inline_data_payload_size: Bytes,
     /// The entry for a walker that generates the local IDs.
     pub offset_to_skip_per_thread_data_load: Bytes,
     pub required_work_group_size: Option<[u32; 3]>,
     pub work_group_walk_order_dimensions: Option<[u8; 3]>,
     pub has_stack_calls: bool,
+    /// The implicit argument buffer.
+    pub require_iab: bool,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct PayloadArgument {
     pub arg_type: ArgumentType,
+    /// An argument that is only a binding table entry has neither this nor a size.
+    #[serde(default)]
     pub offset: Bytes,
+    #[serde(default)]
     pub size: Bytes,
     pub arg_index: Option<u32>,
     pub addrmode: Option<AddressMode>,
     /// Of one member, in a structure that is passed by value.
     pub source_offset: Option<Bytes>,
     pub slm_alignment: Option<Bytes>,
-    /// `global`, `local`, `constant`, `image` or `sampler`.
-    pub addrspace: Option<String>,
+    pub addrspace: Option<AddressSpace>,
+    pub image_type: Option<String>,
+    pub sampler_type: Option<String>,
+    pub sampler_index: Option<u8>,
+    /// For `const_base` and `global_base`.
+    pub bti_value: Option<u8>,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -81,16 +142,43 @@ pub enum ArgumentType {
     PrivateBaseStateless,
     ConstBase,
     GlobalBase,
+    ImplicitArgBuffer,
+    PrintfBuffer,
+    AssertBuffer,
+    SyncBuffer,
     BufferAddress,
     BufferOffset,
     BufferSize,
     ByValue,
     ByPointer,
+    Image(ImageProperty),
+    Sampler(SamplerProperty),
+    InlineSampler,
     Other(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageProperty {
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+    MipLevels,
+    Samples,
+    ChannelDataType,
+    ChannelOrder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SamplerProperty {
+    Address,
+    Normalized,
+    /// Whether the code must snap its coordinates to texels.
+    SnapWorkaround,
+}
+
 impl ArgumentType {
-    const NAMES: [(&str, Self); 15] = [
+    const NAMES: [(&str, Self); 31] = [
         ("local_id", Self::LocalId),
         ("local_size", Self::LocalSize),
         ("enqueued_local_size", Self::EnqueuedLocalSize),
@@ -101,11 +189,42 @@ impl ArgumentType {
         ("private_base_stateless", Self::PrivateBaseStateless),
         ("const_base", Self::ConstBase),
         ("global_base", Self::GlobalBase),
+        ("implicit_arg_buffer", Self::ImplicitArgBuffer),
+        ("printf_buffer", Self::PrintfBuffer),
+        ("assert_buffer", Self::AssertBuffer),
+        ("sync_buffer", Self::SyncBuffer),
         ("buffer_address", Self::BufferAddress),
         ("buffer_offset", Self::BufferOffset),
         ("buffer_size", Self::BufferSize),
         ("arg_byvalue", Self::ByValue),
         ("arg_bypointer", Self::ByPointer),
+        ("image_width", Self::Image(ImageProperty::Width)),
+        ("image_height", Self::Image(ImageProperty::Height)),
+        ("image_depth", Self::Image(ImageProperty::Depth)),
+        ("image_array_size", Self::Image(ImageProperty::ArraySize)),
+        (
+            "image_num_mip_levels",
+            Self::Image(ImageProperty::MipLevels),
+        ),
+        ("image_num_samples", Self::Image(ImageProperty::Samples)),
+        (
+            "image_channel_data_type",
+            Self::Image(ImageProperty::ChannelDataType),
+        ),
+        (
+            "image_channel_order",
+            Self::Image(ImageProperty::ChannelOrder),
+        ),
+        ("sampler_address", Self::Sampler(SamplerProperty::Address)),
+        (
+            "sampler_normalized",
+            Self::Sampler(SamplerProperty::Normalized),
+        ),
+        (
+            "sampler_snap_wa",
+            Self::Sampler(SamplerProperty::SnapWorkaround),
+        ),
+        ("inline_sampler", Self::InlineSampler),
     ];
 
     pub fn name(&self) -> &str {
@@ -136,12 +255,24 @@ pub enum AddressMode {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AddressSpace {
+    Global,
+    Local,
+    Constant,
+    Image,
+    Sampler,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct BindingTableIndex {
     pub bti_value: u8,
     pub arg_index: u32,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct MemoryBuffer {
     #[serde(rename = "type")]
     pub kind: MemoryKind,
@@ -151,6 +282,8 @@ pub struct MemoryBuffer {
     /// The size is a lane's, not a thread's.
     #[serde(default)]
     pub is_simt_thread: bool,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -159,6 +292,18 @@ pub enum MemoryKind {
     Global,
     Scratch,
     Slm,
+}
+
+/// A sampler that the source declares as a constant.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct InlineSampler {
+    pub sampler_index: u8,
+    pub addrmode: String,
+    pub filtermode: String,
+    #[serde(default)]
+    pub normalized: bool,
+    #[serde(flatten)]
+    other: OtherKeys,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -184,6 +329,10 @@ impl KernelInfo {
         extent(&self.payload_arguments)
     }
 
+    pub fn has_argument(&self, ty: &ArgumentType) -> bool {
+        (self.payload_arguments.iter()).any(|entry| entry.arg_type == *ty)
+    }
+
     pub fn per_thread_size(&self) -> Bytes {
         extent(&self.per_thread_payload_arguments)
     }
@@ -198,15 +347,30 @@ impl KernelInfo {
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<KernelInfo>, String> {
+pub(super) fn parse(text: &str) -> Result<(Vec<KernelInfo>, Vec<FunctionInfo>), String> {
+    // The parser's usual budget is too small for a library with some hundreds of kernels.
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_events: 1 << 25, max_nodes: 1 << 24 },
+    };
     let Section {
+        version,
         mut kernels,
+        functions,
         kernels_misc_info,
-    } = serde_saphyr::from_str(text).map_err(|error| error.to_string())?;
+        other,
+    } = serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())?;
+    if let Some(version) = version.filter(|own| own.split('.').next() != Some(MAJOR_VERSION)) {
+        return Err(format!(
+            "its version is {version}, and eusim reads version {MAJOR_VERSION}"
+        ));
+    }
+    for kernel in &mut kernels {
+        kernel.other_in_section = other.clone();
+    }
     for misc in kernels_misc_info {
         if let Some(kernel) = kernels.iter_mut().find(|kernel| kernel.name == misc.name) {
             kernel.args_info = misc.args_info;
         }
     }
-    Ok(kernels)
+    Ok((kernels, functions))
 }

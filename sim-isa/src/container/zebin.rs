@@ -1,52 +1,118 @@
 //! zebin: the ELF container of Intel's graphics compiler.
 
+use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 use eusim_core::state::{SimdWidth, Stage};
 use object::elf::FileHeader64;
+use object::read::archive::ArchiveFile;
 use object::read::elf::{ElfFile64, NoteIterator};
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
     SectionIndex,
 };
 
-use super::{AddressPart, ContainerError, Relocation, Section, Shader, Target, ze_info};
+use super::link::PER_THREAD_OFFSET;
+use super::ze_info::{self, FunctionInfo, KernelInfo};
+use super::{AddressPart, ContainerError, Relocation, Section, Shader, Target};
 use crate::Program;
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 /// The compiler adds this kernel to carry symbols; nobody runs it.
 const SYMBOL_TABLE_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
+/// Separately compiled functions are in one of these.
+const FUNCTION_SECTIONS: [&str; 2] = [".text.Intel_Symbol_Table_Void_Program", ".text"];
 const PATCH_TOKEN_SECTION: &str = "Intel(R) OpenCL Device Binary";
 const NT_INTELGT_PRODUCT_FAMILY: u32 = 1;
+const NT_INTELGT_PRODUCT_CONFIG: u32 = 6;
+const NT_INTELGT_INDIRECT_ACCESS_BUFFER_MAJOR_VERSION: u32 = 8;
 /// A zero-initialised section takes no room in the file, so its size has no other bound.
 const MAX_SECTION: u64 = 1 << 28;
+const CODE_ALIGNMENT: u64 = 64;
 
-/// `PRODUCT_FAMILY` values, by the platform that has their instruction set.
-const PRODUCT_FAMILIES: [(&str, &[u32]); 8] = [
-    ("skl", &[18, 19, 20, 22, 23]),
-    ("icl", &[26, 27, 28]),
-    ("tgl", &[29, 30, 31, 32, 33, 1210]),
-    ("dg2", &[1270]),
-    ("mtl", &[1272, 1273]),
-    ("bmg", &[1274]),
-    ("lnl", &[1275]),
-    ("ptl", &[1300]),
+/// The sections that a runtime lays end to end. A symbol of the first may lie in the last.
+const SEGMENTS: [&[&str]; 3] = [
+    &[Section::CONSTANTS, ".data.global_const", ".bss.const"],
+    &[Section::GLOBALS, ".bss.global"],
+    &[".data.const.string"],
+];
+
+/// A platform, then the `PRODUCT_FAMILY` values and the IP versions that have its instruction set.
+/// An IP version is its architecture times 100, plus its release.
+const PRODUCTS: [(&str, &[u32], &[u32]); 8] = [
+    ("skl", &[18, 19, 20, 22, 23], &[]),
+    ("icl", &[26, 27, 28], &[]),
+    (
+        "tgl",
+        &[29, 30, 31, 32, 33, 1210],
+        &[1200, 1201, 1202, 1203, 1204, 1210],
+    ),
+    ("dg2", &[1270], &[1255, 1256, 1257]),
+    ("mtl", &[1272, 1273], &[1270, 1271, 1274]),
+    ("bmg", &[1274], &[2001, 2002]),
+    ("lnl", &[1275], &[2004]),
+    ("ptl", &[1300, 1340], &[3000, 3001, 3003, 3004]),
 ];
 
 fn malformed(cause: impl ToString) -> ContainerError {
     ContainerError::Malformed(cause.to_string())
 }
 
+/// Where an ELF section is loaded.
+#[derive(Clone)]
+struct Placement {
+    index: SectionIndex,
+    size: u64,
+    /// Among the shader's sections. When absent, it is in the program.
+    segment: Option<usize>,
+    start: u64,
+}
+
 pub(super) struct Zebin<'a>(Elf<'a>);
 
 impl<'a> Zebin<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ContainerError> {
+        if bytes.get(4) == Some(&1) {
+            return Err(ContainerError::NotModelled(
+                "code with 32-bit pointers, as from `ocloc -32`,".into(),
+            ));
+        }
         let elf = Elf::parse(bytes).map_err(malformed)?;
         if elf.section_by_name(PATCH_TOKEN_SECTION).is_some() {
             return Err(ContainerError::PatchTokens);
         }
         Ok(Self(elf))
+    }
+
+    /// The member for `isa` of a fat binary, which ocloc makes when it is given several devices.
+    pub fn of_archive(bytes: &'a [u8], isa: Option<Isa>) -> Result<Self, ContainerError> {
+        let (mut members, mut failure) = (Vec::new(), ContainerError::Empty);
+        for member in ArchiveFile::parse(bytes).map_err(malformed)?.members() {
+            let member = member.map_err(malformed)?;
+            if member.name().starts_with(b"pad_") || member.name() == b"generic_ir" {
+                continue;
+            }
+            let data = member.data(bytes).map_err(malformed)?;
+            let zebin = match data.starts_with(b"CTNI") {
+                true => Err(ContainerError::PatchTokens),
+                false => Self::parse(data),
+            };
+            match zebin.and_then(|zebin| Ok((zebin.platform()?, zebin.isa()?, zebin))) {
+                Ok(member) => members.push(member),
+                Err(error) => failure = error,
+            }
+        }
+        let Some(&(_, first, _)) = members.first() else {
+            return Err(failure);
+        };
+        let only = members.iter().all(|(_, own, _)| *own == first);
+        let wanted = isa.or(only.then_some(first));
+        let mut platforms: Vec<_> = members.iter().map(|(platform, ..)| *platform).collect();
+        platforms.dedup();
+        let found = members.into_iter().find(|(_, own, _)| Some(*own) == wanted);
+        let found = found.ok_or_else(|| ContainerError::FatBinary(platforms.join(", ")));
+        found.map(|(.., zebin)| zebin)
     }
 
     fn data(&self, name: &str) -> Result<&'a [u8], ContainerError> {
@@ -57,139 +123,240 @@ impl<'a> Zebin<'a> {
         section.data().map_err(malformed)
     }
 
-    pub fn platform(&self) -> Result<&'static str, ContainerError> {
+    fn note(&self, kind: u32) -> Result<Option<u32>, ContainerError> {
         let notes = self.data(".note.intelgt.compat")?;
         let mut notes =
             NoteIterator::<FileHeader64<_>>::new(LittleEndian, 4, notes).map_err(malformed)?;
         while let Some(note) = notes.next().map_err(malformed)? {
-            if note.n_type(LittleEndian).0 == NT_INTELGT_PRODUCT_FAMILY {
-                let family = u32::from_le_bytes(note.desc().try_into().map_err(malformed)?);
-                let known = PRODUCT_FAMILIES
-                    .iter()
-                    .find(|(_, families)| families.contains(&family));
-                return known.map(|(name, _)| *name).ok_or_else(|| {
-                    ContainerError::NotModelled(format!("code for product family {family}"))
-                });
+            if note.n_type(LittleEndian).0 == kind {
+                let word = note.desc().try_into().map_err(malformed)?;
+                return Ok(Some(u32::from_le_bytes(word)));
             }
         }
-        Err(malformed("it names no product family"))
+        Ok(None)
     }
 
-    pub fn shaders(&self, isa: Isa) -> Result<Vec<Shader>, ContainerError> {
+    pub fn platform(&self) -> Result<&'static str, ContainerError> {
+        let family = self.note(NT_INTELGT_PRODUCT_FAMILY)?;
+        let config = self.note(NT_INTELGT_PRODUCT_CONFIG)?;
+        let (known, name) = match (family.filter(|&family| family != 0), config) {
+            (Some(family), _) => (
+                PRODUCTS.iter().find(|(_, own, _)| own.contains(&family)),
+                format!("product family {family}"),
+            ),
+            (None, Some(config)) => {
+                let (architecture, release) = (config >> 22, config >> 14 & 0xff);
+                let version = 100 * architecture + release;
+                (
+                    PRODUCTS.iter().find(|(.., own)| own.contains(&version)),
+                    format!("IP version {architecture}.{release}"),
+                )
+            }
+            (None, None) => return Err(malformed("it names no product family")),
+        };
+        let known = known.ok_or_else(|| ContainerError::NotModelled(format!("code for {name}")));
+        known.map(|(platform, ..)| *platform)
+    }
+
+    pub fn isa(&self) -> Result<Isa, ContainerError> {
+        let machine = Machine::builtin(self.platform()?);
+        Ok(machine.expect("products name built-in platforms").isa)
+    }
+
+    pub fn shaders(&self) -> Result<Vec<Shader>, ContainerError> {
         let text = str::from_utf8(self.data(".ze_info")?).map_err(malformed)?;
-        let kernels =
+        let (kernels, functions) =
             ze_info::parse(text).map_err(|error| malformed(format!("in `.ze_info`: {error}")))?;
-        let (indices, sections): (Vec<_>, Vec<_>) = self.data_sections()?.into_iter().unzip();
-        let mut in_data = Vec::new();
-        for (position, &index) in indices.iter().enumerate() {
-            in_data.extend(self.relocations(index, Some(position), &indices)?);
-        }
+        let (sections, data) = self.segments()?;
+        let isa = self.isa()?;
+        let version = self.note(NT_INTELGT_INDIRECT_ACCESS_BUFFER_MAJOR_VERSION)?;
         let kernels = kernels
             .into_iter()
             .filter(|kernel| kernel.name != SYMBOL_TABLE_KERNEL);
         kernels
-            .map(|info| {
-                let (index, code) = self.code(&info.name)?;
-                Ok(Shader {
-                    name: info.name.clone(),
-                    stage: Some(Stage::Cs),
-                    simd: SimdWidth::from_lanes(info.execution_env.simd_size),
-                    program: Program::decode(code, isa)?,
-                    sections: sections.clone(),
-                    relocations: [self.relocations(index, None, &indices)?, in_data.clone()]
-                        .concat(),
-                    info: Some(info),
-                    listing: None,
-                })
+            .map(|mut info| {
+                info.implicit_args_version = version.unwrap_or(0);
+                let shader = self.shader(info, &functions, data.clone(), isa)?;
+                let sections = sections.clone();
+                Ok(Shader { sections, ..shader })
             })
             .collect()
     }
 
-    /// A kernel's section, and its code without the padding that keeps prefetch in bounds.
-    fn code(&self, kernel: &str) -> Result<(SectionIndex, &'a [u8]), ContainerError> {
-        let section = self
-            .0
-            .section_by_name(&format!(".text.{kernel}"))
-            .ok_or_else(|| malformed(format!("the kernel `{kernel}` has no code")))?;
-        let padded = section.data().map_err(malformed)?;
-        let size = self
-            .0
-            .symbol_by_name(kernel)
-            .map(|symbol| symbol.size() as usize)
-            .filter(|&size| size > 0);
-        Ok((
-            section.index(),
-            size.and_then(|size| padded.get(..size)).unwrap_or(padded),
-        ))
+    /// A kernel, followed by the separately compiled functions if it or its data refer to any.
+    fn shader(
+        &self,
+        mut info: KernelInfo,
+        functions: &[FunctionInfo],
+        mut placed: Vec<Placement>,
+        isa: Isa,
+    ) -> Result<Shader, ContainerError> {
+        let own = self.code(&format!(".text.{}", info.name), 0);
+        let own =
+            own.ok_or_else(|| malformed(format!("the kernel `{}` has no code", info.name)))?;
+        let after = own.size.next_multiple_of(CODE_ALIGNMENT);
+        placed.insert(0, own);
+        if let Some(shared) = FUNCTION_SECTIONS
+            .iter()
+            .find_map(|name| self.code(name, after))
+            && self.refers_to(&placed, shared.index)
+        {
+            placed.push(shared);
+            info.functions = functions.to_vec();
+        }
+        let (mut instructions, mut relocations) = (Vec::new(), Vec::new());
+        for place in &placed {
+            relocations.extend(self.relocations(place, &placed)?);
+            if place.segment.is_none() {
+                let section = self.0.section_by_index(place.index).map_err(malformed)?;
+                let code = section.data_range(0, place.size).map_err(malformed)?;
+                let code = code.ok_or_else(|| malformed("a section of code has no bytes"))?;
+                let decoded = Program::decode(code, isa)?.instructions.into_iter();
+                instructions
+                    .extend(decoded.map(|(at, own)| (Bytes(at.0 + place.start as u32), own)));
+            }
+        }
+        Ok(Shader {
+            name: info.name.clone(),
+            stage: Some(Stage::Cs),
+            simd: SimdWidth::from_lanes(info.execution_env.simd_size),
+            program: Program { isa, instructions },
+            sections: Vec::new(),
+            relocations,
+            info: Some(info),
+            listing: None,
+        })
     }
 
-    fn data_sections(&self) -> Result<Vec<(SectionIndex, Section)>, ContainerError> {
-        let mut found = Vec::new();
-        for section in self.0.sections() {
-            let name = section.name().map_err(malformed)?.to_owned();
-            if !name.starts_with(".data.") && !name.starts_with(".bss.") {
-                continue;
+    /// A section of code as far as its functions reach: what follows is padding for the prefetcher.
+    fn code(&self, name: &str, start: u64) -> Option<Placement> {
+        let section = self.0.section_by_name(name)?;
+        let symbols = self
+            .0
+            .symbols()
+            .filter(|symbol| symbol.section_index() == Some(section.index()) && symbol.size() > 0);
+        let end = symbols.map(|symbol| symbol.address().saturating_add(symbol.size()));
+        let size = section.size().min(MAX_SECTION);
+        Some(Placement {
+            index: section.index(),
+            size: end.max().unwrap_or(size).min(size),
+            segment: None,
+            start,
+        })
+    }
+
+    fn refers_to(&self, placed: &[Placement], home: SectionIndex) -> bool {
+        let sections = placed
+            .iter()
+            .flat_map(|place| self.0.section_by_index(place.index));
+        let mut entries = sections.flat_map(|section| section.relocations());
+        entries.any(|(_, entry)| {
+            matches!(entry.target(), RelocationTarget::Symbol(symbol)
+                if self.0.symbol_by_index(symbol).is_ok_and(|own| own.section_index() == Some(home)))
+        })
+    }
+
+    fn segments(&self) -> Result<(Vec<Section>, Vec<Placement>), ContainerError> {
+        let (mut segments, mut placed) = (Vec::new(), Vec::new());
+        for names in SEGMENTS {
+            let (mut bytes, known) = (Vec::new(), placed.len());
+            for section in names.iter().filter_map(|name| self.0.section_by_name(name)) {
+                if section.size() > MAX_SECTION {
+                    return Err(ContainerError::NotModelled(format!(
+                        "a `{}` section of more than {} MiB",
+                        section.name().map_err(malformed)?,
+                        MAX_SECTION >> 20
+                    )));
+                }
+                let start = bytes.len();
+                bytes.extend(section.data().map_err(malformed)?);
+                bytes.resize(start + section.size() as usize, 0);
+                placed.push(Placement {
+                    index: section.index(),
+                    size: section.size(),
+                    segment: Some(segments.len()),
+                    start: start as u64,
+                });
             }
-            if section.size() > MAX_SECTION {
-                return Err(ContainerError::NotModelled(format!(
-                    "a `{name}` section of more than {} MiB",
-                    MAX_SECTION >> 20
-                )));
+            if placed.len() > known {
+                let name = names[0].to_owned();
+                segments.push(Section { name, bytes });
             }
-            let mut bytes = section.data().map_err(malformed)?.to_vec();
-            bytes.resize(section.size() as usize, 0);
-            found.push((section.index(), Section { name, bytes }));
         }
-        Ok(found)
+        Ok((segments, placed))
     }
 
     fn relocations(
         &self,
-        patched: SectionIndex,
-        section: Option<usize>,
-        data: &[SectionIndex],
+        patched: &Placement,
+        placed: &[Placement],
     ) -> Result<Vec<Relocation>, ContainerError> {
-        let entries = self
-            .0
-            .section_by_index(patched)
-            .map_err(malformed)?
-            .relocations();
-        entries
-            .map(|(offset, entry)| {
-                let (RelocationFlags::Elf { r_type }, RelocationTarget::Symbol(symbol)) =
-                    (entry.flags(), entry.target())
-                else {
-                    return Err(malformed("a relocation has no symbol"));
-                };
-                let part = match r_type.0 {
-                    1 => AddressPart::Whole,
-                    2 => AddressPart::Low,
-                    3 => AddressPart::High,
-                    other => {
-                        return Err(ContainerError::NotModelled(format!(
-                            "a relocation of type {other}"
-                        )));
-                    }
-                };
-                let symbol = self.0.symbol_by_index(symbol).map_err(malformed)?;
-                let name = symbol.name().map_err(malformed)?.to_owned();
-                let target = match symbol.section_index() {
-                    None => Target::External(name),
-                    Some(home) => data
-                        .iter()
-                        .position(|&index| index == home)
-                        .map_or(Target::Function(name), Target::Section),
-                };
-                let offset = Bytes(offset.try_into().map_err(malformed)?);
-                let addend = entry.addend().wrapping_add_unsigned(symbol.address());
-                Ok(Relocation {
-                    section,
-                    offset,
-                    part,
-                    target,
-                    addend,
-                })
-            })
-            .collect()
+        let section = self.0.section_by_index(patched.index).map_err(malformed)?;
+        let mut relocations = Vec::new();
+        for (offset, entry) in section.relocations() {
+            let RelocationFlags::Elf { r_type } = entry.flags() else {
+                return Err(malformed("a relocation has no type"));
+            };
+            let refused = |what| (Target::Refused(format!("a relocation of type {what}")), 0);
+            let (part, (target, addend)) = match r_type.0 {
+                0 => continue,
+                1 => (AddressPart::Whole, self.target(&entry, placed)?),
+                2 => (AddressPart::Low, self.target(&entry, placed)?),
+                3 => (AddressPart::High, self.target(&entry, placed)?),
+                4 => (
+                    AddressPart::Low,
+                    (Target::External(PER_THREAD_OFFSET.into()), 0),
+                ),
+                // Intel's runtime refuses these two as well.
+                5 => (AddressPart::Low, refused("R_GLOBAL_IMM_32".to_owned())),
+                6 => (AddressPart::Low, refused("R_SEND".to_owned())),
+                7 => (AddressPart::Word, self.target(&entry, placed)?),
+                other => (AddressPart::Low, refused(other.to_string())),
+            };
+            relocations.push(Relocation {
+                section: patched.segment,
+                offset: Bytes(
+                    patched
+                        .start
+                        .saturating_add(offset)
+                        .try_into()
+                        .map_err(malformed)?,
+                ),
+                part,
+                target,
+                addend,
+            });
+        }
+        Ok(relocations)
+    }
+
+    /// What a relocation's symbol is in, and how far into that it points.
+    fn target(
+        &self,
+        entry: &object::Relocation,
+        placed: &[Placement],
+    ) -> Result<(Target, i64), ContainerError> {
+        let RelocationTarget::Symbol(symbol) = entry.target() else {
+            return Ok((Target::Nothing, 0));
+        };
+        let symbol = self.0.symbol_by_index(symbol).map_err(malformed)?;
+        let name = symbol.name().map_err(malformed)?;
+        let Some(home) = symbol.section_index() else {
+            return Ok(match name {
+                "" => (Target::Nothing, 0),
+                _ => (Target::External(name.to_owned()), entry.addend()),
+            });
+        };
+        Ok(match placed.iter().find(|place| place.index == home) {
+            Some(place) => (
+                place.segment.map_or(Target::Program, Target::Section),
+                (entry.addend()).wrapping_add_unsigned(place.start.wrapping_add(symbol.address())),
+            ),
+            None => {
+                let what =
+                    format!("the address of `{name}`, which is outside the kernel and its data,");
+                (Target::Refused(what), 0)
+            }
+        })
     }
 }

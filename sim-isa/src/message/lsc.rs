@@ -114,7 +114,9 @@ pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
     let grf = request.generation.grf_size().0;
     let data_at = match request.generation {
         // A gathering `send` counts its data in the length of src0 too.
-        Generation::Xe3 => (u32::from(request.exec_size) * u32::from(size)).next_multiple_of(grf),
+        Generation::Xe3 if !request.has_src1 => {
+            (u32::from(request.exec_size) * u32::from(size)).next_multiple_of(grf)
+        }
         _ => request.field(MESSAGE_LENGTH) * grf,
     };
     Ok(Message::Memory(Access {

@@ -122,6 +122,7 @@ struct Request {
     beside_a0: Option<u32>,
     exec_size: u8,
     ex_bso: bool,
+    has_src1: bool,
 }
 
 /// A message, or the name of what is not modelled.
@@ -175,6 +176,7 @@ impl Message {
             beside_a0: in_a0.then_some(send.extended_immediate),
             exec_size,
             ex_bso: send.ex_bso,
+            has_src1: Lengths::new(generation, send, descriptor, extended).src1 > Grfs(0),
         };
         // Before Gen12, iga leaves the shared function to an extended descriptor in a0.
         let sfid = match send.sfid {
@@ -200,6 +202,7 @@ impl Message {
             beside_a0: None,
             exec_size,
             ex_bso,
+            has_src1: bits(10, 6).of(extended) != 0,
         };
         Self::of_request(sfid, request)
     }

@@ -38,6 +38,11 @@ fn a_gathered_store_has_its_data_in_src0() {
 }
 
 #[test]
+fn an_operand_in_src1_follows_all_of_src0_though_one_lane_needs_less() {
+    assert_eq!(access(Xe3, 15, 0x0400_058c, 0x40, 1).data_at, 128);
+}
+
+#[test]
 fn a_byte_gather_fills_a_dword_for_each_lane() {
     let read = access(Gen12, 12, 0x0824_10ff, 0, 16);
     assert_eq!(read.space, Space::Flat);

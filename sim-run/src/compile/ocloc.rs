@@ -1,5 +1,7 @@
 //! Compiles OpenCL C, and OpenCL's SPIR-V, with Intel's offline compiler.
 
+use std::fs;
+
 use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
 
@@ -9,6 +11,8 @@ use super::{Compiled, Source};
 
 const INPUT: &str = "source";
 const OUTPUT: &str = "kernel";
+/// What every ocloc says of a device that it does not serve.
+const UNKNOWN_DEVICE: &str = "Cannot get HW Info for device";
 const LARGE_GRF: Grfs = Grfs(256);
 
 pub(super) fn opencl(source: &Source) -> Result<Compiled, String> {
@@ -59,30 +63,35 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
     let input = text
         .as_ref()
         .map_or(source.bytes, |text| text.text.as_bytes());
+    let program = find_program("ocloc");
     let job = Job {
-        program: find_program("ocloc")
-            .ok_or("`ocloc` is not in PATH; on Debian, install intel-opencl-icd")?,
+        program: program
+            .ok_or("`ocloc` is not in PATH; on Debian, install intel-opencl-icd or intel-ocloc")?,
         arguments: arguments.into_iter().map(str::to_owned).collect(),
         variables: Vec::from_iter(width.map(|lanes| ("IGC_ForceOCLSIMDWidth", lanes))),
         files: vec![(INPUT, input.to_vec())],
         extension: "zebin",
     };
-    let (code, interface) = job.run(|folder, output| match std::fs::read(folder.join(OUTPUT)) {
-        Ok(code) if output.status.success() => Ok((code, None)),
-        _ => {
-            let said = [output.stdout, output.stderr].concat();
-            let said = String::from_utf8_lossy(&said);
-            let said = said
-                .lines()
-                .filter(|line| !line.is_empty() && !line.starts_with("Command was:"));
-            let said = said.collect::<Vec<_>>().join("\n");
-            let said = text
-                .as_ref()
-                .map_or(said.clone(), |text| text.locate(&said));
-            Err(format!(
-                "ocloc cannot compile it for {device} ({}):\n{said}",
-                output.status
-            ))
+    let (code, interface) = job.run(|folder, output| {
+        // Later versions add an extension, despite `-output_no_suffix`.
+        let path = folder.join(OUTPUT);
+        let code = fs::read(&path).or_else(|_| fs::read(path.with_extension("bin")));
+        let said = [output.stdout, output.stderr].concat();
+        let said = String::from_utf8_lossy(&said);
+        let said = said
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with("Command was:"));
+        let said = said.collect::<Vec<_>>().join("\n");
+        let said = text.as_ref().map_or(said.clone(), |text| text.locate(&said));
+        match code {
+            Ok(code) if output.status.success() => Ok((code, None)),
+            _ if said.contains(UNKNOWN_DEVICE) => Err(format!(
+                "{} does not serve {}; put one that does first in PATH (22.43 serves skl to dg2, and 26.27 tgl to ptl)",
+                job.program.display(),
+                source.machine.name
+            )),
+            _ if output.status.success() => Err(format!("ocloc wrote no zebin for {device}:\n{said}")),
+            _ => Err(format!("ocloc cannot compile it for {device} ({}):\n{said}", output.status)),
         }
     })?;
     Ok(Compiled {

@@ -163,19 +163,9 @@ impl Binder<'_> {
         if *kind == Kind::Block {
             return Ok(Surface::Buffer(self.block(schema, name)?.0));
         }
-        if let Some(Datum::Tagged(table)) = schema.arguments.get(name)
-            && let (2, Some(Datum::Buffer(image)), Some(Datum::List(size))) =
-                (table.len(), table.get("image"), table.get("size"))
-            && let [
-                Datum::Number(Number::Integer(width)),
-                Datum::Number(Number::Integer(height)),
-            ] = size[..]
-            && let (Ok(width), Ok(height)) = (width.try_into(), height.try_into())
-        {
-            return Ok(Surface::Image {
-                image: image.clone(),
-                size: [width, height],
-            });
+        if let Some((image, size)) = schema.arguments.get(name).and_then(Datum::image) {
+            let image = image.to_owned();
+            return Ok(Surface::Image { image, size });
         }
         Err(format!(
             "the sampler `{name}` needs a texture; write `{name} = {{ image = \"BUFFER\", size = [WIDTH, HEIGHT] }}` in [arguments]"

@@ -68,6 +68,23 @@ impl Datum {
         }
     }
 
+    /// The buffer and the size in `{ image = "BUFFER", size = [WIDTH, HEIGHT] }`.
+    pub fn image(&self) -> Option<(&str, [u32; 2])> {
+        let Self::Tagged(table) = self else {
+            return None;
+        };
+        let side = |side: &Self| match side {
+            Self::Number(Number::Integer(side)) => u32::try_from(*side).ok(),
+            _ => None,
+        };
+        match (table.len(), table.get("image")?, table.get("size")?) {
+            (2, Self::Buffer(image), Self::List(size)) if size.len() == 2 => {
+                Some((image, [side(&size[0])?, side(&size[1])?]))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether some number in it has no type of its own.
     pub fn has_bare_number(&self) -> bool {
         match self {

@@ -77,6 +77,9 @@ pub struct ShaderChoice {
     pub polygons: Option<u32>,
     /// Among the shaders that the other keys leave.
     pub index: Option<usize>,
+    /// Keys of a zebin's `.ze_info` that the user knows to be harmless.
+    #[serde(default)]
+    pub ignore_keys: Vec<String>,
 
     /// This and the rest are for a compiler.
     #[serde(default)]

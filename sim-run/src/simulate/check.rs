@@ -13,7 +13,7 @@ impl Simulation<'_> {
     fn delivery(&self) -> Result<Contract, String> {
         let memory = &self.buffers.memory;
         match &self.work {
-            Work::Compute(state, data) => Ok(Contract::of_dispatch(
+            Work::Compute(state, data, _) => Ok(Contract::of_dispatch(
                 self.layout.clone(),
                 state,
                 data.table(state.indirect_data),
@@ -30,7 +30,7 @@ impl Simulation<'_> {
     /// The scenario as it would be if it did all that the shader assumes.
     pub(super) fn assumed_scenario(&self) -> Option<Scenario> {
         let (mut state, push) = self.scenario.assumed.clone()?;
-        if let (Work::Compute(dispatch, _), Some(info)) = (&self.work, &self.shader.info) {
+        if let (Work::Compute(dispatch, ..), Some(info)) = (&self.work, &self.shader.info) {
             // What a kernel assumes depends on the entry that it starts at.
             let later = info.execution_env.offset_to_skip_per_thread_data_load;
             let is_later = later.0 > 0 && dispatch.kernel_start == later;
@@ -63,7 +63,7 @@ impl Simulation<'_> {
             .and_then(|scenario| Simulation::new(scenario, self.number).ok())
         {
             contract.assume(&assumed.delivery()?);
-            if let Work::Compute(_, data) = &assumed.work {
+            if let Work::Compute(_, data, _) = &assumed.work {
                 contract.assume_loaded(|thread| {
                     assumed
                         .entry

@@ -1,14 +1,16 @@
 //! Programs a compute dispatch, as Intel's runtime or Mesa would.
 
-use eusim_core::dispatch::{ComputeDispatch, GpuAddress};
+use eusim_core::dispatch::ComputeDispatch;
 use eusim_core::size::Bytes;
+use eusim_core::state::SimdWidth;
 
 use super::arguments::{CrossThread, Sources};
 use super::driver::{Driver, Submission, Work};
 use super::heap::Zone;
-use super::needs::Needs;
-use super::push::Push;
-use super::work::Grid;
+use super::implicit::ImplicitArguments;
+use super::needs::{Needs, refuse_unmet_keys};
+use super::push::{Push, walk};
+use super::work::{Grid, Walk};
 use crate::scenario::{Chosen, Scenario, schema};
 
 pub fn submit(
@@ -24,6 +26,7 @@ pub fn submit(
         return Err("`push.constants` and [state.STAGE] are for a scenario with [draw]".into());
     }
     let mut driver = Driver::new(scenario, &chosen.shader);
+    refuse_unmet_keys(&chosen.shader, &schema.shader.ignore_keys)?;
     let program = driver.link()?;
     let needs = Needs::of(chosen)?;
     let grid = Grid::new(work, needs.workgroup_size)?;
@@ -31,7 +34,8 @@ pub fn submit(
         .simd_width()?
         .or(needs.simd)
         .ok_or("the shader does not show its SIMD width; give `state.simd`")?;
-    let cross_thread = driver.cross_thread(&needs, &grid)?;
+    let (walk, _) = walk(schema, &needs, &grid)?;
+    let cross_thread = driver.cross_thread(&needs, &grid, simd, walk)?;
     driver.bind_surfaces(&needs)?;
     let scratch = driver.scratch(&needs, &program)?;
     let push = Push::new(
@@ -39,7 +43,7 @@ pub fn submit(
         &needs,
         &grid,
         simd,
-        cross_thread.bytes,
+        &cross_thread,
         machine.isa.generation,
     )?;
     let indirect_length = Bytes(push.indirect_data.len() as u32);
@@ -71,29 +75,28 @@ pub fn submit(
     Ok(Submission {
         memory,
         program,
-        work: Work::Compute(Box::new(dispatch), push.data),
+        work: Work::Compute(Box::new(dispatch), push.data, cross_thread.print_buffers),
         buffers: driver.buffers,
         loaded: push.loaded,
     })
 }
 
 impl Driver<'_> {
-    fn section(&self, suffix: &str) -> Option<GpuAddress> {
-        let mut sections = self.shader.sections.iter().zip(&self.sections);
-        sections
-            .find(|(section, _)| section.name.ends_with(suffix))
-            .map(|(_, place)| place.address)
-    }
-
-    fn cross_thread(&mut self, needs: &Needs, grid: &Grid) -> Result<CrossThread, String> {
+    fn cross_thread(
+        &mut self,
+        needs: &Needs,
+        grid: &Grid,
+        simd: SimdWidth,
+        walk: Walk,
+    ) -> Result<CrossThread, String> {
         let (shader, schema) = (self.shader, &self.scenario.schema);
         let mut data = match &shader.info {
             Some(info) => {
                 let private = self.for_each_slot(Zone::High, needs.private, "private memory")?;
-                let (constants, globals) = (self.section(".const"), self.section(".global"));
-                Sources { info, arguments: &schema.arguments, buffers: &self.buffers, grid, private, constants, globals }.deliver(&mut self.heap)?
+                let dispatch = ImplicitArguments { info, grid, simd, walk };
+                Sources::new(self, dispatch, private).deliver()?
             }
-            None if schema.arguments.is_empty() => CrossThread { bytes: Vec::new(), slm: needs.slm },
+            None if schema.arguments.is_empty() => CrossThread { slm: needs.slm, ..CrossThread::default() },
             None => return Err("only a zebin says where [arguments] go; for this shader, use [surfaces] and [push]".to_owned()),
         };
         data.bytes = self

@@ -8,11 +8,14 @@ use eusim_core::draw::Draw;
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::Program;
-use eusim_isa::container::{ContainerError, Shader, Target};
+use eusim_isa::container::{ContainerError, Shader};
 use eusim_units::{Memory, SurfaceState};
 
 use super::heap::{BINDING_TABLE_ENTRIES, GENERAL_STATE, Heap, Placed, Zone};
+use super::images::IMAGE_FORMATS;
+use super::implicit::runtime_symbols;
 use super::needs::Needs;
+use super::printed::PrintBuffers;
 use super::pushed::PushedData;
 use super::rays::Launch;
 use crate::scenario::graphics::Surface;
@@ -21,17 +24,6 @@ use crate::scenario::{Datum, MAX_BYTES, Scenario, little_endian, named};
 /// The range of a thread's scratch space: before XeHPG, and then as a surface's pitch.
 const MIN_SCRATCH: u32 = 1 << 10;
 const MAX_SCRATCH: [u32; 2] = [2 << 20, 256 << 10];
-/// The surface format with four channels of each type.
-const IMAGE_FORMATS: [(&str, u32); 8] = [
-    ("f32", 0),
-    ("i32", 1),
-    ("u32", 2),
-    ("u16", 128),
-    ("i16", 129),
-    ("f16", 132),
-    ("u8", 199),
-    ("i8", 201),
-];
 const LARGEST_IMAGE: u32 = 1 << 14;
 
 /// A dispatch that is ready to run.
@@ -45,7 +37,7 @@ pub struct Submission {
 }
 
 pub enum Work {
-    Compute(Box<ComputeDispatch>, PushedData),
+    Compute(Box<ComputeDispatch>, PushedData, PrintBuffers),
     Draw(Box<Draw>),
     /// Its draw holds the bindless shader alone.
     Rays(Box<Draw>, Launch),
@@ -113,14 +105,10 @@ impl<'a> Driver<'a> {
 
     pub fn link(&mut self) -> Result<Program, String> {
         let shader = self.shader;
-        let mut externals = BTreeMap::new();
+        let mut externals = runtime_symbols(shader)?;
         for (name, datum) in &self.scenario.schema.relocations {
             let blame = |cause: &str| format!("`relocations.{name}`: {cause}");
-            if !shader
-                .relocations
-                .iter()
-                .any(|relocation| relocation.target == Target::External(name.clone()))
-            {
+            if !shader.refers_to(name) {
                 return Err(blame("the shader has no such relocation"));
             }
             let bytes = self.encode(datum).map_err(|cause| blame(&cause))?;
@@ -135,6 +123,7 @@ impl<'a> Driver<'a> {
             .map(|section| section.address)
             .collect();
         let linked = shader.link(&addresses, &externals).map_err(|error| match &error {
+            ContainerError::Unresolved(name) if shader.info.is_some() => format!("{error}; link the zebin to the module that defines it or, if it is data, write `{name} = \"BUFFER\"` in [relocations]"),
             ContainerError::Unresolved(name) => format!("{error}; put its data in a buffer, and write `{name} = \"BUFFER\"` in [relocations]"),
             _ => error.to_string(),
         })?;
@@ -144,12 +133,16 @@ impl<'a> Driver<'a> {
         Ok(linked.program)
     }
 
-    fn image(&self, name: &str, size @ [width, height]: [u32; 2]) -> Result<SurfaceState, String> {
+    pub fn image(
+        &self,
+        name: &str,
+        size @ [width, height]: [u32; 2],
+    ) -> Result<SurfaceState, String> {
         let (buffer, place) = (named(&self.scenario.buffers, name)?, self.buffers[name]);
         let format = IMAGE_FORMATS
             .iter()
-            .find(|(element, _)| *element == buffer.element.to_string());
-        let (_, format) =
+            .find(|(element, ..)| *element == buffer.element.to_string());
+        let (_, format, _) =
             format.ok_or_else(|| format!("an image cannot hold {}", buffer.element))?;
         if !size.iter().all(|side| (1..=LARGEST_IMAGE).contains(side)) {
             return Err(format!("an image's sides are from 1 to {LARGEST_IMAGE}"));

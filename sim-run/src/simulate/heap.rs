@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use eusim_core::dispatch::{BaseAddresses, Bindings, GpuAddress};
 use eusim_core::size::Bytes;
-use eusim_units::{Memory, SurfaceState, plain_sampler};
+use eusim_units::{Memory, SurfaceState, Wrap, plain_sampler};
 
 use crate::scenario::graphics::Sampler;
 
@@ -22,8 +22,11 @@ const GUARD: u64 = 0x1_0000;
 const BINDING_TABLE: Bytes = Bytes(0x40);
 /// The indices above these have fixed meanings, such as SLM.
 pub const BINDING_TABLE_ENTRIES: u8 = 240;
-const SAMPLERS: usize = 128;
-const SURFACE_STATE_SIZE: usize = 64;
+const SAMPLERS: usize = 256;
+const SAMPLER_SIZE: usize = 16;
+/// After the table of samplers, and transparent black.
+pub const BORDER_COLOUR: Bytes = Bytes((SAMPLERS * SAMPLER_SIZE) as u32);
+pub const SURFACE_STATE_SIZE: usize = 64;
 /// The surface state heap is not mapped here, so a message to an unbound surface faults.
 const UNBOUND: u32 = 0x00ba_d000;
 
@@ -40,23 +43,33 @@ pub struct Placed {
     pub size: u64,
 }
 
+impl Placed {
+    pub fn surface(self) -> SurfaceState {
+        // Bounds are checked in whole dwords, so drivers round the size up.
+        SurfaceState::buffer(self.address, self.size.next_multiple_of(4))
+    }
+}
+
 pub struct Heap {
     memory: Memory,
     /// The next free address of each zone.
     free: [GpuAddress; 2],
     surface_states: Vec<u8>,
+    dynamic_state: Vec<u8>,
     binding_table: BTreeMap<u8, Bytes>,
 }
 
 impl Heap {
     pub fn new(sampler: Sampler) -> Self {
-        let mut memory = Memory::default();
-        memory.map(
-            DYNAMIC_STATE,
-            plain_sampler(!sampler.nearest, !sampler.clamp).repeat(SAMPLERS),
-        );
+        let wrap = if sampler.clamp {
+            Wrap::Clamp
+        } else {
+            Wrap::Repeat
+        };
+        let table = plain_sampler(!sampler.nearest, wrap, true, BORDER_COLOUR).repeat(SAMPLERS);
         Self {
-            memory,
+            memory: Memory::default(),
+            dynamic_state: [table, vec![0; 64]].concat(),
             free: [GENERAL_STATE + GUARD, BUFFERS],
             // An offset of zero in r0 means that there is no scratch surface.
             surface_states: SurfaceState::buffer(0, 0).encode().to_vec(),
@@ -87,17 +100,21 @@ impl Heap {
         Bytes((self.surface_states.len() - SURFACE_STATE_SIZE) as u32)
     }
 
-    pub fn buffer_surface(&mut self, buffer: Placed) -> Bytes {
-        // Bounds are checked in whole dwords, so drivers round the size up.
-        self.surface(SurfaceState::buffer(
-            buffer.address,
-            buffer.size.next_multiple_of(4),
-        ))
+    pub fn bind(&mut self, index: u8, buffer: Placed) {
+        self.bind_state(index, buffer.surface());
     }
 
-    pub fn bind(&mut self, index: u8, buffer: Placed) {
-        let state = self.buffer_surface(buffer);
-        self.binding_table.insert(index, state);
+    pub fn bind_sampler(&mut self, index: u8, state: [u8; SAMPLER_SIZE]) {
+        self.dynamic_state.as_chunks_mut().0[usize::from(index)] = state;
+    }
+
+    /// Adds a sampler outside the table, and gives its offset from the base.
+    pub fn bindless_sampler(&mut self, state: [u8; SAMPLER_SIZE]) -> Bytes {
+        let offset = Bytes(self.dynamic_state.len() as u32);
+        // A message's pointer to samplers is a multiple of 32.
+        self.dynamic_state
+            .extend([state, [0; SAMPLER_SIZE]].as_flattened());
+        offset
     }
 
     pub fn bind_state(&mut self, index: u8, state: SurfaceState) {
@@ -119,6 +136,7 @@ impl Heap {
         self.memory
             .map(BINDING_TABLE_POOL + u64::from(BINDING_TABLE.0), table);
         self.memory.map(SURFACE_STATE, self.surface_states);
+        self.memory.map(DYNAMIC_STATE, self.dynamic_state);
         let bases = BaseAddresses {
             general_state: GENERAL_STATE,
             surface_state: SURFACE_STATE,

@@ -6,8 +6,11 @@ mod compute;
 mod draw;
 mod driver;
 mod heap;
+mod images;
+mod implicit;
 mod mesh;
 mod needs;
+mod printed;
 mod push;
 mod pushed;
 mod rays;
@@ -30,9 +33,10 @@ use eusim_isa::container::Shader;
 use eusim_rebind::Summary;
 
 use crate::outcome::Buffers;
-use crate::{Counters, DispatchOutcome, Error, Outcome, Picture, Scenario};
+use crate::{Counters, DispatchOutcome, Error, Expectation, Outcome, Picture, Scenario};
 use driver::{Submission, Work};
 pub(crate) use heap::Placed;
+pub use printed::Printed;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -173,7 +177,7 @@ impl<'a> Simulation<'a> {
             }
         };
         let (layout, grfs, start, always_on) = match &work {
-            Work::Compute(state, _) => (
+            Work::Compute(state, ..) => (
                 state.layout(generation),
                 state.grfs,
                 state.kernel_start,
@@ -235,7 +239,9 @@ impl<'a> Simulation<'a> {
         let mut result = self.run(options, &checker.watch(contract), progress);
         let found = checker.findings();
         match &mut result {
-            Ok(outcome) if found.is_empty() && !outcome.passed() => {
+            Ok(outcome)
+                if found.is_empty() && !outcome.expectations.iter().all(Expectation::held) =>
+            {
                 outcome.findings = checker.suspicions()
             }
             Ok(outcome) => outcome.findings = found,
@@ -273,9 +279,14 @@ impl<'a> Simulation<'a> {
             rebinding,
             scenario,
             number,
+            work,
             buffers,
             ..
         } = self;
+        let printed = match work {
+            Work::Compute(.., print_buffers) => print_buffers.read(&buffers.memory),
+            _ => Printed::default(),
+        };
         let expected = scenario.expected.iter();
         let is_whole = counters.sampled_groups().is_none();
         Ok(Outcome {
@@ -300,6 +311,7 @@ impl<'a> Simulation<'a> {
                 })
                 .collect(),
             findings: Vec::new(),
+            printed,
             buffers: Arc::new(buffers),
         })
     }
@@ -320,7 +332,7 @@ impl<'a> Simulation<'a> {
         let mut gpu = options.gpu(machine, schema.seed, schema.instruction_limit);
         gpu.record(self.recorder.clone());
         match &self.work {
-            Work::Compute(state, _) => Ok((
+            Work::Compute(state, ..) => Ok((
                 gpu.dispatch(memory, &kernel, state, observer, progress)?
                     .into(),
                 BTreeMap::new(),

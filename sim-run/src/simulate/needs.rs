@@ -5,14 +5,16 @@ use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::{PayloadState, PushSource, SimdWidth, Stage};
 use eusim_isa::analysis::{Analysis, Entry};
 use eusim_isa::container::Shader;
-use eusim_isa::container::ze_info::{ArgumentType, KernelInfo, MemoryKind};
+use eusim_isa::container::ze_info::{ArgumentType, KernelInfo, MemoryKind, UnmetKey};
 
 use crate::scenario::Chosen;
 use crate::scenario::schema::PerThread;
 
 /// What every thread has unless it asks for more.
 const USUAL_GRFS: Grfs = Grfs(128);
-const LOCAL_IDS: [PerThread; 3] = [
+/// What the walker command holds, even where a register has room for more.
+const WALKER_INLINE_DATA: Bytes = Bytes(32);
+pub const LOCAL_IDS: [PerThread; 3] = [
     PerThread::LocalIdX,
     PerThread::LocalIdY,
     PerThread::LocalIdZ,
@@ -36,21 +38,55 @@ pub struct Needs {
     pub private: Bytes,
     pub push_source: PushSource,
     pub per_thread: Vec<PerThread>,
+    /// Before XeHPG, IGC leaves a register for per-thread data even where there is none.
+    pub least_per_thread: Bytes,
     /// The dimensions that it expects of a walker that makes its local IDs.
     pub emit_local_id: [bool; 3],
     pub inline_data: bool,
+    /// The size of inline data, and the unit in which cross-thread data is laid out.
+    pub cross_thread_unit: Bytes,
     /// Where to start when the walker makes the local IDs.
     pub entry_with_local_ids: Option<Bytes>,
     /// The code's own prologue puts the pushed data in the registers.
     pub loads_payload: bool,
 }
 
+/// A key that eusim does not know may change what a kernel must be given.
+pub fn refuse_unmet_keys(shader: &Shader, ignored: &[String]) -> Result<(), String> {
+    let mut unmet = shader.info.iter().flat_map(KernelInfo::unmet_keys);
+    match unmet.find(|key| !ignored.contains(&key.path)) {
+        Some(UnmetKey {
+            path,
+            feature: Some(feature),
+        }) => Err(format!(
+            "`{path}` in `.ze_info` asks for {feature}, which is not modelled"
+        )),
+        Some(UnmetKey {
+            path,
+            feature: None,
+        }) => Err(format!(
+            "`{path}` in `.ze_info` is unknown; if the kernel can run without it, add \"{path}\" to the list `shader.ignore_keys`"
+        )),
+        None => Ok(()),
+    }
+}
+
 impl Needs {
     /// As Intel's OpenCL runtime reads `.ze_info`.
     fn of_kernel(shader: &Shader, info: &KernelInfo) -> Result<Self, String> {
         let (env, generation) = (&info.execution_env, shader.program.isa.generation);
-        if env.has_stack_calls {
-            return Err("a kernel with stack calls is not modelled".to_owned());
+        if let Some(reason) = &info.user_attributes.invalid_kernel {
+            return Err(format!(
+                "the compiler marked the kernel as invalid: {reason}"
+            ));
+        }
+        let loads_payload = generation >= Generation::XeHpg;
+        let inline = env.inline_data_payload_size;
+        if inline != Bytes(0) && (inline != WALKER_INLINE_DATA || !loads_payload) {
+            return Err(format!(
+                "an `inline_data_payload_size` of {} is not modelled: from XeHPG on, the walker delivers {} bytes",
+                inline.0, WALKER_INLINE_DATA.0
+            ));
         }
         let simd = shader
             .simd
@@ -67,6 +103,30 @@ impl Needs {
         }
         let one_dimension = Bytes(2 * simd.lanes()).grfs(generation).bytes(generation);
         let dimensions = info.per_thread_size().get() / one_dimension.get();
+        let (entries, size) = (&info.per_thread_payload_arguments, info.per_thread_size());
+        if !entries.is_empty() && (!(1..=3).contains(&dimensions) || entries[0].offset != Bytes(0))
+        {
+            return Err(format!(
+                "`local_id` ends at byte {}; it must start at 0, and have {} bytes for each of one to three dimensions",
+                size.0, one_dimension.0
+            ));
+        }
+        for buffer in &info.per_thread_memory_buffers {
+            match (buffer.kind, buffer.slot) {
+                (MemoryKind::Global | MemoryKind::Scratch, 0) => {}
+                (MemoryKind::Scratch, 1) if loads_payload => {}
+                (kind, slot) => {
+                    let kind = format!("{kind:?}").to_lowercase();
+                    return Err(format!(
+                        "a per-thread buffer of type `{kind}` in slot {slot} is not modelled on {generation}"
+                    ));
+                }
+            }
+        }
+        let functions = info
+            .functions
+            .iter()
+            .map(|function| &function.execution_env);
         let per_thread = |kind, slot| {
             let buffers = info
                 .per_thread_memory_buffers
@@ -85,20 +145,28 @@ impl Needs {
             simd: Some(simd),
             grfs: env.grf_count,
             workgroup_size: env.required_work_group_size,
-            walk_order: env.work_group_walk_order_dimensions,
+            walk_order: env
+                .work_group_walk_order_dimensions
+                .or(info.user_attributes.intel_reqd_workgroup_walk_order),
             slm: env.slm_size,
-            barriers: env.barrier_count,
+            barriers: functions.fold(env.barrier_count, |most, own| most.max(own.barrier_count)),
             surfaces: Vec::new(),
             scratch: Some(per_thread(MemoryKind::Scratch, 0)),
             second_scratch: per_thread(MemoryKind::Scratch, 1),
             private: per_thread(MemoryKind::Global, 0),
             push_source: PushSource::Indirect,
             per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
-            emit_local_id: [true; 3],
-            inline_data: env.inline_data_payload_size > Bytes(0),
+            least_per_thread: if loads_payload {
+                Bytes(0)
+            } else {
+                generation.grf_size()
+            },
+            emit_local_id: std::array::from_fn(|axis| axis < dimensions),
+            inline_data: inline > Bytes(0),
+            cross_thread_unit: WALKER_INLINE_DATA,
             entry_with_local_ids: Some(env.offset_to_skip_per_thread_data_load)
                 .filter(|&entry| entry > Bytes(0)),
-            loads_payload: generation >= Generation::XeHpg,
+            loads_payload,
         })
     }
 
@@ -161,8 +229,10 @@ impl Needs {
             private: Bytes(0),
             push_source: PushSource::Curbe,
             per_thread: Vec::new(),
+            least_per_thread: Bytes(0),
             emit_local_id: [true; 3],
             inline_data: false,
+            cross_thread_unit: shader.program.isa.generation.grf_size(),
             entry_with_local_ids: None,
             loads_payload: false,
         }

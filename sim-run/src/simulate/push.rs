@@ -7,6 +7,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{ComputePayload, SimdWidth};
 
+use super::arguments::CrossThread;
 use super::needs::Needs;
 use super::pushed::PushedData;
 use super::work::{Grid, Walk};
@@ -28,7 +29,7 @@ impl Push {
         needs: &Needs,
         grid: &Grid,
         simd: SimdWidth,
-        mut cross_thread: Vec<u8>,
+        given: &CrossThread,
         generation: Generation,
     ) -> Result<Self, String> {
         let state = &schema.state;
@@ -36,18 +37,14 @@ impl Push {
         let (walk, local_ids) = walk(schema, needs, grid)?;
         let from_walker = local_ids == LocalIds::Hardware;
         let block = |thread| grid.per_thread(fields, thread, simd, walk, generation);
-        let block_size = Bytes(block(0).len() as u32);
+        let block_size = Bytes(block(0).len() as u32).max(needs.least_per_thread);
 
-        cross_thread.resize(
-            cross_thread
-                .len()
-                .next_multiple_of(generation.grf_size().get()),
-            0,
-        );
+        let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
+        cross_thread.resize(cross_thread.len().next_multiple_of(unit), 0);
         let cross_thread_size = Bytes(cross_thread.len() as u32);
         let inline = state.inline_data.unwrap_or(needs.inline_data);
         let inline_size = if inline {
-            generation.grf_size().get().min(cross_thread.len())
+            unit.min(cross_thread.len())
         } else {
             0
         };
@@ -67,7 +64,8 @@ impl Push {
             0
         };
         let data = PushedData {
-            header: generation.grf_size().get(),
+            register: generation.grf_size().get(),
+            prefix: given.prefix.len(),
             inline: inline_size,
             cross_thread: cross_thread.len(),
             fields: fields
@@ -79,9 +77,10 @@ impl Push {
                     )
                 })
                 .collect(),
+            block_size: block_size.get(),
             blocks: (0..blocks).map(|thread| first + thread * stride).collect(),
         };
-        let indirect_data = data.bytes(&cross_thread, block);
+        let indirect_data = [given.prefix.clone(), data.bytes(&cross_thread, block)].concat();
 
         let pushed = |size: Bytes| {
             if generation < Generation::XeHpg {
@@ -90,10 +89,10 @@ impl Push {
                 Units32(0)
             }
         };
-        let header = generation.grf_size().0;
         let later_entry = needs.entry_with_local_ids.filter(|_| from_walker);
         // From that entry on, local IDs and inline data stay where the walker put them.
-        let in_place = later_entry.map_or(0, |_| block_size.0 + inline_size as u32);
+        let first_loaded = later_entry.map_or(data.register, |_| data.after_inline());
+        let end = data.after_inline() + cross_thread.len() - inline_size;
         Ok(Self {
             payload: ComputePayload {
                 simd,
@@ -111,38 +110,34 @@ impl Push {
             inline_data,
             data,
             indirect_data,
-            loaded: needs.loads_payload.then_some(
-                Bytes(header + in_place)..Bytes(header + block_size.0 + cross_thread_size.0),
-            ),
+            loaded: (needs.loads_payload).then_some(Bytes(first_loaded as u32)..Bytes(end as u32)),
         })
     }
 }
 
 /// Like Intel's runtime, leaves local IDs to the walker whenever some order lets it make them.
-fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(Walk, LocalIds), String> {
-    let allowed: Vec<_> = match &schema.state.walk_order {
-        Some(name) => vec![Walk::named(name)?],
-        None => Walk::all()
-            .filter(|walk| {
-                needs
-                    .walk_order
-                    .is_none_or(|required| walk.starts_like(required))
-            })
-            .collect(),
+pub fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(Walk, LocalIds), String> {
+    let required = needs.walk_order.map(|axes| {
+        Walk::required(axes).ok_or("the kernel's walk order is not an order of its dimensions")
+    });
+    let allowed: Vec<_> = match (&schema.state.walk_order, required.transpose()?) {
+        (Some(name), _) => vec![Walk::named(name)?],
+        (None, Some(required)) => {
+            let others = Walk::all().filter(|walk| walk.agrees_with(required, needs.emit_local_id));
+            [required].into_iter().chain(others).collect()
+        }
+        (None, None) => Walk::all().collect(),
     };
-    let first = *allowed
-        .first()
-        .ok_or("the kernel's walk order is not an order of its dimensions")?;
-    let for_hardware = allowed
-        .into_iter()
-        .find(|walk| walk.suits_hardware(grid.local));
+    let for_hardware = (allowed.iter().copied()).find(|walk| walk.suits_hardware(grid.local));
+    // The runtime tells the walker a group's size only in the dimensions that it emits.
+    let emits_all =
+        (needs.emit_local_id.iter().zip(grid.local)).all(|(&emits, size)| emits || size == 1);
+    let has_entry = needs.entry_with_local_ids.is_some() && !needs.per_thread.is_empty();
     Ok(match (schema.state.local_ids, for_hardware) {
-        (Some(LocalIds::Hardware), _) => (for_hardware.unwrap_or(first), LocalIds::Hardware),
-        (None, Some(walk))
-            if needs.entry_with_local_ids.is_some() && !needs.per_thread.is_empty() =>
-        {
+        (Some(LocalIds::Hardware), _) => (for_hardware.unwrap_or(allowed[0]), LocalIds::Hardware),
+        (None, Some(walk)) if has_entry && (emits_all || !needs.loads_payload) => {
             (walk, LocalIds::Hardware)
         }
-        _ => (first, LocalIds::Driver),
+        _ => (allowed[0], LocalIds::Driver),
     })
 }

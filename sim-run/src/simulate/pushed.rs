@@ -13,26 +13,30 @@ const SLACK: usize = 0x4000;
 
 /// Cross-thread data that is not inline, then each thread's block.
 pub struct PushedData {
-    /// Of r0, after which a prologue puts it all.
-    pub header: usize,
+    /// The size of one. A prologue puts all the data after r0.
+    pub register: usize,
+    /// What lies ahead of the data, where r0 points.
+    pub prefix: usize,
     pub inline: usize,
     /// With what is inline.
     pub cross_thread: usize,
     /// The parts of a thread's block, with their sizes.
     pub fields: Vec<(PerThread, usize)>,
+    pub block_size: usize,
     /// Where in memory each thread's block starts.
     pub blocks: Vec<usize>,
 }
 
 impl PushedData {
-    pub fn block_size(&self) -> usize {
-        self.fields.iter().map(|&(_, size)| size).sum()
+    /// Where in the registers the rest of the cross-thread data goes.
+    pub fn after_inline(&self) -> usize {
+        self.register + self.block_size + self.inline.next_multiple_of(self.register)
     }
 
     fn size(&self) -> usize {
         self.blocks
             .iter()
-            .map(|start| start + self.block_size())
+            .map(|start| start + self.block_size)
             .fold(self.cross_thread - self.inline, usize::max)
             + SLACK
     }
@@ -41,7 +45,8 @@ impl PushedData {
         let mut bytes = cross_thread[self.inline..].to_vec();
         bytes.resize(self.size(), FILLER);
         for (thread, &start) in (0..).zip(&self.blocks) {
-            bytes[start..][..self.block_size()].copy_from_slice(&block(thread));
+            let block = block(thread);
+            bytes[start..][..block.len()].copy_from_slice(&block);
         }
         bytes
     }
@@ -65,7 +70,7 @@ impl PushedData {
             .zip(&self.blocks)
             .for_each(|(thread, &start)| self.name_block(&mut memory, start, thread));
         Table {
-            address,
+            address: address + self.prefix as u64,
             reach: self.size() as u64,
             memory,
             inline,
@@ -74,12 +79,14 @@ impl PushedData {
 
     /// A thread's registers once its prologue has run.
     pub fn loaded(&self, thread: u32) -> Contents {
-        let (mut contents, start) = (Contents::default(), self.header + self.block_size());
-        self.name_block(&mut contents, self.header, thread);
+        let (mut contents, start) = (Contents::default(), self.register + self.block_size);
+        self.name_block(&mut contents, self.register, thread);
+        contents.add(start..start + self.inline, FieldKind::CrossThreadData, 0);
+        let rest = self.after_inline();
         contents.add(
-            start..start + self.cross_thread,
+            rest..rest + self.cross_thread - self.inline,
             FieldKind::CrossThreadData,
-            0,
+            self.inline,
         );
         contents
     }

@@ -42,7 +42,7 @@ impl Simulation<'_> {
     fn rebind(&mut self, assumed: Layout, choices: &Choices) -> Result<(), Refusal> {
         let (machine, memory) = (&self.scenario.machine, &mut self.buffers.memory);
         let subject = match &self.work {
-            Work::Compute(state, _) => {
+            Work::Compute(state, ..) => {
                 Subject::of_dispatch(state, assumed, self.entry.start, memory)
             }
             Work::Draw(draw) | Work::Rays(draw, _) => {
@@ -52,7 +52,7 @@ impl Simulation<'_> {
         let rebound = rebind(machine, &self.shader.program, &subject, choices)?;
         let loans = &mut Loans::new(machine);
         self.layout = match &mut self.work {
-            Work::Compute(state, _) => {
+            Work::Compute(state, ..) => {
                 rebound.program_dispatch(state, memory, loans)?;
                 state.layout(machine.isa.generation)?
             }

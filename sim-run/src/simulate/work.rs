@@ -43,9 +43,20 @@ impl Walk {
     }
 
     /// `.ze_info` pads an order of fewer than three dimensions with zeros.
-    pub fn starts_like(self, required: [u8; 3]) -> bool {
-        let (axes, required) = (self.order.axes(), required.map(usize::from));
-        axes[0] == required[0] && (axes[1] == required[1] || required[0] == required[1])
+    pub fn required(axes: [u8; 3]) -> Option<Self> {
+        let mut named = Vec::new();
+        for axis in axes.map(usize::from) {
+            if !named.contains(&axis) {
+                named.push(axis);
+            }
+        }
+        Self::all().find(|walk| walk.order.axes().starts_with(&named))
+    }
+
+    /// Whether the two take the dimensions that are `used` in the same order.
+    pub fn agrees_with(self, other: Self, used: [bool; 3]) -> bool {
+        let axes = |walk: Self| walk.order.axes().into_iter().filter(|&axis| used[axis]);
+        axes(self).eq(axes(other))
     }
 
     /// The walker makes local IDs by cutting a counter into bit fields.

@@ -85,6 +85,8 @@ fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
     });
     let finding = outcome.findings.first();
     let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
+    let assertion =
+        (outcome.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
     let mut all = crc32fast::Hasher::new();
     let buffers = scenario.schema.buffers.keys().map(|name| {
         let checksum = crc32fast::hash(&outcome.buffer(name).unwrap_or_default());
@@ -107,7 +109,7 @@ fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
         } else {
             Status::Failed
         },
-        reason: finding.or(unexpected),
+        reason: finding.or(unexpected).or(assertion),
         measures: Some(measures(outcome)),
         findings: found(&outcome.findings),
         checksum: Some(format!("{:08x}", all.finalize())),

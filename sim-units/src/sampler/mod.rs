@@ -16,7 +16,7 @@ use self::filter::{Filtering, Position, Texture};
 use self::footprint::{Footprint, Gauge};
 use self::plain::is_plain;
 use self::state::SamplerState;
-pub use self::state::plain_sampler;
+pub use self::state::{Wrap, plain_sampler};
 use crate::format::BlockCache;
 use crate::port::{LANES, Parameters, Reader, StateCache, signed};
 use crate::{Channels, Dimension, Numeric, Requester, Select, UnitError, View};

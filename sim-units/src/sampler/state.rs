@@ -2,6 +2,7 @@
 
 use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::dispatch::GpuAddress;
+use eusim_core::size::Bytes;
 
 use crate::port::signed;
 use crate::{Channels, Memory, UnitError, View};
@@ -32,7 +33,7 @@ const WRAPS: [Field; 3] = [(3, bits(8, 6)), (3, bits(5, 3)), (3, bits(2, 0))];
 pub(super) const STEPS: f32 = 256.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wrap {
+pub enum Wrap {
     Repeat,
     Mirror,
     Clamp,
@@ -95,18 +96,18 @@ pub(super) struct Levels {
     pub filter: Filter,
 }
 
-/// The state of a sampler that reads one level.
-pub fn plain_sampler(is_linear: bool, repeats: bool) -> [u8; 16] {
+/// The state of a sampler that reads one level. `border` is the border colour's offset from the
+/// dynamic state base.
+pub fn plain_sampler(is_linear: bool, wrap: Wrap, is_normalised: bool, border: Bytes) -> [u8; 16] {
     let filters =
         [MIN_FILTER, MAG_FILTER, MIN_ROUNDING, MAG_ROUNDING].map(|field| (field, is_linear.into()));
-    let wraps = WRAPS.map(|field| {
-        (
-            field,
-            if repeats { Wrap::Repeat } else { Wrap::Clamp } as u32,
-        )
-    });
+    let wraps = WRAPS.map(|field| (field, wrap as u32));
+    let rest = [
+        (UNNORMALISED, (!is_normalised).into()),
+        (BORDER_COLOUR, border.0 / 64),
+    ];
     let mut dwords = [0u32; 4];
-    for ((dword, field), value) in filters.into_iter().chain(wraps) {
+    for ((dword, field), value) in filters.into_iter().chain(wraps).chain(rest) {
         dwords[dword] |= field.place(value);
     }
     bytemuck::cast(dwords)

@@ -43,6 +43,7 @@ impl<'a> RunPage<'a> {
             targets.map(|(index, own)| (format!("{}, target {index}", ran.layout.simd), own))
         });
         let held = outcome.expectations.iter().map(|own| own.held());
+        let held = held.chain(outcome.printed.assertion_failed.then_some(false));
         Self {
             findings: report.checked.then(|| of_no_kernel(&outcome.findings)),
             advice: of_no_kernel(&report.advice),
