@@ -27,6 +27,8 @@ static const struct image_shape {
     enum { RGBA8, R32UI, RGBA16I } format;
     uint32_t width, height, depth, levels;
     bool sampled;
+    /* Zero stands for one. */
+    uint32_t samples;
 } IMAGES[] = {
     {FLAT, RGBA8, 48, 32, 1, 1, false},
     {VOLUME, R32UI, 12, 10, 6, 1, false},

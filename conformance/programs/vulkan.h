@@ -9,6 +9,7 @@
 #define CALL(gpu, name) ((PFN_##name)vkGetDeviceProcAddr((gpu).device, #name))
 
 struct gpu {
+    VkInstance instance;
     VkPhysicalDevice physical;
     VkDevice device;
     VkQueue queues[WORKERS];
@@ -29,11 +30,10 @@ struct buffer {
 static inline struct gpu open_gpu_with(const char *const *names, uint32_t count, void *more)
 {
     struct gpu gpu = {0};
-    VkInstance instance;
     VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
     VK(vkCreateInstance(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application},
-                        NULL, &instance));
-    REQUIRE(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &gpu.physical) >= 0 && gpu.physical);
+                        NULL, &gpu.instance));
+    REQUIRE(vkEnumeratePhysicalDevices(gpu.instance, &(uint32_t){1}, &gpu.physical) >= 0 && gpu.physical);
 
     /* VkPhysicalDeviceCooperativeMatrixFeaturesKHR is newer than Debian 12's headers. */
     struct {
@@ -153,7 +153,7 @@ static inline struct image make_image(const struct gpu *gpu, VkCommandBuffer com
     VkImageCreateInfo info = {
         TYPE(IMAGE_CREATE_INFO), .flags = shape->kind == CUBE ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
         .imageType = shape->kind == VOLUME ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D, .format = format, .extent = whole.imageExtent,
-        .mipLevels = shape->levels, .arrayLayers = whole.imageSubresource.layerCount, .samples = 1,
+        .mipLevels = shape->levels, .arrayLayers = whole.imageSubresource.layerCount, .samples = shape->samples ? shape->samples : 1,
         .usage = usage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     VK(vkCreateImage(gpu->device, &info, NULL, &image.handle));
     VkMemoryRequirements needs;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::draw::Shader;
 use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
-use eusim_core::state::ComputePayload;
+use eusim_core::state::{ComputePayload, PayloadState};
 
 /// Later runs lie over earlier ones.
 #[derive(Clone, Debug, Default)]
@@ -107,12 +107,19 @@ impl Contents {
             {
                 *slot += 2 * shader.urb_read_offset.0;
             }
-            contents.add(field.span(), name(&field), 0);
+            let name = match (field.kind, shader.payload) {
+                (FieldKind::Setup { .. }, PayloadState::Fs(own)) if own.attributes_bypass => {
+                    name(&field) + " at each vertex"
+                }
+                _ => name(&field),
+            };
+            contents.add(field.span(), name, 0);
             for part in layout.parts(&field) {
                 let name = match part.kind {
                     PartKind::ExtendedParameter if shader.group.takes_parameter => {
                         part.kind.to_string()
                     }
+                    PartKind::CoarseSize => part.kind.to_string(),
                     PartKind::LocalArguments => {
                         format!(
                             "the address of byte {} of the shader record",
@@ -123,6 +130,20 @@ impl Contents {
                 };
                 contents.rename(part.bytes.start.get()..part.bytes.end.get(), name);
             }
+        }
+        for (_, bytes) in layout.withheld() {
+            let whole = std::mem::take(&mut contents);
+            contents.copy(0..bytes.start.get(), &whole, 0);
+            contents.copy(bytes.end.get()..usize::MAX, &whole, bytes.end.get());
+        }
+        contents
+    }
+
+    /// The values that have a place in the payload, and that the state does not ask for.
+    pub(crate) fn withheld(layout: &Layout) -> Self {
+        let mut contents = Self::default();
+        for (name, bytes) in layout.withheld() {
+            contents.add(bytes.start.get()..bytes.end.get(), name, 0);
         }
         contents
     }

@@ -59,6 +59,8 @@ impl Resized {
 pub(crate) struct Sides {
     pub delivered: Contents,
     pub assumed: Option<Contents>,
+    /// What a kernel looks for in the bytes that the state leaves without a value.
+    pub withheld: Contents,
     /// What the kernel's own prologue is to load.
     pub loaded: Contents,
     /// The bytes on which the two sides agree.
@@ -73,6 +75,7 @@ impl Sides {
     fn new(layout: &Layout, delivered: Contents) -> Self {
         let mut sides = Self {
             delivered,
+            withheld: Contents::withheld(layout),
             ..Self::default()
         };
         sides.compare(layout);

@@ -207,10 +207,8 @@ impl Step<'_> {
         let sides = self.contract.sides(self.thread.witness.thread);
         match source {
             Source::Payload(byte) | Source::Misread(byte) => [
-                sides
-                    .assumed
-                    .as_ref()
-                    .and_then(|assumed| assumed.at(byte.into())),
+                (sides.withheld.at(byte.into()))
+                    .or_else(|| sides.assumed.as_ref()?.at(byte.into())),
                 sides.delivered.at(byte.into()),
             ],
             Source::Loaded { offset, byte } => [
@@ -341,6 +339,9 @@ impl Step<'_> {
     /// The first difference between the two sides, and where the expected byte went.
     fn because(&self, expected: Option<Label>) -> String {
         let sides = self.contract.sides(self.thread.witness.thread);
+        if expected.is_some_and(|label| sides.withheld.find(label).is_some()) {
+            return ", because the state does not ask for it".to_owned();
+        }
         let Some(assumed) = &sides.assumed else {
             return String::new();
         };

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use eusim_core::draw::{Draw, MeshEntry, Shader};
+use eusim_core::draw::{Combiner, Draw, MeshEntry, Shader};
 use eusim_core::finding::Finding;
 use eusim_core::layout::{FieldKind, Layout, PartKind};
 use eusim_core::platform::Generation;
@@ -66,8 +66,17 @@ impl Link {
             let declarations = draw.stream_output.declarations.iter().flatten().flatten();
             let streamed = declarations
                 .filter_map(|declaration| Some((declaration.slot?, declaration.components)));
-            let position = (!draw.stream_output.rendering_disabled).then_some((1, 0xf));
-            consumed.extend(streamed.chain(position).flat_map(|(slot, components)| {
+            let drawn = draw
+                .clip
+                .drawn_replicas()
+                .filter(|_| !draw.stream_output.rendering_disabled);
+            let positions = drawn.map(|(slot, _)| (slot, 0xf));
+            let mut rates = draw.coarse.rates.iter();
+            if rates.any(|rate| rate.combiners[0] != Combiner::Passthrough) {
+                // The primitive's size of coarse pixel.
+                consumed.push(if stage == Stage::Mesh { PRIMITIVE } else { 0 });
+            }
+            consumed.extend(streamed.chain(positions).flat_map(|(slot, components)| {
                 each(components.into()).map(move |component| 4 * slot + u32::from(component))
             }));
         }
@@ -155,13 +164,11 @@ impl Step<'_> {
     /// is the thread's own, and the dword.
     fn locate(&self, address: u32) -> Option<(bool, u32)> {
         let layout = &self.contract.layout;
+        let is_single_patch =
+            (layout.fields.iter()).all(|own| own.kind != FieldKind::OutputHandles);
         let handles = layout.fields.iter().flat_map(|field| {
             let (is_own, dwords) = match (field.kind, layout.stage) {
-                (FieldKind::Header, Stage::Tcs)
-                    if layout.fields[1].kind == FieldKind::PatchVertexHandles =>
-                {
-                    (true, 0..4)
-                }
+                (FieldKind::Header, Stage::Tcs) if is_single_patch => (true, 0..4),
                 (FieldKind::Header, Stage::Tes) => (false, 0..4),
                 (FieldKind::OutputHandles, _) => (true, field.span()),
                 (FieldKind::VertexHandles { .. } | FieldKind::PatchVertexHandles, _) => {

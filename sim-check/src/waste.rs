@@ -19,6 +19,7 @@ pub fn waste(layout: &Layout, pressure: &Pressure, machine: &Machine) -> Option<
         FieldKind::Header
         | FieldKind::SubspanCoordinates
         | FieldKind::OutputHandles
+        | FieldKind::Zeros
         | FieldKind::TessCoord(_) => false,
         FieldKind::Setup { slot, .. } => eusim_core::layout::Component::ALL
             .into_iter()

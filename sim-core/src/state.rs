@@ -197,6 +197,8 @@ pub struct TessControlPayload {
     pub vertices_in: u32,
     /// A single patch's ID is always in the header.
     pub primitive_id: bool,
+    /// Whether the input vertices' URB handles come too. Mesa always asks for them.
+    pub vertex_handles: bool,
     pub push_constants: Units32,
 }
 
@@ -204,6 +206,11 @@ pub struct TessControlPayload {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TessEvalPayload {
     pub simd: SimdWidth,
+    /// Whether the header has the patch's ID. Before Gen12 it always does.
+    pub primitive_id: bool,
+    /// Whether the third coordinate is that of the domain: Compute W Coordinate Enable is on for
+    /// triangles, and off for the rest. Otherwise its register holds zeros.
+    pub w_coordinate: bool,
     pub push_constants: Units32,
     /// Of the patch's entry, which all lanes share.
     pub urb_read_length: Units32,
@@ -284,6 +291,11 @@ pub struct FragmentPayload {
     pub persp_planes: bool,
     pub linear_planes: bool,
     pub sample_offsets: bool,
+    /// A lane is a coarse pixel, whose size takes the place of the sample numbers.
+    pub coarse: bool,
+    pub requested_coarse_size: bool,
+    /// An attribute comes as its values at the three vertices, and not as a plane equation.
+    pub attributes_bypass: bool,
     pub push_constants: Units32,
     /// The slots that a mesh shader wrote for the whole primitive.
     pub primitive_attributes: u32,

@@ -298,6 +298,23 @@ fn values_inside_fields_are_where_mesa_reads_them() {
         ("lnl task 16", "output-handle", Some((32..36, None))),
         ("dg2 task 8", "task-handle", None),
         ("dg2 mesh 8", "task-handle", Some((28..32, None))),
+        ("tgl tes 8 primitive-id=0", "primitive-id", None),
+        (
+            "skl tcs 8 vertex-handles=0",
+            "patch-handle",
+            Some((0..4, None)),
+        ),
+        ("tgl fs 8", "coarse-size", None),
+        (
+            "tgl fs 8 coarse",
+            "coarse-size",
+            Some((32..36, Some(0..16))),
+        ),
+        (
+            "lnl fs 16 coarse",
+            "coarse-size",
+            Some((32..36, Some(0..16))),
+        ),
         ("dg2 bs 8", "shader-type", Some((12..16, Some(0..4)))),
         ("lnl bs 16", "local-arguments", Some((136..144, None))),
     ] {
@@ -323,6 +340,9 @@ fn what_the_hardware_forbids_is_refused_with_the_reason() {
         ("lnl fs 32 polygons=3", "2 or 4 in SIMD32"),
         ("lnl fs 32 polygons=0", "from 1 to 4"),
         ("skl fs 8 persp-planes", "Gen11"),
+        ("skl fs 8 coarse", "Gen11"),
+        ("dg2 fs 8 attributes-bypass", "Xe2"),
+        ("icl tes 8 primitive-id=0", "Gen12"),
         ("tgl fs 8 primitive-attributes=1", "Xe-HPG"),
         ("skl fs 8 attributes=33", "from 0 to 32"),
         ("tgl fs 16 polygons=2 attributes=32", "needs 130 registers"),
@@ -348,4 +368,40 @@ fn what_the_hardware_forbids_is_refused_with_the_reason() {
         let error = layout(request).expect_err(request).to_string();
         assert!(error.contains(reason), "{request}: {error}");
     }
+}
+
+/// The order is that of IGC's pixel shader payload.
+#[test]
+fn each_half_has_its_requested_coarse_sizes_after_its_sample_mask() {
+    assert_map(
+        "tgl fs 32 coarse sample-mask requested-coarse-size depth-w-planes",
+        "g0 header 32, g1 subspan-coordinates/h0 32, g2 subspan-coordinates/h1 32,
+         g3 sample-mask/h0 64, g5 requested-coarse-size/h0 32,
+         g6 sample-mask/h1 64, g8 requested-coarse-size/h1 32, g9 depth-w-planes/p0 32",
+        10,
+        10,
+    );
+}
+
+#[test]
+fn a_hull_thread_without_vertex_handles_is_shorter_and_a_domain_thread_without_w_is_not() {
+    let hull = "vertex-handles=0 push-constants=1";
+    assert_map(
+        &format!("skl tcs 8 {hull}"),
+        "g0 header 32, g1 push-constants 32",
+        1,
+        2,
+    );
+    assert_map(
+        &format!("tgl tcs 8 {hull}"),
+        "g0 header 32, g1 output-handles 32, g2 push-constants 32",
+        2,
+        3,
+    );
+    assert_map(
+        "tgl tes 8 compute-w=0",
+        "g0 header 32, g1 tess-coord.x 32, g2 tess-coord.y 32, g3 zeros 32, g4 output-handles 32",
+        5,
+        5,
+    );
 }

@@ -7,7 +7,7 @@ use eusim_core::counters::{
     DrawCounters, InstructionCounters, KernelCounters, MemoryCounters, Statistics, Timing,
 };
 use eusim_core::dispatch::Bindings;
-use eusim_core::layout::Layout;
+use eusim_core::layout::{FieldKind, Layout};
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_eu::{Call, Fault, Kernel, Observer};
@@ -134,7 +134,8 @@ pub(crate) struct Program<'a> {
     pub most_groups: u32,
     pub delivered: Vec<Range<Bytes>>,
     pub payload_size: Bytes,
-    /// The fields that [`Options::corrupt`] names.
+    /// What gets garbage after the fill: the fields that [`Options::corrupt`] names, and the values
+    /// that the state withholds.
     pub corrupted: Vec<Range<Bytes>>,
 }
 
@@ -168,6 +169,10 @@ impl<'a> Program<'a> {
         let corrupted = fields
             .clone()
             .filter(|field| options.corrupt == Some((layout.stage, field.kind)));
+        let withheld = layout.withheld().into_iter().map(|(_, bytes)| bytes);
+        let withheld = withheld.filter(|bytes| {
+            (layout.field_at(bytes.start)).is_some_and(|field| field.kind != FieldKind::Zeros)
+        });
         Ok(Self {
             kernel,
             observer,
@@ -180,7 +185,7 @@ impl<'a> Program<'a> {
             most_groups: u32::MAX,
             delivered: fields.clone().map(|field| field.bytes.clone()).collect(),
             payload_size: Bytes(fields.map(|field| field.size().0).sum()),
-            corrupted: corrupted.map(|field| field.bytes.clone()).collect(),
+            corrupted: (corrupted.map(|field| field.bytes.clone()).chain(withheld)).collect(),
             layout,
         })
     }

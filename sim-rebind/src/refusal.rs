@@ -11,7 +11,9 @@ pub enum Refusal {
     Undelivered(FieldKind),
     #[error("the new layout puts {0} elsewhere within its register")]
     Repacked(FieldKind),
-    #[error("`with` changes what a thread's lanes are, which takes a compiler")]
+    #[error(
+        "`with` changes what a thread's lanes are or what a field means, which takes a compiler"
+    )]
     OtherLanes,
     #[error("`order` names `{0}`, and the payload has no such field")]
     UnknownField(String),

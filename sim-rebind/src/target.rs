@@ -124,10 +124,16 @@ impl Target {
     }
 }
 
+/// Whether what `a` delivers means the same as in `b`, wherever it is.
 fn has_same_lanes(a: PayloadState, b: PayloadState) -> bool {
-    use PayloadState::{Fs, Gs, Tcs};
+    use PayloadState::{Fs, Gs, Tcs, Tes};
     match (a, b) {
-        (Fs(a), Fs(b)) => a.polygons == b.polygons,
+        (Fs(a), Fs(b)) => {
+            (a.polygons, a.coarse, a.attributes_bypass)
+                == (b.polygons, b.coarse, b.attributes_bypass)
+        }
+        // The header has the same place and size with and without the ID, so no need tells them apart.
+        (Tes(a), Tes(b)) => b.primitive_id <= a.primitive_id,
         (Gs(a), Gs(b)) => (a.vertices_in, a.instanced) == (b.vertices_in, b.instanced),
         (Tcs(a), Tcs(b)) => (a.vertices_in, a.mode) == (b.vertices_in, b.mode),
         _ => true,
@@ -163,7 +169,7 @@ pub fn smallest(generation: Generation, mut payload: PayloadState, needs: &[Need
     let attempt = |payload: &mut PayloadState, words: &str| {
         let changed = layout::Choices::change(*payload, words).ok()?.state;
         let layout = layout_of(&changed)?;
-        let serves = met().all(|need| need.is_met_by(&layout));
+        let serves = has_same_lanes(changed, *payload) && met().all(|need| need.is_met_by(&layout));
         Some(serves.then(|| *payload = changed).is_some())
     };
     let barycentrics = Barycentric::ALL.map(|mode| format!("{}=0", mode.name()));
@@ -179,6 +185,7 @@ pub fn smallest(generation: Generation, mut payload: PayloadState, needs: &[Need
         "sample-mask=0",
         "linear-planes=0",
         "sample-offsets=0",
+        "requested-coarse-size=0",
         "primitive-id=0",
         "vertex-handles=0",
         "local-id-z=0",

@@ -12,7 +12,7 @@ pub struct VertexFetch {
     pub instances: u32,
     pub first_instance: u32,
     pub indices: Option<Indices>,
-    /// Each fills the next slot of a vertex's URB entry.
+    /// Each fills the next dwords of a vertex's URB entry: a slot, unless it is packed or has 256 bits.
     pub elements: Vec<VertexElement>,
     pub generated: Vec<Generated>,
 }
@@ -93,6 +93,8 @@ pub struct VertexElement {
     pub step_rate: Option<u32>,
     /// It says whether the edge from this vertex is drawn, and fills no slot.
     pub edge_flag: bool,
+    /// A mask of the components that component packing leaves out. Later ones close the gaps.
+    pub disabled_components: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,9 +108,10 @@ pub enum ComponentControl {
     PrimitiveId,
 }
 
-/// A value that replaces one dword of the fetched elements.
+/// A value that replaces one component of the fetched elements, before they are packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Generated {
+    /// Four times the element's number, plus the component's.
     pub dword: u32,
     pub value: GeneratedValue,
 }

@@ -2,12 +2,14 @@
 //!
 //! The defaults draw a list of triangles, clipped and unculled, with no tests and no blending.
 
+mod coarse;
 mod fetch;
 mod geometry;
 mod mesh;
 mod output;
 mod raster;
 
+pub use self::coarse::*;
 pub use self::fetch::*;
 pub use self::geometry::*;
 pub use self::mesh::*;
@@ -38,6 +40,7 @@ pub struct Draw {
     /// One for each of the fragment payload's attributes.
     pub attributes: Vec<Attribute>,
     pub pixel: Pixel,
+    pub coarse: CoarseShading,
     pub depth_stencil: DepthStencil,
     pub blend: Blend,
 }

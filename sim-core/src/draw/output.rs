@@ -18,6 +18,8 @@ pub struct Pixel {
     pub tests: TestOrder,
     /// The payload's sample mask lacks the samples that fail the early tests.
     pub mask_after_tests: bool,
+    /// In conservative rasterization, that mask is empty unless the whole pixel is covered.
+    pub inner_coverage: bool,
     pub depth_w_at: Location,
     pub position_offset_at: Location,
     pub operation: TargetOperation,

@@ -10,13 +10,40 @@ pub struct Clip {
     pub near_at_zero: bool,
     /// A primitive that is wholly beside the viewport is dropped.
     pub viewport_test: bool,
-    /// Masks of the eight distances in a vertex's third and fourth slots.
+    /// Masks of the eight distances in the two slots after a vertex's positions.
     pub clip_distances: u8,
     pub cull_distances: u8,
     /// The vertices' render target array index is used.
     pub layered: bool,
     /// A vertex that names another gets the first.
     pub viewports: Vec<Viewport>,
+    /// Primitive replication. A vertex has one position for each, and then its distances.
+    pub replicas: Vec<Replica>,
+}
+
+/// One of the copies that are drawn of each primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Replica {
+    pub enabled: bool,
+    /// These are added to the primitive's own indices.
+    pub layer_offset: u32,
+    pub viewport_offset: u32,
+}
+
+impl Replica {
+    /// The only one of a primitive that is not replicated.
+    pub const ORIGINAL: Self = Self {
+        enabled: true,
+        layer_offset: 0,
+        viewport_offset: 0,
+    };
+}
+
+impl Clip {
+    /// The replicas that are drawn, each with the slot of its position.
+    pub fn drawn_replicas(&self) -> impl Iterator<Item = (u32, &Replica)> {
+        (1..).zip(&self.replicas).filter(|(_, own)| own.enabled)
+    }
 }
 
 impl Default for Clip {
@@ -32,6 +59,7 @@ impl Default for Clip {
             cull_distances: 0,
             layered: false,
             viewports: vec![Viewport::default()],
+            replicas: vec![Replica::ORIGINAL],
         }
     }
 }
@@ -135,6 +163,8 @@ pub struct Raster {
     /// Coverage is tested at each sample, and not once at the centre.
     pub multisample: bool,
     pub sample_mask: u16,
+    /// All samples of a pixel are covered if the primitive touches it.
+    pub conservative: bool,
 }
 
 impl Default for Raster {
@@ -157,6 +187,7 @@ impl Default for Raster {
             samples: vec![[8, 8]],
             multisample: true,
             sample_mask: u16::MAX,
+            conservative: false,
         }
     }
 }
@@ -176,6 +207,11 @@ pub struct Provoking {
     pub triangle: u8,
     pub line: u8,
     pub fan: u8,
+    /// Legacy Bary Assignment Disable: barycentrics and attributes count the vertices from the
+    /// provoking one, in winding order.
+    pub comes_first: bool,
+    /// With `comes_first`, it takes the place of `triangle` for a strip's odd triangles.
+    pub odd_triangle: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -196,7 +232,7 @@ pub struct LineStipple {
 /// Where setup finds an attribute of the fragment shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Attribute {
-    /// Of the vertices' URB entries, whose header and position are slots 0 and 1.
+    /// Of the vertices' URB entries, whose header and first position are slots 0 and 1.
     pub slot: u32,
     /// A back face takes the next slot.
     pub two_sided: bool,

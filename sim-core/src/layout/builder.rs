@@ -1,7 +1,7 @@
 //! Lays fields out one after another, and holds the rules that all stages share.
 
 use super::error::in_range;
-use super::{Field, FieldKind, Layout, LayoutError};
+use super::{Field, FieldKind, Layout, LayoutError, PartKind};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs, Units32};
 use crate::state::{SimdWidth, Stage};
@@ -20,6 +20,7 @@ pub(super) struct Builder {
     pub half: Option<u32>,
     /// Given to the fields that follow.
     pub polygon: Option<u32>,
+    pub optional_parts: Vec<PartKind>,
 }
 
 fn widths(generation: Generation, stage: Stage) -> &'static [SimdWidth] {
@@ -44,6 +45,7 @@ impl Builder {
             grf_start: Grfs(0),
             half: None,
             polygon: None,
+            optional_parts: Vec::new(),
         };
         match stage {
             Stage::Task | Stage::Mesh => {
@@ -143,6 +145,7 @@ impl Builder {
             simd,
             fields,
             grf_start,
+            optional_parts,
             ..
         } = self;
         let needed = self.next.grfs(generation);
@@ -167,6 +170,7 @@ impl Builder {
             fields,
             grf_start,
             first_free: needed,
+            optional_parts,
         })
     }
 }

@@ -82,6 +82,8 @@ pub enum FieldKind {
     },
     /// A float for each lane.
     TessCoord(Dimension),
+    /// What comes in place of a third coordinate that is not computed.
+    Zeros,
     /// Four registers, one for each component, with a dword for each lane.
     Attribute {
         slot: u32,
@@ -110,6 +112,9 @@ pub enum FieldKind {
     /// A dword for each lane.
     SampleMask,
     SampleOffsets,
+    /// Four floats with each subspan's width, and four with its height, before they are rounded to
+    /// a size that the hardware has.
+    RequestedCoarseSize,
     /// Before Xe2.
     DepthWPlanes,
     /// Before Xe2.
@@ -121,7 +126,8 @@ pub enum FieldKind {
     PrimitiveAttribute {
         slot: u32,
     },
-    /// A plane equation: `a1-a0`, `a2-a0`, an unused dword and `a0`; from Xe2 on, three dwords.
+    /// A plane equation: `a1-a0`, `a2-a0`, an unused dword and `a0`; from Xe2 on, `a0` and the
+    /// two differences or, with the attributes bypass, `a0`, `a1` and `a2`.
     Setup {
         slot: u32,
         component: Component,
@@ -156,6 +162,7 @@ impl fmt::Display for FieldKind {
             Self::PatchVertexHandles => f.write_str("vertex-handles"),
             Self::VertexHandles { vertex } => write!(f, "vertex[{vertex}].handles"),
             Self::TessCoord(dimension) => write!(f, "tess-coord.{dimension}"),
+            Self::Zeros => f.write_str("zeros"),
             Self::Attribute { slot } => write!(f, "attribute[{slot}]"),
             Self::VertexAttribute { vertex, slot } => {
                 write!(f, "vertex[{vertex}].attribute[{slot}]")
@@ -168,6 +175,7 @@ impl fmt::Display for FieldKind {
             Self::PositionOffsets => f.write_str("position-offset"),
             Self::SampleMask => f.write_str("sample-mask"),
             Self::SampleOffsets => f.write_str("sample-offsets"),
+            Self::RequestedCoarseSize => f.write_str("requested-coarse-size"),
             Self::DepthWPlanes => f.write_str("depth-w-planes"),
             Self::PerspPlanes => f.write_str("persp-planes"),
             Self::DepthWAndPerspPlanes => f.write_str("depth-w-planes+persp-planes"),

@@ -2,17 +2,18 @@
 
 use super::builder::SLOT;
 use super::error::in_range;
-use super::{Builder, Component, FieldKind, Layout, LayoutError};
+use super::{Builder, Component, FieldKind, Layout, LayoutError, PartKind};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs};
 use crate::state::{Barycentric, FragmentPayload, SimdWidth};
 
-/// The header, the subspan coordinates and a half's position offsets have this size even where a
-/// register is twice as large.
+/// The header, the subspan coordinates, and a half's position offsets and requested coarse sizes
+/// have this size even where a register is twice as large.
 const UNIT: Bytes = Bytes(32);
 
 pub(super) fn fragment(mut b: Builder, payload: &FragmentPayload) -> Result<Layout, LayoutError> {
     check(&b, payload)?;
+    (b.optional_parts).extend(payload.coarse.then_some(PartKind::CoarseSize));
     let setup_size = if b.generation >= Generation::Xe2 {
         fixed_from_xe2(&mut b, payload);
         Bytes(12)
@@ -65,6 +66,12 @@ fn check(b: &Builder, payload: &FragmentPayload) -> Result<(), LayoutError> {
     if payload.sample_offsets {
         b.require("sample offsets in the payload", Generation::Gen11)?;
     }
+    if payload.coarse || payload.requested_coarse_size {
+        b.require("coarse pixel shading", Generation::Gen11)?;
+    }
+    if payload.attributes_bypass {
+        b.require("vertex attributes bypass", Generation::Xe2)?;
+    }
     if payload.primitive_attributes > 0 {
         b.require("per-primitive attributes", Generation::XeHpg)?;
     }
@@ -89,6 +96,9 @@ fn fixed_before_xe2(b: &mut Builder, payload: &FragmentPayload) {
         if payload.sample_mask {
             b.place(FieldKind::SampleMask, Bytes(4 * lanes));
         }
+        if payload.requested_coarse_size {
+            b.place(FieldKind::RequestedCoarseSize, UNIT);
+        }
     });
     planes(b, payload, payload.depth_w_planes, FieldKind::DepthWPlanes);
     planes(b, payload, payload.persp_planes, FieldKind::PerspPlanes);
@@ -112,8 +122,15 @@ fn fixed_from_xe2(b: &mut Builder, payload: &FragmentPayload) {
         if b.half != Some(0) {
             return;
         }
-        if payload.position_offset {
-            per_half(b, payload, |b| b.pack(FieldKind::PositionOffsets, UNIT));
+        let shared = [
+            (payload.position_offset, FieldKind::PositionOffsets),
+            (
+                payload.requested_coarse_size,
+                FieldKind::RequestedCoarseSize,
+            ),
+        ];
+        for (_, kind) in shared.into_iter().filter(|&(enabled, _)| enabled) {
+            per_half(b, payload, |b| b.pack(kind, UNIT));
             b.end_register();
         }
         if payload.sample_offsets {

@@ -33,6 +33,8 @@ pub struct Layout {
     pub grf_start: Grfs,
     /// The first register after the whole payload.
     pub first_free: Grfs,
+    /// Those of [`Self::parts`] that other states of the stage lack.
+    optional_parts: Vec<PartKind>,
 }
 
 impl Layout {

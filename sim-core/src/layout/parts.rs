@@ -34,6 +34,8 @@ pub enum PartKind {
     ShaderType,
     GlobalArguments,
     LocalArguments,
+    /// A byte of width and one of height.
+    CoarseSize,
 }
 
 impl fmt::Display for PartKind {
@@ -54,6 +56,7 @@ impl fmt::Display for PartKind {
             Self::ShaderType => "shader-type",
             Self::GlobalArguments => "global-arguments",
             Self::LocalArguments => "local-arguments",
+            Self::CoarseSize => "coarse-size",
         })
     }
 }
@@ -82,6 +85,9 @@ impl Layout {
                 (PartKind::GlobalArguments, 0..2, None),
                 (PartKind::LocalArguments, 2..4, None),
             ],
+            (FieldKind::SubspanCoordinates, _) => {
+                Vec::from_iter(self.optional(PartKind::CoarseSize, 0, Some(0..16)))
+            }
             _ => Vec::new(),
         };
         placements.sort_by_key(|(_, dwords, _)| dwords.start);
@@ -96,19 +102,33 @@ impl Layout {
             .collect()
     }
 
+    /// The values that keep their place in the payload when the state does not ask for them, each
+    /// by its name. The bytes are delivered, and mean nothing.
+    pub fn withheld(&self) -> Vec<(String, Range<Bytes>)> {
+        let lacks_id =
+            self.stage == Stage::Tes && !self.optional_parts.contains(&PartKind::PrimitiveId);
+        let id = lacks_id.then(|| (PartKind::PrimitiveId.to_string(), Bytes(4)..Bytes(8)));
+        let zeros = (self.fields.iter()).filter(|field| field.kind == FieldKind::Zeros);
+        let w = FieldKind::TessCoord(Dimension::Z);
+        let zeros = zeros.map(|field| (w.to_string(), field.bytes.clone()));
+        id.into_iter().chain(zeros).collect()
+    }
+
+    fn optional(&self, kind: PartKind, dword: u32, bits: Option<Range<u32>>) -> Option<Placement> {
+        (self.optional_parts.contains(&kind)).then_some((kind, dword..dword + 1, bits))
+    }
+
     fn header_parts(&self) -> Vec<Placement> {
         let mut parts = vec![(PartKind::Scratch, 5..6, Some(10..32))];
         let walker = [
             (PartKind::IndirectData, 0..1, Some(6..32)),
             (PartKind::SubgroupId, 2..3, Some(0..8)),
         ];
-        let single_patch = |field: &Field| field.kind == FieldKind::PatchVertexHandles;
         match self.stage {
-            Stage::Tcs if !self.fields.iter().any(single_patch) => {}
-            Stage::Tcs | Stage::Tes => parts.extend([
-                (PartKind::PatchHandle, 0..1, None),
-                (PartKind::PrimitiveId, 1..2, None),
-            ]),
+            Stage::Tcs | Stage::Tes => {
+                parts.extend(self.optional(PartKind::PatchHandle, 0, None));
+                parts.extend(self.optional(PartKind::PrimitiveId, 1, None));
+            }
             Stage::Cs => {
                 parts.extend([
                     (PartKind::GroupId(Dimension::X), 1..2, None),

@@ -2,7 +2,7 @@
 
 use super::builder::SLOT;
 use super::error::in_range;
-use super::{Builder, Dimension, FieldKind, Layout, LayoutError};
+use super::{Builder, Dimension, FieldKind, Layout, LayoutError, PartKind};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs, Units32};
 use crate::state::{
@@ -42,19 +42,24 @@ pub(super) fn tess_control(
             });
         }
         PatchMode::Single => {
-            b.place(
-                FieldKind::PatchVertexHandles,
-                Bytes(4 * payload.vertices_in),
-            );
-            // There is room for 32 handles, however many the patch has.
-            b.skip_to(Grfs(5));
+            b.optional_parts = vec![PartKind::PatchHandle, PartKind::PrimitiveId];
+            if payload.vertex_handles {
+                b.place(
+                    FieldKind::PatchVertexHandles,
+                    Bytes(4 * payload.vertices_in),
+                );
+                // There is room for 32 handles, however many the patch has.
+                b.skip_to(Grfs(5));
+            }
         }
         PatchMode::Multi => {
             b.dword_per_lane(FieldKind::OutputHandles);
             if payload.primitive_id {
                 b.dword_per_lane(FieldKind::PrimitiveIds);
             }
-            vertex_handles(&mut b, payload.vertices_in);
+            if payload.vertex_handles {
+                vertex_handles(&mut b, payload.vertices_in);
+            }
         }
     }
     b.push_constants(payload.push_constants)?;
@@ -63,8 +68,16 @@ pub(super) fn tess_control(
 
 pub(super) fn tess_eval(mut b: Builder, payload: &TessEvalPayload) -> Result<Layout, LayoutError> {
     b.registers(FieldKind::Header, Grfs(1));
+    b.optional_parts.push(PartKind::PatchHandle);
+    match payload.primitive_id {
+        true => b.optional_parts.push(PartKind::PrimitiveId),
+        false => b.require("domain threads without a primitive ID", Generation::Gen12)?,
+    }
     for dimension in Dimension::ALL {
-        b.dword_per_lane(FieldKind::TessCoord(dimension));
+        b.dword_per_lane(match dimension {
+            Dimension::Z if !payload.w_coordinate => FieldKind::Zeros,
+            _ => FieldKind::TessCoord(dimension),
+        });
     }
     b.dword_per_lane(FieldKind::OutputHandles);
     b.push_constants(payload.push_constants)?;

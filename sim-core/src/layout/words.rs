@@ -56,19 +56,11 @@ impl Choices {
         let mut words = Words::new(text);
         let mut pulled_attributes = 0;
         match &mut state {
-            PayloadState::Vs(VertexPayload {
-                push_constants,
-                urb_read_length,
-                ..
-            })
-            | PayloadState::Tes(TessEvalPayload {
-                push_constants,
-                urb_read_length,
-                ..
-            }) => {
-                words.push_constants(push_constants)?;
-                words.urb_read_length(urb_read_length)?;
+            PayloadState::Vs(payload) => {
+                words.push_constants(&mut payload.push_constants)?;
+                words.urb_read_length(&mut payload.urb_read_length)?;
             }
+            PayloadState::Tes(payload) => tess_eval(&mut words, payload)?,
             PayloadState::Tcs(payload) => tess_control(&mut words, payload)?,
             PayloadState::Gs(payload) => pulled_attributes = geometry(&mut words, payload)?,
             PayloadState::Fs(payload) => fragment(&mut words, payload)?,
@@ -111,10 +103,13 @@ impl PayloadState {
                 mode,
                 vertices_in,
                 primitive_id,
+                vertex_handles: true,
                 push_constants,
             }),
             Stage::Tes => Self::Tes(TessEvalPayload {
                 simd,
+                primitive_id: true,
+                w_coordinate: true,
                 push_constants,
                 urb_read_length,
             }),
@@ -139,6 +134,9 @@ impl PayloadState {
                 persp_planes: false,
                 linear_planes: false,
                 sample_offsets: false,
+                coarse: false,
+                requested_coarse_size: false,
+                attributes_bypass: false,
                 push_constants,
                 primitive_attributes: 0,
                 attributes: 0,
@@ -170,7 +168,15 @@ fn tess_control(words: &mut Words, payload: &mut TessControlPayload) -> Result<(
     };
     words.count("vertices-in", &mut payload.vertices_in)?;
     words.flag("primitive-id", &mut payload.primitive_id)?;
+    words.flag("vertex-handles", &mut payload.vertex_handles)?;
     words.push_constants(&mut payload.push_constants)
+}
+
+fn tess_eval(words: &mut Words, payload: &mut TessEvalPayload) -> Result<(), WordError> {
+    words.flag("primitive-id", &mut payload.primitive_id)?;
+    words.flag("compute-w", &mut payload.w_coordinate)?;
+    words.push_constants(&mut payload.push_constants)?;
+    words.urb_read_length(&mut payload.urb_read_length)
 }
 
 /// Gives the attributes that are left to be pulled.
@@ -199,6 +205,9 @@ fn fragment(words: &mut Words, payload: &mut FragmentPayload) -> Result<(), Word
         ("persp-planes", &mut payload.persp_planes),
         ("linear-planes", &mut payload.linear_planes),
         ("sample-offsets", &mut payload.sample_offsets),
+        ("coarse", &mut payload.coarse),
+        ("requested-coarse-size", &mut payload.requested_coarse_size),
+        ("attributes-bypass", &mut payload.attributes_bypass),
     ];
     let barycentrics = Barycentric::ALL
         .map(Barycentric::name)

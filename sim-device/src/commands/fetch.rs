@@ -98,7 +98,7 @@ layouts! {
 
     vf: "3DSTATE_VF" = [0x780c], ALL => {
         read INDEXED_DRAW_CUT_INDEX_ENABLE "Indexed Draw Cut Index Enable" [0 8];
-        fixed 0 "Component Packing Enable" [0 9];
+        read COMPONENT_PACKING_ENABLE "Component Packing Enable" [0 9];
         fixed 0 "Sequential Draw Cut Index Enable" [0 10];
         read VERTEXID_OFFSET_ENABLE "VertexID Offset Enable" [0 11, FROM_GEN11];
         ignore SCHEDULING "Geometry Distribution Enable" [0 12, FROM_XE_HPG];
@@ -106,7 +106,7 @@ layouts! {
     }
 
     vf_component_packing: "3DSTATE_VF_COMPONENT_PACKING" = [0x7855], ALL => {
-        ignore PENDING "Vertex Element Enables" [1 3:0] each (0, 32) by 4;
+        read VERTEX_ELEMENT_ENABLES "Vertex Element Enables" [1 3:0] each (0, 32) by 4;
     }
 
     vf_instancing: "3DSTATE_VF_INSTANCING" = [0x7849], ALL => {

@@ -43,6 +43,12 @@ pub(crate) struct Layout {
     pub fields: &'static [(Field, Treatment)],
 }
 
+impl Layout {
+    pub fn is_on(&self, generation: Generation) -> bool {
+        self.generations & only(generation) != 0
+    }
+}
+
 /// Where a field lies on some generations.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Position {

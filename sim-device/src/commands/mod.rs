@@ -5,6 +5,7 @@
 //! that is set, and any other command, is an error that names it.
 
 mod blitter;
+mod coarse;
 mod compute;
 mod fetch;
 mod header;
@@ -31,14 +32,15 @@ pub(crate) use self::layout::{Field, Layout, Opcode};
 pub use self::packet::FieldReading;
 pub(crate) use self::packet::Packet;
 pub(crate) use self::{
-    blitter::*, compute::*, fetch::*, memory_interface::*, output::*, rasterizer::*, render::*,
-    shaders::*,
+    blitter::*, coarse::*, compute::*, fetch::*, memory_interface::*, output::*, rasterizer::*,
+    render::*, shaders::*,
 };
 use crate::CommandError;
 
 fn layouts() -> impl Iterator<Item = &'static Layout> {
     let tables = [
         blitter::LAYOUTS,
+        coarse::LAYOUTS,
         compute::LAYOUTS,
         fetch::LAYOUTS,
         memory_interface::LAYOUTS,
@@ -76,7 +78,7 @@ pub(crate) fn identify(
     for &(layout, variant) in packets {
         let mut packet = Packet::new(layout, generation, dwords);
         packet.variant = variant;
-        if layout.generations & layout::only(generation) != 0 {
+        if layout.is_on(generation) {
             return Ok(Some(packet));
         }
         elsewhere = Some(packet.name());

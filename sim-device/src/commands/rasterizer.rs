@@ -36,10 +36,10 @@ layouts! {
     }
 
     primitive_replication: "3DSTATE_PRIMITIVE_REPLICATION" = [0x786c], FROM_GEN12 => {
-        fixed 0 "Replication Count" [1 3:0];
-        ignore PENDING "Replica Mask" [1 31:16];
-        ignore PENDING "Viewport Offset" [2 3:0] each (0, 16) by 4;
-        ignore PENDING "RTAI Offset" [4 3:0] each (0, 16) by 4;
+        read REPLICATION_COUNT "Replication Count" [1 3:0];
+        read REPLICA_MASK "Replica Mask" [1 31:16];
+        read VIEWPORT_OFFSET "Viewport Offset" [2 3:0] each (0, 16) by 4;
+        read RTAI_OFFSET "RTAI Offset" [4 3:0] each (0, 16) by 4;
     }
 
     sf: "3DSTATE_SF" = [0x7813], ALL => {
@@ -54,7 +54,7 @@ layouts! {
         fixed 0 "Vertex Sub Pixel Precision Select" [3 12];
         ignore REPEATED "Smooth Point Enable" [3 13];
         ignore ANTIALIASING "AA Line Distance Mode" [3 14];
-        ignore PENDING "Triangle Strip Odd Provoking Vertex Select" [3 24:23, FROM_XE2];
+        read TRIANGLE_STRIP_ODD_PROVOKING "Triangle Strip Odd Provoking Vertex Select" [3 24:23, FROM_XE2];
         read TRIANGLE_FAN_PROVOKING "Triangle Fan Provoking Vertex Select" [3 26:25];
         read LINE_STRIP_LIST_PROVOKING "Line Strip/List Provoking Vertex Select" [3 28:27];
         read TRIANGLE_STRIP_LIST_PROVOKING "Triangle Strip/List Provoking Vertex Select" [3 30:29];
@@ -78,9 +78,9 @@ layouts! {
         fixed 0 "Forced Sample Count" [1 20:18];
         read FRONT_WINDING "Front Winding" [1 21];
         ignore MULTISAMPLE_ENABLE "API Mode" [1 23:22];
-        fixed 0 "Conservative Rasterization Enable" [1 24];
+        read CONSERVATIVE_RASTERIZATION_ENABLE "Conservative Rasterization Enable" [1 24];
         read VIEWPORT_Z_FAR_CLIP_TEST_ENABLE "Viewport Z Far Clip Test Enable" [1 26];
-        ignore PENDING "Legacy Bary Assignment Disable=" [1 27, FROM_XE2];
+        read LEGACY_BARY_ASSIGNMENT_DISABLE "Legacy Bary Assignment Disable=" [1 27, FROM_XE2];
         read DEPTH_OFFSET_CONSTANT "Global Depth Offset Constant" [2 31:0];
         read DEPTH_OFFSET_SCALE "Global Depth Offset Scale" [3 31:0];
         read DEPTH_OFFSET_CLAMP "Global Depth Offset Clamp" [4 31:0];
@@ -124,7 +124,7 @@ layouts! {
         read NUMBER_OF_SF_OUTPUT_ATTRIBUTES "Number of SF Output Attributes" [1 27:22];
         read FORCE_URB_READ_OFFSET "Force Vertex URB Entry Read Offset" [1 28];
         ignore WHOLE_ENTRY "Force Vertex URB Entry Read Length" [1 29];
-        fixed 0 "Vertex Attributes Bypass" [1 31, FROM_XE2];
+        read VERTEX_ATTRIBUTES_BYPASS "Vertex Attributes Bypass" [1 31, FROM_XE2];
         read POINT_SPRITE_ENABLE "Point Sprite Texture Coordinate Enable" [2 31:0];
         read CONSTANT_INTERPOLATION_ENABLE "Constant Interpolation Enable" [3 31:0];
         read ATTRIBUTE_ACTIVE_COMPONENT_FORMAT "Attribute Active Component Format"
@@ -246,51 +246,5 @@ layouts! {
 
     poly_stipple_pattern: "3DSTATE_POLY_STIPPLE_PATTERN" = [0x7907], ALL => {
         read PATTERN_ROW "Pattern Row" [1 31:0] each (0, 32) by 32;
-    }
-
-    cps: "3DSTATE_CPS" = [0x7822], GEN11 => {
-        ignore PENDING "Min CP Size X" [1 10:0];
-        ignore PENDING "Statistics Enable" [1 11];
-        ignore PENDING "Coarse Pixel Shading Mode" [1 13:12];
-        ignore PENDING "Scale Axis" [1 14];
-        ignore PENDING "Min CP Size Y" [1 26:16];
-        ignore PENDING "Max CP Size X" [2 10:0];
-        ignore PENDING "Max CP Size Y" [2 26:16];
-        ignore PENDING "Y Focal" [3 15:0];
-        ignore PENDING "X Focal" [4 15:0];
-        ignore PENDING "M y" [5 31:0];
-        ignore PENDING "M x" [6 31:0];
-        ignore PENDING "R min" [7 31:0];
-        ignore PENDING "Aspect" [8 31:0];
-    }
-
-    cps_pointers: "3DSTATE_CPS_POINTERS" = [0x7822], GEN12 | XE_HPG | XE2 => {
-        ignore PENDING "Coarse Pixel Shading State Array Pointer" [1 31:5];
-    }
-
-    coarse_pixel: "3DSTATE_COARSE_PIXEL" = [0x7889], XE3 => {
-        ignore PENDING "CPSizeX" [1 1:0];
-        ignore PENDING "CPSizeY" [1 3:2];
-        ignore PENDING "CPSizeCombiner1Opcode" [1 6:4];
-        ignore PENDING "CPSizeCombiner0Opcode" [1 9:7];
-        ignore PENDING "Disable CPS Pointers" [1 31];
-    }
-
-    cpsize_control_buffer: "3DSTATE_CPSIZE_CONTROL_BUFFER" = [0x7883], FROM_XE_HPG => {
-        ignore PENDING "Surface Pitch" [1 16:0];
-        ignore COMPRESSION "Lossless Compression Enable" [1 25, XE_HPG];
-        ignore PENDING "Surface Type" [1 31:29];
-        ignore PENDING "Surface Base Address" [2 63:0];
-        ignore PENDING "Width" [4 14:1];
-        ignore PENDING "Height" [4 30:17];
-        ignore CACHING "MOCS" [5 6:0];
-        ignore PENDING "Minimum Array Element" [5 18:8];
-        ignore VIEW_EXTENT "Depth" [5 30:20];
-        ignore COMPRESSION "Compression Format" [6 3:0, FROM_XE2];
-        ignore PENDING "Mip Tail Start LOD" [6 29:26];
-        ignore PENDING "Tiled Mode" [6 31:30];
-        ignore PENDING "Surface QPitch" [7 14:0];
-        ignore PENDING "Surf LOD" [7 19:16];
-        ignore PENDING "Render Target View Extent" [7 31:21];
     }
 }

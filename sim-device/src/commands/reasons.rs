@@ -31,5 +31,5 @@ reasons! {
     DITHERING = "colours are rounded to nearest";
     IEEE_FLOATS = "infinities and NaNs follow IEEE 754";
     VIEW_EXTENT = "only the layers that a command or a view names are reached";
-    PENDING = "not yet read";
+    RADIAL = "it applies only to radial sizes of coarse pixels, which are refused";
 }

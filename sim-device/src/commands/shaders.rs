@@ -102,9 +102,9 @@ layouts! {
         read GRF_START "Dispatch GRF Start Register For URB Data" [6 24:20];
         read ENABLE "Enable" [7 0];
         ignore VERTEX_REUSE "Cache Disable" [7 1];
-        ignore PENDING "Compute W Coordinate Enable" [7 2];
+        read COMPUTE_W_COORDINATE_ENABLE "Compute W Coordinate Enable" [7 2];
         read DISPATCH_MODE "Dispatch Mode" [7 4:3];
-        ignore PENDING "Primitive ID Not Required" [7 9, FROM_GEN12];
+        read PRIMITIVE_ID_NOT_REQUIRED "Primitive ID Not Required" [7 9, FROM_GEN12];
         read STATISTICS_ENABLE "Statistics Enable" [7 10];
         ignore SCHEDULING "Maximum Number of Threads" [7 29:21, GEN9] [7 30:21, FROM_GEN11];
         read CULL_DISTANCES "User Clip Distance Cull Test Enable Bitmask" [8 7:0];
@@ -211,7 +211,7 @@ layouts! {
         read INPUT_COVERAGE_MASK_STATE "Input Coverage Mask State" [1 1:0];
         read HAS_UAV "Pixel Shader Has UAV" [1 2];
         ignore ALWAYS_READY "Pixel Shader Pulls Bary" [1 3, TO_XE_HPG];
-        fixed 0 "Pixel Shader Is Per Coarse Pixel" [1 4, FROM_GEN11];
+        read IS_PER_COARSE_PIXEL "Pixel Shader Is Per Coarse Pixel" [1 4, FROM_GEN11];
         read COMPUTES_STENCIL "Pixel Shader Computes Stencil" [1 5];
         read IS_PER_SAMPLE "Pixel Shader Is Per Sample" [1 6];
         read DISABLES_ALPHA_TO_COVERAGE "Pixel Shader Disables Alpha To Coverage" [1 7];
@@ -227,7 +227,7 @@ layouts! {
             [1 20, FROM_GEN11];
         read REQUIRES_DEPTH_W_PLANES "Pixel Shader Requires Source Depth and/or W Plane Coefficients"
             [1 21, FROM_GEN11];
-        fixed 0 "Pixel Shader Requires Requested Coarse Pixel Shading Size" [1 22, FROM_GEN11];
+        read REQUIRES_REQUESTED_COARSE_SIZE "Pixel Shader Requires Requested Coarse Pixel Shading Size" [1 22, FROM_GEN11];
         read USES_SOURCE_W "Pixel Shader Uses Source W" [1 23];
         read USES_SOURCE_DEPTH "Pixel Shader Uses Source Depth" [1 24];
         fixed 0 "Force Computed Depth" [1 25];

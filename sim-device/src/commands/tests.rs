@@ -22,7 +22,7 @@ fn value(generation: Generation, dwords: &[u32], name: &str) -> Option<u64> {
 #[test]
 fn an_opcode_has_one_meaning_on_a_generation() {
     for generation in GENERATIONS {
-        let own = layouts().filter(|layout| layout.generations & only(generation) != 0);
+        let own = layouts().filter(|layout| layout.is_on(generation));
         let mut seen = HashSet::new();
         for &(opcode, _) in own.flat_map(|layout| layout.variants) {
             assert!(seen.insert(opcode), "{opcode:#x} on {generation}");

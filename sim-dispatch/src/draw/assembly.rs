@@ -158,15 +158,17 @@ impl Primitive {
         }
     }
 
-    pub fn provoking(&self, select: Provoking) -> &Vertex {
+    /// The provoking vertex's place in `vertices`.
+    pub fn provoking(&self, select: Provoking) -> usize {
         let index = match self.kind {
+            Kind::Triangle { odd: true } if select.comes_first => select.odd_triangle.into(),
             Kind::Line { .. } => select.line.into(),
             Kind::Triangle { .. } | Kind::Rectangle => select.triangle.into(),
             Kind::Fan => select.fan.into(),
             Kind::Quad { last } => last,
             _ => 0,
         };
-        &self.vertices[index.min(self.vertices.len() - 1)]
+        index.min(self.vertices.len() - 1)
     }
 }
 

@@ -6,9 +6,6 @@ use eusim_core::draw::{Clip, ClipMode, Viewport};
 
 use super::assembly::Vertex;
 
-/// Dwords of a vertex's URB entry.
-const POSITION: u32 = 4;
-const DISTANCES: u32 = 8;
 /// Keeps a vertex in front of the eye where the near plane does not.
 const LEAST_W: f64 = 1e-20;
 
@@ -30,17 +27,6 @@ pub(super) struct ClipVertex {
 }
 
 impl ClipVertex {
-    /// The primitive's `number`th vertex.
-    pub fn new(vertex: &Vertex, number: usize, edge: bool) -> Self {
-        let float = |first: u32, index: usize| f64::from(vertex.float(first + index as u32));
-        Self {
-            position: std::array::from_fn(|index| float(POSITION, index)),
-            distances: std::array::from_fn(|index| float(DISTANCES, index)),
-            weights: [1, 2].map(|own| f64::from(u8::from(own == number))),
-            edge,
-        }
-    }
-
     fn towards(&self, other: &Self, part: f64) -> Self {
         fn mix<const N: usize>(from: [f64; N], to: [f64; N], part: f64) -> [f64; N] {
             std::array::from_fn(|index| from[index] + part * (to[index] - from[index]))
@@ -60,6 +46,18 @@ pub(super) struct Clipper<'a> {
 }
 
 impl Clipper<'_> {
+    /// The primitive's `number`th vertex, at the position that is in the slot `position`.
+    pub fn vertex(&self, vertex: &Vertex, position: u32, number: usize) -> ClipVertex {
+        let float = |slot: u32, index: usize| f64::from(vertex.float(4 * slot + index as u32));
+        let distances = 1 + self.state.replicas.len() as u32;
+        ClipVertex {
+            position: std::array::from_fn(|index| float(position, index)),
+            distances: std::array::from_fn(|index| float(distances, index)),
+            weights: [1, 2].map(|own| f64::from(u8::from(own == number))),
+            edge: vertex.edge,
+        }
+    }
+
     /// Negative outside the plane.
     fn distance(&self, vertex: &ClipVertex, plane: u32) -> f64 {
         let [x, y, z, w] = vertex.position;

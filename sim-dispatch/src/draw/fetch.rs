@@ -131,7 +131,16 @@ impl<'a> Fetcher<'a> {
         let base = state
             .indices
             .map_or(state.first_vertex, |indices| indices.base_vertex);
-        let (mut dwords, mut edge) = (Vec::new(), true);
+        let generated = |element: usize, component: usize| {
+            let mut all = state.generated.iter().rev();
+            let generated = all.find(|own| own.dword as usize == 4 * element + component)?;
+            Some(match generated.value {
+                GeneratedValue::VertexId(offset) => index.wrapping_add(offset),
+                GeneratedValue::InstanceId => self.instance,
+                GeneratedValue::Constant(value) => value,
+            })
+        };
+        let (mut dwords, mut edge, mut stored) = (Vec::new(), true, 0);
         for (element, format) in state.elements.iter().zip(&self.formats) {
             let number = match element.step_rate {
                 Some(rate) => (state.first_instance)
@@ -145,19 +154,21 @@ impl<'a> Fetcher<'a> {
                 let bytes = &mut bytemuck::bytes_of_mut(&mut source)[..format.bytes()];
                 read(turn.memory, element.buffer, offset, bytes)?;
             }
-            match element.edge_flag {
-                true => edge = format.decode(bytemuck::bytes_of(&source))[0] != 0,
-                false => self.store(element, format, source, &mut dwords),
+            if element.edge_flag {
+                edge = format.decode(bytemuck::bytes_of(&source))[0] != 0;
+                continue;
             }
+            let enabled = self.convert(element, format, source);
+            dwords.extend(enabled.map(|(dword, value)| {
+                let replacement = (dword < 4).then(|| generated(stored, dword));
+                replacement.flatten().unwrap_or(value)
+            }));
+            stored += 1;
         }
-        for generated in &state.generated {
-            let dword = generated.dword as usize % 256;
-            dwords.resize(dwords.len().max(dword + 1), 0);
-            dwords[dword] = match generated.value {
-                GeneratedValue::VertexId(offset) => index.wrapping_add(offset),
-                GeneratedValue::InstanceId => self.instance,
-                GeneratedValue::Constant(value) => value,
-            };
+        // A value may be generated in a slot that no element fills.
+        let slots = state.generated.iter().map(|own| own.dword as usize / 4 + 1);
+        for slot in stored..slots.max().unwrap_or(0) {
+            dwords.extend((0..4).map(|component| generated(slot, component).unwrap_or(0)));
         }
         turn.statistics.vs_invocations += 1;
         self.stage.ready = self.rate.serve(turn.now, turn.now, 1);
@@ -169,32 +180,36 @@ impl<'a> Fetcher<'a> {
         Ok(vertex)
     }
 
-    fn store(
+    /// The dwords that an element stores, each with its place among those that it has unpacked.
+    fn convert(
         &self,
         element: &VertexElement,
         format: &Format,
-        source: [u32; 8],
-        dwords: &mut Vec<u32>,
-    ) {
-        let component = |control, source| match control {
-            ComponentControl::Source => source,
-            ComponentControl::NoStore | ComponentControl::Zero => 0,
-            ComponentControl::OneFloat => 1f32.to_bits(),
-            ComponentControl::OneInt => 1,
-            ComponentControl::PrimitiveId => self.primitive_id,
-        };
-        let controls = element.components;
-        if format.numeric() == Numeric::Passthru {
+        mut source: [u32; 8],
+    ) -> impl Iterator<Item = (usize, u32)> + use<> {
+        let (controls, disabled) = (element.components, element.disabled_components);
+        let (count, component_dwords) = match format.numeric() {
             // Its components have 64 bits, so a third one takes a second slot.
-            let count = if controls[2] == ComponentControl::NoStore {
-                4
-            } else {
-                8
+            Numeric::Passthru if controls[2] == ComponentControl::NoStore => (4, 2),
+            Numeric::Passthru => (8, 2),
+            _ => {
+                let channels = format.decode(bytemuck::bytes_of(&source));
+                source[..4].copy_from_slice(&channels);
+                (4, 1)
+            }
+        };
+        let primitive_id = self.primitive_id;
+        let enabled =
+            (0..count).filter(move |dword| disabled >> (dword / component_dwords) & 1 == 0);
+        enabled.map(move |dword| {
+            let value = match controls[dword / component_dwords] {
+                ComponentControl::Source => source[dword],
+                ComponentControl::NoStore | ComponentControl::Zero => 0,
+                ComponentControl::OneFloat => 1f32.to_bits(),
+                ComponentControl::OneInt => 1,
+                ComponentControl::PrimitiveId => primitive_id,
             };
-            dwords.extend((0..count).map(|dword| component(controls[dword / 2], source[dword])));
-        } else {
-            let channels = format.decode(bytemuck::bytes_of(&source));
-            dwords.extend((0..4).map(|dword| component(controls[dword], channels[dword])));
-        }
+            (dword, value)
+        })
     }
 }

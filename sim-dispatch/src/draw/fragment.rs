@@ -67,8 +67,17 @@ impl Thread<'_> {
                     subspan.offset(raster, lane % 4, pixel.position_offset_at)
             }),
             FieldKind::SampleMask => self.per_lane(field, |lane, subspan| {
-                dwords[lane] = subspan.covered.of_pixel(lane % 4)
+                dwords[lane] = match &subspan.coarse {
+                    Some(coarse) => coarse.sample_mask(raster, lane % 4),
+                    None => subspan.covered.of_pixel(lane % 4),
+                }
             }),
+            FieldKind::RequestedCoarseSize => {
+                for (slot, subspan) in self.half(field) {
+                    let size = (subspan.coarse.as_ref()).map_or([1.0; 2], |own| own.requested_size);
+                    [dwords[slot], dwords[4 + slot]] = size.map(f32::to_bits);
+                }
+            }
             FieldKind::SampleOffsets => {
                 let bytes: &mut [u8] = bytemuck::cast_slice_mut(dwords);
                 (0..16).for_each(|sample| {
@@ -159,7 +168,10 @@ impl Thread<'_> {
     fn coordinates(&self, field: &Field, dwords: &mut [u32]) {
         dwords.fill(0);
         for (slot, subspan) in self.half(field) {
-            dwords[0] |= u32::from(subspan.sample.unwrap_or(0)) << (4 * slot);
+            dwords[0] |= match &subspan.coarse {
+                Some(coarse) => u16::from_le_bytes(coarse.size).into(),
+                None => u32::from(subspan.sample.unwrap_or(0)) << (4 * slot),
+            };
             dwords[2 + slot] = subspan.origin[0] | subspan.origin[1] << 16;
             // The pixel mask comes twice.
             dwords[7] |= (subspan.live.pixels() * 0x1_0001) << (4 * slot);

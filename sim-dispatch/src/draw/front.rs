@@ -181,7 +181,8 @@ impl Units<'_> {
             };
             let (primitive, state) = (primitive.without_adjacency(), &self.draw.stream_output);
             stream_output::write(state, &primitive, turn)?;
-            self.setup_rate.serve(turn.now, turn.now, 1);
+            let replicas = self.draw.clip.drawn_replicas().count().max(1);
+            self.setup_rate.serve(turn.now, turn.now, replicas as _);
             if !state.rendering_disabled && primitive.stream == state.render_stream {
                 self.setup.take(&primitive, turn.statistics);
             }

@@ -109,11 +109,7 @@ impl<'a> Merger<'a> {
         let [least, most] = polygon.surface.depth_range;
         for (sample, mask) in live.samples() {
             let offset = tested_at(&self.draw.raster, sample as usize);
-            let interpolate = |pixel| {
-                polygon
-                    .depth
-                    .at(polygon.point(subspan.origin, pixel, offset)) as f32
-            };
+            let interpolate = |pixel| polygon.depth.at(subspan.point(pixel, offset)) as f32;
             let depths = computed
                 .depths
                 .unwrap_or_else(|| std::array::from_fn(interpolate));

@@ -1,5 +1,6 @@
 //! Serves a thread's messages to the URB, the render cache and the pixel interpolator.
 
+use bytemuck::bytes_of;
 use eusim_core::bits::{bit, set_bits};
 use eusim_core::draw::{Draw, Location};
 use eusim_core::platform::Generation;
@@ -102,6 +103,45 @@ impl Write {
         need("payload", end, payload).map(|()| write)
     }
 
+    /// A coarse write, as a write of one subspan. Each pixel comes with the lane that shaded it, and
+    /// the bit of that lane's sample mask at which its samples start.
+    pub fn spread(&self, pixels: [(usize, u32); 4]) -> Self {
+        let is_on = |lane: usize| self.mask >> lane & 1 != 0;
+        let vector = |value: &dyn Fn(usize, u32) -> Option<u32>| {
+            pixels.map(|(lane, bit)| is_on(lane).then(|| value(lane, bit)).flatten().unwrap_or(0))
+        };
+        let mut payload = Vec::new();
+        let mut append = |bytes: &[u8]| {
+            payload.extend(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes));
+            payload.len() - bytes.len() / 4
+        };
+        let colours: [_; 8] = std::array::from_fn(|channel| {
+            vector(&|lane, _| Some(self.colour(lane, channel >= 4)[channel % 4]))
+        });
+        let alphas = vector(&|lane, _| Some(self.alpha(lane).to_bits()));
+        let masks = vector(&|lane, bit| self.sample_mask(lane)?.checked_shr(bit));
+        let depths = vector(&|lane, _| self.depth(lane).map(f32::to_bits));
+        let stencils = vector(&|lane, _| self.stencil(lane).map(u32::from));
+        Self {
+            mask: (0..4).fold(0, |mask, pixel| {
+                mask | u32::from(is_on(pixels[pixel].0)) << pixel
+            }),
+            lanes: Lanes { first: 0, count: 4 },
+            colours: if self.is_dual() {
+                Colours::Dual
+            } else {
+                Colours::Single
+            },
+            colours_at: append(bytes_of(&colours)),
+            alpha_at: Some(append(bytes_of(&alphas))),
+            masks_at: (self.masks_at).map(|_| append(bytes_of(&masks.map(|mask| mask as u16)))),
+            depths_at: self.depths_at.map(|_| append(bytes_of(&depths))),
+            stencils_at: (self.stencils_at).map(|_| append(&stencils.map(|value| value as u8))),
+            payload: payload.into(),
+            ..*self
+        }
+    }
+
     #[inline(always)]
     fn own(&self, lane: usize) -> usize {
         lane - usize::from(self.lanes.first)
@@ -190,6 +230,7 @@ pub(super) fn serve(
             }
         }
         (Graphics::TargetWrite(message), Work::Fragments(fragments)) => {
+            check_rate(fragments, message.coarse, call.message)?;
             // A loop cannot pile writes up without end.
             if fragments.writes.len() == 256 {
                 return Err(Fault::NotModelled(
@@ -201,6 +242,7 @@ pub(super) fn serve(
                 .push(Write::new(generation, draw, message, &call)?);
         }
         (&Graphics::TargetRead { surface, lanes }, Work::Fragments(fragments)) => {
+            check_rate(fragments, false, call.message)?;
             let count = usize::from(lanes.count);
             need("response", 4 * count, call.response)?;
             let Some(target) = RenderTarget::new(generation, from.memory, from.bindings, surface)?
@@ -215,11 +257,28 @@ pub(super) fn serve(
             }
         }
         (Graphics::Interpolate(message), Work::Fragments(fragments)) => {
+            check_rate(fragments, message.coarse, call.message)?;
             interpolate(generation, draw, message, fragments, call)?
         }
         (message, _) => return Err(Fault::WrongStage(*message)),
     }
     Ok(())
+}
+
+/// A thread of coarse pixels sends messages for pixels only in a pixel phase, which no Mesa driver has.
+fn check_rate(fragments: &Fragments, is_coarse: bool, message: &Graphics) -> Result<(), Fault> {
+    if fragments
+        .slots()
+        .take(1)
+        .all(|(_, first)| first.coarse.is_some() == is_coarse)
+    {
+        return Ok(());
+    }
+    let [sent, dispatched] =
+        [is_coarse, !is_coarse].map(|is| if is { "coarse pixel" } else { "pixel" });
+    Err(Fault::NotModelled(format!(
+        "a {message} message per {sent}, from a thread that is dispatched per {dispatched},"
+    )))
 }
 
 /// A message's lanes that are on, each with its subspan.
@@ -249,8 +308,11 @@ fn interpolate(
     if message.at == InterpolateAt::LaneOffsets {
         need("payload", 2 * count, call.payload)?;
     }
-    let from_centre = |offsets: [u8; 2]| offsets.map(|signed| signed & 0xf ^ 8);
     for (lane, subspan) in addressed(fragments, message.lanes, call.mask) {
+        let sides = subspan.size().map(|pixels| 16 * pixels);
+        let from_centre = |signed: [u8; 2]| {
+            [0, 1].map(|axis| signed[axis] & (sides[axis] - 1) ^ (sides[axis] / 2))
+        };
         let offset = match message.at {
             InterpolateAt::Offset(offsets) => from_centre(offsets),
             InterpolateAt::LaneOffsets => {
@@ -259,7 +321,7 @@ fn interpolate(
             InterpolateAt::Sample(sample) => tested_at(&draw.raster, sample.into()),
             InterpolateAt::Centroid => subspan.offset(&draw.raster, lane % 4, Location::Centroid),
         };
-        let point = subspan.polygon.point(subspan.origin, lane % 4, offset);
+        let point = subspan.point(lane % 4, offset);
         let [first, second] = barycentric_dwords(generation, lane);
         [[call.response[first]], [call.response[second]]] =
             subspan.polygon.barycentrics([point], message.linear);

@@ -2,7 +2,10 @@
 //! each thread takes all that it can reach with it.
 
 mod assembly;
+mod attributes;
 mod clip;
+mod coarse;
+mod conservative;
 mod fetch;
 mod fragment;
 mod front;
@@ -22,7 +25,7 @@ mod windower;
 use eusim_core::counters::DrawCounters;
 use eusim_core::draw::{Draw, Topology, UrbAllocation};
 use eusim_core::size::{Bytes, Grfs};
-use eusim_core::state::{PayloadState, Stage};
+use eusim_core::state::{FragmentPayload, PayloadState, Stage};
 use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
@@ -47,12 +50,23 @@ fn shader_of(draw: &Draw, stage: Stage) -> Option<usize> {
     shaders.position(|shader| shader.payload.stage() == stage)
 }
 
+/// One for each enabled width.
+fn fragment_payloads(draw: &Draw) -> impl Iterator<Item = &FragmentPayload> {
+    (draw.shaders.iter()).filter_map(|shader| match &shader.payload {
+        PayloadState::Fs(payload) => Some(payload),
+        _ => None,
+    })
+}
+
 fn check(draw: &Draw, kernels: usize) -> Result<(), DispatchError> {
     let has = |stage| shader_of(draw, stage).is_some();
     let stages = || draw.shaders.iter().map(|shader| shader.payload.stage());
     let is_repeated =
         |stage| stage != Stage::Fs && stages().filter(|&own| own == stage).count() > 1;
-    let lacks_attributes = |payload: &PayloadState| matches!(payload, PayloadState::Fs(payload) if payload.attributes as usize > draw.attributes.len() || payload.primitive_attributes > 0 && !has(Stage::Mesh));
+    let lacks_attributes = |payload: &FragmentPayload| {
+        payload.attributes as usize > draw.attributes.len()
+            || payload.primitive_attributes > 0 && !has(Stage::Mesh)
+    };
     let patch_size = match draw.fetch.topology {
         Topology::PatchList(size) => Some(size),
         _ => None,
@@ -129,9 +143,7 @@ fn check(draw: &Draw, kernels: usize) -> Result<(), DispatchError> {
             "a shader has at most 32 instances",
         ),
         (
-            draw.shaders
-                .iter()
-                .any(|shader| lacks_attributes(&shader.payload)),
+            fragment_payloads(draw).any(lacks_attributes),
             "the fragment payload has attributes that setup does not make",
         ),
         (
@@ -139,6 +151,10 @@ fn check(draw: &Draw, kernels: usize) -> Result<(), DispatchError> {
             "a pixel has 1, 2, 4, 8 or 16 samples",
         ),
         (draw.clip.viewports.is_empty(), "a draw needs a viewport"),
+        (
+            draw.pixel.per_sample && fragment_payloads(draw).any(|payload| payload.coarse),
+            "a fragment shader cannot be dispatched both per sample and per coarse pixel",
+        ),
     ];
     match rules.into_iter().find(|&(is_broken, _)| is_broken) {
         Some((_, rule)) => Err(DispatchError::State(rule.into())),

@@ -242,6 +242,7 @@ impl Thread<'_> {
             FieldKind::TessCoord(dimension) => self.per_lane(dwords, |lane| {
                 lane.identity.tess_coord[dimension as usize].to_bits()
             }),
+            FieldKind::Zeros => dwords.fill(0),
             FieldKind::PatchAttribute { slot } => {
                 let entry = patch.dwords().unwrap_or_default().iter();
                 for (dword, &value) in dwords

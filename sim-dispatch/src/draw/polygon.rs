@@ -44,12 +44,15 @@ pub(super) struct Plane {
 }
 
 impl Plane {
-    /// The corners must not lie on one line.
+    /// If the corners lie on one line, it has the first one's value everywhere.
     pub fn new(corners: &[Corner; 3], value: impl Fn(&Corner) -> f64) -> Self {
         let [a, b, c] = corners.map(|corner| corner.at.map(|at| at as f64));
         let first = value(&corners[0]);
         let (to_b, to_c) = (value(&corners[1]) - first, value(&corners[2]) - first);
-        let scale = SUBPIXELS as f64 / area(corners.map(|corner| corner.at)) as f64;
+        let scale = match area(corners.map(|corner| corner.at)) {
+            0 => 0.0,
+            area => SUBPIXELS as f64 / area as f64,
+        };
         Self {
             value: first,
             slopes: [
@@ -68,13 +71,15 @@ impl Plane {
 /// What all polygons of one primitive share.
 #[derive(Clone)]
 pub(super) struct Surface {
-    /// For each component: its value at the first vertex, and its changes to the other two. Those
-    /// of the per-primitive attributes come last.
+    /// For each component: its value at the first vertex, and its changes to the other two or,
+    /// with the attributes bypass, its values there. Those of the per-primitive attributes come last.
     pub attributes: Arc<[[u32; 3]]>,
     pub topology_code: u32,
     pub is_back: bool,
     pub layer: u32,
     pub viewport: u32,
+    /// The size of coarse pixel that the primitive asks for, as two half floats.
+    pub coarse_size: u32,
     pub depth_range: [f32; 2],
     pub falloff: Option<Falloff>,
 }
@@ -125,17 +130,6 @@ impl Polygon {
                 .map(|own| Plane::new(corners, |corner| corner.weights[own] * corner.rhw)),
             linear: [0, 1].map(|own| Plane::new(corners, |corner| corner.linear[own])),
         }
-    }
-
-    /// Where a place lies from the origin: `offset` sixteenths into a pixel of a subspan.
-    #[inline(always)]
-    pub fn point(&self, subspan: [u32; 2], pixel: usize, offset: [u8; 2]) -> [f64; 2] {
-        let along = |axis: usize| {
-            let sixteenths =
-                16 * (subspan[axis] + (pixel as u32 >> axis & 1)) + u32::from(offset[axis]);
-            f64::from(sixteenths) / 16.0 - self.origin[axis]
-        };
-        [along(0), along(1)]
     }
 
     /// The first barycentric of each point, and the second.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eusim_core::bits::set_bits;
 use eusim_core::draw::{Raster, Rectangle};
 
+use super::conservative::Outline;
 use super::polygon::{Polygon, SUBPIXELS};
 
 pub(super) const CENTRE: [u8; 2] = [8, 8];
@@ -13,6 +14,8 @@ pub(super) struct Shape {
     pub polygon: Arc<Polygon>,
     /// Clockwise, in subpixels. A triangle repeats one.
     pub corners: [[i64; 2]; 4],
+    /// In conservative rasterization it decides the coverage, and `corners` only bound it.
+    pub outline: Option<Outline>,
     pub bounds: Rectangle,
     pub pattern: Option<Pattern>,
 }
@@ -128,7 +131,12 @@ impl<'a> Scan<'a> {
         } = &self.shape;
         let (mut first, mut end) = (i64::from(bounds.min[0]), i64::from(bounds.end[0]));
         let mut is_empty = !(bounds.min[1]..bounds.end[1]).contains(&row);
-        for (index, from) in corners.iter().enumerate() {
+        if let Some(outline) = &self.shape.outline {
+            let [left, right] = outline.touched(row);
+            (first, end) = (first.max(left), end.min(right));
+        }
+        let edges = if self.shape.outline.is_some() { 0 } else { 4 };
+        for (index, from) in corners[..edges].iter().enumerate() {
             let to = corners[(index + 1) % 4];
             let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
             let excludes = dy > 0 || dy == 0 && dx < 0;

@@ -5,15 +5,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use eusim_core::counters::Statistics;
-use eusim_core::draw::{Attribute, DepthFormat, Draw, Face, Override, Rectangle, Reorder};
-use eusim_core::state::PayloadState;
+use eusim_core::draw::{DepthFormat, Draw, Face, Rectangle, Reorder, Replica};
 
-use super::assembly::{Kind, Primitive, Vertex};
+use super::assembly::{Kind, Primitive};
+use super::attributes::{Attributes, Sources};
 use super::clip::{ClipVertex, Clipper};
-use super::polygon::{Corner, Falloff, Plane, Polygon, SUBPIXELS, Surface, area, float_bits};
+use super::conservative::Outline;
+use super::polygon::{Corner, Falloff, Plane, Polygon, SUBPIXELS, Surface, area};
 use super::scan::{Pattern, Shape, is_multisampled};
 
-/// Dwords of a vertex's header. The first two are also those of a mesh primitive's.
+/// Dwords of a vertex's header. The first three are also those of a mesh primitive's.
+const COARSE_SIZE: u32 = 0;
 const LAYER: u32 = 1;
 const VIEWPORT: u32 = 2;
 const POINT_WIDTH: u32 = 3;
@@ -25,18 +27,13 @@ pub(super) struct Setup<'a> {
     pub shapes: VecDeque<Shape>,
     /// The pixels that the line stipple has advanced along its strip.
     stippled: i64,
-    /// The dwords of a primitive's data that the fragment shader gets.
-    constants: std::ops::Range<u32>,
+    attributes: Attributes<'a>,
 }
 
 /// A point, a line or a triangle.
 struct Simple<'a> {
-    /// A point or a line repeats its first.
-    vertices: [&'a Vertex; 3],
-    provoking: &'a Vertex,
-    data: Option<&'a Vertex>,
-    kind: Kind,
-    id: u32,
+    sources: Sources<'a>,
+    coarse_size: u32,
     layer: u32,
     viewport: u32,
     bounds: Rectangle,
@@ -44,15 +41,31 @@ struct Simple<'a> {
     depth_offset: f64,
 }
 
+impl Simple<'_> {
+    /// The planes of its polygon pass through `planes`.
+    fn shape(
+        &self,
+        surface: Surface,
+        planes: &[Corner; 3],
+        corners: [[i64; 2]; 4],
+        pattern: Option<Pattern>,
+    ) -> Shape {
+        let mut polygon = Polygon::new(surface, planes);
+        polygon.depth.value += self.depth_offset;
+        Shape {
+            polygon: Arc::new(polygon),
+            corners,
+            outline: None,
+            bounds: self.bounds,
+            pattern,
+        }
+    }
+}
+
 impl<'a> Setup<'a> {
     pub fn new(draw: &'a Draw) -> Self {
-        let slots = draw.shaders.iter().map(|shader| match shader.payload {
-            PayloadState::Fs(payload) => payload.primitive_attributes,
-            _ => 0,
-        });
-        let first = 8 * draw.meshes.primitive_read_offset.0;
         Self {
-            constants: first..first + 4 * slots.max().unwrap_or(0),
+            attributes: Attributes::new(draw),
             draw,
             shapes: VecDeque::new(),
             stippled: 0,
@@ -62,8 +75,10 @@ impl<'a> Setup<'a> {
     /// Counts the primitives that go into the clipper, and those that come out.
     pub fn take(&mut self, primitive: &Primitive, statistics: &mut Statistics) {
         let mut take = |order: &[usize], edges: [bool; 3]| {
-            statistics.clipper_invocations += 1;
-            statistics.clipper_primitives += self.take_simple(primitive, order, edges);
+            for replica in self.draw.clip.drawn_replicas() {
+                statistics.clipper_invocations += 1;
+                statistics.clipper_primitives += self.take_simple(primitive, replica, order, edges);
+            }
         };
         match primitive.kind {
             Kind::Point => take(&[0], [true; 3]),
@@ -73,31 +88,38 @@ impl<'a> Setup<'a> {
         }
     }
 
-    fn take_simple(&mut self, primitive: &Primitive, order: &[usize], edges: [bool; 3]) -> u64 {
+    fn take_simple(
+        &mut self,
+        primitive: &Primitive,
+        (position, replica): (u32, &Replica),
+        order: &[usize],
+        edges: [bool; 3],
+    ) -> u64 {
         let (clip, raster) = (&self.draw.clip, &self.draw.raster);
         let provoking = primitive.provoking(raster.provoking);
+        // Barycentrics and attributes count the vertices from this place in `order`.
+        let first = (order.iter()).position(|&at| raster.provoking.comes_first && at == provoking);
+        let (first, provoking) = (first.unwrap_or(0), &primitive.vertices[provoking]);
         let header = |dword| match &primitive.data {
             Some(data) if self.draw.meshes.entry.primitive_header => data.dword(dword),
             Some(_) => 0,
             None => provoking.dword(dword),
         };
-        let viewport =
-            Some(header(VIEWPORT)).filter(|&index| (index as usize) < clip.viewports.len());
+        let viewport = (header(VIEWPORT).checked_add(replica.viewport_offset))
+            .filter(|&index| (index as usize) < clip.viewports.len());
         let viewport = viewport.unwrap_or(0);
         let clipper = Clipper {
             state: clip,
             viewport: &clip.viewports[viewport as usize],
         };
         let vertices =
-            [0, 1, 2].map(|number| &primitive.vertices[*order.get(number).unwrap_or(&order[0])]);
-        let own = [0, 1, 2].map(|number| {
-            ClipVertex::new(
-                vertices[number],
-                number,
-                edges[number] && vertices[number].edge,
-            )
-        });
+            [0, 1, 2].map(|number| &primitive.vertices[order[(first + number) % order.len()]]);
+        let own = [0, 1, 2].map(|number| clipper.vertex(vertices[number], position, number));
         let mut clipped = own[..order.len()].to_vec();
+        clipped.rotate_right(first);
+        for (vertex, is_outer) in clipped.iter_mut().zip(edges) {
+            vertex.edge &= is_outer;
+        }
         clipper.clip(&mut clipped);
         if clipped.len() < order.len() {
             return 0;
@@ -107,16 +129,18 @@ impl<'a> Setup<'a> {
             .map(|vertex| corner(&clipper, vertex, &own))
             .collect();
         let simple = Simple {
-            vertices,
-            provoking,
-            data: primitive.data.as_ref(),
-            kind: primitive.kind,
-            id: primitive.id,
-            layer: if clip.layered {
-                header(LAYER) & 0x7ff
-            } else {
-                0
+            sources: Sources {
+                primitive,
+                vertices,
+                provoking,
             },
+            coarse_size: header(COARSE_SIZE),
+            layer: replica.layer_offset
+                + if clip.layered {
+                    header(LAYER) & 0x7ff
+                } else {
+                    0
+                },
             viewport,
             bounds: clipper.viewport.bounds.intersection(Rectangle::SCREEN),
             is_back: false,
@@ -137,12 +161,13 @@ impl<'a> Setup<'a> {
         let fan = || (2..corners.len()).map(|last| [corners[0], corners[last - 1], corners[last]]);
         let area_of = |corners: &[Corner; 3]| area(corners.map(|corner| corner.at));
         let total: i64 = fan().map(|corners| area_of(&corners)).sum();
-        simple.is_back = (total > 0) != raster.front_is_clockwise;
+        // Only conservative rasterization fills a triangle with no area, which is a back face.
+        simple.is_back =
+            (total > 0) != raster.front_is_clockwise || total == 0 && raster.conservative;
+        let largest = || fan().max_by_key(|corners| area_of(corners).abs());
         let face = raster.faces[usize::from(simple.is_back)];
         if raster.depth_offset.enabled.get(face as usize) == Some(&true)
-            && let Some(largest) = fan()
-                .max_by_key(|corners| area_of(corners).abs())
-                .filter(|_| total != 0)
+            && let Some(largest) = largest().filter(|_| total != 0)
         {
             simple.depth_offset = self.depth_offset(&largest);
         }
@@ -160,6 +185,16 @@ impl<'a> Setup<'a> {
             Face::Solid => {
                 let surface = self.surface(&simple, false);
                 let pattern = raster.polygon_stipple.as_ref().map(|_| Pattern::Stipple);
+                if let Some(planes) = raster.conservative.then(largest).flatten() {
+                    // The pieces of a fan would overlap, so the outline is the whole polygon's.
+                    let outline = Outline(corners.iter().map(|corner| corner.at).collect());
+                    let bounding = outline.bounding_corners();
+                    let shape = simple.shape(surface, &planes, bounding, pattern);
+                    return self.shapes.push_back(Shape {
+                        outline: Some(outline),
+                        ..shape
+                    });
+                }
                 // Snapping can turn a sliver of the fan over, onto its neighbours.
                 for corners in fan().filter(|corners| area_of(corners).signum() == total.signum()) {
                     self.add(&simple, &surface, &corners, pattern);
@@ -266,9 +301,14 @@ impl<'a> Setup<'a> {
     fn point(&mut self, simple: &Simple, centre: Corner, is_sprite: bool) {
         let raster = &self.draw.raster;
         let [least, most] = raster.point_width_range;
-        let width = raster
-            .point_width
-            .unwrap_or_else(|| simple.provoking.float(POINT_WIDTH).max(least).min(most));
+        let width = raster.point_width.unwrap_or_else(|| {
+            simple
+                .sources
+                .provoking
+                .float(POINT_WIDTH)
+                .max(least)
+                .min(most)
+        });
         let (mut surface, mut radius) = (
             self.surface(simple, is_sprite),
             f64::from(width.min(2048.0)) / 2.0,
@@ -281,7 +321,7 @@ impl<'a> Setup<'a> {
         let corners = [[0, 0], [1, 0], [1, 1], [0, 1]].map(|[x, y]: [i64; 2]| {
             let corner = centre.moved([(2 * x - 1) * half, (2 * y - 1) * half]);
             let weights = [x as f64, y as f64];
-            match is_sprite {
+            match is_sprite && self.attributes.vary_over_points() {
                 true => Corner {
                     weights,
                     linear: weights,
@@ -318,61 +358,18 @@ impl<'a> Setup<'a> {
         if winding == 0 {
             return;
         }
-        let mut polygon = Polygon::new(surface.clone(), &first);
-        polygon.depth.value += simple.depth_offset;
         let mut corners = [0, 1, 2, 3].map(|index| corners[index % corners.len()].at);
         if winding < 0 {
             corners.reverse();
         }
-        self.shapes.push_back(Shape {
-            polygon: Arc::new(polygon),
-            corners,
-            bounds: simple.bounds,
-            pattern,
-        });
+        (self.shapes).push_back(simple.shape(surface.clone(), &first, corners, pattern));
     }
 
     fn surface(&self, simple: &Simple, is_sprite: bool) -> Surface {
-        let one = 1f32.to_bits();
-        let component = |attribute: &Attribute, component: usize| {
-            let slot = attribute.slot + u32::from(attribute.two_sided && simple.is_back);
-            let dword = 4 * slot + component as u32;
-            match attribute.overrides[component] {
-                _ if is_sprite && attribute.sprite => match component {
-                    0 => [0, one, 0],
-                    1 if self.draw.raster.sprite_origin_is_lower_left => {
-                        [one, 0, (-1f32).to_bits()]
-                    }
-                    1 => [0, 0, one],
-                    2 => [0; 3],
-                    _ => [one, 0, 0],
-                },
-                Some(Override::Zero) => [0; 3],
-                Some(Override::One) => [one, 0, 0],
-                Some(Override::PrimitiveId) => [simple.id, 0, 0],
-                _ if attribute.flat || is_sprite => [simple.provoking.dword(dword), 0, 0],
-                _ => {
-                    let [a, b, c] = simple.vertices.map(|vertex| vertex.float(dword));
-                    let change = |to: f32| {
-                        if to == a {
-                            0
-                        } else {
-                            float_bits((to - a).into())
-                        }
-                    };
-                    [a.to_bits(), change(b), change(c)]
-                }
-            }
-        };
-        let attributes = &self.draw.attributes;
-        let components =
-            (0..4 * attributes.len()).map(|index| component(&attributes[index / 4], index % 4));
-        let constant = |dword| [simple.data.map_or(0, |data| data.dword(dword)), 0, 0];
         Surface {
-            attributes: components
-                .chain(self.constants.clone().map(constant))
-                .collect(),
-            topology_code: simple.kind.topology_code(),
+            attributes: (self.attributes).of(&simple.sources, simple.is_back, is_sprite),
+            topology_code: simple.sources.primitive.kind.topology_code(),
+            coarse_size: simple.coarse_size,
             is_back: simple.is_back,
             layer: simple.layer,
             viewport: simple.viewport,

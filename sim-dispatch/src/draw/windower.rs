@@ -12,12 +12,13 @@ use eusim_isa::{Location as Operand, Opcode, Register};
 use eusim_units::Quad;
 use eusim_units::timing::{Cycle, Throttle};
 
-use super::Work;
+use super::coarse::{self, Coarse, Coarsener};
 use super::front::Turn;
 use super::merger::Merger;
 use super::messages::Write;
 use super::polygon::Polygon;
 use super::scan::{CENTRE, Coverage, Scan, Shape, tested_at};
+use super::{Work, fragment_payloads};
 use crate::DispatchError;
 use crate::job::{Group, Program};
 
@@ -34,12 +35,21 @@ pub(super) struct Subspan {
     pub covered: Coverage,
     /// What it may still write.
     pub live: Coverage,
+    /// Present in dispatch per coarse pixel. Then `live` has a bit for each coarse pixel, and the
+    /// samples are in the parts.
+    pub coarse: Option<Box<Coarse>>,
 }
 
 impl Subspan {
     /// Where in a pixel `location` is, in sixteenths.
     #[inline(always)]
     pub fn offset(&self, raster: &Raster, pixel: usize, location: Location) -> [u8; 2] {
+        if let Some(coarse) = &self.coarse {
+            return match location {
+                Location::Centroid => coarse.centroid(raster, pixel),
+                _ => coarse.centre(),
+            };
+        }
         match (location, self.sample) {
             (Location::Centre, _) | (Location::Sample, None) => CENTRE,
             (_, Some(sample)) => tested_at(raster, sample.into()),
@@ -48,6 +58,23 @@ impl Subspan {
                 mask => tested_at(raster, mask.trailing_zeros() as usize),
             },
         }
+    }
+
+    /// The width and height of what a lane shades, in pixels.
+    #[inline(always)]
+    pub fn size(&self) -> [u8; 2] {
+        self.coarse.as_ref().map_or([1; 2], |coarse| coarse.size)
+    }
+
+    /// Where a place lies from the polygon's origin: `offset` sixteenths into what a lane shades.
+    #[inline(always)]
+    pub fn point(&self, pixel: usize, offset: [u8; 2]) -> [f64; 2] {
+        let size = self.size();
+        let along = |axis: usize| {
+            let corner = self.origin[axis] + (pixel as u32 >> axis & 1) * u32::from(size[axis]);
+            f64::from(16 * corner + u32::from(offset[axis])) / 16.0 - self.polygon.origin[axis]
+        };
+        [along(0), along(1)]
     }
 
     /// Where `location` is in each pixel, from the polygon's origin.
@@ -59,7 +86,7 @@ impl Subspan {
         }
         let mut points = [[0.0; 2]; 4];
         for (pixel, point) in points.iter_mut().enumerate() {
-            *point = self.polygon.point(self.origin, pixel, offsets[pixel]);
+            *point = self.point(pixel, offsets[pixel]);
         }
         points
     }
@@ -79,18 +106,15 @@ impl Subspan {
         [0, 1].map(|axis| self.origin[axis] + (pixel as u32 >> axis & 1))
     }
 
-    /// What two subspans have in common if one must wait for the other.
-    fn place(&self, order: Order) -> [u32; 4] {
+    /// Two subspans have one of these in common if one must wait for the other.
+    fn places(&self, order: Order) -> impl Iterator<Item = [u32; 4]> {
         let sample = self
             .sample
             .filter(|_| order == Order::BySample)
             .unwrap_or(0);
-        [
-            self.origin[0],
-            self.origin[1],
-            self.polygon.surface.layer,
-            sample.into(),
-        ]
+        let parts = (self.coarse.as_ref()).map_or(std::slice::from_ref(self), |own| &own.parts);
+        let layer = self.polygon.surface.layer;
+        (parts.iter()).map(move |part| [part.origin[0], part.origin[1], layer, sample.into()])
     }
 }
 
@@ -142,6 +166,8 @@ pub(super) struct Windower<'a> {
     widths: Vec<Width>,
     merger: Merger<'a>,
     scan: Option<Scan<'a>>,
+    /// Present if the shader is dispatched per coarse pixel.
+    coarsener: Option<Coarsener<'a>>,
     pending: VecDeque<Subspan>,
     /// If the shader must see earlier primitives' results: the places that are under way.
     scoreboard: Option<(Order, HashSet<[u32; 4]>)>,
@@ -209,6 +235,9 @@ impl<'a> Windower<'a> {
             draw,
             merger: Merger::new(generation, draw)?,
             scan: None,
+            coarsener: (fragment_payloads(draw).any(|payload| payload.coarse))
+                .then(|| Coarsener::new(generation, draw))
+                .transpose()?,
             pending: VecDeque::new(),
             scoreboard: orders.max().map(|order| (order, HashSet::new())),
             widths,
@@ -247,6 +276,7 @@ impl<'a> Windower<'a> {
             turn.moved = true;
             let Some((origin, covered)) = scan.next() else {
                 self.scan = None;
+                self.admit_coarse_row();
                 break;
             };
             let now = turn.now.max(self.set_up);
@@ -257,13 +287,34 @@ impl<'a> Windower<'a> {
                 sample: None,
                 covered,
                 live: covered,
+                coarse: None,
             };
             self.merger.before_shading(&mut subspan, turn)?;
-            if subspan.live.0 != 0 && !self.widths.is_empty() {
-                self.admit(subspan);
+            if subspan.live.0 == 0 || self.widths.is_empty() {
+                continue;
+            }
+            if let Some(outline) = &scan.shape.outline
+                && self.draw.pixel.inner_coverage
+            {
+                let whole = (0..4).filter(|&pixel| outline.covers(subspan.pixel(pixel)));
+                let whole = whole.fold(0, |pixels, pixel| pixels | 1 << pixel);
+                subspan.covered = subspan.covered.within_pixels(whole);
+            }
+            if (self.coarsener.as_ref()).is_some_and(|own| own.is_past_row(origin)) {
+                self.admit_coarse_row();
+            }
+            match &mut self.coarsener {
+                Some(coarsener) => coarsener.add(subspan, turn.memory)?,
+                None => self.admit(subspan),
             }
         }
         Ok(())
+    }
+
+    fn admit_coarse_row(&mut self) {
+        if let Some(row) = self.coarsener.as_mut().map(Coarsener::finish_row) {
+            row.for_each(|subspan| self.admit(subspan));
+        }
     }
 
     #[inline]
@@ -287,22 +338,27 @@ impl<'a> Windower<'a> {
     #[inline]
     fn release(&mut self) {
         while let Some((order, places)) = &mut self.scoreboard
-            && (self.held.front()).is_some_and(|subspan| places.insert(subspan.place(*order)))
+            && let Some(subspan) = self.held.front()
+            && !subspan.places(*order).any(|own| places.contains(&own))
         {
+            places.extend(subspan.places(*order));
             self.pending.extend(self.held.pop_front());
         }
     }
 
-    /// The slot that each of the pending subspans would get, as far as they fit.
+    /// The slot that each of the pending subspans would get, as far as they fit. A thread has one
+    /// size of coarse pixel.
     fn slots(&self, width: &Width) -> impl Iterator<Item = usize> {
         let (mut slot, mut previous) = (0, None);
+        let size = self.pending.front().map(Subspan::size);
         self.pending.iter().map_while(move |subspan| {
             let polygon = Arc::as_ptr(&subspan.polygon);
             if previous.replace(polygon) != Some(polygon) {
                 slot = usize::next_multiple_of(slot, width.subspans);
             }
             slot += 1;
-            (slot <= width.polygons * width.subspans).then_some(slot - 1)
+            (slot <= width.polygons * width.subspans && Some(subspan.size()) == size)
+                .then_some(slot - 1)
         })
     }
 
@@ -341,10 +397,14 @@ impl<'a> Windower<'a> {
         while let Some(fragments) = self.unmerged.front_mut().and_then(Option::take) {
             self.unmerged.pop_front();
             self.merged += 1;
-            self.merger.merge(&fragments, turn)?;
+            match self.coarsener {
+                Some(_) => coarse::spread(&fragments, self.draw.raster.samples.len())
+                    .try_for_each(|fine| self.merger.merge(&fine, turn))?,
+                None => self.merger.merge(&fragments, turn)?,
+            }
             if let Some((order, places)) = &mut self.scoreboard {
-                for (_, subspan) in fragments.slots() {
-                    places.remove(&subspan.place(*order));
+                for place in fragments.slots().flat_map(|(_, own)| own.places(*order)) {
+                    places.remove(&place);
                 }
             }
         }

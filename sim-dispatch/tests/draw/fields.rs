@@ -55,7 +55,7 @@ fn expected(field: FieldKind, pixel: [usize; 2]) -> f32 {
         FieldKind::SourceDepth => blend(centre, DEPTHS),
         FieldKind::SourceW => w_at(centre),
         FieldKind::PositionOffsets | FieldKind::SampleOffsets => SAMPLE[0].into(),
-        FieldKind::SampleMask => 1.0,
+        FieldKind::SampleMask | FieldKind::RequestedCoarseSize => 1.0,
         // A plane's change with X.
         FieldKind::DepthWPlanes => (DEPTHS[1] - DEPTHS[0]) / 64.0,
         FieldKind::PerspPlanes | FieldKind::DepthWAndPerspPlanes => 1.0 / W[1] / 64.0,
@@ -69,7 +69,7 @@ fn expected(field: FieldKind, pixel: [usize; 2]) -> f32 {
 fn probe(field: FieldKind, xe2: bool) -> (usize, &'static str, usize) {
     match field {
         FieldKind::Header => (12, "<0,1,0>UD", 4),
-        FieldKind::PushConstants => (0, "<0,1,0>F", 4),
+        FieldKind::PushConstants | FieldKind::RequestedCoarseSize => (0, "<0,1,0>F", 4),
         FieldKind::SubspanCoordinates => (8, "<2,4,0>UW", 2),
         FieldKind::PositionOffsets => (0, "<16,8,2>UB", 1),
         FieldKind::SampleOffsets => (0, "<0,1,0>UB", 1),
@@ -102,6 +102,9 @@ fn everything(platform: &str) -> Rig {
         persp_planes: planes,
         linear_planes: planes,
         sample_offsets: planes,
+        coarse: false,
+        requested_coarse_size: planes,
+        attributes_bypass: false,
         push_constants: Units32(1),
         primitive_attributes: 0,
         attributes: 1,

@@ -119,3 +119,35 @@ fn only_whole_primitives_are_streamed_out() {
         (2, 4)
     );
 }
+
+#[test]
+fn packing_closes_the_gaps_after_the_ids_are_generated() {
+    const R64G64B64A64_PASSTHRU: u32 = 0x1bc;
+    let mut rig = streaming(Topology::PointList, 100);
+    let declarations = (0..4).map(|slot| Declaration {
+        buffer: 0,
+        slot: Some(slot),
+        components: 0xf,
+    });
+    rig.draw.shaders.clear();
+    rig.code.clear();
+    let output = &mut rig.draw.stream_output;
+    output.declarations = Some([declarations.collect(), vec![], vec![], vec![]]);
+    output.buffers[0].as_mut().unwrap().pitch = 64;
+    rig.load(&[[[1., 2., 3., 4.], [5., 6., 7., 8.], [9., 10., 11., 12.]]]);
+    // Y and W, eight dwords, the second 64-bit component alone, and then Z and W of a fourth element.
+    let fetch = &mut rig.draw.fetch;
+    fetch.elements[1].format = R64G64B64A64_PASSTHRU;
+    fetch.elements[2] = fetch.elements[1];
+    fetch.elements[2].components[2] = ComponentControl::NoStore;
+    fetch.elements.push(fetch.elements[0]);
+    for (element, disabled) in fetch.elements.iter_mut().zip([0b0101, 0, 0b1101, 0b0011]) {
+        element.disabled_components = disabled;
+    }
+    let value = GeneratedValue::Constant(99f32.to_bits());
+    fetch.generated = vec![Generated { dword: 14, value }];
+    assert_eq!(
+        streamed(&mut rig, 1).0,
+        [2, 4, 5, 6, 7, 8, 9, 10, 11, 12, 7, 8, 99, 4, 0, 0]
+    );
+}

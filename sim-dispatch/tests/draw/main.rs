@@ -1,17 +1,22 @@
 //! The fixed functions of the 3D pipeline, around handwritten shaders for Gen12.
 
+mod barycentrics;
 mod checked;
+mod coarse;
+mod conservative;
 mod fields;
 mod geometry;
 mod merger;
 mod mesh;
 mod raster;
+mod replicas;
 mod threads;
 
 use std::sync::Arc;
 
 use eusim_core::counters::DrawCounters;
 use eusim_core::draw::*;
+use eusim_core::layout::Choices;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{FragmentPayload, PayloadState, SimdWidth, VertexPayload};
@@ -159,6 +164,9 @@ impl Rig {
                 persp_planes: false,
                 linear_planes: false,
                 sample_offsets: false,
+                coarse: false,
+                requested_coarse_size: false,
+                attributes_bypass: false,
                 push_constants: Units32(0),
                 primitive_attributes: 0,
                 attributes: 1,
@@ -177,6 +185,13 @@ impl Rig {
                 urb_read_length: Units32(2),
             })));
         self.code.push(VERTEX_SHADER.into());
+        self
+    }
+
+    /// Changes the first shader's payload by the words of `eusim layout`.
+    fn with(mut self, words: &str) -> Self {
+        let payload = &mut self.draw.shaders[0].payload;
+        *payload = Choices::change(*payload, words).unwrap().state;
         self
     }
 

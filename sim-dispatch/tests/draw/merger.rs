@@ -4,7 +4,7 @@ use eusim_core::draw::*;
 
 use crate::{ADDITIVE, Rig, SIZE, SPARE, at, everywhere, factor, one_if};
 
-fn buffer(address: u64) -> DepthSurface {
+pub fn buffer(address: u64) -> DepthSurface {
     DepthSurface {
         address,
         pitch: 128,

@@ -85,6 +85,8 @@ pub struct TargetWrite {
     /// Of the blend state.
     pub index: u8,
     pub source0_alpha: bool,
+    /// Each lane's outputs go to all pixels of its coarse pixel.
+    pub coarse: bool,
     /// Before Xe2, the fragment shader's state says this and not the message.
     pub parts: Option<TargetParts>,
 }
@@ -110,10 +112,13 @@ pub struct TargetParts {
 pub struct Interpolate {
     pub lanes: Lanes,
     pub linear: bool,
+    /// It evaluates in coarse pixels.
+    pub coarse: bool,
     pub at: InterpolateAt,
 }
 
-/// Offsets are signed sixteenths of a pixel from its centre, in four bits.
+/// Offsets are signed sixteenths of a pixel from its centre, in four bits. In a coarse pixel they
+/// have one more bit for each doubling of its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InterpolateAt {
     Offset([u8; 2]),
@@ -237,7 +242,6 @@ pub(super) fn render_cache(request: Request) -> Decoded {
     let subtype = request.field(TARGET_SUBTYPE);
     let from_xe2 = request.generation >= Generation::Xe2;
     match request.field(TARGET_OPERATION) {
-        _ if request.field(TARGET_COARSE) != 0 => return Err("a write of coarse pixels"),
         12 => {}
         13 if !from_xe2 => {
             let lanes = request.lanes(0, 16 >> (subtype & 1));
@@ -267,6 +271,7 @@ pub(super) fn render_cache(request: Request) -> Decoded {
         header: !from_xe2 && request.field(HEADER_PRESENT) != 0,
         index: index.of(extended) as u8,
         source0_alpha: SOURCE0_ALPHA.is_set(extended),
+        coarse: request.field(TARGET_COARSE) != 0,
         parts: from_xe2.then(|| TargetParts {
             mask: bit(12).is_set(extended),
             depth: bit(13).is_set(extended),
@@ -276,14 +281,21 @@ pub(super) fn render_cache(request: Request) -> Decoded {
 }
 
 pub(super) fn interpolator(request: Request) -> Decoded {
-    if request.field(INTERPOLATOR_COARSE) != 0 {
-        return Err("interpolation in coarse pixels");
-    }
+    let coarse = request.field(INTERPOLATOR_COARSE) != 0;
     let [low, high] = [bits(3, 0), bits(7, 4)].map(|field| request.field(field) as u8);
     Ok(Message::Graphics(Graphics::Interpolate(Interpolate {
         lanes: request.lanes(0, 8 << request.field(INTERPOLATOR_SIMD16)),
         linear: request.field(INTERPOLATOR_LINEAR) != 0,
+        coarse,
         at: match request.field(INTERPOLATOR_MODE) {
+            0 if coarse => {
+                return Err(
+                    "the pixel interpolator's mapping of coarse pixels to pixels (a coarse message cannot have an immediate offset)",
+                );
+            }
+            1 if coarse => {
+                return Err("interpolation at a sample of a coarse pixel, which is reserved");
+            }
             0 => InterpolateAt::Offset([low, high]),
             1 => InterpolateAt::Sample(high),
             2 => InterpolateAt::Centroid,

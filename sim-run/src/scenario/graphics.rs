@@ -92,6 +92,9 @@ pub struct StageState {
     pub tiled: Option<bool>,
     pub computes_depth: Option<bool>,
     pub computes_mask: Option<bool>,
+    /// The width and height of a coarse pixel.
+    pub coarse_size: Option<[u8; 2]>,
+    pub conservative: Option<bool>,
 
     pub simd: Option<u32>,
     pub threads_per_group: Option<u16>,

@@ -199,6 +199,10 @@ pub(super) fn programmed(
             "`state.{stage}.corrupt`: the payload has no field `{name}`"
         ));
     }
+    let is_coarse = matches!(draw.shaders[0].payload, PayloadState::Fs(payload) if payload.coarse);
+    if !draw.coarse.rates.is_empty() && !is_coarse {
+        return Err("`state.fs.coarse_size` has no effect, since the shader is dispatched per pixel; if it was compiled for coarse pixels, add `coarse` to `state.fs.with`".into());
+    }
     if stage == Stage::Gs && draw.geometry.vertex_size == Bytes(0) {
         return Err(
             "`state.gs.vertex_size` is missing: the bytes of an output vertex, a multiple of 32"

@@ -1,6 +1,6 @@
 //! Lays the user's `[state.STAGE]` over a draw.
 
-use eusim_core::draw::{Attribute, Draw, MeshEntry, OutputTopology, Shader};
+use eusim_core::draw::{Attribute, Draw, MeshEntry, OutputTopology, Shader, ShadingRate};
 use eusim_core::layout::{Choices, FieldKind};
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
@@ -70,6 +70,20 @@ pub(super) fn route_attributes(payload: PayloadState, attributes: &mut Vec<Attri
     }
 }
 
+/// The size holds for the whole draw, whatever its primitives and its tiles ask for.
+fn apply_coarse_size(size: [u8; 2], draw: &mut Draw) -> Result<(), String> {
+    if !size.iter().all(|side| matches!(side, 1 | 2 | 4)) {
+        return Err(format!(
+            "`coarse_size` is {size:?}, and its width and height must each be 1, 2 or 4"
+        ));
+    }
+    draw.coarse.rates = vec![ShadingRate {
+        size: size.map(f32::from),
+        ..ShadingRate::default()
+    }];
+    Ok(())
+}
+
 impl StageState {
     fn apply_to_shader(&self, shader: &mut Shader) -> Result<(), String> {
         if let (PayloadState::Gs(payload), Some(instances)) = (&mut shader.payload, self.instances)
@@ -110,14 +124,19 @@ impl StageState {
             self.apply_to_shader(shader)?;
             route_attributes(shader.payload, &mut draw.attributes);
         }
+        if let Some(size) = self.coarse_size {
+            apply_coarse_size(size, draw)?;
+        }
         let Draw {
             tessellation,
             geometry,
             meshes,
             pixel,
             attributes,
+            raster,
             ..
         } = draw;
+        replace(&mut raster.conservative, self.conservative);
         let instances = if stage == Stage::Gs {
             &mut geometry.extra_instances
         } else {
@@ -199,6 +218,8 @@ impl StageState {
             ("per_sample", self.per_sample.is_some(), &[Fs]),
             ("computes_depth", self.computes_depth.is_some(), &[Fs]),
             ("computes_mask", self.computes_mask.is_some(), &[Fs]),
+            ("coarse_size", self.coarse_size.is_some(), &[Fs]),
+            ("conservative", self.conservative.is_some(), &[Fs]),
             ("local_arguments", self.local_arguments.is_some(), &[Bs]),
             ("simd", self.simd.is_some(), &[Mesh, Task, Bs]),
             (

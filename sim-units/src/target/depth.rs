@@ -13,7 +13,7 @@ pub struct DepthStencilBuffers {
     stencil: Option<Attachment>,
 }
 
-fn attach(
+pub(super) fn attach(
     generation: Generation,
     surface: DepthSurface,
     format: Format,

@@ -1,12 +1,14 @@
 //! The output merger's buffers: render targets, depth and stencil.
 
 mod blend;
+mod coarse;
 mod colour;
 mod depth;
 
 use eusim_core::bits::set_bits;
 use eusim_core::draw::Rectangle;
 
+pub use self::coarse::CoarseSizeBuffer;
 pub use self::colour::RenderTarget;
 pub use self::depth::DepthStencilBuffers;
 use crate::memory::{LINE, Line, LineAddress, Window};

@@ -90,6 +90,21 @@ const MESHES: [(&str, MeshShaders, &str); 9] = [
     ("lines", ["-", "strokes.mesh", "quilt.frag"], "direct"),
     ("points", ["-", "dots.mesh", "quilt.frag"], "direct"),
 ];
+/// The programs that check their own pixels: a host, any way, and then its shaders.
+const PICTURES: [&str; 12] = [
+    "packing packing.vert plain.frag",
+    "views views.vert views.frag",
+    "weights weights.vert weights.frag",
+    "domains plain plain.vert domains.tesc plain.tese plain.frag",
+    "domains numbered plain.vert domains.tesc numbered.tese plain.frag",
+    "conservative outer plain.vert plain.frag",
+    "conservative inner plain.vert inner.frag",
+    "rates pipeline plain.vert rates.frag",
+    "rates multisampled plain.vert rates.frag",
+    "rates offsets plain.vert offsets.frag",
+    "rates combined rates.vert rates.frag",
+    "rates combined rates.mesh rates.frag",
+];
 /// The ways of `callables.c`, and the size of each one's launch.
 const CALLS: [(&str, [u32; 3]); 2] = [("direct", [37, 21, 2]), ("indirect", [160, 120, 1])];
 
@@ -123,6 +138,8 @@ enum Kind {
     Meshes(MeshShaders, &'static str),
     /// Per-primitive attributes, where the shape is the fragment shader's.
     Facets,
+    /// One of [`PICTURES`].
+    Picture(&'static str),
     Calls(&'static str, [u32; 3]),
     /// A host of `kernels.cl`, and its way.
     Kernels(&'static str, &'static str),
@@ -221,6 +238,9 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
             );
         }
     }
+    for words in PICTURES {
+        add(format!("picture {words}"), Kind::Picture(words), None);
+    }
     for host in kernel_hosts(drivers, platform) {
         let ways: &[_] = match host {
             "level-zero" => &LEVEL_ZERO,
@@ -284,6 +304,16 @@ fn staged_command(host: &str, way: &str, shaders: [&str; 3]) -> Result<Vec<Strin
         .into_iter()
         .chain(shaders)
         .collect()
+}
+
+fn picture_command(words: &str) -> Result<Vec<String>> {
+    let words = words.split(' ').enumerate();
+    let command = words.map(|(index, word)| match index {
+        0 => workshop::host(word),
+        _ if word.contains('.') => workshop::spirv(word),
+        _ => Ok(word.into()),
+    });
+    command.collect()
 }
 
 /// Mesa 25.0.7's task and mesh shaders find their descriptors only in this mode. The cause is that
@@ -350,6 +380,7 @@ impl Case {
             Kind::Scene(shaders) => scene_command(shaders),
             Kind::Meshes(shaders, way) => meshes_command(shaders, way),
             Kind::Facets => meshes_command(FACETS, "direct"),
+            Kind::Picture(words) => picture_command(words),
             Kind::Calls(way, _) => calls_command(way),
             Kind::Kernels(host, way) => kernels_command(host, way),
             Kind::Window("vkcube") => Ok(["vkcube", "--c", "2"].map(String::from).into()),
@@ -520,7 +551,7 @@ impl Judge<'_> {
             {
                 Status::Fail.because("the report does not name the kernel")
             }
-            Kind::Kernels(..) | Kind::Window(_) => Status::Pass.because(""),
+            Kind::Kernels(..) | Kind::Window(_) | Kind::Picture(_) => Status::Pass.because(""),
         })
     }
 }
@@ -536,7 +567,9 @@ pub fn run(options: &Options) -> Result<()> {
         |case| &case.name,
         |platform, case| {
             let (width, mut variables) = case.forcing();
-            if matches!(case.kind, Kind::Facets | Kind::Meshes(..)) {
+            if matches!(case.kind, Kind::Facets | Kind::Meshes(..))
+                || matches!(case.kind, Kind::Picture(words) if words.contains(".mesh"))
+            {
                 variables.extend(indirect_descriptors(options.drivers));
             }
             // On some GPUs ANV would turn them into per-vertex attributes. One case lets it.

@@ -17,9 +17,9 @@ use crate::commands::{
 use crate::streamer::{Streamer, Surroundings};
 
 /// A code of Surface Type.
-const NULL_SURFACE: u32 = 7;
+pub(super) const NULL_SURFACE: u32 = 7;
 /// A code of Tiled Mode.
-const TILE64: u32 = 1;
+pub(super) const TILE64: u32 = 1;
 
 const STENCIL_OPS: [StencilOp; 8] = [
     StencilOp::Keep,
@@ -32,7 +32,7 @@ const STENCIL_OPS: [StencilOp; 8] = [
     StencilOp::Invert,
 ];
 
-/// The surface that `3DSTATE_DEPTH_BUFFER` describes, or from Gen12 on `3DSTATE_STENCIL_BUFFER`.
+/// The surface that `3DSTATE_DEPTH_BUFFER` describes, or another command with the same fields.
 macro_rules! surface {
     ($command:expr, $layout:ident) => {
         DepthSurface {
@@ -49,6 +49,7 @@ macro_rules! surface {
         }
     };
 }
+pub(super) use surface;
 
 impl Reader<'_> {
     /// What the marked parts of the depth buffer hold. From Xe2 on, each keeps its own value.

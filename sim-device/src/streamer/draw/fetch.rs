@@ -170,6 +170,12 @@ impl Reader<'_> {
                 &[NoStore, Source, Zero, OneFloat, OneInt],
             ),
         };
+        // The elements after the 32nd have no enables, and are never packed.
+        let is_packed = number < 32 && self.get(&vf::LAYOUT).flag(vf::COMPONENT_PACKING_ENABLE);
+        let enabled = is_packed.then(|| {
+            (self.get(&vf_component_packing::LAYOUT))
+                .get(vf_component_packing::VERTEX_ELEMENT_ENABLES.at(number))
+        });
         Ok(VertexElement {
             buffer: Buffer {
                 address: self.streamer.graphics.vertex_buffer_addresses[index],
@@ -185,6 +191,7 @@ impl Reader<'_> {
             step_rate: (instancing.flag(vf_instancing::INSTANCING_ENABLE))
                 .then(|| instancing.get(vf_instancing::INSTANCE_DATA_STEP_RATE)),
             edge_flag: element.flag(EDGE_FLAG_ENABLE),
+            disabled_components: enabled.map_or(0, |enabled| !enabled as u8 & 0xf),
         })
     }
 

@@ -6,7 +6,7 @@ use eusim_core::state::{FragmentPayload, PayloadState, SimdWidth, Stage};
 
 use super::{Reader, is_mesh};
 use crate::CommandError;
-use crate::commands::{Field, ps, ps_blend, ps_extra, sbe_mesh, wm};
+use crate::commands::{Field, ps, ps_blend, ps_extra, sbe, sbe_mesh, wm};
 
 /// By the code in Position ZW Interpolation Mode or Position XY Offset Select.
 const LOCATIONS: [Location; 4] = [
@@ -37,10 +37,9 @@ impl Reader<'_> {
         if !self.is_dispatched(&pixel) {
             return Ok(());
         }
-        let extra = self.get(&ps_extra::LAYOUT);
-        extra.require(ps_extra::INPUT_COVERAGE_MASK_STATE, |code| {
-            code != INNER_CONSERVATIVE
-        })?;
+        if (self.get(&ps_extra::LAYOUT)).flag(ps_extra::IS_PER_COARSE_PIXEL) {
+            draw.coarse = self.coarse_shading(draw.clip.viewports.len())?;
+        }
         (draw.pixel, draw.attributes, draw.blend) =
             (pixel, self.attributes(is_mesh(draw))?, self.blend()?);
         let pushes = !ps.has(ps::PUSH_CONSTANT_ENABLE) || ps.flag(ps::PUSH_CONSTANT_ENABLE);
@@ -83,6 +82,7 @@ impl Reader<'_> {
             computes_mask: extra.flag(OMASK_PRESENT_TO_RENDER_TARGET),
             tests: wm.pick(wm::EARLY_DEPTH_STENCIL_CONTROL, &[Normal, Late, Early])?,
             mask_after_tests: extra.get(INPUT_COVERAGE_MASK_STATE) == DEPTH_COVERAGE,
+            inner_coverage: extra.get(INPUT_COVERAGE_MASK_STATE) == INNER_CONSERVATIVE,
             depth_w_at: wm.pick(wm::POSITION_ZW_INTERPOLATION_MODE, &LOCATIONS)?,
             position_offset_at: ps.pick(ps::POSITION_XY_OFFSET_SELECT, &LOCATIONS)?,
             operation: match (ps.flag(ps::RENDER_TARGET_RESOLVE_TYPE), clears) {
@@ -131,6 +131,9 @@ impl Reader<'_> {
             persp_planes: extra.flag(REQUIRES_PERSPECTIVE_PLANES),
             linear_planes: extra.flag(REQUIRES_NON_PERSPECTIVE_PLANES),
             sample_offsets: extra.flag(REQUIRES_SUBPIXEL_SAMPLE_OFFSETS),
+            coarse: extra.flag(IS_PER_COARSE_PIXEL),
+            requested_coarse_size: extra.flag(REQUIRES_REQUESTED_COARSE_SIZE),
+            attributes_bypass: self.get(&sbe::LAYOUT).flag(sbe::VERTEX_ATTRIBUTES_BYPASS),
             push_constants: if pushes {
                 self.pushed(Stage::Fs)
             } else {

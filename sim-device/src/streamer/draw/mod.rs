@@ -2,6 +2,7 @@
 
 mod blend;
 mod clears;
+mod coarse;
 mod depth;
 mod fetch;
 mod fragment;

@@ -2,17 +2,17 @@
 
 use eusim_core::draw::{
     Attribute, Clip, ClipMode, DepthOffset, Face, LineStipple, Override, Provoking, Raster,
-    Rectangle, Viewport,
+    Rectangle, Replica, Viewport,
 };
 
 use super::Reader;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, cc_viewport, clip, clip_mesh, drawing_rectangle, ds, gs, line_stipple,
-    multisample, poly_stipple_offset, poly_stipple_pattern, raster, sample_mask, sample_pattern,
-    sbe, sbe_mesh, sbe_swiz, scissor_rect, scissor_state_pointers, sf, sf_clip_viewport,
-    sf_output_attribute_detail, viewport_state_pointers_cc, viewport_state_pointers_sf_clip, vs,
-    wm,
+    multisample, poly_stipple_offset, poly_stipple_pattern, primitive_replication, raster,
+    sample_mask, sample_pattern, sbe, sbe_mesh, sbe_swiz, scissor_rect, scissor_state_pointers, sf,
+    sf_clip_viewport, sf_output_attribute_detail, viewport_state_pointers_cc,
+    viewport_state_pointers_sf_clip, vs, wm,
 };
 
 /// Codes of Cull Mode.
@@ -55,7 +55,25 @@ impl Reader<'_> {
             cull_distances: mask(FORCE_CULL_DISTANCES, CULL_DISTANCES, cull_distances),
             layered: !clip.flag(FORCE_ZERO_RTA_INDEX_ENABLE),
             viewports: viewports.collect::<Result<_, _>>()?,
+            replicas: self.replicas(),
         })
+    }
+
+    fn replicas(&self) -> Vec<Replica> {
+        use primitive_replication::*;
+        let state = self.get(&LAYOUT);
+        let (last, mask) = (
+            state.get(REPLICATION_COUNT) as usize,
+            state.get(REPLICA_MASK),
+        );
+        if last == 0 && mask == 0 {
+            return vec![Replica::ORIGINAL];
+        }
+        Vec::from_iter((0..=last).map(|number| Replica {
+            enabled: mask >> number & 1 != 0,
+            layer_offset: state.get(RTAI_OFFSET.at(number)),
+            viewport_offset: state.get(VIEWPORT_OFFSET.at(number)),
+        }))
     }
 
     /// The last shader's masks of clip distances and of cull distances.
@@ -172,6 +190,8 @@ impl Reader<'_> {
                 triangle: sf.get(sf::TRIANGLE_STRIP_LIST_PROVOKING) as u8,
                 line: sf.get(sf::LINE_STRIP_LIST_PROVOKING) as u8,
                 fan: sf.get(sf::TRIANGLE_FAN_PROVOKING) as u8,
+                comes_first: raster.flag(LEGACY_BARY_ASSIGNMENT_DISABLE),
+                odd_triangle: sf.get(sf::TRIANGLE_STRIP_ODD_PROVOKING) as u8,
             },
             depth_offset: DepthOffset {
                 enabled: [
@@ -201,6 +221,7 @@ impl Reader<'_> {
             samples: self.sample_pattern()?,
             multisample: raster.flag(DX_MULTISAMPLE_RASTERIZATION_ENABLE),
             sample_mask: self.get(&sample_mask::LAYOUT).get(sample_mask::SAMPLE_MASK) as u16,
+            conservative: raster.flag(CONSERVATIVE_RASTERIZATION_ENABLE),
         })
     }
 
@@ -239,6 +260,11 @@ impl Reader<'_> {
         sbe.require(sbe::FORCE_URB_READ_OFFSET, |on| {
             on == 1 || is_mesh || count == 0
         })?;
+        // The bypass would show the legacy order of the vertices, which is not published.
+        if sbe.flag(sbe::VERTEX_ATTRIBUTES_BYPASS) {
+            (self.get(&raster::LAYOUT))
+                .require(raster::LEGACY_BARY_ASSIGNMENT_DISABLE, |on| on == 1)?;
+        }
         let read_offset = match is_mesh {
             true => self
                 .get(&sbe_mesh::LAYOUT)

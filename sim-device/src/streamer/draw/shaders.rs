@@ -131,8 +131,8 @@ impl Reader<'_> {
             (true, true) => {
                 draw.shaders
                     .push(self.hull_shader(simd, draw.fetch.topology)?);
-                draw.shaders.push(self.domain_shader(simd)?);
                 draw.tessellation = self.tessellation()?;
+                (draw.shaders).push(self.domain_shader(simd, draw.tessellation.domain)?);
             }
             (false, false) => {}
             _ => {
@@ -166,7 +166,6 @@ impl Reader<'_> {
         use hs::*;
         let hs = self.get(&LAYOUT);
         hs.require(DISPATCH_MODE, |mode| mode != HS_DUAL_PATCH)?;
-        hs.require(INCLUDE_VERTEX_HANDLES, |on| on == 1)?;
         let payload = PayloadState::Tcs(TessControlPayload {
             simd,
             mode: match hs.has(DISPATCH_MODE) && hs.get(DISPATCH_MODE) == HS_SINGLE_PATCH {
@@ -179,12 +178,13 @@ impl Reader<'_> {
                 0
             },
             primitive_id: hs.flag(INCLUDE_PRIMITIVE_ID),
+            vertex_handles: hs.flag(INCLUDE_VERTEX_HANDLES),
             push_constants: self.pushed(Stage::Tcs),
         });
         Ok(self.shader(payload, hs.get(GRF_START_HIGH) << 5 | hs.get(GRF_START), 0))
     }
 
-    fn domain_shader(&self, simd: SimdWidth) -> Result<Shader, CommandError> {
+    fn domain_shader(&self, simd: SimdWidth, domain: Domain) -> Result<Shader, CommandError> {
         use ds::*;
         let ds = self.get(&LAYOUT);
         ds.require(DISPATCH_MODE, |mode| {
@@ -192,6 +192,8 @@ impl Reader<'_> {
         })?;
         let payload = PayloadState::Tes(TessEvalPayload {
             simd,
+            primitive_id: !ds.flag(PRIMITIVE_ID_NOT_REQUIRED),
+            w_coordinate: ds.flag(COMPUTE_W_COORDINATE_ENABLE) == (domain == Domain::Triangle),
             push_constants: self.pushed(Stage::Tes),
             urb_read_length: Units32(ds.get(URB_READ_LENGTH)),
         });

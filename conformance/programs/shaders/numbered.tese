@@ -1,0 +1,3 @@
+#version 460
+#define NUMBER gl_PrimitiveID + 1
+#include "domains.glsl"

@@ -1,0 +1,3 @@
+#version 460
+#define NUMBER 1
+#include "domains.glsl"

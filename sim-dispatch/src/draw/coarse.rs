@@ -1,0 +1,211 @@
+//! Coarse pixel shading. The rasterizer and the tests still work on subspans of pixels. Between them,
+//! those are gathered into subspans of coarse pixels, which is what a thread shades.
+
+use std::collections::BTreeMap;
+
+use eusim_core::bits::set_bits;
+use eusim_core::draw::{CoarseShading, Combiner, Draw, Raster};
+use eusim_core::platform::Generation;
+use eusim_units::{CoarseSizeBuffer, Memory, UnitError};
+use half::f16;
+
+use super::scan::{Coverage, tested_at};
+use super::windower::{Fragments, Subspan};
+
+/// Each size of coarse pixel, in the order in which a request falls back to the next. From Xe-HPG
+/// on a size serves only so many samples per pixel; the figures are those that ANV reports.
+const SIZES: [([u8; 2], usize); 8] = [
+    ([4, 4], 1),
+    ([4, 2], 1),
+    ([2, 4], 2),
+    ([2, 2], 4),
+    ([4, 1], 0),
+    ([1, 4], 0),
+    ([2, 1], 4),
+    ([1, 2], 4),
+];
+
+/// What a subspan of two by two coarse pixels has besides.
+#[derive(Clone)]
+pub(super) struct Coarse {
+    pub size: [u8; 2],
+    pub requested_size: [f32; 2],
+    /// The subspans of pixels that it stands for.
+    pub parts: Vec<Subspan>,
+}
+
+/// A pixel of one of those.
+struct FinePixel<'a> {
+    part: &'a Subspan,
+    /// Of the part's four.
+    pixel: usize,
+    /// The coarse pixel that it is in, and its X and Y there.
+    lane: usize,
+    within: [u8; 2],
+}
+
+impl Coarse {
+    fn locate<'a>(&self, part: &'a Subspan, pixel: usize) -> FinePixel<'a> {
+        // A coarse subspan lies at a multiple of its size.
+        let (place, size) = (part.pixel(pixel), self.size.map(u32::from));
+        let [column, row] = [0, 1].map(|axis| place[axis] / size[axis] % 2);
+        FinePixel {
+            part,
+            pixel,
+            lane: (column + 2 * row) as usize,
+            within: [0, 1].map(|axis| (place[axis] % size[axis]) as u8),
+        }
+    }
+
+    fn pixels(&self, lane: usize) -> impl Iterator<Item = FinePixel<'_>> {
+        let parts = self.parts.iter();
+        let all = parts.flat_map(move |part| (0..4).map(move |pixel| self.locate(part, pixel)));
+        all.filter(move |fine| fine.lane == lane)
+    }
+
+    /// The bit of a coarse pixel's sample mask at which a pixel's samples start. As in Vulkan, the
+    /// last pixel of the last row has the lowest bits.
+    fn first_bit(&self, fine: &FinePixel, samples: usize) -> u32 {
+        let ([width, height], [x, y]) = (self.size, fine.within);
+        u32::from(width * height - 1 - (y * width + x)) * samples as u32
+    }
+
+    /// The covered samples of all of a coarse pixel's pixels.
+    pub fn sample_mask(&self, raster: &Raster, lane: usize) -> u32 {
+        self.pixels(lane).fold(0, |mask, fine| {
+            let samples = fine.part.covered.of_pixel(fine.pixel);
+            mask | samples.unbounded_shl(self.first_bit(&fine, raster.samples.len()))
+        })
+    }
+
+    /// In sixteenths of a pixel from a coarse pixel's corner, as all offsets are.
+    pub fn centre(&self) -> [u8; 2] {
+        self.size.map(|side| 8 * side)
+    }
+
+    /// The centre if all samples are covered or none is, and otherwise the first covered one.
+    pub fn centroid(&self, raster: &Raster, lane: usize) -> [u8; 2] {
+        let covered = || {
+            self.pixels(lane).flat_map(|fine| {
+                set_bits(fine.part.covered.of_pixel(fine.pixel))
+                    .map(move |sample| (fine.within[1], fine.within[0], sample))
+            })
+        };
+        let all = usize::from(self.size[0] * self.size[1]) * raster.samples.len();
+        match covered().min().filter(|_| covered().count() < all) {
+            Some((y, x, sample)) => {
+                let offset = tested_at(raster, sample);
+                [16 * x + offset[0], 16 * y + offset[1]]
+            }
+            None => self.centre(),
+        }
+    }
+}
+
+/// What a thread of coarse pixels leaves for the output merger: each subspan of pixels, with the
+/// outputs of the lanes that shaded them.
+pub(super) fn spread(fragments: &Fragments, samples: usize) -> impl Iterator<Item = Fragments> {
+    let slots = fragments.slots();
+    let slots = slots.filter_map(|(slot, subspan)| Some((slot, subspan.coarse.as_deref()?)));
+    slots.flat_map(move |(slot, coarse)| {
+        coarse.parts.iter().map(move |part| {
+            let pixels = [0, 1, 2, 3].map(|pixel| {
+                let fine = coarse.locate(part, pixel);
+                (4 * slot + fine.lane, coarse.first_bit(&fine, samples))
+            });
+            let mut fine = Fragments::default();
+            fine.subspans[0] = Some(part.clone());
+            (fine.writes).extend(fragments.writes.iter().map(|write| write.spread(pixels)));
+            fine
+        })
+    })
+}
+
+/// Gathers the subspans of one shape, a row of tiles at a time.
+pub(super) struct Coarsener<'a> {
+    state: &'a CoarseShading,
+    size_buffer: Option<CoarseSizeBuffer>,
+    /// Those of [`SIZES`] that the draw can have.
+    sizes: Vec<[u8; 2]>,
+    /// The coarse subspans of the row, by their tile's column, their Y and their X.
+    gathered: BTreeMap<[u32; 3], Subspan>,
+}
+
+impl<'a> Coarsener<'a> {
+    pub fn new(generation: Generation, draw: &'a Draw) -> Result<Self, UnitError> {
+        let (state, samples) = (&draw.coarse, draw.raster.samples.len());
+        let size_buffer = (state.size_buffer).map(|own| CoarseSizeBuffer::new(generation, own));
+        let sizes = SIZES.into_iter();
+        let sizes = sizes.filter(|&(_, most)| generation < Generation::XeHpg || samples <= most);
+        Ok(Self {
+            state,
+            size_buffer: size_buffer.transpose()?,
+            sizes: sizes.map(|(size, _)| size).collect(),
+            gathered: BTreeMap::new(),
+        })
+    }
+
+    /// The largest size that the hardware has within `requested`.
+    fn supported(&self, requested: [f32; 2]) -> [u8; 2] {
+        let fits =
+            |size: &[u8; 2]| (0..2).all(|axis| f32::from(size[axis]) <= requested[axis].max(1.0));
+        self.sizes.iter().copied().find(fits).unwrap_or([1; 2])
+    }
+
+    fn requested_size(&self, subspan: &Subspan, memory: &Memory) -> Result<[f32; 2], UnitError> {
+        let surface = &subspan.polygon.surface;
+        let rate = self.state.rate(surface.viewport);
+        let of_primitive =
+            [0, 16].map(|low| f16::from_bits((surface.coarse_size >> low) as u16).to_f32());
+        let of_tile = match &self.size_buffer {
+            Some(buffer) if rate.combiners[1] != Combiner::Passthrough => {
+                buffer.size(memory, subspan.origin, surface.layer)?
+            }
+            _ => [1.0; 2],
+        };
+        // A combiner's inputs are first rounded to sizes that the hardware has.
+        let rounded = |size| self.supported(size).map(f32::from);
+        let steps = rate.combiners.into_iter().zip([of_primitive, of_tile]);
+        let steps = steps.filter(|&(combiner, _)| combiner != Combiner::Passthrough);
+        Ok(steps.fold(rate.size, |size, (combiner, other)| {
+            combiner.combine(rounded(size), rounded(other))
+        }))
+    }
+
+    /// Whether the subspan at `origin` is below all that has been gathered.
+    pub fn is_past_row(&self, origin: [u32; 2]) -> bool {
+        (self.gathered.first_key_value()).is_some_and(|(&[_, y, _], _)| {
+            y / CoarseShading::TILE != origin[1] / CoarseShading::TILE
+        })
+    }
+
+    pub fn add(&mut self, part: Subspan, memory: &Memory) -> Result<(), UnitError> {
+        let requested_size = self.requested_size(&part, memory)?;
+        let size = self.supported(requested_size);
+        let [x, y] = [0, 1].map(|axis| part.origin[axis] & !(2 * u32::from(size[axis]) - 1));
+        let entry = self.gathered.entry([x / CoarseShading::TILE, y, x]);
+        let subspan = entry.or_insert_with(|| Subspan {
+            origin: [x, y],
+            covered: Coverage(0),
+            live: Coverage(0),
+            ..part.clone()
+        });
+        let coarse = subspan.coarse.get_or_insert_with(|| {
+            Box::new(Coarse {
+                size,
+                requested_size,
+                parts: Vec::new(),
+            })
+        });
+        for pixel in set_bits(part.live.pixels()) {
+            subspan.live.0 |= 1 << coarse.locate(&part, pixel).lane;
+        }
+        coarse.parts.push(part);
+        Ok(())
+    }
+
+    /// The coarse subspans of the row, which is then empty.
+    pub fn finish_row(&mut self) -> impl Iterator<Item = Subspan> + use<> {
+        std::mem::take(&mut self.gathered).into_values()
+    }
+}

@@ -1,0 +1,35 @@
+//! The CPsize control buffer, which gives each tile of the screen a size of coarse pixel.
+
+use eusim_core::bits::bits;
+use eusim_core::draw::{CoarseShading, DepthSurface};
+use eusim_core::platform::Generation;
+
+use super::depth::attach;
+use super::{Attachment, Quad};
+use crate::{Format, Memory, UnitError};
+
+pub struct CoarseSizeBuffer(Attachment);
+
+impl CoarseSizeBuffer {
+    /// It is laid out as a stencil buffer is.
+    pub fn new(generation: Generation, surface: DepthSurface) -> Result<Self, UnitError> {
+        attach(generation, surface, Format::R8_UINT, 1).map(Self)
+    }
+
+    /// The width and height for the tile that holds `pixel`. Beyond the buffer they are 1.
+    pub fn size(
+        &self,
+        memory: &Memory,
+        pixel: [u32; 2],
+        layer: u32,
+    ) -> Result<[f32; 2], UnitError> {
+        let quad = Quad {
+            origin: pixel.map(|part| part / CoarseShading::TILE),
+            layer,
+            sample: 0,
+            mask: 1,
+        };
+        let logarithms = self.0.read(memory, quad)?[0][0];
+        Ok([bits(3, 2), bits(1, 0)].map(|axis| (1 << axis.of(logarithms)) as f32))
+    }
+}
