@@ -6,6 +6,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::{InstIndex, Program};
 
+use crate::alu::Needs;
 use crate::error::Fault;
 
 pub(crate) struct Code {
@@ -14,6 +15,7 @@ pub(crate) struct Code {
     pub base: Bytes,
     /// Direct operands stay below this, and every thread's register file has room for it.
     pub grf_bytes: Bytes,
+    pub needs: Needs,
 }
 
 impl Code {

@@ -241,6 +241,17 @@ impl Channels {
         self.waiting.clear();
     }
 
+    /// Takes a new dispatch mask. Channels that a branch has left behind go on waiting.
+    pub fn set_dispatched(&mut self, dispatched: u32) {
+        let mut waiting = 0;
+        for (_, channels) in &mut self.waiting {
+            *channels &= dispatched;
+            waiting |= *channels;
+        }
+        self.active = dispatched & !waiting;
+        self.called = self.called & dispatched | self.active;
+    }
+
     /// Turns on the channels that wait at `next`. A caller's channels stay off through recursion.
     #[inline]
     pub fn reconverge(&mut self) {

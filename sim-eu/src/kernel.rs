@@ -44,6 +44,8 @@ pub(crate) struct Op {
 pub(crate) enum Action {
     /// It reads ce0, ip or tm0, which are worked out only then.
     AluOnThreadState(Step),
+    /// It writes sr0.2, and so turns channels on or off.
+    AluOnDispatchMask(Step),
     /// A call, a return, a `brd`, or a jump through a register.
     Branch(Box<(Branch, Voters)>),
     Send(Box<SendOp>),
@@ -81,6 +83,7 @@ impl Kernel {
                 .next_power_of_two(),
         );
         let code = Code {
+            needs: alu::Needs::of(&program),
             program,
             base,
             grf_bytes,
@@ -259,7 +262,8 @@ fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
         Opcode::Dpas(shape) if shape.is_shared => {
             Action::SharedProduct(SharedProduct::new(code, instruction, shape)?.into())
         }
-        _ => match alu::lower(instruction, code.generation(), code.grf_bytes)? {
+        _ => match alu::lower(instruction, code)? {
+            Some(step) if instruction.writes_dispatch_mask() => Action::AluOnDispatchMask(step),
             Some(step) if instruction.sources().any(is_thread_state) => {
                 Action::AluOnThreadState(step)
             }

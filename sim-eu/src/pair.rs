@@ -29,7 +29,7 @@ pub(crate) struct SharedProduct {
 
 impl SharedProduct {
     pub fn new(code: &Code, instruction: &Instruction, shape: Systolic) -> Result<Self, Fault> {
-        let step = alu::lower(instruction, code.generation(), code.grf_bytes)?;
+        let step = alu::lower(instruction, code)?;
         let (Some(step), Some(Source::Register(source))) = (step, instruction.src[2]) else {
             return Err(Fault::MissingOperand);
         };

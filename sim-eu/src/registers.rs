@@ -22,7 +22,9 @@ pub(crate) const TIMESTAMP: usize = 192;
 pub(crate) const SCALAR: usize = 256;
 pub(crate) const ACCUMULATORS: usize = 320;
 const ACCUMULATOR_COUNT: u8 = 10;
-const NULL: usize = ACCUMULATORS + 64 * ACCUMULATOR_COUNT as usize;
+/// An accumulator's dword channels have 64 bits. Their upper halves are this far above the lower.
+pub(crate) const ACCUMULATOR_BYTES: usize = 64 * ACCUMULATOR_COUNT as usize;
+const NULL: usize = ACCUMULATORS + 2 * ACCUMULATOR_BYTES;
 /// Values that live only between the steps of one instruction.
 pub(crate) const TEMPORARIES: usize = NULL + 256;
 pub(crate) const GRFS: usize = TEMPORARIES + 24 * 256;
@@ -33,6 +35,8 @@ pub(crate) const ROUNDING_MODE: Bits = bits(5, 4);
 pub(crate) const RETAIN_DOUBLE_DENORMALS: Bits = bit(6);
 pub(crate) const RETAIN_SINGLE_DENORMALS: Bits = bit(7);
 pub(crate) const RETAIN_HALF_DENORMALS: Bits = bit(10);
+/// A conversion of a float to an integer follows the rounding mode, where otherwise it truncates.
+pub(crate) const ROUND_TO_INTEGERS: Bits = bit(12);
 pub(crate) const RETAIN_ALL_DENORMALS: u32 = RETAIN_DOUBLE_DENORMALS.place(1)
     | RETAIN_SINGLE_DENORMALS.place(1)
     | RETAIN_HALF_DENORMALS.place(1);

@@ -288,6 +288,11 @@ impl Thread {
                 set(file, TIMESTAMP, now);
                 step(file, mask);
             }
+            Action::AluOnDispatchMask(step) => {
+                step(file, mask);
+                self.channels
+                    .set_dispatched(registers::get(file, STATE + 8));
+            }
             Action::Fault(fault) => return Err(fault.clone()),
         }
         Ok(Outcome::Continues)

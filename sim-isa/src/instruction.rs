@@ -2,7 +2,7 @@
 
 use eusim_core::size::Grfs;
 
-use crate::{Destination, Opcode, Source, Swsb};
+use crate::{Destination, Location, Opcode, Register, Source, Swsb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
@@ -134,6 +134,17 @@ impl Instruction {
 
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         self.src.iter().flatten()
+    }
+
+    /// Whether its destination is sr0.2, the thread's dispatch mask.
+    pub fn writes_dispatch_mask(&self) -> bool {
+        matches!(
+            self.dst.map(|dst| dst.location),
+            Some(Location::Direct {
+                register: Register::State(0),
+                byte: 8..12
+            })
+        )
     }
 
     /// The bytes that the instruction takes in its program.

@@ -90,6 +90,28 @@ impl Alu<'_> {
         Ok(())
     }
 
+    /// Whether it is an addition of integers that sets the flag where the sum does not fit.
+    pub(super) fn flags_overflow(&self) -> bool {
+        let instruction = self.instruction;
+        let mut types = instruction.sources().map(Source::ty).chain([self.dst.ty]);
+        instruction.condition == Some(Condition::Overflow)
+            && instruction.opcode == Opcode::Add
+            && types.all(|ty| !ty.is_float() && ty.size() < 8)
+    }
+
+    /// This comes before the sum is written, which may replace a source.
+    pub(super) fn flag_overflow(&mut self) -> Result<(), Fault> {
+        if self.flags_overflow() {
+            let (least, greatest) = super::convert::range(self.dst.ty);
+            let (inputs, flag) = (self.sources(Class::I64)?, FlagBits::of(self.instruction));
+            self.steps
+                .test(inputs, false, Some(flag), move |[a, b]: [u64; 2]| {
+                    !(least as i64..=greatest as i64).contains(&(a.wrapping_add(b) as i64))
+                });
+        }
+        Ok(())
+    }
+
     /// A conditional modifier compares the result with zero, after saturation and conversion.
     pub(super) fn flag_result(&mut self, condition: Condition, place: &Place) -> Result<(), Fault> {
         let class = Class::of(self.dst.ty);
@@ -135,6 +157,13 @@ impl Alu<'_> {
     pub(super) fn conditional_select(&mut self) -> Result<Value, Fault> {
         let class = self.comparison_class()?;
         let inputs = self.sources(class)?;
+        // oneDNN uses one without a condition, and with like sources, just to read a register.
+        if self.instruction.src[0] == self.instruction.src[1] {
+            return Ok(Value {
+                input: inputs[0],
+                class,
+            });
+        }
         let tested = self.operand(2)?;
         let tested_class = Class::of(tested.ty());
         let tested = self.source(tested, tested_class)?;

@@ -7,6 +7,7 @@ use super::lane::{Float, Lane};
 use super::loops::Input;
 use super::rounding::{self, Format, Rounding};
 use super::{Alu, Class, Value};
+use crate::registers::{CONTROL, ROUND_TO_INTEGERS};
 
 /// The least and the greatest value of an integer type.
 pub(super) fn range(ty: DataType) -> (i128, i128) {
@@ -61,8 +62,22 @@ impl Alu<'_> {
         Value { input, ..value }
     }
 
-    /// Rounds toward zero and saturates in every mode, and NaN becomes zero, just as Rust's `as` does.
-    fn truncate<T: Float + Format>(&mut self, input: Input, ty: DataType) -> Input {
+    /// Rounds toward zero unless cr0 says otherwise, and always saturates. NaN becomes zero, just as
+    /// with Rust's `as`.
+    fn truncate<T: Float + Format>(&mut self, mut input: Input, ty: DataType) -> Input {
+        if self.needs.integer_rounding {
+            let inputs = [input, Input::Scalar(CONTROL)];
+            input = self.steps.map(inputs, |[value, control]: [T; 2]| {
+                let control = control.raw() as u32;
+                match Rounding::directed(control) {
+                    _ if !ROUND_TO_INTEGERS.is_set(control) => value,
+                    None => value.round_to_even(),
+                    Some(Rounding::Up) => value.ceil(),
+                    Some(Rounding::Down) => value.floor(),
+                    Some(Rounding::TowardZero) => value,
+                }
+            });
+        }
         let (least, greatest) = range(ty);
         match ty {
             DataType::Q => self

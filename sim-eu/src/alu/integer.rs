@@ -1,14 +1,16 @@
 //! Integer and logic operations.
 
 use eusim_core::platform::Generation;
-use eusim_isa::{DataType, Opcode, RegisterSource, Source};
+use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Source};
 
 use super::convert::range;
 use super::lane::Int;
 use super::loops::Input;
+use super::needs::only_reads_accumulator;
+use super::place::Place;
 use super::{Alu, Class, Value};
 use crate::error::Fault;
-use crate::registers::{TEMPORARIES, set};
+use crate::registers::{ACCUMULATOR_BYTES, TEMPORARIES, set};
 
 impl Alu<'_> {
     pub(super) fn integer<T: Int>(&mut self, class: Class) -> Result<Value, Fault> {
@@ -62,6 +64,9 @@ impl Alu<'_> {
             Opcode::Add => lanes!(|a, b| a.wrapping_add(&b)),
             Opcode::Add3 => lanes!(|a, b, c| a.wrapping_add(&b).wrapping_add(&c)),
             Opcode::Avg => lanes!(|a, b| a.wrapping_add(&b).wrapping_add(&T::one()).signed_shr(1)),
+            Opcode::Mach | Opcode::Macl if only_reads_accumulator(self.instruction) => {
+                return self.accumulated_product();
+            }
             Opcode::Mach if self.mach_yields_high_half() => return self.high_product(),
             // The `mul` before these leaves a partial product in the accumulator. They need no
             // such help here.
@@ -97,6 +102,48 @@ impl Alu<'_> {
     fn mach_yields_high_half(&self) -> bool {
         self.instruction.options.acc_write
             || !(Generation::Gen11..Generation::Xe2).contains(&self.generation)
+    }
+
+    /// Of a `mul` of dwords or words into an accumulator.
+    pub(super) fn keep_upper_product(&mut self) -> Result<(), Fault> {
+        let is_dword = self.dst.ty.size() == 4 && !self.dst.ty.is_float();
+        let is_accumulated = matches!(
+            self.dst.location,
+            Location::Direct {
+                register: Register::Accumulator(_),
+                ..
+            }
+        );
+        let applies = self.needs.wide_accumulator
+            && self.instruction.opcode == Opcode::Mul
+            && is_dword
+            && is_accumulated
+            && !self
+                .instruction
+                .sources()
+                .any(|source| source.ty().is_float());
+        if applies && let Some(place) = self.destination()? {
+            let inputs = self.sources(Class::I64)?;
+            let upper = self
+                .steps
+                .map(inputs, |[a, b]: [u64; 2]| (a.wrapping_mul(b) >> 32) as u32);
+            self.steps.write::<u32>(upper, &upper_halves(place), 4);
+        }
+        Ok(())
+    }
+
+    /// The half of the accumulator's product that this `mach` or `macl` yields.
+    fn accumulated_product(&mut self) -> Result<Value, Fault> {
+        if self.dst.ty.size() != 4 {
+            return Err(self.unmodelled());
+        }
+        let mut place = self.implicit_accumulator()?;
+        if self.instruction.opcode == Opcode::Mach && self.mach_yields_high_half() {
+            place = upper_halves(place);
+        }
+        let class = Class::of(self.dst.ty);
+        let input = self.read(&place, self.dst.ty, class)?;
+        Ok(Value { input, class })
     }
 
     /// The high dword of a product. The low one goes to the accumulator.
@@ -266,6 +313,15 @@ impl Alu<'_> {
             class: Class::integer(false, self.dst.ty.is_signed_int()),
         })
     }
+}
+
+fn upper_halves(mut accumulator: Place) -> Place {
+    if let Place::Direct(offsets) = &mut accumulator {
+        offsets
+            .iter_mut()
+            .for_each(|offset| *offset += ACCUMULATOR_BYTES);
+    }
+    accumulator
 }
 
 fn bit_field(value: u32, width: u32, offset: u32, signed: bool) -> u32 {

@@ -13,6 +13,7 @@ mod lane;
 mod loops;
 mod math;
 mod narrow;
+mod needs;
 mod place;
 mod rounding;
 mod source;
@@ -25,8 +26,10 @@ use eusim_isa::{DataType, Destination, Instruction, Location, Opcode, Region, Re
 
 pub(crate) use self::host::Step;
 use self::loops::Input;
+pub(crate) use self::needs::Needs;
 use self::place::Place;
 use self::steps::Steps;
+use crate::code::Code;
 use crate::error::Fault;
 use crate::registers::{ACCUMULATORS, GRFS, offset_of};
 
@@ -80,6 +83,7 @@ struct Alu<'a> {
     dst: Destination,
     generation: Generation,
     grf_bytes: Bytes,
+    needs: Needs,
     steps: Steps,
 }
 
@@ -98,11 +102,7 @@ fn as_move_of_words(instruction: &Instruction) -> Option<Instruction> {
 }
 
 /// Gives nothing for an instruction without effect.
-pub(crate) fn lower(
-    instruction: &Instruction,
-    generation: Generation,
-    grf_bytes: Bytes,
-) -> Result<Option<Step>, Fault> {
+pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Step>, Fault> {
     let raw = as_move_of_words(instruction);
     let instruction = raw.as_ref().unwrap_or(instruction);
     let dst = instruction.dst.ok_or(Fault::MissingOperand)?;
@@ -110,8 +110,9 @@ pub(crate) fn lower(
     let mut alu = Alu {
         instruction,
         dst,
-        generation,
-        grf_bytes,
+        generation: code.generation(),
+        grf_bytes: code.grf_bytes,
+        needs: code.needs,
         steps,
     };
     let mut types = instruction.sources().map(Source::ty).chain([dst.ty]);
@@ -122,6 +123,8 @@ pub(crate) fn lower(
         Opcode::Cmp | Opcode::Cmpn => alu.compare()?,
         _ if alu.copy_narrow()? => {}
         _ => {
+            alu.keep_upper_product()?;
+            alu.flag_overflow()?;
             let result = alu.result()?;
             alu.write_back(result)?;
         }
@@ -216,7 +219,7 @@ impl Alu<'_> {
         let uses_condition = matches!(
             instruction.opcode,
             Opcode::Sel | Opcode::Csel | Opcode::Math(_)
-        );
+        ) || self.flags_overflow();
         let condition = instruction.condition.filter(|_| !uses_condition);
         let place = match self.destination()? {
             Some(place) => place,

@@ -132,3 +132,15 @@ fn a_jump_into_nothing_is_an_error() {
     let mut rig = Rig::new("tgl", "ret(8) g40<2,2,1>D");
     assert_eq!(rig.set(40, 0x123u32).fault(0xff), Fault::WildJump(0x123));
 }
+
+#[test]
+fn a_write_of_the_dispatch_mask_turns_channels_on() {
+    let widened =
+        "mov(16) g10<1>UW 1UW\nmov(1) sr0.2<1>UD 0xffffUW { WE_all };\nmov(16) g11<1>UW 2UW";
+    let mut rig = Rig::new("dg2", widened);
+    rig.set(10, [0u16; 32]).run(0xff);
+    assert_eq!(
+        rig.get::<[[u16; 8]; 4]>(10),
+        [[1; 8], [0; 8], [2; 8], [2; 8]]
+    );
+}

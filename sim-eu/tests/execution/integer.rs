@@ -155,3 +155,51 @@ fn sad2_sums_the_differences_of_each_pair() {
     let sums: [[u16; 2]; 4] = rig.set(10, a).set(12, b).set(14, 7u8).run(0xff).get(20);
     assert_eq!(sums.map(|pair| pair[0]), [510 + 255, 7 + 6, 297 + 286, 0]);
 }
+
+#[test]
+fn a_mach_by_zero_yields_what_the_accumulator_holds() {
+    let product =
+        "mul(8) acc0<1>D g10<8,8,1>D g12<16,8,2>W\nmach(8) g20<1>D g10<8,8,1>D 0D { AccWrEnable }";
+    let exact = |a: i32, b: i32| i64::from(a) * i64::from(b as i16);
+    agrees("dg2", product, |a, b, _| (exact(a, b) >> 32) as i32);
+    let low = format!("{product};\nmov(8) g20<1>D acc0<8,8,1>D");
+    agrees("dg2", &low, |a, b, _| exact(a, b) as i32);
+}
+
+#[test]
+fn a_sum_that_does_not_fit_overflows() {
+    let flagged = |ty: &str| {
+        let sum = format!("add.o.f0.0(8) g10<1>{ty} g10<8,8,1>{ty} g12<8,8,1>{ty}");
+        format!("{sum}\nmov(8) g20<1>UD 0UD\n(+f0.0) mov(8) g20<1>UD 1UD")
+    };
+    agrees("dg2", &flagged("UD"), |a: u32, b, _| {
+        u32::from(a.overflowing_add(b).1)
+    });
+    agrees("dg2", &flagged("D"), |a: i32, b, _| {
+        u32::from(a.overflowing_add(b).1)
+    });
+}
+
+#[test]
+fn cr0_can_make_conversions_to_integers_round() {
+    let converted = |control: u32| {
+        let mut rig = crate::Rig::new(
+            "dg2",
+            &format!(
+                "or(1) cr0<1>UD cr0<0,1,0>UD {control:#x}UD {{ WE_all }};\nmov(4) g20<1>D g10<4,4,1>F"
+            ),
+        );
+        rig.set(10, [1.5f32, 2.5, -0.75, 7.25])
+            .run(0xf)
+            .get::<[i32; 4]>(20)
+    };
+    assert_eq!(converted(0x10), [1, 2, 0, 7]);
+    assert_eq!(converted(0x1000), [2, 2, -1, 7]);
+    assert_eq!(converted(0x1010), [2, 3, 0, 8]);
+}
+
+#[test]
+fn a_csel_of_like_sources_needs_no_condition() {
+    let like = "csel(8) g20<1>F g10<8,8,1>F g10<8,8,1>F g12<1,1,1>F";
+    agrees("dg2", like, |a: u32, _, _| a);
+}

@@ -368,11 +368,18 @@ fn hword_block(
 }
 
 fn a64_block(request: Request, operation: Operation) -> Result<Access, &'static str> {
-    match request.field(A64_BLOCK_SUBTYPE) {
-        0 | 1 => oword_block(request, operation, A64, 1),
-        2 => Err("an OWord dual block message"),
-        _ => hword_block(request, operation, A64),
+    let mut access = match request.field(A64_BLOCK_SUBTYPE) {
+        0 => oword_block(request, operation, A64, 1)?,
+        // An unaligned read ignores the execution mask.
+        1 => return oword_block(request, operation, A64, 1),
+        2 => return Err("an OWord dual block message"),
+        _ => hword_block(request, operation, A64)?,
+    };
+    // oneDNN leaves out a convolution's padding by predicating part of a read.
+    if let (Shape::Block { mask_lanes, .. }, 2..) = (&mut access.shape, request.exec_size) {
+        *mask_lanes = dword_mask(request);
     }
+    Ok(access)
 }
 
 fn scratch_block(request: Request) -> Access {

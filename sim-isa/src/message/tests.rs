@@ -111,6 +111,17 @@ fn xe2_adds_a_signed_immediate_offset() {
 }
 
 #[test]
+fn an_aligned_a64_block_read_obeys_the_mask() {
+    let aligned = access(XeHpg, 12, 0x022d_03ff, 0, 16);
+    assert!(aligned.lane_response(9).eq(std::iter::once(36..40)));
+    assert_eq!(aligned.shared_response(), 0..0);
+    assert_eq!(
+        access(XeHpg, 12, 0x022d_0bff, 0, 16).shared_response(),
+        0..64
+    );
+}
+
+#[test]
 fn no_descriptor_panics() {
     let mut descriptor = 1u32;
     for round in 0..40_000u32 {

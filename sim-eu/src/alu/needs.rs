@@ -1,0 +1,51 @@
+//! Parts of the hardware that few programs use, and that would slow down all the others.
+
+use eusim_isa::{Instruction, Location, Opcode, Program, Register, Source};
+
+use crate::registers::ROUND_TO_INTEGERS;
+
+/// What a program's instructions must keep up, because another of them may depend on it.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    /// The upper halves of the products that `mul` leaves in an accumulator.
+    pub wide_accumulator: bool,
+    /// cr0's [`ROUND_TO_INTEGERS`].
+    pub integer_rounding: bool,
+}
+
+impl Needs {
+    pub fn of(program: &Program) -> Self {
+        let any =
+            |test: fn(&Instruction) -> bool| program.instructions.iter().any(|(_, own)| test(own));
+        Self {
+            wide_accumulator: any(only_reads_accumulator),
+            integer_rounding: any(may_set_integer_rounding),
+        }
+    }
+}
+
+/// `mach` and `macl` add the product of src0 and src1's upper word to the accumulator. oneDNN
+/// multiplies by a word with a `mul`, and then gets the result with a src1 of zero.
+pub(super) fn only_reads_accumulator(instruction: &Instruction) -> bool {
+    matches!(instruction.opcode, Opcode::Mach | Opcode::Macl)
+        && matches!(instruction.src[1], Some(Source::Immediate { bits: 0, .. }))
+}
+
+fn may_set_integer_rounding(instruction: &Instruction) -> bool {
+    let is_control = |location| {
+        matches!(
+            location,
+            Location::Direct {
+                register: Register::Control,
+                ..
+            }
+        )
+    };
+    let may_have_bit = |source: &Source| match *source {
+        Source::Immediate { bits, .. } => ROUND_TO_INTEGERS.is_set(bits as u32),
+        Source::Register(source) => !is_control(source.location),
+    };
+    instruction.dst.is_some_and(|dst| is_control(dst.location))
+        && instruction.opcode != Opcode::And
+        && instruction.sources().any(may_have_bit)
+}
