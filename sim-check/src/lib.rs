@@ -14,9 +14,11 @@ mod scoreboard;
 mod scratch;
 mod shadow;
 mod shape;
+mod slm;
 mod state;
 mod step;
 mod strips;
+mod systolic;
 pub mod trace;
 mod trail;
 mod urb;
@@ -38,6 +40,7 @@ use self::report::Report;
 use self::scratch::Scratch;
 use self::shadow::Shadow;
 use self::shape::Shaped;
+use self::slm::{Groups, Slm};
 use self::step::Step;
 pub use self::waste::waste;
 
@@ -79,6 +82,7 @@ impl Checker {
         Watch {
             shared: Arc::clone(&self.0),
             contract: Arc::new(contract),
+            groups: Groups::default(),
         }
     }
 
@@ -96,6 +100,7 @@ impl Checker {
 pub struct Watch {
     shared: Arc<Shared>,
     contract: Arc<Contract>,
+    groups: Groups,
 }
 
 impl Observer for Watch {
@@ -136,6 +141,7 @@ impl Observer for Watch {
                 helpers: helpers(&contract.layout, grfs),
                 shadow,
                 scratch: Scratch::default(),
+                slm: (contract.layout.stage == Stage::Cs).then(|| self.groups.join(start.group)),
                 report: Report::default(),
             },
             walk: Walk::START,
@@ -168,10 +174,18 @@ struct Thread {
     helpers: u32,
     shadow: Shadow,
     scratch: Scratch,
+    /// Absent in a draw, whose groups have no ID that tells them apart.
+    slm: Option<Slm>,
     report: Report,
 }
 
 impl Thread {
+    /// Whether the instruction reaches SLM that may hold undefined bytes.
+    #[inline]
+    fn meets_undefined_slm(&self, plan: &Plan) -> bool {
+        plan.reaches_slm && self.slm.as_ref().is_some_and(Slm::may_be_undefined)
+    }
+
     fn dispatched_dword(&self, byte: usize) -> Option<u32> {
         Some(u32::from_le_bytes(
             *self.payload.get(byte..)?.first_chunk()?,

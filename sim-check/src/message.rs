@@ -39,12 +39,15 @@ impl Step<'_> {
             Some(Message::Graphics(Graphics::Urb(access))) => Some(access),
             _ => None,
         };
+        let meets_undefined_slm = self.thread.meets_undefined_slm(plan);
+        let follows_slm = plan.reaches_slm && self.thread.slm.is_some();
         let shadow = &mut self.thread.shadow;
         // Nothing undefined goes out, and nothing undefined can come back.
         let is_load =
             matches!(message, Some(Message::Memory(access)) if access.operation == Operation::Load);
         let is_followed = slot.is_some()
             || urb.is_some()
+            || meets_undefined_slm
             || is_load
                 && self
                     .contract
@@ -78,6 +81,9 @@ impl Step<'_> {
                         (Some(slot), Some(memory)) => {
                             self.transfer(slot, Operation::Load, place(memory), piece.lane)
                         }
+                        (_, Some(memory)) if meets_undefined_slm => {
+                            self.load_from_slm(place(memory))
+                        }
                         (_, Some(memory)) if memory.0.operation == Operation::Load => {
                             self.load(memory.0.space, place(memory))
                         }
@@ -86,6 +92,13 @@ impl Step<'_> {
                 }
                 (Role::Payload(Purpose::Data), Some(slot), Some(memory)) => {
                     self.transfer(slot, Operation::Store, place(memory), piece.lane)
+                }
+                (Role::Payload(Purpose::Data), _, Some(memory)) if follows_slm => {
+                    let taint = self.read_data(piece, pieces);
+                    // An atomic's operand can spoil what is there, but not mend it.
+                    if memory.0.operation == Operation::Store || !taint.is_defined() {
+                        self.store_to_slm(place(memory), taint)
+                    }
                 }
                 (Role::Payload(Purpose::Optional), ..) => {}
                 (Role::Payload(Purpose::Output), ..) if urb.is_some() => {}

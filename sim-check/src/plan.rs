@@ -36,6 +36,7 @@ pub(crate) struct Plan {
     pub is_predicated: bool,
     /// If its sources are defined, there is nothing to check, and its results are defined too.
     pub is_plain: bool,
+    pub reaches_slm: bool,
 }
 
 /// Whether a check has to know where the message goes.
@@ -136,6 +137,10 @@ impl Plan {
             uses_flags: instruction.predicate.is_some() || writes_flag(instruction),
             is_predicated: is_predicated(instruction),
             is_plain: sent.is_none_or(|sent| !has_header && !needs_addresses(sent.message)),
+            reaches_slm: matches!(
+                sent.and_then(|sent| sent.message),
+                Some(Message::Memory(access)) if access.space == Space::Slm
+            ),
             pieces,
             sent,
             reads,

@@ -188,7 +188,7 @@ impl Step<'_> {
             path.push(self.index);
         }
         let mut finding = match source {
-            Source::Urb(index) => {
+            Source::Inherited(index) => {
                 Finding::clone(&self.thread.shadow.trails.inherited[usize::from(index)])
             }
             _ => at(self.program, path.remove(0), self.cause(source)),
@@ -236,7 +236,9 @@ impl Step<'_> {
             .assumed
             .is_some();
         match (source, self.labels(source)) {
-            (Source::Urb(index), _) => self.thread.shadow.trails.inherited[usize::from(index)].code,
+            (Source::Inherited(index), _) => {
+                self.thread.shadow.trails.inherited[usize::from(index)].code
+            }
             (Source::Scratch(_), _) => "unwritten-scratch",
             (Source::Loaded { .. }, _) => "wrong-load",
             (Source::Misread(_), _) => "wrong-shape",
@@ -328,7 +330,7 @@ impl Step<'_> {
                 ),
                 "compare the offsets of the spill and the fill; or else the shader uses an array element that it never set",
             ),
-            (Source::Urb(_), _) => unreachable!("it comes with its cause"),
+            (Source::Inherited(_), _) => unreachable!("it comes with its cause"),
         };
         Finding {
             field: expected.or(found).map(|label| label.name.to_owned()),

@@ -1,6 +1,6 @@
 //! Which bits of a lane's result are undefined, given those of its sources.
 
-use eusim_isa::{DataType, Instruction, Opcode, Source};
+use eusim_isa::{Condition, DataType, Instruction, Opcode, Source};
 
 use crate::shadow::Taint;
 
@@ -24,6 +24,23 @@ fn carried(taint: Taint) -> Taint {
     taint.with_bits(taint.bits | taint.bits.wrapping_neg())
 }
 
+/// The minimum of anything and minus infinity is minus infinity, even of a NaN, and likewise for
+/// the maximum. Attention kernels blot out what lies beyond their keys that way.
+fn is_decided_by_infinity(instruction: &Instruction, sources: &[Operand]) -> bool {
+    let extreme = match (instruction.opcode, instruction.condition) {
+        (Opcode::Sel, Some(Condition::Less | Condition::LessOrEqual)) => f32::NEG_INFINITY,
+        (Opcode::Sel, Some(Condition::Greater | Condition::GreaterOrEqual)) => f32::INFINITY,
+        _ => return false,
+    };
+    instruction.sources().zip(sources).any(|(source, operand)| {
+        let is_modified = matches!(source, Source::Register(source) if source.negate || source.abs);
+        source.ty() == DataType::F
+            && !is_modified
+            && operand.taint.is_defined()
+            && operand.value as u32 == extreme.to_bits()
+    })
+}
+
 /// `sources` ends with the implicit accumulator. `choice` is the source that a predicated `sel`
 /// takes.
 pub(crate) fn result(
@@ -44,6 +61,9 @@ pub(crate) fn result(
         && instruction.src[0] == instruction.src[1]
         && !instruction.sources().any(|source| source.ty().is_float())
     {
+        return Taint::DEFINED;
+    }
+    if is_decided_by_infinity(instruction, &sources) {
         return Taint::DEFINED;
     }
     let copies = instruction.opcode == Opcode::Mov || choice.is_some();

@@ -21,6 +21,14 @@ pub(crate) fn check(program: &Program, contract: &Contract) -> Vec<Finding> {
 
 /// The highest channel that a masked instruction has shows the width that code was compiled for.
 fn width(program: &Program, contract: &Contract) -> Option<Finding> {
+    // oneDNN's kernels turn on more channels than they are dispatched with.
+    if program
+        .instructions
+        .iter()
+        .any(|(_, instruction)| instruction.writes_dispatch_mask())
+    {
+        return None;
+    }
     let masked = (0..)
         .map(InstIndex)
         .zip(&program.instructions)

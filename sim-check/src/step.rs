@@ -69,10 +69,13 @@ impl Step<'_> {
 
     #[inline(never)]
     fn track(&mut self, plan: &Plan, lanes: Lanes, misread: [Option<u16>; 3]) {
-        match plan.sent {
-            Some(sent) => self.send(sent.message, plan, lanes),
-            None if is_branch(self.instruction.opcode) => self.branch(&plan.pieces, lanes),
-            None => self.compute(&plan.pieces, lanes, misread),
+        match (plan.sent, self.instruction.opcode) {
+            (Some(sent), _) => self.send(sent.message, plan, lanes),
+            (_, Opcode::Dpas(shape)) => {
+                self.systolic(shape, &plan.pieces, lanes.on & lanes.holding)
+            }
+            (_, opcode) if is_branch(opcode) => self.branch(&plan.pieces, lanes),
+            _ => self.compute(&plan.pieces, lanes, misread),
         }
     }
 
@@ -159,8 +162,9 @@ impl Step<'_> {
     /// Does the usual case quickly: all that the working lanes read is defined.
     #[inline]
     fn works_on_defined(&mut self, plan: &Plan, lanes: u32) -> bool {
+        let is_plain = plan.is_plain && !self.thread.meets_undefined_slm(plan);
         let shadow = &mut self.thread.shadow;
-        let is_usual = plan.is_plain
+        let is_usual = is_plain
             && (!plan.uses_flags || shadow.is_defined(storage::FLAGS))
             && (lanes == 0 || shadow.are_defined(&plan.sources, lanes));
         if is_usual && lanes != 0 {

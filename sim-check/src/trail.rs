@@ -28,7 +28,7 @@ pub(crate) enum Source {
     /// This byte of the thread's scratch slot, which nothing had written.
     Scratch(u32),
     /// One of [`Trails::inherited`].
-    Urb(u16),
+    Inherited(u16),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ pub(crate) struct Trails {
     /// With the instructions on the way to each.
     nodes: Vec<(Node, u8)>,
     known: HashMap<Node, TrailId>,
-    /// What earlier stages made of the values that they left in the URB.
+    /// What other threads made of the values that they left in the URB or in SLM.
     pub inherited: Vec<Arc<Finding>>,
 }
 
@@ -76,7 +76,7 @@ impl Trails {
             self.inherited.push(Arc::clone(finding));
             self.inherited.len() - 1
         });
-        self.start(Source::Urb(index as u16))
+        self.start(Source::Inherited(index as u16))
     }
 
     pub fn through(&mut self, id: TrailId, instruction: InstIndex) -> TrailId {

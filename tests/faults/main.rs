@@ -1,6 +1,8 @@
 //! Faults that shipped in Mesa, IGC and Intel's OpenCL runtime, each in small. A check names the
 //! cause, and is silent once the fault is mended.
 
+mod tiles;
+
 use eusim_core::finding::Finding;
 use eusim_run::{Error, Mode, Options, Scenario, simulate};
 
@@ -360,7 +362,7 @@ fn the_barrier_count_is_an_enumerations_value() {
         and(1) g20.2<1>UD g0.2<0,1,0>UD 0xffff0000UD { align1 WE_all 1N };
         or(1) g20.2<1>UD g20.2<0,1,0>UD 3UD { align1 WE_all 1N I@1 };
         send(16) nullUD g20UD nullUD 0x02000004 0x00000000 gateway { align1 WE_all 1H I@1 $1 };
-        sync bar(1) null<0,1,0>UB { align1 WE_all 1N };
+        sync bar(1) 3UD { align1 WE_all 1N };
         mov(16) g10<1>UD 7UD { align1 1H };
         mov(16) g11<1>UD 0UD { align1 1H };
         send(16) nullUD g11UD g10UD 0x62000504 0x00000040 ugm { align1 1H A@1 $9 };
