@@ -43,3 +43,21 @@ impl Barriers {
         })
     }
 }
+
+#[test]
+fn only_consumers_are_notified_and_only_when_all_have_come() {
+    let mut barriers = Barriers::default();
+    let mut signal = |dword, slot| {
+        barriers
+            .signal(BarrierSignal::named(dword), slot)
+            .map(Vec::from_iter)
+    };
+    // Barrier 3 has two producers and one consumer, and barrier 2 one thread that is both.
+    let (producer, consumer, both) = (0x0102_4003, 0x0102_8003, 0x0101_0002);
+    for _ in 0..2 {
+        assert_eq!(signal(producer, 10), None);
+        assert_eq!(signal(consumer, 11), None);
+        assert_eq!(signal(both, 10), Some(vec![10]));
+        assert_eq!(signal(producer, 12), Some(vec![11]));
+    }
+}

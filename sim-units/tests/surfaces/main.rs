@@ -1,5 +1,6 @@
 //! Surfaces and the messages that reach them, against values from the APIs' and the hardware's rules.
 
+mod blocks;
 mod formats;
 mod layouts;
 mod sampler;

@@ -214,6 +214,33 @@ fn comparisons_are_filtered() {
 }
 
 #[test]
+fn each_lane_has_its_own_offsets_from_xe2_on() {
+    let mut rig = Rig {
+        generation: Generation::Xe2,
+        ..Rig::ramp()
+    };
+    // The centre of texel (1, 1), moved by (2, -1) and by (-1, 2).
+    let (centre, offsets) = (&[0.375f32.to_bits(); 2][..], [0xf2, 0x2f]);
+    let mut sample = |message: u32, parameters: &[&[u32]]| {
+        let response = rig.send(2, 1 << 31 | descriptor(message), 3, parameters);
+        [response[0][0], response[0][1]].map(f32::from_bits)
+    };
+    assert_eq!(
+        sample(SAMPLE_LZ, &[centre, centre, &[], &offsets]),
+        [3.0, 30.0]
+    );
+    assert_eq!(sample(SAMPLE_L, &[&offsets, centre, centre]), [3.0, 30.0]);
+    let above_layer = offsets.map(|offsets| offsets << 12);
+    assert_eq!(
+        sample(
+            SAMPLE_D,
+            &[centre, &[], &[], centre, &[], &[], &above_layer]
+        ),
+        [3.0, 30.0]
+    );
+}
+
+#[test]
 fn gathers_go_counterclockwise_with_offsets() {
     let (mut rig, half) = (Rig::ramp(), [0.5f32.to_bits()]);
     let texels = |response: Vec<Vec<u32>>| {

@@ -99,3 +99,42 @@ fn a_media_block_repeats_edges_and_writes_within_them() {
     );
     assert_eq!([dwords(&rig, 0), dwords(&rig, 1)], [[1, 5, 0], [3, 8, 0]]);
 }
+
+#[test]
+fn a_typed_2d_block_is_a_media_block_with_another_header() {
+    let mut rig = Rig {
+        generation: Generation::Xe2,
+        ..Rig::new(R32_UINT, [2, 2])
+    };
+    rig.row(0, &[1, 2]).row(1, &[3, 4]);
+    let header = |x: i32, y| [0, 0, 0, 0, 0, x as u32, y, 1 << 8 | 11];
+    let block = rig.send(TGM, 3 << 29 | 0x03, 1, &[&header(-4, 1)]);
+    assert_eq!([&block[0][..3], &block[0][4..7]], [[3, 3, 4]; 2]);
+    rig.send(
+        TGM,
+        3 << 29 | 0x07,
+        1,
+        &[&header(4, 0), &[5, 6, 7, 0, 8, 9, 10]],
+    );
+    assert_eq!([dwords(&rig, 0), dwords(&rig, 1)], [[1, 5, 0], [3, 8, 0]]);
+}
+
+#[test]
+fn a_multisampled_access_names_its_sample() {
+    let mut rig = Rig {
+        generation: Generation::Xe2,
+        ..Rig::new(R32_UINT, [2, 2]).slices(1, 1)
+    };
+    // Two samples, each in a slice of its own.
+    rig.surface[4] |= 1 << 3;
+    rig.row(0, &[1, 2]).row(4, &[3, 4]);
+    let red = LSC_DWORDS | 1 << 12;
+    rig.send(TGM, red | 0x32, 1, &[&[0], &[], &[], &[1], &[9]]);
+    let response = rig.send(
+        TGM,
+        red | 0x31,
+        0xf,
+        &[&[1, 1, 0, 1], &[], &[], &[0, 1, 1, 2]],
+    );
+    assert_eq!(response[0][..4], [2, 4, 9, 0]);
+}

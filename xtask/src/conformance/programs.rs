@@ -55,8 +55,9 @@ const SHADERS: [(&str, &str, &[&str], Expected); 22] = [
 ];
 
 /// The ways of `opencl.c` that check their own results.
-const OPENCL: [&str; 8] = [
-    "direct", "pointers", "copies", "images", "queues", "threads", "child", "matrices",
+const OPENCL: [&str; 10] = [
+    "direct", "pointers", "copies", "images", "queues", "threads", "child", "matrices", "blocks",
+    "media",
 ];
 
 /// Those of `level-zero.c`.
