@@ -394,9 +394,10 @@ impl<'a, 'b> Sources<'a, 'b> {
         let start = entry.source_offset.unwrap_or_default().get();
         let (needed, fits) = match size.parse().ok().filter(|_| element.is_some()) {
             Some(size) => (size, bytes.len() == size),
+            // Before version 1.51, a member's size is rounded up to whole dwords.
             None => (
                 start + entry.size.get(),
-                bytes.len() > start && bytes.len().next_multiple_of(4) >= start + entry.size.get(),
+                bytes.len() > start && bytes.len() + 3 >= start + entry.size.get(),
             ),
         };
         match bytes.get(start..) {
