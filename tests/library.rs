@@ -55,3 +55,30 @@ fn a_broken_layout_is_a_finding_and_bad_input_an_error() {
     let error = saxpy("tgl").set("work.glbal", 1).run(Mode::Timed);
     assert!(error.unwrap_err().to_string().contains("glbal"));
 }
+
+#[test]
+fn a_dump_from_igc_is_dispatched_by_its_header() {
+    let turn = |sum: f32, _| sum * 0.5 + 1.5;
+    let expected = Vec::from_iter((0..64u8).map(|id| (0..id & 3).fold(f32::from(63 - id), turn)));
+    for dump in ["skl-1.0", "tgl-1.0", "dg2-1.0", "lnl-2.40", "ptl-2.40"] {
+        // IGC 1.0 puts the global offset and the local size before the arguments.
+        let before = if dump.ends_with("1.0") {
+            "0, 0, 0, 64, 1, 1, 0, 0,"
+        } else {
+            ""
+        };
+        let outcome = Dispatch::new(format!("sim-isa/tests/data/iga/{dump}.asm"), &dump[..3])
+            .set("work.global", 64)
+            .set("work.local", 64)
+            // What is set is otherwise the driver's side alone, which the shader does not assume.
+            .set("assumes.nothing", true)
+            .set("state.slm", 256)
+            .set("surfaces.0", "out")
+            .set("push.cross_thread", format!("[{before} 'out', 0.5, 0]"))
+            .buffer("out", &[0f32; 64])
+            .run(Mode::Checked)
+            .unwrap();
+        assert_eq!(outcome.buffer("out").as_ref(), Some(&expected), "{dump}");
+        assert!(outcome.passed(), "{dump}: {:?}", outcome.findings());
+    }
+}

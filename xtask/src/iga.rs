@@ -1,70 +1,67 @@
-//! Checks the decoder against Intel's disassembler, `iga64`.
-
-mod syntax;
+//! Checks the decoder and the reader of iga's syntax against each other, on all the text that
+//! Intel's tools print for a kernel: it must read back to the instructions that its bytes decode to.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Isa;
-use eusim_isa::{Opcode, Program, container};
+use eusim_isa::{Instruction, Opcode, Program, container};
 use object::{Object, ObjectSection};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Zebins, OpenCL C files, or folders to search for zebins [default: the scenarios]
     paths: Vec<PathBuf>,
+    /// The compiler to run
+    #[arg(long, default_value = "ocloc")]
+    ocloc: PathBuf,
+    /// Compiles only for these platforms
+    #[arg(long, value_delimiter = ',')]
+    platform: Vec<String>,
 }
 
-/// A device that both ocloc and `iga64` know.
-struct Device {
-    /// The built-in platform whose encoding it has.
-    platform: &'static str,
-    ocloc: &'static str,
-    iga: &'static str,
-}
+/// Each built-in platform, with its names for ocloc and for `iga64`, which knows no later ones.
+const DEVICES: [(&str, &str, Option<&str>); 8] = [
+    ("skl", "skl", Some("9")),
+    ("icl", "icllp", Some("11")),
+    ("tgl", "tgllp", Some("12p1")),
+    ("dg2", "dg2", Some("12p71")),
+    ("mtl", "mtl-h", None),
+    ("lnl", "lnl", None),
+    ("bmg", "bmg-g21", None),
+    ("ptl", "ptl-h", None),
+];
 
-const DEVICES: [Device; 4] = [
-    Device {
-        platform: "skl",
-        ocloc: "skl",
-        iga: "9",
-    },
-    Device {
-        platform: "icl",
-        ocloc: "icllp",
-        iga: "11",
-    },
-    Device {
-        platform: "tgl",
-        ocloc: "tgllp",
-        iga: "12p1",
-    },
-    Device {
-        platform: "dg2",
-        ocloc: "dg2",
-        iga: "12p71",
-    },
+/// Between them, the listings have each of the forms that `iga64` can print.
+const IGA_OPTIONS: [&[&str]; 2] = [
+    &["-Xprint-pc", "-Xprint-ldst", "-Xprint-deps"],
+    &[
+        "-n",
+        "-Xprint-hex-floats",
+        "-Xno-print-bfnexprs",
+        "-Xsyntax-exts",
+    ],
 ];
 
 #[derive(Default)]
 struct Tally {
-    kernels: usize,
+    listings: usize,
     instructions: usize,
     mismatches: usize,
 }
 
-struct Check {
-    folder: tempfile::TempDir,
-    tallies: BTreeMap<&'static str, Tally>,
+struct Check<'a> {
+    args: &'a Args,
+    /// By platform, and by the tool that printed the text.
+    tallies: BTreeMap<(&'static str, &'static str), Tally>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let mut check = Check {
-        folder: tempfile::tempdir()?,
+        args,
         tallies: BTreeMap::new(),
     };
     if args.paths.is_empty() {
@@ -74,146 +71,179 @@ pub fn run(args: &Args) -> Result<()> {
         check.path(path)?;
     }
     ensure!(!check.tallies.is_empty(), "found no kernel to check");
-    for (
-        platform,
-        Tally {
-            kernels,
-            instructions,
-            mismatches,
-        },
-    ) in &check.tallies
-    {
+    for ((platform, tool), tally) in &check.tallies {
         println!(
-            "{platform}: {kernels} kernels, {instructions} instructions, {mismatches} mismatches"
+            "{platform}, {tool}: {} listings, {} instructions, {} mismatches",
+            tally.listings, tally.instructions, tally.mismatches
         );
     }
     let agreed = check.tallies.values().all(|tally| tally.mismatches == 0);
-    ensure!(agreed, "the decoder and iga64 disagree");
+    ensure!(agreed, "the text and the bytes disagree");
     Ok(())
 }
 
-impl Check {
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|it| it == wanted)
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    entries.collect()
+}
+
+impl Check<'_> {
     fn path(&mut self, path: &Path) -> Result<()> {
-        let has_extension =
-            |path: &Path, wanted: &str| path.extension().is_some_and(|it| it == wanted);
         if path.is_dir() {
-            for entry in fs::read_dir(path)? {
-                let path = entry?.path();
-                if path.is_dir() || has_extension(&path, "zebin") {
-                    self.path(&path)?;
+            let mut inner = files_in(path)?.into_iter();
+            return inner.try_for_each(|path| {
+                match path.is_dir() || has_extension(&path, "zebin") {
+                    true => self.path(&path),
+                    false => Ok(()),
                 }
-            }
-            return Ok(());
+            });
         }
-        let place = || path.display().to_string();
-        let bytes = fs::read(path).with_context(place)?;
-        if has_extension(path, "cl") {
-            self.source(path).with_context(place)
-        } else {
-            self.zebin(path, &bytes).with_context(place)
+        let place = path.display().to_string();
+        match has_extension(path, "cl") {
+            true => self.source(path, &place),
+            false => self.zebin(path, &place),
         }
+        .context(place)
     }
 
-    /// Not every device compiles every kernel: some lack doubles, for one.
-    fn source(&mut self, path: &Path) -> Result<()> {
-        for device in &DEVICES {
-            let output = Command::new("ocloc")
+    fn ocloc(&self, action: &str, file: &Path, device: &str) -> Command {
+        let mut command = Command::new(&self.args.ocloc);
+        command.args([action, "-device", device, "-file"]).arg(file);
+        command
+    }
+
+    /// No ocloc knows every device, and not every device compiles every kernel.
+    fn source(&mut self, path: &Path, place: &str) -> Result<()> {
+        for (platform, device, _) in DEVICES {
+            let chosen = &self.args.platform;
+            if !chosen.is_empty() && !chosen.iter().any(|name| name == platform) {
+                continue;
+            }
+            let folder = tempfile::tempdir()?;
+            let folder = folder.path();
+            let output = self
+                .ocloc("compile", path, device)
                 .args([
-                    "compile",
                     "-q",
                     "--format",
                     "zebin",
-                    "-device",
-                    device.ocloc,
+                    "-output",
+                    "kernel",
+                    "-output_no_suffix",
                 ])
-                .args(["-output", "kernel", "-output_no_suffix", "-out_dir"])
-                .arg(self.folder.path())
-                .arg("-file")
-                .arg(path)
+                .arg("-out_dir")
+                .arg(folder)
+                .env("IGC_ShaderDumpEnable", "1")
+                .env("IGC_DumpToCustomDir", folder)
                 .output()
                 .context("cannot run ocloc")?;
-            if output.status.success() {
-                self.zebin(path, &fs::read(self.folder.path().join("kernel"))?)?;
-            } else {
-                println!(
-                    "{}: ocloc does not compile it for {}",
-                    path.display(),
-                    device.ocloc
-                );
+            let mut zebins = ["kernel", "kernel.bin"]
+                .into_iter()
+                .map(|name| folder.join(name));
+            let Some(zebin) = zebins.find(|zebin| output.status.success() && zebin.exists()) else {
+                println!("{place}: ocloc does not compile it for {device}");
+                continue;
+            };
+            // IGC puts the bytes of each dump beside it.
+            for dump in files_in(folder)?
+                .iter()
+                .filter(|it| has_extension(it, "asm"))
+            {
+                let code = fs::read(dump.with_extension("dat"))?;
+                self.compare((platform, "IGC's dump"), place, &code, &fs::read(dump)?)?;
             }
+            self.zebin(&zebin, place)?;
         }
         Ok(())
     }
 
-    fn zebin(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let platform = container::platform(bytes)?.context("not a zebin")?;
-        let Some(device) = DEVICES.iter().find(|device| device.platform == platform) else {
-            bail!("iga64 does not know {platform}");
-        };
-        let isa = Machine::builtin(platform)?.isa;
-        let file = object::File::parse(bytes)?;
-        for section in file.sections() {
-            let name = section.name()?;
+    fn zebin(&mut self, path: &Path, place: &str) -> Result<()> {
+        let bytes = fs::read(path)?;
+        let named = container::platform(&bytes)?.context("not a zebin")?;
+        let known = DEVICES
+            .into_iter()
+            .find(|(platform, ..)| *platform == named);
+        let (platform, device, iga) = known.with_context(|| format!("{named} has no device"))?;
+        let folder = tempfile::tempdir()?;
+        let folder = folder.path();
+        // ocloc 22.43 disassembles only its older container, and leaves nothing here.
+        let mut disassemble = self.ocloc("disasm", path, device);
+        disassemble
+            .arg("-dump")
+            .arg(folder)
+            .output()
+            .context("cannot run ocloc")?;
+        for section in object::File::parse(&*bytes)?.sections() {
+            let (name, code) = (section.name()?, section.data()?);
             if !name.starts_with(".text") {
                 continue;
             }
-            let place = format!("{} {platform} {name}", path.display());
-            let listing = self.disassemble(section.data()?, device)?;
-            let tally = self.tallies.entry(platform).or_default();
-            compare(&place, section.data()?, isa, &listing, tally);
+            let place = format!("{place} {name}");
+            if let Ok(text) = fs::read(folder.join(format!("{name}.asm"))) {
+                self.compare((platform, "ocloc disasm"), &place, code, &text)?;
+            }
+            let Some(iga) = iga else { continue };
+            let file = folder.join("code");
+            fs::write(&file, code)?;
+            for options in IGA_OPTIONS {
+                let mut command = Command::new("iga64");
+                command.arg("-d").arg(format!("-p={iga}")).args(options);
+                let output = command.arg(&file).output().context("cannot run iga64")?;
+                let complaint = String::from_utf8_lossy(&output.stderr);
+                ensure!(output.status.success(), "iga64: {complaint}");
+                self.compare((platform, "iga64"), &place, code, &output.stdout)?;
+            }
         }
         Ok(())
     }
 
-    fn disassemble(&self, code: &[u8], device: &Device) -> Result<String> {
-        let file = self.folder.path().join("code");
-        fs::write(&file, code)?;
-        let output = Command::new("iga64")
-            .args(["-d", "-n", "-Xprint-hex-floats", "-Xno-print-bfnexprs"])
-            .arg(format!("-p={}", device.iga))
-            .arg(file)
-            .output()
-            .context("cannot run iga64")?;
-        ensure!(
-            output.status.success(),
-            "iga64: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(String::from_utf8(output.stdout)?)
+    fn compare(
+        &mut self,
+        key @ (platform, tool): (&'static str, &'static str),
+        place: &str,
+        code: &[u8],
+        text: &[u8],
+    ) -> Result<()> {
+        let isa = Machine::builtin(platform)?.isa;
+        let tally = self.tallies.entry(key).or_default();
+        tally.listings += 1;
+        let mut mismatch = |what: String| {
+            println!("{place}, {platform}, {tool}: {what}");
+            tally.mismatches += 1;
+        };
+        let (decoded, read) = match (Program::decode(code, isa), container::load(text, Some(isa))) {
+            (Ok(decoded), Ok(mut read)) => (decoded, read.swap_remove(0).program),
+            (Err(error), _) => return Ok(mismatch(error.to_string())),
+            (_, Err(error)) => return Ok(mismatch(error.to_string())),
+        };
+        let [decoded, read] = [&decoded, &read].map(without_padding);
+        if decoded.len() != read.len() {
+            mismatch(format!(
+                "{} instructions, but {} in the text",
+                decoded.len(),
+                read.len()
+            ));
+        }
+        for ((offset, decoded), (_, read)) in decoded.iter().zip(read) {
+            if !decoded.is_equivalent(read) {
+                let [decoded, read] = [decoded, read].map(|it| it.display(isa));
+                mismatch(format!(
+                    "at {:#x}\n  bytes: {decoded:#}\n  text:  {read:#}",
+                    offset.0
+                ));
+            }
+        }
+        tally.instructions += decoded.len();
+        Ok(())
     }
 }
 
-fn compare(place: &str, code: &[u8], isa: Isa, listing: &str, tally: &mut Tally) {
-    tally.kernels += 1;
-    let program = match Program::decode(code, isa) {
-        Ok(program) => program,
-        Err(error) => {
-            println!("{place}: {error}");
-            tally.mismatches += 1;
-            return;
-        }
-    };
-    let lines = listing.lines().map(syntax::fields_of_line);
-    let theirs: Vec<_> = lines.filter(|fields| !fields.is_empty()).collect();
-    if theirs.len() != program.instructions.len() {
-        println!(
-            "{place}: {} instructions, but iga64 has {}",
-            program.instructions.len(),
-            theirs.len()
-        );
-        tally.mismatches += 1;
-    }
-    for ((offset, instruction), theirs) in program.instructions.iter().zip(theirs) {
-        let ours = syntax::fields_of(instruction, isa.generation);
-        tally.instructions += usize::from(instruction.opcode != Opcode::Illegal);
-        if ours != theirs {
-            println!(
-                "{place}+{:#x}\n  eusim: {}\n  iga64: {}",
-                offset.0,
-                ours.join(" "),
-                theirs.join(" ")
-            );
-            tally.mismatches += 1;
-        }
-    }
+fn without_padding(program: &Program) -> &[(eusim_core::size::Bytes, Instruction)] {
+    let all = &program.instructions;
+    let last = all.iter().rposition(|(_, it)| it.opcode != Opcode::Illegal);
+    &all[..last.map_or(0, |last| last + 1)]
 }

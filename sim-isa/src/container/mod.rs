@@ -1,5 +1,6 @@
 //! The files that shaders come in: zebin, Mesa's raw dumps, and text.
 
+mod igc_dump;
 mod link;
 pub mod ze_info;
 mod zebin;
@@ -8,7 +9,7 @@ use eusim_core::platform::Isa;
 use eusim_core::state::{SimdWidth, Stage};
 use thiserror::Error;
 
-use crate::text::{DumpedShader, Listing, TextError, read_dump};
+use crate::text::{DumpedShader, Header, Listing, TextError, clean, read_dump};
 use crate::{DecodeError, Program};
 pub use link::{
     AddressPart, CROSS_THREAD_OFFSET, Linked, PER_THREAD_OFFSET, Relocation, Section, Target,
@@ -29,6 +30,8 @@ pub struct Shader {
     pub info: Option<KernelInfo>,
     /// Only an `INTEL_DEBUG` log has it.
     pub listing: Option<Listing>,
+    /// Only one of IGC's dumps has it.
+    pub header: Option<Header>,
     pub sections: Vec<Section>,
     pub relocations: Vec<Relocation>,
 }
@@ -46,7 +49,7 @@ pub enum ContainerError {
     #[error("not a valid zebin: {0}")]
     Malformed(String),
     #[error(
-        "the zebin is compiled for {0}, whose instruction set is not this platform's; use `--platform {0}`, or compile it again"
+        "the code is compiled for {0}, whose instruction set is not this platform's; use `--platform {0}`, or compile it again"
     )]
     WrongPlatform(&'static str),
     #[error("the fat binary holds code for {0}; choose one of these with `--platform`")]
@@ -90,16 +93,17 @@ impl<'a> Format<'a> {
     }
 }
 
-/// The built-in platform that a file names. Only a zebin names one.
+/// The built-in platform that a file names. Only a zebin and IGC's dumps name one.
 pub fn platform(bytes: &[u8]) -> Result<Option<&'static str>, ContainerError> {
     match Format::of(bytes, None)? {
         Format::Zebin(zebin) => zebin.platform().map(Some),
-        _ => Ok(None),
+        Format::Text => igc_dump::platform(&clean(&String::from_utf8_lossy(bytes))),
+        Format::Raw => Ok(None),
     }
 }
 
-/// Every shader of a file, of which there is at least one. A dump needs `isa`; a zebin must agree
-/// with it.
+/// Every shader of a file, of which there is at least one. A file that names no platform needs
+/// `isa`, and any other must agree with it.
 pub fn load(bytes: &[u8], isa: Option<Isa>) -> Result<Vec<Shader>, ContainerError> {
     let needed = || isa.ok_or(ContainerError::NoPlatform);
     let mut shaders = match Format::of(bytes, isa)? {
@@ -114,10 +118,14 @@ pub fn load(bytes: &[u8], isa: Option<Isa>) -> Result<Vec<Shader>, ContainerErro
             listing: None,
             program: Program::decode(bytes, needed()?)?,
         })],
-        Format::Text => read_dump(&String::from_utf8_lossy(bytes), needed()?)?
-            .into_iter()
-            .map(Shader::from)
-            .collect(),
+        Format::Text => {
+            let text = clean(&String::from_utf8_lossy(bytes));
+            let mut shaders = igc_dump::shaders(&text, isa)?;
+            if shaders.is_empty() {
+                shaders.extend(read_dump(&text, needed()?)?.into_iter().map(Shader::from));
+            }
+            shaders
+        }
     };
     shaders.retain(|shader| !shader.program.instructions.is_empty());
     if shaders.is_empty() {
@@ -139,6 +147,7 @@ impl From<DumpedShader> for Shader {
             program,
             info: None,
             listing,
+            header: None,
             sections: Vec::new(),
         }
     }

@@ -225,6 +225,7 @@ impl<'a> Zebin<'a> {
             relocations,
             info: Some(info),
             listing: None,
+            header: None,
         })
     }
 

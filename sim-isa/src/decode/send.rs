@@ -95,7 +95,11 @@ impl Decoder {
         let (word, src0) = (self.word, &self.encoding.basic.src[0]);
         let location = match self.location(src0, false) {
             Location::Direct { register, .. } => Location::Direct { register, byte: 0 },
-            indirect => indirect,
+            // The extended descriptor has the offset's low bits.
+            Location::Indirect { address, offset } => Location::Indirect {
+                address,
+                offset: offset & !0xf,
+            },
         };
         // The hardware ignores the region, and the extended descriptor can leave any bits in it.
         let region = self.region(src0).unwrap_or(Region::SCALAR);

@@ -285,12 +285,18 @@ impl Decoder {
         let ty = self.align1_type(fields, source)?;
         // Gen11 has one bit for "not a general register", and only the accumulator holds NF.
         if self.word.is_set(source.is_immediate) && ty != Nf {
-            if ty.size() != 2 {
-                return Err(DecodeCause::Malformed(
-                    "a three-source immediate is not 16 bits wide",
-                ));
-            }
-            return Ok(self.immediate(source.immediate, ty));
+            let bits = match ty {
+                // iga lets a wider integer have the field's 16 bits.
+                D | Q => self.word.signed(source.immediate) as u64,
+                _ if ty.is_float() && ty.size() != 2 => {
+                    return Err(DecodeCause::Malformed(
+                        "a three-source float immediate is not 16 bits wide",
+                    ));
+                }
+                _ => self.word.wide(source.immediate),
+            };
+            let bits = bits & u64::MAX >> (64 - 8 * ty.size());
+            return Ok(Source::Immediate { ty, bits });
         }
         let (location, select) = self.align1_place(fields, source, opcode)?;
         let (region, modifiers) = match opcode {

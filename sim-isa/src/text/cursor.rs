@@ -34,6 +34,11 @@ impl<'a> Cursor<'a> {
         &self.text[self.at..]
     }
 
+    /// The line up to here.
+    pub fn line_before(&self) -> &'a str {
+        self.text[..self.at].rsplit('\n').next().unwrap_or("")
+    }
+
     pub fn error(&self, cause: impl Display, mend: impl Display) -> TextError {
         let before = &self.text[..self.at];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);

@@ -8,7 +8,7 @@ use eusim_core::state::{SimdWidth, Stage};
 
 use super::cursor::{Cursor, Read};
 use super::misprints::Context;
-use super::read::{is_instruction, read_program};
+use super::read::{is_instruction, read_bare, read_program};
 use super::{TextError, clean};
 use crate::{InstIndex, Opcode, Program, Source};
 
@@ -126,7 +126,7 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             Cursor::new(&text, nir.clone()).error("the log has NIR but no machine code", mend)
         );
     }
-    let program = read_program(Cursor::new(&text, 0..text.len()), isa, of_log)?;
+    let program = read_bare(Cursor::new(&text, 0..text.len()), isa, of_log)?;
     Ok(vec![DumpedShader {
         listing: None,
         program,

@@ -2,12 +2,16 @@
 
 use super::defaults::{NULL, PAYLOAD_REGION};
 use super::names;
-use crate::{DataType, Instruction, Opcode, Region, Source};
+use crate::{DataType, Descriptor, Instruction, Opcode, Region, Send, Source};
+
+const SLM: u8 = 14;
+const CACHE_CONTROL: u32 = 0xf << 16;
 
 impl Instruction {
     /// Whether the two differ only where the hardware does not look, which is also where Mesa
     /// 26.2's text is silent: in how a region is spelled, in the type of a null source or of a
     /// payload, in the type of a constant that is only copied, and in a flag that is not used.
+    /// iga is silent on SLM's cache controls too, and on BranchCtrl where it has no effect.
     pub fn is_equivalent(&self, other: &Self) -> bool {
         self == other || self.normalised() == other.normalised()
     }
@@ -41,6 +45,16 @@ impl Instruction {
                 _ => {}
             }
         }
+        if let Some(Send {
+            sfid: SLM,
+            descriptor: Descriptor::Immediate(bits),
+            ..
+        }) = &mut self.send
+        {
+            *bits &= !CACHE_CONTROL;
+        }
+        self.options.branch_control &=
+            matches!(self.opcode, Opcode::If | Opcode::Else | Opcode::Goto);
         if self.predicate.is_none() && names::has_embedded_condition(self.opcode) {
             self.flag = 0;
         }

@@ -1,4 +1,5 @@
-//! Mesa's assembly syntaxes: a printer, readers, and a reader of whole `INTEL_DEBUG` logs.
+//! Assembly: a printer of Mesa's syntax, readers of Mesa's and iga's, and a reader of whole
+//! `INTEL_DEBUG` logs.
 
 mod batch;
 mod cursor;
@@ -7,6 +8,7 @@ mod describe;
 mod dump;
 mod equivalence;
 mod float;
+pub(crate) mod iga;
 mod message_names;
 mod misprints;
 mod names;
@@ -23,6 +25,7 @@ mod truth_table;
 
 pub use batch::{LoggedCommand, read_batches};
 pub use dump::{DumpedShader, Listing, RELOCATION_PLACEHOLDER, Statistics, read_dump};
+pub use iga::header::Header;
 
 /// Text that cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -32,13 +32,15 @@ impl<T: Copy + PartialEq> Names<T> {
     }
 }
 
-/// Mesa's two syntaxes, under the names of the libraries that print them.
+/// Mesa's two syntaxes and Intel's, under the names of the libraries that print them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     /// Up to 26.1: `add(8) g2<1>D g3<8,8,1>D 1D { align1 1Q };`.
     Brw,
     /// From 26.2 on: `add (8) r2:d r3:d 1:d`.
     Gen,
+    /// `add (8|M0) r2.0<1>:d r3.0<1;1,0>:d 1:d`.
+    Iga,
 }
 
 /// What follows an opcode.

@@ -9,18 +9,18 @@ use super::cursor::{Cursor, Read};
 use super::misprints::{self, Context};
 use super::names::{self, Syntax};
 use super::read_instruction::{Statement, Target, read_instruction};
-use super::{TextError, clean};
+use super::{TextError, clean, iga};
 use crate::{Instruction, Jump, Location, Opcode, Program, Register, Source};
 
 /// Jumps are signed 32-bit byte counts.
 const LONGEST_PROGRAM: u32 = i32::MAX as u32;
 
 impl Program {
-    /// Reads assembly, as Mesa prints it or as written by hand. Where a line starts with its
+    /// Reads assembly, as Mesa or iga prints it or as written by hand. Where a line starts with its
     /// machine code, that is the instruction, and the text must agree with it.
     pub fn parse(text: &str, isa: Isa) -> Result<Self, TextError> {
         let text = clean(text);
-        read_program(Cursor::new(&text, 0..text.len()), isa, Context::default())
+        read_bare(Cursor::new(&text, 0..text.len()), isa, Context::default())
     }
 }
 
@@ -31,8 +31,31 @@ struct Line<'a> {
     decoded: Option<Instruction>,
 }
 
-pub fn read_program(mut cursor: Cursor, isa: Isa, context: Context) -> Read<Program> {
-    let mut syntax = None;
+/// Reads a text that no header of Mesa's introduces, and so may be in any syntax. iga's can
+/// often be read as Mesa 26.2's with another meaning, so it is looked for first.
+pub fn read_bare(cursor: Cursor, isa: Isa, context: Context) -> Read<Program> {
+    let as_iga = || {
+        iga::refuse_directives(cursor)?;
+        read_listing(cursor, isa, context, Some(Syntax::Iga))
+    };
+    let as_mesa = || read_program(cursor, isa, context);
+    match iga::is_recognised(cursor.rest()) {
+        true => as_iga(),
+        false => as_mesa().or_else(|error| as_iga().map_err(|_| error)),
+    }
+}
+
+/// Reads a listing in either of Mesa's syntaxes.
+pub fn read_program(cursor: Cursor, isa: Isa, context: Context) -> Read<Program> {
+    read_listing(cursor, isa, context, None)
+}
+
+fn read_listing(
+    mut cursor: Cursor,
+    isa: Isa,
+    context: Context,
+    mut syntax: Option<Syntax>,
+) -> Read<Program> {
     let mut labels = HashMap::new();
     let mut lines = Vec::new();
     let mut offset = Bytes(0);
@@ -65,7 +88,7 @@ pub fn read_program(mut cursor: Cursor, isa: Isa, context: Context) -> Read<Prog
         }
     }
     if lines.is_empty() {
-        let mend = "give assembly in Mesa's syntax, or what INTEL_DEBUG=vs,fs,cs prints";
+        let mend = "give assembly in Mesa's syntax or iga's, or what INTEL_DEBUG=vs,fs,cs prints";
         return Err(cursor.error("there are no instructions", mend));
     }
     mend_destinations(&mut lines, context)?;
@@ -218,7 +241,7 @@ fn hex_bytes(cursor: &mut Cursor) -> Vec<u8> {
 
 fn machine_code(cursor: &mut Cursor, isa: Isa) -> Read<Option<Instruction>> {
     let start = *cursor;
-    let bytes = hex_bytes(cursor);
+    let bytes = iga::printed_bits(start.line_before()).unwrap_or_else(|| hex_bytes(cursor));
     if bytes.is_empty() {
         return Ok(None);
     }
@@ -241,7 +264,7 @@ fn finish(
 ) -> Read<Instruction> {
     let line = &lines[index];
     let mut instruction = line.statement.instruction;
-    let base = if instruction.opcode == Opcode::Calla {
+    let base = if matches!(instruction.opcode, Opcode::Calla | Opcode::Mov) {
         Bytes(0)
     } else {
         line.offset
@@ -263,7 +286,14 @@ fn finish(
             )),
         },
     };
-    if let [Some(jip), uip] = line.statement.targets {
+    if let (Opcode::Mov, Some(label), Some(Source::Immediate { bits, .. })) = (
+        instruction.opcode,
+        line.statement.targets[0],
+        &mut instruction.src[0],
+    ) {
+        // In iga's syntax, a label can be moved as a number.
+        *bits = resolve(label)?.cast_unsigned().into();
+    } else if let [Some(jip), uip] = line.statement.targets {
         instruction.jump = Some(Jump {
             jip: resolve(jip)?,
             uip: uip.map(resolve).transpose()?,

@@ -69,7 +69,7 @@ impl Reader<'_> {
     }
 
     /// `(W)`, `(~f0.1.any8h)` or `(W&f0.0)`.
-    fn gen_prefix(&mut self) -> Read<()> {
+    pub fn gen_prefix(&mut self) -> Read<()> {
         if !self.cursor.eat("(") {
             return Ok(());
         }
@@ -127,7 +127,7 @@ impl Reader<'_> {
     }
 
     /// `(8)`, or `(8|M24)` with the first channel.
-    fn gen_channels(&mut self) -> Read<()> {
+    pub fn gen_channels(&mut self) -> Read<()> {
         if !self.execution_size()? {
             return Ok(());
         }
@@ -194,7 +194,7 @@ impl Reader<'_> {
     }
 
     /// A whole register, and after a colon the count of those that follow from it.
-    fn gen_payload(&mut self, what: &str) -> Read<(Location, Option<Grfs>)> {
+    pub fn gen_payload(&mut self, what: &str) -> Read<(Location, Option<Grfs>)> {
         let location = match self.gather()? {
             Some(location) => location,
             None => {

@@ -30,7 +30,7 @@ impl Reader<'_> {
             Syntax::Brw => {
                 "write one as in -3D, 0x1fUW, 1.5F or 0x3f800000F, with hex digits in lower case"
             }
-            Syntax::Gen => "write one as in 0x1f, -3:d, 1.5:f or 0x3f800000:f",
+            _ => "write one as in 0x1f, -3:d, 1.5:f or 0x3f800000:f",
         };
         let ty = ty.ok_or_else(|| start.expected("an immediate with its type", mend))?;
         match immediate_bits(number, ty) {

@@ -33,7 +33,7 @@ pub struct Reader<'a> {
     pub syntax: Syntax,
     pub instruction: Instruction,
     pub form: Form,
-    targets: [Option<Target<'a>>; 2],
+    pub targets: [Option<Target<'a>>; 2],
     /// Whether the options name the access mode, as Mesa's always do.
     pub printed_by_mesa: bool,
     /// Whether a distance is written with nothing before its `@`.
@@ -67,6 +67,7 @@ pub fn read_instruction<'a>(
     let mut first_operand = *cursor;
     match syntax {
         Syntax::Gen => reader.gen_instruction()?,
+        Syntax::Iga => reader.iga_instruction()?,
         Syntax::Brw => {
             reader.predicate()?;
             reader.mnemonic()?;
@@ -282,7 +283,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn has_one_source(&self) -> bool {
+    pub fn has_one_source(&self) -> bool {
         use MathFunction::*;
         matches!(
             self.instruction.opcode,

@@ -10,7 +10,7 @@ use super::read_instruction::Reader;
 use crate::{DataType, Destination, Location, Region, Register, RegisterSource, Select, Source};
 
 /// A register as it is written, before its type gives its element a size.
-enum Place<'a> {
+pub enum Place<'a> {
     Direct(Register, Option<u8>, Cursor<'a>),
     Indirect(Location),
 }
@@ -32,14 +32,7 @@ impl<'a> Reader<'a> {
 
     pub fn destination(&mut self) -> Read<()> {
         let place = self.place("the destination")?;
-        let mut stride = 1;
-        if self.cursor.eat("<") {
-            let mend = "a destination's stride is <1>, <2> or <4>";
-            stride = self
-                .cursor
-                .number("a stride", |n| matches!(n, 0 | 1 | 2 | 4), mend)?;
-            self.cursor.expect(">", mend)?;
-        }
+        let stride = self.stride()?;
         let select = self.select(|channels| {
             Some(Select::WriteMask(
                 channels.iter().fold(0, |mask, channel| mask | 1 << channel),
@@ -53,6 +46,17 @@ impl<'a> Reader<'a> {
             select,
         });
         Ok(())
+    }
+
+    /// A destination's `<2>`, or 1.
+    pub fn stride(&mut self) -> Read<u8> {
+        if !self.cursor.eat("<") {
+            return Ok(1);
+        }
+        let mend = "a destination's stride is <1>, <2> or <4>";
+        let allowed = |n| matches!(n, 0 | 1 | 2 | 4);
+        let stride = self.cursor.number("a stride", allowed, mend)?;
+        self.cursor.expect(">", mend).map(|()| stride)
     }
 
     pub fn source(&mut self, index: usize) -> Read<()> {
@@ -172,7 +176,13 @@ impl<'a> Reader<'a> {
         let mend = match self.syntax {
             Syntax::Brw => "write a register as in g4.1<8,8,1>F, acc0<1>D or g[a0.2 32]<1,1,0>UD",
             Syntax::Gen => "write a register as in r4.1<0>:f, acc0:d or r[a0.2 + 32]<VxH;1,0>",
+            Syntax::Iga => "write a register as in r4.1<0;1,0>:f, acc0.0<1>:d or r[a0.2,32]<1,0>:d",
         };
+        if self.syntax == Syntax::Iga
+            && let Some(register) = self.iga_register()
+        {
+            return Ok(register);
+        }
         let what_number = "a register's number";
         if self.cursor.eat("ARF") || self.cursor.eat("arf") {
             let number = self.cursor.number(what_number, |_| true, "use 0 to 255")?;
@@ -199,7 +209,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn place(&mut self, what: &str) -> Read<Place<'a>> {
+    pub fn place(&mut self, what: &str) -> Read<Place<'a>> {
         let start = *self.cursor.skip_spaces();
         if self.cursor.eat("g[") || self.cursor.eat("r[") {
             return self.indirect().map(Place::Indirect);
@@ -215,7 +225,7 @@ impl<'a> Reader<'a> {
         Ok(Place::Direct(register, element, start))
     }
 
-    /// The rest of `g[a0.2 32]` or `r[a0.2 - 32]`.
+    /// The rest of `g[a0.2 32]`, `r[a0.2 - 32]` or `r[a0.2,-32]`.
     fn indirect(&mut self) -> Read<Location> {
         let mend = "write g[a0.2 32], with a word of a0 up to 15 and an offset from -1024 to 1023";
         self.cursor.expect("a0", mend)?;
@@ -224,6 +234,9 @@ impl<'a> Reader<'a> {
             address = self.cursor.number("a word of a0", |n| n < 16, mend)?;
         }
         if !self.cursor.skip_spaces().eat("]") {
+            if self.cursor.eat(",") {
+                self.cursor.skip_spaces();
+            }
             let is_back = !self.cursor.eat("+") && self.cursor.eat("-");
             let sign = if is_back { -1 } else { 1 };
             let allowed = |n| n >= 0 && (-1024..1024).contains(&(i64::from(sign) * n));
@@ -233,7 +246,7 @@ impl<'a> Reader<'a> {
         Ok(Location::Indirect { address, offset })
     }
 
-    fn region(&mut self, index: usize, place: &Place) -> Read<Region> {
+    pub fn region(&mut self, index: usize, place: &Place) -> Read<Region> {
         let mend = "write <vertical,width,horizontal> in powers of two up to <32,16,4>, \
                     of which the strides may be 0";
         let up_to = |most| move |n: i64| (0..=most).contains(&n) && n.count_ones() <= 1;
@@ -289,7 +302,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn select(&mut self, of_channels: fn(&[u8]) -> Option<Select>) -> Read<Select> {
+    pub fn select(&mut self, of_channels: fn(&[u8]) -> Option<Select>) -> Read<Select> {
         let start = self.cursor;
         let mend = "write .x, .xyzw, .mme0 to .mme7, or .nomme";
         if self.cursor.eat(".nomme") {
@@ -325,16 +338,20 @@ impl<'a> Reader<'a> {
         let ty = match (self.cursor.eat(":"), self.cursor.word(), self.syntax) {
             (false, "", _) if optional => Some(DataType::Ud),
             (false, _, Syntax::Gen) => None,
-            (_, word, Syntax::Gen) => TYPES.value(&word.to_uppercase()),
+            (_, word, Syntax::Gen | Syntax::Iga) => TYPES.value(&word.to_uppercase()),
             (_, word, Syntax::Brw) => TYPES.value(word),
         };
         let mend = match self.syntax {
             Syntax::Brw => "end the operand with UB, B, UW, W, UD, D, UQ, Q, HF, BF, F or DF",
-            Syntax::Gen => "end it with :ub, :b, :uw, :w, :ud, :d, :uq, :q, :hf, :bf, :f or :df",
+            _ => "end it with :ub, :b, :uw, :w, :ud, :d, :uq, :q, :hf, :bf, :f or :df",
         };
         let ty = ty.filter(|&ty| !is_vector(ty));
         let ty = ty.ok_or_else(|| start.expected("a register's type", mend))?;
-        let location = match place {
+        Ok((self.location(place, ty)?, ty))
+    }
+
+    pub fn location(&self, place: Place, ty: DataType) -> Read<Location> {
+        Ok(match place {
             Place::Indirect(location) => location,
             Place::Direct(register, element, start) => {
                 let unit = self.subregister_size(register, ty);
@@ -358,16 +375,24 @@ impl<'a> Reader<'a> {
                     byte: byte as u8,
                 }
             }
-        };
-        Ok((location, ty))
+        })
     }
 
     /// The bytes that the number after a register's dot counts.
     fn subregister_size(&self, register: Register, ty: DataType) -> usize {
-        use Register::{Accumulator, Address, Control, Flag, Scalar};
+        use Register::{Accumulator, Address, ChannelEnable, Control, Flag, Ip, OtherArf, Scalar};
         match (self.syntax, register) {
             (Syntax::Gen, Address | Flag(_) | Scalar | Control) => 1,
             (Syntax::Gen, Accumulator(_)) => 2,
+            (Syntax::Iga, ChannelEnable | Ip) => {
+                1 + usize::from(self.generation >= Generation::Xe2)
+            }
+            // msg and fc.
+            (Syntax::Iga, OtherArf(0x50..0x60 | 0xd0..0xe0))
+                if self.generation < Generation::Xe2 =>
+            {
+                1
+            }
             _ => ty.size(),
         }
     }

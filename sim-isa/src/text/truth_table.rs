@@ -1,10 +1,13 @@
 //! Reads the formula that Mesa 26.2 prints for a `bfn`, such as `(a & b | ~a & c)`.
+//! iga calls the sources s0, s1 and s2.
 
 use super::cursor::{Cursor, Read};
 
+type Operator = fn(u8, u8) -> u8;
+
 const MEND: &str = "write a formula of a, b and c with ~, &, ^ and |, as in bfn.(a & b | ~a & c)";
 /// From the one that binds least, as in C.
-const OPERATORS: [(&str, fn(u8, u8) -> u8); 3] = [
+const OPERATORS: [(&str, Operator); 3] = [
     ("|", |a, b| a | b),
     ("^", |a, b| a ^ b),
     ("&", |a, b| a & b),
@@ -37,9 +40,9 @@ fn term(cursor: &mut Cursor, depth: usize) -> Read<u8> {
         return cursor.expect(")", MEND).map(|()| table);
     }
     match cursor.word() {
-        "a" => Ok(0xaa),
-        "b" => Ok(0xcc),
-        "c" => Ok(0xf0),
+        "a" | "s0" => Ok(0xaa),
+        "b" | "s1" => Ok(0xcc),
+        "c" | "s2" => Ok(0xf0),
         "zeros" => Ok(0),
         "ones" => Ok(0xff),
         _ => Err(start.expected("a source of the formula", MEND)),

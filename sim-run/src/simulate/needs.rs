@@ -6,6 +6,7 @@ use eusim_core::state::{PayloadState, PushSource, SimdWidth, Stage};
 use eusim_isa::analysis::{Analysis, Entry};
 use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo, MemoryKind, UnmetKey};
+use eusim_isa::text::Header;
 
 use crate::scenario::Chosen;
 use crate::scenario::schema::PerThread;
@@ -68,6 +69,13 @@ pub fn refuse_unmet_keys(shader: &Shader, ignored: &[String]) -> Result<(), Stri
             "`{path}` in `.ze_info` is unknown; if the kernel can run without it, add \"{path}\" to the list `shader.ignore_keys`"
         )),
         None => Ok(()),
+    }
+}
+
+fn least_per_thread(generation: Generation) -> Bytes {
+    match generation >= Generation::XeHpg {
+        true => Bytes(0),
+        false => generation.grf_size(),
     }
 }
 
@@ -156,11 +164,7 @@ impl Needs {
             private: per_thread(MemoryKind::Global, 0),
             push_source: PushSource::Indirect,
             per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
-            least_per_thread: if loads_payload {
-                Bytes(0)
-            } else {
-                generation.grf_size()
-            },
+            least_per_thread: least_per_thread(generation),
             emit_local_id: std::array::from_fn(|axis| axis < dimensions),
             inline_data: inline > Bytes(0),
             cross_thread_unit: WALKER_INLINE_DATA,
@@ -175,7 +179,35 @@ impl Needs {
         match (&shader.info, &chosen.symbolic) {
             (Some(info), _) => Self::of_kernel(shader, info),
             (_, Some((_, payload))) => Ok(Self::of_symbolic(shader, *payload)),
-            _ => Ok(Self::of_dump(shader)),
+            _ => Ok(match &shader.header {
+                Some(header) => Self::of_igc_dump(shader, header),
+                None => Self::of_dump(shader),
+            }),
+        }
+    }
+
+    /// As Intel's runtime would program it, as far as the dump's header tells.
+    fn of_igc_dump(shader: &Shader, header: &Header) -> Self {
+        let mut needs = Self::of_dump(shader);
+        needs.grfs = header.grfs.unwrap_or(needs.grfs);
+        if header.scratch > Bytes(0) {
+            needs.scratch = Some(header.scratch);
+        }
+        let (Some(local_ids), Some(simd)) = (header.local_ids, needs.simd) else {
+            return needs;
+        };
+        let generation = shader.program.isa.generation;
+        let dimensions = (local_ids / simd.lanes()) as usize;
+        Self {
+            push_source: PushSource::Indirect,
+            per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
+            emit_local_id: std::array::from_fn(|axis| axis < dimensions),
+            inline_data: header.inline_data,
+            entry_with_local_ids: header.entry_with_local_ids,
+            cross_thread_unit: WALKER_INLINE_DATA,
+            least_per_thread: least_per_thread(generation),
+            loads_payload: generation >= Generation::XeHpg,
+            ..needs
         }
     }
 

@@ -1,0 +1,67 @@
+//! The syntax of iga, Intel's assembler: that of IGC's dumps, of `ocloc disasm` and of IGT's shaders.
+//!
+//! Labels and whole listings are read as Mesa's are. This module has what differs within a line.
+
+mod align16;
+mod expression;
+pub mod header;
+mod instruction;
+mod load_store;
+mod names;
+mod operand;
+mod send;
+
+use std::ops::Range;
+
+use eusim_core::platform::Isa;
+
+use super::cursor::{Cursor, Read};
+use super::dump::lines;
+use super::misprints::Context;
+use super::read::read_bare;
+use crate::Program;
+
+/// Reads the kernel in `part` of one of IGC's dumps.
+pub fn read_kernel(text: &str, part: Range<usize>, isa: Isa) -> Read<Program> {
+    read_bare(Cursor::new(text, part), isa, Context::default())
+}
+
+/// Whether the text has what only iga writes: IGC's header, or outside comments `(8|M0)` or a
+/// destination's `<1>:`. Mesa 26.2 leaves both out.
+pub(super) fn is_recognised(text: &str) -> bool {
+    text.lines().any(|line| {
+        let code = line.split("//").next().unwrap_or(line);
+        line.starts_with(header::KERNEL) || code.contains("|M0)") || code.contains("<1>:")
+    })
+}
+
+/// IGT's shaders go through the C preprocessor first. Its directives would pass for comments.
+pub(super) fn refuse_directives(whole: Cursor) -> Read<()> {
+    for (offset, line) in lines(whole.rest()) {
+        let mut cursor = whole;
+        let directive = line.trim_start().strip_prefix('#');
+        let word = directive.and_then(|rest| rest.split_whitespace().next());
+        if let Some(word @ ("if" | "ifdef" | "ifndef" | "define" | "include")) = word {
+            cursor.eat(&whole.rest()[..offset]);
+            let cause = format!("`#{word}` is for the C preprocessor");
+            return Err(cursor.error(cause, "pass the file through `cpp -P` first"));
+        }
+    }
+    Ok(())
+}
+
+/// The machine code that `-Xprint-bits` puts before an instruction, as in
+/// ``/* [0010] 00000000`00100404`02050220`00030061 */``.
+pub(super) fn printed_bits(before: &str) -> Option<Vec<u8>> {
+    let comment = before.trim().strip_prefix("/*")?.strip_suffix("*/")?;
+    let dwords = comment.split_whitespace().last()?.rsplit('`');
+    let dwords: Option<Vec<u32>> = dwords
+        .map(|digits| {
+            u32::from_str_radix(digits, 16)
+                .ok()
+                .filter(|_| digits.len() == 8)
+        })
+        .collect();
+    let dwords = dwords.filter(|dwords| matches!(dwords.len(), 2 | 4))?;
+    Some(dwords.into_iter().flat_map(u32::to_le_bytes).collect())
+}
