@@ -126,6 +126,7 @@ pub(crate) struct Program<'a> {
     pub entry: InstIndex,
     pub bindings: Bindings,
     pub retain_denormals: bool,
+    pub alternate_floats: bool,
     pub threads_per_group: u32,
     /// Of each group, as is its SLM.
     pub barriers: u32,
@@ -179,6 +180,7 @@ impl<'a> Program<'a> {
             entry,
             bindings: Bindings::default(),
             retain_denormals: false,
+            alternate_floats: false,
             threads_per_group: 1,
             barriers: 0,
             slm: Bytes(0),

@@ -149,6 +149,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 topology: seat.state_register(job.machine.isa.generation),
                 logical_subslice: seat.subslice,
                 retain_denormals: program.retain_denormals,
+                alternate_floats: program.alternate_floats,
                 slm: place * slm..place * slm + program.slm.get(),
             });
             thread.observer = program.observer.dispatched(&ThreadStart {

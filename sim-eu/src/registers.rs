@@ -31,6 +31,9 @@ pub(crate) const GRFS: usize = TEMPORARIES + 24 * 256;
 /// A vector load of a short operand reads past it, by less than this.
 const PADDING: usize = 512;
 
+/// Singles follow the rules of assembly programs and not IEEE 754: an infinite result becomes the
+/// largest finite one, and `log`, `rsq` and `sqrt` take their source's magnitude.
+pub(crate) const ALTERNATE_FLOATS: Bits = bit(0);
 pub(crate) const ROUNDING_MODE: Bits = bits(5, 4);
 pub(crate) const RETAIN_DOUBLE_DENORMALS: Bits = bit(6);
 pub(crate) const RETAIN_SINGLE_DENORMALS: Bits = bit(7);

@@ -45,6 +45,8 @@ pub struct Launch {
     /// thread's stack by it.
     pub logical_subslice: u32,
     pub retain_denormals: bool,
+    /// The state's Floating Point Mode, which cr0 starts with.
+    pub alternate_floats: bool,
     /// Its group's bytes of the subslice's SLM.
     pub slm: Range<usize>,
 }
@@ -107,18 +109,16 @@ impl Thread {
             topology,
             logical_subslice,
             retain_denormals,
+            alternate_floats,
             slm,
         } = launch;
         let file = self.registers.file_mut();
         file[..STATE].fill(0);
+        let denormals = u32::from(retain_denormals) * registers::RETAIN_ALL_DENORMALS;
         set(
             file,
             CONTROL,
-            if retain_denormals {
-                registers::RETAIN_ALL_DENORMALS
-            } else {
-                0
-            },
+            denormals | registers::ALTERNATE_FLOATS.place(alternate_floats.into()),
         );
         let vector_mask = vector_mask.unwrap_or(dispatch_mask);
         set(file, STATE, [topology, 0, dispatch_mask, vector_mask]);

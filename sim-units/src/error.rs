@@ -1,3 +1,4 @@
+use eusim_core::bits::Bits;
 use eusim_core::dispatch::GpuAddress;
 
 /// Why a unit cannot serve a message.
@@ -20,4 +21,20 @@ pub enum UnitError {
     },
     #[error("{0} is not modelled")]
     NotModelled(String),
+}
+
+/// Fails, and names the field, unless each of these bits of a structure's dwords is zero.
+pub(crate) fn refuse_set_fields(
+    structure: &str,
+    dwords: &[u32],
+    fields: &[((usize, Bits), &str)],
+) -> Result<(), UnitError> {
+    for &((dword, bits), name) in fields {
+        if let value @ 1.. = bits.of(dwords[dword]) {
+            return Err(UnitError::NotModelled(format!(
+                "{structure} with {name} = {value}"
+            )));
+        }
+    }
+    Ok(())
 }

@@ -143,7 +143,7 @@ fn depth_clears_and_draws() {
         // Heaps, the URB, the vertex buffer, and its elements: a header and a position.
         &[0x6101_0006, 0, 0, 0, 0, 0, heap | 1, heap_high],
         &[0x7830_0000, 64],
-        &[0x7808_0003, 12, heap + 8, heap_high, 36],
+        &[0x7808_0003, 1 << 14 | 12, heap + 8, heap_high, 36],
         &[
             0x7809_0003,
             0x0200_0000,

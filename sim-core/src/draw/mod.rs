@@ -68,6 +68,8 @@ pub struct Shader {
     pub grfs: Grfs,
     /// The initial state of cr0's denormal bits.
     pub retain_denormals: bool,
+    /// Floating Point Mode: no single is infinite, as OpenGL's assembly programs expect.
+    pub alternate_floats: bool,
     /// A fragment shader finds its render targets in its binding table.
     pub bindings: Bindings,
     pub scratch: Scratch,
@@ -95,6 +97,7 @@ impl Shader {
             grf_start: None,
             grfs: Grfs(128),
             retain_denormals: false,
+            alternate_floats: false,
             bindings: Bindings::default(),
             scratch: Scratch::None,
             constants: Vec::new(),

@@ -58,7 +58,7 @@ layouts! {
         ignore DEBUGGING "Software Exception Enable" [2 7];
         ignore DEBUGGING "Mask Stack Exception Enable" [2 11, TO_XE_HPG | XE2];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [2 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [2 16];
+        fixed 0 "Floating Point Mode" [2 16];
         ignore SCHEDULING "Thread Priority" [2 17, TO_GEN12];
         fixed 0 "Single Program Flow" [2 18];
         ignore KERNEL_SETS_CR0 "Denorm Mode" [2 19];

@@ -29,7 +29,7 @@ reasons! {
     ANTIALIASING = "coverage falls linearly over one pixel at an outline";
     MULTISAMPLE_ENABLE = "the multisample enable alone decides how lines and samples are covered";
     DITHERING = "colours are rounded to nearest";
-    IEEE_FLOATS = "infinities and NaNs follow IEEE 754";
+    IEEE_FLOATS = "blending with infinities and NaNs follows IEEE 754";
     VIEW_EXTENT = "only the layers that a command or a view names are reached";
     RADIAL = "it applies only to radial sizes of coarse pixels, which are refused";
 }

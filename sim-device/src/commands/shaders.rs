@@ -9,7 +9,7 @@ layouts! {
         ignore DEBUGGING "Software Exception Enable" [3 7];
         ignore ORDERING "Accesses UAV" [3 12];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        read FLOATING_POINT_MODE "Floating Point Mode" [3 16];
         ignore SCHEDULING "Thread Dispatch Priority" [3 17];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [3 25:18];
         ignore CACHING "Sampler Count" [3 29:27];
@@ -39,7 +39,7 @@ layouts! {
         read REGISTERS_PER_THREAD "Registers Per Thread" [1 9:4, XE3];
         ignore DEBUGGING "Software Exception Enable" [1 12];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [1 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [1 16];
+        read FLOATING_POINT_MODE "Floating Point Mode" [1 16];
         ignore SCHEDULING "Thread Dispatch Priority" [1 17];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [1 25:18];
         ignore CACHING "Sampler Count" [1 29:27];
@@ -89,7 +89,7 @@ layouts! {
         ignore DEBUGGING "Software Exception Enable" [3 7];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
         ignore ORDERING "Accesses UAV" [3 14];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        read FLOATING_POINT_MODE "Floating Point Mode" [3 16];
         ignore SCHEDULING "Thread Dispatch Priority" [3 17];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [3 25:18];
         ignore CACHING "Sampler Count" [3 29:27];
@@ -122,7 +122,7 @@ layouts! {
         ignore DEBUGGING "Mask Stack Exception Enable" [3 11];
         ignore ORDERING "Accesses UAV" [3 12];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        read FLOATING_POINT_MODE "Floating Point Mode" [3 16];
         ignore SCHEDULING "Thread Dispatch Priority" [3 17];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [3 25:18];
         ignore CACHING "Sampler Count" [3 29:27];
@@ -169,7 +169,7 @@ layouts! {
         ignore DEBUGGING "Mask Stack Exception Enable" [3 11];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
         fixed 0 "Rounding Mode" [3 15:14];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        read FLOATING_POINT_MODE "Floating Point Mode" [3 16];
         ignore SCHEDULING "Thread Dispatch Priority" [3 17];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [3 25:18];
         read SINGLE_PRECISION_DENORMAL_MODE "Single Precision Denormal Mode" [3 26];
@@ -253,7 +253,7 @@ layouts! {
         ignore DEBUGGING "Software Exception Enable" [3 10];
         ignore DEBUGGING "Mask Stack Exception Enable" [3 11];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        fixed 0 "Floating Point Mode" [3 16];
         fixed 0 "Single Program Flow" [3 18];
         ignore KERNEL_SETS_CR0 "Denorm Mode" [3 19];
         read REGISTERS_PER_THREAD "Registers Per Thread" [3 25:20, XE3];
@@ -296,7 +296,7 @@ layouts! {
         ignore DEBUGGING "Software Exception Enable" [3 10];
         ignore DEBUGGING "Mask Stack Exception Enable" [3 11];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [3 13];
-        ignore IEEE_FLOATS "Floating Point Mode" [3 16];
+        fixed 0 "Floating Point Mode" [3 16];
         fixed 0 "Single Program Flow" [3 18];
         ignore KERNEL_SETS_CR0 "Denorm Mode" [3 19];
         read REGISTERS_PER_THREAD "Registers Per Thread" [3 25:20, XE3];

@@ -8,6 +8,8 @@ mod math;
 mod mi;
 mod registers;
 mod render;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use std::ops::Range;

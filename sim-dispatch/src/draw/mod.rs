@@ -196,6 +196,7 @@ impl Gpu {
             let mut program = Program::new(code, shader.kernel_start, layout, grfs, &self.options)?;
             (program.bindings, program.retain_denormals) =
                 (shader.bindings, shader.retain_denormals);
+            program.alternate_floats = shader.alternate_floats;
             if program.layout.stage == Stage::Tcs {
                 program.threads_per_group += draw.tessellation.extra_instances;
                 (program.barriers, program.most_groups) = (1, machine.subslice.barriers);

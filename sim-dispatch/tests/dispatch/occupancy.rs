@@ -2,6 +2,7 @@
 //! `oneapi-src/oneAPI-samples`. Its workgroups are SIMD32, and it mostly rounds down.
 
 use eusim_core::counters::Occupancy;
+use eusim_core::size::Bytes;
 
 use crate::Rig;
 
@@ -52,5 +53,15 @@ fn an_xe_core_holds_whole_groups() {
     for (work_items, expected) in (128..).step_by(128).zip(groups.into_iter().zip(shares)) {
         let held = occupancy(Some(1), 20, work_items);
         assert_eq!((held.groups_per_subslice, percent(held)), expected);
+    }
+}
+
+#[test]
+fn groups_share_the_preferred_slm_but_one_always_fits() {
+    for (preferred_kib, groups) in [(None, 8), (Some(64), 4), (Some(0), 1), (Some(256), 8)] {
+        let mut rig = Rig::new("dg2", 1024, 1);
+        (rig.options.timed, rig.state.slm) = (false, Bytes(16 << 10));
+        rig.state.preferred_slm = preferred_kib.map(|kib| Bytes(kib << 10));
+        assert_eq!(rig.run("").occupancy.groups_per_subslice, groups);
     }
 }

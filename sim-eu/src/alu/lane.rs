@@ -25,6 +25,16 @@ pub(super) trait Lane: Pod + Send + Sync {
     fn canonical(self) -> Self {
         self
     }
+
+    /// The largest finite value in place of an infinity. Only singles have the alternate mode.
+    fn alternate_result(self) -> Self {
+        self
+    }
+
+    /// The magnitude of a single.
+    fn alternate_source(self) -> Self {
+        self
+    }
 }
 
 pub(super) trait Int: Lane + PrimInt + WrappingAdd + WrappingSub + WrappingMul {
@@ -80,6 +90,14 @@ macro_rules! float_lanes {
             #[inline(always)]
             fn canonical(self) -> Self {
                 Self::from_bits(if self.is_nan() { $nan } else { self.to_bits() })
+            }
+
+            fn alternate_result(self) -> Self {
+                if size_of::<Self>() == 4 { self.clamp(Self::MIN, Self::MAX) } else { self }
+            }
+
+            fn alternate_source(self) -> Self {
+                if size_of::<Self>() == 4 { self.abs() } else { self }
             }
         }
     )*};

@@ -6,7 +6,7 @@ use super::host::LaneLoop;
 use super::lane::{Int, Lane};
 use super::rounding::Rounding;
 use crate::flags::FlagBits;
-use crate::registers::{CHOICE, CONTROL, ROUNDING_MODE, first_lanes, get, set};
+use crate::registers::{ALTERNATE_FLOATS, CHOICE, CONTROL, ROUNDING_MODE, first_lanes, get, set};
 
 /// Where a loop finds the lanes of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,26 +143,30 @@ impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Map<A, 
 /// The meaning of an operation under a rounding mode that the host does not run in.
 pub(super) type Directed<A, R, const K: usize> = fn([A; K], Rounding) -> R;
 
-/// An operation under cr0's denormal and rounding modes.
+/// An operation under cr0's denormal, rounding and alternate modes.
 pub(super) struct Arithmetic<A, R, F, const K: usize> {
     pub map: Map<A, R, F, K>,
     pub directed: Option<Directed<A, R, K>>,
+    pub takes_magnitudes: bool,
 }
 
-impl<A: Lane, R: Lane, F, const K: usize> Arithmetic<A, R, F, K> {
+impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> Arithmetic<A, R, F, K> {
     #[inline(never)]
-    fn run_directed(&self, count: usize, file: &mut [u8], mask: u32) {
-        if let Some((directed, mode)) = self.directed.zip(Rounding::directed(get(file, CONTROL))) {
-            let meaning = |operands| directed(operands, mode);
-            each_lane(
-                &self.map.inputs,
-                self.map.output,
-                count,
-                file,
-                mask,
-                &meaning,
-            );
-        }
+    fn run_in_rare_mode(&self, count: usize, file: &mut [u8], mask: u32) {
+        let directed = self.directed.zip(Rounding::directed(get(file, CONTROL)));
+        let meaning = |operands| match directed {
+            Some((directed, mode)) => directed(operands, mode),
+            None => (self.map.meaning)(operands),
+        };
+        let Map { inputs, output, .. } = &self.map;
+        each_lane(
+            (inputs, self.takes_magnitudes),
+            *output,
+            count,
+            file,
+            mask,
+            &meaning,
+        );
     }
 }
 
@@ -170,8 +174,10 @@ impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Arithme
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let control: u32 = get(file, CONTROL);
-        if ROUNDING_MODE.is_set(control) && self.directed.is_some() {
-            return self.run_directed(N, file, mask);
+        if ROUNDING_MODE.is_set(control) && self.directed.is_some()
+            || ALTERNATE_FLOATS.is_set(control)
+        {
+            return self.run_in_rare_mode(N, file, mask);
         }
         let mut operands = load_all::<A, K, N>(&self.map.inputs, file);
         for operand in &mut operands[..K] {
@@ -201,10 +207,10 @@ fn in_denormal_mode<T: Lane, const N: usize>(values: [T; N], control: u32) -> [T
     }
 }
 
-/// The loop for what does not vectorise. It obeys the denormal modes.
+/// The loop for what does not vectorise. It obeys the denormal modes and the alternate mode.
 #[inline(never)]
 pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
-    inputs: &[Input; K],
+    (inputs, takes_magnitudes): (&[Input; K], bool),
     output: Output,
     count: usize,
     file: &mut [u8],
@@ -221,7 +227,12 @@ pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
     let mut results = [R::zeroed(); 32];
     for lane in on() {
         let operands = in_denormal_mode(inputs.map(|input| input.lane(file, lane)), control);
-        [results[lane]] = in_denormal_mode([meaning(operands).canonical()], control);
+        let result = match (ALTERNATE_FLOATS.is_set(control), takes_magnitudes) {
+            (false, _) => meaning(operands),
+            (true, false) => meaning(operands).alternate_result(),
+            (true, true) => meaning(operands.map(A::alternate_source)).alternate_result(),
+        };
+        [results[lane]] = in_denormal_mode([result.canonical()], control);
     }
     for lane in on() {
         set(file, output.at + lane * size_of::<R>(), results[lane]);

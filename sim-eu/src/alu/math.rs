@@ -12,7 +12,8 @@ use crate::flags::FlagBits;
 impl Alu<'_> {
     pub(super) fn math(&mut self, function: MathFunction) -> Result<Value, Fault> {
         use MathFunction::*;
-        match (function, self.execution_class()) {
+        self.steps.takes_magnitudes = matches!(function, Log | Rsq | Sqrt);
+        let value = match (function, self.execution_class()) {
             (IntDivBoth | IntDivQuotient | IntDivRemainder, Class::I32 | Class::U32) => {
                 self.divide(function)
             }
@@ -26,7 +27,9 @@ impl Alu<'_> {
             (Cos, Class::F32) => self.transcendental(|[a]| libm::cosf(a)),
             (Pow, Class::F32) => self.transcendental(|[a, b]| libm::powf(a.abs(), b)),
             _ => Err(self.unmodelled()),
-        }
+        };
+        self.steps.takes_magnitudes = false;
+        value
     }
 
     fn transcendental<const K: usize>(

@@ -18,6 +18,8 @@ struct Pending {
 
 pub(super) struct Steps {
     pub lanes: usize,
+    /// In the alternate floating-point mode, the arithmetic drops its sources' signs.
+    pub takes_magnitudes: bool,
     built: Vec<Step>,
     pending: Option<Pending>,
     next_temporary: usize,
@@ -27,6 +29,7 @@ impl Steps {
     pub fn new(lanes: usize) -> Self {
         Self {
             lanes,
+            takes_magnitudes: false,
             built: Vec::new(),
             pending: None,
             next_temporary: TEMPORARIES,
@@ -133,6 +136,7 @@ impl Steps {
         meaning: impl Fn([A; K]) -> R + Send + Sync + 'static,
         directed: Option<Directed<A, R, K>>,
     ) -> Input {
+        let takes_magnitudes = self.takes_magnitudes;
         self.yielding::<R>(uniform(&inputs), move |output, lanes| {
             let map = Map {
                 inputs,
@@ -140,7 +144,14 @@ impl Steps {
                 meaning,
                 types: PhantomData,
             };
-            specialise(Arithmetic { map, directed }, lanes)
+            specialise(
+                Arithmetic {
+                    map,
+                    directed,
+                    takes_magnitudes,
+                },
+                lanes,
+            )
         })
     }
 
@@ -150,8 +161,18 @@ impl Steps {
         inputs: [Input; K],
         meaning: impl Fn([A; K]) -> R + Send + Sync + 'static,
     ) -> Input {
+        let takes_magnitudes = self.takes_magnitudes;
         self.yielding::<R>(uniform(&inputs), move |output, lanes| {
-            Box::new(move |file, mask| each_lane(&inputs, output, lanes, file, mask, &meaning))
+            Box::new(move |file, mask| {
+                each_lane(
+                    (&inputs, takes_magnitudes),
+                    output,
+                    lanes,
+                    file,
+                    mask,
+                    &meaning,
+                )
+            })
         })
     }
 

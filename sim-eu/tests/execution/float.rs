@@ -142,3 +142,23 @@ fn what_is_not_modelled_is_an_error() {
     let fault = Rig::new("tgl", "add(8) g20<1>F g10<8,8,1>F g12<8,8,1>D").fault(0xff);
     assert!(matches!(fault, Fault::NotModelled(_)), "{fault}");
 }
+
+/// The rules are those of vISA's specification.
+#[test]
+fn the_alternate_mode_has_no_infinities_and_takes_roots_of_magnitudes() {
+    let alternate = |text: String| format!("mov(1) cr0<1>UD 0x4c1UD {{ WE_all }};\n{text}");
+    agrees(
+        "tgl",
+        &alternate(simple("mul", "F", "F", 2)),
+        |a: f32, b, _| single((a * b).clamp(f32::MIN, f32::MAX)),
+    );
+    let root = alternate("math sqrt(8) g20<1>F g10<8,8,1>F null<8,8,1>F".into());
+    agrees("tgl", &root, |a: f32, _, _| {
+        single(a.abs().sqrt().clamp(0.0, f32::MAX))
+    });
+    agrees(
+        "skl",
+        &alternate(simple("mul", "DF", "DF", 2)),
+        |a: f64, b, _| double(a * b),
+    );
+}

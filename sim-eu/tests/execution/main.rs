@@ -58,6 +58,7 @@ impl Rig {
             topology: 0,
             logical_subslice: 0,
             retain_denormals: false,
+            alternate_floats: false,
             slm: 0..0,
         });
         let (memory, bindings, mut ports) =

@@ -4,6 +4,7 @@ use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::size::Bytes;
 
+use crate::error::refuse_set_fields;
 use crate::port::signed;
 use crate::{Channels, Memory, UnitError, View};
 
@@ -17,7 +18,6 @@ const MIN_FILTER: Field = (0, bits(16, 14));
 const BIAS: Field = (0, bits(13, 1));
 const MIN_LOD: Field = (1, bits(31, 20));
 const MAX_LOD: Field = (1, bits(19, 8));
-const CHROMA_KEY: Field = (1, bit(7));
 const SHADOW_FUNCTION: Field = (1, bits(3, 1));
 const CUBE_OVERRIDE: Field = (1, bit(0));
 const BORDER_COLOUR: Field = (2, bits(31, 6));
@@ -28,6 +28,19 @@ const MIN_ROUNDING: Field = (3, bit(17));
 const UNNORMALISED: Field = (3, bit(10));
 const REDUCES: Field = (3, bit(9));
 const WRAPS: [Field; 3] = [(3, bits(8, 6)), (3, bits(5, 3)), (3, bits(2, 0))];
+
+/// Fields that would change a result, and of which only zero is modelled. The remaining ones trade
+/// the quality of filtering for speed.
+const UNMODELLED: [(Field, &str); 8] = [
+    ((0, bit(29)), "Texture Border Color Mode"),
+    ((0, bit(31)), "Sampler Disable"),
+    ((1, bit(7)), "ChromaKey Enable"),
+    ((2, bit(0)), "LOD Clamp Magnification Mode"),
+    ((2, bit(1)), "SRGB DECODE"),
+    ((2, bit(2)), "Return Filter Weight for Null Texels"),
+    ((2, bit(3)), "Return Filter Weight for Border Texels"),
+    ((2, bit(5)), "Force gather4 Behavior"),
+];
 
 /// Levels of detail and positions within a texel both have eight fractional bits.
 pub(super) const STEPS: f32 = 256.0;
@@ -132,9 +145,10 @@ impl SamplerState {
     ) -> Result<Self, UnitError> {
         let dwords: [u32; 4] = memory.get(address)?;
         let get = |(dword, field): Field| field.of(dwords[dword]);
-        if get(CHROMA_KEY) != 0 || get(MIN_FILTER) > 3 || get(MAG_FILTER) > 3 {
+        refuse_set_fields("SAMPLER_STATE", &dwords, &UNMODELLED)?;
+        if get(MIN_FILTER) > 3 || get(MAG_FILTER) > 3 {
             return Err(UnitError::NotModelled(
-                "a sampler with a chroma key or a monochrome filter".into(),
+                "a sampler with a monochrome filter".into(),
             ));
         }
         let wraps = WRAPS.map(|field| {

@@ -6,6 +6,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 
 use super::{Dimension, Image, ImageLayout, Select, Tiling, View};
+use crate::error::refuse_set_fields;
 use crate::{Format, ScratchSpace, UnitError};
 
 /// A dword, and bits of it.
@@ -44,6 +45,17 @@ const LAST_ENTRY: [(Field, Bits); 3] = [
     ((2, bits(6, 0)), bits(6, 0)),
     ((2, bits(29, 16)), bits(20, 7)),
     ((3, bits(31, 21)), bits(31, 21)),
+];
+
+/// Fields that would change a texel, and of which only zero is modelled. The remaining ones are about
+/// caching, compression, planar YUV formats, or the quality of filtering.
+const UNMODELLED: [(Field, &str); 6] = [
+    ((0, bits(7, 6)), "Media Boundary Pixel Mode"),
+    ((0, bit(10)), "Vertical Line Stride Offset"),
+    ((0, bit(11)), "Vertical Line Stride"),
+    ((1, bit(18)), "Corner Texel Mode"),
+    ((1, bits(23, 19)), "Base Mip Level"),
+    ((4, bits(30, 29)), "Render Target And Sample Unorm Rotation"),
 ];
 
 const BUFFER: u32 = 4;
@@ -180,6 +192,9 @@ impl SurfaceState {
     /// The surface as typed messages, the sampler and render target writes see it.
     pub fn view(&self, generation: Generation) -> Result<View, UnitError> {
         let layout = self.layout(generation)?;
+        if layout.dimension != Dimension::Null {
+            refuse_set_fields("RENDER_SURFACE_STATE", &self.0, &UNMODELLED)?;
+        }
         let depth = self.field(DEPTH) + 1;
         Ok(View {
             image: Image::new(layout, generation)?,

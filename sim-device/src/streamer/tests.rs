@@ -1,0 +1,200 @@
+//! Commands whose effect can be seen without a kernel. Their dwords follow Intel's headers.
+
+use std::sync::Arc;
+
+use eusim_core::counters::Statistics;
+use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
+use eusim_core::draw::Draw;
+use eusim_core::size::{Bytes, Grfs};
+
+use super::*;
+use crate::EngineError;
+use crate::commands::{Packet, interface_descriptor_data, state_compute_mode};
+
+const BATCH: GpuAddress = 0x1_0000;
+const DATA: u32 = 0x2_0000;
+
+struct NoEngine;
+
+impl Engine for NoEngine {
+    fn dispatch(
+        &mut self,
+        _: &mut Memory,
+        _: &Arc<LoadedKernel>,
+        _: ComputeDispatch,
+    ) -> Result<Cycle, EngineError> {
+        Err("a dispatch".into())
+    }
+
+    fn draw(
+        &mut self,
+        _: &mut Memory,
+        _: &[Arc<LoadedKernel>],
+        _: Draw,
+    ) -> Result<(Cycle, Statistics), EngineError> {
+        Err("a draw".into())
+    }
+}
+
+/// Runs a command on bytes that count up from zero, and gives the twelve from the 64th on.
+fn run(platform: &str, command: &[u32]) -> Result<[u8; 12], String> {
+    let mut memory = Memory::default();
+    memory.map(
+        BATCH,
+        bytemuck::cast_slice(&[command, &[0x0500_0000]].concat()).to_vec(),
+    );
+    memory.map(DATA.into(), (0..=255).collect());
+    let mut around = Surroundings {
+        machine: &Machine::builtin(platform).unwrap(),
+        memory: &mut memory,
+        engine: &mut NoEngine,
+        kernels: &mut Kernels::default(),
+        clears: &mut Clears::default(),
+        clock: &mut 0,
+        scratch: &mut Vec::new(),
+    };
+    let progress = Streamer::default().run(Some(BATCH), &mut around);
+    progress.map_err(|error| error.to_string())?;
+    Ok(memory.get(u64::from(DATA) + 64).unwrap())
+}
+
+#[test]
+fn xe2_copies_and_fills_rows_and_matrices() {
+    // Three bytes in each of two rows, which are 16 bytes apart in the source and 4 in the target.
+    let copy = |kind: u32| {
+        [
+            0x5680_0008 | kind << 17,
+            2,
+            1,
+            15,
+            3,
+            DATA,
+            0,
+            DATA + 64,
+            0,
+            0,
+        ]
+    };
+    assert_eq!(
+        run("bmg", &copy(0)),
+        Ok([0, 1, 2, 67, 68, 69, 70, 71, 72, 73, 74, 75])
+    );
+    assert_eq!(
+        run("bmg", &copy(1)),
+        Ok([0, 1, 2, 67, 16, 17, 18, 71, 72, 73, 74, 75])
+    );
+    let fill = |kind: u32| [0x56c0_0005 | kind << 17, 1, 2, 3, DATA + 64, 0, 9 << 24];
+    assert_eq!(
+        run("ptl", &fill(1)),
+        Ok([9, 9, 66, 67, 9, 9, 70, 71, 9, 9, 74, 75])
+    );
+    assert!(
+        run("ptl", &fill(2))
+            .unwrap_err()
+            .starts_with("MEM_SET with Fill Type = 2")
+    );
+    assert!(
+        run("dg2", &copy(0))
+            .unwrap_err()
+            .starts_with("Xe-HPG has no MEM_COPY")
+    );
+}
+
+#[test]
+fn gen9_copies_and_fills_linear_rectangles() {
+    // Of words: (1, 0) to (2, 2) of the target, from (3, 1) of the source.
+    let (control, corners) = (
+        |operation: u32| 1 << 24 | operation << 16 | 4,
+        [1, 0x2_0002],
+    );
+    let copy = [
+        0x54c0_0008,
+        control(0xcc),
+        corners[0],
+        corners[1],
+        DATA + 64,
+        0,
+        0x1_0003,
+        16,
+        DATA,
+        0,
+    ];
+    assert_eq!(
+        run("skl", &copy),
+        Ok([64, 65, 22, 23, 68, 69, 38, 39, 72, 73, 74, 75])
+    );
+    let fill = |operation| {
+        [
+            0x5400_0005,
+            control(operation),
+            corners[0],
+            corners[1],
+            DATA + 64,
+            0,
+            0x0201,
+        ]
+    };
+    assert_eq!(
+        run("skl", &fill(0xf0)),
+        Ok([64, 65, 1, 2, 68, 69, 1, 2, 72, 73, 74, 75])
+    );
+    assert!(
+        run("skl", &fill(0x5a))
+            .unwrap_err()
+            .contains("Raster Operation = 90")
+    );
+}
+
+#[test]
+fn xe3_takes_a_threads_own_registers_only_in_the_variable_mode() {
+    let dwords = [0, 0, 2 << 26];
+    let descriptor = Packet::new(&interface_descriptor_data::LAYOUT, Generation::Xe3, &dwords);
+    let mut mode = threads::RegisterMode::default();
+    // A bit counts only with its mask, which lies 16 bits higher.
+    for (bits, grfs) in [
+        (0x400, 128),
+        (0x8000_8000, 256),
+        (0x400_0400, 96),
+        (0x8400_0000, 128),
+    ] {
+        mode.set(Packet::new(
+            &state_compute_mode::LAYOUT,
+            Generation::Xe3,
+            &[0, bits],
+        ));
+        let field = interface_descriptor_data::REGISTERS_PER_THREAD;
+        assert_eq!(mode.compute_grfs(descriptor, field), Grfs(grfs));
+    }
+}
+
+#[test]
+fn the_preferred_slm_has_other_codes_on_xe_hpg() {
+    use Generation::*;
+    for (generation, dword, code, kib) in [
+        (Gen12, 6, 11, None),
+        (XeHpg, 6, 0, None),
+        (XeHpg, 6, 11, Some(64)),
+        (Xe2, 7, 0, Some(0)),
+        (Xe3, 7, 7, Some(192)),
+    ] {
+        let mut dwords = [0; 8];
+        dwords[dword] = code;
+        let descriptor = Packet::new(&interface_descriptor_data::LAYOUT, generation, &dwords);
+        let field = interface_descriptor_data::PREFERRED_SLM_ALLOCATION_SIZE;
+        let size = threads::preferred_slm(descriptor, field, generation).unwrap();
+        assert_eq!(size, kib.map(|kib| Bytes(kib << 10)));
+    }
+}
+
+/// The formula is Mesa's, for the generations on which it makes local IDs in software.
+#[test]
+fn the_tiled_walk_has_columns_of_four_rows() {
+    for item in 0..256 {
+        let (x, y) = (item / 4 % 8, (item % 4 + item / 4 / 8 * 4) % 16);
+        assert_eq!(
+            WalkOrder::TileY.local_id([8, 16, 2], item),
+            [x, y, item / 128]
+        );
+    }
+    assert_eq!(WalkOrder::TileY.local_id([8, 2, 1], 5), [2, 1, 0]);
+}
