@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use eusim_core::dispatch::Scratch as Programmed;
+use eusim_isa::analysis::names_scratch_surface;
 use eusim_isa::message::{Access, Operation, Shape, Space};
 
 use crate::shadow::Taint;
@@ -58,10 +59,23 @@ pub(crate) fn element(
 }
 
 impl Step<'_> {
+    /// Whether a message that names a surface state is a load that was never meant as a fill.
+    fn loads_other_data(&self, access: &Access, offset: u32) -> bool {
+        let is_own = self.contract.scratch_sizes[0].is_some()
+            && matches!(self.contract.scratch, Programmed::Surface(own) if [0, 64].contains(&offset.wrapping_sub(own.offset().0)));
+        let earlier = self.program.instructions[..self.index.0 as usize]
+            .iter()
+            .rev();
+        access.operation == Operation::Load
+            && !is_own
+            && !names_scratch_surface(self.instruction, earlier.map(|(_, own)| own))
+    }
+
     /// The slot that a message goes to, unless it is no scratch access or misses the thread's own.
     pub fn slot(&mut self, access: &Access, payload: &[u8]) -> Option<Slot> {
         let base = access.header_base(payload);
         let surface = match access.space_for(payload) {
+            Space::SurfaceState(offset) if self.loads_other_data(access, offset) => return None,
             Space::SurfaceState(offset) => Some(offset),
             Space::Scratch => None,
             // Mesa's stateless messages go to scratch if their header has a base.

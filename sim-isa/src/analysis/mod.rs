@@ -7,6 +7,7 @@ pub mod footprint;
 mod liveness;
 mod pressure;
 mod register_set;
+mod scratch;
 mod sites;
 pub mod storage;
 mod usage;
@@ -26,6 +27,7 @@ pub use anatomy::{Anatomy, BasicBlock, Live};
 pub use byte_set::ByteSet;
 pub use pressure::{Point, Pressure};
 pub use register_set::RegisterSet;
+pub use scratch::names_scratch_surface;
 pub use usage::{SurfaceUse, Usage};
 pub use value::Value;
 

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use eusim_core::size::{Bytes, Grfs};
 use serde::Serialize;
 
-use super::Pressure;
 use super::flow::Flow;
 use super::footprint::Role;
 use super::sites::Sites;
 use super::storage;
+use super::{Pressure, names_scratch_surface};
 use crate::message::{Access, Message, Operation, Purpose, Space};
 use crate::{Location, Register, Source};
 
@@ -93,6 +93,14 @@ impl Usage {
             Some(Message::Memory(access)) => {
                 if has_scratch_base(sites, at, access) {
                     access.space = Space::Scratch;
+                }
+                let earlier = sites.sites[..at].iter().rev().map(|site| site.instruction);
+                if let (Space::SurfaceState(offset), Operation::Load) =
+                    (access.space, access.operation)
+                    && !names_scratch_surface(sites.sites[at].instruction, earlier)
+                {
+                    // This counts as any other surface that the code computes.
+                    access.space = Space::Bindless(offset);
                 }
                 self.count_access(access.space, access.operation, sent.exact);
             }

@@ -488,6 +488,7 @@ pub fn stopped(run: &Run) -> Option<Outcome> {
                 run.stderr
                     .lines()
                     .find(|line| line.contains(": not "))
+                    .or(run.finding.as_deref())
                     .unwrap_or("a finding"),
             ),
         ),
