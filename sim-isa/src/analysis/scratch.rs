@@ -51,7 +51,7 @@ mod tests {
                 "{first} {{ align1 WE_all 1N }};
                  shr(1) a0.2<1>UD g9<0,1,0>UD 4UD {{ align1 WE_all 1N }};
                  mov(1) g9<1>UD 0UD {{ align1 WE_all 1N }};
-                 send(1) g35UD g76UD nullUD 0x42108500 a0.1<0>UD ugm MsgDesc: src1_len = 0 ex_bso {{ align1 WE_all 1N }};"
+                 send(1) g35UD g76UD nullUD 0x42108500 a0.2<0>UD ugm MsgDesc: src1_len = 0 ex_bso {{ align1 WE_all 1N }};"
             );
             let program = Program::parse(&text, Machine::builtin("dg2").unwrap().isa).unwrap();
             let mut backwards = program.instructions.iter().map(|(_, own)| own).rev();

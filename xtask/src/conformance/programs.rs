@@ -390,18 +390,24 @@ impl Case {
     }
 
     /// The further argument, or the variable, that brings the case's shape about.
-    fn forcing(&self) -> (Option<String>, Variables) {
+    fn forcing(&self, drivers: Drivers) -> (Option<String>, Variables) {
         let allow = |widths| (None, vec![("INTEL_SIMD_DEBUG".into(), widths)]);
         match (&self.kind, self.shape) {
             (_, None) | (Kind::Calls(..), _) => (None, Vec::new()),
             (Kind::Shader { host: "gl", .. }, Some((width, _))) => allow(format!("cs{width}")),
-            // Without SIMD16, Mesa has no shader for its clears on Xe3.
-            (Kind::Scene(_) | Kind::Facets, Some((32, 1))) => {
+            // Without SIMD16, Mesa 25 has no shader for its clears on Xe3.
+            (Kind::Scene(_) | Kind::Facets, Some((32, 1))) if drivers == Drivers::Installed => {
                 (None, vec![("INTEL_DEBUG".into(), "no8,do32".into())])
             }
             (Kind::Scene(_) | Kind::Facets, Some((width, 1))) => allow(format!("fs{width}")),
             (Kind::Scene(_) | Kind::Facets, Some((width, polygons))) => {
-                allow(format!("fs{polygons}x{}", width / polygons))
+                // Mesa 26 needs a width of one polygon for its clears and copies.
+                let plain = if drivers == Drivers::Current {
+                    "fs16,"
+                } else {
+                    ""
+                };
+                allow(format!("{plain}fs{polygons}x{}", width / polygons))
             }
             (_, Some((width, _))) => {
                 // ANV offers a single queue unless it is told otherwise.
@@ -568,7 +574,7 @@ pub fn run(options: &Options) -> Result<()> {
         |platform| cases(options.drivers, platform),
         |case| &case.name,
         |platform, case| {
-            let (width, mut variables) = case.forcing();
+            let (width, mut variables) = case.forcing(options.drivers);
             if matches!(case.kind, Kind::Facets | Kind::Meshes(..))
                 || matches!(case.kind, Kind::Picture(words) if words.contains(".mesh"))
             {
