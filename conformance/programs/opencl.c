@@ -271,11 +271,11 @@ static void blocks(void)
     }
 }
 
-/* A block of 8 by 4 dwords is copied between two images. A read repeats the texels at an edge, and a write stops there. */
+/* A block of 16 by 4 dwords is copied between two images. A read repeats the texels at an edge, and a write stops there. */
 static void media(void)
 {
     enum { WIDTH = 60, HEIGHT = WORDS / WIDTH };
-    require_extension("cl_intel_media_block_io");
+    require_extension("cl_intel_subgroups");
     open_device("-DMEDIA");
     cl_command_queue queue = make_queue();
     cl_image_format format = {CL_R, CL_UNSIGNED_INT32};
@@ -290,7 +290,7 @@ static void media(void)
         for (int y = 0; y < HEIGHT; y++)
             for (int x = 0; x < WIDTH; x++) {
                 int right = x - 2 - corners[corner][0], down = y - 1 - corners[corner][1];
-                bool written = right >= 0 && right < 8 && down >= 0 && down < 4;
+                bool written = right >= 0 && right < LANES && down >= 0 && down < 4;
                 REQUIRE(texels[y][x] == (written ? first_word((y < 1 ? 0 : y - 1) * WIDTH + (x < 2 ? 0 : x - 2)) : 0));
             }
     }

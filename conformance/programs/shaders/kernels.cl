@@ -49,7 +49,7 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void move_blocks(global vo
 __attribute__((intel_reqd_sub_group_size(16))) kernel void move_media_block(read_only image2d_t from, write_only image2d_t to, int2 corner)
 {
     int2 bytes = corner * (int2)(4, 1);
-    uint2 texels = intel_sub_group_media_block_read_ui2(bytes, 8, 4, from);
-    intel_sub_group_media_block_write_ui2(bytes + (int2)(8, 1), 8, 4, texels, to);
+    uint4 texels = intel_sub_group_block_read4(from, bytes);
+    intel_sub_group_block_write4(to, bytes + (int2)(8, 1), texels);
 }
 #endif
