@@ -154,7 +154,9 @@ impl Streamer {
                 Register::new(command.offset(SEMAPHORE_ADDRESS), false),
                 around,
             ),
-            false => around.memory.get(command.address(SEMAPHORE_ADDRESS))?,
+            false => {
+                (around.memory).get(*self.polled.insert(command.address(SEMAPHORE_ADDRESS)))?
+            }
         };
         let is_met = compare(
             command,

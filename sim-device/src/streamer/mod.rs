@@ -123,6 +123,8 @@ enum Flow {
 pub(crate) struct Streamer {
     next: GpuAddress,
     returns: Vec<GpuAddress>,
+    /// The semaphore in memory that was tested last.
+    polled: Option<GpuAddress>,
     /// `MI_SET_PREDICATE` has turned commands off.
     skipping: bool,
     registers: registers::Registers,
@@ -143,6 +145,11 @@ impl Streamer {
         if let Some(start) = start {
             (self.next, self.skipping) = (start, false);
             self.returns.clear();
+        } else if let Some(semaphore) = self.polled {
+            // A driver that submits directly appends commands to its ring, and then signals. Pages
+            // are copied when first touched, so the semaphore's must be the oldest of them. If it
+            // cannot be read, its command says so.
+            let _ = around.memory.get::<u32>(semaphore);
         }
         let mut dwords = Vec::new();
         for count in 0.. {
