@@ -215,10 +215,13 @@ impl Check<'_> {
             println!("{place}, {platform}, {tool}: {what}");
             tally.mismatches += 1;
         };
-        let (decoded, read) = match (Program::decode(code, isa), container::load(text, Some(isa))) {
+        let decoded = Program::decode(code, isa).map_err(container::ContainerError::from);
+        let (decoded, read) = match (decoded, container::load(text, Some(isa))) {
             (Ok(decoded), Ok(mut read)) => (decoded, read.swap_remove(0).program),
-            (Err(error), _) => return Ok(mismatch(error.to_string())),
-            (_, Err(error)) => return Ok(mismatch(error.to_string())),
+            (Err(error), _) | (_, Err(error)) => {
+                mismatch(error.to_string());
+                return Ok(());
+            }
         };
         let [decoded, read] = [&decoded, &read].map(without_padding);
         if decoded.len() != read.len() {
