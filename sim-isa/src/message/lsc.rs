@@ -9,19 +9,19 @@ use super::{
 };
 
 const OPCODE: Bits = bits(5, 0);
-const ADDRESS_SIZE: Bits = bits(8, 7);
+pub(crate) const ADDRESS_SIZE: Bits = bits(8, 7);
 /// A 2D block message has this in the place of an address size.
 const VNNI: Bits = bit(7);
-const DATA_SIZE: Bits = bits(11, 9);
-const VECTOR_SIZE: Bits = bits(14, 12);
-const COMPONENT_MASK: Bits = bits(15, 12);
-const TRANSPOSE: Bits = bit(15);
+pub(crate) const DATA_SIZE: Bits = bits(11, 9);
+pub(crate) const VECTOR_SIZE: Bits = bits(14, 12);
+pub(crate) const COMPONENT_MASK: Bits = bits(15, 12);
+pub(crate) const TRANSPOSE: Bits = bit(15);
 /// Xe2 widens the field downwards, and these bits keep their meaning for the L1.
 const CACHE_CONTROL: Bits = bits(19, 17);
-const ADDRESS_TYPE: Bits = bits(30, 29);
+pub(crate) const ADDRESS_TYPE: Bits = bits(30, 29);
 
 // In the extended descriptor.
-const BINDING_TABLE_INDEX: Bits = bits(31, 24);
+pub(crate) const BINDING_TABLE_INDEX: Bits = bits(31, 24);
 const SURFACE_IMMEDIATE_OFFSET: Bits = bits(23, 12);
 const FLAT_IMMEDIATE_OFFSET: Bits = bits(31, 12);
 /// Beside a surface state's offset in a0. The bits between the two parts name a0's dword.

@@ -8,7 +8,7 @@ mod barrier;
 mod block2d;
 mod graphics;
 mod hdc;
-mod lsc;
+pub(crate) mod lsc;
 mod sampler;
 mod spawn;
 #[cfg(test)]
@@ -38,8 +38,8 @@ pub(crate) const SAMPLER: u8 = 2;
 /// That of untyped global memory.
 const UGM: u8 = 15;
 
-const MESSAGE_LENGTH: Bits = bits(28, 25);
-const RESPONSE_LENGTH: Bits = bits(24, 20);
+pub(crate) const MESSAGE_LENGTH: Bits = bits(28, 25);
+pub(crate) const RESPONSE_LENGTH: Bits = bits(24, 20);
 const EXTENDED_SFID: Bits = bits(3, 0);
 const GATEWAY_FUNCTION: Bits = bits(3, 0);
 const SPAWNER_OPCODE: Bits = bits(0, 0);

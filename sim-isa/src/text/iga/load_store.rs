@@ -12,6 +12,11 @@ use super::names::{
     LSC_ADDRESS_SIZES, LSC_ADDRESS_TYPES, LSC_CACHING, LSC_DATA_SIZES, LSC_OPERATIONS,
     SHARED_FUNCTIONS,
 };
+use crate::message::lsc::{
+    ADDRESS_SIZE, ADDRESS_TYPE, BINDING_TABLE_INDEX, COMPONENT_MASK, DATA_SIZE, TRANSPOSE,
+    VECTOR_SIZE,
+};
+use crate::message::{MESSAGE_LENGTH, RESPONSE_LENGTH};
 use crate::text::cursor::{Cursor, Read};
 use crate::text::defaults::{self, NULL};
 use crate::text::message_names::LSC_VECTOR_SIZES;
@@ -19,18 +24,9 @@ use crate::text::names::{CHANNELS, Form};
 use crate::text::read_instruction::Reader;
 use crate::{Descriptor, Location, Opcode, Send};
 
-const ADDRESS_SIZE: Bits = bits(8, 7);
 /// In the place of the address size, which a 2D block has none of.
 const VNNI: Bits = bit(7);
-const DATA_SIZE: Bits = bits(11, 9);
-const VECTOR_SIZE: Bits = bits(14, 12);
-const COMPONENT_MASK: Bits = bits(15, 12);
-const TRANSPOSE: Bits = bit(15);
 const CACHING: Bits = bits(19, 16);
-const RESPONSE_LENGTH: Bits = bits(24, 20);
-const MESSAGE_LENGTH: Bits = bits(28, 25);
-const ADDRESS_TYPE: Bits = bits(30, 29);
-const BINDING_TABLE_INDEX: Bits = bits(31, 24);
 
 const FLAT: u32 = 0;
 const BINDING_TABLE: u32 = 3;
