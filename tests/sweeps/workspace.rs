@@ -39,10 +39,14 @@ impl Workspace {
         self.write(name, [&old, text.as_bytes()].concat());
     }
 
-    /// The only programs that it finds are those in `bin`.
+    /// The only programs that it finds are those in `bin`. `EUSIM_TEST_WRAPPER` may have the whole
+    /// path of one that starts eusim on other drivers.
     #[track_caller]
     pub fn run(&self, arguments: &str, status: i32) -> Printed {
-        let output = Command::new(env!("CARGO_BIN_EXE_eusim"))
+        let eusim = env!("CARGO_BIN_EXE_eusim");
+        let wrapper = std::env::var_os("EUSIM_TEST_WRAPPER");
+        let output = Command::new(wrapper.as_deref().unwrap_or(eusim.as_ref()))
+            .args(wrapper.is_some().then_some(eusim))
             .args(arguments.split_whitespace())
             .current_dir(&self.0)
             .env("XDG_CACHE_HOME", self.0.path().join("cache"))

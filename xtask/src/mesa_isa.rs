@@ -427,7 +427,7 @@ impl Tally {
                 error.is_some()
             })
         });
-        program.with_context(|| format!("in the shader of {}", header.trim_end()))
+        program.with_context(|| format!("in `{}`", header.lines().rev().nth(1).unwrap_or("")))
     }
 
     fn note_form(&mut self, line: &Listed) {

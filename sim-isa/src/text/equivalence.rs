@@ -55,6 +55,8 @@ impl Instruction {
         }
         self.options.branch_control &=
             matches!(self.opcode, Opcode::If | Opcode::Else | Opcode::Goto);
+        // A `send` writes no accumulator, and on Gen12 that bit says how fused EUs share it.
+        self.options.acc_write &= !is_send;
         if self.predicate.is_none() && names::has_embedded_condition(self.opcode) {
             self.flag = 0;
         }

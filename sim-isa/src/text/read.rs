@@ -101,14 +101,24 @@ fn read_listing(
     })
 }
 
-/// The syntax in which the instruction can be read, or else can be read further. Absent if it is
-/// the same in both, as `nop` is.
+/// The syntax in which the instruction can be read, or else seems to be meant. Absent if it is the
+/// same in both, as `nop` is.
 fn syntax_of(cursor: Cursor, isa: Isa) -> Option<Syntax> {
-    let [old, new] = [Syntax::Brw, Syntax::Gen].map(|syntax| {
-        let error = read_instruction(&mut cursor.detached(), isa.generation, syntax).err();
-        error.map_or((usize::MAX, 0), |error| (error.line, error.column))
-    });
-    (old != new).then_some(if new > old { Syntax::Gen } else { Syntax::Brw })
+    let reads = |syntax| read_instruction(&mut cursor.detached(), isa.generation, syntax).is_ok();
+    let is_gen = match (reads(Syntax::Brw), reads(Syntax::Gen)) {
+        (true, true) => return None,
+        (false, false) => {
+            let line = cursor.rest().lines().next().unwrap_or("");
+            has_number_after(line, " (") && !has_number_after(line, " g")
+        }
+        (_, is_gen) => is_gen,
+    };
+    Some(if is_gen { Syntax::Gen } else { Syntax::Brw })
+}
+
+fn has_number_after(line: &str, mark: &str) -> bool {
+    let mut parts = line.split(mark).skip(1);
+    parts.any(|part| part.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// A release with the fault never shows a general register there, so one such line clears all.
@@ -189,7 +199,7 @@ fn number_state_reads(lines: &mut [Line], isa: Isa, context: Context) -> Read<()
     Ok(())
 }
 
-/// Whether a line holds an instruction, by its first word alone.
+/// Whether a line holds an instruction, by its first word and its execution size.
 pub fn is_instruction(line: &str) -> bool {
     let mut cursor = Cursor::new(line, 0..line.len());
     skip_address(cursor.skip_spaces());
@@ -200,7 +210,7 @@ pub fn is_instruction(line: &str) -> bool {
     }
     let name = cursor.skip_spaces().word();
     names::MNEMONICS.iter().any(|known| known.name == name)
-        && (cursor.rest().contains('(') || cursor.at_options())
+        && (has_number_after(cursor.rest(), "(") || cursor.at_options())
 }
 
 /// `INTEL_DEBUG=shaders-lineno` puts `0x00000040:` before an instruction.

@@ -12,7 +12,7 @@ use super::read_instruction::Reader;
 use super::truth_table::truth_table;
 use crate::{
     DataType, Descriptor, Destination, DistancePipe, Location, Opcode, Predicate, Register, Select,
-    Send, Source, TokenMode,
+    Send, Source, Swsb, TokenMode,
 };
 
 impl Reader<'_> {
@@ -42,6 +42,9 @@ impl Reader<'_> {
     /// Mesa prints the instruction that it meant, and an encoding can hold less than that.
     fn keep_what_is_encoded(&mut self) {
         let instruction = &mut self.instruction;
+        if self.generation < Generation::Gen12 {
+            instruction.swsb = Swsb::default();
+        }
         // Beside a token, a distance has few pipes to choose from, and none before Xe2.
         if let (Some(distance), Some(token)) =
             (&mut instruction.swsb.distance, instruction.swsb.token)
@@ -238,7 +241,9 @@ impl Reader<'_> {
             match (self.cursor.word(), &mut self.instruction.send) {
                 ("EOT", Some(send)) => send.end_of_thread = true,
                 ("ExBSO", Some(send)) => {
-                    send.ex_bso = !defaults::implies_ex_bso(send, self.generation);
+                    // In a batch, Mesa also prints it where its bit has another meaning.
+                    send.ex_bso = matches!(send.extended, Descriptor::Address(_))
+                        && !defaults::implies_ex_bso(send, self.generation);
                 }
                 // eusim's fused EUs each send on their own.
                 ("Serialize", Some(_)) => {}

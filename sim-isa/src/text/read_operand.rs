@@ -7,7 +7,9 @@ use super::defaults::PAYLOAD_REGION;
 use super::names::{self, ARF_KINDS, CHANNELS, Form, Syntax, TERNARY, TYPES};
 use super::read_immediate::is_vector;
 use super::read_instruction::Reader;
-use crate::{DataType, Destination, Location, Region, Register, RegisterSource, Select, Source};
+use crate::{
+    DataType, Destination, Location, Opcode, Region, Register, RegisterSource, Select, Source,
+};
 
 /// A register as it is written, before its type gives its element a size.
 pub enum Place<'a> {
@@ -32,6 +34,7 @@ impl<'a> Reader<'a> {
 
     pub fn destination(&mut self) -> Read<()> {
         let place = self.place("the destination")?;
+        self.skip_systolic_region("<0>");
         let stride = self.stride()?;
         let select = self.select(|channels| {
             Some(Select::WriteMask(
@@ -109,6 +112,7 @@ impl<'a> Reader<'a> {
         {
             self.unnumbered_state = Some(*start);
         }
+        self.skip_systolic_region("<0;0,0>");
         let region = match self.cursor.eat("<") {
             true => self.region(index, &place)?,
             false if self.syntax == Syntax::Gen => {
@@ -144,6 +148,13 @@ impl<'a> Reader<'a> {
             abs,
             select,
         })
+    }
+
+    /// A `dpas` encodes no regions, and in a batch Mesa 26.2 prints zeros for them.
+    fn skip_systolic_region(&mut self, zeros: &str) {
+        if self.syntax == Syntax::Gen && matches!(self.instruction.opcode, Opcode::Dpas(_)) {
+            self.cursor.eat(zeros);
+        }
     }
 
     /// Align16 has rows of four, and only the options say that an instruction is in Align16.
@@ -258,6 +269,10 @@ impl<'a> Reader<'a> {
             (true, _) => return Err(start.error("VxH needs an indirect register", "use g[a0]")),
         };
         let (mut width, mut horizontal) = (1, 0);
+        // In a batch, Mesa 26.2 prints zeros for the parts that Align16 does not encode.
+        if self.syntax == Syntax::Gen {
+            self.cursor.eat(";0,0");
+        }
         if self.cursor.skip_spaces().eat(">") {
             self.short_regions[index] = true;
             return Ok(Region {

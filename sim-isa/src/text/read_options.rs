@@ -85,7 +85,8 @@ impl Reader<'_> {
         if !ahead.rest().starts_with(['@', '$']) {
             return Ok(false);
         }
-        if self.generation < Generation::Gen12 {
+        // Mesa 26.2 prints some annotations on platforms that encode none.
+        if self.generation < Generation::Gen12 && self.syntax != names::Syntax::Gen {
             let cause = format!("{:?} has no software scoreboard", self.generation);
             return Err(start.error(cause, "check the platform, or remove the annotation"));
         }

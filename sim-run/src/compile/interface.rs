@@ -14,10 +14,12 @@ pub struct Interface {
     pub surfaces: BTreeMap<u8, Bound>,
     pub pushed: Vec<Word>,
     pub scratch: Bytes,
-    /// The shader's constant table, and what each placeholder becomes if not the table's address.
-    pub table: Option<(Vec<u8>, Vec<Option<u32>>)>,
+    pub table: Option<ConstantTable>,
     pub compute: Option<Compute>,
 }
+
+/// A shader's constant table, and what each placeholder becomes if not the table's address.
+pub type ConstantTable = (Vec<u8>, Vec<Option<u32>>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compute {

@@ -20,6 +20,7 @@ pub struct Chosen {
     pub logged: Option<Draw>,
     /// Of symbolic assembly: the layout that its code is bound to, and the smallest that serves it.
     pub symbolic: Option<(Layout, PayloadState)>,
+    pub is_from_source: bool,
 }
 
 impl Chosen {
@@ -55,6 +56,7 @@ pub fn choose(
                 shader,
                 logged: None,
                 symbolic: None,
+                is_from_source: false,
             })
             .collect();
     }
@@ -151,6 +153,7 @@ fn assembled(text: &str, machine: &Machine) -> Result<Chosen, String> {
         },
         logged: None,
         symbolic: Some((layout, payload)),
+        is_from_source: false,
     })
 }
 
@@ -199,6 +202,7 @@ fn logged(text: &str, listed: &[Shader], machine: &Machine) -> Result<Vec<Chosen
                     ..draw.clone()
                 }),
                 symbolic: None,
+                is_from_source: false,
             });
         }
     }

@@ -1,6 +1,6 @@
 //! The keys of a scenario that draws. `docs/scenarios.md` describes them.
 
-use eusim_core::draw::{Domain, OutputTopology, Partitioning, Topology};
+use eusim_core::draw::{Domain, OutputTopology, Partitioning, PatchHeader, Topology};
 use eusim_core::size::{Bytes, Grfs, Units32};
 use serde::Deserialize;
 
@@ -78,6 +78,7 @@ pub struct StageState {
     pub instances: Option<std::num::NonZeroU8>,
     pub domain: Option<PatchDomain>,
     pub spacing: Option<Spacing>,
+    pub patch_header: Option<HeaderLayout>,
     pub point_mode: Option<bool>,
 
     pub output: Option<Primitives>,
@@ -134,6 +135,24 @@ pub enum Spacing {
     Equal,
     FractionalOdd,
     FractionalEven,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HeaderLayout {
+    Legacy,
+    Reversed,
+    ReversedTriInsideSeparate,
+}
+
+impl From<HeaderLayout> for PatchHeader {
+    fn from(layout: HeaderLayout) -> Self {
+        match layout {
+            HeaderLayout::Legacy => Self::Legacy,
+            HeaderLayout::Reversed => Self::Reversed,
+            HeaderLayout::ReversedTriInsideSeparate => Self::ReversedTriangleInsideSeparate,
+        }
+    }
 }
 
 impl From<Spacing> for Partitioning {

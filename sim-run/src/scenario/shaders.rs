@@ -53,10 +53,13 @@ impl Shaders {
                 .or(interface.compute.as_ref().map(|own| own.simd));
         }
         let code = compiled.as_ref().map_or(&bytes, |own| &own.code);
-        let chosen = choose(code, &choice, draws, machine).map_err(|cause| match compiled {
+        let mut chosen = choose(code, &choice, draws, machine).map_err(|cause| match compiled {
             Some(_) => format!("in the compiler's output, {cause}"),
             None => cause,
         })?;
+        for chosen in &mut chosen {
+            chosen.is_from_source = compiled.is_some();
+        }
         // A log has addresses that differ from one compilation to the next.
         let code_digest = compiled.as_ref().map(|compiled| {
             let (mut asked, mut given) = (Digest::new(), Digest::new());

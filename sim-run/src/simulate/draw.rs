@@ -3,8 +3,8 @@
 
 use eusim_core::draw::{
     self, Buffer, ComponentControl, ConstantBuffer, Declaration, Draw, Generated, GeneratedValue,
-    IndexFormat, Indices, StreamBuffer, Topology, Urb, VertexElement, VertexFetch, Viewport,
-    Workgroup,
+    IndexFormat, Indices, PatchHeader, StreamBuffer, Topology, Urb, VertexElement, VertexFetch,
+    Viewport, Workgroup,
 };
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, Stage};
@@ -12,6 +12,7 @@ use eusim_core::state::{PayloadState, Stage};
 use super::driver::{Driver, Submission, Work};
 use super::heap::{Placed, Zone};
 use super::needs::Needs;
+use super::patch_header;
 use super::pushed::FILLER;
 use crate::Scenario;
 use crate::scenario::graphics::{DrawWork, Surface};
@@ -59,6 +60,16 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<S
             if let Some(name) = output {
                 stream_out(&mut draw, *named(&driver.buffers, name)?, work)?;
             }
+        }
+    }
+    if chosen.is_from_source && draw.tessellation.header != PatchHeader::Legacy {
+        match (payload.stage(), &work.input) {
+            (Stage::Tcs, _) => patch_header::convert_output(&mut draw),
+            (Stage::Tes, Some(input)) => {
+                let input = &named(&scenario.buffers, input)?.bytes;
+                patch_header::convert_input(&mut driver, input, &mut draw);
+            }
+            _ => {}
         }
     }
 

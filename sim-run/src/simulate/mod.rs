@@ -10,6 +10,7 @@ mod images;
 mod implicit;
 mod mesh;
 mod needs;
+mod patch_header;
 mod printed;
 mod push;
 mod pushed;

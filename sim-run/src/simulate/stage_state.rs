@@ -150,6 +150,7 @@ impl StageState {
         if let Some(domain) = self.domain {
             (tessellation.domain, tessellation.output) = domain.into();
         }
+        replace(&mut tessellation.header, self.patch_header.map(Into::into));
         replace(&mut tessellation.partitioning, self.spacing.map(Into::into));
         replace(
             &mut tessellation.output,
@@ -203,6 +204,7 @@ impl StageState {
             ("instances", self.instances.is_some(), &[Tcs, Gs]),
             ("domain", self.domain.is_some(), &[Tes]),
             ("spacing", self.spacing.is_some(), &[Tes]),
+            ("patch_header", self.patch_header.is_some(), &[Tes]),
             ("point_mode", self.point_mode.is_some(), &[Tes]),
             ("output", self.output.is_some(), &[Gs, Mesh]),
             ("vertex_size", self.vertex_size.is_some(), &[Gs, Mesh]),

@@ -31,7 +31,12 @@ pub fn read_kernel(text: &str, part: Range<usize>, isa: Isa) -> Read<Program> {
 pub(super) fn is_recognised(text: &str) -> bool {
     text.lines().any(|line| {
         let code = line.split("//").next().unwrap_or(line);
-        line.starts_with(header::KERNEL) || code.contains("|M0)") || code.contains("<1>:")
+        // Mesa has `<1>:` only on a last operand, or with a type in capitals.
+        let has_stride = code.split_once("<1>:").is_some_and(|(_, rest)| {
+            let next = rest.split_whitespace().nth(1);
+            rest.starts_with(char::is_lowercase) && next.is_some_and(|word| !word.starts_with('{'))
+        });
+        line.starts_with(header::KERNEL) || code.contains("|M0)") || has_stride
     })
 }
 

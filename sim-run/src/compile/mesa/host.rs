@@ -19,7 +19,7 @@ use eusim_units::{Dimension, Memory, ScratchSpace, SurfaceState};
 
 use super::marks::{self, GROUPS, RESOURCES};
 use super::{INTERFACE, LOG, ORDER, Order};
-use crate::compile::interface::Compute;
+use crate::compile::interface::{Compute, ConstantTable};
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
 use crate::launcher::Launcher;
 use crate::scenario::is_uploaded_as;
@@ -207,7 +207,7 @@ impl<'a> Seen<'a> {
     }
 
     /// The log has the table's size, and the uploaded code has its address where the log's has none.
-    fn table(&self) -> Result<Option<(Vec<u8>, Vec<Option<u32>>)>> {
+    fn table(&self) -> Result<Option<ConstantTable>> {
         let log = fs::read(LOG)?;
         let text = String::from_utf8_lossy(&log);
         let sizes = text
