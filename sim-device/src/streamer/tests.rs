@@ -198,3 +198,52 @@ fn the_tiled_walk_has_columns_of_four_rows() {
     }
     assert_eq!(WalkOrder::TileY.local_id([8, 2, 1], 5), [2, 1, 0]);
 }
+
+/// A ring at offset 0 and its semaphore at 0x1_0000, which a driver fills and signals just after
+/// the GPU has read the first page of its second run.
+struct Ring(std::sync::atomic::AtomicU32);
+
+impl eusim_units::Backing for Ring {
+    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+        let is_fed = self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= 3;
+        let (wait, end) = ([0x0e00_9003, 1, DATA, 0, 0], 0x0500_0000);
+        let dwords = match offset {
+            0 => [&wait[..], &[if is_fed { end } else { 0 }]].concat(),
+            _ => vec![is_fed.into()],
+        };
+        page[..4 * dwords.len()].copy_from_slice(bytemuck::cast_slice(&dwords));
+        Ok(())
+    }
+}
+
+#[test]
+fn a_semaphore_never_releases_an_older_copy_of_its_ring() {
+    use crate::device::{Binding, BufferId, Device, Queue, Run};
+
+    let (ring, mut engine) = (Arc::new(Ring(0.into())), NoEngine);
+    let mut device = Device::new(Machine::builtin("mtl").unwrap(), &mut engine);
+    let progress = [Some(BATCH), None, None].map(|start| {
+        let run = Run {
+            queue: Queue {
+                context: 0,
+                engine: 0,
+            },
+            start,
+            bindings: vec![Binding {
+                buffer: BufferId(1),
+                address: BATCH,
+                size: 0x2_0000,
+                name: None,
+            }],
+        };
+        device.run(&run, |_| ring.clone()).0.unwrap()
+    });
+    assert_eq!(
+        progress,
+        [
+            Progress::Waiting,
+            Progress::StillWaiting,
+            Progress::Finished
+        ]
+    );
+}
