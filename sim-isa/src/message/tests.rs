@@ -63,7 +63,7 @@ fn an_oword_spill_counts_owords_from_the_scratch_base() {
 fn an_xehpg_scratch_block_finds_its_surface_in_the_header() {
     let spill = access(XeHpg, 10, 0x020f_1002, 0x80, 16);
     let header = payload(&[9, 9, 9, 9, 9, 0x3000 | 0x17, 9, 9]);
-    assert_eq!(spill.space_for(&header), Space::SurfaceState(0xc0));
+    assert_eq!(spill.space_for(&header), Space::SurfaceState(0x300));
     assert_eq!(spill.lane_address(&header, 0), 64);
 }
 
