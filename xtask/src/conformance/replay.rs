@@ -44,12 +44,18 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<String> {
             _ => &["rusticl direct"],
         }
     });
+    // Debian's build of today's runtime writes no AUB files.
+    let has_aub = drivers == Drivers::Installed;
     let has_meshes =
         Machine::builtin(platform).is_ok_and(|machine| machine.isa.generation >= Generation::XeHpg);
     let names = mesa
         .into_iter()
         .chain(["meshes", "callables"].into_iter().filter(|_| has_meshes))
-        .chain(kernels.copied());
+        .chain(
+            kernels
+                .copied()
+                .filter(|name| has_aub || !name.starts_with("aub")),
+        );
     names
         .filter(|_| platform != REFERENCE)
         .map(|name| format!("replay {name}"))
@@ -98,10 +104,12 @@ fn fault(
 ) -> Result<Option<&'static str>> {
     let recorded: Value = serde_json::from_slice(&fs::read(folder.join("live.json"))?)?;
     let replayed: Value = serde_json::from_str(&replay.stdout)?;
-    // A timer spans the last dispatch, and the few commands around it.
-    let cycles = recorded["dispatches"]
-        .as_array()
-        .and_then(|all| all.last()?["cycles"].as_f64());
+    // A timer spans the last dispatch, and the few commands around it. Intel's runtime may follow
+    // the program's kernel with copies of its own.
+    let cycles = recorded["dispatches"].as_array().and_then(|all| {
+        let named = all.iter().find(|row| row["name"] == "stir");
+        named.or(all.last())?["cycles"].as_f64()
+    });
     let nanoseconds =
         cycles.unwrap_or(0.0) * 1e3 / f64::from(Machine::builtin(platform)?.clock_mhz);
     let timer =
