@@ -171,3 +171,52 @@ fn a_truncated_aub_file_is_refused() {
         assert!(refusal(file.path(), &[]).contains("the AUB file is truncated"));
     }
 }
+
+/// These are of the sources beside them: the shader tests on Mesa 26.2, with `INTEL_SIMD_DEBUG=cs16`,
+/// and `spill.cl` on Intel's runtime 22.43.
+fn replay_current(name: &str, arguments: &[&str]) -> (Value, Vec<Vec<i32>>) {
+    let path = format!("tests/data/current/{name}.eusim");
+    replay_file(path.as_ref(), &[&["--functional"], arguments].concat())
+}
+
+#[test]
+fn memory_cleared_through_another_format_gets_its_surfaces_colour() {
+    let (_, buffers) = replay_current("clear", &[]);
+    let count = |pixel: [u8; 4]| {
+        let dwords = buffers.iter().flatten();
+        dwords
+            .filter(|&&dword| dword == i32::from_le_bytes(pixel))
+            .count()
+    };
+    assert!(count([255, 51, 0, 255]) >= 64 * 128 && count([0, 0, 255, 255]) >= 64 * 128);
+}
+
+#[test]
+fn a_tiled_walk_gives_a_thread_four_by_four_items() {
+    let (_, buffers) = replay_current("tiles", &[]);
+    let last_of_thread = |item: i32| 1000 + 10 * (item / 8 | 3) + (item % 8 | 3);
+    assert!(holds(
+        &buffers,
+        &Vec::from_iter((0..64).map(last_of_thread))
+    ));
+}
+
+#[test]
+fn a_reversed_patch_header_gives_the_tessellator_its_factors() {
+    let (report, _) = replay_current("patches", &["--dispatch", "0"]);
+    // The outer edges have 2 + 3 + 4 points, and an inner factor of 5 makes rings of 9 and of 3.
+    assert_eq!(report["details"][2]["invocations"], 21, "{report}");
+}
+
+#[test]
+fn an_opencl_kernel_spills_on_xe_hpg() {
+    let (_, buffers) = replay_current("spill", &[]);
+    let result = |input: u32| {
+        let mut w: [u32; 44] = std::array::from_fn(|j| input * (2 * j as u32 + 1) + j as u32);
+        for j in (0..=input & 3).flat_map(|_| 0..44) {
+            w[j] = w[j].wrapping_mul(5).wrapping_add(w[(j + 7) % 44] >> 3);
+        }
+        w.into_iter().fold(0, |sum, word| sum ^ word) as i32
+    };
+    assert!(holds(&buffers, &Vec::from_iter((0..128).map(result))));
+}
