@@ -35,7 +35,7 @@ use eusim_isa::{InstIndex, Program};
 pub use self::contents::{Contents, Table};
 pub use self::contract::Contract;
 use self::hazards::{Graph, Walk};
-use self::plan::Plan;
+use self::plan::{LatestPlan, Plan};
 use self::report::Report;
 use self::scratch::Scratch;
 use self::shadow::Shadow;
@@ -52,6 +52,7 @@ struct Shared {
     program: Arc<Program>,
     /// Each is made when it is first needed, and absent if its footprint depends on a0 or s0.
     plans: Vec<OnceLock<Option<Box<Plan>>>>,
+    latest_plans: Vec<LatestPlan>,
     hazards: Option<Graph>,
     report: Mutex<Report>,
 }
@@ -68,6 +69,9 @@ impl Checker {
                 .iter()
                 .map(|_| OnceLock::new())
                 .collect(),
+            latest_plans: Vec::from_iter(
+                program.instructions.iter().map(|_| LatestPlan::default()),
+            ),
             hazards: Graph::new(&program),
             program,
             report: Mutex::default(),
@@ -206,6 +210,7 @@ impl ThreadObserver for ThreadChecker {
         let Shared {
             program,
             plans,
+            latest_plans,
             hazards,
             ..
         } = &*self.shared;
@@ -219,8 +224,13 @@ impl ThreadObserver for ThreadChecker {
         let plan = match plans[index.get()].get_or_init(fixed) {
             Some(plan) => &**plan,
             None => {
-                resolved = Plan::resolved(program.isa.generation, instruction, registers, on);
-                &resolved
+                resolved = latest_plans[index.get()].resolve(
+                    program.isa.generation,
+                    instruction,
+                    registers,
+                    on,
+                );
+                &*resolved
             }
         };
         let mut step = Step {

@@ -1,7 +1,8 @@
 //! An instruction's footprint, worked out once where it cannot change.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use eusim_core::platform::Generation;
 use eusim_eu::{Predication, Registers};
@@ -10,6 +11,7 @@ use eusim_isa::analysis::footprint::{Piece, Role, Sent, footprint, is_predicated
 use eusim_isa::analysis::{Value, storage};
 use eusim_isa::message::{self, Graphics, Message, Purpose, Space};
 
+use crate::lock;
 use crate::shape::{Shape, registers};
 use crate::strips::{Strips, strips};
 
@@ -77,23 +79,6 @@ impl Plan {
         })
     }
 
-    /// The runs leave out the lanes that are not `on`, whose addresses may be garbage.
-    pub fn resolved(
-        generation: Generation,
-        instruction: &Instruction,
-        now: &Registers,
-        on: u32,
-    ) -> Self {
-        let value = |bytes, _| Value::exactly(now.stored(bytes) as u32);
-        Self::new(
-            generation,
-            instruction,
-            &value,
-            on & Predication::of(instruction)
-                .map_or(!0, |predication| predication.holding(now.flags())),
-        )
-    }
-
     fn new(
         generation: Generation,
         instruction: &Instruction,
@@ -147,6 +132,54 @@ impl Plan {
             writes,
             shapes: [None; 3],
         }
+    }
+}
+
+/// The latest plan of an instruction whose footprint depends on registers. On Xe3 most `send`s
+/// gather their payload through s0, which holds the same list each time.
+#[derive(Default)]
+pub(crate) struct LatestPlan(Mutex<Option<Resolved>>);
+
+struct Resolved {
+    on: u32,
+    /// The bytes that the footprint depends on, each with the value that it had.
+    inputs: Vec<(Range<usize>, u32)>,
+    plan: Arc<Plan>,
+}
+
+impl LatestPlan {
+    /// The plan's runs leave out the lanes that are not `on`, whose addresses may be garbage.
+    pub fn resolve(
+        &self,
+        generation: Generation,
+        instruction: &Instruction,
+        now: &Registers,
+        on: u32,
+    ) -> Arc<Plan> {
+        let predication = Predication::of(instruction);
+        let on = on & predication.map_or(!0, |predication| predication.holding(now.flags()));
+        let stored = |bytes: &Range<usize>| now.stored(bytes.clone()) as u32;
+        if let Some(latest) = &*lock(&self.0)
+            && latest.on == on
+            && (latest.inputs.iter()).all(|(bytes, value)| stored(bytes) == *value)
+        {
+            return Arc::clone(&latest.plan);
+        }
+        let inputs = RefCell::new(Vec::new());
+        let value = |bytes, _| {
+            let value = stored(&bytes);
+            inputs.borrow_mut().push((bytes, value));
+            Value::exactly(value)
+        };
+        let plan = Arc::new(Plan::new(generation, instruction, &value, on));
+        let mut inputs = inputs.into_inner();
+        inputs.dedup();
+        *lock(&self.0) = Some(Resolved {
+            on,
+            inputs,
+            plan: Arc::clone(&plan),
+        });
+        plan
     }
 }
 

@@ -13,7 +13,7 @@ use eusim_isa::analysis::storage;
 use eusim_isa::{InstIndex, Program};
 use serde::Serialize;
 
-use crate::plan::Plan;
+use crate::plan::LatestPlan;
 use crate::{contents, lock};
 
 const MOST_STEPS: usize = 100_000;
@@ -182,10 +182,12 @@ impl ThreadObserver for Follower {
                 lanes: on,
                 written: Vec::new(),
             });
-            let writes = Plan::resolved(isa.generation, instruction, registers, on)
-                .writes
-                .into_iter()
-                .map(storage::in_grf);
+            let writes =
+                (LatestPlan::default().resolve(isa.generation, instruction, registers, on))
+                    .writes
+                    .clone()
+                    .into_iter()
+                    .map(storage::in_grf);
             self.last = Some((
                 index,
                 writes
