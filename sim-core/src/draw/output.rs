@@ -115,7 +115,7 @@ pub enum DepthFormat {
     Unorm16,
 }
 
-/// A depth or stencil buffer, in the tiling that its generation has for those.
+/// A depth or stencil buffer, or the CPsize control buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DepthSurface {
     pub address: GpuAddress,
@@ -128,8 +128,19 @@ pub struct DepthSurface {
     pub layers: u32,
     /// The rows from one layer to the next.
     pub layer_pitch: u32,
-    /// It has tiles of 64 KiB, whose mip tail starts at this level.
-    pub tile64_tail: Option<u32>,
+    pub tiles: DepthTiles,
+    /// The first level of the mip tail, if the tiles have one.
+    pub mip_tail: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DepthTiles {
+    /// W, Y or Tile4, by the generation and the format.
+    #[default]
+    Usual,
+    Yf,
+    Ys,
+    Tile64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

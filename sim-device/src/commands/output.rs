@@ -63,7 +63,7 @@ layouts! {
         ignore COMPRESSION "Render Compression Format" [6 4:0, XE_HPG] [6 3:0, FROM_XE2];
         ignore COMPRESSION "Compression Mode" [6 5, XE_HPG];
         read MIP_TAIL_START_LOD "Mip Tail Start LOD" [6 29:26];
-        fixed 0 "Tiled Resource Mode" [6 31:30, TO_GEN12];
+        read TILED_RESOURCE_MODE "Tiled Resource Mode" [6 31:30, TO_GEN12];
         read TILED_MODE "Tiled Mode" [6 31:30, FROM_XE_HPG];
         read SURFACE_QPITCH "Surface QPitch" [7 14:0];
         read RENDER_TARGET_VIEW_EXTENT "Render Target View Extent" [7 31:21];

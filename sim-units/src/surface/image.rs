@@ -6,7 +6,7 @@
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::platform::Generation;
 
-use super::tiling::{Tile, Tiling, mip_tail_slot};
+use super::tiling::{Tile, Tiling};
 use crate::{Format, UnitError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +46,12 @@ pub struct ImageLayout {
     pub pitch: u32,
     /// Rows of elements from slice to slice. In a linear 1D image, elements.
     pub qpitch: u32,
-    /// Of each level, in elements. Tile64 aligns to its tiles instead.
+    /// Of each level, in elements. A tiling with a mip tail aligns to its tiles instead.
     pub alignment: [u32; 2],
     pub samples: u32,
     /// A pixel's samples lie side by side, as in depth and stencil, and not in separate slices.
     pub interleaved: bool,
-    /// The first level of Tile64's mip tail.
+    /// The first level of the mip tail, in Tile64, Yf and Ys.
     pub mip_tail: u32,
     /// Of the first texel from the base, in elements.
     pub origin: [u32; 2],
@@ -162,24 +162,19 @@ impl Image {
             )));
         }
         let is_volume = layout.dimension == Dimension::D3;
-        let tile = tiling.tile(
-            bytes,
-            is_volume,
-            layout.planes(),
-            generation >= Generation::Xe2,
-        );
-        let (alignment, tail) = match tiling {
-            Tiling::Tile64 => (
+        let tile = tiling.tile(bytes, is_volume, layout.planes(), generation);
+        let (alignment, tail) = match tiling.has_mip_tail() {
+            true => (
                 [(1 << tile.x.bits) / bytes as u32, 1 << tile.y.bits],
                 layout.mip_tail,
             ),
-            _ => (layout.alignment, u32::MAX),
+            false => (layout.alignment, u32::MAX),
         };
         let mut at = layout.origin;
         let levels = std::array::from_fn(|level| {
             let (start, level) = (at, level as u32);
             if let Some(slot) = level.checked_sub(tail) {
-                let [x, y, z] = mip_tail_slot(slot as usize, bytes, is_volume);
+                let [x, y, z] = tiling.mip_tail_slot(slot as usize, bytes, is_volume, generation);
                 return [start[0].wrapping_add(x), start[1].wrapping_add(y), z];
             }
             let axis = usize::from(level != 1 && !layout.is_linear_1d());

@@ -239,8 +239,12 @@ impl SurfaceState {
         let has_tile4 = generation >= Generation::XeHpg;
         let tiling = match (self.field(TILE_MODE), has_tile4) {
             _ if matches!(dimension, Dimension::Buffer | Dimension::Null) => Tiling::Linear,
+            (3, false) if self.field(TILED_RESOURCE_MODE) == 1 => Tiling::Yf,
+            (3, false) if self.field(TILED_RESOURCE_MODE) == 2 => Tiling::Ys,
             (_, false) if self.field(TILED_RESOURCE_MODE) != 0 => {
-                return Err(UnitError::NotModelled("Yf or Ys tiling".into()));
+                let what =
+                    "a Tiled Resource Mode that is reserved, or that is set without Y tiling,";
+                return Err(UnitError::NotModelled(what.into()));
             }
             (0, _) => Tiling::Linear,
             (1, false) => Tiling::W,

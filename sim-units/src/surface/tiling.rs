@@ -1,6 +1,9 @@
 //! How the bits of a position within a tile make up its address.
 
+use std::array::from_fn;
 use std::sync::LazyLock;
+
+use eusim_core::platform::Generation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tiling {
@@ -11,6 +14,9 @@ pub enum Tiling {
     W,
     Tile4,
     Tile64,
+    /// Before Xe-HPG: tiles of 4 KiB and of 64 KiB, whose shapes follow the element's size.
+    Yf,
+    Ys,
 }
 
 /// One coordinate's share of a tile.
@@ -88,16 +94,42 @@ static TILE64: LazyLock<[[Tile; 5]; 9]> = LazyLock::new(|| [
     ["yyyxyxzzzz", "yyxxyxzzzz", "yyxxyxzzzz", "yyxxyxzzzz", "yxxxyxzzzz"],
 ].map(|row| row.map(|upper| Tile::new(&format!("{upper}yyxxxx")))));
 
+/// Yf and then Ys: with 1 to 16 samples, and last as a volume. Yf has the lower twelve bits of Ys,
+/// and the samples take the highest bits of either.
+static STANDARD_Y: LazyLock<[[[Tile; 5]; 6]; 2]> = LazyLock::new(|| {
+    const FLAT: [&str; 5] = ["xyyyyy", "xyxyyy", "xyxyyy", "xyxxyy", "xyxxyy"];
+    const VOLUME: [&str; 5] = ["yzzzyy", "yzzzyy", "xyzzyy", "xxzzyy", "xxzzyy"];
+    let tile = |bits: usize, row: usize, size: usize| {
+        let (whole, sample_bits) = match row {
+            5 => (format!("xyzxyz{}xxxx", VOLUME[size]), 0),
+            _ => (format!("xyxyxy{}xxxx", FLAT[size]), row),
+        };
+        Tile::new(&("z".repeat(sample_bits) + &whole[16 - bits + sample_bits..]))
+    };
+    [12, 16].map(|bits| from_fn(|row| from_fn(|size| tile(bits, row, size))))
+});
+
 impl Tiling {
+    /// Whether levels are aligned to whole tiles, and the small ones share a tile.
+    pub(super) fn has_mip_tail(self) -> bool {
+        matches!(self, Self::Tile64 | Self::Yf | Self::Ys)
+    }
+
     /// `planes` counts the samples that are stored as slices.
     pub(super) fn tile(
         self,
         bytes: usize,
         is_volume: bool,
         planes: u32,
-        is_xe2: bool,
+        generation: Generation,
     ) -> &'static Tile {
-        let row = match (self, is_volume, planes.ilog2() as usize, is_xe2) {
+        let (samples, size) = (planes.ilog2() as usize, bytes.ilog2() as usize);
+        let standard = |row: usize| &STANDARD_Y[usize::from(self == Self::Ys)][row][size];
+        let row = match (self, is_volume, samples, generation >= Generation::Xe2) {
+            (Self::Yf | Self::Ys, true, ..) => return standard(5),
+            // On Gen9, each sample of Yf is a slice of its own.
+            (Self::Yf, ..) if generation == Generation::Gen9 => return standard(0),
+            (Self::Yf | Self::Ys, ..) => return standard(samples),
             (Self::Tile64, false, 0, _) => 0,
             (Self::Tile64, true, _, false) => 1,
             (Self::Tile64, false, samples, false) => 1 + samples.min(2),
@@ -105,12 +137,58 @@ impl Tiling {
             (Self::Tile64, false, samples, true) => 4 + samples,
             _ => return &SMALL[self as usize],
         };
-        &TILE64[row][bytes.ilog2() as usize]
+        &TILE64[row][size]
+    }
+
+    /// Where a level of the mip tail starts within its tile, in elements.
+    pub(super) fn mip_tail_slot(
+        self,
+        slot: usize,
+        bytes: usize,
+        is_volume: bool,
+        generation: Generation,
+    ) -> [u32; 3] {
+        /// Of a volume's slots from the sixth on, for each element size.
+        #[rustfmt::skip]
+        const GEN9_VOLUME: [[[u32; 3]; 5]; 4] = [
+            [[0, 0, 8], [0, 0, 8], [0, 0, 4], [0, 0, 4], [0, 0, 4]],
+            [[0, 4, 4], [0, 4, 4], [4, 4, 0], [6, 0, 0], [3, 0, 0]],
+            [[0, 4, 0], [0, 4, 0], [0, 4, 0], [4, 0, 0], [2, 0, 0]],
+            [[0, 0, 4], [0, 0, 4], [4, 0, 0], [2, 0, 0], [1, 0, 0]],
+        ];
+        /// The same for 16-byte elements. Each halving of the size doubles X, Y, Z and X in turn.
+        #[rustfmt::skip]
+        const GEN11_VOLUME: [[u32; 3]; 10] = [
+            [2, 0, 4], [0, 2, 4], [0, 0, 4], [2, 2, 0], [2, 0, 0],
+            [0, 2, 0], [1, 0, 2], [0, 0, 2], [1, 0, 0], [0, 0, 0],
+        ];
+        // Yf's tile is what is left of Ys's after its first four slots.
+        let slot = slot + if self == Self::Yf { 4 } else { 0 };
+        let (size, is_gen9) = (bytes.ilog2() as usize, generation == Generation::Gen9);
+        match (is_volume, slot) {
+            _ if self == Self::Tile64 => tile64_slot(slot, size, is_volume),
+            (false, 11..15) if is_gen9 => tile64_slot(25 - slot, size, false),
+            (false, _) | (true, ..5) => tile64_slot(slot, size, is_volume),
+            (true, 5..8) if is_gen9 => GEN9_VOLUME[slot - 5][size],
+            // The last eight slots are single slices, from the highest down.
+            (true, _) if is_gen9 => {
+                let [x, y, z] = if slot < 12 {
+                    GEN9_VOLUME[3][size]
+                } else {
+                    [0; 3]
+                };
+                [x, y, z + 3 - slot as u32 % 4]
+            }
+            (true, _) => {
+                let doublings = [[2, 1, 1], [1, 1, 1], [1, 1, 0], [1, 0, 0], [0; 3]][size];
+                from_fn(|axis| GEN11_VOLUME[(slot - 5).min(9)][axis] << doublings[axis])
+            }
+        }
     }
 }
 
-/// Where a level of Tile64's mip tail starts within its tile, in elements.
-pub(super) fn mip_tail_slot(slot: usize, bytes: usize, is_volume: bool) -> [u32; 3] {
+/// A slot of Tile64's mip tail, for elements of 2 to the power of `size` bytes.
+fn tile64_slot(slot: usize, size: usize, is_volume: bool) -> [u32; 3] {
     /// For 16-byte elements. Each halving of the size doubles the next axis in turn.
     #[rustfmt::skip]
     const FLAT: [[u32; 2]; 12] =
@@ -136,7 +214,6 @@ pub(super) fn mip_tail_slot(slot: usize, bytes: usize, is_volume: bool) -> [u32;
         [[0, 4, 0], [0, 4, 0], [4, 0, 0], [4, 0, 0], [2, 0, 0]],
         [[0, 0, 4], [0, 0, 4], [0, 4, 0], [2, 0, 0], [1, 0, 0]],
     ];
-    let size = bytes.ilog2() as usize;
     let [x, y] = match (is_volume, slot) {
         (true, ..11) => return VOLUME[slot][size],
         (true, _) => return [0, 0, slot as u32 - 11],

@@ -349,6 +349,9 @@ impl RenderTarget {
                 [128 >> (bytes.ilog2() / 2), 128 >> bytes.ilog2().div_ceil(2)]
             }
             (Generation::XeHpg, 1) => [1024 / bytes, 16],
+            (Generation::Gen12, 1) if layout.tiling == Tiling::Ys => {
+                [64 >> (bytes.ilog2() / 2), 64 >> bytes.ilog2().div_ceil(2)]
+            }
             (Generation::Gen12, 1) => [256 / bytes, 16],
             (_, 1) => [256 / bytes, 32],
             (_, 2 | 4) => [8, 2],

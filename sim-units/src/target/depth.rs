@@ -1,7 +1,9 @@
 //! The depth and stencil tests.
 
 use eusim_core::bits::set_bits;
-use eusim_core::draw::{Comparison, DepthFormat, DepthStencil, DepthSurface, Rectangle, StencilOp};
+use eusim_core::draw::{
+    Comparison, DepthFormat, DepthStencil, DepthSurface, DepthTiles, Rectangle, StencilOp,
+};
 use eusim_core::platform::Generation;
 
 use super::{Attachment, Quad, RenderTarget};
@@ -20,11 +22,13 @@ pub(super) fn attach(
     samples: u32,
 ) -> Result<Attachment, UnitError> {
     let from_gen12 = generation >= Generation::Gen12;
-    let tiling = match surface.tile64_tail {
-        Some(_) => Tiling::Tile64,
-        None if generation >= Generation::XeHpg => Tiling::Tile4,
-        None if format.bytes() == 1 && !from_gen12 => Tiling::W,
-        None => Tiling::Y,
+    let tiling = match surface.tiles {
+        DepthTiles::Yf => Tiling::Yf,
+        DepthTiles::Ys => Tiling::Ys,
+        DepthTiles::Tile64 => Tiling::Tile64,
+        DepthTiles::Usual if generation >= Generation::XeHpg => Tiling::Tile4,
+        DepthTiles::Usual if format.bytes() == 1 && !from_gen12 => Tiling::W,
+        DepthTiles::Usual => Tiling::Y,
     };
     let size = [surface.width, surface.height];
     let layout = ImageLayout {
@@ -39,7 +43,7 @@ pub(super) fn attach(
         },
         samples,
         interleaved: true,
-        mip_tail: surface.tile64_tail.unwrap_or(15),
+        mip_tail: surface.mip_tail,
         ..ImageLayout::flat(surface.address, format, tiling, size, surface.pitch)
     };
     let image = Image::new(layout, generation)?;

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use eusim_core::platform::Generation::{self, Gen9, Xe2, XeHpg};
+use eusim_core::platform::Generation::{self, Gen9, Gen11, Xe2, XeHpg};
 use eusim_units::{Dimension, Format, Image, ImageLayout, Tiling};
 
 fn flat(bytes: u32, tiling: Tiling, pitch: u32) -> ImageLayout {
@@ -118,13 +118,14 @@ fn samples_are_slices_or_interleaved() {
 }
 
 #[test]
-fn no_two_texels_of_a_tile64_image_meet() {
-    for generation in [XeHpg, Xe2] {
+fn no_two_texels_of_an_image_with_a_mip_tail_meet() {
+    use Tiling::{Tile64, Ys};
+    for (generation, tiling) in [(Gen9, Ys), (Gen11, Ys), (XeHpg, Tile64), (Xe2, Tile64)] {
         for bytes in [1, 2, 4, 8, 16] {
             let base = ImageLayout {
                 qpitch: 256,
                 size: [20, 20, 1],
-                ..flat(bytes, Tiling::Tile64, 2048)
+                ..flat(bytes, tiling, 2048)
             };
             let multisampled = [2, 4, 8, 16].map(|samples| (ImageLayout { samples, ..base }, 1));
             let flat_tail = ImageLayout {
@@ -160,5 +161,42 @@ fn no_two_texels_of_a_tile64_image_meet() {
                 }
             }
         }
+    }
+}
+
+/// The shapes and the slots are those of Mesa's isl.
+#[test]
+fn yf_and_ys_tiles_follow_the_element_s_size() {
+    for (tiling, bytes, [width, height], size) in [
+        (Tiling::Yf, 1, [64, 64], 1 << 12),
+        (Tiling::Yf, 4, [32, 32], 1 << 12),
+        (Tiling::Yf, 16, [16, 16], 1 << 12),
+        (Tiling::Ys, 2, [256, 128], 1 << 16),
+        (Tiling::Ys, 8, [128, 64], 1 << 16),
+    ] {
+        let image = image(flat(bytes, tiling, 2 * width * bytes), Gen9);
+        let address = |x, y| image.address([x, y, 0], 0, 0);
+        assert_eq!(address(width - 1, height - 1), size - u64::from(bytes));
+        assert_eq!([address(width, 0), address(0, height)], [size, 2 * size]);
+    }
+    for (generation, dimension, level, slot) in [
+        (Gen9, Dimension::D2, 0, [16, 0, 0]),
+        (Gen9, Dimension::D2, 7, [4, 4, 0]),
+        (Gen11, Dimension::D2, 7, [0, 0, 0]),
+        (Gen9, Dimension::D3, 5, [4, 0, 2]),
+        (Gen11, Dimension::D3, 2, [0, 4, 4]),
+    ] {
+        let whole = ImageLayout {
+            dimension,
+            ..flat(4, Tiling::Yf, 128)
+        };
+        let tail = ImageLayout {
+            mip_tail: 0,
+            ..whole
+        };
+        assert_eq!(
+            image(tail, generation).address([0; 3], level, 0),
+            image(whole, generation).address(slot, 0, 0)
+        );
     }
 }

@@ -3,7 +3,7 @@
 use eusim_core::draw::{CoarseShading, Combiner, DepthSurface, ShadingRate};
 
 use super::Reader;
-use super::depth::{NULL_SURFACE, TILE64, surface};
+use super::depth::{NULL_SURFACE, surface};
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, coarse_pixel, cps, cps_pointers, cps_state, cpsize_control_buffer,
@@ -33,7 +33,7 @@ fn constant_size(state: Packet, mode: Field, sizes: [Field; 2]) -> Result<[f32; 
 impl Reader<'_> {
     pub(super) fn coarse_shading(&self, viewports: usize) -> Result<CoarseShading, CommandError> {
         let buffer = self.get(&cpsize_control_buffer::LAYOUT);
-        let surface = surface!(buffer, cpsize_control_buffer);
+        let surface = surface!(self, buffer, cpsize_control_buffer);
         let is_bound =
             buffer.get(cpsize_control_buffer::SURFACE_TYPE) != NULL_SURFACE && surface.address != 0;
         let rates = (0..viewports).map(|viewport| self.shading_rate(viewport));

@@ -1,8 +1,9 @@
 //! The depth and stencil buffers, their tests, and the command that clears them.
 
 use eusim_core::draw::{
-    Comparison, DepthFormat, DepthStencil, DepthSurface, StencilFace, StencilOp,
+    Comparison, DepthFormat, DepthStencil, DepthSurface, DepthTiles, StencilFace, StencilOp,
 };
+use eusim_core::platform::Generation;
 use eusim_units::DepthStencilBuffers;
 
 use super::Reader;
@@ -18,8 +19,6 @@ use crate::streamer::{Streamer, Surroundings};
 
 /// A code of Surface Type.
 pub(super) const NULL_SURFACE: u32 = 7;
-/// A code of Tiled Mode.
-pub(super) const TILE64: u32 = 1;
 
 const STENCIL_OPS: [StencilOp; 8] = [
     StencilOp::Keep,
@@ -34,7 +33,7 @@ const STENCIL_OPS: [StencilOp; 8] = [
 
 /// The surface that `3DSTATE_DEPTH_BUFFER` describes, or another command with the same fields.
 macro_rules! surface {
-    ($command:expr, $layout:ident) => {
+    ($reader:expr, $command:expr, $layout:ident) => {
         DepthSurface {
             address: $command.address($layout::SURFACE_BASE_ADDRESS),
             pitch: $command.get($layout::SURFACE_PITCH) + 1,
@@ -44,8 +43,8 @@ macro_rules! surface {
             first_layer: $command.get($layout::MINIMUM_ARRAY_ELEMENT),
             layers: $command.get($layout::RENDER_TARGET_VIEW_EXTENT) + 1,
             layer_pitch: 4 * $command.get($layout::SURFACE_QPITCH),
-            tile64_tail: ($command.get($layout::TILED_MODE) == TILE64)
-                .then(|| $command.get($layout::MIP_TAIL_START_LOD)),
+            tiles: $reader.tiles($command.get($layout::TILED_MODE)),
+            mip_tail: $command.get($layout::MIP_TAIL_START_LOD),
         }
     };
 }
@@ -62,16 +61,29 @@ impl Reader<'_> {
             .then(|| params.float(clear_params::DEPTH_CLEAR_VALUE))
     }
 
+    /// By a code of Tiled Mode or Tiled Resource Mode.
+    pub(super) fn tiles(&self, code: u32) -> DepthTiles {
+        match (code, self.generation >= Generation::XeHpg) {
+            (1, true) => DepthTiles::Tile64,
+            (1, false) => DepthTiles::Yf,
+            (2, false) => DepthTiles::Ys,
+            _ => DepthTiles::Usual,
+        }
+    }
+
     /// The two buffers, with every test off.
     fn depth_buffers(&self) -> Result<DepthStencil, CommandError> {
         let (depth, stencil) = (
             self.get(&depth_buffer::LAYOUT),
             self.get(&stencil_buffer::LAYOUT),
         );
-        let (depth_surface, stencil_surface) = (
-            surface!(depth, depth_buffer),
-            surface!(stencil, stencil_buffer),
+        let (mut depth_surface, stencil_surface) = (
+            surface!(self, depth, depth_buffer),
+            surface!(self, stencil, stencil_buffer),
         );
+        if depth.has(depth_buffer::TILED_RESOURCE_MODE) {
+            depth_surface.tiles = self.tiles(depth.get(depth_buffer::TILED_RESOURCE_MODE));
+        }
         let mut buffers = DepthStencil::default();
         if depth.get(depth_buffer::SURFACE_TYPE) != NULL_SURFACE && depth_surface.address != 0 {
             let format = match depth.get(depth_buffer::SURFACE_FORMAT) {
@@ -92,6 +104,7 @@ impl Reader<'_> {
                     address: stencil_surface.address,
                     pitch: stencil_surface.pitch,
                     layer_pitch: stencil_surface.layer_pitch,
+                    tiles: DepthTiles::Usual,
                     ..depth_surface
                 })
             }
