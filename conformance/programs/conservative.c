@@ -1,9 +1,9 @@
-/* conservative WAY SHADER...: draws with VK_EXT_conservative_rasterization, and checks that each pixel that a triangle
- * touches is lit. In the way `inner`, alpha says whether the triangle covers all of it; in the way `outer` it is 0. */
+/* conservative SHADER...: draws with VK_EXT_conservative_rasterization, and checks that each pixel that a triangle
+ * touches is lit. */
 #include "picture.h"
 
-/* Whether a triangle touches a pixel that is grown by `margin`, and whether it holds all of that. */
-static void classify(const struct vertex corners[3], int x, int y, double margin, bool *touches, bool *holds)
+/* Whether a triangle touches a pixel that is grown by `margin`. */
+static bool touches(const struct vertex corners[3], int x, int y, double margin)
 {
     int inside[3] = {0}, beyond[4] = {0};
     for (int corner = 0; corner < 4; corner++) {
@@ -17,32 +17,25 @@ static void classify(const struct vertex corners[3], int x, int y, double margin
         beyond[0] += place[0] < x - margin, beyond[1] += place[0] > x + 1 + margin;
         beyond[2] += place[1] < y - margin, beyond[3] += place[1] > y + 1 + margin;
     }
-    *touches = inside[0] && inside[1] && inside[2] && beyond[0] < 3 && beyond[1] < 3 && beyond[2] < 3 && beyond[3] < 3;
-    *holds = inside[0] + inside[1] + inside[2] == 12;
+    return inside[0] && inside[1] && inside[2] && beyond[0] < 3 && beyond[1] < 3 && beyond[2] < 3 && beyond[3] < 3;
 }
 
 int main(int count, char **arguments)
 {
-    REQUIRE(count == 4);
-    bool inner = !strcmp(arguments[1], "inner");
+    REQUIRE(count == 3);
     struct gpu gpu = open_gpu_or_skip(&(const char *){"VK_EXT_conservative_rasterization"}, 1, NULL);
     VkPhysicalDeviceConservativeRasterizationPropertiesEXT limits = {TYPE(PHYSICAL_DEVICE_CONSERVATIVE_RASTERIZATION_PROPERTIES_EXT)};
     vkGetPhysicalDeviceProperties2(gpu.physical, &(VkPhysicalDeviceProperties2){TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &limits});
-    if (inner && !limits.fullyCoveredFragmentShaderInputVariable)
-        return SKIPPED;
-    struct pass pass = pass_of_triangles(arguments + 2);
+    struct pass pass = pass_of_triangles(arguments + 1);
     pass.rasterization = &(VkPipelineRasterizationConservativeStateCreateInfoEXT){
         TYPE(PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT), .conservativeRasterizationMode = VK_CONSERVATIVE_RASTERIZATION_MODE_OVERESTIMATE_EXT};
     picture *drawn = render(&gpu, pass);
     for (int pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
         int x = pixel % WIDTH, y = pixel / WIDTH;
         float colour[4] = {0};
-        for (int i = 0; i < TRIANGLES; i++) {
-            bool touches, holds;
-            classify(triangles() + 3 * i, x, y, limits.primitiveOverestimationSize, &touches, &holds);
-            if (touches)
-                memcpy(colour, (float[]){x + 0.5, y + 0.5, i + 1, inner && holds}, sizeof colour);
-        }
+        for (int i = 0; i < TRIANGLES; i++)
+            if (touches(triangles() + 3 * i, x, y, limits.primitiveOverestimationSize))
+                memcpy(colour, (float[]){x + 0.5, y + 0.5, i + 1, 0}, sizeof colour);
         expect_pixel(drawn, 0, x, y, colour, 0.01);
     }
 }

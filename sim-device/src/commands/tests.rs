@@ -2,7 +2,6 @@ use std::collections::HashSet;
 
 use eusim_core::platform::Generation::{self, *};
 
-use super::layout::only;
 use super::*;
 
 const GENERATIONS: [Generation; 6] = [Gen9, Gen11, Gen12, XeHpg, Xe2, Xe3];

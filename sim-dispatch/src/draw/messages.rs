@@ -257,7 +257,10 @@ pub(super) fn serve(
             }
         }
         (Graphics::Interpolate(message), Work::Fragments(fragments)) => {
-            check_rate(fragments, message.coarse, call.message)?;
+            // Mesa 26 leaves the coarse bit out, so only what a coarse pixel lacks needs the right rate.
+            if message.coarse || matches!(message.at, InterpolateAt::Sample(_)) {
+                check_rate(fragments, message.coarse, call.message)?;
+            }
             interpolate(generation, draw, message, fragments, call)?
         }
         (message, _) => return Err(Fault::WrongStage(*message)),
@@ -265,7 +268,7 @@ pub(super) fn serve(
     Ok(())
 }
 
-/// A thread of coarse pixels sends messages for pixels only in a pixel phase, which no Mesa driver has.
+/// A thread of coarse pixels reaches single pixels only in a pixel phase, which no Mesa driver has.
 fn check_rate(fragments: &Fragments, is_coarse: bool, message: &Graphics) -> Result<(), Fault> {
     if fragments
         .slots()
@@ -309,9 +312,12 @@ fn interpolate(
         need("payload", 2 * count, call.payload)?;
     }
     for (lane, subspan) in addressed(fragments, message.lanes, call.mask) {
-        let sides = subspan.size().map(|pixels| 16 * pixels);
-        let from_centre = |signed: [u8; 2]| {
-            [0, 1].map(|axis| signed[axis] & (sides[axis] - 1) ^ (sides[axis] / 2))
+        let from_centre = |offsets: [u8; 2]| {
+            [0, 1].map(|axis| {
+                let centre = 8 * subspan.size()[axis];
+                let sign_bit = if message.coarse { centre } else { 8 };
+                centre - sign_bit + (offsets[axis] & (2 * sign_bit - 1) ^ sign_bit)
+            })
         };
         let offset = match message.at {
             InterpolateAt::Offset(offsets) => from_centre(offsets),

@@ -153,6 +153,11 @@ fn the_interpolator_s_offsets_reach_across_the_coarse_pixel() {
     let mut rig = coarse("tgl", [4, 2], "", code);
     rig.run(&corner());
     rig.expect(1e-4, |x, y| in_corner(x, y, centre(x, 4) - 1.5));
+
+    // Without the message's coarse bit, an offset has four bits.
+    let mut rig = coarse("tgl", [4, 2], "", &code.replace("0x0420b", "0x04203"));
+    rig.run(&corner());
+    rig.expect(1e-4, |x, y| in_corner(x, y, centre(x, 4) - 0.5));
 }
 
 #[test]

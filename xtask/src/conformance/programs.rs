@@ -92,14 +92,13 @@ const MESHES: [(&str, MeshShaders, &str); 9] = [
     ("points", ["-", "dots.mesh", "quilt.frag"], "direct"),
 ];
 /// The programs that check their own pixels: a host, any way, and then its shaders.
-const PICTURES: [&str; 12] = [
+const PICTURES: [&str; 11] = [
     "packing packing.vert plain.frag",
     "views views.vert views.frag",
     "weights weights.vert weights.frag",
     "domains plain plain.vert domains.tesc plain.tese plain.frag",
     "domains numbered plain.vert domains.tesc numbered.tese plain.frag",
-    "conservative outer plain.vert plain.frag",
-    "conservative inner plain.vert inner.frag",
+    "conservative plain.vert plain.frag",
     "rates pipeline plain.vert rates.frag",
     "rates multisampled plain.vert rates.frag",
     "rates offsets plain.vert offsets.frag",

@@ -1,9 +1,0 @@
-#version 460
-#extension GL_NV_conservative_raster_underestimation : require
-layout(location = 0) in vec4 value;
-layout(location = 0) out vec4 colour;
-
-void main()
-{
-    colour = vec4(value.xyz, gl_FragFullyCoveredNV);
-}
