@@ -194,7 +194,7 @@ fn memory_cleared_through_another_format_gets_its_surfaces_colour() {
 #[test]
 fn a_tiled_walk_gives_a_thread_four_by_four_items() {
     let (_, buffers) = replay_current("tiles", &[]);
-    let last_of_thread = |item: i32| 1000 + 10 * (item / 8 | 3) + (item % 8 | 3);
+    let last_of_thread = |item: i32| 1000 + 10 * ((item / 8) | 3) + ((item % 8) | 3);
     assert!(holds(
         &buffers,
         &Vec::from_iter((0..64).map(last_of_thread))
