@@ -379,6 +379,11 @@ fn no_state_or_payload_panics() {
         let mut payload: [[u32; 8]; 10] =
             std::array::from_fn(|_| std::array::from_fn(|_| sparse()));
         (rig.surface[8], rig.surface[9], payload[0][3]) = (TEXELS as u32, 0, crate::SAMPLER as u32);
+        // These fields are refused by name before anything is computed.
+        for (dword, refused) in [(0, 0xcc0), (1, 0xfc << 16), (4, 3 << 29)] {
+            rig.surface[dword] &= !refused;
+        }
+        (rig.sampler[0], rig.sampler[2]) = (rig.sampler[0] & !(5 << 29), rig.sampler[2] & !0x2f);
         let (sfid, message) = [&messages[..], &port].concat()[random.random_range(0..25)];
         let registers = payload.each_ref().map(|register| &register[..]);
         served += u32::from(
