@@ -172,23 +172,39 @@ fn a_truncated_aub_file_is_refused() {
     }
 }
 
-/// These are of the sources beside them: the shader tests on Mesa 26.2, with `INTEL_SIMD_DEBUG=cs16`,
+/// These are of the sources beside them: the shader tests and `layers.c` on Mesa 26.2, with `INTEL_SIMD_DEBUG=cs16`,
 /// and `spill.cl` on Intel's runtime 22.43.
 fn replay_current(name: &str, arguments: &[&str]) -> (Value, Vec<Vec<i32>>) {
     let path = format!("tests/data/current/{name}.eusim");
     replay_file(path.as_ref(), &[&["--functional"], arguments].concat())
 }
 
+/// How often a pixel occurs in the buffers that a capture's replay writes.
+fn pixels(name: &str, pixel: [u8; 4]) -> usize {
+    let dwords = replay_current(name, &[]).1.into_iter().flatten();
+    dwords
+        .filter(|&dword| dword == i32::from_le_bytes(pixel))
+        .count()
+}
+
 #[test]
 fn memory_cleared_through_another_format_gets_its_surfaces_colour() {
-    let (_, buffers) = replay_current("clear", &[]);
-    let count = |pixel: [u8; 4]| {
-        let dwords = buffers.iter().flatten();
-        dwords
-            .filter(|&&dword| dword == i32::from_le_bytes(pixel))
-            .count()
-    };
-    assert!(count([255, 51, 0, 255]) >= 64 * 128 && count([0, 0, 255, 255]) >= 64 * 128);
+    assert!(pixels("clear", [255, 51, 0, 255]) >= 64 * 128);
+    assert!(pixels("clear", [0, 0, 255, 255]) >= 64 * 128);
+}
+
+#[test]
+fn a_layer_is_cleared_again_while_its_neighbour_is_resolved() {
+    for name in ["layers-skl", "layers-dg2"] {
+        assert!(pixels(name, [255, 0, 0, 255]) >= 128 * 128, "{name}");
+        assert!(pixels(name, [0, 0, 255, 255]) >= 128 * 128, "{name}");
+    }
+}
+
+#[test]
+fn a_new_depth_buffer_on_gen9_holds_the_clear_value() {
+    assert!(pixels("depth", [0, 255, 51, 255]) >= 32 * 64);
+    assert_eq!(pixels("depth", [255, 0, 51, 255]), 0);
 }
 
 #[test]

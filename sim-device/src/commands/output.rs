@@ -69,6 +69,15 @@ layouts! {
         read RENDER_TARGET_VIEW_EXTENT "Render Target View Extent" [7 31:21];
     }
 
+    hier_depth_buffer: "3DSTATE_HIER_DEPTH_BUFFER" = [0x7807], ALL => {
+        ignore COMPRESSION "Surface Pitch" [1 16:0];
+        ignore COMPRESSION "Hierarchical Depth Buffer Write Thru Enable" [1 20, FROM_GEN12];
+        ignore COMPRESSION "Tiled Mode" [1 23:22, FROM_GEN12];
+        ignore CACHING "MOCS" [1 31:25];
+        read SURFACE_BASE_ADDRESS "Surface Base Address" [2 63:0];
+        ignore COMPRESSION "Surface QPitch" [4 14:0];
+    }
+
     stencil_buffer: "3DSTATE_STENCIL_BUFFER" = [0x7806], ALL => {
         read SURFACE_PITCH "Surface Pitch" [1 16:0];
         ignore CACHING "MOCS" [1 28:22, TO_GEN11] [5 6:0, FROM_GEN12];

@@ -1,6 +1,6 @@
 //! A render target.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use eusim_core::bits::{Bits, bit, bits, set_bits};
 use eusim_core::dispatch::{Bindings, GpuAddress};
@@ -237,9 +237,52 @@ impl RenderTarget {
     /// target or as a texture.
     pub fn reach(&self) -> Range<GpuAddress> {
         let view = &self.view;
-        let levels = 0..=(view.min_lod + view.mip_count).min(14);
+        let levels = 0..=*self.levels().end();
         let ends = levels.map(|level| self.end(level, view.layers.saturating_sub(1)));
         view.image.layout().base & ADDRESS_MASK..ends.max().unwrap_or(0)
+    }
+
+    /// The address of each pixel of a render target's layer.
+    pub fn addresses(&self, layer: u32) -> impl Iterator<Item = GpuAddress> {
+        self.attachment
+            .quads(Rectangle::SCREEN, layer)
+            .flat_map(|quad| {
+                let (mask, addresses) = self.attachment.locate(quad);
+                set_bits(mask).map(move |pixel| addresses[pixel] & ADDRESS_MASK)
+            })
+    }
+
+    /// The levels that the state reaches as a texture.
+    pub fn levels(&self) -> RangeInclusive<u32> {
+        self.view.min_lod..=(self.view.min_lod + self.view.mip_count).min(14)
+    }
+
+    /// The address of a depth texture's HiZ and its clear value, on the generations whose HiZ of zeros
+    /// means a clear.
+    pub fn zeroable_hiz(&self, memory: &Memory) -> Option<(GpuAddress, f32)> {
+        let has_hiz = AUXILIARY_MODE.of(self.state[AUXILIARY]) == HIERARCHICAL_DEPTH;
+        let depth = self
+            .clear_depth(&self.view.image.layout().format, memory)
+            .ok()?;
+        (has_hiz && self.generation < Generation::Gen12)
+            .then(|| (self.address(AUXILIARY_ADDRESS) & !0xfff, depth))
+    }
+
+    /// [`Self::fill`], for one of a texture's levels.
+    pub fn fill_level(
+        &self,
+        memory: &mut Memory,
+        level: u32,
+        layer: u32,
+        value: Channels,
+    ) -> Result<(), UnitError> {
+        let view = &self.view;
+        Attachment::new(view.image, level, view.first_layer, view.layers).fill(
+            memory,
+            Rectangle::SCREEN,
+            layer,
+            value,
+        )
     }
 
     fn address(&self, dword: usize) -> GpuAddress {

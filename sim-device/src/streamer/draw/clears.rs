@@ -11,6 +11,7 @@ use eusim_core::platform::Generation;
 use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
 use super::untyped_clears::UntypedClears;
+use super::zeroed_hiz::{HizSlice, ZeroedHiz};
 
 /// Programs free surfaces without a word, so some must be forgotten in the end.
 const MOST_SLICES: usize = 1 << 14;
@@ -52,6 +53,7 @@ pub(crate) struct Clears {
     colour: BTreeMap<Slice, Cleared>,
     depth: BTreeMap<Slice, ClearedDepth>,
     pub untyped: UntypedClears,
+    pub zeroed: ZeroedHiz,
     /// The addresses that commands have stored to since the last look.
     stored: Vec<GpuAddress>,
 }
@@ -124,6 +126,22 @@ impl Clears {
     }
 
     fn bind_depth(&mut self, texture: &RenderTarget, memory: &mut Memory) {
+        if let Some((address, depth)) = texture.zeroable_hiz(memory) {
+            for level in texture.levels() {
+                for layer in 0..texture.layers() {
+                    let slice = HizSlice {
+                        address,
+                        level,
+                        layer: texture.slice(layer).2,
+                    };
+                    if self.zeroed.needs_fill(slice, memory) {
+                        // A texel that cannot be written is an error only if a thread reads it.
+                        let _ =
+                            texture.fill_level(memory, level, layer, [depth.to_bits(), 0, 0, 0]);
+                    }
+                }
+            }
+        }
         let slices = slices_of(texture);
         self.depth.retain(|slice, cleared| {
             let depth = slices
@@ -175,14 +193,10 @@ impl Clears {
         remember(&mut self.colour, target.slice(layer), cleared);
     }
 
-    /// For a target that is drawn to or resolved.
-    pub fn unmark(&mut self, target: &RenderTarget) {
-        for layer in 0..target.layers() {
-            self.colour.remove(&target.slice(layer));
-            if !self.untyped.is_empty() {
-                self.untyped.forget(target.extent(layer));
-            }
-        }
+    /// For a layer that is drawn to or resolved.
+    pub fn unmark(&mut self, target: &RenderTarget, layer: u32) {
+        self.colour.remove(&target.slice(layer));
+        self.untyped.note_written(target, layer);
     }
 
     pub(super) fn mark_depth(&mut self, state: &DepthStencil, cleared: ClearedDepth) {

@@ -1,7 +1,8 @@
 //! The depth and stencil buffers, their tests, and the command that clears them.
 
 use eusim_core::draw::{
-    Comparison, DepthFormat, DepthStencil, DepthSurface, DepthTiles, StencilFace, StencilOp,
+    Comparison, DepthFormat, DepthStencil, DepthSurface, DepthTiles, Rectangle, StencilFace,
+    StencilOp,
 };
 use eusim_core::platform::Generation;
 use eusim_units::DepthStencilBuffers;
@@ -10,10 +11,11 @@ use super::Reader;
 use super::clears::ClearedDepth;
 use super::raster::rectangle;
 use super::state::DepthStencilPart;
+use super::zeroed_hiz::HizSlice;
 use crate::CommandError;
 use crate::commands::{
-    Field, Packet, clear_params, depth_bounds, depth_buffer, stencil_buffer, wm_depth_stencil,
-    wm_hz_op,
+    Field, Packet, clear_params, depth_bounds, depth_buffer, hier_depth_buffer, stencil_buffer,
+    wm_depth_stencil, wm_hz_op,
 };
 use crate::streamer::{Streamer, Surroundings};
 
@@ -69,6 +71,20 @@ impl Reader<'_> {
             (2, false) => DepthTiles::Ys,
             _ => DepthTiles::Usual,
         }
+    }
+
+    /// The HiZ of the depth buffer's first layer, on the generations whose zeros mean a clear.
+    fn zeroable_hiz(&self, state: &DepthStencil) -> Option<HizSlice> {
+        let (_, surface) = state.depth_buffer?;
+        (self.generation < Generation::Gen12 && self.depth_clear_value().is_some()).then(|| {
+            HizSlice {
+                address: self
+                    .get(&hier_depth_buffer::LAYOUT)
+                    .address(hier_depth_buffer::SURFACE_BASE_ADDRESS),
+                level: surface.level,
+                layer: surface.first_layer,
+            }
+        })
     }
 
     /// The two buffers, with every test off.
@@ -205,6 +221,48 @@ impl Reader<'_> {
 }
 
 impl Streamer {
+    /// Gives the clear value to the depth buffer's layers whose HiZ is still zeros.
+    pub(super) fn fill_zeroed_depth(
+        &self,
+        state: &DepthStencil,
+        writes: bool,
+        around: &mut Surroundings,
+    ) -> Result<(), CommandError> {
+        let reader = self.reader(around);
+        let (Some((format, surface)), Some(first)) =
+            (state.depth_buffer, reader.zeroable_hiz(state))
+        else {
+            return Ok(());
+        };
+        let (generation, samples, depth) = (
+            reader.generation,
+            reader.samples()?,
+            reader.depth_clear_value(),
+        );
+        for layer in first.layer..first.layer + surface.layers {
+            let slice = HizSlice { layer, ..first };
+            if around.clears.zeroed.needs_fill(slice, around.memory) {
+                let one_layer = DepthStencil {
+                    depth_buffer: Some((
+                        format,
+                        DepthSurface {
+                            first_layer: layer,
+                            layers: 1,
+                            ..surface
+                        },
+                    )),
+                    ..DepthStencil::default()
+                };
+                let buffers = DepthStencilBuffers::new(generation, &one_layer, samples)?;
+                buffers.clear(around.memory, Rectangle::SCREEN, depth, None)?;
+                if writes {
+                    slice.mark_written(around.memory)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// `3DSTATE_WM_HZ_OP`. With no compression, a resolve only ends a fast clear.
     pub(super) fn clear_depth_stencil(
         &self,
@@ -228,7 +286,15 @@ impl Streamer {
             reader.samples()?,
             reader.depth_buffers()?,
         );
-        let marked = reader.depth_clear_value();
+        let (marked, hiz) = (reader.depth_clear_value(), reader.zeroable_hiz(&state));
+        // The operation is on one layer, although the buffer's view may have more.
+        let mut state = state;
+        (state.depth_buffer.iter_mut()).for_each(|(_, surface)| surface.layers = 1);
+        if resolves_depth {
+            self.fill_zeroed_depth(&state, true, around)?;
+        } else if let Some(slice) = hiz.filter(|_| clears_depth || resolves) {
+            around.clears.zeroed.set_up(slice, around.memory)?;
+        }
         if resolves {
             let value = marked.filter(|_| resolves_depth);
             return Ok((around.clears).use_depth(&state, value, true, around.memory)?);

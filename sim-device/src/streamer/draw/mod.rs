@@ -15,8 +15,9 @@ mod state;
 mod statistics;
 mod stream_output;
 mod untyped_clears;
+mod zeroed_hiz;
 
-use eusim_core::draw::{ClipMode, Draw, TargetOperation};
+use eusim_core::draw::{ClipMode, Comparison, Draw, TargetOperation, Topology};
 use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
 use eusim_units::{Memory, RenderTarget};
@@ -245,9 +246,22 @@ impl Streamer {
         let (generation, depth) = (around.generation(), self.reader(around).depth_clear_value());
         let stages = draw.shaders.iter().map(|shader| shader.payload.stage());
         let surfaces = Vec::from_iter(stages.map(|stage| self.reader(around).surfaces(stage)));
+        // A driver's rectangle has an instance for each layer, and its buffers may have more.
+        let drawn = |layers: u32| match draw.fetch.topology {
+            Topology::RectList => layers.min(draw.fetch.instances),
+            _ => layers,
+        };
+        let state = &mut { draw.depth_stencil };
+        (state.depth_buffer.iter_mut())
+            .for_each(|(_, surface)| surface.layers = drawn(surface.layers));
+        if state.depth_write
+            || state.depth_test != Comparison::Always
+            || state.depth_bounds.is_some()
+        {
+            self.fill_zeroed_depth(state, state.depth_write, around)?;
+        }
         let Surroundings { clears, memory, .. } = around;
         clears.settle(memory);
-        let state = &draw.depth_stencil;
         clears.use_depth(state, depth, state.depth_write, memory)?;
         for (shader, surfaces) in draw.shaders.iter().zip(surfaces) {
             let stage = shader.payload.stage();
@@ -262,13 +276,13 @@ impl Streamer {
                 && generation < Generation::Xe2
                 && let Ok(Some(target)) = RenderTarget::new(generation, memory, &shader.bindings, 0)
             {
+                let layers = drawn(target.layers());
                 if draw.pixel.operation != TargetOperation::FastClear {
-                    clears.unmark(&target);
+                    (0..layers).for_each(|layer| clears.unmark(&target, layer));
                     continue;
                 }
                 let colour = target.clear_colour(memory)?;
-                (0..target.layers().min(draw.fetch.instances))
-                    .for_each(|layer| clears.mark(&target, layer, colour));
+                (0..layers).for_each(|layer| clears.mark(&target, layer, colour));
             }
         }
         Ok(())

@@ -5,6 +5,7 @@
 //! through another description of them, as R32G32B32A32_UINT with a dummy colour. So such memory is
 //! filled again once the state of a surface that covers it is seen.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use eusim_core::dispatch::GpuAddress;
@@ -54,6 +55,8 @@ struct UntypedClear {
     colour: ClearColour,
     /// What each 16 bytes were last filled with.
     pattern: Channels,
+    /// The layers of the real surface that have been drawn to or resolved since, and are left alone.
+    written: Vec<(RenderTarget, u32)>,
     /// Whether this batch's bindless heap has been searched for the real surface.
     is_searched: bool,
 }
@@ -69,9 +72,15 @@ impl UntypedClear {
             return false;
         };
         let old = std::mem::replace(&mut self.pattern, pattern);
-        old == pattern
-            || self.target.holds_only(memory, self.layer, old) == Ok(true)
-                && self.target.fill(memory, self.layer, pattern).is_ok()
+        if old == pattern {
+            return true;
+        }
+        let written = (self.written.iter()).flat_map(|(surface, layer)| surface.addresses(*layer));
+        let written = HashSet::<_>::from_iter(written.map(|address| address & !15));
+        let cleared =
+            || (self.target.addresses(self.layer)).filter(|address| !written.contains(address));
+        cleared().all(|address| memory.get(address) == Ok(old))
+            && cleared().all(|address| memory.write(address, bytemuck::bytes_of(&pattern)).is_ok())
     }
 }
 
@@ -98,6 +107,7 @@ impl UntypedClears {
             extent: target.extent(layer),
             colour,
             pattern,
+            written: Vec::new(),
             is_searched: false,
         });
         true
@@ -124,8 +134,10 @@ impl UntypedClears {
             if !clear.overlaps(&extent) || ClearColour::of(&clear.target) == Some(colour) {
                 return true;
             }
+            // Memory that one surface has written, and another now covers, has been freed in between.
+            let is_stale = clear.colour != colour && !clear.written.is_empty();
             clear.colour = colour;
-            clear.refill(memory)
+            !is_stale && clear.refill(memory)
         });
     }
 
@@ -165,8 +177,18 @@ impl UntypedClears {
             .for_each(|clear| clear.is_searched = false);
     }
 
-    /// For memory that is drawn to or resolved.
-    pub fn forget(&mut self, written: Range<GpuAddress>) {
-        self.0.retain(|clear| !clear.overlaps(&written));
+    /// For a layer that is drawn to or resolved. One clear can span several.
+    pub fn note_written(&mut self, surface: &RenderTarget, layer: u32) {
+        if self.is_empty() {
+            return;
+        }
+        let (extent, slice) = (surface.extent(layer), surface.slice(layer));
+        self.0.retain_mut(|clear| {
+            let is_known = |(old, layer): &(RenderTarget, u32)| old.slice(*layer) == slice;
+            if clear.overlaps(&extent) && !clear.written.iter().any(is_known) {
+                clear.written.push((surface.clone(), layer));
+            }
+            clear.extent.start < extent.start || extent.end < clear.extent.end
+        });
     }
 }
