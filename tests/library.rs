@@ -70,8 +70,6 @@ fn a_dump_from_igc_is_dispatched_by_its_header() {
         let outcome = Dispatch::new(format!("sim-isa/tests/data/iga/{dump}.asm"), &dump[..3])
             .set("work.global", 64)
             .set("work.local", 64)
-            // What is set is otherwise the driver's side alone, which the shader does not assume.
-            .set("assumes.nothing", true)
             .set("state.slm", 256)
             .set("surfaces.0", "out")
             .set("push.cross_thread", format!("[{before} 'out', 0.5, 0]"))

@@ -98,6 +98,8 @@ pub(crate) struct Scoreboard {
     /// Both are oldest first.
     unordered: Vec<Unordered>,
     ordered: Vec<Ordered>,
+    /// Since the last branch, an instruction that obeys the mask has had a channel on.
+    is_block_live: bool,
 }
 
 /// Hardware keeps track of the other registers.
@@ -111,6 +113,7 @@ impl Scoreboard {
             isa,
             unordered: Vec::new(),
             ordered: Vec::new(),
+            is_block_live: false,
         })
     }
 
@@ -125,8 +128,9 @@ impl Scoreboard {
         let is_control = is_branch(instruction.opcode)
             || matches!(instruction.opcode, Opcode::Sync(_) | Opcode::Nop);
         self.wait_by_distance(instruction);
-        self.wait_for_tokens(instruction, on == 0 && !is_control);
+        self.wait_for_tokens(instruction, on == 0 && !is_control && !self.is_block_live);
         if on != 0 && !instruction.no_mask && !is_control {
+            self.is_block_live = true;
             // The block has a channel on after all, so its waits have counted.
             self.unordered
                 .retain_mut(|earlier| earlier.reach(earlier.awaited_in_block, false));
@@ -169,6 +173,7 @@ impl Scoreboard {
         if is_branch(instruction.opcode) {
             // A branch takes longer than the pipes are deep.
             self.ordered.clear();
+            self.is_block_live = false;
             for earlier in &mut self.unordered {
                 earlier.awaited_in_block = Progress::Issued;
             }

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use eusim_core::finding::Finding;
+use eusim_core::state::Stage;
 use eusim_eu::Registers;
 use eusim_isa::analysis::footprint::{Piece, Role, is_branch, is_predicated, writes_flag};
 use eusim_isa::analysis::storage;
+use eusim_isa::message::{Message, Operation, TexelOp};
 use eusim_isa::{DataType, InstIndex, Instruction, Opcode, Program, Source};
 
 use crate::plan::{Plan, overlap};
@@ -57,6 +59,9 @@ impl Step<'_> {
             .predication
             .map_or(!0, |own| own.holding(self.registers.flags()));
         self.check_bounds(plan, on & holding);
+        if on & !holding != 0 {
+            self.note_discarded(plan, on & !holding);
+        }
         if !self.thread.unread.is_empty() {
             self.track_unread(plan);
         }
@@ -64,6 +69,25 @@ impl Step<'_> {
         let working = if plan.is_predicated { on & holding } else { on };
         if misread != [None; 3] || !self.works_on_defined(plan, working) {
             self.track(plan, self.lanes(plan, on, holding), misread);
+        }
+    }
+
+    /// A fragment shader predicates its atomics on the pixels that are still live. A lane that one
+    /// `skips` has been discarded, and goes on as a helper until its whole thread can halt.
+    fn note_discarded(&mut self, plan: &Plan, skips: u32) {
+        let is_atomic = match plan.sent.and_then(|sent| sent.message) {
+            Some(Message::Memory(access)) => matches!(access.operation, Operation::Atomic(_)),
+            Some(Message::Texels(access)) => matches!(
+                access.operation,
+                TexelOp::Typed {
+                    operation: Operation::Atomic(_),
+                    ..
+                }
+            ),
+            _ => false,
+        };
+        if is_atomic && self.contract.layout.stage == Stage::Fs {
+            self.thread.helpers |= skips << (self.instruction.channel_offset % 32);
         }
     }
 

@@ -328,7 +328,12 @@ fn a_wait_is_on_an_instruction_with_no_channel_on() {
         "@@ $0.dst };",
         "2Q $0.dst };\nmov(8) g23<1>UD 0UD { align1 1Q };",
     );
-    for body in [masked, live] {
+    // IGC counts on that too where the channel was on before the wait.
+    let live_before = format!(
+        "mov(8) g23<1>UD 0UD {{ align1 1Q }};\n{}",
+        body.replace("@@", "2Q")
+    );
+    for body in [masked, live, live_before] {
         let (_file, shader) = assembly(&format!("{body}\n{TGL_ENDING}"));
         assert_eq!(
             check(("compute.toml", "tgl", &settings), &[&shader]),

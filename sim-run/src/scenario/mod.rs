@@ -258,11 +258,14 @@ fn machine(platform: &str, folder: &Path) -> Result<Machine, String> {
 fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<(State, Push)> {
     let Schema { state, push, .. } = written.filter(|_| !schema.assumes.nothing)?;
     let has_metadata = chosen.shader.info.is_some();
+    // Where the file is silent, a `--set` supplies the data, and departs from nothing.
+    let given = schema.push.clone();
     let push = Push {
-        per_thread: push.per_thread.filter(|_| !has_metadata),
+        cross_thread: push.cross_thread.or(given.cross_thread),
+        per_thread: (push.per_thread.or(given.per_thread)).filter(|_| !has_metadata),
+        constants: push.constants.or(given.constants),
         per_thread_offset: None,
         per_thread_stride: None,
-        ..push
     };
     let state = match &schema.assumes.state {
         Some(stated) => stated.clone(),
