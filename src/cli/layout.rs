@@ -9,14 +9,17 @@ use crate::report::LayoutReport;
 
 pub const WORDS: &str = "\
 Words for --with:
-  vs, tes     push-constants=N  attributes=N  urb-read-length=N
-  tcs         push-constants=N  vertices-in=N  primitive-id  single-patch  multi-patch
+  vs          push-constants=N  attributes=N  urb-read-length=N
+  tcs         push-constants=N  vertices-in=N  primitive-id  vertex-handles  single-patch
+              multi-patch
+  tes         push-constants=N  attributes=N  urb-read-length=N  primitive-id  compute-w
   gs          push-constants=N  vertices-in=N  primitive-id  vertex-handles  instanced  attributes=N
               urb-read-length=N
   fs          persp-pixel  persp-centroid  persp-sample  linear-pixel  linear-centroid
               linear-sample  source-depth  source-w  position-offset  sample-mask
               depth-w-planes  persp-planes  linear-planes  sample-offsets  polygons=N
-              push-constants=N  primitive-attributes=N  attributes=N
+              push-constants=N  primitive-attributes=N  attributes=N  attributes-bypass
+              coarse  requested-coarse-size
   cs          local-ids  local-id-x  local-id-y  local-id-z  stack-ids  inline-data
               push-constants=N  per-thread-data=N  indirect-data
   task, mesh  inline-data

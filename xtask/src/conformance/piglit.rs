@@ -147,6 +147,11 @@ pub(super) fn judge(run: &Run) -> Outcome {
         }
         (Some("skip"), _) => Status::Skip.because(""),
         (Some(_), Some(refusal)) => Status::Uncompiled.because(refusal),
+        (Some(_), None)
+            if lines().any(|line| line.starts_with("cannot get location of uniform")) =>
+        {
+            Status::Fail.because("the test sets a uniform that the compiler has removed")
+        }
         (Some(_), None) => Status::Fail.because(format!("wrong results, and {finding}")),
         (None, _) => Status::Crash.because("ended without a verdict"),
     }
