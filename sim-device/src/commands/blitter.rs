@@ -5,7 +5,7 @@ use super::layout::layouts;
 layouts! {
     xy_block_copy_blt: "XY_BLOCK_COPY_BLT" = [0x5040], FROM_GEN12 => {
         fixed 0 "Number of Multisamples" [0 11:9, FROM_XE_HPG];
-        fixed 0 "Special Mode of Operation" [0 13:12, FROM_XE_HPG];
+        ignore COMPRESSION "Special Mode of Operation" [0 13:12, FROM_XE_HPG];
         read COLOR_DEPTH "Color Depth" [0 21:19];
         read DESTINATION_PITCH "Destination Pitch" [1 17:0];
         ignore COMPRESSION "Destination Auxiliary Surface Mode" [1 20:18, XE_HPG];

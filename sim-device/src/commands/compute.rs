@@ -5,7 +5,7 @@ use super::layout::layouts;
 layouts! {
     media_vfe_state: "MEDIA_VFE_STATE" = [0x7000], TO_GEN12 => {
         read PER_THREAD_SCRATCH "Per Thread Scratch Space" [1 3:0];
-        fixed 0 "Stack Size" [1 7:4];
+        ignore OWN_STACK "Stack Size" [1 7:4];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [1 63:10];
         ignore SCHEDULING "Dispatch Load Balance" [3 2, GEN11 | GEN12];
         ignore PREEMPTION "Reset Gateway Timer" [3 7, GEN9];

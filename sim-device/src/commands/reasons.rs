@@ -24,6 +24,7 @@ reasons! {
     ONE_PATCH = "a domain shader's thread never holds more than one patch";
     ALWAYS_READY = "the unit that it prepares always answers";
     KERNEL_SETS_CR0 = "denormals are flushed until the kernel sets their bits in cr0";
+    OWN_STACK = "a kernel keeps its own stack, within the scratch space that is read";
     NO_RAYS = "rays are not traced, and no stack is shared";
     EXACT_CLIPPING = "the clipper always follows Clip Mode, and keeps every kind of attribute right";
     ANTIALIASING = "coverage falls linearly over one pixel at an outline";
