@@ -10,8 +10,8 @@ use std::process::Command;
 const EUSIM: &str = env!("CARGO_BIN_EXE_eusim");
 /// A command with one of these needs a driver or a compiler, as do those after it in its block.
 const DRIVEN: [&str; 3] = ["eusim exec", "experiments/", ".cl "];
-/// A command with one of these needs a program that the project does not install.
-const FOREIGN: [&str; 3] = ["clpeak", "fish", "SLURM"];
+/// A command with one of these needs a program that `conformance/install` does not bring.
+const FOREIGN: [&str; 4] = ["clpeak", "fish", "SLURM", "with-current"];
 
 struct Shown {
     command: String,
