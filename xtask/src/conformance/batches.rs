@@ -15,11 +15,33 @@ use super::printed_batch::{self, Printed};
 use super::programs;
 use super::results::{Status, run_all};
 
-/// Fields that Mesa 25.0 names otherwise than 26.2, whose names eusim has.
-const RENAMED: &[(&str, &str)] = &[("DC Flush Enable", "Force Device Coherency")];
+/// Fields that Mesa names otherwise than eusim does: in release 25.0, or for one variant of a command.
+const RENAMED: &[(&str, &str)] = &[
+    ("DC Flush Enable", "Force Device Coherency"),
+    ("CPCB Compression Enable", "Lossless Compression Enable"),
+    ("MOCS", "MOCS Index"),
+    (
+        "MESH Number of URB Entries SliceN",
+        "MESH Number of URB Entries Slice N",
+    ),
+    (
+        "MESH URB Starting Address SliceN",
+        "MESH URB Starting Address Slice N",
+    ),
+    (
+        "TASK Number of URB Entries SliceN",
+        "TASK Number of URB Entries Slice N",
+    ),
+    (
+        "TASK URB Starting Address SliceN",
+        "TASK URB Starting Address Slice N",
+    ),
+];
 
-/// Fields that are other views of bits that are compared under another name.
+/// Parts of a header's opcode and length, and other views of bits that are compared under another name.
 const ALIASES: &[&str] = &[
+    "Length",
+    "CFE SubOpcode Variant",
     "Vertex Shader Update Enable",
     "Hull Shader Update Enable",
     "Domain Shader Update Enable",

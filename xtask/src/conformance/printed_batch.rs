@@ -51,7 +51,8 @@ pub fn commands(log: &str) -> Vec<Printed<'_>> {
                     command.dwords[index] = dword;
                 }
             }
-            (None, Some(command)) if line.starts_with("    ") => {
+            // iris notes each flush with its place in the source, and pads that with spaces.
+            (None, Some(command)) if line.starts_with("    ") && !line.contains(".c:") => {
                 let field = line.trim().rsplit_once(": ");
                 let field = field.filter(|(name, value)| {
                     !value.starts_with('<') && !name.ends_with("DWord Length")
