@@ -333,7 +333,7 @@ layouts! {
         0x7815 "VS", 0x7819 "HS", 0x781a "DS", 0x7816 "GS", 0x7817 "PS"
     ], ALL => {
         ignore CACHING "MOCS" [0 14:8];
-        ignore SCHEDULING "Disable Gather at Set Shader Hint" [0 15, GEN11 | GEN12];
+        ignore SCHEDULING "Disable Gather at Set Shader Hint" [0 15, FROM_GEN11];
         read READ_LENGTH "Read Length" [1 15:0] each (0, 4) by 16;
         read BUFFER "Buffer" [3 63:5] each (0, 4) by 64;
     }
