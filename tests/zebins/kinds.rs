@@ -6,7 +6,7 @@ const DIGITS: [u32; 8] = [3, 1, 4, 1, 5, 9, 2, 6];
 
 /// What a work-item knows.
 struct Item {
-    /// Its element of the buffer, before the run.
+    /// The work-item's element of the buffer, before the run.
     input: u32,
     /// Without the offset.
     global: [u32; 3],

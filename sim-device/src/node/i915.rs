@@ -40,7 +40,7 @@ const MMAP_OFFSET: u32 = 0x64;
 const IGNORED: [u32; 6] = [0x5f, 0x61, 0x6f, 0x72, 0x75, 0x7b];
 const GET_TILING: u32 = 0x62;
 
-/// Those that a driver might want, by the names that its source uses.
+/// Unmodelled ioctls that a driver might want, by the names that its source uses.
 const NOT_MODELLED: [(u32, &str); 9] = [
     (0x0a, "GEM_FLINK"),
     (0x0b, "GEM_OPEN"),

@@ -64,9 +64,9 @@ const DISPLAY_SETTINGS: [(&str, &str, &str); 2] = [
 struct Loader {
     api: &'static str,
     packages: &'static str,
-    /// Of Intel's drivers, in the order in which a program is to see them.
+    /// The libraries of Intel's drivers, in the order in which a program is to see them.
     libraries: &'static [&'static str],
-    /// Of its manifests.
+    /// The file extension of the loader's manifests.
     extension: &'static str,
     /// Each lists manifests, folders of them or libraries. The first that is set decides.
     variables: &'static [&'static str],

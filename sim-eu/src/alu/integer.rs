@@ -104,7 +104,7 @@ impl Alu<'_> {
             || !(Generation::Gen11..Generation::Xe2).contains(&self.generation)
     }
 
-    /// Of a `mul` of dwords or words into an accumulator.
+    /// Keeps the product's upper bits, for a `mul` of dwords or words into an accumulator.
     pub(super) fn keep_upper_product(&mut self) -> Result<(), Fault> {
         let is_dword = self.dst.ty.size() == 4 && !self.dst.ty.is_float();
         let is_accumulated = matches!(

@@ -36,7 +36,7 @@ impl BarrierSignal {
         }
     }
 
-    /// That of a group with one barrier, which all its `threads` take part in.
+    /// The signal to a group's only barrier, which all its `threads` take part in.
     pub fn of_group(threads: u32) -> Self {
         Self {
             id: 0,

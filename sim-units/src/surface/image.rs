@@ -46,7 +46,7 @@ pub struct ImageLayout {
     pub pitch: u32,
     /// Rows of elements from slice to slice. In a linear 1D image, elements.
     pub qpitch: u32,
-    /// Of each level, in elements. A tiling with a mip tail aligns to its tiles instead.
+    /// Each level's alignment, in elements. A tiling with a mip tail aligns to its tiles instead.
     pub alignment: [u32; 2],
     pub samples: u32,
     /// A pixel's samples lie side by side, as in depth and stencil, and not in separate slices.

@@ -148,7 +148,7 @@ impl Tiling {
         is_volume: bool,
         generation: Generation,
     ) -> [u32; 3] {
-        /// Of a volume's slots from the sixth on, for each element size.
+        /// The origins of a volume's mip tail slots from the sixth on, for each element size.
         #[rustfmt::skip]
         const GEN9_VOLUME: [[[u32; 3]; 5]; 4] = [
             [[0, 0, 8], [0, 0, 8], [0, 0, 4], [0, 0, 4], [0, 0, 4]],

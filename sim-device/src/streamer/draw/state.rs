@@ -108,7 +108,7 @@ impl State {
         }
     }
 
-    /// By the variant of the command that sets it.
+    /// A stage's URB allocation, chosen by the variant of the command that sets it.
     fn allocation(&mut self, variant: usize) -> &mut UrbAllocation {
         let Urb {
             vs,
