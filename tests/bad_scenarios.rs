@@ -171,7 +171,6 @@ fn npy_files_are_read_or_refused() {
     };
     assert!(with("<i4", "False", 16).unwrap().passed());
     assert_says(with("<f4", "False", 16), "it holds f32, not i32");
-    assert_says(with(">i4", "False", 16), "little-endian");
-    assert_says(with("<i4", "True", 16), "Fortran order");
+    assert!(!with(">i4", "False", 16).unwrap().passed());
     assert_says(with("<i4", "False", 17), "promises 1088 bytes");
 }

@@ -11,6 +11,7 @@ pub mod recording;
 mod scenario;
 mod simulate;
 pub mod sweep;
+mod warning;
 mod widths;
 
 pub use error::Error;
@@ -20,3 +21,4 @@ pub use scenario::{
     Expectation, GivenBuffer, Mismatch, Origin, Scenario, load_machine, load_shaders,
 };
 pub use simulate::{Mode, Options, Printed, Simulation, simulate, simulate_recorded};
+use warning::warn_once;

@@ -5,10 +5,9 @@ use std::path::Path;
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use super::data_file::{DataFile, DataFileError};
 use super::element::{Element, Number};
-use super::npy;
 use super::schema::{Array, Ramp, Random};
-use crate::Picture;
 
 /// The most that a scenario's buffers, or its expected results, may hold together.
 pub const MAX_BYTES: u64 = 2 << 30;
@@ -65,8 +64,15 @@ impl Buffer {
         let buffer = match &array.file {
             Some(file) => {
                 let path = folder.join(file);
-                Self::read(&path, element, room)
-                    .map_err(|cause| format!("{}: {cause}", path.display()))?
+                let blame = |cause: String| format!("{}: {cause}", path.display());
+                let file = DataFile {
+                    path: &path,
+                    bytes: super::read_file(&path, room).map_err(blame)?,
+                    array,
+                    element,
+                    room,
+                };
+                file.decode().map_err(|error| blame(error.to_string()))?
             }
             None => {
                 let listed = array.values.as_ref().map(|values| values.len() as u64);
@@ -74,7 +80,8 @@ impl Buffer {
                     .or(array.count)
                     .or(like.map(Self::count))
                     .ok_or("`count` is missing")?;
-                Self::generate(array, element.ok_or(NO_TYPE)?, count, room)?
+                let element = element.ok_or_else(|| DataFileError::NoType.to_string())?;
+                Self::generate(array, element, count, room)?
             }
         };
         match array.count {
@@ -105,53 +112,15 @@ impl Buffer {
         }
         Ok(Self { element, bytes })
     }
-
-    fn read(path: &Path, element: Option<Element>, room: u64) -> Result<Self, String> {
-        let bytes = super::read_file(path, room)?;
-        let is = |magic: &[u8], extension: &str| {
-            bytes.starts_with(magic) || path.extension().is_some_and(|own| own == extension)
-        };
-        let typed = if is(npy::MAGIC, "npy") {
-            Some(npy::read(&bytes)?)
-        } else if is(PNG_MAGIC, "png") {
-            Some(Self {
-                element: "u8".to_owned().try_into()?,
-                bytes: Picture::read_png(&bytes, room)?,
-            })
-        } else {
-            None
-        };
-        if let Some(buffer) = typed {
-            return match element {
-                Some(element) if element != buffer.element => {
-                    Err(format!("it holds {}, not {element}", buffer.element))
-                }
-                _ => Ok(buffer),
-            };
-        }
-        let element = element.ok_or(NO_TYPE)?;
-        if !bytes.len().is_multiple_of(element.size) {
-            return Err(format!(
-                "its {} bytes are not a whole number of {element} elements",
-                bytes.len()
-            ));
-        }
-        Ok(Self { element, bytes })
-    }
 }
 
-const PNG_MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const EMPTY: &str = "it has no elements";
-const NO_TYPE: &str = "`type` is missing; write `type = \"f32\"`, for example";
 
-fn fit(size: u64, room: u64) -> Result<usize, String> {
-    if size > room {
-        return Err(format!(
-            "its {size} bytes take the scenario past the limit of {} GiB",
-            MAX_BYTES >> 30
-        ));
+pub(super) fn fit(size: u64, room: u64) -> Result<usize, String> {
+    match size > room {
+        true => Err(DataFileError::TooLarge(size).to_string()),
+        false => Ok(size as usize),
     }
-    Ok(size as usize)
 }
 
 impl Ramp {

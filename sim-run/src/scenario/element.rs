@@ -1,6 +1,8 @@
 //! The types of a buffer's elements, and numbers as a scenario writes them.
 
 use std::fmt;
+use std::num::ParseFloatError;
+use std::str::FromStr;
 
 use half::{bf16, f16};
 use serde::Deserialize;
@@ -39,6 +41,19 @@ impl Number {
     }
 }
 
+/// Takes the spellings of C and Python too: `.5`, `5.`, `+1`, `1E3`, `0X1F`.
+impl FromStr for Number {
+    type Err = ParseFloatError;
+
+    fn from_str(text: &str) -> Result<Self, ParseFloatError> {
+        let integer = match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+            Some(digits) => i128::from_str_radix(digits, 16),
+            None => text.parse(),
+        };
+        (integer.map(Self::Integer)).or_else(|_| text.parse().map(Self::Float))
+    }
+}
+
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
@@ -66,60 +81,20 @@ pub struct Element {
     pub size: usize,
 }
 
-/// Each type with its name in a scenario, in OpenCL C and in a `.npy` header.
-const TYPES: [(Element, &str, Option<&str>, Option<&str>); 12] = [
-    (
-        Element::new(Kind::Unsigned, 1),
-        "u8",
-        Some("uchar"),
-        Some("|u1"),
-    ),
-    (
-        Element::new(Kind::Signed, 1),
-        "i8",
-        Some("char"),
-        Some("|i1"),
-    ),
-    (
-        Element::new(Kind::Unsigned, 2),
-        "u16",
-        Some("ushort"),
-        Some("<u2"),
-    ),
-    (
-        Element::new(Kind::Signed, 2),
-        "i16",
-        Some("short"),
-        Some("<i2"),
-    ),
-    (Element::U32, "u32", Some("uint"), Some("<u4")),
-    (Element::I32, "i32", Some("int"), Some("<i4")),
-    (
-        Element::new(Kind::Unsigned, 8),
-        "u64",
-        Some("ulong"),
-        Some("<u8"),
-    ),
-    (
-        Element::new(Kind::Signed, 8),
-        "i64",
-        Some("long"),
-        Some("<i8"),
-    ),
-    (
-        Element::new(Kind::Float, 2),
-        "f16",
-        Some("half"),
-        Some("<f2"),
-    ),
-    (Element::new(Kind::BrainFloat, 2), "bf16", None, None),
-    (Element::F32, "f32", Some("float"), Some("<f4")),
-    (
-        Element::new(Kind::Float, 8),
-        "f64",
-        Some("double"),
-        Some("<f8"),
-    ),
+/// Each type with its name in a scenario and in OpenCL C.
+const TYPES: [(Element, &str, Option<&str>); 12] = [
+    (Element::U8, "u8", Some("uchar")),
+    (Element::new(Kind::Signed, 1), "i8", Some("char")),
+    (Element::new(Kind::Unsigned, 2), "u16", Some("ushort")),
+    (Element::new(Kind::Signed, 2), "i16", Some("short")),
+    (Element::U32, "u32", Some("uint")),
+    (Element::I32, "i32", Some("int")),
+    (Element::new(Kind::Unsigned, 8), "u64", Some("ulong")),
+    (Element::new(Kind::Signed, 8), "i64", Some("long")),
+    (Element::new(Kind::Float, 2), "f16", Some("half")),
+    (Element::new(Kind::BrainFloat, 2), "bf16", None),
+    (Element::F32, "f32", Some("float")),
+    (Element::new(Kind::Float, 8), "f64", Some("double")),
 ];
 
 impl TryFrom<String> for Element {
@@ -148,6 +123,7 @@ impl fmt::Display for Element {
 }
 
 impl Element {
+    pub const U8: Self = Self::new(Kind::Unsigned, 1);
     const U32: Self = Self::new(Kind::Unsigned, 4);
     const I32: Self = Self::new(Kind::Signed, 4);
     const F32: Self = Self::new(Kind::Float, 4);
@@ -171,13 +147,6 @@ impl Element {
         TYPES
             .iter()
             .find(|row| row.2 == Some(scalar))
-            .map(|row| row.0)
-    }
-
-    pub fn from_npy(descriptor: &str) -> Option<Self> {
-        TYPES
-            .iter()
-            .find(|row| row.3 == Some(descriptor))
             .map(|row| row.0)
     }
 

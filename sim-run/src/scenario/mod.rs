@@ -3,12 +3,12 @@
 mod binding;
 mod buffer;
 mod choice;
+mod data_file;
 mod datum;
 mod document;
 mod element;
 mod expect;
 pub(crate) mod graphics;
-mod npy;
 pub(crate) mod schema;
 mod shaders;
 
@@ -223,11 +223,12 @@ fn read_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, String> {
 pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     let too_large = || format!("the file is larger than the limit of {limit} bytes");
     let file = File::open(path).map_err(|error| error.to_string())?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > limit) {
+    let length = file.metadata().map_or(0, |metadata| metadata.len());
+    if length > limit {
         return Err(too_large());
     }
     // A pipe or a device states no length.
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length as usize);
     file.take(limit + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| error.to_string())?;
@@ -286,6 +287,14 @@ fn buffers(
     given: &[GivenBuffer],
     folder: &Path,
 ) -> Result<BTreeMap<String, Buffer>, String> {
+    // The sizes that the scenario states are refused before any buffer is made.
+    let mut room = MAX_BYTES;
+    for (name, array) in &schema.buffers {
+        if given.iter().all(|given| given.name != *name) {
+            let size = buffer::fit(array.stated_size(None), room);
+            room -= size.map_err(|cause| format!("`buffers.{name}`: {cause}"))? as u64;
+        }
+    }
     let (mut buffers, mut room) = (BTreeMap::new(), MAX_BYTES);
     let mut add = |name: &String, make: &dyn Fn(u64) -> Result<Buffer, String>| {
         if !buffers.contains_key(name) {
@@ -316,12 +325,14 @@ fn expected(
 ) -> Result<BTreeMap<String, Expected>, String> {
     let one = |name: &str, array: &schema::Array| {
         let buffer = named(buffers, name)?;
+        let fit = |size: u64| match buffer.bytes.len() as u64 {
+            room if size > room => Err(format!("it has {size} bytes, and the buffer only {room}")),
+            _ => Ok(()),
+        };
+        fit(array.stated_size(Some(buffer.element)))?;
         let contents = Buffer::new(array, Some(buffer), folder, MAX_BYTES)?;
-        let (size, room) = (contents.bytes.len(), buffer.bytes.len());
-        if size > room {
-            return Err(format!("it has {size} bytes, and the buffer only {room}"));
-        }
-        Ok(Expected {
+        fit(contents.bytes.len() as u64)?;
+        Ok::<_, String>(Expected {
             contents,
             tolerance: array.tolerance.unwrap_or_default(),
             unordered: array.unordered,

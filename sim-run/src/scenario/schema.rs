@@ -138,6 +138,9 @@ pub struct Array {
     pub ramp: Option<Ramp>,
     pub values: Option<Vec<Number>>,
     pub file: Option<PathBuf>,
+    /// Which array of an `.npz` file.
+    pub array: Option<String>,
+    pub read_as: Option<super::data_file::ReadAs>,
     pub tolerance: Option<Tolerance>,
     /// The elements in each of the records, which may come in any order.
     pub unordered: Option<std::num::NonZeroU32>,
@@ -146,6 +149,12 @@ pub struct Array {
 impl Array {
     /// The keys of which an array has at most one.
     pub const SOURCES: [&str; 5] = ["constant", "random", "ramp", "values", "file"];
+
+    /// The bytes that `type` and `count` come to, or zero without them.
+    pub fn stated_size(&self, default: Option<Element>) -> u64 {
+        let element = self.element.or(default).map_or(0, |element| element.size);
+        self.count.unwrap_or(0).saturating_mul(element as u64)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

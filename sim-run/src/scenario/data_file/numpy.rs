@@ -1,0 +1,105 @@
+//! NumPy's `.npy` files, and the `.npz` archives of them.
+
+use std::io::{self, Cursor, Read};
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use zip::ZipArchive;
+
+use super::{Buffer, DataFileError, Element, ZIP_MAGIC};
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+const SUFFIX: &str = ".npy";
+
+#[derive(Debug, thiserror::Error)]
+pub enum NumpyError {
+    #[error("this is not what `numpy.save` writes for an array of numbers: {0}")]
+    Array(#[from] io::Error),
+    #[error("this is not a whole archive as `numpy.savez` writes it: {0}")]
+    Archive(#[from] zip::result::ZipError),
+    #[error("its dtype is {0}; convert it to integers or floats with `astype`")]
+    DType(String),
+    #[error("its header promises {promised} bytes of data, but it has {found}")]
+    Length { promised: u64, found: usize },
+    #[error("it holds the arrays [{}]; choose one with `array = \"NAME\"`", .0.join(", "))]
+    Choice(Vec<String>),
+}
+
+pub fn is_archive(file: &[u8]) -> bool {
+    file.starts_with(ZIP_MAGIC)
+        && ZipArchive::new(Cursor::new(file)).is_ok_and(|zip| !array_names(&zip).is_empty())
+}
+
+fn array_names(archive: &ZipArchive<Cursor<&[u8]>>) -> Vec<String> {
+    let names = archive.file_names();
+    (names.filter_map(|name| name.strip_suffix(SUFFIX).map(str::to_owned))).collect()
+}
+
+/// Reads the array that is `chosen`, or the only one.
+pub fn read_archive(file: &[u8], chosen: Option<&str>, room: u64) -> Result<Buffer, DataFileError> {
+    let mut archive = ZipArchive::new(Cursor::new(file)).map_err(NumpyError::from)?;
+    let names = array_names(&archive);
+    let name = match (chosen, &names[..]) {
+        (None, [only]) => only,
+        (Some(chosen), _) if names.iter().any(|name| name == chosen) => chosen,
+        _ => return Err(NumpyError::Choice(names).into()),
+    };
+    let entry = archive.by_name(&format!("{name}{SUFFIX}"));
+    let entry = entry.map_err(NumpyError::from)?;
+    let size = entry.size();
+    if size > room {
+        return Err(DataFileError::TooLarge(size));
+    }
+    // The checksum is compared only by a read past the end.
+    let mut array = Vec::with_capacity(size as usize + 1);
+    let read = entry.take(size + 1).read_to_end(&mut array);
+    read.map_err(|error| NumpyError::Archive(error.into()))?;
+    Ok(read_array(array)?)
+}
+
+/// Gives little-endian elements in C order, whichever the file has.
+pub fn read_array(mut bytes: Vec<u8>) -> Result<Buffer, NumpyError> {
+    let mut data = &bytes[..];
+    let header = NpyHeader::from_reader(&mut data)?;
+    let dtype = header.dtype();
+    let (element, endianness) = element(&dtype).ok_or_else(|| NumpyError::DType(dtype.descr()))?;
+    let sides = header.shape().iter().copied();
+    let promised = sides.fold(element.size as u64, u64::saturating_mul);
+    let found = data.len();
+    if promised != found as u64 {
+        return Err(NumpyError::Length { promised, found });
+    }
+    bytes.drain(..bytes.len() - found);
+    if endianness == Endianness::Big {
+        bytes.chunks_mut(element.size).for_each(<[u8]>::reverse);
+    }
+    if header.order() == Order::Fortran {
+        bytes = in_c_order(&bytes, &header, element.size);
+    }
+    Ok(Buffer { element, bytes })
+}
+
+fn element(dtype: &DType) -> Option<(Element, Endianness)> {
+    let DType::Plain(scalar) = dtype else {
+        return None;
+    };
+    let letter = match scalar.type_char() {
+        TypeChar::Int => 'i',
+        TypeChar::Uint | TypeChar::Bool => 'u',
+        TypeChar::Float => 'f',
+        _ => return None,
+    };
+    let name = format!("{letter}{}", scalar.size_field().checked_mul(8)?);
+    Some((name.try_into().ok()?, scalar.endianness()))
+}
+
+fn in_c_order(bytes: &[u8], header: &NpyHeader, size: usize) -> Vec<u8> {
+    let elements = (0..header.len()).flat_map(|mut index| {
+        let mut place = 0;
+        for (side, stride) in header.shape().iter().zip(header.strides()).rev() {
+            place += index % side * stride;
+            index /= side;
+        }
+        &bytes[place as usize * size..][..size]
+    });
+    elements.copied().collect()
+}

@@ -1,0 +1,142 @@
+use std::io::{Cursor, Write};
+
+use super::*;
+
+/// The elements of a file, or its error. `keys` are those of its table in a scenario.
+fn read(name: &str, bytes: &[u8], keys: &str) -> String {
+    let array: Array = toml::from_str(keys).unwrap();
+    let file = DataFile {
+        path: Path::new(name),
+        bytes: bytes.to_vec(),
+        array: &array,
+        element: array.element,
+        room: 1024,
+    };
+    match file.decode() {
+        Ok(Buffer { element, bytes }) => {
+            let numbers = bytes.chunks(element.size);
+            let numbers: Vec<_> = numbers.map(|own| element.read(own).to_string()).collect();
+            format!("{element}: {}", numbers.join(" "))
+        }
+        Err(error) => error.to_string(),
+    }
+}
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
+    let header = format!("{header:117}\n");
+    [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes(), data].concat()
+}
+
+fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        let options = zip::write::SimpleFileOptions::default();
+        writer.start_file(*name, options).unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+#[track_caller]
+fn assert_has(text: String, part: &str) {
+    assert!(text.contains(part), "{text}");
+}
+
+#[test]
+fn an_array_is_converted_or_refused() {
+    let array =
+        |descr, fortran, shape, data: &[u8]| read("x", &npy(descr, fortran, shape, data), "");
+    assert_eq!(
+        array(">i2", "False", "(2,)", &[1, 0, 255, 254]),
+        "i16: 256 -2"
+    );
+    assert_eq!(
+        array("|u1", "True", "(2, 3)", &[1, 4, 2, 5, 3, 6]),
+        "u8: 1 2 3 4 5 6"
+    );
+    assert_eq!(array("|b1", "False", "()", &[1]), "u8: 1");
+    assert_has(array("<c8", "False", "(1,)", &[0; 8]), "dtype is '<c8'");
+    assert_has(array("<f4", "False", "(2,)", &[0; 4]), "promises 8 bytes");
+    assert_has(
+        array("<f4", "False", "(4294967296, 4294967296)", &[]),
+        "promises",
+    );
+}
+
+#[test]
+fn an_archive_gives_its_only_array_or_the_chosen_one() {
+    let [a, b] = [1, 2].map(|value| npy("|i1", "False", "(1,)", &[value]));
+    assert_eq!(read("x.bin", &zip(&[("arr_0.npy", &a)]), ""), "i8: 1");
+    let both = zip(&[("a.npy", &a), ("b.npy", &b)]);
+    assert_eq!(read("x.npz", &both, "array = 'b'"), "i8: 2");
+    assert_has(read("x.npz", &both, ""), "arrays [a, b]");
+    assert_has(read("x.npz", &both, "array = 'c'"), "arrays [a, b]");
+    assert_has(read("x.npz", &both[..100], ""), "not a whole archive");
+    assert_has(
+        read("x.npz", &zip(&[("a.npy", &[0; 2000])]), ""),
+        "past the limit",
+    );
+}
+
+#[test]
+fn numbers_as_text_are_parsed() {
+    for text in [
+        "# x\n1.000000000000000000e+00\n2.0e+00\n-3.0e+00\n4.0e+00\n",
+        "\u{feff}1, 2\r\n-3, 4\r\n",
+        "value\n1\n2\n\n-3\n0x4",
+        "  1   2 -3\n 4\n",
+        "\"1\";\"2\";\n-3;4;\n",
+    ] {
+        assert_eq!(
+            read("x.dat", text.as_bytes(), "type = 'i32'"),
+            "i32: 1 2 -3 4"
+        );
+    }
+    for (text, cause) in [
+        ("1,5;2,5\n", "line 1 of this text has `1,5`"),
+        ("1\n2.5\n", "line 2 of this text has `2.5`"),
+        (",0\n0,7\n1,8\n", "line 1 of this text has ``"),
+        ("index,x\n0,7\n1,8\n", "names several columns"),
+        ("1,2\n3\n", "line 2 of this text has 1 columns"),
+        ("[1, 2, 3, 4]", "`[1`"),
+    ] {
+        assert_has(read("x.dat", text.as_bytes(), "type = 'i32'"), cause);
+    }
+    assert_has(read("x.csv", b"\xff\xfe1\0", "type = 'i32'"), "UTF-8");
+}
+
+#[test]
+fn raw_data_stays_raw() {
+    assert_eq!(read("x.bin", b"333?333?", "type = 'f32'"), "f32: 0.7 0.7");
+    assert_eq!(read("x.txt", b"123", "type = 'u8'"), "u8: 49 50 51");
+    assert_eq!(read("x.txt", b"1 2", "type = 'u8'"), "u8: 1 2");
+    assert_eq!(
+        read("x.txt", b"1 2", "type = 'u8'\ncount = 3"),
+        "u8: 49 32 50"
+    );
+    assert_eq!(read("x.bin", b"1 2", "type = 'u8'"), "u8: 49 32 50");
+    assert_eq!(
+        read("x.bin", b"1 2", "type = 'u8'\nread_as = 'text'"),
+        "u8: 1 2"
+    );
+    assert_eq!(
+        read("x.gz", b"\x1f\x8b\x08\0", "type = 'u8'"),
+        "u8: 31 139 8 0"
+    );
+}
+
+#[test]
+fn other_kinds_of_file_are_refused_by_name() {
+    let gzip = b"\x1f\x8b\x08\0";
+    assert_has(read("x.bin", gzip, "type = 'u32'"), "a gzip file");
+    assert_eq!(
+        read("x.bin", gzip, "type = 'u32'\nread_as = 'raw'"),
+        "u32: 559903"
+    );
+    assert_has(
+        read("x.pt", &zip(&[("data.pkl", b"")]), "type = 'f32'"),
+        "zip archive",
+    );
+    assert_has(read("x.npy", LFS_MAGIC, ""), "git lfs pull");
+}
