@@ -30,7 +30,7 @@ fn run(criterion: &mut Criterion) {
             let scenario = Scenario::load(path.as_ref(), None, &[]).unwrap();
             let run = |mode| {
                 let host_threads = 1;
-                simulate(&scenario, Options { mode, host_threads }, &mut |_, _| {}).unwrap()
+                simulate(&scenario, Options { mode, host_threads }).unwrap()
             };
             let instructions = run(Mode::Functional).dispatches[0].counters.instructions();
             group.throughput(Throughput::Elements(instructions));

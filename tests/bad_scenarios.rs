@@ -16,11 +16,7 @@ fn run(path: impl AsRef<Path>, settings: &[&str]) -> Result<Outcome, Error> {
         mode: Mode::Functional,
         ..Options::default()
     };
-    simulate(
-        &Scenario::load(path.as_ref(), None, &settings)?,
-        options,
-        &mut |_, _| {},
-    )
+    simulate(&Scenario::load(path.as_ref(), None, &settings)?, options)
 }
 
 #[track_caller]

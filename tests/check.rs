@@ -8,7 +8,7 @@ use eusim_run::{Error, Mode, Options, Scenario, simulate};
 /// Those of a run that garbage stopped count too.
 fn findings(scenario: &Scenario, host_threads: usize) -> Vec<Finding> {
     let mode = Mode::Checked;
-    match simulate(scenario, Options { mode, host_threads }, &mut |_, _| {}) {
+    match simulate(scenario, Options { mode, host_threads }) {
         Ok(outcome) => outcome.findings,
         Err(Error::Run { findings, .. }) if !findings.is_empty() => findings,
         Err(error) => panic!("{error}"),

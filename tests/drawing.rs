@@ -29,7 +29,6 @@ fn run(name: &str, platform: &str, settings: &[&str], mode: Mode) -> Result<Outc
             mode,
             host_threads: 1,
         },
-        &mut |_, _| {},
     )
     .map_err(|error| error.to_string())
 }

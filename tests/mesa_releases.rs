@@ -19,7 +19,7 @@ fn run(name: &str, log: &str, settings: &[&str]) -> Result<Outcome, String> {
         host_threads: 1,
     };
     let scenario = scenario.map_err(|error| error.to_string())?;
-    simulate(&scenario, options, &mut |_, _| {}).map_err(|error| error.to_string())
+    simulate(&scenario, options).map_err(|error| error.to_string())
 }
 
 #[track_caller]

@@ -75,7 +75,7 @@ fn dispatch_survives(simulation: Simulation, live: Option<u32>) -> bool {
         mode: Mode::Functional,
         host_threads: 1,
     };
-    let outcome = simulation.run(options, &vandal, &mut |_, _| {});
+    let outcome = simulation.run(options, &vandal);
     outcome.is_ok_and(|outcome| !outcome.expectations.is_empty() && outcome.passed())
 }
 

@@ -15,7 +15,7 @@ fn run(name: &str, platform: &str, settings: &[&str], options: Options) -> Resul
     let settings: Vec<_> = settings.iter().map(ToString::to_string).collect();
     let scenario = Scenario::load(&path(name), Some(platform), &settings)
         .map_err(|error| error.to_string())?;
-    simulate(&scenario, options, &mut |_, _| {}).map_err(|error| error.to_string())
+    simulate(&scenario, options).map_err(|error| error.to_string())
 }
 
 fn passes(

@@ -21,11 +21,19 @@ const MOST_STEPS: usize = 100_000;
 /// Which thread to show.
 #[derive(Clone, Copy, Debug)]
 pub struct Choice {
-    /// The dimensions that are left out may have any ID.
+    /// A workgroup's ID, where what is left out is 0; or a number among the groups of a draw's stage.
     pub group: [Option<u32>; 3],
     pub thread: u32,
     pub with_steps: bool,
 }
+
+/// A thread of a draw was chosen by coordinates, as if it were a workgroup or a pixel.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0} threads are chosen by one number, which counts them from 0, as in `--dump 64`; \
+     only a compute dispatch's groups have an X, a Y and a Z"
+)]
+pub struct TooManyIds(Stage);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Trace {
@@ -89,12 +97,15 @@ fn dumps(
 }
 
 impl Tracer {
-    pub fn new(choice: Choice, layout: Layout) -> Self {
-        Self {
+    pub fn new(choice: Choice, layout: Layout) -> Result<Self, TooManyIds> {
+        if layout.stage != Stage::Cs && choice.group[1].is_some() {
+            return Err(TooManyIds(layout.stage));
+        }
+        Ok(Self {
             choice,
             layout,
             trace: Arc::default(),
-        }
+        })
     }
 
     /// Absent if no such thread ran.

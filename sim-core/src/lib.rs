@@ -6,6 +6,7 @@ pub mod counters;
 pub mod dispatch;
 pub mod draw;
 pub mod finding;
+pub mod interrupt;
 pub mod layout;
 pub mod machine;
 pub mod platform;

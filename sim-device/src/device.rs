@@ -170,6 +170,11 @@ impl<'a> Device<'a> {
         self.kernels.announced.push_back(kernel.to_owned());
     }
 
+    /// Whether any batch has come as far as to start a kernel.
+    pub fn has_dispatched(&self) -> bool {
+        !self.kernels.is_empty()
+    }
+
     pub fn timestamp(&self) -> u64 {
         crate::streamer::timestamp(self.clock, &self.machine)
     }

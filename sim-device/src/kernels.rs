@@ -113,6 +113,10 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
+    }
+
     /// The kernel that starts `start` bytes after the instruction base.
     pub fn get(
         &mut self,

@@ -13,10 +13,11 @@ mod recorded;
 mod streamer;
 mod whole_file;
 
+pub use capture::{Captured, is_capture};
 pub use commands::{CommandReading, FieldReading, Treatment, read_command};
 pub use device::{Engine, KernelFinder};
 pub use error::{CommandError, DeviceError, EngineError, Enough};
 pub use kernels::LoadedKernel;
-pub use recorded::{Recorded, Replayed};
+pub use recorded::{BufferSink, Recorded, Replayed};
 pub use streamer::logged_draws;
 pub use whole_file::write_whole;

@@ -1,5 +1,7 @@
 //! A driver's work in a file, of either kind.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use eusim_core::machine::Machine;
@@ -8,6 +10,9 @@ use serde::Serialize;
 use crate::aub::{Aub, is_aub};
 use crate::capture::{Capture, is_capture};
 use crate::{DeviceError, Engine};
+
+/// Takes a buffer that the GPU wrote: a name for its file, and a function that writes it.
+pub type BufferSink<'a> = &'a dyn Fn(&str, &dyn Fn(&mut File) -> io::Result<()>);
 
 pub enum Recorded {
     Capture(Capture),
@@ -46,13 +51,13 @@ impl Recorded {
         }
     }
 
-    /// Runs the batches until the engine has had enough. The buffers that the GPU wrote are saved
-    /// in the folder `save`, each as it was when the GPU last used it.
+    /// Runs the batches until the engine has had enough. The buffers that the GPU wrote go to
+    /// `save`, each as it was when the GPU last used it.
     pub fn replay(
         self,
         machine: Machine,
         engine: &mut dyn Engine,
-        save: Option<&Path>,
+        save: Option<BufferSink>,
     ) -> Result<Replayed, DeviceError> {
         match self {
             Self::Capture(capture) => capture.replay(machine, engine, save),

@@ -6,16 +6,43 @@ use std::path::{self, Path};
 
 use atomic_write_file::AtomicWriteFile;
 
-/// Makes a file, and the folders that lead to it. The file appears whole or not at all. A link is
-/// followed, and a pipe or a device is written to as it is.
+/// A file that takes its name only when it is published.
+pub(crate) enum Draft {
+    Unnamed(AtomicWriteFile),
+    /// A pipe or a device, which is written to as it is.
+    Special(File),
+}
+
+impl Draft {
+    /// Makes the folders that lead to `path`. A link is followed.
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let path = match path.metadata() {
+            Ok(old) if old.is_file() => path.canonicalize()?,
+            Ok(_) => return File::create(path).map(Self::Special),
+            Err(_) => path::absolute(path)?,
+        };
+        fs::create_dir_all(path.parent().unwrap_or(&path))?;
+        AtomicWriteFile::open(path).map(Self::Unnamed)
+    }
+
+    pub fn file(&mut self) -> &mut File {
+        match self {
+            Self::Unnamed(file) => file.as_file_mut(),
+            Self::Special(file) => file,
+        }
+    }
+
+    pub fn publish(self) -> io::Result<()> {
+        match self {
+            Self::Unnamed(file) => file.commit(),
+            Self::Special(_) => Ok(()),
+        }
+    }
+}
+
+/// Makes a file, and the folders that lead to it. The file appears whole or not at all.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let path = match path.metadata() {
-        Ok(old) if old.is_file() => path.canonicalize()?,
-        Ok(_) => return write(&mut File::create(path)?),
-        Err(_) => path::absolute(path)?,
-    };
-    fs::create_dir_all(path.parent().unwrap_or(&path))?;
-    let mut file = AtomicWriteFile::open(path)?;
-    write(file.as_file_mut())?;
-    file.commit()
+    let mut draft = Draft::new(path)?;
+    write(draft.file())?;
+    draft.publish()
 }

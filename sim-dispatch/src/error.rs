@@ -4,6 +4,8 @@ use eusim_core::size::Bytes;
 use eusim_eu::Fault;
 use eusim_units::UnitError;
 
+use crate::Progress;
+
 #[derive(Debug, thiserror::Error)]
 pub enum DispatchError {
     #[error(transparent)]
@@ -35,6 +37,14 @@ pub enum DispatchError {
         "no thread has ended in {limit} instructions: the kernel may loop forever, or need a higher instruction limit\n{place}"
     )]
     InstructionLimit { limit: u64, place: Box<Place> },
+    #[error(
+        "interrupted after {progress}{}",
+        place.as_ref().map_or(String::new(), |place| format!("\n{place}"))
+    )]
+    Interrupted {
+        progress: Progress,
+        place: Option<Box<Place>>,
+    },
 }
 
 impl DispatchError {
@@ -79,7 +89,10 @@ impl DispatchError {
                 ),
                 _ => return None,
             },
-            Self::Bindless(_) | Self::Commit(_) | Self::InstructionLimit { .. } => return None,
+            Self::Bindless(_)
+            | Self::Commit(_)
+            | Self::InstructionLimit { .. }
+            | Self::Interrupted { .. } => return None,
         };
         let (offset, instruction) = place.and_then(|place| place.instruction.clone()).unzip();
         let message = self.to_string().lines().next()?.to_owned();

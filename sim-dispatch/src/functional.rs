@@ -93,7 +93,7 @@ pub(crate) fn run<S: Stages>(
             let last_round =
                 watchdog.check(subslices.map(|runner| (&runner.subslice, runner.instructions)))?;
             dealer.deal(source, &mut runners, &mut memory)?;
-            if watchdog.ended_groups == dealer.dealt {
+            if watchdog.progress.ended_groups == dealer.dealt {
                 return Ok::<_, DispatchError>(());
             }
             drop((runners, memory));

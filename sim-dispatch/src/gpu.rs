@@ -1,5 +1,7 @@
 //! The simulated GPU, which runs one dispatch or draw at a time.
 
+use std::sync::Arc;
+
 use eusim_core::layout::FieldKind;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
@@ -10,7 +12,7 @@ use crate::compute::Repeats;
 use crate::garbage::Garbage;
 use crate::job::{Job, Programs, Room, Source, Stages, Totals};
 use crate::watchdog::Watchdog;
-use crate::{DispatchError, Recorder, functional, timed};
+use crate::{DispatchError, Monitor, Recorder, functional, timed};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -46,6 +48,7 @@ pub struct Gpu {
     garbage: Garbage,
     clock: Cycle,
     recorder: Option<Recorder>,
+    monitor: Option<Arc<dyn Monitor>>,
     pub(crate) repeats: Repeats,
 }
 
@@ -57,6 +60,7 @@ impl Gpu {
             garbage: Garbage::new(options.seed),
             clock: 0,
             recorder: None,
+            monitor: None,
             repeats: Repeats::default(),
         }
     }
@@ -80,18 +84,22 @@ impl Gpu {
         self.recorder = recorder;
     }
 
+    pub fn monitor(&mut self, monitor: Option<Arc<dyn Monitor>>) {
+        self.monitor = monitor;
+    }
+
     pub fn machine(&self) -> &Machine {
         &self.machine
     }
 
-    /// `progress` gets the number of groups that have ended.
+    /// `groups` is the number that the source will give, if that is known.
     pub(crate) fn run<S: Stages>(
         &mut self,
         (stages, source): (&S, &mut impl Source<Work = S::Work>),
         programs: Programs,
         room: Room,
         memory: &mut Memory,
-        progress: &mut dyn FnMut(u64),
+        groups: Option<u64>,
     ) -> Result<Totals, DispatchError> {
         let job = Job {
             machine: &self.machine,
@@ -102,7 +110,11 @@ impl Gpu {
             room,
             epoch: self.clock,
         };
-        let watchdog = Watchdog::new(self.options.instruction_limit, progress);
+        let watchdog = Watchdog::new(
+            self.options.instruction_limit,
+            self.monitor.as_deref(),
+            groups,
+        );
         let totals = match self.options.timed {
             true => timed::run(&job, source, memory, watchdog, self.recorder.as_ref())?,
             false => functional::run(&job, source, memory, watchdog)?,

@@ -348,12 +348,10 @@ impl<'a, S: Stages> Subslice<'a, S> {
         })
     }
 
-    pub fn over_limit(&self) -> Option<DispatchError> {
+    /// Where one of the threads stands, unless the subslice is empty.
+    pub fn live_thread(&self) -> Option<Box<Place>> {
         let slot = self.owners.iter().position(Option::is_some)?;
-        Some(DispatchError::InstructionLimit {
-            limit: self.job.options.instruction_limit,
-            place: self.place_of(slot),
-        })
+        Some(self.place_of(slot))
     }
 }
 

@@ -153,7 +153,7 @@ impl<F: Source> FrontEnd<'_, '_, F> {
 
         self.source.observe(Pace {
             cycles: window.end,
-            instructions: self.watchdog.instructions,
+            instructions: self.watchdog.progress.instructions,
             lines: self.beyond_l1.l3_hits + self.beyond_l1.dram_reads,
             dram_cycles: self.l3.dram_cycles(),
             l3_is_full: self.l3.is_full(),
@@ -184,7 +184,7 @@ impl<F: Source> FrontEnd<'_, '_, F> {
                 }
             }
         }
-        if self.watchdog.ended_groups == self.placed {
+        if self.watchdog.progress.ended_groups == self.placed {
             return Ok(None);
         }
         // Where the next window's start is clear, the subslices catch up side by side, within it.

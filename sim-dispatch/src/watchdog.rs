@@ -1,29 +1,29 @@
-//! Reports a job's progress, and stops one that makes none.
+//! Reports a job's progress, and stops one that makes none or is interrupted.
 
-use crate::DispatchError;
+use eusim_core::interrupt;
+
 use crate::job::Stages;
 use crate::subslice::Subslice;
+use crate::{DispatchError, Monitor, Progress};
 
 pub(crate) struct Watchdog<'a> {
     limit: u64,
-    /// Gets the number of groups that have ended.
-    progress: &'a mut dyn FnMut(u64),
-    pub instructions: u64,
-    ended_threads: u64,
+    monitor: Option<&'a dyn Monitor>,
+    pub progress: Progress,
     /// The instructions that had run when a thread last ended.
     at_last_end: u64,
-    pub ended_groups: u64,
 }
 
 impl<'a> Watchdog<'a> {
-    pub fn new(limit: u64, progress: &'a mut dyn FnMut(u64)) -> Self {
+    pub fn new(limit: u64, monitor: Option<&'a dyn Monitor>, groups: Option<u64>) -> Self {
         Self {
             limit,
-            progress,
-            instructions: 0,
-            ended_threads: 0,
+            monitor,
+            progress: Progress {
+                groups,
+                ..Progress::default()
+            },
             at_last_end: 0,
-            ended_groups: 0,
         }
     }
 
@@ -32,23 +32,35 @@ impl<'a> Watchdog<'a> {
         &mut self,
         mut subslices: impl Iterator<Item = (&'b Subslice<'c, S>, u64)> + Clone,
     ) -> Result<u64, DispatchError> {
-        let (mut instructions, mut threads, mut groups) = (0, 0, 0);
-        for (subslice, own) in subslices.clone() {
-            instructions += own;
-            threads += subslice.ended_threads;
-            groups += subslice.ended_groups;
+        let mut now = Progress {
+            groups: self.progress.groups,
+            ..Progress::default()
+        };
+        for (subslice, instructions) in subslices.clone() {
+            now.instructions += instructions;
+            now.ended_threads += subslice.ended_threads;
+            now.ended_groups += subslice.ended_groups;
         }
-        if std::mem::replace(&mut self.ended_threads, threads) != threads {
-            self.at_last_end = instructions;
+        let before = std::mem::replace(&mut self.progress, now);
+        if before.ended_threads != now.ended_threads {
+            self.at_last_end = now.instructions;
         }
-        if std::mem::replace(&mut self.ended_groups, groups) != groups {
-            (self.progress)(groups);
+        if let Some(monitor) = self.monitor {
+            monitor.advanced(now);
         }
-        if instructions - self.at_last_end > self.limit
-            && let Some(error) = subslices.find_map(|(subslice, _)| subslice.over_limit())
+        let mut live_thread = || subslices.find_map(|(subslice, _)| subslice.live_thread());
+        if interrupt::is_requested() {
+            return Err(DispatchError::Interrupted {
+                progress: now,
+                place: live_thread(),
+            });
+        }
+        if now.instructions - self.at_last_end > self.limit
+            && let Some(place) = live_thread()
         {
-            return Err(error);
+            let limit = self.limit;
+            return Err(DispatchError::InstructionLimit { limit, place });
         }
-        Ok(instructions - std::mem::replace(&mut self.instructions, instructions))
+        Ok(now.instructions - before.instructions)
     }
 }

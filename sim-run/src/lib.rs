@@ -9,8 +9,10 @@ mod outcome;
 mod picture;
 pub mod recording;
 mod scenario;
+mod shown;
 mod simulate;
 pub mod sweep;
+mod target;
 mod warning;
 mod widths;
 
@@ -18,7 +20,7 @@ pub use error::Error;
 pub use outcome::{Counters, DispatchOutcome, Outcome, Packing};
 pub use picture::Picture;
 pub use scenario::{
-    Expectation, GivenBuffer, Mismatch, Origin, Scenario, load_machine, load_shaders,
+    Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, load_machine, load_shaders,
 };
 pub use simulate::{Mode, Options, Printed, Simulation, simulate, simulate_recorded};
 use warning::warn_once;

@@ -1,96 +1,15 @@
-//! Pictures: what a render target holds, and PNG files.
+//! Pictures, and their PNG files.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-
-use eusim_core::dispatch::{Bindings, GpuAddress};
-use eusim_core::platform::Generation;
-use eusim_isa::{Descriptor, Program};
-use eusim_units::{Dimension, Memory, Numeric, SurfaceState, UnitError, to_srgb};
-
-/// The shared function that takes render target writes.
-const RENDER_CACHE: u8 = 5;
 
 /// Eight bits each of red, green, blue and alpha. The first row is the top one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub size: [u32; 2],
     pub rgba: Vec<u8>,
-    /// Of its first pixel, which tells one render target from another.
-    pub(crate) address: GpuAddress,
 }
 
 impl Picture {
-    /// The first layer and sample of each render target that a program writes, by binding table index.
-    pub(crate) fn of_targets(
-        memory: &Memory,
-        program: &Program,
-        bindings: &Bindings,
-    ) -> Result<BTreeMap<u8, Self>, UnitError> {
-        let sends = program
-            .instructions
-            .iter()
-            .filter_map(|(_, instruction)| instruction.send);
-        let indices = sends.filter_map(|send| match send.descriptor {
-            Descriptor::Immediate(descriptor) if send.sfid == RENDER_CACHE => {
-                Some(descriptor as u8)
-            }
-            _ => None,
-        });
-        let pictures = BTreeSet::from_iter(indices)
-            .into_iter()
-            .filter_map(|index| {
-                Some(
-                    Self::of_target(memory, program.isa.generation, bindings, index)
-                        .transpose()?
-                        .map(|picture| (index, picture)),
-                )
-            });
-        pictures.collect()
-    }
-
-    fn of_target(
-        memory: &Memory,
-        generation: Generation,
-        bindings: &Bindings,
-        index: u8,
-    ) -> Result<Option<Self>, UnitError> {
-        let bases = bindings.bases;
-        let entry: u32 = memory.get(
-            bases.binding_table_pool + u64::from(bindings.binding_table.0) + 4 * u64::from(index),
-        )?;
-        let view = SurfaceState::new(memory.get(bases.surface_state + u64::from(entry & !63))?)
-            .view(generation)?;
-        let (layout, plane) = (
-            view.image.layout(),
-            view.image.plane(view.mip_count, view.first_layer, 0),
-        );
-        if layout.dimension == Dimension::Null {
-            return Ok(None);
-        }
-        let ([width, height, _], format) = (layout.level_size(view.mip_count), layout.format);
-        let (mut rgba, mut bytes) = (Vec::new(), vec![0; format.bytes()]);
-        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            memory.read(plane.address(x, y), &mut bytes)?;
-            rgba.extend(
-                format
-                    .decode(&bytes)
-                    .into_iter()
-                    .enumerate()
-                    .map(|(channel, bits)| match format.numeric() {
-                        _ if format.is_integer() => bits.min(255) as u8,
-                        Numeric::Srgb if channel < 3 => to_srgb(f32::from_bits(bits)),
-                        _ => (f32::from_bits(bits) * 255.0).round() as u8,
-                    }),
-            );
-        }
-        Ok(Some(Self {
-            size: [width, height],
-            rgba,
-            address: plane.address(0, 0),
-        }))
-    }
-
     /// The pixels of a PNG file, in at most `room` bytes.
     pub(crate) fn read_png(bytes: &[u8], room: u64) -> Result<Vec<u8>, String> {
         let mut decoder = png::Decoder::new(io::Cursor::new(bytes));
@@ -131,7 +50,6 @@ impl Picture {
         Self {
             size,
             rgba: sums.into_iter().flat_map(mean).collect(),
-            address: self.address,
         }
     }
 

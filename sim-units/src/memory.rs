@@ -2,12 +2,15 @@
 //!
 //! Memory holds its own copy of every page, made when the page is first touched.
 
+mod snapshot;
+
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use eusim_core::dispatch::GpuAddress;
 
 use crate::UnitError;
+pub use snapshot::Snapshot;
 
 /// The bytes in a cache line. Buffers are mapped in whole lines.
 pub(crate) const LINE: usize = 64;
@@ -136,6 +139,8 @@ pub struct Memory {
     writes: u64,
     /// The mapping that was last written, as a guess at the next.
     recent: usize,
+    /// Tells a [`Snapshot`] whether it has seen this memory before.
+    identity: Arc<()>,
 }
 
 /// The lines of one page.

@@ -98,7 +98,7 @@ impl Dispatch {
         };
         let platform = self.platform.as_deref();
         Scenario::new(&self.origin, platform, &self.settings, &self.buffers)
-            .and_then(|scenario| simulate(&scenario, options, &mut |_, _| {}))
+            .and_then(|scenario| simulate(&scenario, options))
             .map(Outcome::new)
             .map_err(Error::new)
     }

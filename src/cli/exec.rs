@@ -6,11 +6,15 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use eusim_device::Captured;
 use eusim_run::driven::Driven;
 use eusim_run::{Mode, load_machine};
 
+use super::delivery::{self, Delivery};
+use super::destination::{self, Destination, Kind};
+use super::progress::ProgressLine;
 use super::simulation::Simulation;
-use super::{Output, Status, files};
+use super::{Output, Status};
 use crate::report::{DrivenReport, RunPage};
 
 #[derive(clap::Args)]
@@ -53,44 +57,75 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
         _ if arguments.sample => Mode::Sampled,
         _ => Mode::Timed,
     };
-    // The terminal is the program's, so there is no progress bar.
+    let mut outputs = arguments.simulation.destinations();
+    outputs.extend(Destination::of(
+        "--capture",
+        Kind::Capture,
+        arguments.capture.as_ref(),
+    ));
+    // An argument of the program's may be a file that it reads.
+    let inputs = arguments.command.iter().map(PathBuf::from);
+    destination::check(&outputs, || {
+        inputs.chain([arguments.platform.clone().into()]).collect()
+    })?;
+    let line = (!arguments.quiet).then(ProgressLine::per_dispatch);
     let driven = Driven::new(
         &load_machine(&arguments.platform)?,
-        arguments.simulation.plan(mode, Box::new(|_, _| {}))?,
+        arguments
+            .simulation
+            .plan(mode, line.as_ref().map(ProgressLine::monitor))?,
     )?;
     let machine = driven.machine().clone();
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
     let (log, ending) = driven.execute(command, arguments.capture.as_deref())?;
 
-    arguments.simulation.save_pictures(&log)?;
+    let is_idle = log.kernels.is_empty();
+    // A program that failed before its first dispatch was most likely mistyped.
+    let delivery = match is_idle && !matches!(ending.status, Ok(0) | Err(_)) {
+        true => Delivery::replacing_nothing(),
+        false => Delivery::default(),
+    };
     let files = &arguments.simulation.files;
     let json = files.report.as_ref().filter(|_| files.page().is_none());
     let with_table = json.is_some() || !arguments.quiet;
     let mut report = DrivenReport::new(&machine, &log, arguments.check, with_table);
     report.stopped = ending.status.as_ref().err().map(ToString::to_string);
+    report.stopped = report.stopped.or(log.interrupted.clone());
     // Where standard error is closed, the status is all that is left to give.
     let tell = |text: String| drop(std::io::stderr().write_all(text.as_bytes()));
     match json {
-        Some(path) => files::write_text(path, &Output::JSON.render(&report)?)?,
+        Some(path) => delivery.text(path, Output::JSON.render(&report)),
         None => tell(output.render(&report)?),
     }
     let words = arguments.command.iter().map(|word| word.to_string_lossy());
     let heading = (arguments.simulation).heading("exec", Vec::from_iter(words).join(" "));
     let page = RunPage::of_log(heading, &machine, &log, &report);
-    files.write(&page, &log.recording)?;
+    arguments.simulation.save_pictures(&delivery, &log);
+    files.write(&delivery, &page, &log.recording);
+    match (ending.captured, &arguments.capture) {
+        (Some(Captured::Failed(error)), _) => delivery.note(Err(error.into())),
+        (Some(Captured::KeptEarlier), Some(path)) => delivery::note_kept(path),
+        _ => {}
+    }
     let status = match ending.status {
         Ok(status) => status,
-        Err(error) => return super::stopped(error.into(), !report.findings.is_empty()),
+        Err(error) => {
+            let status = super::stopped(error.into(), !report.findings.is_empty());
+            return Ok(delivery.status(status));
+        }
     };
-    if log.dispatches == 0 && !arguments.quiet {
+    if let Some(place) = &log.interrupted {
+        tell(format!("eusim: {place}\n"));
+    }
+    if is_idle && !arguments.quiet {
         tell(format!(
             "eusim: the program dispatched nothing on {}\n",
             machine.name
         ));
     }
-    if log.dispatches == 0 || status != 0 {
-        let advice = ending.advice.iter().filter(|_| log.dispatches == 0);
+    if is_idle || status != 0 {
+        let advice = ending.advice.iter().filter(|_| is_idle);
         for line in advice.chain(&ending.refusals) {
             tell(format!("eusim: {line}\n"));
         }
@@ -98,9 +133,8 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
     if let Err(error) = arguments.simulation.check_chosen(&log) {
         tell(format!("eusim: {error}\n"));
     }
-    Ok(if report.findings.is_empty() {
-        Status(status)
-    } else {
-        Status::FAILED
-    })
+    Ok(delivery.status(match report.findings.is_empty() {
+        true => Status(status),
+        false => Status::FAILED,
+    }))
 }

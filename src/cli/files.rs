@@ -1,15 +1,15 @@
 //! The files that a run or a sweep can write beside its report.
 
-use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use eusim_device::write_whole;
+use anyhow::{Result, ensure};
 use eusim_dispatch::Recorder;
 use eusim_run::Mode;
 use eusim_run::recording::Recording;
 use eusim_run::sweep::Sweep;
 
+use super::delivery::Delivery;
+use super::destination::{Destination, Kind};
 use super::results::has_extension;
 use crate::report::{
     MOST_TRACED_THREADS, Measure, RunPage, sweep_page, sweep_plot, write_stalls, write_trace,
@@ -51,20 +51,20 @@ pub struct SweepFiles {
 }
 
 impl SweepFiles {
-    pub fn check(&self) -> Result<()> {
-        let mut paths = self.report.iter().chain(&self.plot);
-        paths.try_for_each(|path| check_writable(path))
+    pub fn destinations(&self) -> impl Iterator<Item = Destination> {
+        let page = Destination::of("--report", Kind::Page, self.report.as_ref());
+        let plot = Destination::of("--plot", Kind::Plot, self.plot.as_ref());
+        page.into_iter().chain(plot)
     }
 
-    pub fn write(&self, sweep: &Sweep, settings: Vec<String>) -> Result<()> {
+    pub fn write(&self, delivery: &Delivery, sweep: &Sweep, settings: Vec<String>) {
         let (x, measures) = (self.plot_x.as_deref(), &self.plot_y);
         if let Some(path) = &self.plot {
-            write_text(path, &sweep_plot(sweep, x, measures)?)?;
+            delivery.text(path, sweep_plot(sweep, x, measures));
         }
         if let Some(path) = &self.report {
-            write_text(path, &sweep_page(sweep, settings, x, measures)?)?;
+            delivery.text(path, sweep_page(sweep, settings, x, measures));
         }
-        Ok(())
     }
 }
 
@@ -79,42 +79,19 @@ fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clon
     }
 }
 
-/// Finds out before a long run that its result could not be written.
-fn check_writable(path: &Path) -> Result<()> {
-    ensure!(!path.is_dir(), "{}: this is a folder", path.display());
-    if path.exists() && !path.is_file() {
-        return Ok(());
-    }
-    let attempt = || {
-        let path = std::path::absolute(path)?;
-        let folder = path.ancestors().skip(1).find(|folder| folder.exists());
-        tempfile::tempfile_in(folder.unwrap_or(&path)).map(drop)
-    };
-    attempt().with_context(|| path.display().to_string())
-}
-
-fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let written = write_whole(path, |file| {
-        let mut file = BufWriter::new(file);
-        write(&mut file)?;
-        file.flush()
-    });
-    written.with_context(|| path.display().to_string())
-}
-
-pub fn write_text(path: &Path, text: &str) -> Result<()> {
-    write(path, |file| file.write_all(text.as_bytes()))
-}
-
 impl Files {
-    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.report, &self.trace, &self.stalls]
-            .into_iter()
-            .flatten()
+    pub fn destinations(&self) -> impl Iterator<Item = Destination> {
+        let report = self.page().map_or(Kind::Result, |_| Kind::Page);
+        let all = [
+            Destination::of("--report", report, self.report.as_ref()),
+            Destination::of("--trace", Kind::Timeline, self.trace.as_ref()),
+            Destination::of("--stalls", Kind::Table, self.stalls.as_ref()),
+        ];
+        all.into_iter().flatten()
     }
 
     pub fn are_wanted(&self) -> bool {
-        self.paths().next().is_some()
+        self.destinations().next().is_some()
     }
 
     /// Of `exec`, `--report` may name a JSON file instead.
@@ -130,20 +107,19 @@ impl Files {
             mode != Mode::Functional || !needs_time,
             "--trace and --stalls need timing, which --functional skips"
         );
-        self.paths().try_for_each(|path| check_writable(path))?;
         let threads = self.trace.as_ref().map_or(0, |_| MOST_TRACED_THREADS);
         Ok((needs_time || self.page().is_some()).then(|| Recorder::new(threads)))
     }
 
-    pub fn write(&self, page: &RunPage, recording: &Recording) -> Result<()> {
+    pub fn write(&self, delivery: &Delivery, page: &RunPage, recording: &Recording) {
         if let Some(path) = self.page() {
-            write_text(path, &page.render()?)?;
+            delivery.text(path, page.render());
         }
         if let Some(path) = &self.stalls {
-            write(path, |file| write_stalls(file, &page.outcomes()))?;
+            delivery.buffered(path, |file| write_stalls(file, &page.outcomes()));
         }
         if let Some(path) = &self.trace {
-            write(path, |file| write_trace(file, page.machine, recording))?;
+            delivery.buffered(path, |file| write_trace(file, page.machine, recording));
             if recording.omitted > 0 {
                 tracing::warn!(
                     "{} has the first {MOST_TRACED_THREADS} threads, and leaves out {}",
@@ -152,6 +128,5 @@ impl Files {
                 );
             }
         }
-        Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The command line.
 
+mod delivery;
+mod destination;
 mod diff;
 mod examples;
 #[cfg(target_os = "linux")]
@@ -8,9 +10,12 @@ mod files;
 mod help;
 mod layout;
 mod output;
+mod progress;
 mod results;
 mod run;
 mod shaders;
+#[cfg(target_os = "linux")]
+mod signals;
 mod simulation;
 mod sweep;
 
@@ -97,6 +102,10 @@ impl Status {
     /// A finding or a failed expectation.
     const FAILED: Self = Self(1);
     const BAD_INPUT: Self = Self(2);
+
+    fn of(has_passed: bool) -> Self {
+        if has_passed { Self::FINE } else { Self::FAILED }
+    }
 }
 
 fn complain(error: &anyhow::Error) {
@@ -105,13 +114,12 @@ fn complain(error: &anyhow::Error) {
 }
 
 /// Ends a run that stopped early. Findings are most often why, so they decide the status.
-fn stopped(error: anyhow::Error, has_findings: bool) -> anyhow::Result<Status> {
+fn stopped(error: anyhow::Error, has_findings: bool) -> Status {
     complain(&error);
-    Ok(if has_findings {
-        Status::FAILED
-    } else {
-        Status::BAD_INPUT
-    })
+    match has_findings {
+        true => Status::FAILED,
+        false => Status::BAD_INPUT,
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
@@ -147,6 +155,17 @@ pub fn main() -> ExitCode {
         .init();
     mesa::use_this_program();
 
+    #[cfg(target_os = "linux")]
+    let caught = match command {
+        Command::Run { .. } | Command::Check(_) | Command::Sweep(_) => signals::interrupt_work(),
+        Command::Exec(_) => signals::end_at_second(),
+        _ => Ok(()),
+    };
+    #[cfg(target_os = "linux")]
+    if let Err(error) = caught {
+        tracing::warn!("signals cannot be caught: {error}");
+    }
+
     let result = match command {
         Command::Run {
             arguments,
@@ -181,5 +200,7 @@ pub fn main() -> ExitCode {
         complain(&error);
         Status::BAD_INPUT
     });
+    #[cfg(target_os = "linux")]
+    signals::end_if_caught();
     ExitCode::from(status)
 }

@@ -4,13 +4,16 @@ use std::fs::File;
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use eusim_check::trace::Choice;
-use eusim_device::write_whole;
-use eusim_run::driven::{Log, Plan, Progress};
+use eusim_dispatch::Monitor;
+use eusim_run::driven::{Log, Plan};
 use eusim_run::{Mode, Options};
 
+use super::delivery::Delivery;
+use super::destination::{Destination, Kind};
 use super::files::Files;
 use crate::report::Heading;
 
@@ -69,7 +72,7 @@ impl Simulation {
         }
     }
 
-    pub fn plan(&self, mode: Mode, progress: Progress) -> Result<Plan> {
+    pub fn plan(&self, mode: Mode, monitor: Option<Arc<dyn Monitor>>) -> Result<Plan> {
         Ok(Plan {
             options: self.options(mode),
             settings: self.set.clone(),
@@ -77,7 +80,7 @@ impl Simulation {
             shown: self.shown(),
             keeps_pictures: self.save.is_some() || self.files.page().is_some(),
             recorder: self.files.recorder(mode)?,
-            progress,
+            monitor,
         })
     }
 
@@ -90,31 +93,28 @@ impl Simulation {
         }
     }
 
+    pub fn destinations(&self) -> Vec<Destination> {
+        let folder = Destination::of("--save", Kind::Folder, self.save.as_ref());
+        self.files.destinations().chain(folder).collect()
+    }
+
     /// Does nothing without `--save`.
     pub fn save_file(
         &self,
+        delivery: &Delivery,
         name: &str,
         write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> Result<()> {
-        let Some(folder) = &self.save else {
-            return Ok(());
-        };
-        ensure!(
-            !name.contains(['/', '\\']),
-            "`{name}` cannot be saved: it is no file name"
-        );
-        let path = folder.join(name);
-        write_whole(&path, write).with_context(|| path.display().to_string())
+    ) {
+        if let Some(folder) = &self.save {
+            delivery.file(&folder.join(name), write);
+        }
     }
 
-    pub fn save_pictures(&self, log: &Log) -> Result<()> {
-        log.pictures
-            .values()
-            .try_for_each(|(draw, index, picture)| {
-                self.save_file(&format!("draw{draw}-target{index}.png"), |file| {
-                    picture.write_png(file)
-                })
-            })
+    pub fn save_pictures(&self, delivery: &Delivery, log: &Log) {
+        for drawn in &log.pictures {
+            let name = format!("draw{}-target{}.png", drawn.draw, drawn.index);
+            self.save_file(delivery, &name, |file| drawn.picture.write_png(file));
+        }
     }
 
     pub fn check_chosen(&self, log: &Log) -> Result<()> {

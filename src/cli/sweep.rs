@@ -5,11 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use eusim_device::{Recorded, write_whole};
+use eusim_device::Recorded;
 use eusim_run::sweep::{self, Request, Shard, Sweep};
 use eusim_run::{Mode, Options};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::delivery::Delivery;
+use super::destination::{self, Destination, Kind};
+use super::progress::ProgressLine;
 use super::results::{self, has_extension};
 use super::{Output, Status};
 use crate::report::PointsReport;
@@ -103,8 +105,26 @@ impl Grid {
     }
 }
 
+impl Arguments {
+    fn check_outputs(&self) -> Result<()> {
+        let results = self.outputs.iter().filter_map(|path| {
+            let kind = match has_extension(path, "csv") {
+                true => Kind::Table,
+                false => Kind::Result,
+            };
+            Destination::of("--output", kind, Some(path))
+        });
+        let outputs = Vec::from_iter(results.chain(self.files.destinations()));
+        destination::check(&outputs, || {
+            let named = self.grid.request(&self.inputs[0]).named_files();
+            self.inputs.iter().cloned().chain(named).collect()
+        })
+    }
+}
+
 pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
-    arguments.files.check()?;
+    arguments.check_outputs()?;
+    let delivery = Delivery::default();
     if arguments.merge {
         let shards = arguments.inputs.iter().map(|path| {
             let shard = serde_json::from_value(results::read(path)?)
@@ -112,7 +132,7 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
             Ok((path.display().to_string(), shard))
         });
         let whole = Sweep::merge(shards.collect::<Result<_>>()?).map_err(|e| anyhow!(e))?;
-        return deliver(&whole, arguments, output);
+        return deliver(&whole, arguments, &delivery, output);
     }
     let [scenario] = &arguments.inputs[..] else {
         bail!("a sweep has one scenario; to put shards together, add --merge");
@@ -123,27 +143,29 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
          recorded work, replay it with `eusim run --set KEY=VALUE --json`, and use `eusim diff`",
         scenario.display()
     );
-    let style =
-        ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} points, {eta} left")?;
-    let bar = ProgressBar::no_length()
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear);
-    let finished = sweep::run(&arguments.grid.request(scenario), &|points| {
-        bar.set_length(points as u64);
-        bar.inc(1);
+    let line = ProgressLine::new(String::new());
+    let finished = sweep::run(&arguments.grid.request(scenario), &|done, all| {
+        line.set_title(format!("{}: {done} of {all} points", scenario.display()));
     })?;
-    drop(bar);
+    drop(line);
     if finished.resumed > 0 {
         let note = format!("eusim: resumed, with {} done before\n", finished.resumed);
         // A closed standard error is no reason to lose the sweep.
         let _ = std::io::stderr().write_all(note.as_bytes());
     }
-    let status = deliver(&finished.sweep, arguments, output)?;
-    finished.forget();
+    let status = deliver(&finished.sweep, arguments, &delivery, output)?;
+    if delivery.is_whole() {
+        finished.forget();
+    }
     Ok(status)
 }
 
-fn deliver(sweep: &Sweep, arguments: &Arguments, output: Output) -> Result<Status> {
+fn deliver(
+    sweep: &Sweep,
+    arguments: &Arguments,
+    delivery: &Delivery,
+    output: Output,
+) -> Result<Status> {
     let is_refused = |point: &sweep::Point| point.status == sweep::Status::Refused;
     // A shard may hold only the bad corner of a good grid.
     if sweep.shard.is_none()
@@ -160,22 +182,17 @@ fn deliver(sweep: &Sweep, arguments: &Arguments, output: Output) -> Result<Statu
     let report = PointsReport(sweep);
     for path in &arguments.outputs {
         let text = match has_extension(path, "csv") {
-            true => sweep.to_csv(),
-            false => Output::JSON.render(&report)?,
+            true => Ok(sweep.to_csv()),
+            false => Output::JSON.render(&report),
         };
-        write_whole(path, |file| file.write_all(text.as_bytes()))
-            .with_context(|| path.display().to_string())?;
+        delivery.text(path, text);
     }
-    match arguments.csv {
-        true => output.print(&sweep.to_csv())?,
-        false => output.print(&report)?,
-    }
+    delivery.note(match arguments.csv {
+        true => output.print(&sweep.to_csv()),
+        false => output.print(&report),
+    });
     let Grid { platform, set, .. } = &arguments.grid;
     let settings = platform.iter().chain(set).cloned().collect();
-    arguments.files.write(sweep, settings)?;
-    Ok(if sweep.passed() {
-        Status::FINE
-    } else {
-        Status::FAILED
-    })
+    arguments.files.write(delivery, sweep, settings);
+    Ok(delivery.status(Status::of(sweep.passed())))
 }

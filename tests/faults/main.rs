@@ -29,7 +29,6 @@ fn check((name, platform, settings): Case, more: &[&str]) -> (Vec<Finding>, bool
             mode: Mode::Checked,
             host_threads: 1,
         },
-        &mut |_, _| {},
     ) {
         Ok(outcome) => (outcome.findings.clone(), outcome.passed()),
         Err(Error::Run { findings, .. }) if !findings.is_empty() => (findings, false),

@@ -12,5 +12,5 @@ fn run(scenario: &Scenario, mode: Mode) -> Result<Outcome, String> {
         mode,
         host_threads: 1,
     };
-    simulate(scenario, options, &mut |_, _| {}).map_err(|error| error.to_string())
+    simulate(scenario, options).map_err(|error| error.to_string())
 }

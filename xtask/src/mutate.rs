@@ -155,7 +155,6 @@ fn check(
                     mode: Mode::Checked,
                     host_threads: 1,
                 },
-                &mut |_, _| {},
             )
         });
     let (is_changed, findings) = match outcome {

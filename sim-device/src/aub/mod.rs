@@ -20,7 +20,7 @@ use self::physical::{Extent, Frames, Physical};
 use self::uploads::Uploads;
 use crate::device::{Binding, BufferId, Device, Queue, Run, changed_runs};
 use crate::streamer::Progress;
-use crate::{DeviceError, Engine, Replayed};
+use crate::{BufferSink, DeviceError, Engine, Replayed};
 
 /// The numbers that a version packet gives the platforms.
 const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
@@ -71,7 +71,7 @@ impl Aub {
         mut self,
         machine: Machine,
         engine: &mut dyn Engine,
-        save: Option<&Path>,
+        save: Option<BufferSink>,
     ) -> Result<Replayed, DeviceError> {
         let mut player = Player {
             device: Device::new(machine, engine),
@@ -82,19 +82,17 @@ impl Aub {
             uploads: save.map(Uploads::new),
             replayed: Replayed::default(),
         };
-        let in_folder = DeviceError::file(save.unwrap_or(&self.path));
         match player.play(&mut self.packets) {
             Ok(()) => {}
             Err(Stop::Device(error)) if error.is_enough() => {}
             Err(Stop::Device(error)) => return Err(error),
-            Err(Stop::Saving(cause)) => return Err(in_folder(cause)),
             Err(Stop::Input(cause)) => {
                 let cause = io::Error::other(format!("at byte {}, {cause}", self.packets.offset));
                 return Err(DeviceError::file(&self.path)(cause));
             }
         }
         if let Some(uploads) = player.uploads {
-            uploads.finish(&player.memory.frames).map_err(in_folder)?;
+            uploads.finish(&player.memory.frames);
         }
         Ok(player.replayed)
     }
@@ -102,7 +100,6 @@ impl Aub {
 
 enum Stop {
     Input(io::Error),
-    Saving(io::Error),
     Device(DeviceError),
 }
 
@@ -166,7 +163,7 @@ impl Player<'_> {
         if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_') {
             self.device.announce(text);
         } else if let (Some(range), Some(uploads)) = (uploads::announced(text), &mut self.uploads) {
-            (uploads.begin(range, &self.memory.frames)).map_err(Stop::Saving)?;
+            uploads.begin(range, &self.memory.frames);
         }
         Ok(())
     }

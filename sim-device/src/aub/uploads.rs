@@ -1,14 +1,14 @@
 //! The buffers that an AUB file's comments name, which are what `--save` saves.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use eusim_core::dispatch::GpuAddress;
 
 use super::physical::{Extent, Frames};
+use crate::BufferSink;
 
 /// The range in `ppgtt: 0x1000 end address: 0x2000`, with which the runtime starts an upload.
 pub(super) fn announced(comment: &str) -> Option<Range<GpuAddress>> {
@@ -29,16 +29,16 @@ struct Upload {
 }
 
 pub(super) struct Uploads<'a> {
-    folder: &'a Path,
+    sink: BufferSink<'a>,
     /// By their starts. No two overlap.
     current: BTreeMap<GpuAddress, Upload>,
     count: u32,
 }
 
 impl<'a> Uploads<'a> {
-    pub fn new(folder: &'a Path) -> Self {
+    pub fn new(sink: BufferSink<'a>) -> Self {
         Self {
-            folder,
+            sink,
             current: BTreeMap::new(),
             count: 0,
         }
@@ -53,10 +53,10 @@ impl<'a> Uploads<'a> {
     }
 
     /// Saves the buffers that it is about to overwrite.
-    pub fn begin(&mut self, range: Range<GpuAddress>, frames: &Frames) -> io::Result<()> {
+    pub fn begin(&mut self, range: Range<GpuAddress>, frames: &Frames) {
         let replaced = Vec::from_iter(self.overlapping(range.clone()).map(|(&start, _)| start));
         for start in replaced {
-            self.save(start, frames)?;
+            self.save(start, frames);
         }
         self.count += 1;
         let upload = Upload {
@@ -65,7 +65,6 @@ impl<'a> Uploads<'a> {
             changed_in: None,
         };
         self.current.insert(range.start, upload);
-        Ok(())
     }
 
     pub fn note_change(&mut self, range: Range<GpuAddress>, extent: &Arc<Extent>) {
@@ -74,19 +73,19 @@ impl<'a> Uploads<'a> {
         }
     }
 
-    pub fn finish(mut self, frames: &Frames) -> io::Result<()> {
+    pub fn finish(mut self, frames: &Frames) {
         let starts = Vec::from_iter(self.current.keys().copied());
-        (starts.into_iter()).try_for_each(|start| self.save(start, frames))
+        (starts.into_iter()).for_each(|start| self.save(start, frames))
     }
 
-    fn save(&mut self, start: GpuAddress, frames: &Frames) -> io::Result<()> {
+    fn save(&mut self, start: GpuAddress, frames: &Frames) {
         let Some(Upload {
             number,
             end,
             changed_in: Some(extent),
         }) = self.current.remove(&start)
         else {
-            return Ok(());
+            return;
         };
         let (start, end) = (
             start.max(extent.start),
@@ -94,7 +93,7 @@ impl<'a> Uploads<'a> {
         );
         let mut bytes = vec![0; (end - start) as usize];
         extent.read(frames, start - extent.start, &mut bytes);
-        let path = self.folder.join(format!("{number}-{start:#x}.bin"));
-        crate::write_whole(&path, |file| file.write_all(&bytes))
+        let name = format!("{number}-{start:#x}.bin");
+        (self.sink)(&name, &|file| file.write_all(&bytes));
     }
 }

@@ -42,12 +42,12 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        Ok(Self {
-            file: File::create(path)?,
+    pub fn new(file: File) -> Self {
+        Self {
+            file,
             checksum: crc32fast::Hasher::new(),
             length: 0,
-        })
+        }
     }
 
     pub fn append(&mut self, record: &impl Serialize) -> io::Result<()> {

@@ -14,7 +14,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::device::{BufferId, Run};
-pub(crate) use file::is_capture;
+pub use file::is_capture;
+pub use record::Captured;
 pub(crate) use record::Recorder;
 pub use replay::Capture;
 

@@ -1,6 +1,10 @@
 //! Writes a capture as a program runs.
+//!
+//! The capture replaces an earlier one only at the first dispatch, so a mistyped command loses
+//! nothing. From then on it grows in place, and outlives a simulator that is killed.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
@@ -10,25 +14,47 @@ use super::file::Writer;
 use super::{Batch, Pages, Update, results};
 use crate::DeviceError;
 use crate::device::{BufferId, Run, changed_runs};
+use crate::whole_file::Draft;
 
 /// Changes this near to each other count as one write of the program's.
 const GAP: usize = 8;
 
+/// What became of a capture.
+pub enum Captured {
+    Written,
+    /// The program gave the GPU no work, so the file that had the name still has it.
+    KeptEarlier,
+    Failed(DeviceError),
+}
+
 pub(crate) struct Recorder {
     path: PathBuf,
-    writer: Writer,
+    /// The first error ends the capture, and not the program.
+    writer: io::Result<Writer>,
+    /// Absent once the capture has its name.
+    draft: Option<Draft>,
+    has_batches: bool,
+    /// A file that is not empty had the name when the run began.
+    has_earlier: bool,
     mirror: HashMap<BufferId, Pages>,
     freed: Vec<BufferId>,
 }
 
 impl Recorder {
     pub fn create(path: &Path, machine: &Machine) -> Result<Self, DeviceError> {
-        let machine = machine.to_toml();
-        let writer =
-            Writer::create(path).and_then(|mut writer| writer.append(&machine).map(|()| writer));
+        let create = || {
+            let mut draft = Draft::new(path)?;
+            let mut writer = Writer::new(draft.file().try_clone()?);
+            writer.append(&machine.to_toml())?;
+            Ok((draft, writer))
+        };
+        let (draft, writer) = create().map_err(DeviceError::file(path))?;
         Ok(Self {
             path: path.to_owned(),
-            writer: writer.map_err(DeviceError::file(path))?,
+            writer: Ok(writer),
+            draft: Some(draft),
+            has_batches: false,
+            has_earlier: path.metadata().is_ok_and(|old| old.len() > 0),
             mirror: HashMap::new(),
             freed: Vec::new(),
         })
@@ -39,7 +65,31 @@ impl Recorder {
             .extend(self.mirror.remove(&buffer).map(|_| buffer));
     }
 
-    pub fn record(&mut self, run: &Run, pages: &[Touched]) -> Result<(), DeviceError> {
+    /// Gives the capture its name, in the place of any earlier file.
+    fn publish(&mut self) {
+        if self.writer.is_ok()
+            && let Some(Err(error)) = self.draft.take().map(Draft::publish)
+        {
+            self.writer = Err(error);
+        }
+    }
+
+    /// `was_meant` is false for a program that failed of itself, and may have been mistyped.
+    pub fn finish(mut self, was_meant: bool) -> Captured {
+        if was_meant && self.has_batches || !self.has_earlier {
+            self.publish();
+        }
+        match (self.writer, self.draft) {
+            (Err(error), _) => Captured::Failed(DeviceError::file(&self.path)(error)),
+            (_, Some(_)) => Captured::KeptEarlier,
+            (_, None) => Captured::Written,
+        }
+    }
+
+    pub fn record(&mut self, run: &Run, pages: &[Touched], has_dispatched: bool) {
+        let Ok(writer) = &mut self.writer else {
+            return;
+        };
         let mut updates = Vec::new();
         for Touched {
             buffer,
@@ -67,8 +117,12 @@ impl Recorder {
             updates,
             results: results(pages),
         };
-        self.writer
-            .append(&batch)
-            .map_err(DeviceError::file(&self.path))
+        match writer.append(&batch) {
+            Ok(()) => self.has_batches = true,
+            Err(error) => self.writer = Err(error),
+        }
+        if has_dispatched || !self.has_earlier {
+            self.publish();
+        }
     }
 }

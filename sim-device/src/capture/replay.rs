@@ -1,7 +1,7 @@
 //! Plays a capture back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use eusim_units::{Backing, PAGE, Touched};
 use super::file::{Reader, damaged};
 use super::{Batch, PageId, Pages, Update, results};
 use crate::device::{Binding, BufferId, Device, Run};
-use crate::{DeviceError, Engine, Replayed};
+use crate::{BufferSink, DeviceError, Engine, Replayed};
 
 pub struct Capture {
     pub(crate) machine: Machine,
@@ -62,7 +62,7 @@ impl Capture {
         mut self,
         machine: Machine,
         engine: &mut dyn Engine,
-        save: Option<&Path>,
+        save: Option<BufferSink>,
     ) -> Result<Replayed, DeviceError> {
         let (mut device, mut buffers, mut replayed) = (
             Device::new(machine, engine),
@@ -70,11 +70,7 @@ impl Capture {
             Replayed::default(),
         );
         let mut different = 0;
-        let release = |contents: Contents| {
-            save.map_or(Ok(()), |folder| {
-                contents.save(folder).map_err(DeviceError::file(folder))
-            })
-        };
+        let release = |contents: Contents| save.iter().for_each(|sink| contents.save(sink));
         while let Some(Batch {
             freed,
             run,
@@ -85,7 +81,7 @@ impl Capture {
             freed
                 .iter()
                 .filter_map(|buffer| buffers.0.remove(buffer))
-                .try_for_each(release)?;
+                .for_each(release);
             buffers.update(&run, updates).ok_or_else(|| {
                 DeviceError::file(&self.path)(damaged("a batch's memory lies outside its buffers"))
             })?;
@@ -113,7 +109,7 @@ impl Capture {
             replayed.written += pages(&mut own.union(&live));
             different += pages(&mut own.symmetric_difference(&live));
         }
-        buffers.0.into_values().try_for_each(release)?;
+        buffers.0.into_values().for_each(release);
         Ok(Replayed {
             different: Some(different),
             ..replayed
@@ -176,25 +172,17 @@ impl Buffers {
 }
 
 impl Contents {
-    fn save(self, folder: &Path) -> io::Result<()> {
-        let Some(Binding {
-            buffer,
-            address,
-            size,
-            ..
-        }) = self.written_as
-        else {
-            return Ok(());
+    fn save(&self, sink: BufferSink) {
+        let Some(binding) = &self.written_as else {
+            return;
         };
-        crate::write_whole(
-            &folder.join(format!("{}-{address:#x}.bin", buffer.0)),
-            |file| {
-                for (&offset, page) in &self.pages.0 {
-                    file.seek(SeekFrom::Start(offset))?;
-                    file.write_all(page)?;
-                }
-                file.set_len(size)
-            },
-        )
+        let name = format!("{}-{:#x}.bin", binding.buffer.0, binding.address);
+        sink(&name, &|file| {
+            for (&offset, page) in &self.pages.0 {
+                file.seek(SeekFrom::Start(offset))?;
+                file.write_all(page)?;
+            }
+            file.set_len(binding.size)
+        });
     }
 }

@@ -22,19 +22,23 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::Command;
 
+use eusim_core::interrupt;
 use eusim_core::machine::Machine;
 
 use self::program::Supervisor;
+pub use self::program::ending_signals;
 use self::root::Root;
-use self::scheduler::Scheduler;
+use self::scheduler::{Scheduler, SharedRecorder};
 use self::server::Server;
 use crate::capture::Recorder;
 use crate::device::Device;
-use crate::{DeviceError, Engine};
+use crate::{Captured, DeviceError, Engine};
 
 pub struct Ending {
     /// The program's exit status as a shell gives it, or why the simulator stopped the program.
     pub status: Result<u8, DeviceError>,
+    /// Absent if no capture was asked for.
+    pub captured: Option<Captured>,
     /// Why the program may have found no GPU.
     pub advice: Vec<String>,
     /// What drivers asked of the kernel interface in vain, which may be why the program failed.
@@ -43,8 +47,8 @@ pub struct Ending {
 
 /// Runs a program with `machine` as its only GPU.
 ///
-/// This takes over the process's signals and children. If the program is killed during a dispatch,
-/// the engine is left running, so the caller is to exit soon.
+/// This takes over the process's signals and children. It ends by [interrupting](interrupt) any
+/// dispatch that the program has left behind, so the process can simulate nothing afterwards.
 pub fn run(
     mut command: Command,
     machine: Machine,
@@ -56,15 +60,22 @@ pub fn run(
     let recorder = capture
         .map(|path| Recorder::create(path, &machine))
         .transpose()?;
+    let recorder = SharedRecorder::new(recorder);
+    // Signals are caught before there is a folder that they could leave behind.
+    let supervisor = Supervisor::new().map_err(unprepared)?;
     let (root, node, listener) = Root::new(&machine).map_err(unprepared)?;
     root.preload(&machine, &mut command);
     let no_driver = loaders::select(&root, &machine, &mut command).map_err(unprepared)?;
-    let supervisor = Supervisor::new().map_err(unprepared)?;
     let (clients, stop) = (client::Clients::default(), supervisor.stopper());
     let contacts = contacts::Contacts::default();
-    let served = (clients.clone(), contacts.clone(), machine.clone());
+    let served = (
+        clients.clone(),
+        contacts.clone(),
+        machine.clone(),
+        recorder.clone(),
+    );
     std::thread::spawn(move || {
-        let (clients, contacts, machine) = served;
+        let (clients, contacts, machine, recorder) = served;
         let scheduler = Scheduler::new(Device::new(machine, &mut *engine), recorder);
         let mut server = Server::new(
             listener,
@@ -79,7 +90,12 @@ pub fn run(
         // A call that went unanswered would make the shim complain before the program is stopped.
         std::mem::forget(server);
     });
-    let status = supervisor.run(command, || clients.any_alive());
+    let program = Supervisor::start(command)?;
+    let status = supervisor.watch(program, || clients.any_alive());
+    drop(root);
+    interrupt::request();
+    let recorder = recorder.lock().take();
+    let captured = recorder.map(|recorder| recorder.finish(matches!(status, Ok(0) | Err(_))));
     let advice = match contacts.any() {
         true => contacts.strangers(&machine),
         false if matches!(status, Ok(0)) => no_driver,
@@ -90,6 +106,7 @@ pub fn run(
     };
     Ok(Ending {
         status,
+        captured,
         advice,
         refusals: contacts.refusals(),
     })

@@ -7,13 +7,24 @@ use std::time::Duration;
 
 use crossbeam::channel::{Receiver, Sender, unbounded};
 use rustix::process::{self, Pid, Signal, WaitOptions};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::DeviceError;
 
 /// How often processes that outlive the program are looked at.
 const POLL: Duration = Duration::from_millis(50);
+
+/// The signals by which a user ends a process, but for those that it was started to ignore, as under
+/// `nohup`.
+pub fn ending_signals() -> impl Iterator<Item = i32> {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+        .into_iter()
+        .filter(move |signal| ignored.unwrap_or(0) >> (signal - 1) & 1 == 0)
+}
 
 enum Event {
     Signal(i32),
@@ -29,7 +40,7 @@ impl Supervisor {
     pub fn new() -> io::Result<Self> {
         // Orphans become children, which keeps them within reach.
         process::set_child_subreaper(Some(process::getpid()))?;
-        let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+        let mut signals = Signals::new(ending_signals().chain([SIGCHLD]))?;
         let (sender, events) = unbounded();
         let forward = sender.clone();
         std::thread::spawn(move || {
@@ -45,12 +56,7 @@ impl Supervisor {
         move |error| drop(sender.send(Event::Stopped(error)))
     }
 
-    /// Gives the exit status once the program has ended and nothing that it started uses the GPU.
-    pub fn run(
-        self,
-        mut command: Command,
-        gpu_is_in_use: impl Fn() -> bool,
-    ) -> Result<u8, DeviceError> {
+    pub fn start(mut command: Command) -> Result<Pid, DeviceError> {
         // SAFETY: between fork and exec, this makes one system call and allocates nothing.
         unsafe {
             command.pre_exec(|| {
@@ -60,12 +66,16 @@ impl Supervisor {
             })
         };
         let program = command.spawn().map(|child| Pid::from_child(&child));
-        let program = program.map_err(|error| {
+        program.map_err(|error| {
             DeviceError::Host(format!(
                 "cannot run {}: {error}",
                 command.get_program().display()
             ))
-        })?;
+        })
+    }
+
+    /// Gives the exit status once the program has ended and nothing that it started uses the GPU.
+    pub fn watch(self, program: Pid, gpu_is_in_use: impl Fn() -> bool) -> Result<u8, DeviceError> {
         let mut exited = None;
         let outcome = 'watching: loop {
             match self.events.recv_timeout(POLL) {

@@ -1,8 +1,9 @@
 //! Runs each batch as soon as nothing holds it back.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use eusim_core::interrupt;
 use eusim_units::Backing;
 
 use super::buffers::Buffer;
@@ -44,9 +45,23 @@ struct Attached {
     writes: bool,
 }
 
+/// The capture, if one is made. It is locked while a batch runs, so locking it waits for the GPU.
+#[derive(Clone)]
+pub(super) struct SharedRecorder(Arc<Mutex<Option<Recorder>>>);
+
+impl SharedRecorder {
+    pub fn new(recorder: Option<Recorder>) -> Self {
+        Self(Arc::new(Mutex::new(recorder)))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Option<Recorder>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(super) struct Scheduler<'a> {
     pub device: Device<'a>,
-    recorder: Option<Recorder>,
+    recorder: SharedRecorder,
     /// In the order of submission.
     pending: Vec<(u64, Submission)>,
     attached: Vec<Attached>,
@@ -54,7 +69,7 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(device: Device<'a>, recorder: Option<Recorder>) -> Self {
+    pub fn new(device: Device<'a>, recorder: SharedRecorder) -> Self {
         Self {
             device,
             recorder,
@@ -132,7 +147,7 @@ impl<'a> Scheduler<'a> {
             .iter()
             .flat_map(|(_, pending)| &pending.buffers);
         let is_busy = bound.any(|own| own.id == buffer);
-        if let Some(recorder) = self.recorder.as_mut().filter(|_| !is_busy) {
+        if let Some(recorder) = self.recorder.lock().as_mut().filter(|_| !is_busy) {
             recorder.free(buffer);
         }
     }
@@ -169,14 +184,15 @@ impl<'a> Scheduler<'a> {
             client,
             ..
         } = &self.pending[index].1;
+        let mut recorder = self.recorder.lock();
         let (progress, pages) = self
             .device
             .run(run, |index| buffers[index].clone() as Arc<dyn Backing>);
-        if let Some(recorder) = &mut self.recorder
+        if let Some(recorder) = &mut *recorder
             && !matches!(progress, Ok(Progress::StillWaiting))
-            && (progress.is_ok() || client.is_alive())
+            && (progress.is_ok() || client.is_alive() || interrupt::is_requested())
         {
-            recorder.record(run, &pages)?;
+            recorder.record(run, &pages, self.device.has_dispatched());
         }
         let progress = progress?;
         // In the order of the last writes, so that a fence's value comes after what it announces.

@@ -134,7 +134,7 @@ impl Gpu {
             Programs(&programs, &callees),
             room,
             memory,
-            &mut |_| {},
+            None,
         )?;
         Ok(totals.of_kernels(dispatcher.into_counters(), Statistics::default()))
     }

@@ -42,15 +42,13 @@ impl Gpu {
         })
     }
 
-    /// Runs a dispatch to its end, starting with empty caches. `progress` gets the groups that have
-    /// ended and the number of all.
+    /// Runs a dispatch to its end, starting with empty caches.
     pub fn dispatch(
         &mut self,
         memory: &mut Memory,
         kernel: &Kernel,
         state: &ComputeDispatch,
         observer: &dyn Observer,
-        progress: &mut dyn FnMut(u64, u64),
     ) -> Result<DispatchCounters, DispatchError> {
         let is_sampled = self.options.timed && self.options.sampled;
         let likeness = is_sampled
@@ -78,13 +76,12 @@ impl Gpu {
         let program = self.walked(code, state, &demand)?;
         let filler = Filler::new(&program.layout, state, memory)?;
         tracing::debug!(groups, timed = self.options.timed, "dispatch");
-        let progress = &mut |ended| progress(ended, groups);
         let mut totals = self.run(
             (&filler, &mut walker),
             Programs(&[program], &()),
             room,
             memory,
-            progress,
+            Some(groups),
         )?;
 
         let lanes: u32 = (0..state.threads_per_group)

@@ -239,7 +239,7 @@ impl Gpu {
             Programs(&programs, &()),
             room,
             memory,
-            &mut |_| {},
+            None,
         )?;
 
         let (kernels, statistics) = front.into_counters();

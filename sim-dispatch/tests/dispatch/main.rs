@@ -151,7 +151,7 @@ impl Rig {
         let kernel = self.kernel(body);
         let mut gpu = Gpu::new(self.machine.clone(), self.options);
         gpu.record(self.recorder.clone());
-        gpu.dispatch(&mut self.memory, &kernel, &self.state, &(), &mut |_, _| {})
+        gpu.dispatch(&mut self.memory, &kernel, &self.state, &())
     }
 
     fn run(&mut self, body: &str) -> DispatchCounters {

@@ -65,7 +65,7 @@ fn only_a_repeat_with_the_same_arguments_is_left_out() {
     let mut gpu = Gpu::new(rig.machine.clone(), rig.options);
     let mut dispatch = |argument: u8| {
         rig.memory.write(PUSHED + 4, &[argument]).unwrap();
-        let counters = gpu.dispatch(&mut rig.memory, &kernel, &rig.state, &(), &mut |_, _| {});
+        let counters = gpu.dispatch(&mut rig.memory, &kernel, &rig.state, &());
         (sampled_groups(&counters.unwrap()), gpu.clock())
     };
     let (ran, cycles) = dispatch(0);

@@ -3,6 +3,7 @@
 mod interface;
 pub mod mesa;
 mod ocloc;
+mod options;
 mod spirv;
 mod store;
 mod text;

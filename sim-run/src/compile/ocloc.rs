@@ -7,7 +7,7 @@ use eusim_core::state::Stage;
 
 use super::store::{Job, find_program};
 use super::text::Text;
-use super::{Compiled, Source};
+use super::{Compiled, Source, options};
 
 const INPUT: &str = "source";
 const OUTPUT: &str = "kernel";
@@ -31,10 +31,7 @@ fn options(source: &Source) -> Result<String, String> {
         choice, machine, ..
     } = source;
     let options = choice.options.clone().unwrap_or_default();
-    let mut words = options.split_whitespace();
-    if words.any(|word| word.starts_with("-I") || word.starts_with("-include")) {
-        return Err("list folders in `shader.include`, and not in `shader.options`, so that the cache sees their files".into());
-    }
+    options::check(&options).map_err(|refusal| refusal.to_string())?;
     if choice.patch_vertices.is_some() {
         return Err("`shader.patch_vertices` is for tessellation shaders".into());
     }
@@ -60,6 +57,11 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
         arguments.extend(["-options", options.trim()]);
     }
     let width = source.choice.simd.map(|lanes| lanes.to_string());
+    let mut variables = Vec::from_iter(width.map(|lanes| ("IGC_ForceOCLSIMDWidth", lanes)));
+    if options::has_debug_flags(&options) {
+        // Whatever a debug flag writes then stays in the compiler's own folder.
+        variables.push(("IGC_DumpToCurrentDir", "1".to_owned()));
+    }
     let input = text
         .as_ref()
         .map_or(source.bytes, |text| text.text.as_bytes());
@@ -68,7 +70,7 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
         program: program
             .ok_or("`ocloc` is not in PATH; on Debian, install intel-opencl-icd or intel-ocloc")?,
         arguments: arguments.into_iter().map(str::to_owned).collect(),
-        variables: Vec::from_iter(width.map(|lanes| ("IGC_ForceOCLSIMDWidth", lanes))),
+        variables,
         files: vec![(INPUT, input.to_vec())],
         extension: "zebin",
     };

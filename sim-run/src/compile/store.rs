@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::process::{Output, Stdio};
+use std::time::Duration;
 
+use eusim_core::interrupt;
 use eusim_device::write_whole;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,9 @@ const SEARCH_PATHS: [&str; 5] = [
 ];
 /// Has glibc's loader list the libraries that it loads, in files whose names start with this.
 const LIBRARIES: &str = "libraries";
+
+/// How often a running compiler is looked at.
+const POLL: Duration = Duration::from_millis(2);
 
 /// One run of a compiler, in a folder that holds nothing but `files`.
 pub struct Job {
@@ -56,7 +61,10 @@ impl Job {
         &self,
         collect: impl FnOnce(&Path, Output) -> Result<Product, String>,
     ) -> Result<Product, String> {
-        let unstartable = |error| format!("cannot run {}: {error}", self.program.display());
+        let unstartable = |error: io::Error| match error.kind() {
+            io::ErrorKind::Interrupted => "interrupted while it was being compiled".to_owned(),
+            _ => format!("cannot run {}: {error}", self.program.display()),
+        };
         let folder = cache::folder("shaders");
         let unusable = |error: io::Error| {
             format!(
@@ -129,14 +137,37 @@ impl Job {
         for (name, contents) in &self.files {
             fs::write(folder.join(name), contents)?;
         }
-        self.launcher()?
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.join(name));
+        let mut child = self
+            .launcher()?
             .command()
             .args(&self.arguments)
             .envs(search_paths()?)
             .envs(self.variables.iter().cloned())
             .envs([("LD_DEBUG", "libs"), ("LD_DEBUG_OUTPUT", LIBRARIES)])
+            // A compiler that is killed then leaves nothing outside its folder.
+            .env("TMPDIR", folder)
             .current_dir(folder)
-            .output()
+            .stdin(Stdio::null())
+            .stdout(File::create(&stdout)?)
+            .stderr(File::create(&stderr)?)
+            .spawn()?;
+        loop {
+            let status = child.try_wait()?;
+            if interrupt::is_requested() {
+                child.kill()?;
+                child.wait()?;
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            if let Some(status) = status {
+                return Ok(Output {
+                    status,
+                    stdout: fs::read(stdout)?,
+                    stderr: fs::read(stderr)?,
+                });
+            }
+            std::thread::sleep(POLL);
+        }
     }
 }
 

@@ -6,25 +6,28 @@ mod rehearsal;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use eusim_check::trace::{Trace, Tracer};
+use eusim_check::trace::{TooManyIds, Trace, Tracer};
 use eusim_check::{Contract, Table, Watch};
 use eusim_core::bindless::Bindless;
 use eusim_core::counters::Statistics;
 use eusim_core::dispatch::ComputeDispatch;
 use eusim_core::draw::Draw;
 use eusim_core::machine::Machine;
+use eusim_core::state::Stage;
 use eusim_device::{Engine, EngineError, Enough, KernelFinder, LoadedKernel};
 use eusim_dispatch::{DispatchError, Gpu, Timeline};
 use eusim_eu::Observer;
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
-use super::log::{Part, Start};
+use super::log::{Part, Start, name_of};
 use super::rebinder::{Bound, Rebinder};
 use super::widths::Comparer;
-use super::{Log, Plan, Progress, overrides};
+use super::{Log, Plan, overrides};
 use crate::scenario::schema::{Settings, State};
-use crate::{Counters, Mode, Options, Picture};
+use crate::shown::Shown;
+use crate::target::{self, Target};
+use crate::{Counters, Mode, Options};
 
 pub(super) struct Simulator {
     /// The dispatches before the chosen one are functional, and those after it are left out.
@@ -41,6 +44,9 @@ pub(super) struct Simulator {
 /// How one dispatch is run.
 struct Turn {
     number: u64,
+    /// Names the dispatch and its kernels.
+    title: String,
+    _shown: Shown,
     is_hurried: bool,
     is_checked: bool,
     is_chosen: bool,
@@ -79,7 +85,7 @@ impl Plan {
         bound: &Bound,
         start: Start,
         contract: Option<Contract>,
-    ) -> (usize, Onlooker) {
+    ) -> Result<(usize, Onlooker), TooManyIds> {
         let index = log.kernel(bound, start, self.options.mode == Mode::Checked);
         let record = &log.kernels[index];
         let shown = self
@@ -87,10 +93,10 @@ impl Plan {
             .filter(|_| self.chosen.unwrap_or(0) == log.dispatches);
         let onlooker = match (record.checker.as_ref().zip(contract), shown) {
             (Some((checker, contract)), _) => Onlooker::Checker(checker.watch(contract)),
-            (_, Some(choice)) => Onlooker::Tracer(Tracer::new(choice, record.layout.clone())),
+            (_, Some(choice)) => Onlooker::Tracer(Tracer::new(choice, record.layout.clone())?),
             _ => Onlooker::None,
         };
-        (index, onlooker)
+        Ok((index, onlooker))
     }
 }
 
@@ -100,8 +106,11 @@ impl Simulator {
             mode: Mode::Functional,
             ..plan.options
         };
-        let gpus = [plan.options, hurried, hurried]
-            .map(|options| options.gpu(machine, settings.seed, settings.instruction_limit));
+        let gpus = [plan.options, hurried, hurried].map(|options| {
+            let mut gpu = options.gpu(machine, settings.seed, settings.instruction_limit);
+            gpu.monitor(plan.monitor.clone());
+            gpu
+        });
         Self {
             hurries_to_chosen: false,
             plan,
@@ -117,12 +126,22 @@ impl Simulator {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn turn(&self) -> Turn {
+    fn turn<'a>(&self, kernels: impl IntoIterator<Item = (Stage, &'a Arc<LoadedKernel>)>) -> Turn {
         let number = self.log().dispatches;
+        let names = kernels
+            .into_iter()
+            .map(|(stage, code)| name_of(code, stage));
+        let names = Vec::from_iter(names).join(", ");
+        let title = match names.is_empty() {
+            true => format!("dispatch {number}"),
+            false => format!("dispatch {number}, of {names}"),
+        };
         let is_chosen = self.plan.chosen == Some(number);
         let is_hurried = self.hurries_to_chosen && self.plan.chosen.is_some() && !is_chosen;
         Turn {
             number,
+            _shown: Shown::new(self.plan.monitor.clone(), &title),
+            title,
             is_hurried,
             is_checked: self.plan.options.mode == Mode::Checked && !is_hurried,
             is_chosen,
@@ -130,21 +149,30 @@ impl Simulator {
         }
     }
 
-    fn kernel(&self, bound: &Bound, start: Start, contract: Option<Contract>) -> (usize, Onlooker) {
+    fn kernel(
+        &self,
+        bound: &Bound,
+        start: Start,
+        contract: Option<Contract>,
+    ) -> Result<(usize, Onlooker), TooManyIds> {
         self.plan.enlist(&mut self.log(), bound, start, contract)
     }
 
     /// In a check, what stops a dispatch may be a finding too.
     fn failed(&self, turn: &Turn, error: impl Into<DispatchError>) -> EngineError {
-        let error = error.into();
-        self.log().fatal = error.finding().filter(|_| turn.is_checked);
-        format!("{error}\n  in dispatch {}", turn.number).into()
+        let (error, mut log) = (error.into(), self.log());
+        let message = format!("{error}\n  in {}", turn.title);
+        log.fatal = error.finding().filter(|_| turn.is_checked);
+        if let DispatchError::Interrupted { .. } = error {
+            log.interrupted = Some(message.clone());
+        }
+        message.into()
     }
 
-    fn gpu(&mut self, turn: &Turn) -> (&mut Gpu, &mut Progress) {
+    fn gpu(&mut self, turn: &Turn) -> &mut Gpu {
         let gpu = &mut self.gpus[usize::from(turn.is_hurried)];
         gpu.record(self.plan.recorder.clone().filter(|_| turn.takes_state));
-        (gpu, &mut self.plan.progress)
+        gpu
     }
 
     /// Logs the timeline of the dispatch that has just ended or stopped, if it was recorded.
@@ -201,7 +229,7 @@ impl Simulator {
             grfs: state.grfs,
             always_on: state.right_mask,
         };
-        let (kernel, onlooker) = self.kernel(&bound, start, contract);
+        let (kernel, onlooker) = self.kernel(&bound, start, contract)?;
         Ok((bound, kernel, onlooker))
     }
 
@@ -221,30 +249,18 @@ impl Engine for Simulator {
         loaded: &Arc<LoadedKernel>,
         mut state: ComputeDispatch,
     ) -> Result<Cycle, EngineError> {
-        let turn = self.turn();
+        let turn = self.turn([(Stage::Cs, loaded)]);
         let loaded = &rehearsal::with_targets(&mut self.gpus[2], memory, loaded, &state);
         let (bound, kernel, onlooker) = self.walked(&turn, memory, loaded, &mut state)?;
         let loaded = &bound.loaded;
-        let (gpu, progress) = self.gpu(&turn);
+        let gpu = self.gpu(&turn);
         let started = gpu.clock();
-        let counters = gpu.dispatch(
-            memory,
-            &loaded.kernel,
-            &state,
-            onlooker.observer(),
-            progress,
-        );
+        let counters = gpu.dispatch(memory, &loaded.kernel, &state, onlooker.observer());
         let elapsed = gpu.clock() - started;
         self.rebinder.finish(memory);
         self.log().traces.extend(onlooker.trace());
         let timeline = self.timeline(&[kernel]);
-        let counters = counters.map_err(|error| {
-            format!(
-                "{}, of {}",
-                self.failed(&turn, error),
-                self.log().kernels[kernel].name
-            )
-        })?;
+        let counters = counters.map_err(|error| self.failed(&turn, error))?;
         let cycles = counters.timing.map(|timing| timing.cycles);
         let parts = vec![Part {
             kernel,
@@ -272,7 +288,9 @@ impl Engine for Simulator {
         loaded: &[Arc<LoadedKernel>],
         mut draw: Draw,
     ) -> Result<(Cycle, Statistics), EngineError> {
-        let (turn, generation) = (self.turn(), self.gpus[0].machine().isa.generation);
+        let stages = draw.shaders.iter().map(|shader| shader.payload.stage());
+        let turn = self.turn(stages.zip(loaded));
+        let generation = self.gpus[0].machine().isa.generation;
         let programmed = turn.is_checked.then(|| draw.clone());
         let mut bound = Vec::from_iter(loaded.iter().map(Bound::as_compiled));
         if turn.takes_state {
@@ -303,7 +321,7 @@ impl Engine for Simulator {
                 grfs: shader.grfs,
                 always_on: 0,
             };
-            known.push(self.kernel(bound, start, contracts.next()));
+            known.push(self.kernel(bound, start, contracts.next())?);
         }
         let watched = bound.iter().zip(&known);
         let kernels: Vec<_> = watched
@@ -317,7 +335,7 @@ impl Engine for Simulator {
             self.log().disagreements.extend(found);
         }
         let corruption = self.state.corruption(&draw, generation);
-        let (gpu, _) = self.gpu(&turn);
+        let gpu = self.gpu(&turn);
         let started = gpu.clock();
         gpu.corrupt(corruption.filter(|_| turn.takes_state));
         let counters = gpu.draw(memory, &draw, &kernels);
@@ -337,12 +355,18 @@ impl Engine for Simulator {
             .enumerate()
             .filter(|(_, kernel)| kernel.threads > 0)
         {
-            let targets = match turn.is_chosen || turn.takes_state && self.plan.keeps_pictures {
-                true => Picture::of_targets(
-                    memory,
-                    loaded[place].kernel.program(),
-                    &draw.shaders[place].bindings,
-                )?,
+            let (program, bindings) = (
+                loaded[place].kernel.program(),
+                &draw.shaders[place].bindings,
+            );
+            if turn.takes_state && self.plan.keeps_pictures {
+                let targets = Target::all(memory, program, bindings)?;
+                self.log()
+                    .last_targets
+                    .update(turn.number, targets, memory)?;
+            }
+            let targets = match turn.is_chosen {
+                true => target::pictures(memory, program, bindings)?,
                 false => BTreeMap::new(),
             };
             parts.push(Part {

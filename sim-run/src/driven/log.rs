@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use eusim_check::Checker;
 use eusim_check::trace::Trace;
-use eusim_core::dispatch::GpuAddress;
 use eusim_core::finding::Finding;
 use eusim_core::layout::Layout;
 use eusim_core::size::{Bytes, Grfs};
+use eusim_core::state::Stage;
+use eusim_device::LoadedKernel;
 use eusim_dispatch::Timeline;
 use eusim_isa::Program;
 use eusim_isa::analysis::Entry;
@@ -17,11 +18,12 @@ use eusim_isa::text::DumpedShader;
 use eusim_rebind::{Refusal, Summary};
 
 use super::Profile;
+use super::last_targets::{DrawnPicture, LastTargets};
 use super::rebinder::Bound;
 use crate::recording::Recording;
 use crate::{Counters, DispatchOutcome, Packing, Picture};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Log {
     /// Compute dispatches and draws. They are numbered from 0.
     pub dispatches: u64,
@@ -30,8 +32,11 @@ pub struct Log {
     pub kernels: Vec<KernelRecord>,
     /// Each kernel of the chosen dispatch.
     pub details: Vec<DispatchOutcome>,
-    /// What each render target last held, with the draw and the binding table index of that.
-    pub pictures: BTreeMap<GpuAddress, (u64, u8, Picture)>,
+    /// Each render target as its last draw left it. They are decoded when the run ends.
+    pub pictures: Vec<DrawnPicture>,
+    pub(super) last_targets: LastTargets,
+    /// Where the dispatch that was running stood when the run was interrupted.
+    pub interrupted: Option<String>,
     /// What stopped a checked dispatch.
     pub fatal: Option<Finding>,
     /// Between the widths of a fragment shader, each with its place in [`Self::kernels`].
@@ -110,6 +115,11 @@ pub(super) struct Start {
     pub always_on: u32,
 }
 
+/// A kernel that its API does not name is known by its stage and its checksum.
+pub(super) fn name_of(code: &LoadedKernel, stage: Stage) -> String {
+    (code.name.clone()).unwrap_or_else(|| format!("{stage}-{:08x}", code.checksum))
+}
+
 impl Log {
     /// The dispatches that sampling left wholly or partly out.
     pub fn estimated(&self) -> u64 {
@@ -134,10 +144,7 @@ impl Log {
             always_on,
             ..Entry::of_layout(loaded.kernel.entry(at).unwrap_or_default(), &layout)
         };
-        let name = loaded
-            .name
-            .clone()
-            .unwrap_or_else(|| format!("{}-{:08x}", layout.stage, loaded.checksum));
+        let name = name_of(loaded, layout.stage);
         let alike = self.by_checksum.entry(loaded.checksum).or_default();
         let is_same = |known: &KernelRecord| {
             (&known.name, &known.layout, &known.entry, known.grfs) == (&name, &layout, &entry, grfs)
@@ -209,10 +216,6 @@ impl Log {
                 cycles,
                 sampled_groups: counters.sampled_groups(),
             });
-            for (&index, picture) in &targets {
-                self.pictures
-                    .insert(picture.address, (self.dispatches, index, picture.clone()));
-            }
             if in_full {
                 (self.details).push(self.kernels[kernel].outcome(counters, targets));
             }

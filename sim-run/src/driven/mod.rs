@@ -1,6 +1,7 @@
 //! Work that a real driver submits, live or from a file.
 
 mod engine;
+mod last_targets;
 mod log;
 mod overrides;
 mod profile;
@@ -12,17 +13,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use eusim_check::trace::Choice;
 use eusim_core::machine::Machine;
-use eusim_device::{DeviceError, Recorded, Replayed};
-use eusim_dispatch::Recorder;
+use eusim_device::{BufferSink, DeviceError, Recorded, Replayed};
+use eusim_dispatch::{Monitor, Recorder};
 
 use crate::scenario::schema::Settings;
 use crate::{Error, Options};
 use engine::Simulator;
+pub use last_targets::DrawnPicture;
 pub use log::{KernelRecord, Log, Row};
 pub use profile::Profile;
-
-/// Gets the workgroups of a dispatch that have ended, and the number of all.
-pub type Progress = Box<dyn FnMut(u64, u64) + Send>;
 
 pub struct Plan {
     pub options: Options,
@@ -30,13 +29,13 @@ pub struct Plan {
     pub settings: Vec<String>,
     /// The number of the dispatch that is reported in full, and that alone takes new state.
     pub chosen: Option<u64>,
-    /// Render targets are read back after every draw, and not only after the chosen one.
+    /// The log gets a picture of each render target.
     pub keeps_pictures: bool,
     /// A thread of the chosen dispatch, or else of the first.
     pub shown: Option<Choice>,
     /// With it, the log has a recording and profiles: of the chosen dispatch, or else of all.
     pub recorder: Option<Recorder>,
-    pub progress: Progress,
+    pub monitor: Option<Arc<dyn Monitor>>,
 }
 
 /// A run of a driver's work, before it starts.
@@ -69,7 +68,7 @@ impl Driven {
     pub fn replay(
         mut self,
         recorded: Recorded,
-        save: Option<&Path>,
+        save: Option<BufferSink>,
     ) -> (Log, Result<Replayed, DeviceError>) {
         self.simulator.hurries_to_chosen = true;
         let replayed = recorded.replay(self.machine, &mut self.simulator, save);
@@ -89,5 +88,7 @@ impl Driven {
 }
 
 fn take(log: &Mutex<Log>) -> Log {
-    log.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    let mut log = std::mem::take(&mut *log.lock().unwrap_or_else(PoisonError::into_inner));
+    log.pictures = std::mem::take(&mut log.last_targets).into_pictures();
+    log
 }

@@ -11,7 +11,7 @@ use eusim_eu::{Kernel, Observer};
 use eusim_isa::analysis::Entry;
 use eusim_units::Memory;
 
-use crate::Picture;
+use crate::target;
 use crate::widths::{Width, disagreement};
 
 /// A draw's kernels, each with what watches it in the real draw.
@@ -63,8 +63,7 @@ impl Comparer {
                 return None;
             }
             let targets = |memory: &Memory, at: usize| {
-                Picture::of_targets(memory, kernels[at].0.program(), &draw.shaders[at].bindings)
-                    .ok()
+                target::pictures(memory, kernels[at].0.program(), &draw.shaders[at].bindings).ok()
             };
             (1..shaders.len()).find_map(|other| {
                 let (second, _) = draw_alone(gpu, &base, draw, kernels, shaders[other])?;

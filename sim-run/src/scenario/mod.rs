@@ -9,6 +9,7 @@ mod document;
 mod element;
 mod expect;
 pub(crate) mod graphics;
+mod named;
 pub(crate) mod schema;
 mod shaders;
 
@@ -32,6 +33,7 @@ use document::{Document, FORMAT};
 pub(crate) use element::{Element, Number, little_endian};
 use expect::Expected;
 pub use expect::{Expectation, Mismatch};
+pub use named::Named;
 use schema::{Push, Schema, Settings, State};
 use shaders::Shaders;
 

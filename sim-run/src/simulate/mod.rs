@@ -27,14 +27,15 @@ use eusim_check::Checker;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_dispatch::{DispatchError, Gpu, Recorder};
+use eusim_dispatch::{DispatchError, Gpu, Monitor, Recorder};
 use eusim_eu::{Kernel, Observer};
 use eusim_isa::analysis::Entry;
 use eusim_isa::container::Shader;
 use eusim_rebind::Summary;
 
 use crate::outcome::Buffers;
-use crate::{Counters, DispatchOutcome, Error, Expectation, Outcome, Picture, Scenario};
+use crate::shown::Shown;
+use crate::{Counters, DispatchOutcome, Error, Expectation, Outcome, Picture, Scenario, target};
 use driver::{Submission, Work};
 pub(crate) use heap::Placed;
 pub use printed::Printed;
@@ -82,13 +83,9 @@ impl Options {
     }
 }
 
-/// Runs a scenario. `progress` gets the workgroups that have ended, and the number of all.
-pub fn simulate(
-    scenario: &Scenario,
-    options: Options,
-    progress: &mut dyn FnMut(u64, u64),
-) -> Result<Outcome, Error> {
-    simulate_recorded(scenario, options, None, progress)
+/// Runs a scenario.
+pub fn simulate(scenario: &Scenario, options: Options) -> Result<Outcome, Error> {
+    simulate_recorded(scenario, options, None, None)
 }
 
 /// Leaves each dispatch's timeline with `recorder`.
@@ -96,12 +93,13 @@ pub fn simulate_recorded(
     scenario: &Scenario,
     options: Options,
     recorder: Option<&Recorder>,
-    progress: &mut dyn FnMut(u64, u64),
+    monitor: Option<Arc<dyn Monitor>>,
 ) -> Result<Outcome, Error> {
-    let mut run = |simulation: Result<Simulation, Error>| {
+    let run = |simulation: Result<Simulation, Error>| {
         let mut simulation = simulation?;
         simulation.recorder = recorder.cloned();
-        simulation.run_in_mode(options, progress)
+        simulation.monitor = monitor.clone();
+        simulation.run_in_mode(options)
     };
     let mut simulations = Simulation::all(scenario);
     let mut all = run(simulations.next().expect("a scenario has a shader"))?;
@@ -132,6 +130,7 @@ pub struct Simulation<'a> {
     pub layout: Layout,
     pub entry: Entry,
     pub rebinding: Option<Summary>,
+    pub monitor: Option<Arc<dyn Monitor>>,
     scenario: &'a Scenario,
     /// Its place among the scenario's.
     number: usize,
@@ -213,6 +212,7 @@ impl<'a> Simulation<'a> {
             layout,
             entry,
             rebinding: None,
+            monitor: None,
             scenario,
             number,
             work,
@@ -224,20 +224,16 @@ impl<'a> Simulation<'a> {
         })
     }
 
-    fn run_in_mode(
-        self,
-        options: Options,
-        progress: &mut dyn FnMut(u64, u64),
-    ) -> Result<Outcome, Error> {
+    fn run_in_mode(self, options: Options) -> Result<Outcome, Error> {
         if options.mode != Mode::Checked {
-            return self.run(options, &(), progress);
+            return self.run(options, &());
         }
         let checker = Checker::new(Arc::new(self.shader.program.clone()));
         let contract = self.contract().map_err(|cause| Error::Input {
             file: self.scenario.path.clone(),
             cause,
         })?;
-        let mut result = self.run(options, &checker.watch(contract), progress);
+        let mut result = self.run(options, &checker.watch(contract));
         let found = checker.findings();
         match &mut result {
             Ok(outcome)
@@ -260,18 +256,13 @@ impl<'a> Simulation<'a> {
         result
     }
 
-    pub fn run(
-        mut self,
-        options: Options,
-        observer: &dyn Observer,
-        progress: &mut dyn FnMut(u64, u64),
-    ) -> Result<Outcome, Error> {
+    pub fn run(mut self, options: Options, observer: &dyn Observer) -> Result<Outcome, Error> {
         let stopped = |cause| Error::Run {
             file: self.scenario.path.clone(),
             cause,
             findings: Vec::new(),
         };
-        let (counters, targets) = self.execute(options, observer, progress).map_err(stopped)?;
+        let (counters, targets) = self.execute(options, observer).map_err(stopped)?;
         let Self {
             shader,
             grfs,
@@ -321,7 +312,6 @@ impl<'a> Simulation<'a> {
         &mut self,
         options: Options,
         observer: &dyn Observer,
-        progress: &mut dyn FnMut(u64, u64),
     ) -> Result<(Counters, BTreeMap<u8, Picture>), DispatchError> {
         let (
             Scenario {
@@ -332,10 +322,13 @@ impl<'a> Simulation<'a> {
         let kernel = Kernel::new(Arc::new(self.shader.program.clone()), Bytes(0), machine);
         let mut gpu = options.gpu(machine, schema.seed, schema.instruction_limit);
         gpu.record(self.recorder.clone());
+        gpu.monitor(self.monitor.clone());
+        let (name, layout) = (&self.shader.name, &self.layout);
+        let title = format!("{name}, {}, {}", layout.stage, layout.simd);
+        let _shown = Shown::new(self.monitor.clone(), &title);
         match &self.work {
             Work::Compute(state, ..) => Ok((
-                gpu.dispatch(memory, &kernel, state, observer, progress)?
-                    .into(),
+                gpu.dispatch(memory, &kernel, state, observer)?.into(),
                 BTreeMap::new(),
             )),
             Work::Draw(draw) | Work::Rays(draw, _) => {
@@ -348,7 +341,7 @@ impl<'a> Simulation<'a> {
                     _ => gpu.draw(memory, draw, &[code])?,
                 };
                 let targets =
-                    Picture::of_targets(memory, &self.shader.program, &draw.shaders[0].bindings)?;
+                    target::pictures(memory, &self.shader.program, &draw.shaders[0].bindings)?;
                 Ok((
                     Counters::of_draw(counters.kernels.remove(0), counters.timing, machine),
                     targets,

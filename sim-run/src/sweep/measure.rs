@@ -30,7 +30,7 @@ pub fn run(mut scenario: Scenario, options: Options) -> Vec<Point> {
     let points = shaders.into_iter().map(|chosen| {
         let values = has_widths.then(|| (WIDTH.to_owned(), width_of(&chosen)));
         scenario.shaders = vec![chosen];
-        let point = match simulate(&scenario, options, &mut |_, _| {}) {
+        let point = match simulate(&scenario, options) {
             Ok(outcome) => finished(&scenario, &outcome),
             Err(error) => unfinished(error),
         };

@@ -8,19 +8,21 @@ mod result;
 mod table;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use eusim_core::interrupt;
 use eusim_device::write_whole;
 use rayon::prelude::*;
 
 use crate::cache::{self, Digest, Stamp};
 use crate::launcher::Launcher;
 use crate::scenario::sweep_table;
-use crate::{Error, Mode, Options, Scenario};
+use crate::{Error, Mode, Named, Options, Scenario};
 use grid::Grid;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
@@ -81,8 +83,23 @@ struct Runner<'a> {
     unsaved: Once,
 }
 
-/// `progress` is called as each place in the grid ends, with the number of all.
-pub fn run(request: &Request, progress: &(dyn Fn(usize) + Sync)) -> Result<Finished, Error> {
+impl Request {
+    /// The files that the scenario names at any point of the grid. A bad grid names none.
+    pub fn named_files(&self) -> BTreeSet<PathBuf> {
+        let table = sweep_table(&self.scenario, &self.settings);
+        let Ok(grid) = table.and_then(|(_, entries)| Grid::new(entries, self)) else {
+            return BTreeSet::new();
+        };
+        let named = Shard::numbers(self.shard, grid::size(&grid.axes)).flat_map(|number| {
+            let settings = [self.settings.as_slice(), &grid.point(number).1].concat();
+            Named::by(&self.scenario, self.platform.as_deref(), &settings).files
+        });
+        named.collect()
+    }
+}
+
+/// `progress` gets the places in the grid that are done, and the number of all.
+pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Finished, Error> {
     let bad = |cause| Error::Input {
         file: request.scenario.clone(),
         cause,
@@ -104,12 +121,23 @@ pub fn run(request: &Request, progress: &(dyn Fn(usize) + Sync)) -> Result<Finis
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
     let pool = pool.map_err(|error| bad(format!("cannot start {workers} threads: {error}")))?;
-    let done: Vec<Done> = pool.install(|| {
-        let done = numbers.par_iter().with_max_len(1);
-        done.map(|&number| runner.place(number))
-            .inspect(|_| progress(numbers.len()))
-            .collect()
+    let count = AtomicUsize::new(0);
+    progress(0, numbers.len());
+    let done: Option<Vec<Done>> = pool.install(|| {
+        let places = numbers.par_iter().with_max_len(1).map(|&number| {
+            let done = Some(runner.place(number)).filter(|_| !interrupt::is_requested())?;
+            progress(count.fetch_add(1, Ordering::Relaxed) + 1, numbers.len());
+            Some(done)
+        });
+        places.collect()
     });
+    let done = done.ok_or_else(|| {
+        bad(format!(
+            "interrupted with {} of {} points done; the same command resumes from there",
+            count.into_inner(),
+            numbers.len()
+        ))
+    })?;
 
     let mut fingerprint = Digest::new();
     fingerprint.add(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
@@ -174,6 +202,9 @@ impl Runner<'_> {
         let was_resumed = saved.is_some();
         let points = saved.unwrap_or_else(|| {
             let points = measure::run(scenario, self.options);
+            if interrupt::is_requested() {
+                return points;
+            }
             let written = write_whole(&file, |file| file.write_all(&serde_json::to_vec(&points)?));
             if let Err(error) = written {
                 self.unsaved.call_once(|| {

@@ -79,14 +79,19 @@ impl<'a> RunPage<'a> {
     ) -> Self {
         let findings = report.findings.iter();
         let findings = findings.map(|found| (found.kernel.as_str(), &found.finding));
-        let mut pictures: Vec<_> = log.pictures.values().collect();
-        pictures.sort_by_key(|&&(draw, index, _)| (std::cmp::Reverse(draw), index));
+        let mut pictures: Vec<_> = log.pictures.iter().collect();
+        pictures.sort_by_key(|drawn| (std::cmp::Reverse(drawn.draw), drawn.index));
         let pictures = pictures.into_iter();
         Self {
             program: Some(&log.recording),
             findings: report.checked.then(|| findings.collect()),
             pictures: pictures
-                .map(|(draw, index, own)| (format!("Draw {draw}, target {index}"), own))
+                .map(|own| {
+                    (
+                        format!("Draw {}, target {}", own.draw, own.index),
+                        &own.picture,
+                    )
+                })
                 .collect(),
             stopped: report.stopped.clone(),
             ..Self::new(heading, machine, Kernel::of_log(log).collect())

@@ -7,6 +7,7 @@ use eusim_check::Contract;
 use eusim_core::bindless::Bindless;
 use eusim_core::dispatch::ComputeDispatch;
 use eusim_core::draw::{Draw, Shader};
+use eusim_core::state::Stage;
 use eusim_device::{EngineError, KernelFinder, LoadedKernel};
 use eusim_dispatch::{Callee, Roots};
 use eusim_units::Memory;
@@ -23,13 +24,15 @@ impl Simulator {
         state: &Bindless,
         find: KernelFinder,
     ) -> Result<Cycle, EngineError> {
-        let (turn, generation) = (self.turn(), self.gpus[0].machine().isa.generation);
+        let (turn, generation) = (
+            self.turn([(Stage::Cs, loaded)]),
+            self.gpus[0].machine().isa.generation,
+        );
         let kernels = boxcar::vec![self.walked(&turn, memory, loaded, &mut walker)?];
         // All bindless shaders have the same fields.
         let any = state.shader(generation, [0; 2]).into();
         let corruption = self.state.corruption(&any, generation);
         self.gpu(&turn)
-            .0
             .corrupt(corruption.filter(|_| turn.takes_state));
 
         let mut load = |memory: &mut Memory, shader: Shader| -> Result<_, EngineError> {
@@ -57,7 +60,7 @@ impl Simulator {
                 always_on: 0,
             };
             let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
-            let (record, onlooker) = self.plan.enlist(&mut log, &bound, start, contract);
+            let (record, onlooker) = self.plan.enlist(&mut log, &bound, start, contract)?;
             let (bound, _, onlooker) = &kernels[kernels.push((bound, record, onlooker))];
             Ok(Callee {
                 shader,

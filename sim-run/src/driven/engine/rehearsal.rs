@@ -27,7 +27,7 @@ pub(super) fn with_targets(
     let mut known = loaded.with_known_targets(&original);
     loop {
         let copy = &mut Memory::over(&original);
-        let result = gpu.dispatch(copy, &known.kernel, state, &(), &mut |_, _| {});
+        let result = gpu.dispatch(copy, &known.kernel, state, &());
         let Err(DispatchError::Fault { fault, .. }) = result else {
             break;
         };

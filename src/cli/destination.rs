@@ -1,0 +1,158 @@
+//! Checks, before any work starts, that each output can be written and would destroy nothing.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::results::has_extension;
+
+/// How much of an earlier file is read to tell its kind.
+const START: u64 = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Capture,
+    Page,
+    Plot,
+    Timeline,
+    Result,
+    Table,
+    Buffer,
+    /// What `--save` fills.
+    Folder,
+}
+
+/// A file that the user has asked for.
+pub struct Destination {
+    pub option: &'static str,
+    pub kind: Kind,
+    pub path: PathBuf,
+}
+
+impl Kind {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Capture => "a capture",
+            Self::Page => "a page",
+            Self::Plot => "a plot",
+            Self::Timeline => "a timeline",
+            Self::Result => "a result of eusim's",
+            Self::Table => "a table",
+            Self::Buffer => "a buffer",
+            Self::Folder => "a folder",
+        }
+    }
+
+    /// Whether a file that starts with these bytes may be an earlier output of this kind.
+    fn may_be(self, path: &Path, start: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(start);
+        let text = text.trim_start_matches('\u{feff}');
+        let text = String::from_iter(text.chars().filter(|letter| !letter.is_whitespace()));
+        let is_text = !start.contains(&0) && !text.starts_with("#!");
+        let is_named = |extension| is_text && has_extension(path, extension);
+        let is_other_json = text.starts_with(['{', '[']) && text.contains('"');
+        match self {
+            _ if text.is_empty() => true,
+            Self::Capture => eusim_device::is_capture(path) || is_named("eusim"),
+            Self::Page => is_named("html"),
+            Self::Plot => is_named("svg"),
+            Self::Table => is_named("csv"),
+            Self::Timeline if text.contains("\"traceEvents\":") => true,
+            Self::Result if text.starts_with("{\"format\":") => true,
+            Self::Timeline | Self::Result => is_named("json") && !is_other_json,
+            Self::Buffer => !start.starts_with(b"\x7fELF") && !eusim_device::is_capture(path),
+            Self::Folder => false,
+        }
+    }
+}
+
+/// A path's one spelling, whether or not the file exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    let whole = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let known = whole.ancestors().find_map(|ancestor| {
+        let rest = whole.strip_prefix(ancestor).ok()?;
+        Some(PathBuf::from_iter(
+            ancestor.canonicalize().ok()?.iter().chain(rest),
+        ))
+    });
+    known.unwrap_or(whole)
+}
+
+impl Destination {
+    pub fn of(option: &'static str, kind: Kind, path: Option<impl Into<PathBuf>>) -> Option<Self> {
+        let path = path?.into();
+        Some(Self { option, kind, path })
+    }
+
+    /// A pipe or a device is written to as it is, so nothing can be lost.
+    fn is_special(&self) -> bool {
+        self.path.exists() && !self.path.is_file() && !self.path.is_dir()
+    }
+
+    fn check_replaceable(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Self { option, kind, path } = self;
+        ensure!(
+            !inputs.contains(&resolved(path)),
+            "this is an input, which {option} would replace"
+        );
+        let (file, mut start) = (File::open(path)?, Vec::new());
+        let permissions = file.metadata()?.permissions();
+        file.take(START).read_to_end(&mut start)?;
+        ensure!(
+            kind.may_be(path, &start),
+            "this file is not {}, so {option} does not replace it; \
+             was the option's value left out? If not, remove the file first",
+            kind.noun()
+        );
+        ensure!(!permissions.readonly(), "this file is read-only");
+        Ok(())
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        let is_folder = self.kind == Kind::Folder;
+        let ends_in_slash = self.path.to_string_lossy().ends_with(path::is_separator);
+        ensure!(
+            is_folder || !(self.path.is_dir() || ends_in_slash),
+            "this is a folder"
+        );
+        let path = resolved(&self.path);
+        let mut folders = path.ancestors().skip(usize::from(!is_folder));
+        let folder = folders.find(|folder| folder.exists()).unwrap_or(&path);
+        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        tempfile::tempfile_in(folder).context("this cannot be written")?;
+        Ok(())
+    }
+}
+
+/// `inputs` lists what the command reads. It is called only if an output's file exists already.
+pub fn check(outputs: &[Destination], inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+    let inputs = match outputs.iter().any(|output| output.path.is_file()) {
+        true => Vec::from_iter(inputs().iter().map(|path| resolved(path))),
+        false => Vec::new(),
+    };
+    let mut taken: Vec<(PathBuf, &Destination)> = Vec::new();
+    for output in outputs {
+        if output.is_special() && output.kind != Kind::Folder {
+            continue;
+        }
+        let (name, path) = (output.path.display(), resolved(&output.path));
+        if output.path.is_file() {
+            let checked = output.check_replaceable(&inputs);
+            checked.with_context(|| name.to_string())?;
+        }
+        output.check_writable().with_context(|| name.to_string())?;
+        let clashes =
+            |(other, own): &&(PathBuf, &Destination)| *other == path && own.kind != output.kind;
+        if let Some((_, other)) = taken.iter().find(clashes) {
+            bail!(
+                "{name}: both {} and {} would write this",
+                other.option,
+                output.option
+            );
+        }
+        taken.push((path, output));
+    }
+    Ok(())
+}
