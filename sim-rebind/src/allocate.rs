@@ -11,6 +11,7 @@ use eusim_core::size::Grfs;
 use eusim_isa::Location;
 
 use crate::Refusal;
+use crate::candidates::Candidates;
 use crate::operand::INDIRECT_OFFSETS;
 use crate::place::{Claim, place};
 use crate::study::Study;
@@ -18,8 +19,6 @@ use crate::variables::{Point, Shape, VariableId, Variables, reading, writing};
 
 /// Before Xe3, the message that ends a thread comes from this many registers at the file's end.
 pub const END_OF_THREAD_WINDOW: usize = 16;
-/// How many times a loop is taken to run.
-const TRIPS: f64 = 8.0;
 
 /// What a claim is for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,8 +49,7 @@ struct Allocator<'a> {
     /// The variable that is r0 and is never written, and so can serve as the header.
     header: Option<VariableId>,
     spills_need_header: bool,
-    /// Those that may be spilled and are not, with their hulls, the cheapest first.
-    candidates: Vec<(VariableId, Range<Point>)>,
+    candidates: Candidates,
     is_spilled: Vec<bool>,
 }
 
@@ -66,20 +64,20 @@ pub fn allocate(
     let header = variables.all.iter().position(|variable| {
         variable.initial == [0] && variable.shape.registers.len() == 1 && !variable.is_written
     });
-    let mut allocator = Allocator {
+    let header = header
+        .filter(|_| generation < Generation::XeHpg)
+        .map(VariableId);
+    let allocator = Allocator {
         study,
         variables,
         deliveries,
         generation,
         budget: budget.0 as usize,
-        header: header
-            .filter(|_| generation < Generation::XeHpg)
-            .map(VariableId),
+        header,
         spills_need_header: generation < Generation::XeHpg || study.spare_descriptor().is_none(),
-        candidates: Vec::new(),
+        candidates: Candidates::new(study, variables, header),
         is_spilled: vec![false; variables.all.len()],
     };
-    allocator.rank_candidates();
     allocator.run().map_err(|at_least| Refusal::OverBudget {
         budget,
         at_least: Grfs(at_least as u32),
@@ -87,40 +85,13 @@ pub fn allocate(
 }
 
 impl Allocator<'_> {
-    /// A variable is cheap to spill if it takes much room for each time that it is used.
-    fn rank_candidates(&mut self) {
-        let mut ends = BTreeMap::new();
-        for (from, to) in self.study.jumps().filter(|(from, to)| to <= from) {
-            ends.insert(to, from);
-        }
-        let mut runs = vec![1.0; self.study.operands.len()];
-        for (head, end) in ends {
-            runs[head..=end].iter_mut().for_each(|runs| *runs *= TRIPS);
-        }
-        let all = (0..).map(VariableId).zip(&self.variables.all);
-        let mut ranked: Vec<_> = all
-            .filter(|(id, variable)| !variable.is_link && Some(*id) != self.header)
-            .map(|(id, variable)| {
-                let uses: f64 = variable.uses.iter().map(|&at| runs[at]).sum();
-                let messages = uses + variable.initial.len() as f64;
-                (
-                    messages / variable.shape.area() as f64,
-                    id,
-                    variable.shape.hull(),
-                )
-            })
-            .collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        self.candidates = ranked.into_iter().map(|(_, id, hull)| (id, hull)).collect();
-    }
-
     /// Fails with a budget below which it would fail too.
     fn run(mut self) -> Result<Allocation, usize> {
-        for (id, _) in self.candidates.clone() {
+        for id in self.candidates.all() {
             self.is_spilled[id.0] = self.whole(id).window.is_empty();
         }
         loop {
-            let (owners, claims): (Vec<_>, Vec<_>) = self.claims().into_iter().unzip();
+            let (owners, claims) = self.claims();
             if self.relieve_pressure(&claims)? {
                 continue;
             }
@@ -137,8 +108,7 @@ impl Allocator<'_> {
             let in_the_way = |&index: &usize| {
                 let points = claims[index].shape.hull();
                 self.cheapest(points.clone(), |id| {
-                    let shape = &self.variables.all[id.0].shape;
-                    shape.within(shape.registers.clone(), points.clone()).area() > 0
+                    self.variables.all[id.0].shape.area_within(points.clone()) > 0
                 })
             };
             let victims: Vec<_> = left.iter().filter_map(in_the_way).collect();
@@ -154,16 +124,13 @@ impl Allocator<'_> {
         points: Range<Point>,
         helps: impl Fn(VariableId) -> bool,
     ) -> Option<VariableId> {
-        let near = (self.candidates.iter())
-            .filter(|(_, hull)| hull.start < points.end && points.start < hull.end);
-        near.map(|&(id, _)| id)
-            .find(|&id| !self.is_spilled[id.0] && helps(id))
+        (self.candidates).cheapest(points, |id| !self.is_spilled[id.0] && helps(id))
     }
 
     /// Spills until no point has more live registers than the budget. Says whether it spilled any.
     fn relieve_pressure(&mut self, claims: &[Claim]) -> Result<bool, usize> {
         let mut pressure = vec![0; 2 * self.study.operands.len()];
-        let count = |pressure: &mut [isize], shape: &Shape, sign| {
+        let count = |pressure: &mut [i32], shape: &Shape, sign| {
             for (_, life) in &shape.lives {
                 let points = &mut pressure[life.start as usize..life.end as usize];
                 points.iter_mut().for_each(|live| *live += sign);
@@ -174,14 +141,8 @@ impl Allocator<'_> {
             .for_each(|claim| count(&mut pressure, &claim.shape, 1));
         let mut has_spilled = false;
         for point in 0..pressure.len() as Point {
-            while pressure[point as usize] > self.budget as isize {
-                let there = |shape: &Shape| {
-                    shape
-                        .lives
-                        .iter()
-                        .filter(|(_, life)| life.contains(&point))
-                        .count()
-                };
+            while pressure[point as usize] > self.budget as i32 {
+                let there = |shape: &Shape| shape.area_within(point..point + 1);
                 let frees = |id: VariableId| {
                     let temporaries = self.temporaries(id, point as usize / 2);
                     let kept: usize = temporaries
@@ -207,8 +168,8 @@ impl Allocator<'_> {
         Ok(has_spilled)
     }
 
-    fn claims(&self) -> Vec<(Owner, Claim)> {
-        let mut claims = Vec::new();
+    fn claims(&self) -> (Vec<Owner>, Vec<Claim>) {
+        let mut claims = (Vec::new(), Vec::new());
         let needs_header = self.spills_need_header && self.is_spilled.contains(&true);
         for (id, variable) in (0..).map(VariableId).zip(&self.variables.all) {
             if self.is_spilled[id.0] {
@@ -219,7 +180,7 @@ impl Allocator<'_> {
                         .flat_map(|&at| self.temporaries(id, at)),
                 );
             } else if !(needs_header && self.header == Some(id)) {
-                claims.push((Owner::Variable(id), self.whole(id)));
+                claims.extend([(Owner::Variable(id), self.whole(id))]);
             }
         }
         if needs_header {
@@ -230,7 +191,7 @@ impl Allocator<'_> {
             } else {
                 self.budget
             };
-            claims.push((owner, self.single(always, 0..end)));
+            claims.extend([(owner, self.single(always, 0..end))]);
         }
         claims
     }

@@ -7,8 +7,9 @@ use crate::Refusal;
 
 pub struct Editor<'a> {
     old: &'a Program,
-    /// Each with the place of the old instruction that it is.
-    new: Vec<(Instruction, Option<usize>)>,
+    new: Vec<(Bytes, Instruction)>,
+    /// For each new instruction, the place of the old one that it is.
+    origins: Vec<Option<usize>>,
     /// Where a jump to each old instruction now lands.
     landings: Vec<usize>,
 }
@@ -29,7 +30,8 @@ impl<'a> Editor<'a> {
     pub fn new(old: &'a Program) -> Self {
         Self {
             old,
-            new: Vec::new(),
+            new: Vec::with_capacity(old.instructions.len()),
+            origins: Vec::with_capacity(old.instructions.len()),
             landings: Vec::new(),
         }
     }
@@ -40,26 +42,26 @@ impl<'a> Editor<'a> {
     }
 
     pub fn insert(&mut self, code: impl IntoIterator<Item = Instruction>) {
-        self.new.extend(code.into_iter().map(|each| (each, None)));
+        code.into_iter().for_each(|each| self.push(each, None));
     }
 
     pub fn keep(&mut self, at: usize, instruction: Instruction) {
-        self.new.push((instruction, Some(at)));
+        self.push(instruction, Some(at));
     }
 
-    pub fn finish(self) -> Result<Edited, Refusal> {
-        let mut end = 0;
-        let mut offset_of = |instruction: &Instruction| {
-            end += instruction.size();
-            end - instruction.size()
-        };
-        let offsets: Vec<_> = self.new.iter().map(|(each, _)| offset_of(each)).collect();
-        let mut instructions = Vec::with_capacity(offsets.len());
-        for (&(mut instruction, origin), &offset) in self.new.iter().zip(&offsets) {
+    fn push(&mut self, instruction: Instruction, origin: Option<usize>) {
+        let end = self.new.last().map_or(0, |(at, last)| at.0 + last.size());
+        self.new.push((Bytes(end), instruction));
+        self.origins.push(origin);
+    }
+
+    pub fn finish(mut self) -> Result<Edited, Refusal> {
+        for (index, &origin) in self.origins.iter().enumerate() {
+            let (offset, instruction) = self.new[index];
             if let (Some(Jump { jip, uip }), Some(at)) = (instruction.jump, origin) {
                 let moved = |distance| {
                     let landing = self.landings.get(jump_target(self.old, at, distance)?)?;
-                    Some(*offsets.get(*landing)? as i32 - offset as i32)
+                    Some(self.new.get(*landing)?.0.0 as i32 - offset.0 as i32)
                 };
                 let relinked = |distance| {
                     moved(distance).ok_or(Refusal::Instruction {
@@ -67,19 +69,18 @@ impl<'a> Editor<'a> {
                         what: "jumps to no instruction",
                     })
                 };
-                instruction.jump = Some(Jump {
+                self.new[index].1.jump = Some(Jump {
                     jip: relinked(jip)?,
                     uip: uip.map(relinked).transpose()?,
                 });
             }
-            instructions.push((Bytes(offset), instruction));
         }
         Ok(Edited {
             program: Program {
                 isa: self.old.isa,
-                instructions,
+                instructions: self.new,
             },
-            origins: self.new.into_iter().map(|(_, origin)| origin).collect(),
+            origins: self.origins,
         })
     }
 }

@@ -5,6 +5,7 @@
 //! new code; [`scoreboard`] annotates it; and [`verify`] proves it against the old.
 
 mod allocate;
+mod candidates;
 mod choices;
 mod code;
 mod driver;
@@ -106,6 +107,7 @@ pub fn rebind(
     };
     let loads = pulls.count();
     let pulling = pulls.insert(&study)?.program;
+    drop(study);
     let study = Study::new(&pulling, &entry)?;
     let liveness = study.liveness();
     let binder = Binder {

@@ -1,7 +1,6 @@
 //! Fits shapes into a register file.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::variables::{Point, Shape};
@@ -27,24 +26,42 @@ enum Strategy {
     Homeless,
 }
 
-/// For each register, the start and the end of each time that it is taken.
-struct File(Vec<BTreeMap<Point, Point>>);
+/// A bit for each register at each point, set where the register is taken.
+struct File {
+    registers: usize,
+    /// For each 64 points in turn, a word for each register.
+    taken: Vec<u64>,
+}
+
+/// The bits of `life` in each 64 points that it reaches, with the number of those 64.
+fn words(life: &Range<Point>) -> impl Iterator<Item = (usize, u64)> {
+    (life.start / 64..life.end.div_ceil(64)).map(|word| {
+        let below = life.start.saturating_sub(64 * word);
+        let above = (64 * word + 64).saturating_sub(life.end);
+        (word as usize, u64::MAX << below & u64::MAX >> above)
+    })
+}
 
 impl File {
+    fn new(registers: usize, claims: &[Claim]) -> Self {
+        let end = claims.iter().map(|claim| claim.shape.hull().end).max();
+        let taken = vec![0; registers * end.unwrap_or(0).div_ceil(64) as usize];
+        Self { registers, taken }
+    }
+
     fn fits(&self, claim: &Claim, base: usize) -> bool {
         let Shape { registers, lives } = &claim.shape;
         claim.window.contains(&base)
             && lives.iter().all(|(register, life)| {
-                let mut earlier = self.0[base + register - registers.start].range(..life.end);
-                earlier
-                    .next_back()
-                    .is_none_or(|(_, &end)| end <= life.start)
+                let own = base + register - registers.start;
+                words(life).all(|(word, bits)| self.taken[word * self.registers + own] & bits == 0)
             })
     }
 
     fn take(&mut self, shape: &Shape, base: usize) -> usize {
         for (register, life) in &shape.lives {
-            self.0[base + register - shape.registers.start].insert(life.start, life.end);
+            let own = base + register - shape.registers.start;
+            words(life).for_each(|(word, bits)| self.taken[word * self.registers + own] |= bits);
         }
         base
     }
@@ -61,7 +78,7 @@ fn attempt(claims: &[Claim], budget: usize, strategy: Strategy) -> Vec<Option<us
             _ => (choice, Reverse((shape.registers.len(), shape.area())), 0),
         }
     });
-    let mut file = File(vec![BTreeMap::new(); budget]);
+    let mut file = File::new(budget, claims);
     let mut bases = vec![None; claims.len()];
     let wishes: [fn(&Claim, Strategy) -> Option<usize>; 3] = [
         |claim, _| (claim.window.len() == 1).then_some(claim.window.start),

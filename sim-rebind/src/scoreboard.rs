@@ -51,13 +51,83 @@ fn meet(a: RegisterSet, b: RegisterSet) -> bool {
     !(a & b).is_empty()
 }
 
-#[derive(Clone, PartialEq)]
 struct State {
     /// For each pipe, the latest first.
     recent: [Vec<Flight>; PIPES.len()],
     holders: [Flight; TOKENS],
     /// What only masked instructions have waited for.
     half_awaited: [Flight; TOKENS],
+}
+
+/// A [`State`] as the sorted list of what it holds. Every block has one for its start, and a list
+/// is a small fraction of the size of the sets.
+#[derive(Clone, Default)]
+struct PackedState(Box<[Fact]>);
+
+/// One bit of the `flight`th of a state's flights.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Fact {
+    flight: u8,
+    kind: FactKind,
+    register: u16,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum FactKind {
+    Reads,
+    Writes,
+    NoMask,
+}
+
+impl PackedState {
+    fn new(state: &mut State) -> Self {
+        let mut facts = Vec::new();
+        for (flight, own) in (0..).zip(state.flights()) {
+            let mut add = |kind, register: usize| {
+                facts.push(Fact {
+                    flight,
+                    kind,
+                    register: register as u16,
+                })
+            };
+            for (kind, set) in [(FactKind::Reads, own.reads), (FactKind::Writes, own.writes)] {
+                if !set.is_empty() {
+                    set.iter().for_each(|register| add(kind, register));
+                }
+            }
+            if own.no_mask {
+                add(FactKind::NoMask, 0);
+            }
+        }
+        Self(facts.as_slice().into())
+    }
+
+    fn unpack(&self) -> State {
+        let mut state = State::new();
+        let mut flights: Vec<_> = state.flights().collect();
+        for fact in &self.0 {
+            let flight = &mut flights[usize::from(fact.flight)];
+            match fact.kind {
+                FactKind::Reads => flight.reads.insert(fact.register.into()),
+                FactKind::Writes => flight.writes.insert(fact.register.into()),
+                FactKind::NoMask => flight.no_mask = true,
+            }
+        }
+        state
+    }
+
+    /// Says whether the state grew.
+    fn join(&mut self, other: &Self) -> bool {
+        let mut facts = [&*self.0, &*other.0].concat();
+        // A stable sort merges two sorted runs in one pass.
+        facts.sort();
+        facts.dedup();
+        let grew = facts.len() > self.0.len();
+        if grew {
+            self.0 = facts.as_slice().into();
+        }
+        grew
+    }
 }
 
 /// What an instruction must wait for, each with whether it ignores the mask.
@@ -268,31 +338,33 @@ pub fn annotate(study: &Study) -> Result<Edited, Refusal> {
             (is_unordered && !ends).then(|| turns.next()).flatten()
         })
         .collect();
-    let run = |block: usize, state: &mut State, editor: &mut Editor| {
-        for at in study.blocks[block].instructions.clone() {
-            let mut instruction = study.instruction(at);
-            editor.reach(at);
-            editor.insert(state.issue(isa, &mut instruction, flights(study, at), sbids[at]));
-            editor.keep(at, instruction);
-        }
+    let issue = |state: &mut State, at: usize| {
+        let mut instruction = study.instruction(at);
+        let syncs = state.issue(isa, &mut instruction, flights(study, at), sbids[at]);
+        (syncs, instruction)
     };
-    let mut starts = vec![State::new(); study.blocks.len()];
+    let mut starts = vec![PackedState::default(); study.blocks.len()];
     let mut work: BTreeSet<_> = (0..starts.len()).collect();
     while let Some(block) = work.pop_first() {
-        let mut state = starts[block].clone();
-        run(block, &mut state, &mut Editor::new(study.program));
-        for to in study.successors(block) {
-            let mut joined = starts[to].clone();
-            (joined.flights().zip(state.flights())).for_each(|(joined, own)| joined.join(own));
-            if joined != starts[to] {
-                starts[to] = joined;
-                work.insert(to);
-            }
+        if study.blocks[block].successors.is_empty() {
+            continue;
         }
+        let mut state = starts[block].unpack();
+        for at in study.blocks[block].instructions.clone() {
+            issue(&mut state, at);
+        }
+        let end = PackedState::new(&mut state);
+        work.extend(study.successors(block).filter(|&to| starts[to].join(&end)));
     }
     let mut editor = Editor::new(study.program);
-    for (block, mut state) in starts.into_iter().enumerate() {
-        run(block, &mut state, &mut editor);
+    for (block, start) in study.blocks.iter().zip(starts) {
+        let mut state = start.unpack();
+        for at in block.instructions.clone() {
+            let (syncs, instruction) = issue(&mut state, at);
+            editor.reach(at);
+            editor.insert(syncs);
+            editor.keep(at, instruction);
+        }
     }
     editor.finish()
 }

@@ -13,7 +13,7 @@ pub struct Study<'a> {
     /// Those that can run. The first is the entry.
     pub blocks: Vec<BasicBlock>,
     /// For each instruction. One that cannot run has none.
-    pub operands: Vec<Vec<Operand>>,
+    pub operands: Vec<Box<[Operand]>>,
 }
 
 pub struct Liveness {
@@ -28,9 +28,9 @@ impl<'a> Study<'a> {
         if blocks.first().map(|block| block.instructions.start) != Some(entry.start.get()) {
             return Err(Refusal::Limit("it jumps to code before its entry"));
         }
-        let mut all = vec![Vec::new(); program.instructions.len()];
+        let mut all = vec![Box::default(); program.instructions.len()];
         for at in blocks.iter().flat_map(|block| block.instructions.clone()) {
-            all[at] = operands(program, &anatomy, at)?;
+            all[at] = operands(program, &anatomy, at)?.as_slice().into();
         }
         Ok(Self {
             program,

@@ -4,7 +4,7 @@ use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::Program;
-use eusim_isa::analysis::{Analysis, Entry};
+use eusim_isa::analysis::{Entry, Pressure};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,7 +51,7 @@ impl Costs {
         entry: &Entry,
         layout: &Layout,
     ) -> Self {
-        let pressure = Analysis::new(program, entry).pressure;
+        let pressure = Pressure::of(program, entry);
         let unread =
             (layout.fields.iter()).filter(|field| pressure.last_use(field.bytes.clone()).is_none());
         Self {

@@ -32,7 +32,8 @@ pub struct VariableId(pub usize);
 pub struct Shape {
     /// Where the compiler had it.
     pub registers: Range<usize>,
-    /// Each is one of those registers, and a time for which it is taken.
+    /// Each is one of those registers, and a time for which it is taken. In a variable they are
+    /// sorted, by register and then by time.
     pub lives: Vec<(usize, Range<Point>)>,
 }
 
@@ -54,7 +55,7 @@ pub struct Variables {
     pub of_operands: Vec<Vec<VariableId>>,
 }
 
-/// A stretch of one register's life within one block.
+/// A stretch of one register's life, through blocks that fall into one another.
 struct Segment {
     register: usize,
     life: Range<Point>,
@@ -67,6 +68,8 @@ struct Forest {
     segments: Vec<Segment>,
     /// The segment that each register is in now.
     open: Vec<Option<usize>>,
+    /// Each register's segments, in program order.
+    of_register: Vec<Vec<usize>>,
 }
 
 impl Forest {
@@ -88,9 +91,11 @@ impl Forest {
     fn at(&mut self, register: usize, point: Point) -> usize {
         if self.open.len() <= register {
             self.open.resize(register + 1, None);
+            self.of_register.resize(register + 1, Vec::new());
         }
         *self.open[register].get_or_insert_with(|| {
             let parent = self.segments.len();
+            self.of_register[register].push(parent);
             self.segments.push(Segment {
                 register,
                 life: point..point,
@@ -98,6 +103,14 @@ impl Forest {
             });
             parent
         })
+    }
+
+    /// The closed segment that `register` is in at `point`.
+    fn find(&self, register: usize, point: Point) -> Option<usize> {
+        let segments = self.of_register.get(register)?;
+        let life = |segment: usize| &self.segments[segment].life;
+        let later = segments.partition_point(|&segment| life(segment).start <= point);
+        (segments[..later].last().copied()).filter(|&segment| point < life(segment).end)
     }
 
     fn close(&mut self, registers: RegisterSet, end: Point) {
@@ -169,23 +182,27 @@ impl Variables {
     pub fn new(study: &Study, live: &[Live]) -> Self {
         let mut forest = Forest::default();
         let mut of_operands = vec![Vec::new(); live.len()];
-        // For each block, the segments at its start and at its end, by register.
-        let mut edges = Vec::new();
+        let mut initial = None;
         for block in &study.blocks {
-            let (first, last) = (block.instructions.start, block.instructions.end - 1);
+            let (first, end) = (block.instructions.start, block.instructions.end);
             let starts: Vec<_> = (live[first].before.iter())
                 .map(|register| (register, forest.at(register, reading(first))))
                 .collect();
+            initial.get_or_insert(starts);
             for at in block.instructions.clone() {
                 of_operands[at] =
                     forest.step(at, &study.instruction(at), &study.operands[at], live[at]);
             }
-            edges.push((starts, forest.open.clone()));
-            forest.close(live[last].after, writing(last) + 1);
+            let carried = match block.successors.contains(&end) {
+                true => live[end].before,
+                false => RegisterSet::default(),
+            };
+            forest.close(live[end - 1].after - carried, reading(end));
         }
-        for (from, (_, ends)) in edges.iter().enumerate() {
-            for &(register, start) in study.successors(from).flat_map(|to| &edges[to].0) {
-                if let Some(&Some(end)) = ends.get(register) {
+        for (from, to) in study.jumps() {
+            for register in (live[from].after & live[to].before).iter() {
+                let ends = [writing(from), reading(to)].map(|point| forest.find(register, point));
+                if let [Some(end), Some(start)] = ends {
                     forest.unite(start, end);
                 }
             }
@@ -202,11 +219,11 @@ impl Variables {
         }
         all.iter_mut()
             .for_each(|variable| variable.shape.join_neighbours());
-        for &(register, segment) in &edges[0].0 {
+        for (register, segment) in initial.unwrap_or_default() {
             all[ids[segment].0].initial.push(register);
         }
-        let of_operands: Vec<Vec<_>> = (of_operands.iter())
-            .map(|segments| segments.iter().map(|&segment| ids[segment]).collect())
+        let of_operands: Vec<Vec<_>> = (of_operands.into_iter())
+            .map(|segments| segments.into_iter().map(|segment| ids[segment]).collect())
             .collect();
         for (at, ids) in of_operands.iter().enumerate() {
             for (id, operand) in ids.iter().zip(&study.operands[at]) {
@@ -256,13 +273,25 @@ impl Shape {
 
     /// Its part in these registers and these points.
     pub fn within(&self, registers: Range<usize>, points: Range<Point>) -> Self {
-        let clipped = |(register, life): &(usize, Range<Point>)| {
-            let life = life.start.max(points.start)..life.end.min(points.end);
-            (registers.contains(register) && !life.is_empty()).then_some((*register, life))
-        };
-        Self {
-            lives: self.lives.iter().filter_map(clipped).collect(),
-            registers,
+        let mut lives = Vec::new();
+        for register in registers.clone() {
+            let is_earlier =
+                |(own, life): &(usize, Range<Point>)| (*own, life.end) <= (register, points.start);
+            let later = self.lives[self.lives.partition_point(is_earlier)..].iter();
+            let overlapping =
+                later.take_while(|(own, life)| *own == register && life.start < points.end);
+            lives.extend(overlapping.map(|(_, life)| {
+                (
+                    register,
+                    life.start.max(points.start)..life.end.min(points.end),
+                )
+            }));
         }
+        Self { registers, lives }
+    }
+
+    /// How much of its area lies within `points`.
+    pub fn area_within(&self, points: Range<Point>) -> usize {
+        self.within(self.registers.clone(), points).area()
     }
 }

@@ -5,6 +5,8 @@
 //! of scratch space. Each old instruction must find every live operand in the place that it now
 //! names. Where paths meet, only the places that they agree on remain.
 
+mod places;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -15,6 +17,7 @@ use eusim_isa::analysis::{Live, RegisterSet};
 use eusim_isa::message::{Access, Message, Operation, Purpose, Shape, Space};
 use eusim_isa::{Instruction, Location, Opcode, Options, Swsb};
 
+use self::places::{Place, Places, Value};
 use crate::Refusal;
 use crate::allocate::END_OF_THREAD_WINDOW;
 use crate::code::Coder;
@@ -23,54 +26,13 @@ use crate::emit::is_remade;
 use crate::operand::Operand;
 use crate::study::Study;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
-    Register(usize),
-    /// In registers, from the start of the thread's scratch space.
-    Slot(usize),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Value {
-    /// What this register holds in the old code.
-    Old(usize),
-    /// r0 as it was dispatched.
-    Header,
-}
-
-/// A value that is absent is dead, so any place will do for it.
-#[derive(Clone, PartialEq)]
-struct Places(BTreeMap<Value, Vec<Place>>);
-
 impl Places {
-    fn overwrite(&mut self, to: Place, from: Option<Place>) {
-        for places in self.0.values_mut() {
-            let is_copied = from.is_some_and(|from| places.contains(&from));
-            places.retain(|&place| place != to);
-            places.extend(is_copied.then_some(to));
-        }
-    }
-
     fn expect(&self, value: Value, register: usize) -> Result<(), String> {
-        let places = self.0.get(&value);
-        match (
-            places.is_none_or(|places| places.contains(&Place::Register(register))),
-            value,
-        ) {
+        match (self.holds(register, value), value) {
             (true, _) => Ok(()),
             (_, Value::Old(old)) => Err(format!("g{register} may not hold what g{old} did")),
             (_, Value::Header) => Err(format!("g{register} may not hold r0")),
         }
-    }
-
-    /// Says whether anything changed.
-    fn meet(&mut self, other: &Self) -> bool {
-        let before = self.clone();
-        for (&value, theirs) in &other.0 {
-            let own = self.0.entry(value).or_insert_with(|| theirs.clone());
-            own.retain(|place| theirs.contains(place));
-        }
-        *self != before
     }
 }
 
@@ -100,11 +62,9 @@ impl Claimed<'_> {
         if !needed.eq(self.origins.iter().flatten().copied()) {
             return Err(failure(0, "the instructions are not the old ones".into()));
         }
-        let delivered = (self.deliveries.iter())
-            .map(|(&old, &new)| (Value::Old(old), vec![Place::Register(new)]));
-        let header = (Value::Header, vec![Place::Register(0)]);
+        let delivered = self.deliveries.iter().map(|(&old, &new)| (old, new));
         let mut starts = vec![None; self.new.blocks.len()];
-        starts[0] = Some(Places(delivered.chain([header]).collect()));
+        starts[0] = Some(Places::at_dispatch(delivered));
         let mut work = BTreeSet::from([0]);
         while let Some(block) = work.pop_first() {
             let mut places = starts[block]
@@ -118,12 +78,9 @@ impl Claimed<'_> {
                 .map_err(|cause| failure(at, cause))?;
             }
             for to in self.new.successors(block) {
-                let is_new = starts[to].is_none();
-                if starts[to]
-                    .get_or_insert_with(|| places.clone())
-                    .meet(&places)
-                    || is_new
-                {
+                let start = &mut starts[to];
+                if start.as_mut().is_none_or(|start| start.meet(&places)) {
+                    start.get_or_insert_with(|| places.clone());
                     work.insert(to);
                 }
             }
@@ -230,7 +187,7 @@ impl Claimed<'_> {
                 .clone()
                 .filter(|&old| needed.contains(old))
             {
-                places.expect(Value::Old(old), moved(old))?;
+                places.expect(Value::Old(old as u16), moved(old))?;
                 read.insert(moved(old));
             }
             if !operand.is_written() {
@@ -243,15 +200,12 @@ impl Claimed<'_> {
             if is_wide && sources.iter().any(is_hit) {
                 return Err("a wide result lands on a source".into());
             }
-            registers.for_each(|register| places.overwrite(Place::Register(register), None));
+            registers.for_each(|register| places.overwrite(Place::register(register), None));
             for old in operand.registers.clone() {
-                places
-                    .0
-                    .insert(Value::Old(old), vec![Place::Register(moved(old))]);
+                places.define(old, moved(old));
             }
         }
-        (places.0)
-            .retain(|value, _| !matches!(*value, Value::Old(old) if !live.after.contains(old)));
+        places.keep_only(live.after);
         Ok(())
     }
 
@@ -275,7 +229,7 @@ impl Claimed<'_> {
                 let first = self.slot(at, &access, data.registers.len());
                 let slots =
                     (first.ok_or("a message goes to no slot of its own")?..).map(Place::Slot);
-                for (slot, register) in slots.zip(data.registers.clone().map(Place::Register)) {
+                for (slot, register) in slots.zip(data.registers.clone().map(Place::register)) {
                     match access.operation {
                         Operation::Load => places.overwrite(register, Some(slot)),
                         _ => places.overwrite(slot, Some(register)),
@@ -287,7 +241,7 @@ impl Claimed<'_> {
                 if plain
                     == Coder(self.generation()).copy(to.registers.start, from.registers.start) =>
             {
-                let [from, to] = [from, to].map(|operand| Place::Register(operand.registers.start));
+                let [from, to] = [from, to].map(|operand| Place::register(operand.registers.start));
                 places.overwrite(to, Some(from));
             }
             (None, operands) => {
@@ -301,14 +255,14 @@ impl Claimed<'_> {
                 }
                 let written = operands.iter().filter(|operand| operand.is_written());
                 (written.flat_map(|operand| operand.registers.clone()))
-                    .for_each(|register| places.overwrite(Place::Register(register), None));
+                    .for_each(|register| places.overwrite(Place::register(register), None));
             }
         }
         Ok(())
     }
 
     /// The first slot of a message that moves so many whole registers, whatever the mask is.
-    fn slot(&self, at: usize, access: &Access, registers: usize) -> Option<usize> {
+    fn slot(&self, at: usize, access: &Access, registers: usize) -> Option<u16> {
         let size = self.generation().grf_size().0;
         let mut pieces = self.new.anatomy.pieces(at);
         let address = match pieces.find(|piece| piece.role == Role::Payload(Purpose::Address)) {
@@ -321,7 +275,8 @@ impl Claimed<'_> {
             && instruction.no_mask
             && instruction.predicate.is_none();
         let is_own = self.scratch.start.0 <= address && address + length <= self.scratch.end.0;
-        (is_whole && is_own && address % size == 0).then_some((address / size) as usize)
+        let fits = address / size + (registers as u32) < u16::MAX.into();
+        (is_whole && is_own && fits && address % size == 0).then_some((address / size) as u16)
     }
 }
 

@@ -49,19 +49,25 @@ impl<'a> Anatomy<'a> {
                 .then_some(blocks[to].instructions.start)
         };
         reachable
-            .map(|block| BasicBlock {
-                instructions: block.instructions.clone(),
-                successors: block.exits.all().filter_map(first).collect(),
+            .map(|block| {
+                let mut successors: Vec<_> = block.exits.all().filter_map(first).collect();
+                successors.sort_unstable();
+                successors.dedup();
+                BasicBlock {
+                    instructions: block.instructions.clone(),
+                    successors,
+                }
             })
             .collect()
     }
 
-    pub fn pieces(&self, at: usize) -> impl Iterator<Item = &Piece> + Clone {
-        self.sites.reads(at).iter().chain(self.sites.writes(at))
+    /// The bytes that instruction `at` reads and writes, in pieces that name no lane.
+    pub fn pieces(&self, at: usize) -> impl Iterator<Item = Piece> + Clone {
+        self.sites.merged_pieces(at)
     }
 
     pub fn sent(&self, at: usize) -> Option<Sent> {
-        self.sites.sites[at].sent
+        self.sites.sent(at)
     }
 
     /// What up to four bytes of storage hold before instruction `at`, if that is always the same.

@@ -64,9 +64,23 @@ impl Piece {
         }
     }
 
-    pub(super) fn cut_at(&mut self, end: usize) {
-        self.end = self.end.min(end as u16);
-        self.start = self.start.min(self.end);
+    /// The piece of the lane that is `lanes` further on, where lanes are `stride` bytes apart.
+    pub(super) fn stepped(self, lanes: u8, stride: u16) -> Self {
+        let by = stride.wrapping_mul(lanes.into());
+        Self {
+            lane: self.lane.map(|lane| lane.wrapping_add(lanes)),
+            start: self.start.wrapping_add(by),
+            end: self.end.wrapping_add(by),
+            ..self
+        }
+    }
+
+    pub(super) fn cut_at(self, end: usize) -> Self {
+        Self {
+            start: self.start.min(end as u16),
+            end: self.end.min(end as u16),
+            ..self
+        }
     }
 }
 

@@ -8,7 +8,8 @@
 //! A byte is live if it is wanted here, or by a channel that waits elsewhere, and if anything can
 //! have put a value in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use eusim_core::size::Bytes;
 
@@ -16,11 +17,10 @@ use super::flow::{Block, Flow};
 use super::footprint::{Piece, Role, is_predicated, writes_accumulator, writes_flag};
 use super::sites::Sites;
 use super::storage::{self, ACCUMULATORS, GRF};
+use super::want_table::{Want, WantTable};
 use super::{ByteSet, Entry};
 use crate::message::{Access, Message, Shape, Space};
 
-/// Who wants a byte. Wants are merged with a bitwise or.
-type Want = u8;
 const THREAD: Want = 0x80;
 const ANY_CHANNEL: Want = 0x7f;
 
@@ -38,8 +38,11 @@ const CHANNEL: [Want; 32] = {
     codes
 };
 
+/// A return has an exit for every call in the program, too many to visit at each change.
+const FEW_EXITS: usize = 8;
+
 /// What is known going forwards.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Contents {
     /// Bytes that were delivered or may have been written.
     filled: ByteSet,
@@ -50,9 +53,11 @@ struct Contents {
 pub(super) struct Liveness<'a> {
     flow: &'a Flow,
     pub sites: &'a Sites<'a>,
-    /// At the start of each block, for each byte of storage.
-    wants: Vec<Vec<Want>>,
-    contents: Vec<Contents>,
+    wants: WantTable,
+    /// The wants at the end of each block that has more than [`FEW_EXITS`], gathered as they grow.
+    gathered: BTreeMap<usize, Vec<Want>>,
+    /// At the start of each block. Most blocks change nothing, and share their predecessor's.
+    contents: Vec<Rc<Contents>>,
     loaded: ByteSet,
     /// The first instruction after the prologue, which may be empty.
     body_start: usize,
@@ -60,9 +65,13 @@ pub(super) struct Liveness<'a> {
 
 /// A bit for each of 64 bytes that any of `whom` wants.
 fn wanted_word(wants: &[Want], word: usize, whom: Want) -> u64 {
-    let bytes = wants[GRF.start + word * 64..][..64].iter().enumerate();
-    bytes.fold(0, |bits, (at, want)| {
-        bits | u64::from(want & whom != 0) << at
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let eights = wants[GRF.start + word * 64..][..64].as_chunks().0.iter();
+    eights.rfold(0, |bits, &eight| {
+        let eight = u64::from_le_bytes(eight) & (ONES * u64::from(whom));
+        let nonzero = (((eight & (ONES * 0x7f)) + ONES * 0x7f) | eight) >> 7 & ONES;
+        // The product gathers the low bit of each byte in its top byte.
+        bits << 8 | nonzero.wrapping_mul(0x0102_0408_1020_4080) >> 56
     })
 }
 
@@ -70,13 +79,6 @@ fn wanted(wants: &[Want], whom: Want) -> ByteSet {
     let words = 0..(wants.len() - GRF.start) / 64;
     ByteSet {
         words: words.map(|word| wanted_word(wants, word, whom)).collect(),
-    }
-}
-
-/// Adds the wants of `whom` in `from`.
-fn merge(into: &mut [Want], from: &[Want], whom: Want) {
-    for (into, from) in into.iter_mut().zip(from) {
-        *into |= from & whom;
     }
 }
 
@@ -89,8 +91,9 @@ impl<'a> Liveness<'a> {
         let mut this = Self {
             flow,
             sites,
-            wants: vec![vec![0; GRF.start + sites.extent]; flow.blocks.len()],
-            contents: vec![nothing; flow.blocks.len()],
+            wants: WantTable::new(flow.blocks.len(), GRF.start + sites.extent),
+            gathered: BTreeMap::new(),
+            contents: std::iter::repeat_n(Rc::new(nothing), flow.blocks.len()).collect(),
             loaded: ByteSet::of(sites.extent, &entry.loaded),
             body_start: entry.start.get(),
         };
@@ -108,10 +111,10 @@ impl<'a> Liveness<'a> {
         let mut missing = self.loaded.clone();
         for at in first.instructions.clone() {
             let before = missing.clone();
-            for piece in self.sites.writes(at) {
+            for piece in self.sites.merged_writes(at) {
                 missing.remove(storage::in_grf(piece.bytes()));
             }
-            let message = self.sites.sites[at].sent.and_then(|sent| sent.message);
+            let message = self.sites.sent(at).and_then(|sent| sent.message);
             if let Some(Message::Memory(Access {
                 space: Space::Stateless,
                 shape: Shape::Block { .. },
@@ -130,14 +133,14 @@ impl<'a> Liveness<'a> {
             Some(ranges) => delivered = ByteSet::of(self.sites.extent, ranges),
             None => delivered.insert(0..self.sites.extent),
         }
-        self.contents[first] = Contents {
+        self.contents[first] = Rc::new(Contents {
             filled: delivered.clone(),
             payload: delivered,
-        };
+        });
         let blocks = &self.flow.blocks;
         let mut work: BTreeSet<_> = (0..blocks.len()).filter(|&b| blocks[b].reachable).collect();
         while let Some(from) = work.pop_first() {
-            let mut contents = self.contents[from].clone();
+            let mut contents = Contents::clone(&self.contents[from]);
             for at in blocks[from].instructions.clone() {
                 self.step_forward(at, &mut contents);
             }
@@ -145,10 +148,16 @@ impl<'a> Liveness<'a> {
             if exits.unknown {
                 contents.filled.insert(0..self.sites.extent);
             }
-            for to in exits.all() {
-                let next = &mut self.contents[to];
-                let payload = exits.channel.contains(&to) && next.payload.unite(&contents.payload);
+            let mut latest = self.contents[from].clone();
+            let by_channel = exits.channel.iter().map(|&to| (to, true));
+            for (to, is_channel) in by_channel.chain(exits.thread.iter().map(|&to| (to, false))) {
+                let mut next = Contents::clone(&self.contents[to]);
+                let payload = is_channel && next.payload.unite(&contents.payload);
                 if next.filled.unite(&contents.filled) || payload {
+                    if next != *latest {
+                        latest = Rc::new(next);
+                    }
+                    self.contents[to] = latest.clone();
                     work.insert(to);
                 }
             }
@@ -157,7 +166,7 @@ impl<'a> Liveness<'a> {
 
     fn step_forward(&self, at: usize, contents: &mut Contents) {
         let predicated = is_predicated(self.sites.sites[at].instruction);
-        for piece in self.sites.writes(at) {
+        for piece in self.sites.merged_writes(at) {
             let bytes = storage::in_grf(piece.bytes());
             contents.filled.insert(bytes.clone());
             if piece.certain && !predicated {
@@ -177,33 +186,50 @@ impl<'a> Liveness<'a> {
         let mut dependents = vec![Vec::new(); blocks.len()];
         let mut work = BTreeSet::new();
         for (index, block) in blocks.iter().enumerate().filter(|(_, b)| b.reachable) {
-            for to in block.exits.all().chain(block.waiting.iter().copied()) {
-                dependents[to].push(index);
+            let channel = block.exits.channel.iter().map(|&to| (to, ANY_CHANNEL));
+            let thread = block.exits.thread.iter().map(|&to| (to, THREAD));
+            // Each dependent is listed with the wants that flow from `to` into its end.
+            for (to, whom) in channel
+                .chain(thread)
+                .chain(block.waiting.iter().map(|&to| (to, 0)))
+            {
+                dependents[to].push((index, whom));
+            }
+            if block.exits.channel.len() > FEW_EXITS {
+                self.gathered.insert(index, self.wants_at_end(index));
             }
             work.insert(index);
         }
         while let Some(index) = work.pop_last() {
             let block = &blocks[index];
-            let mut wants = self.wants_at_end(block);
+            let mut wants = self.wants_at_end(index);
             for at in block.instructions.clone().rev() {
                 self.step_back(block, at, &mut wants, |_| {});
             }
-            merge(&mut wants, &self.wants[index], Want::MAX);
-            if wants != self.wants[index] {
-                self.wants[index] = wants;
-                work.extend(&dependents[index]);
+            if !self.wants.add(index, &wants) {
+                continue;
+            }
+            for &(dependent, whom) in &dependents[index] {
+                if let Some(gathered) = self.gathered.get_mut(&dependent) {
+                    self.wants.merge_into(gathered, index, whom);
+                }
+                work.insert(dependent);
             }
         }
     }
 
-    fn wants_at_end(&self, block: &Block) -> Vec<Want> {
+    fn wants_at_end(&self, index: usize) -> Vec<Want> {
+        if let Some(gathered) = self.gathered.get(&index) {
+            return gathered.clone();
+        }
+        let block = &self.flow.blocks[index];
         let unknown = if block.exits.unknown { THREAD } else { 0 };
         let mut wants = vec![unknown; GRF.start + self.sites.extent];
         for &to in &block.exits.channel {
-            merge(&mut wants, &self.wants[to], ANY_CHANNEL);
+            self.wants.merge_into(&mut wants, to, ANY_CHANNEL);
         }
         for &to in &block.exits.thread {
-            merge(&mut wants, &self.wants[to], THREAD);
+            self.wants.merge_into(&mut wants, to, THREAD);
         }
         wants
     }
@@ -221,18 +247,18 @@ impl<'a> Liveness<'a> {
         let channel = |lane| CHANNEL[usize::from(site.channel(lane))];
         let inherited = self.inherited_wants(block, at, wants);
         if !is_predicated(instruction) {
-            for piece in self.sites.writes(at) {
+            self.sites.writes(at).for_each(|piece| {
                 let bytes = &mut wants[piece.bytes()];
-                if site.always_writes(piece) {
+                if site.always_writes(&piece) {
                     bytes.fill(0);
                 } else if let (Some(lane), true) = (piece.lane, piece.certain) {
                     let own = |want: &&mut Want| **want & ANY_CHANNEL == channel(lane);
                     bytes.iter_mut().filter(own).for_each(|w| *w &= THREAD);
                 }
-            }
+            });
         }
         across(wants);
-        for piece in self.sites.reads(at) {
+        self.sites.reads(at).for_each(|piece| {
             let want = match (instruction.no_mask, piece.lane, piece.role, &inherited) {
                 (true, Some(lane), Role::Source(_), Some(lanes)) => lanes[usize::from(lane % 32)],
                 (true, ..) => THREAD,
@@ -240,7 +266,7 @@ impl<'a> Liveness<'a> {
                 (false, None, ..) => ANY_CHANNEL,
             };
             wants[piece.bytes()].iter_mut().for_each(|w| *w |= want);
-        }
+        });
     }
 
     /// A NoMask computation wants each lane's sources for whoever wants that lane's result.
@@ -250,7 +276,7 @@ impl<'a> Liveness<'a> {
         let instruction = self.sites.sites[at].instruction;
         let results = self.sites.writes(at);
         let plain = instruction.no_mask
-            && !results.is_empty()
+            && results.clone().next().is_some()
             && !writes_flag(instruction)
             && !writes_accumulator(instruction);
         if !plain {
@@ -258,9 +284,10 @@ impl<'a> Liveness<'a> {
         }
         let mut lanes = [0; 32];
         for piece in results {
-            let of = |wants: &[Want]| wants[piece.bytes()].iter().fold(0, |all, want| all | want);
-            let is_wanted_at = |&waiting: &usize| of(&self.wants[waiting]) & ANY_CHANNEL != 0;
-            let mut want = of(wants);
+            let is_wanted_at = |&waiting: &usize| {
+                (piece.bytes()).any(|byte| self.wants.get(waiting, byte) & ANY_CHANNEL != 0)
+            };
+            let mut want = wants[piece.bytes()].iter().fold(0, |all, want| all | want);
             // Flags and addresses have readers that the footprints leave out.
             let first = piece.bytes().start;
             let followed = GRF.contains(&first) || ACCUMULATORS.contains(&first) && want != 0;
@@ -290,30 +317,38 @@ impl<'a> Liveness<'a> {
 
     fn walk(&self, mut visitor: impl FnMut(usize, [&ByteSet; 3], &ByteSet)) {
         let blocks = &self.flow.blocks;
-        let mut for_channels = vec![None; blocks.len()];
+        // The bytes that channels want, at each block where some wait while the current one runs.
+        let mut for_channels = BTreeMap::new();
         let [mut before, mut across, mut after, mut payload] =
             std::array::from_fn(|_| ByteSet::new(self.sites.extent));
         // Each word of `now` that an instruction changes, with its values across and after it.
-        let mut changes: Vec<(usize, usize, [u64; 2])> = Vec::new();
-        for (block, contents) in blocks.iter().zip(&self.contents) {
+        let mut changes: Vec<(u32, u32, [u64; 2])> = Vec::new();
+        for (index, (block, contents)) in blocks.iter().zip(&self.contents).enumerate() {
             let mut elsewhere = ByteSet::new(self.sites.extent);
+            for_channels.retain(|waiting, _| block.waiting.contains(waiting));
             for &waiting in &block.waiting {
-                let of_block = || wanted(&self.wants[waiting], ANY_CHANNEL);
-                elsewhere.unite(for_channels[waiting].get_or_insert_with(of_block));
+                elsewhere.unite(for_channels.entry(waiting).or_insert_with(|| {
+                    let mut wants = vec![0; GRF.start + self.sites.extent];
+                    self.wants.merge_into(&mut wants, waiting, ANY_CHANNEL);
+                    wanted(&wants, ANY_CHANNEL)
+                }));
             }
-            let mut wants = self.wants_at_end(block);
+            let mut wants = self.wants_at_end(index);
             let mut now = wanted(&wants, Want::MAX);
             for at in block.instructions.clone().rev() {
                 let first = changes.len();
                 self.step_back(block, at, &mut wants, |wants| {
                     let values = |word| [wanted_word(wants, word, Want::MAX), now.words[word]];
-                    changes.extend(self.touched_words(at).map(|word| (at, word, values(word))));
+                    changes.extend(
+                        self.touched_words(at)
+                            .map(|word| (at as u32, word as u32, values(word))),
+                    );
                 });
                 for &(_, word, _) in &changes[first..] {
-                    now.words[word] = wanted_word(&wants, word, Want::MAX);
+                    now.words[word as usize] = wanted_word(&wants, word as usize, Want::MAX);
                 }
             }
-            let mut contents = contents.clone();
+            let mut contents = Contents::clone(contents);
             let settle = |live: &mut ByteSet, filled: &ByteSet| {
                 live.unite(&elsewhere);
                 live.intersect(filled);
@@ -321,7 +356,8 @@ impl<'a> Liveness<'a> {
             for at in block.instructions.clone() {
                 before.words.copy_from_slice(&now.words);
                 across.words.copy_from_slice(&now.words);
-                while let Some((_, word, values)) = changes.pop_if(|change| change.0 == at) {
+                while let Some((_, word, values)) = changes.pop_if(|change| change.0 == at as u32) {
+                    let word = word as usize;
                     [across.words[word], now.words[word]] = values;
                 }
                 after.words.copy_from_slice(&now.words);
@@ -339,8 +375,8 @@ impl<'a> Liveness<'a> {
 
     /// The words of a `ByteSet` that an instruction reads or writes in, each once.
     fn touched_words(&self, at: usize) -> impl Iterator<Item = usize> {
-        let pieces = self.sites.reads(at).iter().chain(self.sites.writes(at));
-        let words = |piece: &Piece| {
+        let pieces = self.sites.merged_pieces(at);
+        let words = |piece: Piece| {
             let bytes = storage::in_grf(piece.bytes());
             bytes.start / 64..bytes.end.div_ceil(64)
         };
@@ -356,7 +392,7 @@ impl<'a> Liveness<'a> {
     }
 
     pub fn is_exact(&self) -> bool {
-        let unbounded = |piece: &Piece| !piece.certain && piece.bytes().len() > 64;
+        let unbounded = |piece: Piece| !piece.certain && piece.bytes().len() > 64;
         let sites = 0..self.sites.sites.len();
         let mut pieces = sites.flat_map(|at| self.sites.reads(at));
         !self.flow.has_unknown_targets && !pieces.any(unbounded)

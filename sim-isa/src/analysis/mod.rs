@@ -10,8 +10,10 @@ mod register_set;
 mod scratch;
 mod sites;
 pub mod storage;
+mod strided;
 mod usage;
 mod value;
+mod want_table;
 
 use std::ops::Range;
 
@@ -84,6 +86,15 @@ impl Analysis {
         let pressure = Pressure::new(&Liveness::new(&flow, &sites, entry));
         let usage = Usage::new(&flow, &sites, &pressure);
         Self { pressure, usage }
+    }
+}
+
+impl Pressure {
+    /// The part of an [`Analysis`] that concerns registers.
+    pub fn of(program: &Program, entry: &Entry) -> Self {
+        let flow = Flow::new(program, entry.start);
+        let sites = Sites::new(program, &flow, entry);
+        Self::new(&Liveness::new(&flow, &sites, entry))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
 
 use eusim_core::platform::Generation;
+use eusim_core::size::Bytes;
 
 use super::{ByteSet, storage};
 
@@ -14,12 +15,13 @@ impl RegisterSet {
     /// The registers with a byte in `bytes`.
     pub(super) fn holding(bytes: &ByteSet, generation: Generation) -> Self {
         let mut set = Self::default();
-        let size = generation.grf_size().get();
-        for (at, &word) in bytes.words.iter().enumerate() {
-            for first in (0..64).step_by(size) {
-                if word >> first << (64 - size) != 0 {
-                    set.insert((64 * at + first) / size);
-                }
+        let words = bytes.words.iter().enumerate();
+        if generation.grf_size() == Bytes(64) {
+            words.for_each(|(at, &word)| set.0[at / 64] |= u64::from(word != 0) << (at % 64));
+        } else {
+            for (at, &word) in words {
+                let halves = u64::from(word as u32 != 0) | u64::from(word >> 32 != 0) << 1;
+                set.0[at / 32] |= halves << (at % 32 * 2);
             }
         }
         set
@@ -34,7 +36,7 @@ impl RegisterSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     pub fn iter(self) -> impl Iterator<Item = usize> {

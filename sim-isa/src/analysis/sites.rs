@@ -7,32 +7,39 @@ use eusim_core::platform::Generation;
 use super::flow::Flow;
 use super::footprint::{Piece, Role, Sent, footprint, is_predicated};
 use super::storage::{self, GRF};
+use super::strided::Strided;
 use super::{Entry, Value};
 use crate::{Condition, DataType, Instruction, Opcode, Program, Source};
 
 /// How far back a value's writer is looked for, and through how many writers.
 const MAX_DISTANCE: usize = 200;
 const MAX_DEPTH: u8 = 8;
+/// The dword of r0 that [`Entry::clear_bits`] describes.
+const R0_DWORD_2: Range<usize> = GRF.start + 8..GRF.start + 12;
 
 pub(super) struct Sites<'a> {
     pub generation: Generation,
     pub sites: Vec<Site<'a>>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Strided>,
+    sent: Vec<Sent>,
     /// The bytes of the register file that the code or its payload reach.
     pub extent: usize,
     start: usize,
     clear_bits: u32,
+    /// The first instruction from `start` on that may write [`R0_DWORD_2`].
+    r0_overwritten_at: Option<usize>,
 }
 
 pub(super) struct Site<'a> {
     pub instruction: &'a Instruction,
-    pub sent: Option<Sent>,
+    /// An index into [`Sites::sent`].
+    sent: Option<u32>,
     /// The channels that are on whenever it runs.
     pub always_on: u32,
     /// The first instruction of the run that control passes straight through to get here.
     run_start: usize,
-    reads: Range<usize>,
-    writes: Range<usize>,
+    reads: Range<u32>,
+    writes: Range<u32>,
     /// Spans every byte that it writes.
     written: Range<usize>,
 }
@@ -65,12 +72,17 @@ impl<'a> Sites<'a> {
             generation: program.isa.generation,
             sites: Vec::with_capacity(program.instructions.len()),
             pieces: Vec::new(),
-            extent: 0,
+            sent: Vec::new(),
+            extent: GRF.len(),
+            r0_overwritten_at: None,
             start: entry.start.get(),
             clear_bits: entry.clear_bits,
         };
         let mut pieces = Vec::new();
         let mut run_start = 0;
+        let payload = entry.delivered.iter().flatten().chain(&entry.loaded);
+        let mut extent = payload.map(|bytes| bytes.end.get()).max().unwrap_or(0);
+        let file = 128 * this.generation.grf_size().get();
         for block in &flow.blocks {
             if block.is_target {
                 run_start = block.instructions.start;
@@ -91,48 +103,72 @@ impl<'a> Sites<'a> {
                 let value = |bytes, lane| this.value(at, bytes, lane);
                 let sent = footprint(this.generation, instruction, &value, &mut pieces);
                 this.record(at, sent, &pieces);
+                for piece in &pieces {
+                    let end = storage::in_grf(piece.bytes()).end;
+                    // What only an indirect operand reaches is in use too, unless it may be anywhere.
+                    if piece.certain || end <= file {
+                        extent = extent.max(end);
+                    } else if piece.role == Role::Result {
+                        extent = extent.max(file);
+                    }
+                }
             }
         }
-
-        let payload = entry.delivered.iter().flatten().chain(&entry.loaded);
-        let bounded = this.pieces.iter().filter(|piece| piece.certain);
-        let ends = bounded.map(|piece| storage::in_grf(piece.bytes()).end);
-        let extent = ends.chain(payload.map(|bytes| bytes.end.get())).max();
-        // What only an indirect operand reaches is in use too, unless it may be anywhere.
-        let file = 128 * this.generation.grf_size().get();
-        let indirect = this.pieces.iter().map(|p| storage::in_grf(p.bytes()).end);
-        let unbounded = |p: &Piece| p.role == Role::Result && p.bytes().end > GRF.start + file;
-        let extent = match this.pieces.iter().any(unbounded) {
-            true => extent.max(Some(file)),
-            false => extent.max(indirect.filter(|&end| end <= file).max()),
-        };
-        this.extent = extent.unwrap_or(0).next_multiple_of(64).min(GRF.len());
-        for piece in &mut this.pieces {
-            piece.cut_at(GRF.start + this.extent);
-        }
+        this.extent = extent.next_multiple_of(64).min(GRF.len());
         this
     }
 
     fn record(&mut self, at: usize, sent: Option<Sent>, pieces: &[Piece]) {
-        let reads = pieces.partition_point(|piece| piece.role != Role::Result);
-        let written = pieces[reads..].iter().map(Piece::bytes);
-        let first = self.pieces.len();
-        self.pieces.extend_from_slice(pieces);
+        let (reads, writes) =
+            pieces.split_at(pieces.partition_point(|piece| piece.role != Role::Result));
         let site = &mut self.sites[at];
-        site.sent = sent;
-        site.reads = first..first + reads;
-        site.writes = first + reads..self.pieces.len();
-        site.written = written
+        site.sent = sent.map(|_| self.sent.len() as u32);
+        self.sent.extend(sent);
+        [site.reads, site.writes] = [reads, writes].map(|pieces| {
+            let first = self.pieces.len() as u32;
+            Strided::pack(pieces, &mut self.pieces);
+            first..self.pieces.len() as u32
+        });
+        site.written = (writes.iter().map(Piece::bytes))
             .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
             .unwrap_or(0..0);
+        if at >= self.start && overlap(&site.written, &R0_DWORD_2) {
+            self.r0_overwritten_at.get_or_insert(at);
+        }
     }
 
-    pub fn reads(&self, at: usize) -> &[Piece] {
-        &self.pieces[self.sites[at].reads.clone()]
+    pub fn sent(&self, at: usize) -> Option<Sent> {
+        self.sites[at].sent.map(|index| self.sent[index as usize])
     }
 
-    pub fn writes(&self, at: usize) -> &[Piece] {
-        &self.pieces[self.sites[at].writes.clone()]
+    fn unpack(
+        &self,
+        range: Range<u32>,
+        prepare: impl Fn(Strided) -> Strided + Clone,
+    ) -> impl Iterator<Item = Piece> + Clone {
+        let end = GRF.start + self.extent;
+        let packed = self.pieces[range.start as usize..range.end as usize].iter();
+        let pieces = packed.flat_map(move |&strided| prepare(strided).pieces());
+        pieces.map(move |piece| piece.cut_at(end))
+    }
+
+    pub fn reads(&self, at: usize) -> impl Iterator<Item = Piece> + Clone {
+        self.unpack(self.sites[at].reads.clone(), |lanes| lanes)
+    }
+
+    pub fn writes(&self, at: usize) -> impl Iterator<Item = Piece> + Clone {
+        self.unpack(self.sites[at].writes.clone(), |lanes| lanes)
+    }
+
+    /// The bytes of [`Self::writes`], in fewer pieces that name no lane.
+    pub fn merged_writes(&self, at: usize) -> impl Iterator<Item = Piece> + Clone {
+        self.unpack(self.sites[at].writes.clone(), Strided::merged)
+    }
+
+    /// The bytes that are read and then those that are written, in pieces that name no lane.
+    pub fn merged_pieces(&self, at: usize) -> impl Iterator<Item = Piece> + Clone {
+        let Site { reads, writes, .. } = &self.sites[at];
+        self.unpack(reads.start..writes.end, Strided::merged)
     }
 
     /// What up to four `bytes` hold when instruction `at` reads them, for `lane` or for all.
@@ -150,7 +186,7 @@ impl<'a> Sites<'a> {
             .rev()
             .filter(|&at| overlap(&self.sites[at].written, &bytes))
             .find_map(|at| {
-                let mut writes = self.writes(at).iter();
+                let mut writes = self.writes(at);
                 Some((at, writes.find(|piece| overlap(&piece.bytes(), &bytes))?))
             });
         let computed = writer.filter(|_| depth > 0).and_then(|(at, piece)| {
@@ -160,7 +196,7 @@ impl<'a> Sites<'a> {
                 && piece.certain
                 && !is_predicated(site.instruction);
             let skipped = bytes.start.checked_sub(piece.bytes().start)?;
-            let whole = bytes.end <= piece.bytes().end && (own || site.always_writes(piece));
+            let whole = bytes.end <= piece.bytes().end && (own || site.always_writes(&piece));
             whole.then(|| self.result(at, lane, skipped, channel, depth - 1))?
         });
         computed.map_or(Value::unknown(bytes.len()), |v| v.truncated(bytes.len()))
@@ -168,17 +204,12 @@ impl<'a> Sites<'a> {
 
     /// Of the first source, if that is still what the dispatcher put in r0's dword 2.
     fn sure_to_be_clear(&self, at: usize, lane: u8) -> u32 {
-        let dword = GRF.start + 8..GRF.start + 12;
         let is_it =
-            |p: &Piece| (p.role, p.lane, p.bytes()) == (Role::Source(0), Some(lane), dword.clone());
-        let is_untouched = |site: &Site| !overlap(&site.written, &dword);
+            |p: Piece| (p.role, p.lane, p.bytes()) == (Role::Source(0), Some(lane), R0_DWORD_2);
         let holds = self.clear_bits != 0
             && self.sites[at].run_start == self.start
-            && self
-                .reads(at)
-                .iter()
-                .any(|piece| piece.certain && is_it(piece))
-            && self.sites[self.start..at].iter().all(is_untouched);
+            && self.reads(at).any(|piece| piece.certain && is_it(piece))
+            && self.r0_overwritten_at.is_none_or(|writer| at <= writer);
         if holds { self.clear_bits } else { 0 }
     }
 
@@ -210,8 +241,8 @@ impl<'a> Sites<'a> {
                 Source::Immediate { bits, .. } => Value::exactly((bits >> (8 * skipped)) as u32),
                 Source::Register(source) if source.negate || source.abs => return None,
                 Source::Register(_) => {
-                    let is_it = |p: &&Piece| p.role == Role::Source(index) && p.lane == Some(lane);
-                    let piece = self.reads(at).iter().find(is_it).filter(|p| p.certain);
+                    let is_it = |p: &Piece| p.role == Role::Source(index) && p.lane == Some(lane);
+                    let piece = self.reads(at).find(is_it).filter(|p| p.certain);
                     piece.map_or(Value::unknown(size), |piece| {
                         let start = piece.bytes().start + skipped;
                         self.trace(at, start..piece.bytes().end.min(start + 4), channel, depth)

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use eusim_core::size::{Bytes, Grfs};
 use serde::Serialize;
 
+use super::Pressure;
 use super::flow::Flow;
 use super::footprint::Role;
+use super::scratch::all_name_scratch_surface;
 use super::sites::Sites;
 use super::storage;
-use super::{Pressure, names_scratch_surface};
 use crate::message::{Access, Message, Operation, Purpose, Space};
 use crate::{Location, Register, Source};
 
@@ -56,6 +57,7 @@ impl Usage {
         let mut usage = Self::default();
         let size = sites.generation.grf_size();
         let mut named = vec![false; sites.extent / size.get()];
+        let names_scratch = all_name_scratch_surface(sites.sites.iter().map(|s| s.instruction));
         let blocks = flow.blocks.iter().filter(|block| block.reachable);
         for at in blocks.flat_map(|block| block.instructions.clone()) {
             let instruction = sites.sites[at].instruction;
@@ -64,14 +66,13 @@ impl Usage {
                 let end = (instruction.channel_offset).saturating_add(instruction.exec_size);
                 usage.channels = usage.channels.max(end);
             }
-            let pieces = sites.reads(at).iter().chain(sites.writes(at));
-            for piece in pieces.filter(|piece| piece.certain) {
+            for piece in sites.merged_pieces(at).filter(|piece| piece.certain) {
                 let bytes = storage::in_grf(piece.bytes());
                 named[bytes.start / size.get()..bytes.end.div_ceil(size.get())].fill(true);
             }
             let system_values = instruction.sources().filter_map(system_value);
             usage.system_values.extend(system_values);
-            usage.count_message(sites, at);
+            usage.count_message(sites, at, names_scratch[at]);
         }
         usage.registers = Grfs(named.iter().filter(|&&named| named).count() as u32);
         let highest = named.iter().rposition(|&named| named);
@@ -85,8 +86,8 @@ impl Usage {
         usage
     }
 
-    fn count_message(&mut self, sites: &Sites, at: usize) {
-        let Some(mut sent) = sites.sites[at].sent else {
+    fn count_message(&mut self, sites: &Sites, at: usize, names_scratch_surface: bool) {
+        let Some(mut sent) = sites.sent(at) else {
             return;
         };
         match &mut sent.message {
@@ -94,10 +95,9 @@ impl Usage {
                 if has_scratch_base(sites, at, access) {
                     access.space = Space::Scratch;
                 }
-                let earlier = sites.sites[..at].iter().rev().map(|site| site.instruction);
                 if let (Space::SurfaceState(offset), Operation::Load) =
                     (access.space, access.operation)
-                    && !names_scratch_surface(sites.sites[at].instruction, earlier)
+                    && !names_scratch_surface
                 {
                     // This counts as any other surface that the code computes.
                     access.space = Space::Bindless(offset);
@@ -147,7 +147,7 @@ impl Usage {
 /// Mesa reaches scratch with ordinary stateless messages, by putting the thread's slot in the
 /// header's base. Every other stateless message has that base cleared.
 fn has_scratch_base(sites: &Sites, at: usize, access: &Access) -> bool {
-    let header = sites.reads(at).iter();
+    let header = sites.reads(at);
     let mut fields = header.filter(|piece| piece.role == Role::Payload(Purpose::Header));
     let base = fields.nth(access.header.global_offset.into());
     access.header.base && base.is_some_and(|base| sites.value(at, base.bytes(), None).max > 0x3ff)

@@ -1,0 +1,76 @@
+//! Who wants each byte of storage, at the start of every block of a program.
+//!
+//! A program may have 100,000 blocks, each with thousands of bytes. Few patterns recur in them, so
+//! a block holds only an index for each 64 bytes.
+
+use std::collections::HashMap;
+
+/// Who wants a byte. Wants are merged with a bitwise or.
+pub(super) type Want = u8;
+
+const CHUNK: usize = 64;
+type Chunk = [Want; CHUNK];
+
+pub(super) struct WantTable {
+    /// Every pattern that has occurred. The first wants nothing.
+    patterns: Vec<Chunk>,
+    index_of: HashMap<Chunk, u32>,
+    /// For each block in turn, an index into `patterns` for each chunk of storage.
+    rows: Vec<u32>,
+    /// The pattern last stored for each chunk. Neighbouring blocks mostly agree, which saves a hash.
+    latest: Vec<u32>,
+}
+
+impl WantTable {
+    /// Nothing is wanted at first. `bytes` is a multiple of 64.
+    pub fn new(blocks: usize, bytes: usize) -> Self {
+        Self {
+            patterns: vec![[0; CHUNK]],
+            index_of: HashMap::from([([0; CHUNK], 0)]),
+            rows: vec![0; blocks * (bytes / CHUNK)],
+            latest: vec![0; bytes / CHUNK],
+        }
+    }
+
+    fn row(&self, block: usize) -> &[u32] {
+        &self.rows[block * self.latest.len()..][..self.latest.len()]
+    }
+
+    pub fn get(&self, block: usize, byte: usize) -> Want {
+        self.patterns[self.row(block)[byte / CHUNK] as usize][byte % CHUNK]
+    }
+
+    /// Adds the wants of `whom` at the start of `block` to `wants`.
+    pub fn merge_into(&self, wants: &mut [Want], block: usize, whom: Want) {
+        let chunks = wants.as_chunks_mut::<CHUNK>().0.iter_mut();
+        for (chunk, &index) in chunks
+            .zip(self.row(block))
+            .filter(|(_, index)| **index != 0)
+        {
+            let pattern = &self.patterns[index as usize];
+            *chunk = std::array::from_fn(|at| chunk[at] | pattern[at] & whom);
+        }
+    }
+
+    /// Adds `wants` to those at the start of `block`, and says whether any was new.
+    pub fn add(&mut self, block: usize, wants: &[Want]) -> bool {
+        let row = self.rows[block * self.latest.len()..].iter_mut();
+        let mut grew = false;
+        for ((index, latest), chunk) in row.zip(&mut self.latest).zip(wants.as_chunks::<CHUNK>().0)
+        {
+            let old = &self.patterns[*index as usize];
+            let new: Chunk = std::array::from_fn(|at| old[at] | chunk[at]);
+            if new == *old {
+                continue;
+            }
+            if new != self.patterns[*latest as usize] {
+                *latest = *self.index_of.entry(new).or_insert_with(|| {
+                    self.patterns.push(new);
+                    self.patterns.len() as u32 - 1
+                });
+            }
+            (*index, grew) = (*latest, true);
+        }
+        grew
+    }
+}
