@@ -181,3 +181,19 @@ fn two_halves_make_a_whole_write() {
     );
     assert_eq!(curve, [2, 2, 3]);
 }
+
+#[test]
+fn a_value_lives_through_a_function_with_many_callers() {
+    let calls = "call(8) g40<1>D JIP: function { align1 1Q };\n".repeat(12);
+    let curve = curve(&format!(
+        "mov(8) g2<1>D 3D {{ align1 1Q }};
+        {calls}
+        jmpi(1) JIP: end {{ align1 WE_all 1N }};
+        function:
+        ret(8) g40<2,2,1>D {{ align1 1Q }};
+        end:
+        mov(8) g10<1>D g2<8,8,1>D {{ align1 1Q }};"
+    ));
+    // Beside g0 and g1: g2 from its write on, and the return address in the function.
+    assert_eq!(curve, [&[2][..], &[3; 13], &[4, 3]].concat());
+}

@@ -209,3 +209,34 @@ fn settings_reach_the_machine_the_work_and_the_data() {
         (2, 64, "3.0")
     );
 }
+
+#[test]
+fn buffers_at_the_limit_are_compared_page_by_page() {
+    let settings = [
+        "buffers.in.count=268435456",
+        "buffers.out.count=268435456",
+        "buffers.out.ramp={ start = -293, step = 3 }",
+        "expect.out.count=100000",
+    ];
+    let options = Options {
+        mode: Mode::Checked,
+        ..Options::default()
+    };
+    passes("assembly", "tgl", &settings, options).unwrap();
+
+    // The kernel writes 256 elements, and the two ramps drift apart by more than 20,000 later on.
+    let drifting = [
+        "buffers.out.ramp={ start = -293, step = 4 }",
+        "expect.out.tolerance.absolute=20000",
+    ];
+    let outcome = run(
+        "assembly",
+        "tgl",
+        &[&settings[..], &drifting].concat(),
+        options,
+    )
+    .unwrap();
+    let expectation = &outcome.expectations[0];
+    let first = expectation.first_mismatch.as_ref().unwrap();
+    assert_eq!((expectation.mismatches, first.index), (79_999, 20_001));
+}

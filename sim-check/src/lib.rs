@@ -12,6 +12,7 @@ mod report;
 mod rules;
 mod scoreboard;
 mod scratch;
+mod scratch_shadow;
 mod shadow;
 mod shape;
 mod slm;
@@ -37,7 +38,7 @@ pub use self::contract::Contract;
 use self::hazards::{Graph, Walk};
 use self::plan::{LatestPlan, Plan};
 use self::report::Report;
-use self::scratch::Scratch;
+use self::scratch_shadow::ScratchShadow;
 use self::shadow::Shadow;
 use self::shape::Shaped;
 use self::slm::{Groups, Slm};
@@ -144,7 +145,7 @@ impl Observer for Watch {
                 shaped: sides.shaped,
                 helpers: helpers(&contract.layout, grfs),
                 shadow,
-                scratch: Scratch::default(),
+                scratch: Default::default(),
                 slm: (contract.layout.stage == Stage::Cs).then(|| self.groups.join(start.group)),
                 report: Report::default(),
             },
@@ -177,7 +178,8 @@ struct Thread {
     /// The channels of a fragment thread that have no pixel to write.
     helpers: u32,
     shadow: Shadow,
-    scratch: Scratch,
+    /// For the first slot and the second.
+    scratch: [ScratchShadow; 2],
     /// Absent in a draw, whose groups have no ID that tells them apart.
     slm: Option<Slm>,
     report: Report,

@@ -9,15 +9,10 @@ use eusim_isa::message::{Access, Operation, Shape, Space};
 
 use crate::shadow::Taint;
 use crate::step::Step;
-use crate::trail::{Source, TrailId};
+use crate::trail::Source;
 
 /// The bytes of r0 that say where the slot is.
 const POINTER: usize = 20;
-
-/// Each byte's undefined bits and their trail, for the first slot and the second. Absent for one
-/// that was never written.
-#[derive(Default)]
-pub(crate) struct Scratch([Vec<Option<(u8, TrailId)>>; 2]);
 
 /// One of the thread's slots, and what a message's addresses have added to their offsets in it.
 #[derive(Clone, Copy)]
@@ -158,26 +153,23 @@ impl Step<'_> {
             );
         }
         let (held, shadow) = (
-            &mut self.thread.scratch.0[slot.number],
+            &mut self.thread.scratch[slot.number],
             &mut self.thread.shadow,
         );
         let bytes = offset as usize..offset as usize + registers.len();
-        held.resize(held.len().max(bytes.end), None);
-        const DEFINED: Option<(u8, TrailId)> = Some((0, TrailId::DISPATCHED));
-        let is_defined = |held: &Option<(u8, TrailId)>| matches!(held, Some((0, _)));
         if operation == Operation::Store && shadow.is_defined(registers.clone()) {
-            return held[bytes].fill(DEFINED);
-        } else if operation != Operation::Store && held[bytes.clone()].iter().all(is_defined) {
+            return held.define(bytes);
+        } else if operation != Operation::Store && held.is_defined(bytes.clone()) {
             return shadow.define(registers);
         }
         let mut unwritten = None;
-        for (held, at) in held[bytes].iter_mut().zip(registers) {
+        for (byte, at) in bytes.zip(registers) {
             if operation == Operation::Store {
                 let taint = shadow.read(at..at + 1, self.index);
-                *held = Some((taint.bits as u8, taint.trail));
+                held.set(byte, (taint.bits as u8, taint.trail));
                 continue;
             }
-            let (bits, trail) = held.unwrap_or_else(|| {
+            let (bits, trail) = held.get(byte).unwrap_or_else(|| {
                 (
                     u8::MAX,
                     *unwritten

@@ -30,6 +30,19 @@ impl Digest {
         digest.finish()
     }
 
+    /// As [`Self::of`], for `length` bytes that come in parts.
+    pub fn of_parts(
+        length: u64,
+        parts: impl Iterator<Item = io::Result<Vec<u8>>>,
+    ) -> io::Result<String> {
+        let mut digest = Self::new();
+        digest.0.update(&length.to_le_bytes());
+        for part in parts {
+            digest.0.update(&part?);
+        }
+        Ok(digest.finish())
+    }
+
     pub fn add(&mut self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
         self.0.update(&(bytes.len() as u64).to_le_bytes());

@@ -1,6 +1,8 @@
 //! What a run comes to.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::Arc;
 
 use eusim_core::counters::{
@@ -12,7 +14,7 @@ use eusim_core::machine::Machine;
 use eusim_core::size::Grfs;
 use eusim_isa::analysis::Entry;
 use eusim_isa::container::Shader;
-use eusim_units::Memory;
+use eusim_units::{Memory, PAGE};
 
 use crate::simulate::Placed;
 use crate::{Expectation, Picture, Printed};
@@ -28,17 +30,28 @@ pub struct Outcome {
     pub(crate) buffers: Arc<Buffers>,
 }
 
+#[derive(Default)]
 pub(crate) struct Buffers {
     pub memory: Memory,
     pub places: BTreeMap<String, Placed>,
 }
 
 impl Buffers {
-    pub fn get(&self, name: &str) -> Option<Vec<u8>> {
-        let place = self.places.get(name)?;
-        let mut bytes = vec![0; place.size as usize];
-        self.memory.read(place.address, &mut bytes).ok()?;
-        Some(bytes)
+    /// A buffer's contents a page at a time, so that no reader needs room for all of them. A name
+    /// that the scenario lacks has none.
+    pub fn pages(&self, name: &str) -> impl Iterator<Item = io::Result<Cow<'_, [u8]>>> {
+        let places = self.places.get(name).into_iter();
+        places.flat_map(move |place| {
+            (0..place.size).step_by(PAGE).map(move |offset| {
+                let page = self.memory.peek_page(place.address + offset);
+                let mut page = page.map_err(io::Error::other)?;
+                let rest = (place.size - offset) as usize;
+                if rest < page.len() {
+                    page.to_mut().truncate(rest);
+                }
+                Ok(page)
+            })
+        })
     }
 }
 
@@ -55,7 +68,14 @@ impl Outcome {
 
     /// What a buffer of the scenario holds after the last dispatch.
     pub fn buffer(&self, name: &str) -> Option<Vec<u8>> {
-        self.buffers.get(name)
+        let mut bytes = Vec::with_capacity(self.buffers.places.get(name)?.size as usize);
+        self.write_buffer(name, &mut bytes).ok()?;
+        Some(bytes)
+    }
+
+    /// Writes what [`Self::buffer`] gives, without making a copy of it.
+    pub fn write_buffer(&self, name: &str, mut out: impl io::Write) -> io::Result<()> {
+        (self.buffers.pages(name)).try_for_each(|page| out.write_all(&page?))
     }
 
     /// Every expectation and assertion held, and there is no finding.

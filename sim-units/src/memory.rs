@@ -4,6 +4,7 @@
 
 mod snapshot;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -95,6 +96,8 @@ struct Mapping {
     lines: u64,
     pages: Box<[OnceLock<Box<Page>>]>,
     backing: Option<Arc<dyn Backing>>,
+    /// Whether [`Memory::into_touched`] reports its pages, which takes a copy of each written one.
+    is_tracked: bool,
 }
 
 impl Mapping {
@@ -111,8 +114,8 @@ impl Mapping {
             .map_or_else(|| self.load(index), |page| Ok(page))
     }
 
-    #[cold]
-    fn load(&self, index: usize) -> Result<&Page, UnitError> {
+    /// What a page holds before it is touched.
+    fn initial(&self, index: usize) -> Result<Box<[u8]>, UnitError> {
         let offset = (index * PAGE) as u64;
         let mut bytes =
             vec![0; PAGE.min((self.lines * LINE as u64 - offset) as usize)].into_boxed_slice();
@@ -122,6 +125,12 @@ impl Mapping {
                 .read(offset, &mut bytes)
                 .map_err(|cause| UnitError::Unavailable { address, cause })?;
         }
+        Ok(bytes)
+    }
+
+    #[cold]
+    fn load(&self, index: usize) -> Result<&Page, UnitError> {
+        let bytes = self.initial(index)?;
         Ok(self.pages[index].get_or_init(|| {
             Box::new(Page {
                 bytes,
@@ -244,6 +253,23 @@ impl Memory {
 
     /// Places a buffer of whole cache lines at a multiple of 64. Without a backing, it holds zeros.
     pub fn reserve(&mut self, address: GpuAddress, size: u64, backing: Option<Arc<dyn Backing>>) {
+        let is_tracked = backing.is_some();
+        self.insert(address, size, backing, is_tracked);
+    }
+
+    /// As [`Self::reserve`], for a backing that only gives the first contents and is never told of
+    /// writes.
+    pub fn reserve_untracked(&mut self, address: GpuAddress, size: u64, backing: Arc<dyn Backing>) {
+        self.insert(address, size, Some(backing), false);
+    }
+
+    fn insert(
+        &mut self,
+        address: GpuAddress,
+        size: u64,
+        backing: Option<Arc<dyn Backing>>,
+        is_tracked: bool,
+    ) {
         let (first, lines) = (LineAddress::of(address), size.div_ceil(LINE as u64));
         let pages = (0..lines.div_ceil(LINES_PER_PAGE))
             .map(|_| OnceLock::new())
@@ -259,6 +285,7 @@ impl Memory {
                 lines,
                 pages,
                 backing,
+                is_tracked,
             },
         );
     }
@@ -317,6 +344,16 @@ impl Memory {
         Ok(())
     }
 
+    /// The page that holds `address`. Unlike a read, this does not keep a page that is untouched.
+    pub fn peek_page(&self, address: GpuAddress) -> Result<Cow<'_, [u8]>, UnitError> {
+        let (mapping, index) = self.find(LineAddress::of(address))?;
+        let mapping = &self.mappings[mapping];
+        Ok(match mapping.pages[index].get() {
+            Some(page) => Cow::Borrowed(&page.bytes),
+            None => Cow::Owned(mapping.initial(index)?.into()),
+        })
+    }
+
     pub fn write(&mut self, address: GpuAddress, bytes: &[u8]) -> Result<(), UnitError> {
         for (line, within, part) in split(address, bytes.len()) {
             self.line_mut(line)?[within].copy_from_slice(&bytes[part]);
@@ -345,7 +382,7 @@ impl Memory {
         let page = mapping.pages[index]
             .get_mut()
             .expect("the page has just been loaded");
-        if page.original.is_none() && mapping.backing.is_some() {
+        if page.original.is_none() && mapping.is_tracked {
             page.original = Some(page.bytes.clone());
         }
         self.writes += 1;
@@ -374,7 +411,7 @@ impl Memory {
         for Mapping { number, pages, .. } in self
             .mappings
             .into_iter()
-            .filter(|mapping| mapping.backing.is_some())
+            .filter(|mapping| mapping.is_tracked)
         {
             for (index, page) in pages
                 .into_iter()
@@ -398,5 +435,36 @@ impl Memory {
         }
         all.sort_by_key(|&(last_write, _)| last_write);
         all.into_iter().map(|(_, page)| page).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    /// Holds sevens, and counts the pages that are asked for.
+    struct Sevens(AtomicUsize);
+
+    impl Backing for Sevens {
+        fn read(&self, _: u64, page: &mut [u8]) -> Result<(), String> {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            page.fill(7);
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn only_a_touched_page_is_kept() {
+        let (mut memory, backing) = (Memory::default(), Arc::new(Sevens(0.into())));
+        memory.reserve_untracked(0, 2 << 30, backing.clone());
+        memory.write(1 << 30, &[1]).unwrap();
+        for _ in 0..2 {
+            assert_eq!(memory.peek_page(1 << 30).unwrap()[..2], [1, 7]);
+            assert_eq!(memory.peek_page(0).unwrap()[..2], [7, 7]);
+        }
+        assert_eq!(backing.0.load(Ordering::Relaxed), 3);
+        assert!(memory.into_touched().is_empty());
     }
 }

@@ -71,7 +71,7 @@ impl Dispatch {
         self.buffers.push(GivenBuffer {
             name: name.to_owned(),
             element: T::NAME,
-            bytes: bytemuck::cast_slice(elements).to_vec(),
+            bytes: bytemuck::cast_slice(elements).to_vec().into(),
         });
         self
     }

@@ -1,6 +1,5 @@
 //! `eusim run` and `eusim check`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -137,7 +136,7 @@ fn scenario(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status>
     };
     for name in outcome.buffer_names() {
         simulation.save_file(&delivery, &format!("{name}.bin"), |file| {
-            file.write_all(&outcome.buffer(name).unwrap_or_default())
+            outcome.write_buffer(name, file)
         });
     }
     for (number, dispatch) in outcome.dispatches.iter().enumerate() {

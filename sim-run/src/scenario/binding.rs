@@ -43,9 +43,9 @@ impl Binder<'_> {
     pub fn bind(&self, schema: &mut Schema) -> Result<BTreeMap<String, Buffer>, String> {
         self.check_names(schema)?;
         let mut added = BTreeMap::new();
-        let mut add = |name: String, bytes| {
+        let mut add = |name: String, bytes: Vec<u8>| {
             let element = Element::natural(Number::Integer(0));
-            added.insert(name.clone(), Buffer { element, bytes });
+            added.insert(name.clone(), Buffer::held(element, bytes));
             name
         };
         for (index, bound) in &self.interface.surfaces {
@@ -174,7 +174,8 @@ impl Binder<'_> {
 
     fn uniform(&self, schema: &Schema, name: &str, element: &str) -> Result<Vec<u8>, String> {
         let bytes = match schema.arguments.get(name) {
-            Some(Datum::Buffer(buffer)) => named(self.buffers, buffer).map(|own| own.bytes.clone()),
+            Some(Datum::Buffer(buffer)) => named(self.buffers, buffer)
+                .and_then(|own| own.to_vec().map_err(|error| error.to_string())),
             Some(datum) => datum.encode(Some(element.to_owned().try_into()?), &|_| {
                 Err("a uniform takes numbers, or the name of one buffer".into())
             }),
@@ -202,7 +203,10 @@ impl Binder<'_> {
                 let Resource { name, kind } = &self.interface.resources[resource];
                 let Kind::Uniform(element) = kind else {
                     // The driver pushes whole registers, which may reach past the buffer's end.
-                    return Ok(dword(&self.block(schema, name)?.1.bytes, index).unwrap_or(0));
+                    let (block, mut bytes) = (self.block(schema, name)?.1, [0; 4]);
+                    let read = block.read_at(4 * index as u64, &mut bytes);
+                    read.map_err(|error| error.to_string())?;
+                    return Ok(u32::from_le_bytes(bytes));
                 };
                 let bytes = uniforms
                     .entry(resource)

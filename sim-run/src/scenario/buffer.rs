@@ -1,21 +1,34 @@
-//! Buffers' contents: generated, listed, or read from a file.
+//! Buffers' contents: generated, listed, or read from a file. A buffer that is generated or comes
+//! from a large file holds no bytes, and makes those that are asked for.
 
+use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
-use rand::{RngCore, SeedableRng};
-use rand_pcg::Pcg64Mcg;
+use eusim_units::{Backing, PAGE};
 
-use super::data_file::{DataFile, DataFileError};
-use super::element::{Element, Number};
-use super::schema::{Array, Ramp, Random};
+use super::data_file::{DataFile, DataFileError, Decoded, InPlace};
+use super::element::Element;
+use super::generator::Generator;
+use super::schema::Array;
+use crate::cache::Digest;
 
 /// The most that a scenario's buffers, or its expected results, may hold together.
 pub const MAX_BYTES: u64 = 2 << 30;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Buffer {
     pub element: Element,
-    pub bytes: Vec<u8>,
+    /// In bytes.
+    pub size: u64,
+    contents: Contents,
+}
+
+#[derive(Clone, Debug)]
+enum Contents {
+    Held(Arc<Vec<u8>>),
+    Generated(Generator),
+    File(Arc<InPlace>),
 }
 
 /// A buffer whose contents a program supplies.
@@ -24,22 +37,31 @@ pub struct GivenBuffer {
     pub name: String,
     /// As a scenario names it.
     pub element: &'static str,
-    pub bytes: Vec<u8>,
+    pub bytes: Arc<Vec<u8>>,
 }
 
 impl Buffer {
+    pub fn held(element: Element, bytes: impl Into<Arc<Vec<u8>>>) -> Self {
+        let bytes = bytes.into();
+        Self {
+            element,
+            size: bytes.len() as u64,
+            contents: Contents::Held(bytes),
+        }
+    }
+
     pub fn given(given: &GivenBuffer, room: u64) -> Result<Self, String> {
         match fit(given.bytes.len() as u64, room)? {
             0 => Err(EMPTY.to_owned()),
-            _ => Ok(Self {
-                element: given.element.to_owned().try_into()?,
-                bytes: given.bytes.clone(),
-            }),
+            _ => Ok(Self::held(
+                given.element.to_owned().try_into()?,
+                given.bytes.clone(),
+            )),
         }
     }
 
     pub fn count(&self) -> u64 {
-        (self.bytes.len() / self.element.size) as u64
+        self.size / self.element.size as u64
     }
 
     /// Makes an array of at most `room` bytes. What it leaves unsaid is as in `like`.
@@ -65,14 +87,26 @@ impl Buffer {
             Some(file) => {
                 let path = folder.join(file);
                 let blame = |cause: String| format!("{}: {cause}", path.display());
-                let file = DataFile {
-                    path: &path,
-                    bytes: super::read_file(&path, room).map_err(blame)?,
-                    array,
-                    element,
-                    room,
-                };
-                file.decode().map_err(|error| blame(error.to_string()))?
+                let in_place = InPlace::open(&path, array, element, room);
+                match in_place.map_err(|error| blame(error.to_string()))? {
+                    Some(file) => Self {
+                        element: file.element,
+                        size: file.size,
+                        contents: Contents::File(Arc::new(file)),
+                    },
+                    None => {
+                        let file = DataFile {
+                            path: &path,
+                            bytes: super::read_file(&path, room).map_err(blame)?,
+                            array,
+                            element,
+                            room,
+                        };
+                        let Decoded { element, bytes } =
+                            file.decode().map_err(|error| blame(error.to_string()))?;
+                        Self::held(element, bytes)
+                    }
+                }
             }
             None => {
                 let listed = array.values.as_ref().map(|values| values.len() as u64);
@@ -89,28 +123,69 @@ impl Buffer {
                 "`count` is {count}, but {} elements are given",
                 buffer.count()
             )),
-            _ if buffer.bytes.is_empty() => Err(EMPTY.to_owned()),
+            _ if buffer.size == 0 => Err(EMPTY.to_owned()),
             _ => Ok(buffer),
         }
     }
 
     fn generate(array: &Array, element: Element, count: u64, room: u64) -> Result<Self, String> {
         let size = fit(count.saturating_mul(element.size as u64), room)?;
-        let mut bytes = Vec::new();
-        let mut push = |number| element.push(number, &mut bytes);
         if let Some(values) = &array.values {
-            values.iter().copied().try_for_each(push)?;
-        } else if let Some(ramp) = array.ramp {
-            (0..count).try_for_each(|index| push(ramp.at(index)))?;
-        } else if let Some(random) = array.random {
-            random.check(element)?;
-            let mut generator = Pcg64Mcg::seed_from_u64(random.seed);
-            (0..count).try_for_each(|_| push(random.scale(generator.next_u64(), element)))?;
-        } else {
-            push(array.constant.unwrap_or(Number::Integer(0)))?;
-            bytes = bytes.repeat(size / element.size);
+            let mut bytes = Vec::with_capacity(size);
+            (values.iter()).try_for_each(|&number| element.push(number, &mut bytes))?;
+            return Ok(Self::held(element, bytes));
         }
-        Ok(Self { element, bytes })
+        let generator = Generator::new(array, element, count).map_err(|error| error.to_string())?;
+        Ok(Self {
+            element,
+            size: size as u64,
+            contents: Contents::Generated(generator),
+        })
+    }
+
+    /// Fills `bytes` from `offset` on, with zeros past the buffer's end.
+    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let offset = offset.min(self.size);
+        let (bytes, beyond) = bytes.split_at_mut(bytes.len().min((self.size - offset) as usize));
+        beyond.fill(0);
+        match &self.contents {
+            Contents::Held(all) => bytes.copy_from_slice(&all[offset as usize..][..bytes.len()]),
+            Contents::Generated(generator) => {
+                let size = self.element.size as u64;
+                let indices = offset / size..(offset + bytes.len() as u64).div_ceil(size);
+                let elements = generator.elements(self.element, indices);
+                bytes.copy_from_slice(&elements[(offset % size) as usize..][..bytes.len()]);
+            }
+            Contents::File(file) => file.read_at(offset, bytes)?,
+        }
+        Ok(())
+    }
+
+    /// The contents, a page at a time.
+    pub fn pages(&self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+        (0..self.size).step_by(PAGE).map(|offset| {
+            let mut page = vec![0; PAGE.min((self.size - offset) as usize)];
+            self.read_at(offset, &mut page).map(|()| page)
+        })
+    }
+
+    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size as usize);
+        for page in self.pages() {
+            bytes.extend(page?);
+        }
+        Ok(bytes)
+    }
+
+    pub fn digest(&self) -> io::Result<String> {
+        Digest::of_parts(self.size, self.pages())
+    }
+}
+
+impl Backing for Buffer {
+    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+        self.read_at(offset, page)
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -123,44 +198,49 @@ pub(super) fn fit(size: u64, room: u64) -> Result<usize, String> {
     }
 }
 
-impl Ramp {
-    fn at(self, index: u64) -> Number {
-        match (self.start, self.step) {
-            (Number::Integer(start), Number::Integer(step)) => {
-                Number::Integer(start + step * i128::from(index))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn buffer(keys: &str) -> Result<Buffer, String> {
+        Buffer::new(
+            &toml::from_str(keys).unwrap(),
+            None,
+            Path::new(""),
+            MAX_BYTES,
+        )
+    }
+
+    #[test]
+    fn any_part_of_a_generated_buffer_agrees_with_the_whole() {
+        for source in [
+            "constant = -2",
+            "ramp = { start = -5, step = 3 }",
+            "random = { min = -9, max = 1000000, seed = 4 }",
+        ] {
+            let buffer = buffer(&format!("type = 'i64'\ncount = 9000\n{source}")).unwrap();
+            let mut whole = vec![1; 72_020];
+            buffer.read_at(0, &mut whole).unwrap();
+            assert_eq!(whole[72_000..], [0; 20]);
+            assert_eq!(buffer.to_vec().unwrap(), whole[..72_000]);
+            for offset in [3, 65_531, 71_995, 72_004] {
+                let mut part = [1; 14];
+                buffer.read_at(offset as u64, &mut part).unwrap();
+                assert_eq!(part, whole[offset..][..14], "{source} at {offset}");
             }
-            (start, step) => Number::Float(start.float() + step.float() * index as f64),
         }
     }
-}
 
-impl Random {
-    fn check(self, element: Element) -> Result<(), String> {
-        let ordered = match (self.min, self.max) {
-            (Number::Integer(min), Number::Integer(max)) => min <= max,
-            (min, max) => (0.0..f64::INFINITY).contains(&(max.float() - min.float())),
+    #[test]
+    fn a_ramp_is_refused_at_its_first_number_outside_the_type() {
+        let ramp = |count| {
+            buffer(&format!(
+                "type = 'u8'\ncount = {count}\nramp = {{ start = 0, step = 5 }}"
+            ))
         };
-        if !ordered {
-            return Err(format!(
-                "`random` needs finite bounds in order, not {} and {}",
-                self.min, self.max
-            ));
-        }
-        [self.min, self.max]
-            .into_iter()
-            .try_for_each(|bound| element.push(bound, &mut Vec::new()))
-    }
-
-    /// Spelt out, since the distributions of `rand` may change between its versions.
-    fn scale(self, bits: u64, element: Element) -> Number {
-        match (self.min, self.max) {
-            (Number::Integer(min), Number::Integer(max)) if !element.is_float() => {
-                Number::Integer(min + (((max - min + 1) as u128 * u128::from(bits)) >> 64) as i128)
-            }
-            (min, max) => Number::Float(
-                min.float()
-                    + (max.float() - min.float()) * ((bits >> 11) as f64 / (1u64 << 53) as f64),
-            ),
+        assert_eq!(ramp(52).unwrap().size, 52);
+        for count in [53, MAX_BYTES] {
+            assert_eq!(ramp(count).unwrap_err(), "260 is not a value of type u8");
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Expected results, and how a buffer compares with them.
 
+use std::io;
 use std::num::NonZeroU32;
 
+use eusim_units::PAGE;
 use serde::Serialize;
 
 use super::buffer::Buffer;
@@ -43,12 +45,14 @@ impl Expectation {
 impl Expected {
     /// The elements, with unordered records sorted. Values that are the same within the tolerance
     /// leave the order to later elements.
-    fn elements<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let (element, length) = (self.contents.element, self.contents.bytes.len());
-        let size = self
-            .unordered
-            .map_or(length, |count| count.get() as usize * element.size);
-        let mut records: Vec<_> = bytes[..length].chunks(size).collect();
+    fn sorted<'a>(
+        &self,
+        bytes: &'a [u8],
+        record: NonZeroU32,
+    ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let (element, length) = (self.contents.element, bytes.len());
+        let size = record.get() as usize * element.size;
+        let mut records: Vec<_> = bytes.chunks(size).collect();
         let mut ties = vec![&mut records[..length / size]];
         for at in (0..size).step_by(element.size) {
             ties.retain(|tie| tie.len() > 1);
@@ -67,26 +71,52 @@ impl Expected {
             .flat_map(move |record| record.chunks(element.size))
     }
 
-    pub fn compare(&self, name: &str, dispatch: usize, actual: &[u8]) -> Expectation {
+    /// `actual` gives the buffer a page at a time. Only sorting needs all of it at once.
+    pub fn compare(
+        &self,
+        name: &str,
+        dispatch: usize,
+        actual: impl Iterator<Item = io::Result<impl AsRef<[u8]>>>,
+    ) -> io::Result<Expectation> {
         let element = self.contents.element;
-        let pairs = self
-            .elements(&self.contents.bytes)
-            .zip(self.elements(actual));
-        let mut wrong = (0..)
-            .zip(pairs)
-            .filter(|(_, (expected, actual))| !self.tolerance.admits(element, expected, actual));
-        let first_mismatch = wrong.next().map(|(index, (expected, actual))| Mismatch {
-            index,
-            expected: element.read(expected).to_string(),
-            actual: element.read(actual).to_string(),
-        });
-        Expectation {
+        let mut result = Expectation {
             buffer: name.to_owned(),
             dispatch,
             elements: self.contents.count(),
-            mismatches: u64::from(first_mismatch.is_some()) + wrong.count() as u64,
-            first_mismatch,
+            mismatches: 0,
+            first_mismatch: None,
+        };
+        let mut judge = |(index, (expected, actual)): (u64, (&[u8], &[u8]))| {
+            if !self.tolerance.admits(element, expected, actual) {
+                result.mismatches += 1;
+                result.first_mismatch.get_or_insert_with(|| Mismatch {
+                    index,
+                    expected: element.read(expected).to_string(),
+                    actual: element.read(actual).to_string(),
+                });
+            }
+        };
+        if let Some(record) = self.unordered {
+            let expected = self.contents.to_vec()?;
+            let mut whole = Vec::with_capacity(expected.len());
+            for page in actual.take(expected.len().div_ceil(PAGE)) {
+                let (page, missing) = (page?, expected.len() - whole.len());
+                whole.extend(page.as_ref().iter().take(missing));
+            }
+            let pairs = (self.sorted(&expected, record)).zip(self.sorted(&whole, record));
+            (0..).zip(pairs).for_each(judge);
+            return Ok(result);
         }
+        let firsts = (0..).step_by(PAGE / element.size);
+        for (first, (expected, actual)) in firsts.zip(self.contents.pages().zip(actual)) {
+            let (expected, actual) = (expected?, actual?);
+            if !actual.as_ref().starts_with(&expected) {
+                let pairs =
+                    (expected.chunks(element.size)).zip(actual.as_ref().chunks(element.size));
+                (first..).zip(pairs).for_each(&mut judge);
+            }
+        }
+        Ok(result)
     }
 }
 

@@ -8,6 +8,7 @@ mod datum;
 mod document;
 mod element;
 mod expect;
+mod generator;
 pub(crate) mod graphics;
 mod named;
 pub(crate) mod schema;
@@ -157,7 +158,8 @@ impl Scenario {
         let wanted = expected.values().map(|expected| &expected.contents);
         for (array, buffer) in made.chain(schema.expect.values().zip(wanted)) {
             if let Some(file) = &array.file {
-                inputs.insert(file.display().to_string(), Digest::of(&buffer.bytes));
+                let digest = buffer.digest().map_err(|error| error.to_string())?;
+                inputs.insert(file.display().to_string(), digest);
             }
         }
         if let Some(binder) = shaders.binder(&buffers) {
@@ -301,7 +303,7 @@ fn buffers(
     let mut add = |name: &String, make: &dyn Fn(u64) -> Result<Buffer, String>| {
         if !buffers.contains_key(name) {
             let buffer = make(room).map_err(|cause| format!("`buffers.{name}`: {cause}"))?;
-            room -= buffer.bytes.len() as u64;
+            room -= buffer.size;
             buffers.insert(name.clone(), buffer);
         }
         Ok::<_, String>(())
@@ -327,13 +329,13 @@ fn expected(
 ) -> Result<BTreeMap<String, Expected>, String> {
     let one = |name: &str, array: &schema::Array| {
         let buffer = named(buffers, name)?;
-        let fit = |size: u64| match buffer.bytes.len() as u64 {
+        let fit = |size: u64| match buffer.size {
             room if size > room => Err(format!("it has {size} bytes, and the buffer only {room}")),
             _ => Ok(()),
         };
         fit(array.stated_size(Some(buffer.element)))?;
         let contents = Buffer::new(array, Some(buffer), folder, MAX_BYTES)?;
-        fit(contents.bytes.len() as u64)?;
+        fit(contents.size)?;
         Ok::<_, String>(Expected {
             contents,
             tolerance: array.tolerance.unwrap_or_default(),

@@ -66,8 +66,9 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<S
         match (payload.stage(), &work.input) {
             (Stage::Tcs, _) => patch_header::convert_output(&mut draw),
             (Stage::Tes, Some(input)) => {
-                let input = &named(&scenario.buffers, input)?.bytes;
-                patch_header::convert_input(&mut driver, input, &mut draw);
+                let input = named(&scenario.buffers, input)?.to_vec();
+                let input = input.map_err(|error| error.to_string())?;
+                patch_header::convert_input(&mut driver, &input, &mut draw);
             }
             _ => {}
         }

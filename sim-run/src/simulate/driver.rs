@@ -66,13 +66,8 @@ impl<'a> Driver<'a> {
                 .relocations
                 .values()
                 .any(|value| matches!(value, Datum::Buffer(target) if target == name));
-            (
-                name.clone(),
-                heap.place(
-                    if patched_in { Zone::Low } else { Zone::High },
-                    buffer.bytes.clone(),
-                ),
-            )
+            let zone = if patched_in { Zone::Low } else { Zone::High };
+            (name.clone(), heap.place_buffer(zone, buffer))
         });
         let buffers = buffers.collect();
         Self {
@@ -210,7 +205,7 @@ impl<'a> Driver<'a> {
                 MAX_BYTES >> 30
             ));
         }
-        Ok(self.heap.place(zone, vec![0; size as usize]).address)
+        Ok(self.heap.place_zeros(zone, size as usize).address)
     }
 
     pub fn scratch(&mut self, needs: &Needs, program: &Program) -> Result<Scratch, String> {

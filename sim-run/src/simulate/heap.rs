@@ -1,11 +1,13 @@
 //! Where a driver puts things in the GPU's address space.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use eusim_core::dispatch::{BaseAddresses, Bindings, GpuAddress};
 use eusim_core::size::Bytes;
 use eusim_units::{Memory, SurfaceState, Wrap, plain_sampler};
 
+use crate::scenario::Buffer;
 use crate::scenario::graphics::Sampler;
 
 /// No base is zero, so that an offset taken for an address faults.
@@ -91,6 +93,19 @@ impl Heap {
     pub fn place(&mut self, zone: Zone, bytes: Vec<u8>) -> Placed {
         let place = self.reserve(zone, bytes.len());
         self.fill(place, bytes);
+        place
+    }
+
+    /// Places a scenario's buffer. A page takes room only when the run touches it.
+    pub fn place_buffer(&mut self, zone: Zone, buffer: &Buffer) -> Placed {
+        let place = self.reserve(zone, buffer.size as usize);
+        (self.memory).reserve_untracked(place.address, place.size, Arc::new(buffer.clone()));
+        place
+    }
+
+    pub fn place_zeros(&mut self, zone: Zone, size: usize) -> Placed {
+        let place = self.reserve(zone, size);
+        self.memory.reserve(place.address, place.size, None);
         place
     }
 

@@ -113,5 +113,5 @@ pub fn sync_buffer(heap: &mut Heap, grid: &Grid) -> GpuAddress {
     const MOST_GROUPS: u32 = 1 << 20;
     let groups = grid.groups().into_iter().fold(1, u32::saturating_mul);
     let size = groups.clamp(12, MOST_GROUPS).next_multiple_of(8);
-    heap.place(Zone::High, vec![0; size as usize]).address
+    heap.place_zeros(Zone::High, size as usize).address
 }

@@ -9,7 +9,7 @@ use super::driver::Driver;
 use super::heap::Zone;
 use super::pushed::FILLER;
 use crate::scenario::graphics::DrawWork;
-use crate::scenario::named;
+use crate::scenario::{Buffer, named};
 
 /// In each dimension, which is what r0 has room for.
 const MOST_GROUPS: u32 = 0xffff;
@@ -34,7 +34,7 @@ pub(super) fn program(driver: &mut Driver, work: &DrawWork, draw: &mut Draw) -> 
         (None, Some(input)) if is_mesh => {
             (draw.fetch, meshes.has_tasks) = (fetch(driver, work, payload)?, true);
             draw.urb.vs = draw.urb.task;
-            let tasks = &named(&driver.scenario.buffers, input)?.bytes;
+            let tasks = named(&driver.scenario.buffers, input)?;
             check_tasks(tasks, draw.fetch.elements[0].pitch)?;
         }
         _ => return Err("give `groups`, or for a mesh shader either that or `input`".into()),
@@ -74,9 +74,11 @@ fn within_limit(groups: [u32; 3]) -> Result<[u32; 3], String> {
     }
 }
 
-fn check_tasks(tasks: &[u8], pitch: u32) -> Result<(), String> {
-    for (number, task) in tasks.chunks(pitch as usize).enumerate() {
-        let [all, groups @ ..] = dwords::<4>(task);
+fn check_tasks(tasks: &Buffer, pitch: u32) -> Result<(), String> {
+    for (number, offset) in (0..tasks.size).step_by(pitch as usize).enumerate() {
+        let mut header = [0; 16];
+        (tasks.read_at(offset, &mut header)).map_err(|error| error.to_string())?;
+        let [all, groups @ ..] = dwords::<4>(&header);
         if u64::from(all) != within_limit(groups)?.map(u64::from).iter().product::<u64>() {
             return Err(format!(
                 "a task's entry starts with the number of its groups, and then those in X, Y and Z; entry {number} has {all} and {groups:?}"

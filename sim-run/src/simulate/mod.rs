@@ -104,6 +104,8 @@ pub fn simulate_recorded(
     let mut simulations = Simulation::all(scenario);
     let mut all = run(simulations.next().expect("a scenario has a shader"))?;
     for simulation in simulations {
+        // Only the last width's buffers are kept, so the others make way before it runs.
+        all.buffers = Arc::default();
         let Outcome {
             dispatches,
             expectations,
@@ -279,8 +281,15 @@ impl<'a> Simulation<'a> {
             Work::Compute(.., print_buffers) => print_buffers.read(&buffers.memory),
             _ => Printed::default(),
         };
-        let expected = scenario.expected.iter();
         let is_whole = counters.sampled_groups().is_none();
+        let expectations = (scenario.expected.iter())
+            .filter(|_| is_whole)
+            .map(|(name, expected)| expected.compare(name, number, buffers.pages(name)))
+            .collect::<Result<_, _>>()
+            .map_err(|error| Error::Input {
+                file: scenario.path.clone(),
+                cause: error.to_string(),
+            })?;
         Ok(Outcome {
             machine: scenario.machine.clone(),
             dispatches: vec![DispatchOutcome {
@@ -292,16 +301,7 @@ impl<'a> Simulation<'a> {
                 counters,
                 targets,
             }],
-            expectations: expected
-                .filter(|_| is_whole)
-                .map(|(name, expected)| {
-                    expected.compare(
-                        name,
-                        number,
-                        &buffers.get(name).expect("each buffer is placed"),
-                    )
-                })
-                .collect(),
+            expectations,
             findings: Vec::new(),
             printed,
             buffers: Arc::new(buffers),

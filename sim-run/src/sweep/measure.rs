@@ -87,9 +87,16 @@ fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
     let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
     let assertion =
         (outcome.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
-    let mut all = crc32fast::Hasher::new();
+    let (mut all, mut unreadable) = (crc32fast::Hasher::new(), None);
     let buffers = scenario.schema.buffers.keys().map(|name| {
-        let checksum = crc32fast::hash(&outcome.buffer(name).unwrap_or_default());
+        let mut checksum = crc32fast::Hasher::new();
+        for page in outcome.buffers.pages(name) {
+            match page {
+                Ok(page) => checksum.update(&page),
+                Err(error) => unreadable = Some(error.to_string()),
+            }
+        }
+        let checksum = checksum.finalize();
         all.update(format!("{checksum:08x}").as_bytes());
         let contents = Contents {
             checksum: format!("{checksum:08x}"),
@@ -104,12 +111,12 @@ fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
     });
     let buffers = buffers.collect();
     Point {
-        status: if outcome.passed() {
+        status: if outcome.passed() && unreadable.is_none() {
             Status::Ok
         } else {
             Status::Failed
         },
-        reason: finding.or(unexpected).or(assertion),
+        reason: finding.or(unexpected).or(assertion).or(unreadable),
         measures: Some(measures(outcome)),
         findings: found(&outcome.findings),
         checksum: Some(format!("{:08x}", all.finalize())),

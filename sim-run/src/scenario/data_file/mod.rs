@@ -1,5 +1,6 @@
 //! The file that fills a buffer: raw elements, NumPy's arrays, a picture, or numbers as text.
 
+mod in_place;
 mod numpy;
 mod table;
 #[cfg(test)]
@@ -10,8 +11,15 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::schema::Array;
-use super::{Buffer, Element, MAX_BYTES};
+use super::{Element, MAX_BYTES};
 use crate::Picture;
+pub use in_place::InPlace;
+
+/// A file's elements, in little-endian order.
+pub struct Decoded {
+    pub element: Element,
+    pub bytes: Vec<u8>,
+}
 
 /// A scenario's own word on a file whose contents could be taken either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -39,6 +47,10 @@ pub enum DataFileError {
     Foreign(&'static str),
     #[error("`array` chooses within an .npz file, and this is not one")]
     NotAnArchive,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("cannot unpack the array into a temporary file: {0}")]
+    Unpacking(std::io::Error),
     #[error("{0}")]
     Png(String),
     #[error(transparent)]
@@ -47,6 +59,7 @@ pub enum DataFileError {
     Table(#[from] table::TableError),
 }
 
+const TEXT_EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const PNG_MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const LFS_MAGIC: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -79,7 +92,7 @@ pub struct DataFile<'a> {
 }
 
 impl DataFile<'_> {
-    pub fn decode(self) -> Result<Buffer, DataFileError> {
+    pub fn decode(self) -> Result<Decoded, DataFileError> {
         let wanted = self.element;
         let buffer = match self.array.read_as {
             Some(ReadAs::Raw) => self.raw()?,
@@ -93,7 +106,7 @@ impl DataFile<'_> {
         }
     }
 
-    fn by_contents(self) -> Result<Buffer, DataFileError> {
+    fn by_contents(self) -> Result<Decoded, DataFileError> {
         if self.bytes.starts_with(LFS_MAGIC) {
             return Err(DataFileError::LfsPointer);
         }
@@ -107,7 +120,7 @@ impl DataFile<'_> {
             return Ok(numpy::read_array(self.bytes)?);
         }
         if self.has_extension(&["png"]) || self.bytes.starts_with(PNG_MAGIC) {
-            return Ok(Buffer {
+            return Ok(Decoded {
                 element: Element::U8,
                 bytes: Picture::read_png(&self.bytes, self.room).map_err(DataFileError::Png)?,
             });
@@ -121,7 +134,7 @@ impl DataFile<'_> {
             };
         }
         let is_numbers = table::is_mostly_numbers(&self.bytes);
-        let is_named_as_text = self.has_extension(&["csv", "tsv", "txt"]);
+        let is_named_as_text = self.has_extension(&TEXT_EXTENSIONS);
         let counts_bytes = self.array.count == Some(self.bytes.len() as u64);
         match (takes_bytes, is_numbers) {
             (true, true) if counts_bytes || !is_named_as_text => {
@@ -131,6 +144,18 @@ impl DataFile<'_> {
             (false, false) if is_named_as_text && table::is_text(&self.bytes) => self.table(),
             (_, false) => self.raw(),
         }
+    }
+
+    /// Whether `bytes`, which may be only the file's start, leave no doubt that it is raw elements.
+    fn starts_as_raw(&self) -> bool {
+        let magics = FOREIGN.iter().map(|row| row.0);
+        let mut magics = magics.chain([LFS_MAGIC, PNG_MAGIC, numpy::MAGIC]);
+        let may_be_other = self.array.array.is_some()
+            || self.has_extension(&["npz", "npy", "png"])
+            || magics.any(|magic| self.bytes.starts_with(magic))
+            || table::is_mostly_numbers(&self.bytes)
+            || self.has_extension(&TEXT_EXTENSIONS) && table::is_text(&self.bytes);
+        !may_be_other
     }
 
     fn has_extension(&self, extensions: &[&str]) -> bool {
@@ -146,12 +171,12 @@ impl DataFile<'_> {
         FOREIGN.iter().find(|row| is(row.0)).map(|row| row.1)
     }
 
-    fn table(self) -> Result<Buffer, DataFileError> {
+    fn table(self) -> Result<Decoded, DataFileError> {
         let element = self.element.ok_or(DataFileError::NoType)?;
         table::read(&self.bytes, element, self.room)
     }
 
-    fn raw_although(self, kind: &str) -> Result<Buffer, DataFileError> {
+    fn raw_although(self, kind: &str) -> Result<Decoded, DataFileError> {
         crate::warn_once(format!(
             "{} seems to be {kind}, and the buffer takes its bytes as they are; say what is meant with `read_as`",
             self.path.display()
@@ -159,10 +184,10 @@ impl DataFile<'_> {
         self.raw()
     }
 
-    fn raw(self) -> Result<Buffer, DataFileError> {
+    fn raw(self) -> Result<Decoded, DataFileError> {
         let (element, bytes) = (self.element.ok_or(DataFileError::NoType)?, self.bytes);
         match bytes.len().is_multiple_of(element.size) {
-            true => Ok(Buffer { element, bytes }),
+            true => Ok(Decoded { element, bytes }),
             false => Err(DataFileError::PartialElement(bytes.len(), element)),
         }
     }

@@ -1,7 +1,7 @@
 //! Numbers as text, row by row, as `numpy.savetxt` and spreadsheets write them.
 
 use super::super::Number;
-use super::{Buffer, DataFileError, Element};
+use super::{DataFileError, Decoded, Element};
 
 /// How much of a file's start tells whether it is text.
 const SAMPLE: usize = 4096;
@@ -56,7 +56,7 @@ fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     rows.filter(|(_, row)| !row.is_empty())
 }
 
-pub fn read(file: &[u8], element: Element, room: u64) -> Result<Buffer, DataFileError> {
+pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFileError> {
     let text = str::from_utf8(file).map_err(|_| TableError::Encoding)?;
     // With only one separator in force, a decimal comma is an error and not a second number.
     let separator = [';', '\t', ',']
@@ -95,7 +95,7 @@ pub fn read(file: &[u8], element: Element, room: u64) -> Result<Buffer, DataFile
             return Err(TableError::Columns { line, found, first }.into());
         }
     }
-    Ok(Buffer { element, bytes })
+    Ok(Decoded { element, bytes })
 }
 
 fn fields(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {

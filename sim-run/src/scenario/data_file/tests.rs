@@ -13,7 +13,7 @@ fn read(name: &str, bytes: &[u8], keys: &str) -> String {
         room: 1024,
     };
     match file.decode() {
-        Ok(Buffer { element, bytes }) => {
+        Ok(Decoded { element, bytes }) => {
             let numbers = bytes.chunks(element.size);
             let numbers: Vec<_> = numbers.map(|own| element.read(own).to_string()).collect();
             format!("{element}: {}", numbers.join(" "))
@@ -139,4 +139,36 @@ fn other_kinds_of_file_are_refused_by_name() {
         "zip archive",
     );
     assert_has(read("x.npy", LFS_MAGIC, ""), "git lfs pull");
+}
+
+#[test]
+fn a_large_file_is_read_in_place_until_it_changes() {
+    let data: Vec<u8> = (0..1u32 << 18).flat_map(u32::to_le_bytes).collect();
+    let array = npy("<u4", "False", "(262144,)", &data);
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("x");
+    let open = |bytes: &[u8], room| {
+        std::fs::write(&path, bytes).unwrap();
+        let keys: Array = toml::from_str("type = 'u32'").unwrap();
+        InPlace::open(&path, &keys, keys.element, room)
+    };
+    let mut element = [0; 4];
+    for bytes in [&data, &array, &zip(&[("a.npy", &array)])] {
+        let file = open(bytes, 1 << 20).unwrap().unwrap();
+        file.read_at(4 * 200_000, &mut element).unwrap();
+        assert_eq!((file.size, u32::from_le_bytes(element)), (1 << 20, 200_000));
+        assert_has(open(bytes, 1000).unwrap_err().to_string(), "past the limit");
+    }
+    for converted in [
+        npy(">u4", "False", "(262144,)", &data),
+        b"1 2\n".repeat(1 << 18),
+    ] {
+        assert!(open(&converted, 1 << 21).unwrap().is_none());
+    }
+    let file = open(&data, 1 << 20).unwrap().unwrap();
+    std::fs::write(&path, &array).unwrap();
+    assert_has(
+        file.read_at(0, &mut element).unwrap_err().to_string(),
+        "changed during the run",
+    );
 }

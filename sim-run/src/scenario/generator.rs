@@ -1,0 +1,112 @@
+//! The elements of a `constant`, `ramp` or `random` buffer, computed from any index on.
+
+use std::ops::Range;
+
+use rand::{RngCore, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::element::{Element, Number};
+use super::schema::{Array, Ramp, Random};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Generator {
+    Constant(Number),
+    Ramp(Ramp),
+    Random(Random),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GeneratorError {
+    #[error("{0} is not a value of type {1}")]
+    NotAValue(Number, Element),
+    #[error("`random` needs finite bounds in order, not {0} and {1}")]
+    Bounds(Number, Number),
+}
+
+impl Generator {
+    /// Makes sure that `element` can hold each of the first `count` numbers.
+    pub fn new(array: &Array, element: Element, count: u64) -> Result<Self, GeneratorError> {
+        let fits = |number| element.push(number, &mut Vec::new()).is_ok();
+        let (this, extremes) = if let Some(ramp) = array.ramp {
+            // A ramp that leaves the type's range never returns, so bisection finds where it does.
+            let (mut inside, mut outside) = (0, count);
+            while outside - inside > 1 {
+                let middle = inside.midpoint(outside);
+                *(if fits(ramp.at(middle)) {
+                    &mut inside
+                } else {
+                    &mut outside
+                }) = middle;
+            }
+            let last = outside.min(count.saturating_sub(1));
+            (Self::Ramp(ramp), [ramp.at(0), ramp.at(last)])
+        } else if let Some(random) = array.random {
+            if !random.is_ordered() {
+                return Err(GeneratorError::Bounds(random.min, random.max));
+            }
+            (Self::Random(random), [random.min, random.max])
+        } else {
+            let constant = array.constant.unwrap_or(Number::Integer(0));
+            (Self::Constant(constant), [constant; 2])
+        };
+        match extremes.into_iter().find(|&number| !fits(number)) {
+            Some(number) => Err(GeneratorError::NotAValue(number, element)),
+            None => Ok(this),
+        }
+    }
+
+    pub fn elements(self, element: Element, indices: Range<u64>) -> Vec<u8> {
+        let count = (indices.end - indices.start) as usize;
+        let mut bytes = Vec::with_capacity(count * element.size);
+        let mut push = |number| {
+            let pushed = element.push(number, &mut bytes);
+            pushed.expect("a generator is made only if its numbers fit");
+        };
+        match self {
+            Self::Constant(number) => {
+                push(number);
+                return bytes.repeat(count);
+            }
+            Self::Ramp(ramp) => indices.for_each(|index| push(ramp.at(index))),
+            Self::Random(random) => {
+                let mut draws = Pcg64Mcg::seed_from_u64(random.seed);
+                draws.advance(indices.start.into());
+                indices.for_each(|_| push(random.scale(draws.next_u64(), element)));
+            }
+        }
+        bytes
+    }
+}
+
+impl Ramp {
+    fn at(self, index: u64) -> Number {
+        match (self.start, self.step) {
+            (Number::Integer(start), Number::Integer(step)) => {
+                Number::Integer(start + step * i128::from(index))
+            }
+            (start, step) => Number::Float(start.float() + step.float() * index as f64),
+        }
+    }
+}
+
+impl Random {
+    fn is_ordered(self) -> bool {
+        match (self.min, self.max) {
+            (Number::Integer(min), Number::Integer(max)) => min <= max,
+            (min, max) => (0.0..f64::INFINITY).contains(&(max.float() - min.float())),
+        }
+    }
+
+    /// Spelt out, since the distributions of `rand` may change between its versions.
+    fn scale(self, bits: u64, element: Element) -> Number {
+        match (self.min, self.max) {
+            (Number::Integer(min), Number::Integer(max)) if !element.is_float() => {
+                Number::Integer(min + (((max - min + 1) as u128 * u128::from(bits)) >> 64) as i128)
+            }
+            (min, max) => Number::Float(
+                min.float()
+                    + (max.float() - min.float()) * ((bits >> 11) as f64 / (1u64 << 53) as f64),
+            ),
+        }
+    }
+}
