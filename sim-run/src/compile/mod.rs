@@ -1,5 +1,6 @@
 //! Compiles a scenario's source with the installed Mesa or ocloc.
 
+mod guards;
 mod interface;
 pub mod mesa;
 mod ocloc;

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Source;
+use super::guards::{Guards, guard_of};
 use crate::scenario::read_file;
 
 const MOST_BYTES: usize = 16 << 20;
@@ -19,7 +20,9 @@ pub struct Text {
     folders: Vec<PathBuf>,
     /// The files that are being included, by their canonical paths.
     open: Vec<PathBuf>,
+    /// The headers with `#pragma once`. Each gets a guard that is named after its place here.
     once: Vec<PathBuf>,
+    guards: Guards,
 }
 
 pub fn decode(bytes: &[u8]) -> Result<&str, String> {
@@ -33,15 +36,27 @@ pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     Some(rest.strip_prefix(name)?.trim())
 }
 
-fn ends_in_comment(mut line: &str, mut in_comment: bool) -> bool {
+/// The line without its comments. `in_comment` carries a `/* */` from line to line.
+fn without_comments(mut line: &str, in_comment: &mut bool) -> String {
+    let mut code = String::new();
     loop {
-        let mark = if in_comment { "*/" } else { "/*" };
-        match line.split_once(mark) {
-            Some((before, after)) if in_comment || !before.contains("//") => line = after,
-            _ => return in_comment,
+        let mark = if *in_comment { "*/" } else { "/*" };
+        let (before, after) = line
+            .split_once(mark)
+            .map_or((line, None), |(a, b)| (a, Some(b)));
+        if !*in_comment {
+            if let Some((before, _)) = before.split_once("//") {
+                return code + before;
+            }
+            code.extend([before, " "]);
         }
-        in_comment = !in_comment;
+        let Some(after) = after else { return code };
+        (line, *in_comment) = (after, !*in_comment);
     }
+}
+
+fn is_pragma_once(code: &str) -> bool {
+    directive(code, "pragma") == Some("once")
 }
 
 impl Text {
@@ -59,6 +74,7 @@ impl Text {
         let mut text = Self {
             folders: source.include_folders(),
             open: source.path.canonicalize().into_iter().collect(),
+            guards: Guards::new(source.choice.options.as_deref().unwrap_or("")),
             ..Self::default()
         };
         text.add(source.path, head.iter().copied())?;
@@ -74,6 +90,7 @@ impl Text {
                 }
             };
             let line = format!("#define {name} {value}");
+            text.guards.follow(&line);
             text.push(
                 &line.replace(['\r', '\n'], " "),
                 format!("`shader.defines.{name}`"),
@@ -104,6 +121,9 @@ impl Text {
         for (number, line) in lines {
             let origin = format!("{}:{number}", path.display());
             let directive = |name| directive(line, name).filter(|_| !in_comment);
+            let mut ends_in_comment = in_comment;
+            let code = without_comments(line, &mut ends_in_comment);
+            self.guards.follow(&code);
             let included = directive("include").and_then(|rest| {
                 let name = rest.strip_prefix(['"', '<'])?;
                 name.split_once(['"', '>'])
@@ -111,12 +131,19 @@ impl Text {
             if let Some((name, rest)) = included {
                 self.include(path, name, &origin)?;
                 self.push(rest, origin)?;
-            } else if directive("pragma") == Some("once") {
-                self.once.extend(self.open.last().cloned());
+            } else if is_pragma_once(&code) {
+                // A comment that starts or ends on this line has to stay.
+                self.push(
+                    &line
+                        .replacen('#', "", 1)
+                        .replacen("pragma", "", 1)
+                        .replacen("once", "", 1),
+                    origin,
+                )?;
             } else if directive("extension").is_none_or(|name| !name.starts_with("GL_GOOGLE_")) {
                 self.push(line, origin)?;
             }
-            in_comment = ends_in_comment(line, in_comment);
+            in_comment = ends_in_comment;
         }
         Ok(())
     }
@@ -133,17 +160,41 @@ impl Text {
         let blame = |cause: String| format!("{origin}: {}: {cause}", path.display());
         let canonical = path.canonicalize().map_err(|e| blame(e.to_string()))?;
         // A file that includes itself has a guard, which would leave nothing of it.
-        if self.open.contains(&canonical) || self.once.contains(&canonical) {
+        if self.open.contains(&canonical) || self.guards.is_included(&canonical) {
             return Ok(());
         }
         if self.open.len() > MOST_NESTED {
             return Err(blame(format!("includes nest more than {MOST_NESTED} deep")));
         }
         let bytes = read_file(&path, MOST_BYTES as u64).map_err(blame)?;
+        let text = decode(&bytes).map_err(blame)?;
+        let mut in_comment = false;
+        let code = text
+            .lines()
+            .map(|line| without_comments(line, &mut in_comment));
+        let code: Vec<_> = code.collect();
+        let made =
+            (code.iter().any(|line| is_pragma_once(line))).then(|| self.once_guard(&canonical));
+        if let Some(guard) = made.as_deref().or(guard_of(&code)) {
+            self.guards.enter(&canonical, guard);
+        }
+        let opening = made
+            .iter()
+            .map(|guard| [format!("#ifndef {guard}"), format!("#define {guard}")]);
+        let opening: Vec<_> = opening.flatten().collect();
+        let lines = opening.iter().map(|line| (1, line.as_str()));
+        let lines = lines.chain((1..).zip(text.lines()));
         self.open.push(canonical);
-        self.add(&path, (1..).zip(decode(&bytes).map_err(blame)?.lines()))?;
+        self.add(&path, lines.chain(made.map(|_| (code.len(), "#endif"))))?;
         self.open.pop();
         Ok(())
+    }
+
+    fn once_guard(&mut self, header: &Path) -> String {
+        let known = self.once.iter().position(|own| own == header);
+        let index = known.unwrap_or(self.once.len());
+        self.once.extend(known.is_none().then(|| header.to_owned()));
+        format!("EUSIM_PRAGMA_ONCE_{index}")
     }
 
     /// A compiler's message in terms of the user's files. Clang starts a line with `NAME:12:`,
@@ -160,5 +211,64 @@ impl Text {
         let lines = message.trim().lines();
         let lines = lines.map(|line| located(line).unwrap_or_else(|| line.to_owned()));
         lines.collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many copies of `h0` the text of `main` has.
+    fn copies(main: &str, headers: &[String]) -> usize {
+        let folder = tempfile::tempdir().unwrap();
+        for (index, header) in headers.iter().enumerate() {
+            let marked = header.replace("BODY", &format!("int h{index};"));
+            std::fs::write(folder.path().join(format!("h{index}")), marked).unwrap();
+        }
+        let mut text = Text::default();
+        let lines = (1..).zip(main.lines());
+        text.add(&folder.path().join("main"), lines).unwrap();
+        text.text.matches("int h0;").count()
+    }
+
+    #[test]
+    fn headers_that_all_include_each_other_appear_once() {
+        for form in [
+            "/* Licence\n*/\n#ifndef NAME // guard\n#define NAME\nINCLUDES\nBODY\n#endif /* NAME */\n",
+            "#if !defined(NAME)\n#define NAME 1\n#if A\n#else\n#endif\nINCLUDES\nBODY\n#endif",
+            "#pragma once // guard\nINCLUDES\nBODY",
+        ] {
+            let header = |index| {
+                let includes = (0..index)
+                    .rev()
+                    .map(|lower| format!("#include \"h{lower}\"\n"));
+                form.replace("NAME", &format!("H{index}"))
+                    .replace("INCLUDES", &includes.collect::<String>())
+            };
+            let headers: Vec<_> = (0..40).map(header).collect();
+            assert_eq!(copies("#include \"h39\"\n#include \"h0\"", &headers), 1);
+        }
+    }
+
+    #[test]
+    fn a_copy_that_the_compiler_may_need_stays() {
+        let guarded = "#ifndef H\n#define H\nBODY\n#endif";
+        for (main, header) in [
+            ("#if A\nINCLUDE\n#endif\nINCLUDE", guarded),
+            (
+                "#if A\nINCLUDE\n#else\nINCLUDE\n#endif",
+                "#pragma once\nBODY",
+            ),
+            ("INCLUDE\n#undef H\nINCLUDE", guarded),
+            ("INCLUDE\nINCLUDE", "#ifndef H\n#define H\n#endif\nBODY"),
+            (
+                "INCLUDE\nINCLUDE",
+                "#ifndef H\n#define H\n#else\nBODY\n#endif",
+            ),
+            ("INCLUDE\nINCLUDE", "#ifndef H\nBODY\n#endif"),
+        ] {
+            let main = main.replace("INCLUDE", "#include \"h0\"");
+            assert_eq!(copies(&main, &[header.to_owned()]), 2, "{main} {header}");
+        }
     }
 }
