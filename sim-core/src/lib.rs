@@ -12,3 +12,4 @@ pub mod machine;
 pub mod platform;
 pub mod size;
 pub mod state;
+pub mod warning;

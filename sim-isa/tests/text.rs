@@ -272,7 +272,7 @@ fn a_log_gives_its_shaders_and_what_mesa_said_of_them() {
     );
     assert_eq!(
         (listing.name.as_str(), listing.stage, listing.simd),
-        ("GLSL2", Stage::Cs, SimdWidth::Simd8)
+        ("GLSL2", Some(Stage::Cs), SimdWidth::Simd8)
     );
     assert_eq!(listing.workgroup_size, Some([2, 3, 1]));
     assert_eq!(

@@ -13,7 +13,6 @@ mod shown;
 mod simulate;
 pub mod sweep;
 mod target;
-mod warning;
 mod widths;
 
 pub use error::Error;
@@ -23,4 +22,3 @@ pub use scenario::{
     Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, load_machine, load_shaders,
 };
 pub use simulate::{Mode, Options, Printed, Simulation, simulate, simulate_recorded};
-use warning::warn_once;

@@ -2,7 +2,8 @@
 
 use toml::{Table, Value};
 
-use super::Machine;
+use super::{Alias, Machine};
+use crate::warning::warn_once;
 
 const BUILTIN: [&str; Machine::NAMES.len()] = [
     include_str!("../../machines/skl.toml"),
@@ -22,7 +23,7 @@ fn devices() -> Table {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MachineError {
-    #[error("unknown platform `{0}`; the platforms are {names}, and the devices {devices}", names = Machine::NAMES.join(", "), devices = Machine::devices().join(", "))]
+    #[error("unknown platform `{0}`; the platforms are {names}, and the devices {devices}; their PCI IDs, and ocloc's and Mesa's names, work too; a machine file's name ends in .toml", names = Machine::NAMES.join(", "), devices = Machine::devices().join(", "))]
     UnknownPlatform(String),
     #[error("{}", .0.to_string().trim_end())]
     Syntax(toml::de::Error),
@@ -41,16 +42,30 @@ impl Machine {
         devices().into_iter().map(|(name, _)| name).collect()
     }
 
-    /// A platform or a device.
+    /// A platform or a device, by its own name or an [`Alias`].
     pub fn builtin(name: &str) -> Result<Self, MachineError> {
         if let Some(index) = Self::NAMES.iter().position(|&known| known == name) {
             return Self::from_toml(BUILTIN[index]);
         }
         let Some(Value::Table(mut device)) = devices().remove(name) else {
-            return Err(MachineError::UnknownPlatform(name.to_owned()));
+            return Self::of_alias(name);
         };
         device.insert("name".into(), name.into());
         Self::from_table(device)
+    }
+
+    fn of_alias(name: &str) -> Result<Self, MachineError> {
+        let alias = Alias::find(name).ok_or_else(|| MachineError::UnknownPlatform(name.into()))?;
+        let machine = Self::builtin(alias.machine)?;
+        if let Some(product) = alias.product {
+            warn_once(format!(
+                "`{name}` is {product}; eusim takes `{}` for it, with {} EUs at {} MHz, so timing and occupancy may differ",
+                machine.name,
+                machine.subslices * machine.subslice.eus,
+                machine.clock_mhz
+            ));
+        }
+        Ok(machine)
     }
 
     /// Reads a machine file. With `inherits = "PLATFORM"`, it need only list what differs.

@@ -1,10 +1,12 @@
 //! A GPU as data. Times are in GPU clock cycles.
 
+mod alias;
 mod file;
 mod limits;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::alias::Alias;
 pub use self::file::MachineError;
 use crate::platform::Isa;
 use crate::size::{Bytes, Grfs};

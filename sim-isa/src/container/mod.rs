@@ -141,7 +141,7 @@ impl From<DumpedShader> for Shader {
                 .as_ref()
                 .map(|listing| listing.name.clone())
                 .unwrap_or_default(),
-            stage: listing.as_ref().map(|listing| listing.stage),
+            stage: listing.as_ref().and_then(|listing| listing.stage),
             simd: listing.as_ref().map(|listing| listing.simd),
             relocations: link::mesa_placeholders(&program),
             program,

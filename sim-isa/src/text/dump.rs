@@ -7,7 +7,10 @@ use eusim_core::size::Bytes;
 use eusim_core::state::{SimdWidth, Stage};
 
 use super::cursor::{Cursor, Read};
-use super::misprints::Context;
+use super::doubt::Doubt;
+use super::misprints::{Context, RENDER_CACHE};
+use super::nir::{self, Identity, Nir};
+use super::pasted::{Kind, seems_wrapped};
 use super::read::{is_instruction, read_bare, read_program};
 use super::{TextError, clean};
 use crate::{InstIndex, Opcode, Program, Source};
@@ -16,7 +19,10 @@ use crate::{InstIndex, Opcode, Program, Source};
 pub const RELOCATION_PLACEHOLDER: u32 = 0x4a7c_c037;
 
 pub(super) const CODE_HEADER: &str = "Native code for ";
-const NIR_HEADER: &str = "NIR (";
+pub(super) const NIR_HEADER: &str = "NIR (";
+const UNNAMED: &str = "unnamed";
+const INTERLEAVED: &str = "lines are missing, or the output of several compiler threads is interleaved here: \
+    log again while the program compiles one shader at a time";
 /// How C prints the name of a shader that has none, as under Vulkan.
 const NO_NAME: &str = "(null)";
 
@@ -34,9 +40,10 @@ pub struct Listing {
     /// The application's label for it, or else Mesa's name, such as `GLSL3`. One source can give
     /// several shaders with the same name. Empty if there is neither.
     pub name: String,
-    /// The line of `Native code for`, counted from 1.
+    /// The line of `Native code for`, or else of the statistics, counted from 1.
     pub line: usize,
-    pub stage: Stage,
+    /// Absent where the listing was copied without its header, and nothing else tells.
+    pub stage: Option<Stage>,
     pub simd: SimdWidth,
     pub statistics: Statistics,
     /// Absent where the log lacks the shader's NIR, or the size is chosen at dispatch.
@@ -49,6 +56,7 @@ pub struct Listing {
     /// The push constants that it reads are its inline data, as ANV has it from 26.1 on when they
     /// fit. Otherwise inline data starts with their address.
     pub has_inline_constants: bool,
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +69,8 @@ pub struct Statistics {
     pub spills: u32,
     pub fills: u32,
     pub sends: u32,
+    /// With `nop` and `sync nop`, by the size before compaction. Absent if the line is cut short.
+    pub all_instructions: Option<u32>,
 }
 
 impl Program {
@@ -78,44 +88,39 @@ impl Program {
     }
 }
 
-/// Reads every shader of a log, in order. Text with no `Native code for` line is one shader.
+/// Reads every shader of a log, in order. Text with no header or statistics is one shader.
 pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
     let text = clean(text);
-    let mut nirs = Vec::new();
-    let mut shaders = Vec::new();
     let sections = sections(&text);
-    let of_log = Context::of_log(&text);
-    for (line, range) in &sections {
+    let (mut nirs, mut listings, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (line, range)) in sections.iter().enumerate() {
         let section = &text[range.clone()];
         if section.starts_with(NIR_HEADER) {
-            nirs.push(Nir(section));
+            nirs.push(Nir::new(*line, section));
             continue;
         }
-        let mut cursor = Cursor::new(&text, range.start..range.start + code_length(section));
-        let in_log = |error: TextError| TextError {
-            mend: error.mend + ", or delete this if it is the program's own output",
-            ..error
+        let own_nir = nirs
+            .last()
+            .filter(|nir| index > 0 && nir.line == sections[index - 1].0);
+        let (label, identity) = match section.starts_with(CODE_HEADER) {
+            true => header(Cursor::new(&text, range.clone()))?,
+            false => (UNNAMED, own_nir.map(Nir::identity).unwrap_or_default()),
         };
-        let (listing, nir) = listing(&mut cursor, *line, &nirs).map_err(in_log)?;
-        let context = Context {
-            uses_vector_mask: nir.map(Nir::uses_vector_mask),
-            ..of_log
-        };
-        let program = read_program(cursor, isa, context).map_err(in_log)?;
-        if !has_ending(&program) {
-            let end = range.start + section.trim_end().len();
-            return Err(Cursor::new(&text, end..end).error(
-                format_args!("the shader that starts on line {line} never ends its thread"),
-                "the log seems cut short: copy it up to the shader's last line",
-            ));
-        }
-        shaders.push(DumpedShader {
-            listing: Some(listing),
-            program,
-        });
+        listings.push((*line, identity));
+        parts.push((label, range.clone()));
     }
-    if !shaders.is_empty() {
-        return Ok(shaders);
+    let log = Log {
+        text: &text,
+        isa,
+        context: Context::of_log(&text),
+        nirs,
+        listings,
+    };
+    if !parts.is_empty() {
+        let shaders = parts.into_iter().enumerate();
+        return shaders
+            .map(|(index, (label, part))| log.shader(index, label, part))
+            .collect();
     }
     if let Some((_, nir)) = sections.first() {
         let mend = format!(
@@ -126,19 +131,137 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             Cursor::new(&text, nir.clone()).error("the log has NIR but no machine code", mend)
         );
     }
-    let program = read_bare(Cursor::new(&text, 0..text.len()), isa, of_log)?;
+    let program =
+        read_bare(Cursor::new(&text, 0..text.len()), isa, log.context).map_err(|mut error| {
+            if seems_wrapped(&text, error.line) {
+                error.mend += "; if the line was wrapped, join it";
+            }
+            error
+        })?;
     Ok(vec![DumpedShader {
         listing: None,
         program,
     }])
 }
 
-fn has_ending(program: &Program) -> bool {
-    let mut sends = program
-        .instructions
-        .iter()
-        .filter_map(|(_, instruction)| instruction.send);
-    sends.any(|send| send.end_of_thread)
+/// A log, with its NIR and the headers of its listings found.
+struct Log<'a> {
+    text: &'a str,
+    isa: Isa,
+    context: Context,
+    nirs: Vec<Nir<'a>>,
+    listings: Vec<(usize, Identity<'a>)>,
+}
+
+impl Log<'_> {
+    /// Reads the listing with this index, which fills `part` of the text.
+    fn shader(&self, index: usize, label: &str, part: Range<usize>) -> Read<DumpedShader> {
+        let (line, identity) = &self.listings[index];
+        let mut stage = STAGES
+            .iter()
+            .find(|row| row.0 == identity.stage)
+            .map(|row| row.1);
+        let paired = stage.map_or(Ok(None), |_| {
+            nir::pair(&self.nirs, identity, *line, &self.listings)
+        });
+        let facts = paired.ok().flatten().map(|nir| nir.facts);
+        let context = Context {
+            uses_vector_mask: facts.map(|facts| facts.uses_vector_mask),
+            ..self.context
+        };
+        let section = &self.text[part.clone()];
+        let mut cursor = Cursor::new(self.text, part.start..part.start + code_length(section));
+        if section.starts_with(CODE_HEADER) {
+            cursor.skip_line();
+        }
+        let explain = |error| self.explain(error, *line, part.clone());
+        let (simd, statistics) = statistics(&mut cursor).map_err(explain)?;
+        let program = read_program(cursor, self.isa, context).map_err(explain)?;
+        let count = count_doubt(&program, statistics);
+        let mut sends = program.instructions.iter().filter_map(|(_, own)| own.send);
+        let Some(ending) = sends.find(|send| send.end_of_thread) else {
+            let end = part.start + section.trim_end().len();
+            let counts = statistics.all_instructions.map_or(String::new(), |all| {
+                format!(
+                    ", and has {} of its {all} instructions",
+                    program.instructions.len()
+                )
+            });
+            return Err(Cursor::new(self.text, end..end).error(
+                format_args!("the shader that starts on line {line} never ends its thread{counts}"),
+                match self.is_interrupted(part) {
+                    true => INTERLEAVED,
+                    false => "the log seems cut short: copy it up to the shader's last line",
+                },
+            ));
+        };
+        stage = stage.or((ending.sfid == RENDER_CACHE).then_some(Stage::Fs));
+        let no_header = (stage.is_none() && self.listings.len() > 1).then_some(Doubt::NoHeader);
+        let listing = Listing {
+            name: if label == UNNAMED {
+                identity.name
+            } else {
+                label
+            }
+            .to_owned(),
+            line: *line,
+            stage,
+            simd,
+            statistics,
+            workgroup_size: facts.and_then(|facts| facts.workgroup_size),
+            shared_size: facts.map(|facts| facts.shared_size),
+            scratch_size: facts.map(|facts| facts.scratch_size),
+            has_inline_constants: facts.is_some_and(|facts| facts.has_inline_constants),
+            doubts: [count, paired.err(), no_header]
+                .into_iter()
+                .flatten()
+                .collect(),
+        };
+        Ok(DumpedShader {
+            listing: Some(listing),
+            program,
+        })
+    }
+
+    /// Whether another shader's output starts before the listing in `part` has ended.
+    fn is_interrupted(&self, part: Range<usize>) -> bool {
+        part.end < self.text.len() && !self.text[part].contains("EOT")
+    }
+
+    /// Adds the likely cause to an error in the listing that starts on `line`.
+    fn explain(&self, error: TextError, line: usize, part: Range<usize>) -> TextError {
+        let section = &self.text[part.clone()];
+        let section = &section[..code_length(section)];
+        let kind = |at: usize| section.lines().nth(at.checked_sub(line)?).map(Kind::of);
+        let is_mixed = self.is_interrupted(part)
+            || section.lines().any(|line| Kind::of(line) == Kind::Nir)
+            || section.matches("START B0 ").count() > 1;
+        let mend = if is_mixed {
+            INTERLEAVED.to_owned()
+        } else if error.cause.starts_with("there is no label")
+            || error.cause.ends_with("defined twice")
+        {
+            error.mend + ", or copy the log again if lines are missing or repeated"
+        } else if kind(error.line + 1) == Some(Kind::Other) || kind(error.line) == Some(Kind::Other)
+        {
+            error.mend
+                + "; if the line was wrapped, join it, and delete it if it is the program's own output"
+        } else {
+            error.mend + ", or delete this if it is the program's own output"
+        };
+        TextError { mend, ..error }
+    }
+}
+
+fn count_doubt(program: &Program, statistics: Statistics) -> Option<Doubt> {
+    let (found, stated) = (program.instructions.len() as u32, statistics.instructions);
+    // Without the size, all that is known is that some `nop`s are not counted.
+    let counted = statistics.all_instructions.unwrap_or(stated.max(found));
+    (found != counted).then_some(Doubt::Count {
+        found,
+        counted,
+        stated,
+    })
 }
 
 /// Each line with its offset.
@@ -149,9 +272,11 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// From each header to the next, with the header's line number.
+/// From each header to the next, with the header's line number. A line of statistics with no header
+/// above it counts as one.
 fn sections(text: &str) -> Vec<(usize, Range<usize>)> {
     let mut sections: Vec<(usize, Range<usize>)> = Vec::new();
+    let mut awaits_statistics = false;
     for (index, (offset, line)) in lines(text).enumerate() {
         // An application's unfinished line can come before a header.
         let code = line.find(CODE_HEADER).filter(|_| line.contains(" shader "));
@@ -161,7 +286,12 @@ fn sections(text: &str) -> Vec<(usize, Range<usize>)> {
         let commented = ["//", "#", "/*"]
             .iter()
             .any(|start| line.trim_start().starts_with(start));
-        if let Some(column) = code.or(nir).filter(|_| !commented) {
+        let indent = line.len() - line.trim_start().len();
+        let is_statistics =
+            line[indent..].starts_with("SIMD") && Kind::of(line) == Kind::Statistics;
+        let headless = (is_statistics && !std::mem::take(&mut awaits_statistics)).then_some(indent);
+        if let Some(column) = code.or(nir).or(headless).filter(|_| !commented) {
+            awaits_statistics = code.is_some();
             if let Some((_, previous)) = sections.last_mut() {
                 previous.end = offset;
             }
@@ -191,7 +321,7 @@ fn code_length(section: &str) -> usize {
 /// A listing with no `END` lines ends where, after an end of the thread, a line is not code.
 pub(super) fn unmarked_code_length(section: &str) -> usize {
     let (mut end, mut is_in_send) = (None, false);
-    for (offset, line) in lines(section) {
+    for (offset, line) in lines(section).filter(|(_, line)| !line.trim().is_empty()) {
         let text = line.trim();
         let is_code = is_in_send || is_instruction(text);
         let label = text.split_once(':').and_then(|(name, _)| {
@@ -202,7 +332,7 @@ pub(super) fn unmarked_code_length(section: &str) -> usize {
             || end.is_some() && (is_code || label.is_some())
         {
             end = Some(offset + line.len());
-        } else if end.is_some() && !text.is_empty() && !text.starts_with("//") {
+        } else if end.is_some() && !text.starts_with("//") {
             break;
         }
         // Before 26.2, a `send` takes two lines.
@@ -220,66 +350,50 @@ const STAGES: [(&str, Stage); 14] = [
     ("intersection", Stage::Bs), ("callable", Stage::Bs),
 ];
 
-/// Reads `Native code for LABEL STAGE shader NAME (src_hash HASH) (sha1 DIGEST)` and the
-/// statistics under it, and finds the shader's NIR. Mesa 22.3 has no `src_hash`.
-fn listing<'a>(
-    cursor: &mut Cursor,
-    line: usize,
-    nirs: &'a [Nir<'a>],
-) -> Read<(Listing, Option<&'a Nir<'a>>)> {
-    let start = *cursor;
-    let header = cursor.take_while(|c| c != '\n');
+/// Reads `Native code for LABEL STAGE shader NAME (src_hash HASH) (sha1 DIGEST)`, and gives the
+/// label and the rest. Mesa 22.3 has no `src_hash`.
+fn header<'a>(start: Cursor<'a>) -> Read<(&'a str, Identity<'a>)> {
+    let header = start.rest().lines().next().unwrap_or("");
     let header = header.strip_prefix(CODE_HEADER).unwrap_or(header);
-    let header = header
-        .rsplit_once(" (sha1 ")
-        .map_or(header, |(rest, _)| rest);
-    let (title, hash) = header.rsplit_once(" (src_hash ").unwrap_or((header, ""));
+    let header = header.rsplit_once("(sha1").map_or(header, |(rest, _)| rest);
+    let (title, hash) = header.rsplit_once("(src_hash").unwrap_or((header, ""));
     let (kind, name) = title.rsplit_once(" shader ").unwrap_or((title, ""));
     let name = name.trim().trim_start_matches(NO_NAME);
     let kind = kind.split_once(" resume(").map_or(kind, |(kind, _)| kind);
-    // A bindless shader's header has the name of its enumerator, where its NIR has words.
-    let kind = match kind.rsplit_once("MESA_SHADER_") {
-        Some((label, stage)) => label.to_owned() + &stage.to_lowercase().replace('_', " "),
-        None => kind.to_owned(),
-    };
-    let found = STAGES
-        .iter()
-        .find_map(|&(word, stage)| Some((kind.strip_suffix(word)?.trim(), word, stage)));
-    let Some((label, stage_word, stage)) = found else {
+    let found = STAGES.iter().find_map(|&(stage, _)| {
+        // A bindless shader's header has the name of its enumerator, where its NIR has words.
+        let label = match kind.rsplit_once("MESA_SHADER_") {
+            Some((label, own)) => (own.to_lowercase().replace('_', " ") == stage).then_some(label),
+            None => kind.strip_suffix(stage),
+        };
+        Some((label?.trim(), stage))
+    });
+    let Some((label, stage)) = found else {
         return Err(start.error(
             "the header names no stage that eusim knows",
             "copy the line as Mesa printed it",
         ));
     };
-    let (simd, statistics) = statistics(cursor)?;
-    // The hash starts the source's digest, and Mesa 26.2 prints it with eight more digits.
-    let hash = hash.split(')').next().unwrap_or(hash);
-    let hash = hash.get(hash.len().saturating_sub(8)..).unwrap_or("");
-    let nir = nirs
-        .iter()
-        .rev()
-        .find(|nir| nir.describes(stage_word, name, hash));
-    let size = |key| {
-        nir.map(|nir| {
-            Bytes(
-                nir.value(key)
-                    .and_then(|size| size.parse().ok())
-                    .unwrap_or(0),
-            )
-        })
-    };
-    let listing = Listing {
-        name: if label == "unnamed" { name } else { label }.to_owned(),
-        line,
-        stage,
-        simd,
-        statistics,
-        workgroup_size: nir.and_then(Nir::workgroup_size),
-        shared_size: size("shared_size"),
-        scratch_size: size("scratch"),
-        has_inline_constants: nir.is_some_and(Nir::has_inline_constants),
-    };
-    Ok((listing, nir))
+    // The hash starts the source's digest, and Mesa 26.2 prints it with eight more digits. Before
+    // that, Vulkan's shaders, which have no name from GL, have a hash of something else.
+    let digits = hash
+        .split(')')
+        .next()
+        .unwrap_or(hash)
+        .trim()
+        .trim_start_matches("0x");
+    let is_of_source = digits.len() > 8 || name.starts_with("GLSL") || name.starts_with("ARB");
+    let hash = u64::from_str_radix(digits, 16).ok().map(|hash| hash as u32);
+    let hash = hash.filter(|&hash| hash != 0);
+    Ok((
+        label,
+        Identity {
+            stage,
+            name,
+            hash,
+            is_of_source,
+        },
+    ))
 }
 
 fn statistics(cursor: &mut Cursor) -> Read<(SimdWidth, Statistics)> {
@@ -302,59 +416,13 @@ fn statistics(cursor: &mut Cursor) -> Read<(SimdWidth, Statistics)> {
         spills: count(":")?,
         fills: count("spills:fills,")?,
         sends: count("sends")?,
+        all_instructions: uncompacted_size(cursor.take_while(|c| c != '\n')).map(|size| size / 16),
     };
-    cursor.skip_line();
     Ok((simd, statistics))
 }
 
-/// A shader's NIR, from its `NIR (final form) for compute shader:` line on.
-struct Nir<'a>(&'a str);
-
-impl Nir<'_> {
-    /// NIR leaves out a key whose value is zero. Mesa 22.3 has hyphens for its underscores.
-    fn value(&self, key: &str) -> Option<&str> {
-        let lines = self.0.lines().map(str::trim);
-        let mut header =
-            lines.take_while(|line| !line.starts_with("decl_") && !line.starts_with("impl "));
-        header.find_map(|line| {
-            let (name, value) = line.split_once(": ")?;
-            name.split(['_', '-']).eq(key.split('_')).then_some(value)
-        })
-    }
-
-    /// From XeHPG on, Mesa asks for the vector mask only if helper invocations matter.
-    fn uses_vector_mask(&self) -> bool {
-        [
-            "needs_coarse_quad_helper_invocations",
-            "uses_wide_subgroup_intrinsics",
-        ]
-        .iter()
-        .any(|key| self.value(key) == Some("true"))
-    }
-
-    /// A load of the constants' address has no range.
-    fn has_inline_constants(&self) -> bool {
-        self.0.lines().any(|line| {
-            line.contains("@load_inline_data_intel")
-                && line.contains("(base=0, range=")
-                && !line.contains("range=0)")
-        })
-    }
-
-    fn describes(&self, stage: &str, name: &str, hash: &str) -> bool {
-        let title = self.0.lines().next().unwrap_or("");
-        let source = self.value("source_blake3").or(self.value("source_sha1"));
-        let source = source.unwrap_or("");
-        title.contains(stage)
-            && (self.value("name").unwrap_or("") == name
-                || (!hash.is_empty() && source.contains(hash)))
-    }
-
-    fn workgroup_size(&self) -> Option<[u32; 3]> {
-        let sizes = self.value("workgroup_size")?.split(',');
-        let sizes: Option<Vec<u32>> = sizes
-            .map(|size| size.trim().parse().ok().filter(|&size| size > 0))
-            .collect();
-        sizes?.try_into().ok()
-    }
+/// The first size in `Compacted 304 to 272 bytes`.
+fn uncompacted_size(statistics: &str) -> Option<u32> {
+    let (size, _) = statistics.split_once("Compacted")?.1.split_once("to")?;
+    size.trim().parse().ok()
 }

@@ -10,7 +10,7 @@ use crate::{Instruction, Location, Opcode, Register, RegisterSource, Source};
 const THREAD_ID: u8 = 0;
 const DISPATCH_MASK: u8 = 2;
 const VECTOR_MASK: u8 = 3;
-const RENDER_CACHE: u8 = 5;
+pub const RENDER_CACHE: u8 = 5;
 /// How many instructions may stand between a read of sr0 and the use of its result.
 const REACH: usize = 4096;
 

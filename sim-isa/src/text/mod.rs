@@ -5,6 +5,7 @@ mod batch;
 mod cursor;
 mod defaults;
 mod describe;
+mod doubt;
 mod dump;
 mod equivalence;
 mod float;
@@ -12,6 +13,8 @@ pub(crate) mod iga;
 mod message_names;
 mod misprints;
 mod names;
+mod nir;
+mod pasted;
 mod print;
 mod print_operand;
 mod read;
@@ -24,8 +27,10 @@ mod read_send;
 mod truth_table;
 
 pub use batch::{LoggedCommand, read_batches};
+pub use doubt::Doubt;
 pub use dump::{DumpedShader, Listing, RELOCATION_PLACEHOLDER, Statistics, read_dump};
 pub use iga::header::Header;
+pub use pasted::clean;
 
 /// Text that cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,12 +51,4 @@ fn pad(out: &mut String, column: usize) {
         ' ',
         column.saturating_sub(length).max(1),
     ));
-}
-
-/// Takes out what saving or pasting adds: byte-order marks, colour codes and carriage returns.
-pub fn clean(text: &str) -> String {
-    let text = anstream::adapter::strip_str(text).to_string();
-    text.replace('\u{feff}', "")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
 }

@@ -1,9 +1,12 @@
 //! Picks the scenario's shader out of its file.
 
+use std::path::Path;
+
 use eusim_core::draw::Draw;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::state::{PayloadState, Stage};
+use eusim_core::warning::warn_once;
 use eusim_device::logged_draws;
 use eusim_isa::Program;
 use eusim_isa::container::{self, Shader};
@@ -35,6 +38,7 @@ impl Chosen {
 
 /// One shader, or each width of one fragment shader.
 pub fn choose(
+    path: &Path,
     bytes: &[u8],
     choice: &ShaderChoice,
     draws: bool,
@@ -42,10 +46,11 @@ pub fn choose(
 ) -> Result<Vec<Chosen>, String> {
     let text = String::from_utf8_lossy(bytes);
     let listed = container::load(bytes, Some(machine.isa)).map_err(|error| error.to_string());
+    warn_of_doubts(path, listed.as_deref().unwrap_or_default());
     let mut all = if symbolic::is_symbolic(&text) {
         vec![assembled(&text, machine)?]
     } else if draws && choice.stage != Some(Stage::Bs) {
-        logged(&text, listed.as_deref().unwrap_or_default(), machine)?
+        logged(path, &text, listed.as_deref().unwrap_or_default(), machine)?
     } else {
         Vec::new()
     };
@@ -72,6 +77,7 @@ pub fn choose(
         _ => "graphics",
     };
     let mut fitting: Vec<Chosen> = Vec::new();
+    let is_alone = all.len() == 1;
     for mut chosen in all {
         let polygons = chosen.polygons();
         let shader = &mut chosen.shader;
@@ -79,9 +85,11 @@ pub fn choose(
             .stage
             .or(choice.stage)
             .or((!draws).then_some(Stage::Cs));
-        let stage = shader
-            .stage
-            .ok_or("the file does not name its stage; give `shader.stage`")?;
+        let stage = match shader.stage {
+            Some(stage) => stage,
+            None if !is_alone && shader.listing.is_some() => continue,
+            None => return Err("the file does not name its stage; give `shader.stage`".into()),
+        };
         let fits = (stage != Stage::Cs) == draws
             && choice.stage.is_none_or(|wanted| wanted == stage)
             && choice.polygons.is_none_or(|wanted| wanted == polygons)
@@ -135,6 +143,18 @@ pub fn choose(
     Ok(fitting)
 }
 
+pub fn warn_of_doubts(path: &Path, shaders: &[Shader]) {
+    for listing in shaders.iter().filter_map(|shader| shader.listing.as_ref()) {
+        for doubt in &listing.doubts {
+            warn_once(format!(
+                "{}: line {}: {doubt}",
+                path.display(),
+                listing.line
+            ));
+        }
+    }
+}
+
 fn assembled(text: &str, machine: &Machine) -> Result<Chosen, String> {
     let Assembled {
         program,
@@ -174,16 +194,28 @@ fn describe(chosen: &Chosen) -> String {
 }
 
 /// Each shader of each draw in the log's batches.
-fn logged(text: &str, listed: &[Shader], machine: &Machine) -> Result<Vec<Chosen>, String> {
+fn logged(
+    path: &Path,
+    text: &str,
+    listed: &[Shader],
+    machine: &Machine,
+) -> Result<Vec<Chosen>, String> {
     let mut all = Vec::new();
     for (draw, programs) in logged_draws(text, machine)? {
         for (state, program) in draw.shaders.iter().zip(programs) {
             // The compiler's own listing has the name, and still shows the relocations.
-            let listed = listed
+            let own = listed
                 .iter()
-                .find(|shader| is_uploaded_as(&shader.program, &program))
-                .cloned();
-            let shader = listed.unwrap_or_else(|| {
+                .find(|shader| is_uploaded_as(&shader.program, &program));
+            let stage = state.payload.stage();
+            if own.is_none() && listed.iter().any(|shader| shader.stage == Some(stage)) {
+                warn_once(format!(
+                    "{}: a batch's {stage} of {} instructions matches no `Native code` listing, and is used as it stands; lines of either may be missing or edited",
+                    path.display(),
+                    program.instructions.len()
+                ));
+            }
+            let shader = own.cloned().unwrap_or_else(|| {
                 DumpedShader {
                     listing: None,
                     program,
@@ -191,7 +223,7 @@ fn logged(text: &str, listed: &[Shader], machine: &Machine) -> Result<Vec<Chosen
                 .into()
             });
             let shader = Shader {
-                stage: Some(state.payload.stage()),
+                stage: Some(stage),
                 simd: Some(state.payload.simd()),
                 ..shader
             };

@@ -1,11 +1,13 @@
 //! From a scenario's text and the command line to one table. Every value keeps its place, so that
 //! an error names a line of the file or a `--set`.
 
+use eusim_core::machine::Alias;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
+use super::numerals;
 use super::schema::{Array, Schema};
 
 pub const FORMAT: u32 = 1;
@@ -50,14 +52,7 @@ impl<'a> Document<'a> {
             let (key, value) = setting
                 .split_once('=')
                 .ok_or_else(|| format!("`--set {setting}`: write KEY=VALUE"))?;
-            // The shell has usually eaten a string's quotes.
-            let is_toml =
-                value.trim().parse::<toml::Value>().is_ok() || value.starts_with(['[', '{']);
-            let value = if is_toml {
-                value.to_owned()
-            } else {
-                toml::Value::from(value).to_string()
-            };
+            let value = numerals::setting(key, value);
             let line = format!("{}{key} = {value}", " ".repeat(end + 1));
             end = line.len();
             document.settings.push((setting, line));
@@ -128,7 +123,9 @@ impl<'a> Document<'a> {
             let misshapen =
                 || "`on` holds a table for each platform, as in [on.dg2.state]".to_owned();
             for (name, changes) in into_table(on).ok_or_else(misshapen)? {
-                if !platforms.contains(&name.get_ref().as_ref()) {
+                let alias = Alias::find(name.get_ref()).filter(|alias| alias.product.is_none());
+                let named = alias.map_or("", |alias| alias.machine);
+                if !platforms.contains(&named) {
                     return Err(format!(
                         "{}: `on.{name}` names no platform; the platforms are {}",
                         self.place(name.span().start),
@@ -136,7 +133,7 @@ impl<'a> Document<'a> {
                     ));
                 }
                 let changes = into_table(changes).ok_or_else(misshapen)?;
-                if name.get_ref() == platform {
+                if named == platform {
                     merge(&mut table, changes, &[], absent);
                 }
             }

@@ -11,6 +11,7 @@ mod expect;
 mod generator;
 pub(crate) mod graphics;
 mod named;
+pub(crate) mod numerals;
 pub(crate) mod schema;
 mod shaders;
 
@@ -221,7 +222,10 @@ pub fn load_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, Error>
 }
 
 fn read_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, String> {
-    container::load(&read_file(path, MAX_FILE)?, isa).map_err(|error| error.to_string())
+    let shaders =
+        container::load(&read_file(path, MAX_FILE)?, isa).map_err(|error| error.to_string())?;
+    choice::warn_of_doubts(path, &shaders);
+    Ok(shaders)
 }
 
 pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
@@ -243,8 +247,10 @@ pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
     }
 }
 
+/// Reads a TOML file.
 fn read_text(path: &Path) -> Result<String, String> {
     String::from_utf8(read_file(path, MAX_FILE)?)
+        .map(|text| numerals::respell(&text))
         .map_err(|_| "this is not text in UTF-8, as a TOML file must be".to_owned())
 }
 

@@ -53,10 +53,11 @@ impl Shaders {
                 .or(interface.compute.as_ref().map(|own| own.simd));
         }
         let code = compiled.as_ref().map_or(&bytes, |own| &own.code);
-        let mut chosen = choose(code, &choice, draws, machine).map_err(|cause| match compiled {
-            Some(_) => format!("in the compiler's output, {cause}"),
-            None => cause,
-        })?;
+        let mut chosen =
+            choose(path, code, &choice, draws, machine).map_err(|cause| match compiled {
+                Some(_) => format!("in the compiler's output, {cause}"),
+                None => cause,
+            })?;
         for chosen in &mut chosen {
             chosen.is_from_source = compiled.is_some();
         }

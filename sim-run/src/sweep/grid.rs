@@ -220,7 +220,11 @@ impl Grid {
             let (keys, listed) = text
                 .split_once('=')
                 .ok_or_else(|| blame("write KEY=VALUES, as in work.local=32,64".to_owned()))?;
-            let column = Column::new(keys, values::of_argument(listed).map_err(blame)?);
+            let values = match keys.trim() {
+                "platform" => values::of_platforms(listed),
+                _ => values::of_argument(listed),
+            };
+            let column = Column::new(keys, values.map_err(blame)?);
             let mut place = None;
             for key in &column.keys {
                 place = place.or(displace(&mut lines, key).map_err(blame)?);

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::grid::MOST_POINTS;
+use crate::scenario::numerals::respell;
 
 /// Both ends belong to it.
 #[derive(Deserialize)]
@@ -81,6 +82,7 @@ pub fn of_entry(value: Value) -> Result<Vec<Value>, String> {
 
 /// What the table would take, or else values and ranges with commas between them.
 pub fn of_argument(text: &str) -> Result<Vec<Value>, String> {
+    let text = respell(text);
     match text.trim().parse() {
         Ok(list @ Value::Array(_)) => return of_entry(list),
         Ok(Value::Table(range)) if range.contains_key("from") => return of_entry(range.into()),
@@ -113,6 +115,14 @@ pub fn of_argument(text: &str) -> Result<Vec<Value>, String> {
     Ok(values)
 }
 
+/// Platforms are names, even those that read as numbers: `0x9a49`, `12.70`.
+pub fn of_platforms(text: &str) -> Result<Vec<Value>, String> {
+    match text.contains(['"', '\'']) || text.split(',').any(|name| name.trim().is_empty()) {
+        true => of_argument(text),
+        false => within_limit(text.split(',').map(|name| name.trim().into()).collect()),
+    }
+}
+
 pub fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Float(number) if !number.is_finite() => value.to_string().into(),
@@ -132,6 +142,7 @@ mod tests {
             ("0..40+16", "[0, 16, 32]"),
             ("2..20x3, 0.5", "[2, 6, 18, 0.5]"),
             ("[1, 2]", "[1, 2]"),
+            (".5,5.,+1", "[0.5, 5.0, 1]"),
             ("[8,8],[16,4]", "[[8, 8], [16, 4]]"),
             ("'a,b',../c.toml", r#"["a,b", "../c.toml"]"#),
             ("{ from = 1, to = 4, factor = 2 }", "[1, 2, 4]"),

@@ -8,6 +8,7 @@ mod tests;
 
 use std::path::Path;
 
+use eusim_core::warning::warn_once;
 use serde::Deserialize;
 
 use super::schema::Array;
@@ -177,7 +178,7 @@ impl DataFile<'_> {
     }
 
     fn raw_although(self, kind: &str) -> Result<Decoded, DataFileError> {
-        crate::warn_once(format!(
+        warn_once(format!(
             "{} seems to be {kind}, and the buffer takes its bytes as they are; say what is meant with `read_as`",
             self.path.display()
         ));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 /// Logs a warning unless it was logged before. A sweep reads the same files for every point.
-pub(crate) fn warn_once(warning: String) {
+pub fn warn_once(warning: String) {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
     if !given.contains(&warning) {

@@ -1,0 +1,100 @@
+//! Numbers as people type them, where TOML is stricter.
+
+use super::Number;
+
+/// TOML's strings and comments, by what opens and closes each.
+const VERBATIM: [(&str, &str); 5] = [
+    ("\"\"\"", "\"\"\""),
+    ("'''", "'''"),
+    ("\"", "\""),
+    ("'", "'"),
+    ("#", "\n"),
+];
+
+/// Writes `.5`, `5.` and `0X1F` as TOML requires. Lines keep their numbers, and valid TOML is
+/// unchanged.
+pub fn respell(mut text: &str) -> String {
+    let mut respelt = String::new();
+    while let Some(first) = text.chars().next() {
+        let is_in_word = |c: char| c.is_alphanumeric() || "_.+-:/".contains(c);
+        let length = verbatim_length(text)
+            .unwrap_or_else(|| text.find(|c| !is_in_word(c)).unwrap_or(text.len()));
+        let (word, rest) = text.split_at(length.max(first.len_utf8()));
+        let is_mended = (word.contains('.') || word.starts_with("0X"))
+            && word.parse::<Number>().is_ok()
+            && word.parse::<toml::Value>().is_err()
+            && !rest.trim_start().starts_with('=');
+        match word.parse() {
+            Ok(Number::Float(value)) if is_mended => respelt += &format!("{value:?}"),
+            Ok(Number::Integer(value)) if is_mended => respelt += &value.to_string(),
+            _ => respelt += word,
+        }
+        text = rest;
+    }
+    respelt
+}
+
+fn verbatim_length(text: &str) -> Option<usize> {
+    let (open, close) = VERBATIM.iter().find(|row| text.starts_with(row.0))?;
+    let mut characters = text.char_indices().skip(open.len());
+    while let Some((at, character)) = characters.next() {
+        if text[at..].starts_with(close) {
+            return Some(at + close.len());
+        }
+        if character == '\\' && open.starts_with('"') {
+            characters.next();
+        }
+    }
+    Some(text.len())
+}
+
+/// The value of `--set KEY=VALUE` as TOML.
+pub fn setting(key: &str, value: &str) -> String {
+    let key = key.trim();
+    let takes_count = ["work.", "machine.", "instruction_limit"]
+        .iter()
+        .any(|start| key.starts_with(start))
+        || key.ends_with(".count");
+    // A PCI ID or an IP version reads as a number.
+    let takes_name = key == "platform" && !value.trim_start().starts_with(['"', '\'']);
+    let respelt = respell(value);
+    let is_toml = respelt.trim().parse::<toml::Value>().is_ok() || value.starts_with(['[', '{']);
+    match value.trim().parse::<Number>() {
+        Ok(number) if takes_count && number.float().fract() == 0.0 => match number {
+            Number::Integer(count) => count.to_string(),
+            Number::Float(count) => format!("{count:.0}"),
+        },
+        _ if is_toml && !takes_name => respelt,
+        // The shell has usually eaten a string's quotes.
+        _ => toml::Value::from(value).to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_numbers_are_respelt() {
+        let text = "a = [.5, -5., 1.e3, 0X1f] # .5\nb = \"\\\" .5\"\nc.0.d = '5.'";
+        let respelt = "a = [0.5, -5.0, 1000.0, 31] # .5\nb = \"\\\" .5\"\nc.0.d = '5.'";
+        assert_eq!(respell(text), respelt);
+    }
+
+    #[test]
+    fn a_setting_takes_the_type_of_its_key() {
+        for (key, value, toml) in [
+            ("arguments.a", ".5", "0.5"),
+            ("arguments.a", "1E3", "1E3"),
+            ("arguments.a", "{ f32 = +.5 }", "{ f32 = 0.5 }"),
+            ("work.global", "1E3", "1000"),
+            ("work.global", "064", "64"),
+            ("work.global", "2.5", "2.5"),
+            ("shader.file", "./5.", "\"./5.\""),
+            ("platform", "0x9a49", "\"0x9a49\""),
+            ("platform", "\"tgl\"", "\"tgl\""),
+        ] {
+            assert_eq!(setting(key, value), toml);
+        }
+    }
+}
