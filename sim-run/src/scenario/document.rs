@@ -7,8 +7,8 @@ use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
-use super::numerals;
 use super::schema::{Array, Schema};
+use super::spelling;
 
 pub const FORMAT: u32 = 1;
 /// Each entry of these tables is one value, even when it is written as a table.
@@ -52,7 +52,7 @@ impl<'a> Document<'a> {
             let (key, value) = setting
                 .split_once('=')
                 .ok_or_else(|| format!("`--set {setting}`: write KEY=VALUE"))?;
-            let value = numerals::setting(key, value);
+            let value = spelling::setting(key, value);
             let line = format!("{}{key} = {value}", " ".repeat(end + 1));
             end = line.len();
             document.settings.push((setting, line));

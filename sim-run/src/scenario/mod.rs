@@ -11,9 +11,9 @@ mod expect;
 mod generator;
 pub(crate) mod graphics;
 mod named;
-pub(crate) mod numerals;
 pub(crate) mod schema;
 mod shaders;
+pub(crate) mod spelling;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -250,12 +250,12 @@ pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
 /// Reads a TOML file.
 fn read_text(path: &Path) -> Result<String, String> {
     String::from_utf8(read_file(path, MAX_FILE)?)
-        .map(|text| numerals::respell(&text))
+        .map(|text| spelling::respell(&text))
         .map_err(|_| "this is not text in UTF-8, as a TOML file must be".to_owned())
 }
 
 fn machine(platform: &str, folder: &Path) -> Result<Machine, String> {
-    if !platform.ends_with(".toml") {
+    if !platform.to_ascii_lowercase().ends_with(".toml") {
         return Machine::builtin(platform).map_err(|error| error.to_string());
     }
     let path = folder.join(platform);

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::grid::MOST_POINTS;
-use crate::scenario::numerals::respell;
+use crate::scenario::spelling::respell;
 
 /// Both ends belong to it.
 #[derive(Deserialize)]

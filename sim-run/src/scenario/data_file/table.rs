@@ -49,11 +49,20 @@ pub fn is_mostly_numbers(file: &[u8]) -> bool {
     is_text(file) && numbers.len() > others.len().max(1)
 }
 
-/// The lines that hold more than a comment, with their numbers.
+/// The lines that hold more than a comment or separators, with their numbers.
 fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-    let rows = lines.map(|(number, line)| (number, line.split('#').next().unwrap_or(line).trim()));
-    rows.filter(|(_, row)| !row.is_empty())
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let lines = (1..).zip(lines.flat_map(|line| line.split('\r')));
+    let rows = lines.map(|(number, line)| (number, without_comment(line).trim()));
+    rows.filter(|(_, row)| !row.trim_matches([',', ';']).is_empty())
+}
+
+fn without_comment(line: &str) -> &str {
+    const CELL_ERRORS: [&str; 7] = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!"];
+    match line.split_once('#') {
+        Some((row, rest)) if !CELL_ERRORS.iter().any(|error| rest.starts_with(error)) => row,
+        _ => line,
+    }
 }
 
 pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFileError> {
@@ -101,7 +110,13 @@ pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFil
 fn fields(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
     let fields = row.split_terminator(move |c: char| separator.map_or(c == ' ', |own| c == own));
     let fields = fields.filter(move |field| separator.is_some() || !field.is_empty());
-    fields.map(|field| field.trim().trim_matches('"'))
+    // Half of `"1,000"` keeps its quote, and so is no number.
+    fields.map(str::trim).map(|field| {
+        let unquoted = field
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'));
+        unquoted.unwrap_or(field)
+    })
 }
 
 /// `numpy.savetxt` writes even integers as `1.000000000000000000e+00`.

@@ -85,6 +85,7 @@ fn numbers_as_text_are_parsed() {
         "# x\n1.000000000000000000e+00\n2.0e+00\n-3.0e+00\n4.0e+00\n",
         "\u{feff}1, 2\r\n-3, 4\r\n",
         "value\n1\n2\n\n-3\n0x4",
+        "1,2\r,\r-3,4\r",
         "  1   2 -3\n 4\n",
         "\"1\";\"2\";\n-3;4;\n",
     ] {
@@ -95,6 +96,8 @@ fn numbers_as_text_are_parsed() {
     }
     for (text, cause) in [
         ("1,5;2,5\n", "line 1 of this text has `1,5`"),
+        ("7,\"1,000\"\n", "has `\"1`"),
+        ("1\n2\n#N/A\n3\n", "line 3 of this text has `#N/A`"),
         ("1\n2.5\n", "line 2 of this text has `2.5`"),
         (",0\n0,7\n1,8\n", "line 1 of this text has ``"),
         ("index,x\n0,7\n1,8\n", "names several columns"),

@@ -1,9 +1,12 @@
-//! Numbers as people type them, where TOML is stricter.
+//! TOML as people type and paste it, where the standard is stricter.
 
 use super::Number;
 
-/// TOML's strings and comments, by what opens and closes each.
-const VERBATIM: [(&str, &str); 5] = [
+const FENCE: &str = "```";
+
+/// TOML's strings and comments, and the line of a fence, by what opens and closes each.
+const VERBATIM: [(&str, &str); 6] = [
+    (FENCE, "\n"),
     ("\"\"\"", "\"\"\""),
     ("'''", "'''"),
     ("\"", "\""),
@@ -11,10 +14,11 @@ const VERBATIM: [(&str, &str); 5] = [
     ("#", "\n"),
 ];
 
-/// Writes `.5`, `5.` and `0X1F` as TOML requires. Lines keep their numbers, and valid TOML is
-/// unchanged.
-pub fn respell(mut text: &str) -> String {
-    let mut respelt = String::new();
+/// Writes `.5`, `5.`, `0X1F`, non-breaking spaces and line ends as TOML requires, and drops
+/// Markdown's fences. Lines keep their numbers, and valid TOML keeps its meaning.
+pub fn respell(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (mut text, mut respelt) = (text.as_str(), String::new());
     while let Some(first) = text.chars().next() {
         let is_in_word = |c: char| c.is_alphanumeric() || "_.+-:/".contains(c);
         let length = verbatim_length(text)
@@ -27,6 +31,8 @@ pub fn respell(mut text: &str) -> String {
         match word.parse() {
             Ok(Number::Float(value)) if is_mended => respelt += &format!("{value:?}"),
             Ok(Number::Integer(value)) if is_mended => respelt += &value.to_string(),
+            _ if word.starts_with(FENCE) => respelt += "\n",
+            _ if first.is_whitespace() && !first.is_ascii() => respelt += " ",
             _ => respelt += word,
         }
         text = rest;
@@ -79,6 +85,12 @@ mod tests {
         let text = "a = [.5, -5., 1.e3, 0X1f] # .5\nb = \"\\\" .5\"\nc.0.d = '5.'";
         let respelt = "a = [0.5, -5.0, 1000.0, 31] # .5\nb = \"\\\" .5\"\nc.0.d = '5.'";
         assert_eq!(respell(text), respelt);
+    }
+
+    #[test]
+    fn what_pasting_adds_is_dropped() {
+        let text = "```toml\ra\u{a0}= '\u{a0}' # b\r```";
+        assert_eq!(respell(text), "\na = '\u{a0}' # b\n\n");
     }
 
     #[test]
