@@ -80,8 +80,12 @@ fn defines_and_included_files_become_one_text() {
         0,
     );
     let given = place.read("given");
-    let lines: Vec<_> = given.lines().filter(|line| !line.is_empty()).collect();
-    let expected = "#define N 4|#define ON 1|#define T int|inner|/*|#include <a.h>|*/|end";
+    let lines: Vec<_> = given
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let expected = "#define N 4|#define ON 1|#define T int|\
+        #ifndef EUSIM_PRAGMA_ONCE_0|#define EUSIM_PRAGMA_ONCE_0|inner|#endif|/*|#include <a.h>|*/|end";
     assert_eq!(lines.join("|"), expected);
 }
 
