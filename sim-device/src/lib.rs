@@ -18,6 +18,6 @@ pub use commands::{CommandReading, FieldReading, Treatment, read_command};
 pub use device::{Engine, KernelFinder};
 pub use error::{CommandError, DeviceError, EngineError, Enough};
 pub use kernels::LoadedKernel;
-pub use recorded::{BufferSink, Recorded, Replayed};
+pub use recorded::{BufferSink, Recorded, Replayed, WrittenBuffer};
 pub use streamer::logged_draws;
 pub use whole_file::write_whole;

@@ -1,8 +1,10 @@
 //! A driver's work in a file, of either kind.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use serde::Serialize;
@@ -11,8 +13,29 @@ use crate::aub::{Aub, is_aub};
 use crate::capture::{Capture, is_capture};
 use crate::{DeviceError, Engine};
 
-/// Takes a buffer that the GPU wrote: a name for its file, and a function that writes it.
-pub type BufferSink<'a> = &'a dyn Fn(&str, &dyn Fn(&mut File) -> io::Result<()>);
+/// Takes each buffer that the GPU wrote.
+pub type BufferSink<'a> = &'a mut dyn FnMut(WrittenBuffer);
+
+/// A buffer that the GPU wrote, as it was when the GPU last used it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WrittenBuffer {
+    /// The buffer's number and GPU address, such as `7-0x1000`.
+    pub name: String,
+    pub size: u64,
+    /// The known contents, by offset. All other bytes are zero.
+    pub pages: BTreeMap<u64, Arc<[u8]>>,
+}
+
+impl WrittenBuffer {
+    /// Writes the buffer as a sparse file.
+    pub fn write(&self, file: &mut File) -> io::Result<()> {
+        for (&offset, page) in &self.pages {
+            file.seek(SeekFrom::Start(offset))?;
+            file.write_all(page)?;
+        }
+        file.set_len(self.size)
+    }
+}
 
 pub enum Recorded {
     Capture(Capture),

@@ -194,7 +194,10 @@ fn replay(recorded: Recorded, arguments: &Arguments, mode: Mode, output: Output)
         machine.name
     );
     let delivery = Delivery::default();
-    let sink: BufferSink = &|name, write| simulation.save_file(&delivery, name, write);
+    let sink: BufferSink = &mut |buffer| {
+        let name = format!("{}.bin", buffer.name);
+        simulation.save_file(&delivery, &name, |file| buffer.write(file))
+    };
     let (log, replayed) = driven.replay(recorded, simulation.save.as_ref().map(|_| sink));
     drop(line);
 

@@ -79,7 +79,7 @@ impl Aub {
             ports: Ports::default(),
             submitted: BTreeSet::new(),
             waiting: BTreeSet::new(),
-            uploads: save.map(Uploads::new),
+            uploads: save.map(|sink| Uploads::new(sink)),
             replayed: Replayed::default(),
         };
         match player.play(&mut self.packets) {

@@ -1,14 +1,13 @@
 //! The buffers that an AUB file's comments name, which are what `--save` saves.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_core::dispatch::GpuAddress;
 
 use super::physical::{Extent, Frames};
-use crate::BufferSink;
+use crate::{BufferSink, WrittenBuffer};
 
 /// The range in `ppgtt: 0x1000 end address: 0x2000`, with which the runtime starts an upload.
 pub(super) fn announced(comment: &str) -> Option<Range<GpuAddress>> {
@@ -93,7 +92,10 @@ impl<'a> Uploads<'a> {
         );
         let mut bytes = vec![0; (end - start) as usize];
         extent.read(frames, start - extent.start, &mut bytes);
-        let name = format!("{number}-{start:#x}.bin");
-        (self.sink)(&name, &|file| file.write_all(&bytes));
+        (self.sink)(WrittenBuffer {
+            name: format!("{number}-{start:#x}"),
+            size: end - start,
+            pages: BTreeMap::from([(0, bytes.into())]),
+        });
     }
 }

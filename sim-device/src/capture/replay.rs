@@ -1,7 +1,6 @@
 //! Plays a capture back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use eusim_units::{Backing, PAGE, Touched};
 use super::file::{Reader, damaged};
 use super::{Batch, PageId, Pages, Update, results};
 use crate::device::{Binding, BufferId, Device, Run};
-use crate::{BufferSink, DeviceError, Engine, Replayed};
+use crate::{BufferSink, DeviceError, Engine, Replayed, WrittenBuffer};
 
 pub struct Capture {
     pub(crate) machine: Machine,
@@ -62,7 +61,7 @@ impl Capture {
         mut self,
         machine: Machine,
         engine: &mut dyn Engine,
-        save: Option<BufferSink>,
+        mut save: Option<BufferSink>,
     ) -> Result<Replayed, DeviceError> {
         let (mut device, mut buffers, mut replayed) = (
             Device::new(machine, engine),
@@ -70,7 +69,11 @@ impl Capture {
             Replayed::default(),
         );
         let mut different = 0;
-        let release = |contents: Contents| save.iter().for_each(|sink| contents.save(sink));
+        let mut release = |contents: Contents| {
+            if let (Some(sink), Some(buffer)) = (&mut save, contents.into_written()) {
+                sink(buffer);
+            }
+        };
         while let Some(Batch {
             freed,
             run,
@@ -81,7 +84,7 @@ impl Capture {
             freed
                 .iter()
                 .filter_map(|buffer| buffers.0.remove(buffer))
-                .for_each(release);
+                .for_each(&mut release);
             buffers.update(&run, updates).ok_or_else(|| {
                 DeviceError::file(&self.path)(damaged("a batch's memory lies outside its buffers"))
             })?;
@@ -172,17 +175,12 @@ impl Buffers {
 }
 
 impl Contents {
-    fn save(&self, sink: BufferSink) {
-        let Some(binding) = &self.written_as else {
-            return;
-        };
-        let name = format!("{}-{:#x}.bin", binding.buffer.0, binding.address);
-        sink(&name, &|file| {
-            for (&offset, page) in &self.pages.0 {
-                file.seek(SeekFrom::Start(offset))?;
-                file.write_all(page)?;
-            }
-            file.set_len(binding.size)
-        });
+    fn into_written(self) -> Option<WrittenBuffer> {
+        let binding = self.written_as?;
+        Some(WrittenBuffer {
+            name: format!("{}-{:#x}", binding.buffer.0, binding.address),
+            size: binding.size,
+            pages: Arc::unwrap_or_clone(self.pages).0,
+        })
     }
 }
