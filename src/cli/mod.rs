@@ -152,6 +152,8 @@ pub fn main() -> ExitCode {
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .log_internal_errors(false)
+        .without_time()
+        .with_target(verbose > 0)
         .init();
     mesa::use_this_program();
 

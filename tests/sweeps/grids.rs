@@ -150,7 +150,7 @@ fn a_sweep_resumes_only_the_points_whose_inputs_are_the_same() {
     let whole = place.run("sweep saxpy.toml", 0);
     assert_eq!(whole.errors, "");
     // Its points have all run when it finds that it cannot write the result.
-    let interrupt = || place.run("sweep saxpy.toml -o saxpy.cl/out.json", 2);
+    let interrupt = || place.run("sweep saxpy.toml --plot p.svg --plot-x nothing", 2);
     interrupt();
     let resumed = place.run("sweep saxpy.toml", 0);
     assert_eq!(resumed.output, whole.output);
