@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::str::FromStr;
 
 use crate::size::Bytes;
 use crate::state::Barycentric;
@@ -183,5 +184,66 @@ impl fmt::Display for FieldKind {
             Self::PrimitiveAttribute { slot } => write!(f, "primitive-attribute[{slot}]"),
             Self::Setup { slot, component } => write!(f, "attribute[{slot}].{component}"),
         }
+    }
+}
+
+impl FieldKind {
+    /// Every kind of field, with this `vertex` and this `slot` where it has one.
+    fn all(vertex: u32, slot: u32) -> impl Iterator<Item = Self> {
+        let single = [
+            Self::Header,
+            Self::PushConstants,
+            Self::LocalIndex,
+            Self::StackIds,
+            Self::InlineData,
+            Self::CrossThreadData,
+            Self::PerThreadData,
+            Self::OutputHandles,
+            Self::PrimitiveIds,
+            Self::PatchVertexHandles,
+            Self::VertexHandles { vertex },
+            Self::Zeros,
+            Self::Attribute { slot },
+            Self::VertexAttribute { vertex, slot },
+            Self::PatchAttribute { slot },
+            Self::SubspanCoordinates,
+            Self::SourceDepth,
+            Self::SourceW,
+            Self::PositionOffsets,
+            Self::SampleMask,
+            Self::SampleOffsets,
+            Self::RequestedCoarseSize,
+            Self::DepthWPlanes,
+            Self::PerspPlanes,
+            Self::DepthWAndPerspPlanes,
+            Self::LinearPlanes,
+            Self::PrimitiveAttribute { slot },
+        ];
+        (single.into_iter())
+            .chain(Dimension::ALL.map(Self::LocalId))
+            .chain(Dimension::ALL.map(Self::TessCoord))
+            .chain(Barycentric::ALL.map(Self::Barycentric))
+            .chain(Component::ALL.map(|component| Self::Setup { slot, component }))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the payload has no field `{0}`; the fields are {names}", names = field_names())]
+pub struct UnknownField(String);
+
+fn field_names() -> String {
+    let names = FieldKind::all(0, 0).map(|kind| kind.to_string().replace("[0]", "[N]"));
+    names.collect::<Vec<_>>().join(", ")
+}
+
+impl FromStr for FieldKind {
+    type Err = UnknownField;
+
+    fn from_str(name: &str) -> Result<Self, UnknownField> {
+        let mut indices = name.split(['[', ']']).filter_map(|part| part.parse().ok());
+        let first = indices.next().unwrap_or(0);
+        let kind =
+            Self::all(first, indices.next().unwrap_or(first)).find(|kind| kind.to_string() == name);
+        kind.ok_or_else(|| UnknownField(name.to_owned()))
     }
 }

@@ -14,7 +14,7 @@ mod words;
 use self::builder::Builder;
 pub use self::error::LayoutError;
 pub(crate) use self::error::in_range;
-pub use self::field::{Component, Dimension, Field, FieldKind};
+pub use self::field::{Component, Dimension, Field, FieldKind, UnknownField};
 pub use self::parts::{Part, PartKind};
 pub use self::words::{Choices, WordError};
 use crate::platform::Generation;
