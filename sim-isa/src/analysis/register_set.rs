@@ -27,14 +27,17 @@ impl RegisterSet {
         set
     }
 
+    #[inline]
     pub fn insert(&mut self, register: usize) {
         self.0[register / 64] |= 1 << (register % 64);
     }
 
+    #[inline]
     pub fn contains(&self, register: usize) -> bool {
         self.0[register / 64] >> (register % 64) & 1 != 0
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.iter().fold(0, |all, word| all | word) == 0
     }
@@ -49,6 +52,7 @@ impl RegisterSet {
         })
     }
 
+    #[inline]
     fn combine(self, other: Self, word: impl Fn(u64, u64) -> u64) -> Self {
         Self(std::array::from_fn(|at| word(self.0[at], other.0[at])))
     }
@@ -65,12 +69,14 @@ impl From<Range<usize>> for RegisterSet {
 impl BitOr for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         self.combine(other, |own, theirs| own | theirs)
     }
 }
 
 impl BitOrAssign for RegisterSet {
+    #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = *self | other;
     }
@@ -79,6 +85,7 @@ impl BitOrAssign for RegisterSet {
 impl BitAnd for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         self.combine(other, |own, theirs| own & theirs)
     }
@@ -87,6 +94,7 @@ impl BitAnd for RegisterSet {
 impl Sub for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         self.combine(other, |own, theirs| own & !theirs)
     }
