@@ -1,12 +1,12 @@
 //! Times whole programs through `eusim exec`, beside Oclgrind, PoCL and llvmpipe.
 
+mod large;
 mod runner;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use nix::sys::resource::{UsageWho, getrusage};
 
 use self::runner::{Device, Runner};
 use crate::conformance::{built_eusim, repository};
@@ -52,6 +52,9 @@ pub struct Args {
     /// Each time is the least of this many runs, in which the devices take turns.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Measure only scenarios, which need no driver.
+    #[arg(long)]
+    scenarios_only: bool,
 }
 
 enum Target {
@@ -69,23 +72,12 @@ pub fn run(args: &Args) -> Result<()> {
         .map_or_else(built_eusim, Ok)?
         .canonicalize()?;
     let runner = Runner::new(eusim, args.runs)?;
-    // The host tells only the most memory that any child has had, so these go first.
     let mut figures = growth(&runner)?;
-    figures.extend(kernels(&runner)?);
-    let draws = runner.in_turns(&[Device::Llvmpipe, FUNCTIONAL], |device| {
-        runner.draw(device)
-    })?;
-    let (llvmpipe, ours) = (draws[0].seconds, draws[1].seconds);
-    println!(
-        "\nThe draw takes {:.1} ms on llvmpipe, and {:.0} ms on eusim.",
-        1e3 * llvmpipe,
-        1e3 * ours
-    );
-    figures.push((
-        "Functional draw, time over llvmpipe's",
-        ours / llvmpipe,
-        Target::AtMost(20.0),
-    ));
+    figures.extend(large::figures(&runner)?);
+    if !args.scenarios_only {
+        figures.extend(kernels(&runner)?);
+        figures.push(draw(&runner)?);
+    }
 
     println!("\n| Figure | Measured | Target |\n|---|--:|---|");
     let mut missed = 0;
@@ -103,6 +95,23 @@ pub fn run(args: &Args) -> Result<()> {
     }
     ensure!(missed == 0, "targets missed: {missed}");
     Ok(())
+}
+
+fn draw(runner: &Runner) -> Result<Figure> {
+    let draws = runner.in_turns(&[Device::Llvmpipe, FUNCTIONAL], |device| {
+        runner.draw(device)
+    })?;
+    let (llvmpipe, ours) = (draws[0].seconds, draws[1].seconds);
+    println!(
+        "\nThe draw takes {:.1} ms on llvmpipe, and {:.0} ms on eusim.",
+        1e3 * llvmpipe,
+        1e3 * ours
+    );
+    Ok((
+        "Functional draw, time over llvmpipe's",
+        ours / llvmpipe,
+        Target::AtMost(20.0),
+    ))
 }
 
 fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
@@ -212,16 +221,14 @@ fn growth(runner: &Runner) -> Result<Vec<Figure>> {
         .display()
         .to_string();
     let measure = |settings: &[&str]| {
+        let words = [&["run", &scenario, "--threads", "1"], settings].concat();
         let mut least = f64::INFINITY;
         for _ in 0..runner.runs {
             let start = Instant::now();
-            runner.eusim(&[&["run", &scenario, "--threads", "1"], settings].concat())?;
+            runner.eusim(&words)?;
             least = least.min(start.elapsed().as_secs_f64());
         }
-        anyhow::Ok((
-            least,
-            getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() as f64,
-        ))
+        anyhow::Ok((least, runner.usage(&words)?.peak_megabytes))
     };
     // The kernel checks its bounds, so more workgroups need no larger buffers.
     let (small, _) = measure(&[])?;

@@ -33,6 +33,12 @@ pub struct Computed {
     pub instructions: u64,
 }
 
+pub struct Usage {
+    pub processor_seconds: f64,
+    /// The most memory that was resident.
+    pub peak_megabytes: f64,
+}
+
 pub struct Runner {
     eusim: PathBuf,
     pub runs: u32,
@@ -60,6 +66,20 @@ impl Runner {
 
     pub fn eusim(&self, words: &[&str]) -> Result<String> {
         output(Command::new(&self.eusim).args(words))
+    }
+
+    /// What a command of eusim's takes, as GNU `time` reports it. This process's own `getrusage`
+    /// would also count the compiler that built eusim.
+    pub fn usage(&self, words: &[&str]) -> Result<Usage> {
+        let report = self.folder.path().join("usage");
+        let mut time = Command::new("time");
+        time.args(["-f", "[%U, %S, %M]", "-o"]).arg(&report);
+        output(time.arg(&self.eusim).args(words))?;
+        let [user, system, kibibytes]: [f64; 3] = serde_json::from_slice(&std::fs::read(report)?)?;
+        Ok(Usage {
+            processor_seconds: user + system,
+            peak_megabytes: kibibytes * 1024.0 / 1e6,
+        })
     }
 
     /// The fastest run of each device. They take turns, since a shared host's speed drifts.
