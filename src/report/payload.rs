@@ -124,7 +124,7 @@ impl Region {
             };
             let size = if size > inline { placed(size) } else { size };
             let mut block = Self::new(kind, span(base, Bytes(0), size));
-            block.loaded = generation >= Generation::XeHpg;
+            block.loaded = !generation.caps().has_compute_push;
             for argument in arguments {
                 let bytes = span(base, placed(argument.offset), argument.size);
                 if argument.arg_type == ArgumentType::LocalId {

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use eusim_core::dispatch::GpuAddress;
-use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::container::Section;
 use eusim_isa::container::ze_info::{
@@ -237,10 +236,10 @@ impl<'a, 'b> Sources<'a, 'b> {
     /// The extended descriptor of a message to this surface.
     fn bindless(&mut self, state: SurfaceState) -> u64 {
         let offset = u64::from(self.driver.heap.surface(state).0);
-        // Before XeHPG, the count of 64-byte states starts at bit 12.
-        match self.driver.scenario.machine.isa.generation < Generation::XeHpg {
-            true => offset << 6,
-            false => offset,
+        let generation = self.driver.scenario.machine.isa.generation;
+        match generation.caps().has_byte_surface_offsets {
+            true => offset,
+            false => offset << 6,
         }
     }
 

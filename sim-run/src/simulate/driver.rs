@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use eusim_core::dispatch::{ComputeDispatch, GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::draw::Draw;
-use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::Program;
 use eusim_isa::container::{ContainerError, Shader};
@@ -210,7 +209,7 @@ impl<'a> Driver<'a> {
 
     pub fn scratch(&mut self, needs: &Needs, program: &Program) -> Result<Scratch, String> {
         let machine = &self.scenario.machine;
-        let has_surface = machine.isa.generation >= Generation::XeHpg;
+        let has_surface = machine.isa.generation.caps().has_scratch_surface;
         let rounded = |size: Bytes| match MAX_SCRATCH[usize::from(has_surface)] {
             most if size.0 > most => Err(format!(
                 "{} bytes of scratch space for a thread are more than the platform's {most}",

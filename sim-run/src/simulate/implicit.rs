@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use eusim_core::dispatch::GpuAddress;
-use eusim_core::platform::Generation;
+use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
 use eusim_isa::container::{CROSS_THREAD_OFFSET, PER_THREAD_OFFSET, Shader};
@@ -27,7 +27,7 @@ fn stated_size(info: &KernelInfo) -> Result<u8, String> {
 /// argument points to it instead.
 pub fn precedes_cross_thread(shader: &Shader, info: &KernelInfo) -> bool {
     let env = &info.execution_env;
-    shader.program.isa.generation >= Generation::XeHpg
+    !shader.program.isa.generation.caps().has_compute_push
         && (env.require_iab
             || info.has_argument(&ArgumentType::ImplicitArgBuffer)
             || env.has_stack_calls && shader.refers_to(CROSS_THREAD_OFFSET))
@@ -101,8 +101,8 @@ impl ImplicitArguments<'_> {
             grid, simd, walk, ..
         } = *self;
         let threads = 0..grid.threads(simd);
-        let table = threads
-            .flat_map(|thread| grid.per_thread(&LOCAL_IDS, thread, simd, walk, Generation::Gen12));
+        let table =
+            threads.flat_map(|thread| grid.per_thread(&LOCAL_IDS, thread, simd, walk, Bytes(32)));
         heap.place(Zone::High, table.collect()).address
     }
 }

@@ -73,9 +73,9 @@ pub fn refuse_unmet_keys(shader: &Shader, ignored: &[String]) -> Result<(), Stri
 }
 
 fn least_per_thread(generation: Generation) -> Bytes {
-    match generation >= Generation::XeHpg {
-        true => Bytes(0),
-        false => generation.grf_size(),
+    match generation.caps().has_compute_push {
+        true => generation.grf_size(),
+        false => Bytes(0),
     }
 }
 
@@ -88,9 +88,11 @@ impl Needs {
                 "the compiler marked the kernel as invalid: {reason}"
             ));
         }
-        let loads_payload = generation >= Generation::XeHpg;
+        let loads_payload = !generation.caps().has_compute_push;
         let inline = env.inline_data_payload_size;
-        if inline != Bytes(0) && (inline != WALKER_INLINE_DATA || !loads_payload) {
+        if inline != Bytes(0)
+            && (inline != WALKER_INLINE_DATA || !generation.caps().has_inline_data)
+        {
             return Err(format!(
                 "an `inline_data_payload_size` of {} is not modelled: from XeHPG on, the walker delivers {} bytes",
                 inline.0, WALKER_INLINE_DATA.0
@@ -206,7 +208,7 @@ impl Needs {
             entry_with_local_ids: header.entry_with_local_ids,
             cross_thread_unit: WALKER_INLINE_DATA,
             least_per_thread: least_per_thread(generation),
-            loads_payload: generation >= Generation::XeHpg,
+            loads_payload: !generation.caps().has_compute_push,
             ..needs
         }
     }

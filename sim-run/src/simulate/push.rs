@@ -36,7 +36,7 @@ impl Push {
         let fields = schema.push.per_thread.as_ref().unwrap_or(&needs.per_thread);
         let (walk, local_ids) = walk(schema, needs, grid)?;
         let from_walker = local_ids == LocalIds::Hardware;
-        let block = |thread| grid.per_thread(fields, thread, simd, walk, generation);
+        let block = |thread| grid.per_thread(fields, thread, simd, walk, generation.grf_size());
         let block_size = Bytes(block(0).len() as u32).max(needs.least_per_thread);
 
         let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
@@ -73,7 +73,8 @@ impl Push {
                 .map(|&field| {
                     (
                         field,
-                        grid.per_thread(&[field], 0, simd, walk, generation).len(),
+                        grid.per_thread(&[field], 0, simd, walk, generation.grf_size())
+                            .len(),
                     )
                 })
                 .collect(),
@@ -83,7 +84,7 @@ impl Push {
         let indirect_data = [given.prefix.clone(), data.bytes(&cross_thread, block)].concat();
 
         let pushed = |size: Bytes| {
-            if generation < Generation::XeHpg {
+            if generation.caps().has_compute_push {
                 size.units32()
             } else {
                 Units32(0)

@@ -1,7 +1,6 @@
 //! The shape of the work, and each thread's share of a workgroup.
 
 use eusim_core::dispatch::WalkOrder;
-use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 
@@ -136,7 +135,7 @@ impl Grid {
         thread: u32,
         simd: SimdWidth,
         walk: Walk,
-        generation: Generation,
+        grf_size: Bytes,
     ) -> Vec<u8> {
         let mut block = Vec::new();
         let ids = |axis: usize| {
@@ -152,13 +151,7 @@ impl Grid {
                 PerThread::LocalIdZ => block.extend(ids(2)),
                 PerThread::SubgroupId => block.extend(thread.to_le_bytes()),
             }
-            block.resize(
-                Bytes(block.len() as u32)
-                    .grfs(generation)
-                    .bytes(generation)
-                    .get(),
-                0,
-            );
+            block.resize(block.len().next_multiple_of(grf_size.get()), 0);
         }
         block
     }

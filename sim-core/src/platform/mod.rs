@@ -1,10 +1,16 @@
 //! Hardware generations.
 
+mod capabilities;
+mod table;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bits::{Bits, bits};
+pub use self::capabilities::{
+    Capabilities, Compression, GroupHeader, PolygonInfo, StandardTiling, ThreadIdFields,
+};
+use crate::bits::Bits;
 use crate::size::Bytes;
 
 /// A generation of the instruction set and of the payload rules, oldest first.
@@ -21,20 +27,43 @@ pub enum Generation {
 }
 
 impl Generation {
-    pub const fn grf_size(self) -> Bytes {
+    /// In the order of their release.
+    pub const ALL: [Self; 6] = [
+        Self::Gen9,
+        Self::Gen11,
+        Self::Gen12,
+        Self::XeHpg,
+        Self::Xe2,
+        Self::Xe3,
+    ];
+
+    #[inline(always)]
+    pub const fn caps(self) -> &'static Capabilities {
         match self {
-            Self::Xe2 | Self::Xe3 => Bytes(64),
-            _ => Bytes(32),
+            Self::Gen9 => &table::GEN9,
+            Self::Gen11 => &table::GEN11,
+            Self::Gen12 => &table::GEN12,
+            Self::XeHpg => &table::XE_HPG,
+            Self::Xe2 => &table::XE2,
+            Self::Xe3 => &table::XE3,
         }
+    }
+
+    /// The first generation that was released with a capability.
+    pub fn first_with(has: impl Fn(&Capabilities) -> bool) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|generation| has(generation.caps()))
+    }
+
+    #[inline(always)]
+    pub const fn grf_size(self) -> Bytes {
+        self.caps().grf_size
     }
 
     /// Where dword 2 of r0 numbers a patch's tessellation control threads.
     pub const fn tcs_instance(self) -> Bits {
-        match self {
-            Self::Gen9 => bits(23, 17),
-            Self::Gen11 | Self::Gen12 => bits(22, 16),
-            _ => bits(7, 0),
-        }
+        self.caps().tcs_instance
     }
 }
 
