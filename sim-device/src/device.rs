@@ -15,6 +15,7 @@ use eusim_units::timing::Cycle;
 use eusim_units::{Backing, Memory, Touched};
 use serde::{Deserialize, Serialize};
 
+use crate::contents::Contents;
 use crate::kernel_names::KernelNames;
 use crate::kernels::Kernels;
 use crate::streamer::{Clears, Progress, Streamer, Surroundings};
@@ -75,6 +76,16 @@ pub(crate) struct Binding {
     pub name: Option<String>,
 }
 
+impl Binding {
+    pub fn range(&self) -> Range<GpuAddress> {
+        self.address..self.address + self.size
+    }
+
+    pub fn names(&self) -> KernelNames {
+        KernelNames::read(self.name.as_deref().unwrap_or_default(), self.size)
+    }
+}
+
 /// The most bytes that one batch may have bound.
 pub(crate) const MOST_BOUND: u64 = 1 << 38;
 
@@ -87,7 +98,23 @@ pub(crate) struct Run {
     pub bindings: Vec<Binding>,
 }
 
+/// The run in which an engine had enough, and its buffers at that moment.
+pub(crate) struct Halted {
+    pub run: Run,
+    /// For each of the run's bindings.
+    pub contents: Vec<Arc<Contents>>,
+}
+
 impl Run {
+    /// The run's address space. `backing` takes an index into the bindings.
+    pub fn memory(&self, backing: impl Fn(usize) -> Arc<dyn Backing>) -> Memory {
+        let mut memory = Memory::default();
+        for (index, binding) in self.bindings.iter().enumerate() {
+            memory.reserve(binding.address, binding.size, Some(backing(index)));
+        }
+        memory
+    }
+
     /// Its buffers are whole pages of the host's, and within the limit.
     pub fn is_valid(&self) -> bool {
         let sizes = self.bindings.iter().map(|binding| binding.size);
@@ -144,8 +171,10 @@ pub(crate) struct Device<'a> {
     pub machine: Machine,
     engine: &'a mut dyn Engine,
     streamers: HashMap<Queue, Streamer>,
-    kernels: Kernels,
-    clears: Clears,
+    /// Whether new streamers keep what [`Self::restoring_batch`] needs.
+    pub keeps_journals: bool,
+    pub kernels: Kernels,
+    pub clears: Clears,
     clock: Cycle,
     /// What the last run's shaders had as scratch space.
     pub scratch: Vec<Range<GpuAddress>>,
@@ -158,6 +187,7 @@ impl<'a> Device<'a> {
             machine,
             engine,
             streamers: HashMap::new(),
+            keeps_journals: false,
             kernels: Kernels::default(),
             clears: Clears::default(),
             clock: 1 << 12,
@@ -185,48 +215,37 @@ impl<'a> Device<'a> {
         run: &Run,
         backing: impl Fn(usize) -> Arc<dyn Backing>,
     ) -> (Result<Progress, DeviceError>, Vec<Touched>) {
-        let mut memory = Memory::default();
+        let mut memory = run.memory(backing);
+        (self.run_in(run, &mut memory), memory.into_touched())
+    }
+
+    /// [`Self::run`], in an address space that the caller has made.
+    pub fn run_in(&mut self, run: &Run, memory: &mut Memory) -> Result<Progress, DeviceError> {
         self.kernels.names.clear();
         self.scratch.clear();
-        for (
-            index,
-            Binding {
-                address,
-                size,
-                name,
-                ..
-            },
-        ) in run.bindings.iter().enumerate()
-        {
-            memory.reserve(*address, *size, Some(backing(index)));
-            let names = KernelNames::read(name.as_deref().unwrap_or_default(), *size);
+        for binding in &run.bindings {
+            let address = binding.address;
             let place =
                 |(code, name): (Range<u64>, _)| (address + code.start..address + code.end, name);
-            self.kernels.names.extend(names.0.into_iter().map(place));
+            (self.kernels.names).extend(binding.names().0.into_iter().map(place));
         }
-        let Self {
-            machine,
-            engine,
-            streamers,
-            kernels,
-            clears,
-            clock,
-            scratch,
-        } = self;
         let mut surroundings = Surroundings {
-            machine,
-            memory: &mut memory,
-            engine: *engine,
-            kernels,
-            clears,
-            clock,
-            scratch,
+            machine: &self.machine,
+            memory,
+            engine: self.engine,
+            kernels: &mut self.kernels,
+            clears: &mut self.clears,
+            clock: &mut self.clock,
+            scratch: &mut self.scratch,
         };
-        let progress = streamers
-            .entry(run.queue)
-            .or_default()
-            .run(run.start, &mut surroundings);
-        (progress, memory.into_touched())
+        let streamer = self.streamers.entry(run.queue);
+        let streamer = streamer.or_insert_with(|| Streamer::new(self.keeps_journals));
+        streamer.run(run.start, &mut surroundings)
+    }
+
+    /// A batch that restores a queue's state, and starts its latest dispatch or draw.
+    pub fn restoring_batch(&self, queue: Queue) -> Option<Vec<u32>> {
+        self.streamers.get(&queue)?.restoring_batch()
     }
 }
 

@@ -37,6 +37,16 @@ pub enum DeviceError {
     },
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
+    #[error("there is no dispatch {number}: {}", match count {
+        0 => "the recording has no dispatches".to_owned(),
+        1 => "the recording has 1, numbered 0".to_owned(),
+        _ => format!("the recording has {count}, numbered 0 to {}", count - 1),
+    })]
+    NoSuchDispatch { number: u64, count: u64 },
+    #[error(
+        "dispatch {number} cannot stand alone: eusim failed to restore the state that it starts with"
+    )]
+    NotIsolated { number: u64 },
     /// The host cannot run the program on the virtual node.
     #[error("{0}")]
     Host(String),

@@ -53,6 +53,20 @@ impl LoadedKernel {
         }
     }
 
+    /// The address of the first instruction that a thread runs.
+    pub(crate) fn start(&self) -> GpuAddress {
+        self.address(self.entries.first().copied().unwrap_or_default())
+    }
+
+    /// Where the kernel's instructions lie.
+    pub(crate) fn code(&self) -> impl Iterator<Item = Range<GpuAddress>> {
+        (self.parts.iter()).map(|part| self.address(part.start)..self.address(part.end))
+    }
+
+    fn address(&self, offset: u32) -> GpuAddress {
+        self.instruction_base.wrapping_add(offset.into())
+    }
+
     pub fn jumps_through_register(&self) -> bool {
         let mut instructions = self.kernel.program().instructions.iter();
         instructions.any(|(_, instruction)| jumps_through_register(instruction))
@@ -115,6 +129,11 @@ pub(crate) struct Kernels {
 impl Kernels {
     pub fn is_empty(&self) -> bool {
         self.known.is_empty()
+    }
+
+    /// The start of each kernel that has been asked for.
+    pub fn starts(&self) -> impl Iterator<Item = GpuAddress> {
+        self.known.values().map(|kernel| kernel.start())
     }
 
     /// The kernel that starts `start` bytes after the instruction base.

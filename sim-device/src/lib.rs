@@ -3,8 +3,10 @@
 mod aub;
 mod capture;
 mod commands;
+mod contents;
 mod device;
 mod error;
+mod isolated;
 mod kernel_names;
 mod kernels;
 #[cfg(target_os = "linux")]
@@ -17,6 +19,7 @@ pub use capture::{Captured, is_capture};
 pub use commands::{CommandReading, FieldReading, Treatment, read_command};
 pub use device::{Engine, KernelFinder};
 pub use error::{CommandError, DeviceError, EngineError, Enough};
+pub use isolated::Isolated;
 pub use kernels::LoadedKernel;
 pub use recorded::{BufferSink, Recorded, Replayed, WrittenBuffer};
 pub use streamer::logged_draws;

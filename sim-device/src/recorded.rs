@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::aub::{Aub, is_aub};
 use crate::capture::{Capture, is_capture};
+use crate::device::{Device, Halted};
 use crate::{DeviceError, Engine};
 
 /// Takes each buffer that the GPU wrote.
@@ -82,9 +83,17 @@ impl Recorded {
         engine: &mut dyn Engine,
         save: Option<BufferSink>,
     ) -> Result<Replayed, DeviceError> {
+        Ok(self.play(&mut Device::new(machine, engine), save)?.0)
+    }
+
+    pub(crate) fn play(
+        self,
+        device: &mut Device,
+        save: Option<BufferSink>,
+    ) -> Result<(Replayed, Option<Halted>), DeviceError> {
         match self {
-            Self::Capture(capture) => capture.replay(machine, engine, save),
-            Self::Aub(aub) => aub.replay(machine, engine, save),
+            Self::Capture(capture) => capture.play(device, save),
+            Self::Aub(aub) => aub.play(device, save),
         }
     }
 }

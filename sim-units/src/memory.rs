@@ -14,7 +14,7 @@ use crate::UnitError;
 pub use snapshot::Snapshot;
 
 /// The bytes in a cache line. Buffers are mapped in whole lines.
-pub(crate) const LINE: usize = 64;
+pub const LINE: usize = 64;
 /// Pages are counted from the start of their buffer, whose last one may be shorter.
 pub const PAGE: usize = 1 << 16;
 const LINES_PER_PAGE: u64 = (PAGE / LINE) as u64;
@@ -88,6 +88,15 @@ pub struct Touched {
     pub before: Box<[u8]>,
     /// Absent if it was only read.
     pub after: Option<Box<[u8]>>,
+}
+
+impl Touched {
+    /// The page's new contents, if they differ from the old.
+    pub fn changed(&self) -> Option<&[u8]> {
+        self.after
+            .as_deref()
+            .filter(|&after| *after != *self.before)
+    }
 }
 
 struct Mapping {

@@ -18,9 +18,10 @@ use self::context::{Context, Ports};
 use self::packet::{Packet, Packets};
 use self::physical::{Extent, Frames, Physical};
 use self::uploads::Uploads;
-use crate::device::{Binding, BufferId, Device, Queue, Run, changed_runs};
+use crate::contents::{Contents, Pages};
+use crate::device::{Binding, BufferId, Device, Halted, Queue, Run, changed_runs};
 use crate::streamer::Progress;
-use crate::{BufferSink, DeviceError, Engine, Replayed};
+use crate::{BufferSink, DeviceError, Replayed};
 
 /// The numbers that a version packet gives the platforms.
 const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
@@ -67,14 +68,13 @@ impl Aub {
         open().map_err(DeviceError::file(path))
     }
 
-    pub(crate) fn replay(
+    pub(crate) fn play(
         mut self,
-        machine: Machine,
-        engine: &mut dyn Engine,
+        device: &mut Device,
         save: Option<BufferSink>,
-    ) -> Result<Replayed, DeviceError> {
+    ) -> Result<(Replayed, Option<Halted>), DeviceError> {
         let mut player = Player {
-            device: Device::new(machine, engine),
+            device,
             memory: Physical::default(),
             ports: Ports::default(),
             submitted: BTreeSet::new(),
@@ -82,25 +82,26 @@ impl Aub {
             uploads: save.map(|sink| Uploads::new(sink)),
             replayed: Replayed::default(),
         };
-        match player.play(&mut self.packets) {
-            Ok(()) => {}
-            Err(Stop::Device(error)) if error.is_enough() => {}
+        let halted = match player.play(&mut self.packets) {
+            Ok(()) => None,
+            Err(Stop::Enough(halted)) => Some(halted),
             Err(Stop::Device(error)) => return Err(error),
             Err(Stop::Input(cause)) => {
                 let cause = io::Error::other(format!("at byte {}, {cause}", self.packets.offset));
                 return Err(DeviceError::file(&self.path)(cause));
             }
-        }
+        };
         if let Some(uploads) = player.uploads {
             uploads.finish(&player.memory.frames);
         }
-        Ok(player.replayed)
+        Ok((player.replayed, halted))
     }
 }
 
 enum Stop {
     Input(io::Error),
     Device(DeviceError),
+    Enough(Halted),
 }
 
 impl From<io::Error> for Stop {
@@ -118,8 +119,8 @@ impl Backing for Mapped {
     }
 }
 
-struct Player<'a> {
-    device: Device<'a>,
+struct Player<'a, 'e> {
+    device: &'a mut Device<'e>,
     memory: Physical,
     ports: Ports,
     /// The contexts whose rings may hold more, and those of them that stand at a semaphore.
@@ -129,7 +130,7 @@ struct Player<'a> {
     replayed: Replayed,
 }
 
-impl Player<'_> {
+impl Player<'_, '_> {
     fn play(&mut self, packets: &mut Packets) -> Result<(), Stop> {
         while let Some(packet) = packets.next()? {
             match packet {
@@ -211,6 +212,17 @@ impl Player<'_> {
         });
         for page in touched {
             self.keep(&extents[page.buffer], page)?;
+        }
+        if progress.as_ref().is_err_and(DeviceError::is_enough) {
+            let contents = extents.iter().map(|extent| {
+                let mapped = Mapped(extent.clone(), self.memory.frames.clone());
+                Arc::new(Contents {
+                    pages: Pages::new(),
+                    beneath: Some(Arc::new(mapped)),
+                })
+            });
+            let contents = contents.collect();
+            return Err(Stop::Enough(Halted { run, contents }));
         }
         let progress = progress.map_err(Stop::Device)?;
         if progress != Progress::Finished {

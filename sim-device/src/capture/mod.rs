@@ -8,9 +8,6 @@ mod file;
 mod record;
 mod replay;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use crate::device::{BufferId, Run};
@@ -41,12 +38,9 @@ struct Update {
     runs: Vec<(u16, Vec<u8>)>,
 }
 
-/// The pages of one buffer that have been touched, by offset.
-type Pages = BTreeMap<u64, Arc<[u8]>>;
-
 fn results(pages: &[eusim_units::Touched]) -> Vec<(PageId, u32)> {
     let changed = pages.iter().filter_map(|page| {
-        let after = page.after.as_ref().filter(|&after| *after != page.before)?;
+        let after = page.changed()?;
         Some(((page.buffer as u32, page.offset), crc32fast::hash(after)))
     });
     changed.collect()

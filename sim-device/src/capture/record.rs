@@ -11,8 +11,9 @@ use eusim_core::machine::Machine;
 use eusim_units::{PAGE, Touched};
 
 use super::file::Writer;
-use super::{Batch, Pages, Update, results};
+use super::{Batch, Update, results};
 use crate::DeviceError;
+use crate::contents::Pages;
 use crate::device::{BufferId, Run, changed_runs};
 use crate::whole_file::Draft;
 

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
-use eusim_units::{Backing, PAGE, Touched};
+use eusim_units::{PAGE, Touched};
 
 use super::file::{Reader, damaged};
-use super::{Batch, PageId, Pages, Update, results};
-use crate::device::{Binding, BufferId, Device, Run};
-use crate::{BufferSink, DeviceError, Engine, Replayed, WrittenBuffer};
+use super::{Batch, PageId, Update, results};
+use crate::contents::Contents;
+use crate::device::{Binding, BufferId, Device, Halted, Run};
+use crate::{BufferSink, DeviceError, Replayed, WrittenBuffer};
 
 pub struct Capture {
     pub(crate) machine: Machine,
@@ -19,27 +20,14 @@ pub struct Capture {
 }
 
 #[derive(Default)]
-struct Contents {
-    pages: Arc<Mirror>,
+struct Buffer {
+    contents: Arc<Contents>,
     /// Present once the GPU has written to it.
     written_as: Option<Binding>,
 }
 
-#[derive(Clone, Default)]
-struct Mirror(Pages);
-
-impl Backing for Mirror {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
-        if let Some(known) = self.0.get(&offset) {
-            let shared = page.len().min(known.len());
-            page[..shared].copy_from_slice(&known[..shared]);
-        }
-        Ok(())
-    }
-}
-
 #[derive(Default)]
-struct Buffers(BTreeMap<BufferId, Contents>);
+struct Buffers(BTreeMap<BufferId, Buffer>);
 
 impl Capture {
     pub(crate) fn open(path: &Path) -> Result<Self, DeviceError> {
@@ -57,20 +45,15 @@ impl Capture {
         open().map_err(DeviceError::file(path))
     }
 
-    pub(crate) fn replay(
+    pub(crate) fn play(
         mut self,
-        machine: Machine,
-        engine: &mut dyn Engine,
+        device: &mut Device,
         mut save: Option<BufferSink>,
-    ) -> Result<Replayed, DeviceError> {
-        let (mut device, mut buffers, mut replayed) = (
-            Device::new(machine, engine),
-            Buffers::default(),
-            Replayed::default(),
-        );
-        let mut different = 0;
-        let mut release = |contents: Contents| {
-            if let (Some(sink), Some(buffer)) = (&mut save, contents.into_written()) {
+    ) -> Result<(Replayed, Option<Halted>), DeviceError> {
+        let (mut buffers, mut replayed) = (Buffers::default(), Replayed::default());
+        let (mut different, mut halted) = (0, None);
+        let mut release = |buffer: Buffer| {
+            if let (Some(sink), Some(buffer)) = (&mut save, buffer.into_written()) {
                 sink(buffer);
             }
         };
@@ -88,12 +71,14 @@ impl Capture {
             buffers.update(&run, updates).ok_or_else(|| {
                 DeviceError::file(&self.path)(damaged("a batch's memory lies outside its buffers"))
             })?;
-            let (progress, pages) = device.run(&run, |index| {
-                buffers.0[&run.bindings[index].buffer].pages.clone()
-            });
+            let (progress, pages) =
+                device.run(&run, |index| buffers.contents(&run.bindings[index]));
             let own = results(&pages);
             replayed.missing += buffers.absorb(&run, pages);
             if progress.as_ref().is_err_and(DeviceError::is_enough) {
+                let contents = run.bindings.iter().map(|binding| buffers.contents(binding));
+                let contents = contents.collect();
+                halted = Some(Halted { run, contents });
                 break;
             }
             progress?;
@@ -113,14 +98,16 @@ impl Capture {
             different += pages(&mut own.symmetric_difference(&live));
         }
         buffers.0.into_values().for_each(release);
-        Ok(Replayed {
-            different: Some(different),
-            ..replayed
-        })
+        replayed.different = Some(different);
+        Ok((replayed, halted))
     }
 }
 
 impl Buffers {
+    fn contents(&self, binding: &Binding) -> Arc<Contents> {
+        self.0[&binding.buffer].contents.clone()
+    }
+
     /// Does what the program did before the run, unless that is out of bounds.
     fn update(&mut self, run: &Run, updates: Vec<Update>) -> Option<()> {
         run.is_valid().then_some(())?;
@@ -134,7 +121,7 @@ impl Buffers {
         {
             let binding = run.bindings.get(index as usize)?;
             let length = binding.size.checked_sub(offset)?.min(PAGE as u64) as usize;
-            let pages = &mut Arc::make_mut(&mut self.0.get_mut(&binding.buffer)?.pages).0;
+            let pages = &mut Arc::make_mut(&mut self.0.get_mut(&binding.buffer)?.contents).pages;
             let page = Arc::make_mut(
                 pages
                     .entry(offset)
@@ -159,28 +146,28 @@ impl Buffers {
         } in touched
         {
             let binding = &run.bindings[buffer];
-            let contents = self.0.entry(binding.buffer).or_default();
+            let buffer = self.0.entry(binding.buffer).or_default();
             match after {
                 Some(after) => {
-                    Arc::make_mut(&mut contents.pages)
-                        .0
+                    Arc::make_mut(&mut buffer.contents)
+                        .pages
                         .insert(offset, after.into());
-                    contents.written_as = Some(binding.clone());
+                    buffer.written_as = Some(binding.clone());
                 }
-                None => missing += u64::from(!contents.pages.0.contains_key(&offset)),
+                None => missing += u64::from(!buffer.contents.is_known(offset)),
             }
         }
         missing
     }
 }
 
-impl Contents {
+impl Buffer {
     fn into_written(self) -> Option<WrittenBuffer> {
         let binding = self.written_as?;
         Some(WrittenBuffer {
             name: format!("{}-{:#x}", binding.buffer.0, binding.address),
             size: binding.size,
-            pages: Arc::unwrap_or_clone(self.pages).0,
+            pages: Arc::unwrap_or_clone(self.contents).pages,
         })
     }
 }

@@ -25,6 +25,13 @@ pub(crate) enum Client {
 pub(crate) struct Header(pub u32);
 
 impl Header {
+    /// A command of `length` dwords whose fields are all zero.
+    pub fn blank_command(opcode: Opcode, length: usize) -> Vec<u32> {
+        let mut dwords = vec![0; length];
+        dwords[0] = u32::from(opcode) << 16 | length.saturating_sub(2) as u32;
+        dwords
+    }
+
     pub fn client(self) -> Client {
         match CLIENT.of(self.0) {
             0 => Client::MemoryInterface,

@@ -110,6 +110,22 @@ impl<'a> Packet<'a> {
         self.address(field) as u32
     }
 
+    /// Sets a field in `dwords`, which are laid out as this packet's. A field that the generation
+    /// lacks is left out, as is any part of one past the end of the dwords.
+    pub fn write(self, field: Field, value: u64, dwords: &mut [u32]) {
+        for (place, bit) in self.bits(&field).into_iter().flatten().enumerate() {
+            if let Some(dword) = dwords.get_mut(bit / 32) {
+                *dword = *dword & !(1 << (bit % 32)) | ((value >> place) as u32 & 1) << (bit % 32);
+            }
+        }
+    }
+
+    /// [`Self::write`], for a field that is the upper bits of an address.
+    pub fn write_address(self, field: Field, address: GpuAddress, dwords: &mut [u32]) {
+        let low_bits = self.bits(&field).map_or(0, |bits| bits.start % 32);
+        self.write(field, address >> low_bits, dwords);
+    }
+
     /// The first `N` elements of an array.
     pub fn array<const N: usize>(self, field: Field) -> [u32; N] {
         std::array::from_fn(|index| self.get(field.at(index)))

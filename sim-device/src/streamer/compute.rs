@@ -109,6 +109,9 @@ impl Streamer {
         for index in 0..u64::from(count) {
             let address = command.address(ARGUMENT_BUFFER_START_ADDRESS) + 12 * index;
             let size = around.memory.get(address)?;
+            if let Some(journal) = &mut self.journal {
+                journal.note_indirect_dispatch(command, address);
+            }
             self.compute_walker(command.nested(BODY), Some(size), around)?;
         }
         Ok(())

@@ -4,6 +4,7 @@
 mod blitter;
 mod compute;
 mod draw;
+mod journal;
 mod math;
 mod mi;
 mod registers;
@@ -133,9 +134,23 @@ pub(crate) struct Streamer {
     register_mode: threads::RegisterMode,
     compute: compute::State,
     graphics: draw::State,
+    journal: Option<journal::Journal>,
 }
 
 impl Streamer {
+    /// A streamer that `keeps_journal` can give a [`Self::restoring_batch`].
+    pub fn new(keeps_journal: bool) -> Self {
+        Self {
+            journal: keeps_journal.then(Default::default),
+            ..Self::default()
+        }
+    }
+
+    /// A batch that brings a new streamer to this one's state, and starts its latest dispatch or draw.
+    pub fn restoring_batch(&self) -> Option<Vec<u32>> {
+        Some(self.journal.as_ref()?.batch(&self.registers))
+    }
+
     /// Runs the batch at `start`, or goes on with the one that waits.
     pub fn run(
         &mut self,

@@ -105,6 +105,28 @@ impl Registers {
         }
     }
 
+    /// The offsets and values with which `MI_LOAD_REGISTER_IMM` restores the registers that a
+    /// dispatch or a draw can depend on.
+    pub fn loads_for_launch(&self) -> impl Iterator<Item = [u32; 2]> {
+        let offsets = [0, 1, 2, 3].map(Register::stream_offset);
+        let all = [
+            &Register::DISPATCH_DIMENSIONS[..],
+            &Register::DRAW_PARAMETERS,
+            &Register::MESH_PARAMETERS,
+            &offsets,
+            &[Register::PREDICATE_RESULT, Register::GT_MODE],
+        ];
+        let registers = all.concat().into_iter();
+        registers.filter_map(|register| {
+            let mask = if register == Register::GT_MODE {
+                0xffff_0000
+            } else {
+                0
+            };
+            Some([register.0, self.0.get(&register)? | mask])
+        })
+    }
+
     pub fn is_set(&self, register: Register) -> bool {
         self.get(register) & 1 != 0
     }

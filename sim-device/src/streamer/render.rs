@@ -70,6 +70,9 @@ impl Streamer {
         command: Packet,
         around: &mut Surroundings,
     ) -> Result<(), CommandError> {
+        if let Some(journal) = &mut self.journal {
+            journal.note(command);
+        }
         match command.opcode() {
             state_base_address::OPCODE => self.heaps.set_bases(command),
             binding_table_pool_alloc::OPCODE => self.heaps.set_binding_table_pool(command),

@@ -76,6 +76,14 @@ impl Cleared {
 }
 
 impl Clears {
+    /// What a dispatch needs to start again on memory whose fast clears it has already resolved.
+    pub fn without_fast_clears(&self) -> Self {
+        Self {
+            zeroed: self.zeroed.marking_on_use(),
+            ..Self::default()
+        }
+    }
+
     pub fn note_store(&mut self, address: GpuAddress) {
         if !self.colour.is_empty() || !self.untyped.is_empty() {
             self.stored.push(address & !15);

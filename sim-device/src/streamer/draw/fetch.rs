@@ -4,6 +4,7 @@ use eusim_core::draw::{
     Buffer, ComponentControl, Generated, GeneratedValue, IndexFormat, Indices, Topology,
     VertexElement, VertexFetch,
 };
+use eusim_core::platform::Generation;
 
 use super::Reader;
 use crate::CommandError;
@@ -86,6 +87,28 @@ impl Parameters {
             false => [vertices, first, instances, fourth, 0, first, fourth, number],
         };
         Self::new(is_tiled, is_indexed, values)
+    }
+
+    /// A `3DPRIMITIVE` that holds these parameters itself.
+    pub fn to_primitive(&self, generation: Generation) -> Vec<u32> {
+        use primitive::*;
+        let mut dwords = Header::blank_command(OPCODE, 10);
+        for (field, value) in [
+            (TBIMR_ENABLE, self.is_tiled.into()),
+            (VERTEX_ACCESS_TYPE, self.is_indexed.into()),
+            (VERTEX_COUNT_PER_INSTANCE, self.vertices),
+            (START_VERTEX_LOCATION, self.first_vertex),
+            (INSTANCE_COUNT, self.instances),
+            (START_INSTANCE_LOCATION, self.first_instance),
+            (BASE_VERTEX_LOCATION, self.base_vertex),
+            (EXTENDED_PARAMETERS_PRESENT, 1),
+            (EXTENDED_PARAMETER.at(0), self.extended[0]),
+            (EXTENDED_PARAMETER.at(1), self.extended[1]),
+            (EXTENDED_PARAMETER.at(2), self.extended[2]),
+        ] {
+            Packet::new(&LAYOUT, generation, &[]).write(field, value.into(), &mut dwords);
+        }
+        dwords
     }
 
     pub fn is_empty(&self) -> bool {

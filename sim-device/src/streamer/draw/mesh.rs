@@ -1,6 +1,7 @@
 //! The commands that launch task or mesh groups, and the state of those two stages.
 
 use eusim_core::draw::{Draw, MeshEntry, Meshes, Shader, Topology, Workgroup};
+use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, TaskMeshPayload};
 
@@ -67,6 +68,23 @@ impl Launch {
             first_group: 0,
             extended_parameter: number,
         }
+    }
+
+    /// A `3DMESH_3D` that holds these parameters itself. The command has no first group.
+    pub fn to_3d(&self, generation: Generation) -> Vec<u32> {
+        use mesh_3d::*;
+        let mut dwords = Header::blank_command(OPCODE, 5);
+        for (field, value) in [
+            (TBIMR_ENABLED, self.is_tiled.into()),
+            (THREADGROUP_COUNT_X, self.groups[0]),
+            (THREADGROUP_COUNT_Y, self.groups[1]),
+            (THREADGROUP_COUNT_Z, self.groups[2]),
+            (XP0_PRESENT, 1),
+            (XP0, self.extended_parameter),
+        ] {
+            Packet::new(&LAYOUT, generation, &[]).write(field, value.into(), &mut dwords);
+        }
+        dwords
     }
 
     pub fn is_empty(&self) -> bool {

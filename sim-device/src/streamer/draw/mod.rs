@@ -177,13 +177,18 @@ impl Streamer {
                 bytemuck::cast_slice_mut(&mut arguments[..format.dwords()]),
             )?;
             if format == Arguments::Mesh3d {
-                self.draw_meshes(&Launch::of_arguments(arguments, number, is_tiled), around)?;
+                let launch = Launch::of_arguments(arguments, number, is_tiled);
+                if let Some(journal) = &mut self.journal {
+                    journal.note_indirect_draw(launch.to_3d(around.generation()));
+                }
+                self.draw_meshes(&launch, around)?;
             } else {
                 let is_indexed = format == Arguments::DrawIndexed;
-                self.draw(
-                    &Parameters::of_arguments(arguments, is_indexed, number, is_tiled),
-                    around,
-                )?;
+                let parameters = Parameters::of_arguments(arguments, is_indexed, number, is_tiled);
+                if let Some(journal) = &mut self.journal {
+                    journal.note_indirect_draw(parameters.to_primitive(around.generation()));
+                }
+                self.draw(&parameters, around)?;
             }
         }
         Ok(())

@@ -35,15 +35,31 @@ pub(crate) struct ZeroedHiz {
     /// The slices that `3DSTATE_WM_HZ_OP` set up before that. They have no mark in memory, so that a
     /// capture from a release without this model replays to the same pages.
     unmarked: HashSet<HizSlice>,
+    /// An unmarked slice gets its mark when it is next used.
+    marks_on_use: bool,
 }
 
 impl ZeroedHiz {
+    /// A copy that moves what it knows of a slice into memory when the slice is used. Marking all
+    /// slices at once would write to memory that the program has since freed and reused.
+    pub fn marking_on_use(&self) -> Self {
+        Self {
+            unmarked: self.unmarked.clone(),
+            marks_on_use: true,
+            ..*self
+        }
+    }
+
     fn is_zeroed(&self, slice: HizSlice, memory: &Memory) -> bool {
         !self.unmarked.contains(&slice) && memory.get(slice.marker()) == Ok(0u8)
     }
 
     /// Follows a use of the slice, and gives whether it is to hold the clear value.
-    pub fn needs_fill(&mut self, slice: HizSlice, memory: &Memory) -> bool {
+    pub fn needs_fill(&mut self, slice: HizSlice, memory: &mut Memory) -> bool {
+        if self.marks_on_use && self.unmarked.remove(&slice) {
+            // A marker that cannot be written cannot be read as zero either.
+            let _ = slice.mark_written(memory);
+        }
         let is_zeroed = self.is_zeroed(slice, memory);
         self.is_relied_on |= is_zeroed;
         is_zeroed
