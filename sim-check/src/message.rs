@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use eusim_core::platform::Generation;
 use eusim_isa::analysis::footprint::{Piece, Role};
 use eusim_isa::analysis::storage;
 use eusim_isa::message::{
@@ -230,7 +229,7 @@ impl Step<'_> {
         match message {
             Some(Message::Barrier) => {
                 let (id, allocated) = (
-                    if generation >= Generation::XeHpg {
+                    if generation.caps().has_barrier_numbers {
                         header as u32 & 0x1f
                     } else {
                         0
@@ -247,7 +246,7 @@ impl Step<'_> {
             // From Gen11 on, the bits below the sampler state pointer have a meaning.
             Some(Message::Texels(access))
                 if matches!(access.operation, TexelOp::Sampler { .. })
-                    && generation >= Generation::Gen11 =>
+                    && generation.caps().has_bindless_samplers =>
             {
                 let (pointer, dispatched) = (
                     (header >> 32) as u32,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use eusim_core::platform::{Generation, Isa};
+use eusim_core::platform::Isa;
 use eusim_eu::timing::{awaits, counted_in};
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::storage::GRF;
@@ -109,7 +109,7 @@ fn general(runs: &[Range<usize>]) -> &[Range<usize>] {
 
 impl Scoreboard {
     pub fn new(isa: Isa) -> Option<Self> {
-        (isa.generation >= Generation::Gen12).then(|| Self {
+        isa.generation.caps().has_software_scoreboard.then(|| Self {
             isa,
             unordered: Vec::new(),
             ordered: Vec::new(),

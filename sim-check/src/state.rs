@@ -55,7 +55,7 @@ pub(crate) fn of_dispatch(generation: Generation, state: &ComputeDispatch) -> Ve
     let sizes = state.walk_order.axes().map(|axis| state.local_size[axis]);
     // The walker cuts a counter into bit fields, so only the slowest dimension can have any size.
     let slowest = sizes.iter().rposition(|&size| size > 1).unwrap_or(0);
-    let is_uncountable = generation >= Generation::XeHpg
+    let is_uncountable = generation.caps().has_hardware_local_ids
         && state.payload.emit_local_id.contains(&true)
         && sizes[..slowest].iter().any(|size| !size.is_power_of_two());
     let [x, y, z] = state.local_size;
@@ -82,6 +82,7 @@ pub(crate) fn of_draw(generation: Generation, draw: &Draw, shader: &Shader) -> V
         "push one register that the shader ignores, or turn TBIMR off",
     );
     Vec::from_iter(
-        (generation == Generation::XeHpg && draw.pixel.tiled && pushes_nothing).then_some(finding),
+        (generation.caps().tbimr_needs_push_constants && draw.pixel.tiled && pushes_nothing)
+            .then_some(finding),
     )
 }

@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex};
 use eusim_core::draw::{Combiner, Draw, MeshEntry, Shader};
 use eusim_core::finding::Finding;
 use eusim_core::layout::{FieldKind, Layout, PartKind};
-use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
 use eusim_isa::analysis::footprint::{Piece, Role};
 use eusim_isa::message::{Purpose, UrbAccess, UrbAddressing};
@@ -200,7 +199,7 @@ impl Step<'_> {
     }
 
     fn address_of(&self, handle: u32) -> u32 {
-        if self.program.isa.generation >= Generation::Xe2 {
+        if self.program.isa.generation.caps().has_byte_urb_handles {
             handle & 0xff_ffff
         } else {
             (handle & 0xffff) * 64

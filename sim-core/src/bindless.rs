@@ -36,9 +36,9 @@ impl Bindless {
         };
         Shader {
             kernel_start: Bytes(low & KERNEL_START.place(!0)),
-            grfs: match generation {
-                Generation::Xe3 => Grfs(32 * (REGISTER_BLOCKS.of(high) + 1)),
-                _ => self.grfs,
+            grfs: match generation.caps().has_variable_grfs {
+                true => Grfs(32 * (REGISTER_BLOCKS.of(high) + 1)),
+                false => self.grfs,
             },
             bindings: self.bindings,
             scratch: self.scratch,

@@ -2,7 +2,6 @@
 
 use eusim_core::counters::InstructionCounters;
 use eusim_core::finding::Witness;
-use eusim_core::platform::Generation;
 use eusim_eu::{Call, Context, Fault, Launch, Pipeline, Ports, Thread, ThreadStart};
 use eusim_isa::message::BarrierSignal;
 use eusim_units::{Memory, Requester};
@@ -244,7 +243,8 @@ impl<'a, S: Stages> Subslice<'a, S> {
             )));
         }
         let place = self.group_of(slot);
-        let has_names = program.barriers > 1 && self.job.machine.isa.generation >= Generation::Xe2;
+        let has_names =
+            program.barriers > 1 && self.job.machine.isa.generation.caps().has_named_barriers;
         let signal = match has_names {
             true => BarrierSignal::named(dword),
             false => BarrierSignal::of_group(program.threads_per_group),

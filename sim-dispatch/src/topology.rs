@@ -1,6 +1,6 @@
 //! How thread slots are numbered.
 
-use eusim_core::bits::bits;
+use eusim_core::bits::Bits;
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 
@@ -36,24 +36,19 @@ impl Seat {
 
     /// What sr0.0 shows.
     pub fn state_register(self, generation: Generation) -> u32 {
-        let Self {
-            subslice,
-            eu,
-            thread,
-        } = self;
-        let slice = subslice / Machine::SUBSLICES_PER_SLICE;
-        let in_slice = subslice % Machine::SUBSLICES_PER_SLICE;
-        thread
-            | match generation {
-                Generation::Gen9 => eu << 8 | subslice << 12,
-                Generation::Gen11 => eu << 4 | subslice << 8,
-                Generation::Gen12 | Generation::XeHpg => {
-                    bits(5, 4).place(eu) | bits(8, 7).place(eu >> 2) | subslice << 9
-                }
-                Generation::Xe2 => eu << 4 | in_slice << 8 | slice << 11,
-                Generation::Xe3 => eu << 4 | in_slice << 8 | slice << 14,
-            }
+        let fields = generation.caps().thread_id;
+        self.thread | spread(self.eu, fields.eu) | spread(self.subslice, fields.subslice)
     }
+}
+
+/// Places a number in several bit fields, with its low bits in the first.
+fn spread(mut number: u32, fields: &[Bits]) -> u32 {
+    let mut word = 0;
+    for field in fields {
+        word |= field.place(number);
+        number >>= field.width();
+    }
+    word
 }
 
 #[cfg(test)]

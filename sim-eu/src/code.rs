@@ -33,6 +33,6 @@ impl Code {
 
     /// Whether the offset in a `jmpi`'s register counts from the instruction after it.
     pub fn jmpi_counts_from_next(&self) -> bool {
-        self.generation() < Generation::Gen12
+        self.generation().caps().jmpi_counts_from_next
     }
 }

@@ -3,7 +3,6 @@
 
 use std::ops::Range;
 
-use eusim_core::platform::Generation;
 use eusim_isa::{InstIndex, Instruction, Location, Opcode, Register, RegisterSource, Source};
 
 use crate::code::Code;
@@ -116,7 +115,7 @@ impl Branch {
                 skip: jip()?.max(next),
             },
             // Gen9's forward `goto` is like `if`: the channels whose predicate fails leave.
-            Opcode::Goto if code.generation() == Generation::Gen9 => Self::Forward {
+            Opcode::Goto if code.generation().caps().goto_inverts_predicate => Self::Forward {
                 wait: uip()?,
                 skip: jip()?,
                 when: false,

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::footprint::{Piece, Role, footprint, is_branch, is_predicated};
 use eusim_isa::analysis::{Value, storage};
@@ -227,7 +226,7 @@ pub(crate) enum BarrierName {
 impl BarrierName {
     fn of(code: &Code, instruction: &Instruction) -> Self {
         match instruction.src[0] {
-            _ if code.generation() < Generation::Xe2 => Self::Fixed(0),
+            _ if !code.generation().caps().has_named_barriers => Self::Fixed(0),
             Some(Source::Immediate { bits, .. }) => Self::Fixed(bits as u8),
             Some(Source::Register(RegisterSource {
                 location: Location::Direct { register, byte },

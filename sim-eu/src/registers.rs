@@ -127,7 +127,9 @@ pub(crate) fn offset_of(register: Register, generation: Generation) -> Option<us
         Register::ChannelEnable => CHANNEL_ENABLE,
         Register::Scalar => SCALAR,
         Register::State(0) => STATE,
-        Register::MESSAGE_CONTROL if generation >= Generation::Xe2 => MESSAGE_CONTROL,
+        Register::MESSAGE_CONTROL if generation.caps().has_message_control_register => {
+            MESSAGE_CONTROL
+        }
         Register::Control => CONTROL,
         Register::Ip => IP,
         Register::Timestamp => TIMESTAMP,

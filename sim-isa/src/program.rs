@@ -1,7 +1,7 @@
 //! A sequence of instructions with their places.
 
 use eusim_core::dispatch::ScratchBuffer;
-use eusim_core::platform::{Generation, Isa};
+use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 
 use crate::message::{Message, Space};
@@ -50,7 +50,9 @@ impl Program {
                 space => space == Space::Scratch,
             })
         };
-        match generation == Generation::XeHpg && !self.instructions.iter().any(counts_in_states) {
+        let caps = generation.caps();
+        let can_omit_ex_bso = caps.has_scratch_surface && !caps.ugm_implies_ex_bso;
+        match can_omit_ex_bso && !self.instructions.iter().any(counts_in_states) {
             true => ScratchBuffer::UNSHIFTED,
             false => ScratchBuffer::SURFACE_STATE,
         }

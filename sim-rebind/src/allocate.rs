@@ -65,7 +65,7 @@ pub fn allocate(
         variable.initial == [0] && variable.shape.registers.len() == 1 && !variable.is_written
     });
     let header = header
-        .filter(|_| generation < Generation::XeHpg)
+        .filter(|_| !generation.caps().has_scratch_surface)
         .map(VariableId);
     let allocator = Allocator {
         study,
@@ -74,7 +74,8 @@ pub fn allocate(
         generation,
         budget: budget.0 as usize,
         header,
-        spills_need_header: generation < Generation::XeHpg || study.spare_descriptor().is_none(),
+        spills_need_header: !generation.caps().has_scratch_surface
+            || study.spare_descriptor().is_none(),
         candidates: Candidates::new(study, variables, header),
         is_spilled: vec![false; variables.all.len()],
     };
@@ -186,10 +187,10 @@ impl Allocator<'_> {
         if needs_header {
             let owner = self.header.map_or(Owner::Header, Owner::Variable);
             let always = 0..reading(self.study.operands.len());
-            let end = if self.generation < Generation::XeHpg {
-                1
-            } else {
+            let end = if self.generation.caps().has_scratch_surface {
                 self.budget
+            } else {
+                1
             };
             claims.extend([(owner, self.single(always, 0..end))]);
         }
@@ -251,7 +252,7 @@ impl Allocator<'_> {
             (Owner::Temporary(at, id, [run.start, run.end]), claim)
         };
         let mut claims: Vec<_> = runs.into_iter().map(temporary).collect();
-        if self.generation >= Generation::XeHpg
+        if self.generation.caps().has_scratch_surface
             && own.into_iter().any(|operand| operand.is_written())
         {
             let life = writing(at)..writing(at) + 1;
@@ -269,7 +270,7 @@ impl Allocator<'_> {
         let (mut lowest, mut highest) = (0, self.budget as isize - registers.len() as isize);
         for &at in uses {
             let instruction = self.study.instruction(at);
-            let ends = self.generation < Generation::Xe3
+            let ends = self.generation.caps().eot_needs_high_grfs
                 && instruction.send.is_some_and(|send| send.end_of_thread);
             for (operand, &own) in self.study.operands[at]
                 .iter()

@@ -210,10 +210,10 @@ impl Coder {
             }
         };
         let sources = [dword(parts.address, 0), start(&parts.data)].map(vector);
-        let (opcode, payloads) = match self.0 < Generation::Gen12 {
-            true if parts.data.is_empty() => (Opcode::Send, 1),
-            true => (Opcode::Sends, 2),
-            false => (Opcode::Send, 2),
+        let (opcode, payloads) = match self.0.caps().has_unified_send {
+            true => (Opcode::Send, 2),
+            false if parts.data.is_empty() => (Opcode::Send, 1),
+            false => (Opcode::Sends, 2),
         };
         let lengths = MESSAGE_LENGTH.place(1) | RESPONSE_LENGTH.place(parts.response.len() as u32);
         let data = parts.data.len() as u32;
@@ -227,8 +227,7 @@ impl Coder {
                 ),
                 extended_immediate: 0,
                 src1_length: surface.map(|_| Grfs(data)),
-                // From Xe2 on, this unit has no other form.
-                ex_bso: surface.is_some() && self.0 == Generation::XeHpg,
+                ex_bso: surface.is_some() && !self.0.caps().ugm_implies_ex_bso,
                 end_of_thread: false,
             }),
             ..operation(opcode, lanes, start(&parts.response), &sources[..payloads])
@@ -279,7 +278,7 @@ impl Coder {
             },
             None => Parts::load(registers.start, registers),
         };
-        if self.0 < Generation::XeHpg {
+        if !self.0.caps().has_scratch_surface {
             let function = SCRATCH_BLOCK
                 | SCRATCH_WRITE.place(spill.is_some().into())
                 | SCRATCH_BLOCK_SIZE.place(length.ilog2())
@@ -300,13 +299,13 @@ impl Coder {
 
     pub fn load_constants(self, registers: Range<usize>, address: GpuAddress) -> Vec<Instruction> {
         let (first, length) = (registers.start, registers.len());
-        let (sfid, lanes, function) = match self.0 < Generation::XeHpg {
-            true => (
+        let (sfid, lanes, function) = match self.0.caps().has_lsc {
+            false => (
                 DATA_PORT_1,
                 8,
                 A64_OWORD_READ | OWORD_BLOCK_SIZE.place(length.ilog2() + 2),
             ),
-            false => (UNTYPED_GLOBAL, 1, LSC_A64 | self.transposed(length)),
+            true => (UNTYPED_GLOBAL, 1, LSC_A64 | self.transposed(length)),
         };
         vec![
             set(dword(first, 0), address as u32),
@@ -318,12 +317,12 @@ impl Coder {
     /// Reads a slot of each lane's URB entry into the four registers from `first` on.
     pub fn load_slot(self, first: usize, handles: Source, slot: u32) -> Vec<Instruction> {
         let (lanes, address) = (self.dwords(), dword(first, 0));
-        let (handles, function) = match self.0 < Generation::Xe2 {
-            true => (
+        let (handles, function) = match self.0.caps().has_lsc_urb {
+            false => (
                 operation(Opcode::Mov, lanes, address, &[handles]),
                 URB_SIMD8_READ | URB_GLOBAL_OFFSET.place(slot),
             ),
-            false => (
+            true => (
                 operation(
                     Opcode::Add,
                     lanes,

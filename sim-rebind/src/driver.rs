@@ -6,7 +6,6 @@ use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch, Scrat
 use eusim_core::draw::{Attribute, Draw};
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, Stage};
 use eusim_isa::InstIndex;
@@ -77,7 +76,8 @@ impl Subject {
             grfs: shader.grfs,
             scratch: scratch_size(memory, &shader.bindings, shader.scratch),
             urb_read_offset: shader.urb_read_offset,
-            needs_a_constant: assumed.generation == Generation::XeHpg && draw.pixel.tiled,
+            needs_a_constant: assumed.generation.caps().tbimr_needs_push_constants
+                && draw.pixel.tiled,
             assumed,
         }
     }
@@ -158,7 +158,7 @@ impl Loans {
             u64::from(per_thread.0) * u64::from(self.scratch_slots),
             bindings.bases,
         );
-        if rebound.program.isa.generation < Generation::XeHpg {
+        if !rebound.program.isa.generation.caps().has_scratch_surface {
             let address = self.reserve(
                 memory,
                 bases.general_state..bases.general_state + SCRATCH_REACH[0],
@@ -208,7 +208,7 @@ impl Rebound {
         };
         let mut constants = state.inline_data.to_vec();
         let mut indirect_data = state.indirect_data;
-        if self.program.isa.generation < Generation::XeHpg {
+        if self.program.isa.generation.caps().has_compute_push {
             // Each thread's block follows the cross-thread data, so a new length moves them all.
             let (shared, own) = (old.cross_thread_read_length, old.per_thread_read_length);
             constants = read(memory, indirect_data, shared)?;

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::Live;
 use eusim_isa::{Instruction, Opcode, Source, Swsb, SyncFunction};
@@ -139,7 +138,7 @@ impl<'a> Emitter<'a> {
         deliveries: &BTreeMap<usize, usize>,
         budget: usize,
     ) -> Option<Vec<Instruction>> {
-        let has_surface = self.coder.0 >= Generation::XeHpg;
+        let has_surface = self.coder.0.caps().has_scratch_surface;
         let mut code = Vec::new();
         if has_surface && !self.slots.is_empty() {
             code.extend(
@@ -186,7 +185,7 @@ impl<'a> Emitter<'a> {
     /// From Xe-HPG on, the register that has the scratch surface if the shader needs all of a0.
     fn keeper(&self) -> Option<usize> {
         let keeper = self.allocation.bases.get(&Owner::Header).copied();
-        keeper.filter(|_| self.coder.0 >= Generation::XeHpg)
+        keeper.filter(|_| self.coder.0.caps().has_scratch_surface)
     }
 
     fn with_surface(&self, transfers: Vec<Instruction>) -> Vec<Instruction> {

@@ -28,7 +28,6 @@ use std::sync::Arc;
 
 use eusim_core::layout::{FieldKind, Layout};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::PayloadState;
 use eusim_isa::analysis::{Entry, Live};
@@ -214,7 +213,7 @@ impl Binder<'_> {
             mut program,
             mut origins,
         } = emitter.emit(live, deliveries, budget)?;
-        if program.isa.generation >= Generation::Gen12 {
+        if program.isa.generation.caps().has_software_scoreboard {
             let annotated = scoreboard::annotate(&Study::new(&program, entry)?)?;
             origins = annotated.origins.iter().map(|&at| origins[at?]).collect();
             program = annotated.program;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use eusim_core::platform::{Generation, Isa};
+use eusim_core::platform::Isa;
 use eusim_eu::timing::{counted_in, inferred};
 use eusim_isa::analysis::RegisterSet;
 use eusim_isa::message::Message;
@@ -239,7 +239,7 @@ impl State {
 
         // An instruction that has a token has no room to name its distance's pipe, but for a `send`
         // from Xe2 on.
-        let names_pipe = isa.generation >= Generation::Xe2 && instruction.send.is_some();
+        let names_pipe = isa.generation.caps().has_pipe_beside_token && instruction.send.is_some();
         let shares_with_token = match names_pipe {
             true => matches!(
                 pipe,
@@ -248,7 +248,7 @@ impl State {
             false => pipe == implied,
         };
         if let Some((mut distance, no_mask)) = distance {
-            if isa.generation == Generation::Gen12 {
+            if !isa.generation.caps().has_distance_pipes {
                 distance.pipe = DistancePipe::Inferred;
             }
             if can_carry(no_mask) && (sbid.is_none() || shares_with_token) {

@@ -174,7 +174,7 @@ pub fn smallest(generation: Generation, mut payload: PayloadState, needs: &[Need
     };
     let barycentrics = Barycentric::ALL.map(|mode| format!("{}=0", mode.name()));
     // From Xe2 on, two sets of planes share a register. The walker makes X, X and Y, or all three.
-    let planes: &[_] = match generation >= Generation::Xe2 {
+    let planes: &[_] = match generation.caps().has_packed_planes {
         true => &["depth-w-planes=0 persp-planes=0"],
         false => &["depth-w-planes=0", "persp-planes=0"],
     };

@@ -158,7 +158,7 @@ impl Claimed<'_> {
 
     fn kept(&self, at: usize, origin: usize, places: &mut Places) -> Result<(), String> {
         let (live, instruction) = (self.live[origin], self.new.instruction(at));
-        let ends = self.generation() < Generation::Xe3
+        let ends = self.generation().caps().eot_needs_high_grfs
             && instruction.send.is_some_and(|send| send.end_of_thread);
         let is_wide = instruction.send.is_none()
             && self.old.operands[origin]

@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use eusim_core::finding::Finding;
 use eusim_core::layout::{Dimension, FieldKind, Layout};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use eusim_core::state::{Barycentric, Stage};
 use eusim_run::{Error, Mode, Options, Scenario, Simulation, simulate};
 use rayon::prelude::*;
@@ -247,7 +246,7 @@ fn mutations(layout: &Layout, words: &str) -> Vec<Vec<String>> {
         let lengths = lengths.into_iter().flat_map(|(key, kind)| {
             neighbours(units(kind)).map(move |length| format!("{key}_read_length={length}"))
         });
-        let all: Vec<_> = if layout.generation >= Generation::XeHpg {
+        let all: Vec<_> = if layout.generation.caps().has_hardware_local_ids {
             flips.chain(enables).collect()
         } else {
             lengths.collect()

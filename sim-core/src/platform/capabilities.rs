@@ -32,6 +32,8 @@ pub struct Capabilities {
     pub native_simd: SimdWidth,
     /// Three-source instructions and math macros exist in Align16 only.
     pub ternary_needs_align16: bool,
+    /// A three-source instruction's vertical stride can be 1. Otherwise the least but 0 is 2.
+    pub has_unit_ternary_stride: bool,
     /// Every `send` has two payloads and names its shared function. Otherwise `sends` has two.
     pub has_unified_send: bool,
     /// A `jmpi`'s offset counts from the next instruction, and not from the `jmpi`.
@@ -42,6 +44,19 @@ pub struct Capabilities {
     pub mach_doubles_as_macl: bool,
     /// The payload of an end-of-thread message must lie in g112 to g127.
     pub eot_needs_high_grfs: bool,
+
+    // Opcodes that only some generations have.
+    /// `line`, `pln`, `lrp`, `sad2`, `sada2` and the float dot products.
+    pub has_vector_opcodes: bool,
+    pub has_rotate: bool,
+    pub has_dp4a: bool,
+    pub has_add3: bool,
+    pub has_bfn: bool,
+    pub has_dpas: bool,
+    /// A `dpas` whose src2 is shared by a pair of fused EUs.
+    pub has_dpasw: bool,
+    pub has_macl: bool,
+    pub has_srnd: bool,
 
     // Dependencies between instructions.
     /// The compiler annotates dependencies (SWSB). Otherwise the hardware tracks registers.
@@ -85,14 +100,21 @@ pub struct Capabilities {
     pub has_barrier_numbers: bool,
     /// A barrier can have only some of a group's threads as its producers and consumers.
     pub has_named_barriers: bool,
+    pub has_sampler: bool,
     /// Bit 0 of a sampler state pointer chooses the bindless heap.
     pub has_bindless_samplers: bool,
-    /// The sampler's messages are laid out for 16-bit parameters too, which reorders some.
-    pub has_reordered_sampler_parameters: bool,
-    /// A sampler parameter can hold two values, such as a level and an array index.
+    /// `sample_d` takes the gradients of a third coordinate.
+    pub has_volume_gradients: bool,
+    /// `ld2dms`, which takes the MCS value in one parameter. `ld2dms_w` takes it in several.
+    pub has_ld2dms: bool,
+    /// A sampler parameter can hold two values, such as a level and an array index, or a level
+    /// and texel offsets.
     pub has_packed_sampler_parameters: bool,
     /// A render target write's extended descriptor has the target's index and more.
     pub has_extended_target_descriptor: bool,
+    /// Render target writes are SIMD16 or SIMD32, and list their parts in place of a header. The
+    /// render cache takes no reads.
+    pub has_headerless_target_writes: bool,
 
     // The payload of compute threads.
     /// The walker pushes cross-thread and per-thread data. Otherwise the kernel loads both, from

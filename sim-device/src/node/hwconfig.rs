@@ -1,7 +1,6 @@
 //! The hardware configuration table, which the GPU's firmware has from Xe-HPG on.
 
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 
 /// The numbers are those of the kernel's `intel_hwconfig` keys.
 #[derive(Clone, Copy)]
@@ -54,12 +53,12 @@ const PIPELINE: [(Key, u32); 13] = [
 
 /// Each entry is a key, a length of one dword, and the value.
 pub(super) fn table(machine: &Machine) -> Option<Vec<u8>> {
-    // Mesa halves this count on Xe-HPG, whose EUs are fused in pairs.
-    let pixel_threads = match machine.isa.generation {
-        Generation::Gen9 | Generation::Gen11 | Generation::Gen12 => return None,
-        Generation::XeHpg => 128,
-        Generation::Xe2 | Generation::Xe3 => 64,
-    };
+    let caps = machine.isa.generation.caps();
+    if !caps.has_hwconfig {
+        return None;
+    }
+    // Mesa halves this count where EUs are fused in pairs.
+    let pixel_threads = if caps.has_fused_eus { 128 } else { 64 };
     let slices = machine.subslices.div_ceil(Machine::SUBSLICES_PER_SLICE);
     let memory = match machine.device.is_discrete {
         true => GDDR6,

@@ -3,7 +3,6 @@
 use std::ops::RangeInclusive;
 
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use rustix::io::Errno;
 
 use super::client::{Answer, Call, arguments};
@@ -137,7 +136,7 @@ fn answer(call: &Call, machine: &Machine, query: u64) -> Option<Vec<u8>> {
         .concat()
     }
     const RENDER_COPY_COMPUTE: [u16; 3] = [0, 1, 4];
-    let engines = if machine.isa.generation >= Generation::XeHpg {
+    let engines = if machine.isa.generation.caps().has_compute_engine {
         3
     } else {
         2

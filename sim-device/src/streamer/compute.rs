@@ -326,7 +326,7 @@ fn post_sync(data: Packet, started: u64, around: &mut Surroundings) -> Result<()
     // The context's and the global time of the start, and then of the end.
     let times = [started, started, around.timestamp(), around.timestamp()];
     let narrow = times.map(|time| time as u32);
-    let bytes = match around.generation() >= Generation::Xe2 {
+    let bytes = match around.generation().caps().has_wide_timestamps {
         true => bytemuck::bytes_of(&times),
         false => bytemuck::bytes_of(&narrow),
     };

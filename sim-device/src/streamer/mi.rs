@@ -1,7 +1,5 @@
 //! Memory interface commands: batches, registers, memory, predicates and semaphores.
 
-use eusim_core::platform::Generation;
-
 use super::registers::Register;
 use super::{Flow, Streamer, Surroundings};
 use crate::CommandError;
@@ -115,7 +113,7 @@ impl Streamer {
 
     fn start_batch(&self, command: Packet, around: &Surroundings) -> Flow {
         use mi_batch_buffer_start::*;
-        let result = match around.generation() >= Generation::XeHpg {
+        let result = match around.generation().caps().batch_start_shares_predicate {
             true => Register::PREDICATE_RESULT,
             false => Register::PREDICATE_RESULT_1,
         };

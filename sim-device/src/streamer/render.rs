@@ -117,10 +117,8 @@ impl Streamer {
         binding_table: u32,
         sampler_states: u32,
     ) -> Bindings {
-        // Gen11 and Gen12 can count binding table pointers in 256 bytes and not 32.
-        let is_wide = generation < Generation::XeHpg
-            && bit(10).is_set(self.registers.get(Register::GT_MODE))
-            && generation >= Generation::Gen11;
+        let is_wide = generation.caps().has_binding_table_alignment_mode
+            && bit(10).is_set(self.registers.get(Register::GT_MODE));
         let Heaps {
             bases,
             binding_table_pool,

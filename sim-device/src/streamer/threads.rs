@@ -85,12 +85,15 @@ pub(super) fn preferred_slm(
     field: Field,
     generation: Generation,
 ) -> Result<Option<Bytes>, CommandError> {
-    let kib = match (generation, state.get(field)) {
+    let kib = match (
+        generation.caps().preferred_slm_defaults_to_max,
+        state.get(field),
+    ) {
         _ if !state.has(field) => return Ok(None),
-        (Generation::XeHpg, 0) => return Ok(None),
-        (Generation::XeHpg, code @ 8..) => XE_HPG_PREFERRED_SLM_KIB[code as usize - 8],
-        (Generation::XeHpg, _) => return Err(state.reserved(field)),
-        _ => state.pick(field, &PREFERRED_SLM_KIB)?,
+        (true, 0) => return Ok(None),
+        (true, code @ 8..) => XE_HPG_PREFERRED_SLM_KIB[code as usize - 8],
+        (true, _) => return Err(state.reserved(field)),
+        (false, _) => state.pick(field, &PREFERRED_SLM_KIB)?,
     };
     Ok(Some(Bytes(1024 * kib)))
 }

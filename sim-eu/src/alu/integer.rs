@@ -1,6 +1,5 @@
 //! Integer and logic operations.
 
-use eusim_core::platform::Generation;
 use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Source};
 
 use super::convert::range;
@@ -100,8 +99,7 @@ impl Alu<'_> {
 
     /// From Gen11 until `macl` got its own opcode, it was a `mach` that leaves the accumulator alone.
     fn mach_yields_high_half(&self) -> bool {
-        self.instruction.options.acc_write
-            || !(Generation::Gen11..Generation::Xe2).contains(&self.generation)
+        self.instruction.options.acc_write || !self.generation.caps().mach_doubles_as_macl
     }
 
     /// Keeps the product's upper bits, for a `mul` of dwords or words into an accumulator.

@@ -123,7 +123,7 @@ impl Builder<'_> {
     }
 
     fn tracks_grfs(&self) -> bool {
-        self.generation() < Generation::Gen12
+        !self.generation().caps().has_software_scoreboard
     }
 
     fn pipe(&mut self, pieces: &[Piece]) {

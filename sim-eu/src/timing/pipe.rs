@@ -92,9 +92,9 @@ fn is_math(instruction: &Instruction, isa: Isa) -> bool {
 }
 
 fn is_long(instruction: &Instruction, generation: Generation) -> bool {
-    match generation >= Generation::Xe2 {
-        true => instruction.dst.is_some_and(|dst| dst.ty == DataType::Df),
-        false => types(instruction).any(|ty| ty.size() == 8),
+    match generation.caps().has_int64_on_long_pipe {
+        true => types(instruction).any(|ty| ty.size() == 8),
+        false => instruction.dst.is_some_and(|dst| dst.ty == DataType::Df),
     }
 }
 
@@ -111,9 +111,13 @@ pub fn counted_in(instruction: &Instruction, isa: Isa) -> Option<DistancePipe> {
         Opcode::Sync(_) | Opcode::Dpas(_) => return None,
         _ if instruction.send.is_some() => return None,
         _ if is_math(instruction, isa) => {
-            return (isa.generation >= Generation::Xe2).then_some(DistancePipe::Math);
+            return isa
+                .generation
+                .caps()
+                .has_in_order_math
+                .then_some(DistancePipe::Math);
         }
-        _ if isa.generation < Generation::XeHpg => DistancePipe::Float,
+        _ if !isa.generation.caps().has_distance_pipes => DistancePipe::Float,
         _ if writes_scalar && matches!(instruction.src[0], Some(Source::Immediate { .. })) => {
             DistancePipe::Scalar
         }
@@ -124,15 +128,15 @@ pub fn counted_in(instruction: &Instruction, isa: Isa) -> Option<DistancePipe> {
 }
 
 /// The pipe that a distance without one refers to: that which makes the type of the instruction's
-/// sources. From Xe2 on, 64-bit integers are made by the integer pipe (IGC's `getDataTypePipeXe`).
+/// sources. The rule for 64-bit integers is IGC's `getDataTypePipeXe`.
 pub fn inferred(instruction: &Instruction, generation: Generation) -> DistancePipe {
     let any = |test: fn(DataType) -> bool| source_types(instruction).any(test);
-    if generation < Generation::XeHpg {
+    if !generation.caps().has_distance_pipes {
         DistancePipe::Float
     } else if instruction.send.is_some() || matches!(instruction.opcode, Opcode::Sync(_)) {
         DistancePipe::All
     } else if any(|ty| ty == DataType::Df)
-        || generation < Generation::Xe2 && any(|ty| ty.size() == 8)
+        || generation.caps().has_int64_on_long_pipe && any(|ty| ty.size() == 8)
     {
         DistancePipe::Long
     } else if any(|ty| !ty.is_float()) {

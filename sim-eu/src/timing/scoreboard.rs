@@ -121,10 +121,10 @@ pub(super) struct Scoreboard {
 impl Scoreboard {
     pub fn new(generation: Generation) -> Self {
         let slots = usize::from(Slot::GRFS)
-            + if generation < Generation::Gen12 {
-                2 * 256
-            } else {
+            + if generation.caps().has_software_scoreboard {
                 0
+            } else {
+                2 * 256
             };
         Self {
             issued: [0; _],

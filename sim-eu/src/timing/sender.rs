@@ -26,9 +26,9 @@ pub struct Addressee {
 #[inline(always)]
 fn tracked(span: Span, generation: Generation) -> std::ops::Range<usize> {
     let number = |byte: usize| byte.saturating_sub(GRFS) / 32;
-    match generation < Generation::Gen12 {
-        true => number(span.bytes().start)..number(span.bytes().end),
-        false => 0..0,
+    match generation.caps().has_software_scoreboard {
+        true => 0..0,
+        false => number(span.bytes().start)..number(span.bytes().end),
     }
 }
 

@@ -1,7 +1,5 @@
 //! Instructions with up to two sources.
 
-use eusim_core::platform::Generation;
-
 use super::field::{Field, field};
 use super::register::Types;
 use super::{DecodeCause, Decoded, Decoder, choices};
@@ -202,8 +200,7 @@ pub(super) const XE2: Fields = Fields {
 
 impl Decoder {
     pub(super) fn basic(&self, opcode: Opcode, sources: usize) -> Decoded<Instruction> {
-        // From Gen12 on, a 64-bit immediate covers the conditional modifier.
-        let covered = self.isa.generation >= Generation::Gen12
+        let covered = self.encoding.immediate64_covers_condition
             && self.immediate_type(0)?.is_some_and(|ty| ty.size() == 8);
         let condition = if covered { None } else { self.condition()? };
         self.with_operands(self.header(opcode, condition)?, sources, false)

@@ -1,7 +1,5 @@
 //! Control flow.
 
-use eusim_core::platform::Generation;
-
 use super::basic::{IMMEDIATE, Operand};
 use super::field::{Field, field};
 use super::{Decoded, Decoder};
@@ -17,7 +15,6 @@ impl Decoder {
     /// `size` is the instruction's own, in bytes.
     pub(super) fn branch(&self, opcode: Opcode, size: i32) -> Decoded<Instruction> {
         let fields = &self.encoding.basic;
-        let before_gen12 = self.isa.generation < Generation::Gen12;
         let mut instruction = self.header(opcode, None)?;
         instruction.saturate = false;
         instruction.options.acc_write = false;
@@ -31,7 +28,9 @@ impl Decoder {
                 select: Select::None,
             });
         }
-        let target = usize::from(before_gen12 && matches!(opcode, Jmpi | Call | Calla));
+        let target = usize::from(
+            self.encoding.branches_have_basic_operands && matches!(opcode, Jmpi | Call | Calla),
+        );
         let in_register = match opcode {
             Ret => true,
             Jmpi | Call | Calla | Brd | Brc => !self.is_immediate(target),
@@ -47,11 +46,8 @@ impl Decoder {
                 select: Select::None,
             }));
         } else {
-            let counted_from = if before_gen12 && opcode == Jmpi {
-                size
-            } else {
-                0
-            };
+            let from_next = opcode == Jmpi && self.isa.generation.caps().jmpi_counts_from_next;
+            let counted_from = if from_next { size } else { 0 };
             let has_uip = matches!(opcode, If | Else | Break | Cont | Halt | Goto | Brc);
             instruction.jump = Some(Jump {
                 jip: self.word.signed(JIP).wrapping_add(counted_from),
@@ -63,10 +59,10 @@ impl Decoder {
 
     /// A branch's register operand, whose type and region are implied.
     fn dword(&self, fields: &Operand) -> Location {
-        if self.isa.generation < Generation::Gen12 {
+        if self.encoding.branches_have_basic_operands {
             return self.location(fields, false);
         }
-        // On Xe2, the branch control bit is the destination's lowest offset bit.
+        // With 64-byte registers, the branch control bit is the destination's lowest offset bit.
         let byte = self.word.byte(fields.byte) & !1;
         self.direct(self.word.is_set(fields.is_grf), fields.number, byte)
     }

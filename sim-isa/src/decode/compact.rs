@@ -1,7 +1,5 @@
 //! Expands a compacted instruction's 64 bits to the native 128.
 
-use eusim_core::platform::Generation;
-
 use super::basic::IMMEDIATE;
 use super::compact_tables as tables;
 use super::field::{Field, Word, field};
@@ -289,14 +287,13 @@ impl Decoder {
         };
         let bits = self.word.get(format.immediate);
         let extended = self.word.signed(format.immediate) as u32;
-        // From Gen12 on, a float keeps its 12 highest bits, and only a signed type is extended.
         let value = match ty {
             _ if ty.size() == 8 => {
                 return Err(DecodeCause::Malformed(
                     "a compacted immediate is 64 bits wide",
                 ));
             }
-            _ if self.isa.generation < Generation::Gen12 => extended,
+            _ if !self.encoding.compacts_immediates_by_type => extended,
             DataType::F => bits << 20,
             DataType::Hf => bits << 4,
             DataType::D | DataType::W => extended,

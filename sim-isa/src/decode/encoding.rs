@@ -12,6 +12,16 @@ pub(super) struct Encoding {
     /// Of the sends that have two payloads.
     pub send: send::Fields,
     pub compact: compact::Formats,
+    /// The first opcode number of the moves, the logic and the comparisons.
+    pub logic_base: u8,
+    pub nop: u8,
+    pub movi_sources: usize,
+    /// A 64-bit immediate takes the bits of the conditional modifier.
+    pub immediate64_covers_condition: bool,
+    /// A compacted float keeps its 12 highest bits, and only a signed integer is sign-extended.
+    pub compacts_immediates_by_type: bool,
+    /// A branch's operands are laid out as those of any other instruction, with its target in src1.
+    pub branches_have_basic_operands: bool,
 }
 
 const GEN9: Encoding = Encoding {
@@ -20,12 +30,19 @@ const GEN9: Encoding = Encoding {
     ternary: None,
     send: send::GEN9,
     compact: compact::GEN9,
+    logic_base: 0,
+    nop: 0x7e,
+    movi_sources: 1,
+    immediate64_covers_condition: false,
+    compacts_immediates_by_type: false,
+    branches_have_basic_operands: true,
 };
 
 const GEN11: Encoding = Encoding {
     basic: basic::GEN11,
     ternary: Some(ternary::GEN11),
     compact: compact::GEN11,
+    movi_sources: 2,
     ..GEN9
 };
 
@@ -35,6 +52,12 @@ const GEN12: Encoding = Encoding {
     ternary: Some(ternary::GEN12),
     send: send::GEN12,
     compact: compact::GEN12,
+    logic_base: 0x60,
+    nop: 0x60,
+    immediate64_covers_condition: true,
+    compacts_immediates_by_type: true,
+    branches_have_basic_operands: false,
+    ..GEN11
 };
 
 const XE_HPG: Encoding = Encoding {

@@ -1,7 +1,8 @@
 //! Each generation's opcode numbers.
 
-use eusim_core::platform::Generation::{self, Gen9, Gen11, Gen12, Xe2, XeHpg};
+use eusim_core::platform::Generation;
 
+use super::encoding::Encoding;
 use super::{DecodeCause, Decoded};
 use crate::Opcode::{self, *};
 
@@ -24,22 +25,20 @@ pub(super) enum Form {
 
 pub(super) fn form(generation: Generation, number: u8) -> Decoded<Form> {
     use Form::{Bare, Basic, Branch, Ternary};
-    let from = |first| generation >= first;
-    // Gen12 moved the moves, logic and comparisons up by 0x60.
-    let logic_base = if from(Gen12) { 0x60 } else { 0 };
+    let (caps, encoding) = (generation.caps(), Encoding::of(generation));
+    let logic_base = encoding.logic_base;
     let reserved = DecodeCause::Reserved {
         field: "opcode",
         value: number.into(),
     };
     Ok(match number {
         0x00 => Bare(Illegal),
-        0x01 if from(Gen12) => Form::Sync,
-        0x60 if from(Gen12) => Bare(Nop),
-        0x7e if !from(Gen12) => Bare(Nop),
+        0x01 if caps.has_software_scoreboard => Form::Sync,
+        _ if number == encoding.nop => Bare(Nop),
         _ if number & 0x60 == logic_base => match number - logic_base {
             0x01 => Basic(Mov, 1),
             0x02 => Basic(Sel, 2),
-            0x03 => Basic(Movi, if from(Gen11) { 2 } else { 1 }),
+            0x03 => Basic(Movi, encoding.movi_sources),
             0x04 => Basic(Not, 1),
             0x05 => Basic(And, 2),
             0x06 => Basic(Or, 2),
@@ -47,10 +46,10 @@ pub(super) fn form(generation: Generation, number: u8) -> Decoded<Form> {
             0x08 => Basic(Shr, 2),
             0x09 => Basic(Shl, 2),
             0x0a => Basic(Smov, 2),
-            0x0b if from(XeHpg) => Form::Bfn,
+            0x0b if caps.has_bfn => Form::Bfn,
             0x0c => Basic(Asr, 2),
-            0x0e if from(Gen11) => Basic(Ror, 2),
-            0x0f if from(Gen11) => Basic(Rol, 2),
+            0x0e if caps.has_rotate => Basic(Ror, 2),
+            0x0f if caps.has_rotate => Basic(Rol, 2),
             0x10 => Basic(Cmp, 2),
             0x11 => Basic(Cmpn, 2),
             0x12 => Ternary(Csel),
@@ -75,11 +74,11 @@ pub(super) fn form(generation: Generation, number: u8) -> Decoded<Form> {
         0x2d => Branch(Ret),
         0x2e => Branch(Goto),
         0x2f => Branch(Join),
-        0x30 if !from(Gen12) => Basic(Wait, 0),
+        0x30 if !caps.has_software_scoreboard => Basic(Wait, 0),
         0x31 => Form::Send(Send),
         0x32 => Form::Send(Sendc),
-        0x33 if !from(Gen12) => Form::Send(Sends),
-        0x34 if !from(Gen12) => Form::Send(Sendsc),
+        0x33 if !caps.has_unified_send => Form::Send(Sends),
+        0x34 if !caps.has_unified_send => Form::Send(Sendsc),
         0x38 => Form::Math,
         0x40 => Basic(Add, 2),
         0x41 => Basic(Mul, 2),
@@ -97,22 +96,22 @@ pub(super) fn form(generation: Generation, number: u8) -> Decoded<Form> {
         0x4d => Basic(Cbit, 1),
         0x4e => Basic(Addc, 2),
         0x4f => Basic(Subb, 2),
-        0x50 if generation == Gen9 => Basic(Sad2, 2),
-        0x51 if generation == Gen9 => Basic(Sada2, 2),
-        0x52 if from(XeHpg) => Ternary(Add3),
-        0x53 if from(Xe2) => Basic(Macl, 2),
-        0x54 if from(Xe2) => Basic(Srnd, 2),
-        0x54 if generation == Gen9 => Basic(Dp4, 2),
-        0x55 if generation == Gen9 => Basic(Dph, 2),
-        0x56 if generation == Gen9 => Basic(Dp3, 2),
-        0x57 if generation == Gen9 => Basic(Dp2, 2),
-        0x58 if from(Gen12) => Ternary(Dp4a),
-        0x59 if generation == Gen9 => Basic(Line, 2),
-        0x59 if from(XeHpg) => Form::Dpas { is_shared: false },
-        0x5a if generation == Gen9 => Basic(Pln, 2),
-        0x5a if generation == XeHpg => Form::Dpas { is_shared: true },
+        0x50 if caps.has_vector_opcodes => Basic(Sad2, 2),
+        0x51 if caps.has_vector_opcodes => Basic(Sada2, 2),
+        0x52 if caps.has_add3 => Ternary(Add3),
+        0x53 if caps.has_macl => Basic(Macl, 2),
+        0x54 if caps.has_srnd => Basic(Srnd, 2),
+        0x54 if caps.has_vector_opcodes => Basic(Dp4, 2),
+        0x55 if caps.has_vector_opcodes => Basic(Dph, 2),
+        0x56 if caps.has_vector_opcodes => Basic(Dp3, 2),
+        0x57 if caps.has_vector_opcodes => Basic(Dp2, 2),
+        0x58 if caps.has_dp4a => Ternary(Dp4a),
+        0x59 if caps.has_vector_opcodes => Basic(Line, 2),
+        0x59 if caps.has_dpas => Form::Dpas { is_shared: false },
+        0x5a if caps.has_vector_opcodes => Basic(Pln, 2),
+        0x5a if caps.has_dpasw => Form::Dpas { is_shared: true },
         0x5b => Ternary(Mad),
-        0x5c if generation == Gen9 => Ternary(Lrp),
+        0x5c if caps.has_vector_opcodes => Ternary(Lrp),
         0x5d => Ternary(Madm),
         _ => return Err(reserved),
     })

@@ -17,7 +17,7 @@ impl Register {
             (0x2, index) => Self::Accumulator(index),
             (0x3, index) => Self::Flag(index),
             (0x4, 0) => Self::ChannelEnable,
-            (0x6, 0) if generation >= Generation::Xe3 => Self::Scalar,
+            (0x6, 0) if generation.caps().has_scalar_register => Self::Scalar,
             (0x7, index) => Self::State(index),
             (0x8, 0) => Self::Control,
             (0x9, index) => Self::Notification(index),

@@ -1,6 +1,5 @@
 //! Sends: their payloads, and their descriptors as bits.
 
-use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 
 use super::field::{Field, field};
@@ -82,7 +81,8 @@ impl Decoder {
     pub(super) fn send(&self, opcode: Opcode) -> Decoded<Instruction> {
         let mut instruction = self.header(opcode, None)?;
         instruction.saturate = false;
-        if self.isa.generation < Generation::Gen12 && matches!(opcode, Opcode::Send | Opcode::Sendc)
+        if !self.isa.generation.caps().has_unified_send
+            && matches!(opcode, Opcode::Send | Opcode::Sendc)
         {
             self.one_payload(instruction)
         } else {
@@ -155,13 +155,13 @@ impl Decoder {
             end_of_thread: word.is_set(fields.end_of_thread),
         };
         if word.is_set(fields.extended_in_a0) {
-            let from_xe2 = self.isa.generation >= Generation::Xe2;
-            // There, UGM implies ExBSO and uses its bit for the offset.
-            let implied = from_xe2 && sfid == SFID_UGM;
+            let caps = self.isa.generation.caps();
+            // Where UGM implies ExBSO, the offset has that bit.
+            let implied = caps.ugm_implies_ex_bso && sfid == SFID_UGM;
             send.extended = Descriptor::Address(word.byte(fields.extended_dword));
             send.ex_bso = word.is_set(fields.ex_bso) && !implied;
             send.src1_length = (send.ex_bso || implied).then_some(Grfs(length));
-            let held = match (from_xe2, send.ex_bso) {
+            let held = match (caps.has_lsc_offsets, send.ex_bso) {
                 (true, false) => !EXTENDED_DWORD_BITS,
                 (true, true) => !(EXTENDED_DWORD_BITS | EX_BSO_BIT),
                 (false, true) => Send::CPS,

@@ -8,7 +8,7 @@ use crate::TokenMode::{self, Destination, Set, Source};
 use crate::{DataType, Distance, Instruction, Opcode, Swsb, Token};
 
 pub(super) fn decode(value: u32, instruction: &Instruction, isa: Isa) -> Decoded<Swsb> {
-    let swsb = if isa.generation >= Generation::Xe2 {
+    let swsb = if isa.generation.caps().scoreboard_tokens == 32 {
         with_32_tokens(value, instruction.opcode, isa.generation)
     } else {
         with_16_tokens(value, instruction, isa)
@@ -19,7 +19,7 @@ pub(super) fn decode(value: u32, instruction: &Instruction, isa: Isa) -> Decoded
 
 fn with_16_tokens(value: u32, instruction: &Instruction, isa: Isa) -> Option<Swsb> {
     let sbid = value & 0xf;
-    let has_pipes = isa.generation >= Generation::XeHpg;
+    let has_pipes = isa.generation.caps().has_distance_pipes;
     let (distance, token) = match value {
         0x00..=0x07 => (distance(Inferred, value), None),
         0x08..=0x0f if has_pipes => (distance(All, value), None),
@@ -49,7 +49,7 @@ fn with_32_tokens(value: u32, opcode: Opcode, generation: Generation) -> Option<
             let pipe = [Inferred, All, Float, Int, Long, Math][value as usize >> 3];
             (distance(pipe, value), None)
         }
-        0x30..=0x37 if generation >= Generation::Xe3 => (distance(Scalar, value), None),
+        0x30..=0x37 if generation.caps().has_scalar_register => (distance(Scalar, value), None),
         0x80..=0x9f => (None, token(Destination, sbid)),
         0xa0..=0xbf => (None, token(Source, sbid)),
         0xc0..=0xdf => (None, token(Set, sbid)),

@@ -5,7 +5,6 @@ use std::fmt;
 use std::ops::Range;
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation;
 
 use super::{Decoded, Message, Operation, Purpose, Request, Shape, Spawn, lsc};
 
@@ -193,13 +192,13 @@ impl Request {
 }
 
 pub(super) fn urb(request: Request) -> Decoded {
-    if request.generation >= Generation::Xe2 {
-        return urb_from_xe2(request);
+    if request.generation.caps().has_lsc_urb {
+        return lsc_urb(request);
     }
     let is_write = match request.field(URB_OPCODE) {
         7 => true,
         8 => false,
-        9 if request.generation == Generation::XeHpg => return Ok(request.fence(false)),
+        9 if request.generation.caps().has_lsc => return Ok(request.fence(false)),
         _ => return Err("a URB message other than a SIMD8 read or write"),
     };
     Ok(Message::Graphics(Graphics::Urb(UrbAccess {
@@ -213,7 +212,7 @@ pub(super) fn urb(request: Request) -> Decoded {
     })))
 }
 
-fn urb_from_xe2(request: Request) -> Decoded {
+fn lsc_urb(request: Request) -> Decoded {
     let access = match lsc::untyped(request, false)? {
         Message::Memory(access) => access,
         fence => return Ok(fence),
@@ -240,16 +239,17 @@ fn urb_from_xe2(request: Request) -> Decoded {
 pub(super) fn render_cache(request: Request) -> Decoded {
     let surface = request.field(BINDING_TABLE_INDEX) as u8;
     let subtype = request.field(TARGET_SUBTYPE);
-    let from_xe2 = request.generation >= Generation::Xe2;
+    let caps = request.generation.caps();
+    let is_headerless = caps.has_headerless_target_writes;
     match request.field(TARGET_OPERATION) {
         12 => {}
-        13 if !from_xe2 => {
+        13 if !is_headerless => {
             let lanes = request.lanes(0, 16 >> (subtype & 1));
             return Ok(Message::Graphics(Graphics::TargetRead { surface, lanes }));
         }
         _ => return Err("a render cache message other than a render target's read or write"),
     }
-    let (first, count, colours) = match (subtype, from_xe2) {
+    let (first, count, colours) = match (subtype, is_headerless) {
         (0, _) => (0, 16, Colours::Single),
         (1, false) => (0, 16, Colours::Replicated),
         (1, true) => (0, 32, Colours::Single),
@@ -259,20 +259,24 @@ pub(super) fn render_cache(request: Request) -> Decoded {
         (4, false) => (0, 8, Colours::Single),
         _ => return Err("a render target write of a reserved subtype"),
     };
-    let extended = match request.generation {
-        Generation::Gen9 => 0,
-        _ => request.extended,
+    let extended = match caps.has_extended_target_descriptor {
+        true => request.extended,
+        false => 0,
     };
-    let index = if from_xe2 { bits(23, 21) } else { bits(14, 12) };
+    let index = if is_headerless {
+        bits(23, 21)
+    } else {
+        bits(14, 12)
+    };
     Ok(Message::Graphics(Graphics::TargetWrite(TargetWrite {
         surface: (!NULL_TARGET.is_set(extended)).then_some(surface),
         lanes: request.lanes(first, count),
         colours,
-        header: !from_xe2 && request.field(HEADER_PRESENT) != 0,
+        header: !is_headerless && request.field(HEADER_PRESENT) != 0,
         index: index.of(extended) as u8,
         source0_alpha: SOURCE0_ALPHA.is_set(extended),
         coarse: request.field(TARGET_COARSE) != 0,
-        parts: from_xe2.then(|| TargetParts {
+        parts: is_headerless.then(|| TargetParts {
             mask: bit(12).is_set(extended),
             depth: bit(13).is_set(extended),
             stencil: bit(14).is_set(extended),

@@ -1,7 +1,6 @@
 //! The legacy data ports, up to XeHPG: DC0, DC1 and the constant cache.
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation;
 
 use super::{
     Access, Address, AtomicOp, Decoded, Header, Message, Operation, Request, Shape, Space,
@@ -64,7 +63,7 @@ pub(super) fn constant_cache(request: Request) -> Decoded {
 }
 
 pub(super) fn port0(request: Request) -> Decoded {
-    let hwords = request.generation >= Generation::XeHpg && request.field(HWORD_BLOCK) != 0;
+    let hwords = request.generation.caps().has_hdc_hword_blocks && request.field(HWORD_BLOCK) != 0;
     let elements = 1 << request.field(SCATTERED_ELEMENTS);
     let lanes = 8 << request.field(SCATTERED_SIMD16);
     let offsets = |operation, size, count, scale| {
@@ -91,7 +90,7 @@ pub(super) fn port0(request: Request) -> Decoded {
 }
 
 pub(super) fn port1(request: Request) -> Decoded {
-    let has_half_atomics = request.generation >= Generation::Gen12;
+    let has_half_atomics = request.generation.caps().has_hdc_half_atomics;
     let qwords = request.field(A64_ATOMIC_QWORD) != 0;
     let access = match request.field(MESSAGE_TYPE) {
         0x01 => untyped_surface(request, Load, A32)?,
@@ -135,7 +134,7 @@ fn space(request: Request, model: Model) -> Space {
         BTI_STATELESS | BTI_STATELESS_NON_COHERENT => Space::Stateless,
         BTI_SLM => Space::Slm,
         BTI_BINDLESS => Space::Bindless(request.surface_offset()),
-        BTI_SURFACE_STATE if request.generation >= Generation::XeHpg => {
+        BTI_SURFACE_STATE if request.generation.caps().has_scratch_surface => {
             Space::SurfaceState(request.surface_offset())
         }
         index => Space::BindingTable(index as u8),
@@ -395,7 +394,7 @@ fn scratch_block(request: Request) -> Access {
         },
         header: Header {
             base: true,
-            base_is_surface: request.generation >= Generation::XeHpg,
+            base_is_surface: request.generation.caps().has_scratch_surface,
             ..Header::default()
         },
         shape: Shape::Block {

@@ -1,7 +1,6 @@
 //! The load/store cache, from XeHPG on.
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation;
 
 use super::{
     Access, Address, AtomicOp, Block2d, Block2dKind, Decoded, Header, MESSAGE_LENGTH, Message,
@@ -45,19 +44,20 @@ pub(super) fn is_block2d_load(descriptor: u32) -> bool {
 }
 
 pub(super) fn typed(request: Request) -> Decoded {
-    let (opcode, from_xe2) = (request.field(OPCODE), request.generation >= Generation::Xe2);
+    let opcode = request.field(OPCODE);
+    let has_blocks_and_samples = request.generation.caps().has_typed_block2d;
     let surface = space(request, false, 4).0;
     // A multisampled surface has one level, so the sample takes the place of the level.
     let (operation, last) = match opcode {
         FENCE => return Ok(request.fence(false)),
         LOAD_STATUS => return Ok(Message::LoadStatus),
-        LOAD_BLOCK2D | STORE_BLOCK2D if from_xe2 => {
+        LOAD_BLOCK2D | STORE_BLOCK2D if has_blocks_and_samples => {
             let writes = opcode == STORE_BLOCK2D;
             let block = TexelAccess::new(request, TexelOp::MediaBlock { writes }, surface, 0, true);
             return block.map(Message::Texels);
         }
-        LOAD_CMASK_MSRT if from_xe2 => (Operation::Load, Parameter::SampleIndex),
-        STORE_CMASK_MSRT if from_xe2 => (Operation::Store, Parameter::SampleIndex),
+        LOAD_CMASK_MSRT if has_blocks_and_samples => (Operation::Load, Parameter::SampleIndex),
+        STORE_CMASK_MSRT if has_blocks_and_samples => (Operation::Store, Parameter::SampleIndex),
         _ => (operation(request)?, Parameter::Lod),
     };
     let (channels, channel_size) = match (operation, request.field(DATA_SIZE)) {
@@ -95,7 +95,7 @@ pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
     match request.field(OPCODE) {
         FENCE => return Ok(request.fence(slm)),
         LOAD_STATUS if !slm => return Ok(Message::LoadStatus),
-        LOAD_BLOCK2D | STORE_BLOCK2D if !slm && request.generation >= Generation::Xe2 => {
+        LOAD_BLOCK2D | STORE_BLOCK2D if !slm && request.generation.caps().has_block2d => {
             return block2d(request);
         }
         _ => {}
@@ -108,13 +108,12 @@ pub(super) fn untyped(request: Request, slm: bool) -> Decoded {
         0 => return Err("an LSC message with no address size"),
         log2 => 1 << log2,
     };
-    // Xe2's untyped messages have no ExBSO bit, and act as if it were set.
-    let ex_bso = request.ex_bso || request.generation >= Generation::Xe2;
+    let ex_bso = request.ex_bso || request.generation.caps().ugm_implies_ex_bso;
     let (space, offset) = space(Request { ex_bso, ..request }, slm, size);
     let grf = request.generation.grf_size().0;
-    let data_at = match request.generation {
+    let data_at = match request.generation.caps().has_scalar_register {
         // A gathering `send` counts its data in the length of src0 too.
-        Generation::Xe3 if !request.has_src1 => {
+        true if !request.has_src1 => {
             (u32::from(request.exec_size) * u32::from(size)).next_multiple_of(grf)
         }
         _ => request.field(MESSAGE_LENGTH) * grf,
@@ -147,9 +146,9 @@ fn has_component_mask(request: Request) -> bool {
     )
 }
 
-/// An immediate offset of `width` bits, which Xe2 added.
+/// An immediate offset of `width` bits, where the generation has one.
 fn signed_offset(request: Request, value: u32, width: u32) -> i32 {
-    match request.generation >= Generation::Xe2 {
+    match request.generation.caps().has_lsc_offsets {
         true => ((value << (32 - width)) as i32) >> (32 - width),
         false => 0,
     }
@@ -192,7 +191,9 @@ fn operation(request: Request) -> Result<Operation, &'static str> {
             return Ok(Operation::Store);
         }
         0x01 | 0x05 => return Err("a strided LSC message"),
-        LOAD_BLOCK2D | STORE_BLOCK2D => return Err("a 2D block message to SLM, or before Xe2"),
+        LOAD_BLOCK2D | STORE_BLOCK2D => {
+            return Err("a 2D block message to SLM, or on a generation that has none");
+        }
         0x08 => AtomicOp::Inc,
         0x09 => AtomicOp::Dec,
         0x0a => AtomicOp::Load,

@@ -18,7 +18,7 @@ mod texel;
 use std::fmt;
 
 use eusim_core::bits::{Bits, bits};
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Capabilities, Generation};
 use eusim_core::size::Grfs;
 
 use crate::{Descriptor, Send};
@@ -95,7 +95,7 @@ pub struct Lengths {
 impl Lengths {
     /// A length of src1 in the instruction itself overrides the extended descriptor's.
     pub fn new(generation: Generation, send: &Send, descriptor: u32, extended: u32) -> Self {
-        let src1_field = if generation >= Generation::Gen12 {
+        let src1_field = if generation.caps().has_unified_send {
             bits(10, 6)
         } else {
             bits(9, 6)
@@ -180,7 +180,7 @@ impl Message {
         };
         // Before Gen12, iga leaves the shared function to an extended descriptor in a0.
         let sfid = match send.sfid {
-            0 if in_a0 && generation < Generation::Gen12 => EXTENDED_SFID.of(extended) as u8,
+            0 if in_a0 && !generation.caps().has_unified_send => EXTENDED_SFID.of(extended) as u8,
             sfid => sfid,
         };
         Self::of_request(sfid, request)
@@ -210,20 +210,25 @@ impl Message {
     fn of_request(sfid: u8, request: Request) -> Result<Self, MessageError> {
         let (generation, descriptor) = (request.generation, request.descriptor);
         let immediate = request.beside_a0.unwrap_or(0);
-        let has_lsc = generation >= Generation::XeHpg;
-        let has_hdc = generation < Generation::Xe2;
+        let Capabilities {
+            has_lsc,
+            has_hdc,
+            has_sampler,
+            has_3d_pipeline,
+            ..
+        } = *generation.caps();
         let decoded = match sfid {
             _ if immediate & Send::CPS != 0 => Err("coarse pixel LOD compensation"),
             ..14 if immediate != 0 => Err("an immediate offset in a message that is not untyped"),
-            SAMPLER => sampler::decode(request),
+            SAMPLER if has_sampler => sampler::decode(request),
             3 => match request.field(GATEWAY_FUNCTION) {
                 0 if has_lsc => Ok(Self::EndOfThread),
                 4 => Ok(Self::Barrier),
                 _ => Err("a gateway message other than a barrier or an end of thread"),
             },
             4 => Err("a message to data port 2"),
-            5 => graphics::render_cache(request),
-            6 => graphics::urb(request),
+            5 if has_3d_pipeline => graphics::render_cache(request),
+            6 if has_3d_pipeline => graphics::urb(request),
             7 if has_lsc => spawn::decode(request),
             7 if request.field(SPAWNER_OPCODE) == 0 => Ok(Self::EndOfThread),
             7 => Err("spawning a media thread"),
@@ -231,7 +236,7 @@ impl Message {
             8 => Err("video motion estimation"),
             9 if has_hdc => hdc::constant_cache(request),
             10 if has_hdc => hdc::port0(request),
-            11 if has_hdc => graphics::interpolator(request),
+            11 if has_hdc && has_3d_pipeline => graphics::interpolator(request),
             12 if has_hdc => hdc::port1(request),
             13 if has_lsc => lsc::typed(request),
             13 => Err("video check and refinement"),

@@ -1,7 +1,6 @@
 //! The sampler's messages, and the order of their parameters.
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation::{Xe2, XeHpg};
 
 use super::Lod::{Gradients, Implicit, Zero};
 use super::Parameter::{self, *};
@@ -38,23 +37,23 @@ pub(super) fn decode(request: Request) -> Decoded {
 }
 
 fn signature(request: Request) -> Result<(SamplerFunction, &'static [Parameter]), &'static str> {
-    let (from_hpg, from_xe2) = (request.generation >= XeHpg, request.generation >= Xe2);
-    let packs = from_xe2 && request.field(HALF_PARAMETERS) == 0;
+    let caps = request.generation.caps();
+    let packs = caps.has_packed_sampler_parameters && request.field(HALF_PARAMETERS) == 0;
     // Each list starts with the reference, which only the comparing messages have.
     let with_lod: &[_] = if packs {
         &[Ref, LodAi, U, V, R, MinLod]
     } else {
         &[Ref, Lod, U, V, R, Ai, MinLod]
     };
-    let gradients: &[_] = match from_hpg {
-        true => &[Ref, U, Dudx, Dudy, V, Dvdx, Dvdy, R, MinLod],
-        false => &[Ref, U, Dudx, Dudy, V, Dvdx, Dvdy, R, Drdx, Drdy, Ai, MinLod],
+    let gradients: &[_] = match caps.has_volume_gradients {
+        true => &[Ref, U, Dudx, Dudy, V, Dvdx, Dvdy, R, Drdx, Drdy, Ai, MinLod],
+        false => &[Ref, U, Dudx, Dudy, V, Dvdx, Dvdy, R, MinLod],
     };
     let plain: &[_] = &[Ref, U, V, R, Ai, MinLod];
     let offsets: &[_] = &[Ref, U, V, OffU, OffV, R];
     let lod_offsets: &[_] = &[Ref, LodOffsets, U, V, R];
     let short_lod_offsets: &[_] = &[Ref, LodShortOffsets, U, V, R, MinLod];
-    let upper = if from_xe2 {
+    let upper = if caps.has_packed_sampler_parameters {
         request.field(PROGRAMMABLE_OFFSETS) << 5
     } else {
         0
@@ -72,17 +71,17 @@ fn signature(request: Request) -> Result<(SamplerFunction, &'static [Parameter])
         9 => (QueryLod, &plain[1..]),
         10 => (ResInfo, &[Lod]),
         11 => (SampleInfo, &[]),
-        13 if from_xe2 => (Gather(Zero), &with_lod[1..]),
-        14 if from_xe2 => (Gather(Implicit), &with_lod[1..]),
-        15 if from_xe2 => (Gather(Implicit), &plain[1..]),
+        13 if caps.has_packed_sampler_parameters => (Gather(Zero), &with_lod[1..]),
+        14 if caps.has_packed_sampler_parameters => (Gather(Implicit), &with_lod[1..]),
+        15 if caps.has_packed_sampler_parameters => (Gather(Implicit), &plain[1..]),
         16 => (Gather(Zero), plain),
-        17 if !from_xe2 => (Gather(Zero), &offsets[1..]),
-        18 if !from_xe2 => (Gather(Zero), offsets),
+        17 if !caps.has_packed_sampler_parameters => (Gather(Zero), &offsets[1..]),
+        18 if !caps.has_packed_sampler_parameters => (Gather(Zero), offsets),
         18 => (Sample(Implicit), &[MinLod, U, V, R, Ai]),
-        19 if from_xe2 => (Sample(Implicit), &[MinLod, Ref, U, V, R, Ai]),
+        19 if caps.has_packed_sampler_parameters => (Sample(Implicit), &[MinLod, Ref, U, V, R, Ai]),
         20 => (Sample(Gradients), gradients),
-        21 if from_xe2 => (Gather(Implicit), plain),
-        23 if from_xe2 => (Gather(Zero), with_lod),
+        21 if caps.has_packed_sampler_parameters => (Gather(Implicit), plain),
+        23 if caps.has_packed_sampler_parameters => (Gather(Zero), with_lod),
         24 => (Sample(Zero), &plain[1..]),
         25 => (Sample(Zero), plain),
         26 => (Fetch, &[U, V, R]),
@@ -91,7 +90,7 @@ fn signature(request: Request) -> Result<(SamplerFunction, &'static [Parameter])
         }
         28 => (Fetch, &[SampleIndex, Mcs, Mcs, U, V, R, Lod]),
         29 => (FetchMcs, &[U, V, R, Lod]),
-        30 if !from_hpg => (Fetch, &[SampleIndex, Mcs, U, V, R, Lod]),
+        30 if caps.has_ld2dms => (Fetch, &[SampleIndex, Mcs, U, V, R, Lod]),
         32.. if !packs => return Err("a sampler message with programmable offsets in 16 bits"),
         32 => (Sample(Implicit), &[U, V, R, ShortOffsets, MinLod]),
         33 => (Sample(Implicit), &short_lod_offsets[1..]),

@@ -259,7 +259,7 @@ impl TexelAccess {
             } => 8..16,
             TexelOp::Sampler { .. } => 8..12,
             TexelOp::Typed { .. } => 28..30,
-            TexelOp::MediaBlock { .. } if self.generation >= Generation::Xe2 => 20..30,
+            TexelOp::MediaBlock { .. } if self.generation.caps().has_typed_block2d => 20..30,
             TexelOp::MediaBlock { .. } => 0..12,
         }
     }

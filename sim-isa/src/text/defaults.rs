@@ -93,7 +93,7 @@ pub fn element_bits(instruction: &Instruction) -> [u8; 2] {
 /// bit of ExBSO belongs to the address offset.
 pub fn implies_ex_bso(send: &Send, generation: Generation) -> bool {
     const UGM: u8 = 15;
-    generation >= Generation::Xe2
+    generation.caps().ugm_implies_ex_bso
         && send.sfid == UGM
         && matches!(send.extended, Descriptor::Address(_))
 }

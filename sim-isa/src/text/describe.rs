@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Capabilities, Generation};
+use eusim_core::size::Bytes;
 
 use super::message_names::*;
 use super::names::{Names, channels};
@@ -66,16 +67,18 @@ impl Description {
         if self.field(bit(at)) != 0 { text } else { "" }
     }
 
-    fn xe2(&self) -> bool {
-        self.generation >= Generation::Xe2
+    fn caps(&self) -> &'static Capabilities {
+        self.generation.caps()
     }
 
     fn is_lsc(&self) -> bool {
-        LSC_UNITS.contains(&self.sfid) || (self.sfid == URB && self.xe2())
+        LSC_UNITS.contains(&self.sfid) || (self.sfid == URB && self.caps().has_lsc_urb)
     }
 
     fn src1_length(&self) -> u32 {
-        bits(if self.xe2() { 10 } else { 9 }, 6).of(self.extended.unwrap_or(0))
+        // Mesa reads a fifth bit only where registers have 64 bytes.
+        let is_wide = self.caps().grf_size == Bytes(64);
+        bits(if is_wide { 10 } else { 9 }, 6).of(self.extended.unwrap_or(0))
     }
 
     /// What the message does.
@@ -101,7 +104,7 @@ impl Description {
             5 => self.render(out),
             URB => self.urb(out),
             7 => Ok(()),
-            8 if self.generation >= Generation::XeHpg => {
+            8 if self.caps().has_ray_tracing => {
                 write!(out, " SIMD{},", 8 << self.field(bit(8)))
             }
             10 => self.data_port_0(out),
@@ -148,7 +151,7 @@ impl Description {
     fn sampler(&self, out: &mut String) -> fmt::Result {
         let mut message = self.field(bits(16, 12));
         let (mut messages, mut modes) = (&SAMPLER, &SAMPLER_SIMD);
-        if self.xe2() {
+        if self.caps().has_packed_sampler_parameters {
             message |= self.field(bit(31)) << 5;
             modes = &XE2_SAMPLER_SIMD;
             if XE2_SAMPLER.name(message).is_some() {
@@ -171,7 +174,7 @@ impl Description {
         let message = self.word("DP rc message type", &RENDER, bits(17, 14));
         write!(out, " {message}")?;
         if message.2 == RENDER_TARGET_WRITE {
-            let modes = if self.xe2() {
+            let modes = if self.caps().has_headerless_target_writes {
                 &XE2_RENDER_WRITE
             } else {
                 &RENDER_WRITE
@@ -183,7 +186,7 @@ impl Description {
                 self.when(11, " Hi"),
                 self.when(12, " LastRT")
             )?;
-            if self.generation >= Generation::Gen11 {
+            if self.caps().has_coarse_shading {
                 out.write_str(self.when(18, " CoarseWrite"))?;
             }
         } else {
@@ -258,7 +261,10 @@ impl Description {
                 self.when(15, ", transpose")
             ),
         }?;
-        let cache = match (matches!(operation, LSC_LOAD | LSC_LOAD_CMASK), self.xe2()) {
+        let cache = match (
+            matches!(operation, LSC_LOAD | LSC_LOAD_CMASK),
+            self.caps().has_wide_cache_control,
+        ) {
             (true, false) => self.word("cache_load", &LOAD_CACHING, bits(19, 17)),
             (true, true) => self.word("cache_load", &XE2_LOAD_CACHING, bits(19, 16)),
             (false, false) => self.word("cache_store", &STORE_CACHING, bits(19, 17)),

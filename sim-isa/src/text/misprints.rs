@@ -119,7 +119,8 @@ pub fn state_dword(
 fn thread_mask(program: &[Instruction], generation: Generation, context: Context) -> Option<u8> {
     let mut sends = program.iter().filter_map(|instruction| instruction.send);
     let is_fragment = sends.any(|send| send.sfid == RENDER_CACHE && send.end_of_thread);
-    let is_vector = is_fragment && (generation < Generation::XeHpg || context.uses_vector_mask?);
+    let is_vector =
+        is_fragment && (generation.caps().always_uses_vector_mask || context.uses_vector_mask?);
     Some(if is_vector {
         VECTOR_MASK
     } else {

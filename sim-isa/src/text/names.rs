@@ -1,6 +1,6 @@
 //! Mesa's words for the parts of an instruction. The printer and the reader share each table.
 
-use eusim_core::platform::Generation::{self, Gen9, Gen11, Gen12, Xe2, Xe3, XeHpg};
+use eusim_core::platform::{Capabilities, Generation};
 
 use crate::{
     Condition, DataType, DistancePipe, Instruction, MathFunction, Opcode, Options,
@@ -64,8 +64,7 @@ pub struct Mnemonic {
     /// With a stand-in for any function, table or shape that it carries.
     pub opcode: Opcode,
     pub form: Form,
-    pub first: Generation,
-    pub last: Generation,
+    pub exists: fn(&Capabilities) -> bool,
 }
 
 const fn op(name: &'static str, opcode: Opcode, form: Form) -> Mnemonic {
@@ -73,18 +72,13 @@ const fn op(name: &'static str, opcode: Opcode, form: Form) -> Mnemonic {
         name,
         opcode,
         form,
-        first: Gen9,
-        last: Xe3,
+        exists: |_| true,
     }
 }
 
 impl Mnemonic {
-    const fn since(self, first: Generation) -> Self {
-        Self { first, ..self }
-    }
-
-    const fn until(self, last: Generation) -> Self {
-        Self { last, ..self }
+    const fn only(self, exists: fn(&Capabilities) -> bool) -> Self {
+        Self { exists, ..self }
     }
 
     pub fn of(opcode: Opcode) -> Self {
@@ -118,8 +112,9 @@ const SHARED_SYSTOLIC: Systolic = Systolic {
 pub const MNEMONICS: &[Mnemonic] = &[
     op("illegal", Opcode::Illegal, Form::Bare),
     op("nop", Opcode::Nop, Form::Bare),
-    op("sync", Opcode::Sync(SyncFunction::Nop), Form::Sync).since(Gen12),
-    op("wait", Opcode::Wait, Form::Wait).until(Gen11),
+    op("sync", Opcode::Sync(SyncFunction::Nop), Form::Sync)
+        .only(|caps| caps.has_software_scoreboard),
+    op("wait", Opcode::Wait, Form::Wait).only(|caps| !caps.has_software_scoreboard),
     op("mov", Opcode::Mov, UNARY),
     op("movi", Opcode::Movi, BINARY),
     op("smov", Opcode::Smov, BINARY),
@@ -129,12 +124,12 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("and", Opcode::And, BINARY),
     op("or", Opcode::Or, BINARY),
     op("xor", Opcode::Xor, BINARY),
-    op("bfn", Opcode::Bfn(0), TERNARY).since(XeHpg),
+    op("bfn", Opcode::Bfn(0), TERNARY).only(|caps| caps.has_bfn),
     op("shr", Opcode::Shr, BINARY),
     op("shl", Opcode::Shl, BINARY),
     op("asr", Opcode::Asr, BINARY),
-    op("ror", Opcode::Ror, BINARY).since(Gen11),
-    op("rol", Opcode::Rol, BINARY).since(Gen11),
+    op("ror", Opcode::Ror, BINARY).only(|caps| caps.has_rotate),
+    op("rol", Opcode::Rol, BINARY).only(|caps| caps.has_rotate),
     op("cmp", Opcode::Cmp, BINARY),
     op("cmpn", Opcode::Cmpn, BINARY),
     op("bfrev", Opcode::Bfrev, UNARY),
@@ -146,16 +141,16 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("fbl", Opcode::Fbl, UNARY),
     op("cbit", Opcode::Cbit, UNARY),
     op("add", Opcode::Add, BINARY),
-    op("add3", Opcode::Add3, TERNARY).since(XeHpg),
+    op("add3", Opcode::Add3, TERNARY).only(|caps| caps.has_add3),
     op("addc", Opcode::Addc, BINARY),
     op("subb", Opcode::Subb, BINARY),
     op("avg", Opcode::Avg, BINARY),
-    op("sad2", Opcode::Sad2, BINARY).until(Gen9),
-    op("sada2", Opcode::Sada2, BINARY).until(Gen9),
+    op("sad2", Opcode::Sad2, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("sada2", Opcode::Sada2, BINARY).only(|caps| caps.has_vector_opcodes),
     op("mul", Opcode::Mul, BINARY),
     op("mac", Opcode::Mac, BINARY),
     op("mach", Opcode::Mach, BINARY),
-    op("macl", Opcode::Macl, BINARY).since(Xe2),
+    op("macl", Opcode::Macl, BINARY).only(|caps| caps.has_macl),
     op("mad", Opcode::Mad, TERNARY),
     op("madm", Opcode::Madm, TERNARY),
     op("frc", Opcode::Frc, UNARY),
@@ -163,19 +158,17 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("rndd", Opcode::Rndd, UNARY),
     op("rnde", Opcode::Rnde, UNARY),
     op("rndz", Opcode::Rndz, UNARY),
-    op("srnd", Opcode::Srnd, BINARY).since(Xe2),
-    op("line", Opcode::Line, BINARY).until(Gen9),
-    op("pln", Opcode::Pln, BINARY).until(Gen9),
-    op("lrp", Opcode::Lrp, TERNARY).until(Gen9),
-    op("dp2", Opcode::Dp2, BINARY).until(Gen9),
-    op("dp3", Opcode::Dp3, BINARY).until(Gen9),
-    op("dp4", Opcode::Dp4, BINARY).until(Gen9),
-    op("dph", Opcode::Dph, BINARY).until(Gen9),
-    op("dp4a", Opcode::Dp4a, TERNARY).since(Gen12),
-    op("dpas", Opcode::Dpas(SYSTOLIC), TERNARY).since(XeHpg),
-    op("dpasw", Opcode::Dpas(SHARED_SYSTOLIC), TERNARY)
-        .since(XeHpg)
-        .until(XeHpg),
+    op("srnd", Opcode::Srnd, BINARY).only(|caps| caps.has_srnd),
+    op("line", Opcode::Line, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("pln", Opcode::Pln, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("lrp", Opcode::Lrp, TERNARY).only(|caps| caps.has_vector_opcodes),
+    op("dp2", Opcode::Dp2, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("dp3", Opcode::Dp3, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("dp4", Opcode::Dp4, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("dph", Opcode::Dph, BINARY).only(|caps| caps.has_vector_opcodes),
+    op("dp4a", Opcode::Dp4a, TERNARY).only(|caps| caps.has_dp4a),
+    op("dpas", Opcode::Dpas(SYSTOLIC), TERNARY).only(|caps| caps.has_dpas),
+    op("dpasw", Opcode::Dpas(SHARED_SYSTOLIC), TERNARY).only(|caps| caps.has_dpasw),
     op("math", Opcode::Math(MathFunction::Inv), BINARY),
     op("jmpi", Opcode::Jmpi, JIP),
     op("brd", Opcode::Brd, JIP),
@@ -194,13 +187,13 @@ pub const MNEMONICS: &[Mnemonic] = &[
     op("ret", Opcode::Ret, Form::Return),
     op("send", Opcode::Send, Form::Send),
     op("sendc", Opcode::Sendc, Form::Send),
-    op("sends", Opcode::Sends, Form::Send).until(Gen11),
-    op("sendsc", Opcode::Sendsc, Form::Send).until(Gen11),
+    op("sends", Opcode::Sends, Form::Send).only(|caps| !caps.has_unified_send),
+    op("sendsc", Opcode::Sendsc, Form::Send).only(|caps| !caps.has_unified_send),
 ];
 
 /// Whether a `send` has two payloads and shows its extended descriptor.
 pub fn is_split(opcode: Opcode, generation: Generation) -> bool {
-    generation >= Gen12 || matches!(opcode, Opcode::Sends | Opcode::Sendsc)
+    generation.caps().has_unified_send || matches!(opcode, Opcode::Sends | Opcode::Sendsc)
 }
 
 /// Whether a source's negation is a bitwise not.
@@ -375,7 +368,7 @@ pub fn arf_number(register: Register) -> Option<u8> {
 /// Whether Mesa 25.0 prints the destination as the architecture register with the GRF's number,
 /// as it does for Gen11's three-source instructions: g21 as `a5`, and g0 to g15 all as `null`.
 pub fn misprints_destination(instruction: &Instruction, generation: Generation) -> bool {
-    generation == Gen11
+    generation == Generation::Gen11
         && !instruction.options.align16
         && Mnemonic::of(instruction.opcode).form == TERNARY
 }
@@ -383,5 +376,5 @@ pub fn misprints_destination(instruction: &Instruction, generation: Generation) 
 /// Whether Mesa 25.0 prints a distance in the scalar pipe with no letter. Its compiler leaves
 /// the pipe to be inferred only beside a token, so the two cases can be told apart.
 pub fn misprints_scalar_pipe(instruction: &Instruction, generation: Generation) -> bool {
-    generation == Xe3 && instruction.swsb.token.is_none()
+    generation.caps().has_scalar_register && instruction.swsb.token.is_none()
 }

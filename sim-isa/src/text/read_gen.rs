@@ -2,7 +2,6 @@
 //!
 //! `(W&~f0.0) cmp (16|M16) (gt)f0.0 null r11:d 1:d {Compacted,I@2}`
 
-use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 
 use super::cursor::Read;
@@ -42,7 +41,7 @@ impl Reader<'_> {
     /// Mesa prints the instruction that it meant, and an encoding can hold less than that.
     fn keep_what_is_encoded(&mut self) {
         let instruction = &mut self.instruction;
-        if self.generation < Generation::Gen12 {
+        if !self.generation.caps().has_software_scoreboard {
             instruction.swsb = Swsb::default();
         }
         // Beside a token, a distance has few pipes to choose from, and none before Xe2.
@@ -50,7 +49,7 @@ impl Reader<'_> {
             (&mut instruction.swsb.distance, instruction.swsb.token)
         {
             let is_encoded = match instruction.opcode {
-                _ if self.generation < Generation::Xe2 => false,
+                _ if !self.generation.caps().has_pipe_beside_token => false,
                 Opcode::Send | Opcode::Sendc => true,
                 Opcode::Dpas(_) => false,
                 _ => (distance.pipe, token.mode) == (DistancePipe::All, TokenMode::Destination),

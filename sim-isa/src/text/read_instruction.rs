@@ -99,11 +99,7 @@ impl<'a> Reader<'a> {
 
     /// `f0.1` as 1, `f1` as 2.
     pub fn flag(&mut self) -> Read<u8> {
-        let last = if self.generation >= Generation::Xe2 {
-            3
-        } else {
-            1
-        };
+        let last = i64::from(self.generation.caps().flag_registers) - 1;
         let mend = format_args!("the flags are f0.0 to f{last}.1");
         self.cursor.expect("f", "name a flag, as in f0.0")?;
         let register: u8 = self.cursor.number("a flag register", |n| n <= last, mend)?;
@@ -143,7 +139,7 @@ impl<'a> Reader<'a> {
             };
             return Err(start.expected("an opcode", mend));
         };
-        if !(mnemonic.first..=mnemonic.last).contains(&self.generation) {
+        if !(mnemonic.exists)(self.generation.caps()) {
             let cause = format!("{:?} has no `{name}`", self.generation);
             return Err(start.error(cause, "check the platform"));
         }
@@ -333,7 +329,7 @@ impl<'a> Reader<'a> {
             // Mesa gives a `jmpi` its encoded immediate, which counted from the next instruction
             // before Gen12.
             let is_encoded = self.instruction.opcode == Opcode::Jmpi && self.cursor.eat("D");
-            let from_next = is_encoded && self.generation < Generation::Gen12;
+            let from_next = is_encoded && self.generation.caps().jmpi_counts_from_next;
             return Ok(Target::Bytes(bytes.wrapping_add(16 * i32::from(from_next))));
         }
         Ok(Target::Label(self.cursor.word(), start))

@@ -1,7 +1,5 @@
 //! Reads registers, regions and immediates.
 
-use eusim_core::platform::Generation;
-
 use super::cursor::{Cursor, Read};
 use super::defaults::PAYLOAD_REGION;
 use super::names::{self, ARF_KINDS, CHANNELS, Form, Syntax, TERNARY, TYPES};
@@ -203,11 +201,7 @@ impl<'a> Reader<'a> {
             "null" => Register::Null,
             "ip" => Register::Ip,
             file @ ("g" | "r") => {
-                let last = if self.generation >= Generation::XeHpg {
-                    255
-                } else {
-                    127
-                };
+                let last = i64::from(self.generation.caps().max_grfs.0) - 1;
                 let mend = format_args!("the last is {file}{last}");
                 Register::Grf(self.cursor.number(what_number, |n| n <= last, mend)?)
             }
@@ -400,11 +394,11 @@ impl<'a> Reader<'a> {
             (Syntax::Gen, Address | Flag(_) | Scalar | Control) => 1,
             (Syntax::Gen, Accumulator(_)) => 2,
             (Syntax::Iga, ChannelEnable | Ip) => {
-                1 + usize::from(self.generation >= Generation::Xe2)
+                1 + usize::from(self.generation.caps().has_sized_control_subregisters)
             }
             // msg and fc.
             (Syntax::Iga, OtherArf(0x50..0x60 | 0xd0..0xe0))
-                if self.generation < Generation::Xe2 =>
+                if !self.generation.caps().has_sized_control_subregisters =>
             {
                 1
             }

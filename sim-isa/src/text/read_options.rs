@@ -1,7 +1,5 @@
 //! Reads what stands in braces after an instruction's operands.
 
-use eusim_core::platform::Generation;
-
 use super::cursor::Read;
 use super::names;
 use super::read_instruction::Reader;
@@ -86,16 +84,12 @@ impl Reader<'_> {
             return Ok(false);
         }
         // Mesa 26.2 prints some annotations on platforms that encode none.
-        if self.generation < Generation::Gen12 && self.syntax != names::Syntax::Gen {
+        if !self.generation.caps().has_software_scoreboard && self.syntax != names::Syntax::Gen {
             let cause = format!("{:?} has no software scoreboard", self.generation);
             return Err(start.error(cause, "check the platform, or remove the annotation"));
         }
         let repeated = if self.cursor.eat("$") {
-            let last = if self.generation >= Generation::Xe2 {
-                31
-            } else {
-                15
-            };
+            let last = i64::from(self.generation.caps().scoreboard_tokens) - 1;
             let mend = format_args!("the tokens are $0 to ${last}");
             let sbid = self.cursor.number("a token", |n| n <= last, mend)?;
             let suffix = self.cursor;

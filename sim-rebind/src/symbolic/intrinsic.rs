@@ -84,7 +84,7 @@ impl Site {
             ("load_uniform" | "load_push_constant", _) => {
                 let offset = rest.number("base", 1 << 13)? + rest.number("offset", 1 << 13)?;
                 Some(match stage {
-                    Stage::Cs if generation >= Generation::XeHpg => {
+                    Stage::Cs if generation.caps().has_inline_data => {
                         Self::at(FieldKind::InlineData, offset).with("inline-data", 1)
                     }
                     Stage::Cs => Self::at(FieldKind::CrossThreadData, offset),
@@ -134,7 +134,11 @@ impl Site {
                 let (slot, component) = (rest.number("base", 32)?, rest.number("component", 4)?);
                 let component = Component::ALL[component as usize];
                 // A flat input is its plane's constant, which comes last before Xe2, and then first.
-                let constant = if generation >= Generation::Xe2 { 0 } else { 12 };
+                let constant = if generation.caps().has_packed_planes {
+                    0
+                } else {
+                    12
+                };
                 let offset = if name == "load_input" { constant } else { 0 };
                 Self::at(FieldKind::Setup { slot, component }, offset).with("attributes", slot + 1)
             }
@@ -158,7 +162,7 @@ impl Site {
         let axis = rest.number("component", 3)?;
         Ok(Some(match name {
             "load_workgroup_id" => Self::at(FieldKind::Header, [4, 24, 28][axis as usize]),
-            "load_local_invocation_id" if generation >= Generation::XeHpg => {
+            "load_local_invocation_id" if generation.caps().has_hardware_local_ids => {
                 let site = Self::at(FieldKind::LocalId(Dimension::ALL[axis as usize]), 2 * lane);
                 site.with(["local-id-x", "local-id-y", "local-id-z"][axis as usize], 1)
             }

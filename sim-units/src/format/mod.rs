@@ -143,14 +143,17 @@ impl Format {
     /// A typed read converts normalised channels from Gen11 on, and packed ones from XeHPG on.
     /// Before that it gives the raw bits, which ANV's shaders unpack.
     pub fn in_typed_reads(self, generation: Generation) -> Self {
-        let since = match self.numeric {
-            _ if self.widths().iter().any(|width| width % 8 != 0) => Generation::XeHpg,
-            Numeric::Unorm | Numeric::Snorm => Generation::Gen11,
-            _ => Generation::Gen9,
+        let caps = generation.caps();
+        let converts = match self.numeric {
+            _ if self.widths().iter().any(|width| width % 8 != 0) => {
+                caps.typed_reads_convert_packed
+            }
+            Numeric::Unorm | Numeric::Snorm => caps.typed_reads_convert_normalised,
+            _ => true,
         };
-        match generation < since {
-            true => Self::raw(self.bytes.into()),
-            false => self,
+        match converts {
+            true => self,
+            false => Self::raw(self.bytes.into()),
         }
     }
 

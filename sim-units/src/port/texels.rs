@@ -2,7 +2,6 @@
 
 use eusim_core::bits::{Bits, bits, set_bits};
 use eusim_core::dispatch::GpuAddress;
-use eusim_core::platform::Generation;
 use eusim_isa::message::{Operation, Parameter, TexelAccess, TexelOp};
 
 use super::atomic::{Atomic, element};
@@ -96,7 +95,7 @@ impl DataPort {
                 )?
             }
             TexelOp::MediaBlock { writes } => {
-                let (first, sizes) = match access.generation >= Generation::Xe2 {
+                let (first, sizes) = match access.generation.caps().has_typed_block2d {
                     true => TYPED_2D_BLOCK,
                     false => MEDIA_BLOCK,
                 };

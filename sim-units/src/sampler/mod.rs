@@ -8,7 +8,6 @@ mod state;
 
 use eusim_core::bits::{Bits, bit, bits, set_bits};
 use eusim_core::dispatch::{Bindings, GpuAddress};
-use eusim_core::platform::Generation;
 use eusim_isa::message::{Lod, Parameter, SamplerFunction, TexelAccess};
 use half::f16;
 
@@ -160,11 +159,12 @@ impl Lookup<'_> {
             .parameters
             .header(3)
             .unwrap_or(bindings.sampler_states.0);
-        let base =
-            match BINDLESS_SAMPLER.is_set(pointer) && self.access.generation >= Generation::Gen11 {
-                true => bindings.bases.bindless_sampler_state,
-                false => bindings.bases.dynamic_state,
-            };
+        let base = match BINDLESS_SAMPLER.is_set(pointer)
+            && self.access.generation.caps().has_bindless_samplers
+        {
+            true => bindings.bases.bindless_sampler_state,
+            false => bindings.bases.dynamic_state,
+        };
         base.wrapping_add(u64::from(pointer & !31) + 16 * u64::from(self.index))
     }
 

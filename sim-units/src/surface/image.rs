@@ -113,7 +113,7 @@ impl ImageLayout {
     /// Sets the alignment from the codes of `Surface Horizontal` and `Vertical Alignment`.
     pub fn align(&mut self, [horizontal, vertical]: [u32; 2], generation: Generation) {
         let bytes = self.format.bytes() as u32;
-        let width = match generation >= Generation::XeHpg {
+        let width = match generation.caps().aligns_surfaces_in_bytes {
             // In bytes, unless an element's size is a multiple of three.
             true if bytes.is_power_of_two() => (16 << horizontal) / bytes,
             true => 16 << horizontal,

@@ -236,7 +236,7 @@ impl SurfaceState {
             }
         };
         let format = Format::new(self.field(FORMAT))?;
-        let has_tile4 = generation >= Generation::XeHpg;
+        let has_tile4 = generation.caps().has_tile4;
         let tiling = match (self.field(TILE_MODE), has_tile4) {
             _ if matches!(dimension, Dimension::Buffer | Dimension::Null) => Tiling::Linear,
             (3, false) if self.field(TILED_RESOURCE_MODE) == 1 => Tiling::Yf,

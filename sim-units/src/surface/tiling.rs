@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Generation, StandardTiling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tiling {
@@ -125,10 +125,15 @@ impl Tiling {
     ) -> &'static Tile {
         let (samples, size) = (planes.ilog2() as usize, bytes.ilog2() as usize);
         let standard = |row: usize| &STANDARD_Y[usize::from(self == Self::Ys)][row][size];
-        let row = match (self, is_volume, samples, generation >= Generation::Xe2) {
+        let shapes = generation.caps().standard_tiling;
+        let row = match (
+            self,
+            is_volume,
+            samples,
+            shapes == StandardTiling::Tile64Xe2,
+        ) {
             (Self::Yf | Self::Ys, true, ..) => return standard(5),
-            // On Gen9, each sample of Yf is a slice of its own.
-            (Self::Yf, ..) if generation == Generation::Gen9 => return standard(0),
+            (Self::Yf, ..) if shapes == StandardTiling::SklY => return standard(0),
             (Self::Yf | Self::Ys, ..) => return standard(samples),
             (Self::Tile64, false, 0, _) => 0,
             (Self::Tile64, true, _, false) => 1,
@@ -164,14 +169,15 @@ impl Tiling {
         ];
         // Yf's tile is what is left of Ys's after its first four slots.
         let slot = slot + if self == Self::Yf { 4 } else { 0 };
-        let (size, is_gen9) = (bytes.ilog2() as usize, generation == Generation::Gen9);
+        let size = bytes.ilog2() as usize;
+        let is_skl = generation.caps().standard_tiling == StandardTiling::SklY;
         match (is_volume, slot) {
             _ if self == Self::Tile64 => tile64_slot(slot, size, is_volume),
-            (false, 11..15) if is_gen9 => tile64_slot(25 - slot, size, false),
+            (false, 11..15) if is_skl => tile64_slot(25 - slot, size, false),
             (false, _) | (true, ..5) => tile64_slot(slot, size, is_volume),
-            (true, 5..8) if is_gen9 => GEN9_VOLUME[slot - 5][size],
+            (true, 5..8) if is_skl => GEN9_VOLUME[slot - 5][size],
             // The last eight slots are single slices, from the highest down.
-            (true, _) if is_gen9 => {
+            (true, _) if is_skl => {
                 let [x, y, z] = if slot < 12 {
                     GEN9_VOLUME[3][size]
                 } else {

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use eusim_core::bits::{Bits, bit, bits, set_bits};
 use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_core::draw::{Rectangle, TargetBlend};
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Compression, Generation};
 
 use super::blend::{Operands, logic_op};
 use super::{Attachment, Quad};
@@ -213,7 +213,7 @@ impl RenderTarget {
     /// Whether this may be Mesa's description of another surface's memory, for a fast clear.
     pub fn is_untyped(&self) -> bool {
         let layout = self.view.image.layout();
-        self.generation == Generation::XeHpg
+        self.generation.caps().compression == Compression::FlatCcs
             && layout.samples == 1
             && layout.format == Format::raw(16)
     }
@@ -264,7 +264,7 @@ impl RenderTarget {
         let depth = self
             .clear_depth(&self.view.image.layout().format, memory)
             .ok()?;
-        (has_hiz && self.generation < Generation::Gen12)
+        (has_hiz && self.generation.caps().zeroed_hiz_is_clear)
             .then(|| (self.address(AUXILIARY_ADDRESS) & !0xfff, depth))
     }
 
@@ -292,7 +292,7 @@ impl RenderTarget {
     /// Absent if the colour is in the state itself.
     pub fn clear_colour_address(&self) -> Option<GpuAddress> {
         let is_indirect = HAS_CLEAR_ADDRESS.is_set(self.state[AUXILIARY_ADDRESS]);
-        (self.generation > Generation::Gen9 && is_indirect)
+        (self.generation.caps().has_clear_colour_address && is_indirect)
             .then(|| self.address(CLEAR_COLOUR) & !63)
     }
 
@@ -305,7 +305,8 @@ impl RenderTarget {
 
     pub fn is_depth(&self) -> bool {
         AUXILIARY_MODE.of(self.state[AUXILIARY]) == HIERARCHICAL_DEPTH
-            || self.generation >= Generation::Gen12 && IS_DEPTH.is_set(self.state[2])
+            || self.generation.caps().has_depth_stencil_compression
+                && IS_DEPTH.is_set(self.state[2])
     }
 
     /// What the sampler reads from the cleared parts of a depth buffer in `format`.
@@ -315,7 +316,7 @@ impl RenderTarget {
         };
         // The value is packed, and follows the raw colour unless it takes the place of that.
         let is_first = *format == Format::R32_FLOAT
-            || format.bytes() == 4 && self.generation == Generation::Gen12;
+            || format.bytes() == 4 && self.generation.caps().packs_clear_depth_in_place;
         let packed: [u8; 4] = memory.get(address + if is_first { 0 } else { 16 })?;
         Ok(f32::from_bits(format.decode(&packed)[0]))
     }
@@ -368,7 +369,7 @@ impl RenderTarget {
         (pixel, layer): ([u32; 2], u32),
         written: Channels,
     ) -> Result<(), UnitError> {
-        let colour = match self.generation >= Generation::Xe2 {
+        let colour = match self.generation.caps().compression == Compression::Unified {
             true => written,
             false => self.clear_colour(memory)?,
         };
@@ -384,19 +385,19 @@ impl RenderTarget {
     fn clear_block(&self) -> [u32; 2] {
         let layout = self.view.image.layout();
         let bytes = layout.format.bytes() as u32;
-        match (self.generation, layout.samples) {
-            (Generation::Xe2 | Generation::Xe3, 1) => [64 / bytes, 4],
-            (Generation::Xe2 | Generation::Xe3, 2 | 4) => [64, 4],
-            (Generation::Xe2 | Generation::Xe3, samples) => [128 / samples, 4],
-            (Generation::XeHpg, 1) if layout.tiling == Tiling::Tile64 => {
+        match (self.generation.caps().compression, layout.samples) {
+            (Compression::Unified, 1) => [64 / bytes, 4],
+            (Compression::Unified, 2 | 4) => [64, 4],
+            (Compression::Unified, samples) => [128 / samples, 4],
+            (Compression::FlatCcs, 1) if layout.tiling == Tiling::Tile64 => {
                 [128 >> (bytes.ilog2() / 2), 128 >> bytes.ilog2().div_ceil(2)]
             }
-            (Generation::XeHpg, 1) => [1024 / bytes, 16],
-            (Generation::Gen12, 1) if layout.tiling == Tiling::Ys => {
+            (Compression::FlatCcs, 1) => [1024 / bytes, 16],
+            (Compression::AuxMap, 1) if layout.tiling == Tiling::Ys => {
                 [64 >> (bytes.ilog2() / 2), 64 >> bytes.ilog2().div_ceil(2)]
             }
-            (Generation::Gen12, 1) => [256 / bytes, 16],
-            (_, 1) => [256 / bytes, 32],
+            (Compression::AuxMap, 1) => [256 / bytes, 16],
+            (Compression::AuxSurface, 1) => [256 / bytes, 32],
             (_, 2 | 4) => [8, 2],
             (_, samples) => [16 / samples, 2],
         }

@@ -21,19 +21,19 @@ pub(super) fn attach(
     format: Format,
     samples: u32,
 ) -> Result<Attachment, UnitError> {
-    let from_gen12 = generation >= Generation::Gen12;
+    let is_tiled_as_colour = generation.caps().has_depth_stencil_compression;
     let tiling = match surface.tiles {
         DepthTiles::Yf => Tiling::Yf,
         DepthTiles::Ys => Tiling::Ys,
         DepthTiles::Tile64 => Tiling::Tile64,
-        DepthTiles::Usual if generation >= Generation::XeHpg => Tiling::Tile4,
-        DepthTiles::Usual if format.bytes() == 1 && !from_gen12 => Tiling::W,
+        DepthTiles::Usual if generation.caps().has_tile4 => Tiling::Tile4,
+        DepthTiles::Usual if format.bytes() == 1 && !is_tiled_as_colour => Tiling::W,
         DepthTiles::Usual => Tiling::Y,
     };
     let size = [surface.width, surface.height];
     let layout = ImageLayout {
         qpitch: surface.layer_pitch,
-        alignment: match (format.bytes(), from_gen12) {
+        alignment: match (format.bytes(), is_tiled_as_colour) {
             (1, false) => [8, 8],
             (1, true) => [16, 8],
             (2, true) if matches!(samples, 2 | 8) => [16, 4],

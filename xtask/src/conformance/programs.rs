@@ -6,7 +6,6 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 
 use super::drivers::Drivers;
 use super::expected::{self, Factor, ROW};
@@ -155,15 +154,20 @@ struct Case {
 }
 
 fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
-    let generation = Machine::builtin(platform)
+    let caps = Machine::builtin(platform)
         .ok()
-        .map(|machine| machine.isa.generation);
+        .map(|machine| machine.isa.generation.caps());
     // Each SIMD width, a matrix's columns, and the widths that hold several polygons.
-    let (widths, columns, packed): (&[u32], _, &[_]) = match generation {
-        None => (&[8], 8, &[]),
-        Some(Generation::Gen9 | Generation::Gen11) => (&[8, 16, 32], 8, &[]),
-        Some(Generation::Gen12 | Generation::XeHpg) => (&[8, 16, 32], 8, &[(16, 2)]),
-        Some(Generation::Xe2 | Generation::Xe3) => (&[16, 32], 16, &[(16, 2), (32, 2), (32, 4)]),
+    let columns = caps.map_or(8, |caps| caps.native_simd.lanes() as usize);
+    let widths: &[u32] = match (caps, columns) {
+        (None, _) => &[8],
+        (_, 8) => &[8, 16, 32],
+        _ => &[16, 32],
+    };
+    let packed: &[_] = match caps.map_or(1, |caps| caps.max_polygons) {
+        1 => &[],
+        2 => &[(16, 2)],
+        _ => &[(16, 2), (32, 2), (32, 4)],
     };
     let mut cases = Vec::new();
     let mut add = |name, kind, shape| cases.push(Case { name, kind, shape });
@@ -210,7 +214,7 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
         let name = format!("scene triangles {polygons}x{}", width / polygons);
         add(name, Kind::Scene(TRIANGLES), Some((width, polygons)));
     }
-    if generation.is_none_or(|generation| generation >= Generation::XeHpg) {
+    if caps.is_none_or(|caps| caps.has_mesh_shading) {
         for (&width, (name, shaders, way)) in widths
             .iter()
             .flat_map(|width| MESHES.map(|own| (width, own)))

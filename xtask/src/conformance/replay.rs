@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use serde_json::Value;
 
 use super::drivers::Drivers;
@@ -46,8 +45,8 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<String> {
     });
     // Debian's build of today's runtime writes no AUB files.
     let has_aub = drivers == Drivers::Installed;
-    let has_meshes =
-        Machine::builtin(platform).is_ok_and(|machine| machine.isa.generation >= Generation::XeHpg);
+    let has_meshes = Machine::builtin(platform)
+        .is_ok_and(|machine| machine.isa.generation.caps().has_mesh_shading);
     let names = mesa
         .into_iter()
         .chain(["meshes", "callables"].into_iter().filter(|_| has_meshes))

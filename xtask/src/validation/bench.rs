@@ -6,7 +6,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use serde_json::Value;
 use tempfile::TempDir;
 use toml::Table;
@@ -68,7 +67,7 @@ impl<'a> Bench<'a> {
     /// Whether Intel's OpenCL compiler of 2022 knows the device.
     pub fn has_opencl(&self) -> bool {
         let isa = self.machine.isa;
-        isa.generation < Generation::Xe2 && !isa.doubles_on_math_pipe
+        isa.generation.caps().has_hdc && !isa.doubles_on_math_pipe
     }
 
     pub fn eus(&self) -> u32 {

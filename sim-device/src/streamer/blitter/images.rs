@@ -1,6 +1,5 @@
 //! Copies and fills of rectangles in tiled or linear images.
 
-use eusim_core::platform::Generation;
 use eusim_units::{Dimension, Format, Image, ImageLayout, Plane, Tiling};
 
 use super::{Traffic, corner, extent};
@@ -104,9 +103,9 @@ impl Rectangle {
     ) -> Result<Self, CommandError> {
         let generation = around.generation();
         let get = |field| command.get(field);
-        let tiling = match (get(fields.tiling), generation) {
+        let tiling = match (get(fields.tiling), generation.caps().has_tile4) {
             (0, _) => Tiling::Linear,
-            (_, Generation::Gen12) => Tiling::Y,
+            (_, false) => Tiling::Y,
             (1, _) => Tiling::X,
             (2, _) => Tiling::Tile4,
             _ => Tiling::Tile64,

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_core::draw::{DepthStencil, Rectangle};
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Compression, Generation};
 use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
 use super::untyped_clears::UntypedClears;
@@ -115,7 +115,7 @@ impl Clears {
         starts_with_target: bool,
         memory: &mut Memory,
     ) {
-        if generation >= Generation::Xe2 {
+        if generation.caps().compression == Compression::Unified {
             return;
         }
         for index in 0..count {

@@ -4,7 +4,6 @@ use eusim_core::draw::{
     Comparison, DepthFormat, DepthStencil, DepthSurface, DepthTiles, Rectangle, StencilFace,
     StencilOp,
 };
-use eusim_core::platform::Generation;
 use eusim_units::DepthStencilBuffers;
 
 use super::Reader;
@@ -65,7 +64,7 @@ impl Reader<'_> {
 
     /// By a code of Tiled Mode or Tiled Resource Mode.
     pub(super) fn tiles(&self, code: u32) -> DepthTiles {
-        match (code, self.generation >= Generation::XeHpg) {
+        match (code, self.generation.caps().has_tile4) {
             (1, true) => DepthTiles::Tile64,
             (1, false) => DepthTiles::Yf,
             (2, false) => DepthTiles::Ys,
@@ -76,15 +75,15 @@ impl Reader<'_> {
     /// The HiZ of the depth buffer's first layer, on the generations whose zeros mean a clear.
     fn zeroable_hiz(&self, state: &DepthStencil) -> Option<HizSlice> {
         let (_, surface) = state.depth_buffer?;
-        (self.generation < Generation::Gen12 && self.depth_clear_value().is_some()).then(|| {
-            HizSlice {
+        (self.generation.caps().zeroed_hiz_is_clear && self.depth_clear_value().is_some()).then(
+            || HizSlice {
                 address: self
                     .get(&hier_depth_buffer::LAYOUT)
                     .address(hier_depth_buffer::SURFACE_BASE_ADDRESS),
                 level: surface.level,
                 layer: surface.first_layer,
-            }
-        })
+            },
+        )
     }
 
     /// The two buffers, with every test off.

@@ -18,7 +18,7 @@ mod untyped_clears;
 mod zeroed_hiz;
 
 use eusim_core::draw::{ClipMode, Comparison, Draw, TargetOperation, Topology};
-use eusim_core::platform::Generation;
+use eusim_core::platform::{Compression, Generation};
 use eusim_core::state::Stage;
 use eusim_units::{Memory, RenderTarget};
 
@@ -278,7 +278,7 @@ impl Streamer {
             );
             // Drivers clear and resolve through the first entry.
             if stage == Stage::Fs
-                && generation < Generation::Xe2
+                && generation.caps().compression != Compression::Unified
                 && let Ok(Some(target)) = RenderTarget::new(generation, memory, &shader.bindings, 0)
             {
                 let layers = drawn(target.layers());

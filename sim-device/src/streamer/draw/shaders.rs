@@ -4,7 +4,6 @@ use eusim_core::draw::{
     ConstantBuffer, Domain, Draw, Geometry, OutputTopology, Partitioning, PatchHeader, Shader,
     Tessellation, Topology,
 };
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::{
     GeometryPayload, PatchMode, PayloadState, SimdWidth, Stage, TessControlPayload,
@@ -119,10 +118,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn geometry_stages(&self, draw: &mut Draw) -> Result<(), CommandError> {
-        let simd = match self.generation >= Generation::Xe2 {
-            true => SimdWidth::Simd16,
-            false => SimdWidth::Simd8,
-        };
+        let simd = self.generation.caps().native_simd;
         let is_on = |layout, enable| self.get(layout).flag(enable);
         if is_on(&vs::LAYOUT, vs::ENABLE) {
             draw.shaders.push(self.vertex_shader(simd)?);

@@ -1,8 +1,6 @@
 //! Gen9 has three-source instructions and math macros in Align16 only, and iga writes them as if
 //! they were in Align1. This converts them as its assembler does.
 
-use eusim_core::platform::Generation;
-
 use crate::text::cursor::{Cursor, Read};
 use crate::text::names::TERNARY;
 use crate::text::read_instruction::Reader;
@@ -23,7 +21,7 @@ fn align(location: &mut Location, ty: DataType, count: u8) -> u8 {
 impl Reader<'_> {
     pub(super) fn convert_to_align16(&mut self, start: Cursor) -> Read<()> {
         let is_macro = self.is_macro();
-        if self.generation != Generation::Gen9 || !(self.form == TERNARY || is_macro) {
+        if !self.generation.caps().ternary_needs_align16 || !(self.form == TERNARY || is_macro) {
             return Ok(());
         }
         let refusal = || {

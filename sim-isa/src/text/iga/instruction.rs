@@ -2,8 +2,6 @@
 //!
 //! `(W&~f0.0) cmp (16|M0) (gt)f0.0 null<1>:d r11.0<1;1,0>:d 1:w {Compacted,I@2}`
 
-use eusim_core::platform::Generation;
-
 use super::expression::{expression, integer, primary};
 use super::names::{CONDITIONS, LSC_OPERATIONS, MATH_FUNCTIONS, SHARED_FUNCTIONS};
 use crate::text::cursor::Read;
@@ -34,7 +32,7 @@ impl Reader<'_> {
     fn iga_mnemonic(&mut self) -> Read<Option<u8>> {
         let mnemonic = self.opcode()?;
         self.form = mnemonic.form;
-        let names_unit = self.form == Form::Send && self.generation >= Generation::Gen12;
+        let names_unit = self.form == Form::Send && self.generation.caps().has_unified_send;
         if names_unit
             || matches!(
                 mnemonic.opcode,
@@ -186,8 +184,10 @@ impl Reader<'_> {
                 self.iga_option()?;
             }
         }
-        // XeHPG has one encoding for a distance beside a send's token.
-        if self.generation == Generation::XeHpg
+        // iga prints `A@` for a distance beside a send's token, even if the encoding names no pipe.
+        let caps = self.generation.caps();
+        if caps.has_distance_pipes
+            && !caps.has_pipe_beside_token
             && self.instruction.send.is_some()
             && self.instruction.swsb.token.is_some()
             && let Some(distance) = &mut self.instruction.swsb.distance

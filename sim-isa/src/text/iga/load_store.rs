@@ -4,7 +4,6 @@
 //! `load.ugm.d32x4.a32.ca.ca (16|M0) r10:4 bss[a0.2][r4:1+0x40]`
 
 use eusim_core::bits::{Bits, bit, bits};
-use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 
 use super::expression::{expression, integer};
@@ -36,7 +35,7 @@ impl Reader<'_> {
     pub(super) fn load_store(&mut self) -> Read<()> {
         let start = self.cursor;
         let name = self.cursor.word();
-        if self.generation < Generation::XeHpg {
+        if !self.generation.caps().has_lsc {
             let cause = format!("{:?} has no load/store cache", self.generation);
             return Err(start.error(cause, "check the platform"));
         }
@@ -102,7 +101,7 @@ impl Reader<'_> {
             } else if let Some(bits) = data_bits(word, name == "load_block2d") {
                 data = Some(bits);
             } else if let Some(caching) = caching
-                && (caching % 2 == 0 || self.generation >= Generation::Xe2)
+                && (caching % 2 == 0 || self.generation.caps().has_wide_cache_control)
             {
                 self.cursor.eat(".");
                 self.cursor.word();
@@ -178,7 +177,7 @@ impl Reader<'_> {
         let cursor = &mut self.cursor;
         cursor.eat("+");
         match (address_type, send.extended) {
-            _ if self.generation < Generation::Xe2 => {}
+            _ if !self.generation.caps().has_lsc_offsets => {}
             (FLAT, _) if is_block => {
                 let mend = "write a block's offset as in +(8,-4)";
                 cursor.expect("(", mend)?;

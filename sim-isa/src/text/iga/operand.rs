@@ -1,7 +1,5 @@
 //! Reads registers, regions and immediates.
 
-use eusim_core::platform::Generation;
-
 use super::expression::expression;
 use super::names::{REGISTERS, TYPES};
 use crate::text::cursor::Read;
@@ -21,8 +19,7 @@ impl<'a> Reader<'a> {
         let mut ahead = self.cursor;
         let first = match ahead.take_while(|c| c.is_ascii_lowercase()) {
             // The special accumulators follow the others.
-            "mme" if self.generation < Generation::Gen12 => 0x22,
-            "mme" => 0x28,
+            "mme" => 0x20 + self.generation.caps().first_math_macro_accumulator,
             name => REGISTERS.value(name)?,
         };
         let index = match ahead.take_while(|c| c.is_ascii_digit()) {
@@ -226,7 +223,9 @@ impl<'a> Reader<'a> {
             Opcode::Madm if index == 2 => Region::new(1, 1, 1),
             _ if is_scalar => Region::SCALAR,
             _ if index == 2 => Region::new(1, 1, 1),
-            _ if self.generation < Generation::Gen12 && (is_ternary || self.is_macro()) => {
+            _ if !self.generation.caps().has_unit_ternary_stride
+                && (is_ternary || self.is_macro()) =>
+            {
                 Region::new(2, 2, 1)
             }
             _ => Region::new(1, 1, 0),

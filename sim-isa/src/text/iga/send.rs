@@ -124,7 +124,7 @@ impl Reader<'_> {
                 mend,
             )?));
         }
-        let read = if self.generation >= Generation::Xe2 {
+        let read = if self.generation.caps().has_lsc_offsets {
             primary
         } else {
             expression
