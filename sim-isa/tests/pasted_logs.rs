@@ -268,3 +268,61 @@ fn mixed_lines_are_blamed_on_threads() {
         }
     }
 }
+
+#[test]
+fn the_escapes_of_html_and_mail_are_undone() {
+    assert_same(&LOGS, "HTML", |log| {
+        let log = log.replace('&', "&amp;");
+        log.replace('<', "&lt;").replace('>', "&gt;")
+    });
+    assert_same(&LOGS, "quoted-printable", |log| {
+        let (mut encoded, mut column) = (String::new(), 0);
+        for character in log.chars() {
+            let code = character
+                .to_string()
+                .replace('=', "=3D")
+                .replace('\t', "=09");
+            if character != '\n' && column + code.len() > 75 {
+                encoded += "=\r\n";
+                column = 0;
+            }
+            column = if character == '\n' {
+                0
+            } else {
+                column + code.len()
+            };
+            encoded += &code;
+        }
+        encoded
+    });
+}
+
+#[test]
+fn a_log_in_json_is_refused_as_such() {
+    let entry = |line| format!("{{\"log\":\"{line}\\n\",\"stream\":\"stderr\"}}\n");
+    for (platform, log) in LOGS {
+        let error = read(platform, &String::from_iter(log.lines().map(entry))).unwrap_err();
+        assert!(error.cause.contains("JSON"), "{error}");
+    }
+}
+
+#[test]
+fn a_listing_without_its_regions_is_refused() {
+    let tag = regex_lite::Regex::new("<[^>\n]*>").unwrap();
+    let headless = ("tgl", CODE.split_once('\n').unwrap().1);
+    for (platform, log) in [LOGS[0], LOGS[1], LOGS[3], headless] {
+        let error = read(platform, &tag.replace_all(log, "")).unwrap_err();
+        assert!(error.cause.contains("HTML tag"), "{error}");
+    }
+    assert!(read("tgl", &CODE.replace("g126<1>UD", "g126UD")).is_ok());
+}
+
+#[test]
+fn a_lost_start_is_named() {
+    let tail = &CODE[CODE.find("sync").unwrap()..];
+    let error = read("tgl", tail).unwrap_err();
+    assert!(error.cause.contains("start is missing"), "{error}");
+    assert_eq!(error.line, 4);
+    let log = tail.to_owned() + &code(1, "GLSL1");
+    assert_eq!(listings(&log)[0].doubts, [Doubt::LostStart(3)]);
+}

@@ -7,8 +7,18 @@ use serde::Deserialize;
 use super::Machine;
 
 /// Words of a marketing name that tell no two products apart.
-const FILLER: [&str; 9] = [
-    "intel", "mesa", "r", "tm", "arc", "pro", "graphics", "gpu", "8086",
+const FILLER: [&str; 11] = [
+    "intel",
+    "mesa",
+    "r",
+    "tm",
+    "arc",
+    "pro",
+    "graphics",
+    "gpu",
+    "8086",
+    "corporation",
+    "core",
 ];
 /// ocloc puts one of these after a name.
 const STEPPINGS: [&str; 5] = ["a0", "a1", "b0", "b1", "c0"];
@@ -62,7 +72,8 @@ impl Alias {
             .flat_map(|(product, chip)| [product, chip]);
         let row = by_ip_version(&name)
             .or_else(|| std::iter::once(&*name).chain(parts).find_map(by_name))
-            .or_else(|| by_pci_id(&name))?;
+            .or_else(|| by_pci_id(&name))
+            .or_else(|| by_brackets(&name))?;
         Some(Self {
             machine: &row.machine,
             product: row.product.as_deref(),
@@ -83,6 +94,21 @@ fn by_name(name: &str) -> Option<&'static Row> {
     let name = essence(name);
     let has_name = |row: &&Row| row.names.split_whitespace().any(|own| essence(own) == name);
     ROWS.iter().find(has_name)
+}
+
+/// `lspci`'s `DG2 [Arc A770] [8086:56a0]`, or `clinfo`'s `Intel(R) Graphics [0x56a0]`. An ID says
+/// more than a product's name, and that more than a chip's.
+fn by_brackets(name: &str) -> Option<&'static Row> {
+    // A whole line of `lspci` starts with the slot and the class.
+    let device = name.rsplit(": ").next()?;
+    let (chip, rest) = device.split_once('[')?;
+    let mut parts = rest.split(['[', ']']);
+    let is_id = |part: &&str| part.starts_with("0x") || part.starts_with("8086:");
+    // Other vendors have an A40 too.
+    let is_intel = chip.contains("intel") || chip.contains("lake") || by_name(chip).is_some();
+    (parts.clone().filter(is_id).find_map(by_pci_id))
+        .or_else(|| parts.find_map(by_name).filter(|_| is_intel))
+        .or_else(|| by_name(chip))
 }
 
 /// `12.55` or `12.55.8`.
@@ -146,6 +172,18 @@ mod tests {
             ("Intel® Arc™ A770 Graphics", "a770", false),
             ("Arc Pro B60", "b60", false),
             ("UHD Graphics 620", "uhd620", false),
+            ("Intel(R) Graphics [0x56a0]", "dg2", false),
+            ("DG2 [Arc A770]", "a770", false),
+            ("DG2 [Arc A310]", "a380", true),
+            ("TigerLake-LP GT2 [Iris Xe Graphics]", "iris-xe", false),
+            ("Meteor Lake-P [Intel Arc Graphics]", "mtl", false),
+            (
+                "03:00.0 VGA compatible controller [0300]: Intel Corporation DG2 [Arc A750] [8086:56a1] (rev 08)",
+                "a750",
+                false,
+            ),
+            ("xe_hpg_core", "dg2", false),
+            ("XE2_HPG_CORE", "bmg", false),
             ("dg2-g10-c0", "dg2", false),
             ("12.55.8", "dg2", false),
             ("12.10.0", "iris-xe-max", false),
@@ -170,6 +208,8 @@ mod tests {
             "12.5",
             "0xb580",
             "1002:9a49",
+            "GA102GL [A40]",
+            "Intel(R) Graphics [0x1616]",
         ] {
             assert_eq!(Alias::find(name), None, "{name}");
         }

@@ -27,4 +27,8 @@ pub enum Doubt {
     MixedNir(usize),
     #[error("the listing has no `Native code for` line, so its stage and name are unknown")]
     NoHeader,
+    #[error(
+        "the log's start is missing: the listing that ends on line {0}, before this one, has no header and is left out"
+    )]
+    LostStart(usize),
 }

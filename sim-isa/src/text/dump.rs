@@ -5,6 +5,7 @@ use std::ops::Range;
 use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 use eusim_core::state::{SimdWidth, Stage};
+use eusim_core::warning::warn_once;
 
 use super::cursor::{Cursor, Read};
 use super::doubt::Doubt;
@@ -12,7 +13,7 @@ use super::misprints::{Context, RENDER_CACHE};
 use super::nir::{self, Identity, Nir};
 use super::pasted::{Kind, seems_wrapped};
 use super::read::{is_instruction, read_bare, read_program};
-use super::{TextError, clean};
+use super::{TextError, clean, damage, iga};
 use crate::{InstIndex, Opcode, Program, Source};
 
 /// What Mesa puts in a `mov` whose value the driver patches in when it uploads the shader.
@@ -91,7 +92,14 @@ impl Program {
 /// Reads every shader of a log, in order. Text with no header or statistics is one shader.
 pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
     let text = clean(text);
-    let sections = sections(&text);
+    read_clean(&text, isa).map_err(|error| damage::blame_json(&text, error))
+}
+
+fn read_clean(text: &str, isa: Isa) -> Read<Vec<DumpedShader>> {
+    let sections = sections(text);
+    let preamble = sections
+        .first()
+        .map_or("", |(_, first)| &text[..first.start]);
     let (mut nirs, mut listings, mut parts) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (line, range)) in sections.iter().enumerate() {
         let section = &text[range.clone()];
@@ -103,18 +111,19 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             .last()
             .filter(|nir| index > 0 && nir.line == sections[index - 1].0);
         let (label, identity) = match section.starts_with(CODE_HEADER) {
-            true => header(Cursor::new(&text, range.clone()))?,
+            true => header(Cursor::new(text, range.clone()))?,
             false => (UNNAMED, own_nir.map(Nir::identity).unwrap_or_default()),
         };
         listings.push((*line, identity));
         parts.push((label, range.clone()));
     }
     let log = Log {
-        text: &text,
+        text,
         isa,
-        context: Context::of_log(&text),
+        context: Context::of_log(text),
         nirs,
         listings,
+        lost_start: damage::end_of_headless_listing(preamble).map(Doubt::LostStart),
     };
     if !parts.is_empty() {
         let shaders = parts.into_iter().enumerate();
@@ -128,12 +137,16 @@ pub fn read_dump(text: &str, isa: Isa) -> Result<Vec<DumpedShader>, TextError> {
             CODE_HEADER.trim()
         );
         return Err(
-            Cursor::new(&text, nir.clone()).error("the log has NIR but no machine code", mend)
+            Cursor::new(text, nir.clone()).error("the log has NIR but no machine code", mend)
         );
     }
+    damage::check_markers(text)?;
+    if let Some(doubt) = damage::unused_label(text).filter(|_| !iga::is_recognised(text)) {
+        warn_once(doubt.to_string());
+    }
     let program =
-        read_bare(Cursor::new(&text, 0..text.len()), isa, log.context).map_err(|mut error| {
-            if seems_wrapped(&text, error.line) {
+        read_bare(Cursor::new(text, 0..text.len()), isa, log.context).map_err(|mut error| {
+            if seems_wrapped(text, error.line) {
                 error.mend += "; if the line was wrapped, join it";
             }
             error
@@ -151,6 +164,8 @@ struct Log<'a> {
     context: Context,
     nirs: Vec<Nir<'a>>,
     listings: Vec<(usize, Identity<'a>)>,
+    /// Reported with the first listing.
+    lost_start: Option<Doubt>,
 }
 
 impl Log<'_> {
@@ -176,7 +191,9 @@ impl Log<'_> {
         }
         let explain = |error| self.explain(error, *line, part.clone());
         let (simd, statistics) = statistics(&mut cursor).map_err(explain)?;
+        damage::check_regions(cursor)?;
         let program = read_program(cursor, self.isa, context).map_err(explain)?;
+        damage::check_scalars(cursor, &program)?;
         let count = count_doubt(&program, statistics);
         let mut sends = program.instructions.iter().filter_map(|(_, own)| own.send);
         let Some(ending) = sends.find(|send| send.end_of_thread) else {
@@ -212,10 +229,15 @@ impl Log<'_> {
             shared_size: facts.map(|facts| facts.shared_size),
             scratch_size: facts.map(|facts| facts.scratch_size),
             has_inline_constants: facts.is_some_and(|facts| facts.has_inline_constants),
-            doubts: [count, paired.err(), no_header]
-                .into_iter()
-                .flatten()
-                .collect(),
+            doubts: [
+                count,
+                paired.err(),
+                no_header,
+                self.lost_start.filter(|_| index == 0),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
         };
         Ok(DumpedShader {
             listing: Some(listing),

@@ -3,6 +3,7 @@
 
 mod batch;
 mod cursor;
+mod damage;
 mod defaults;
 mod describe;
 mod doubt;

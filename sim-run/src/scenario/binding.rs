@@ -175,6 +175,7 @@ impl Binder<'_> {
     fn uniform(&self, schema: &Schema, name: &str, element: &str) -> Result<Vec<u8>, String> {
         let bytes = match schema.arguments.get(name) {
             Some(Datum::Buffer(buffer)) => named(self.buffers, buffer)
+                .map_err(|cause| super::spelling::misspelt_number(buffer).unwrap_or(cause))
                 .and_then(|own| own.to_vec().map_err(|error| error.to_string())),
             Some(datum) => datum.encode(Some(element.to_owned().try_into()?), &|_| {
                 Err("a uniform takes numbers, or the name of one buffer".into())

@@ -131,6 +131,7 @@ impl Buffer {
     fn generate(array: &Array, element: Element, count: u64, room: u64) -> Result<Self, String> {
         let size = fit(count.saturating_mul(element.size as u64), room)?;
         if let Some(values) = &array.values {
+            element.warn_of_overflow(values);
             let mut bytes = Vec::with_capacity(size);
             (values.iter()).try_for_each(|&number| element.push(number, &mut bytes))?;
             return Ok(Self::held(element, bytes));

@@ -6,6 +6,7 @@ use eusim_core::dispatch::GpuAddress;
 use serde::Deserialize;
 
 use super::element::{Element, Number};
+use super::spelling::misspelt_number;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(
@@ -29,10 +30,15 @@ impl Datum {
     pub fn encode(&self, element: Option<Element>, locate: Locate) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
         match self {
-            Self::Number(number) => element
-                .unwrap_or(Element::natural(*number))
-                .push(*number, &mut bytes)?,
-            Self::Buffer(name) => bytes.extend(locate(name)?.to_le_bytes()),
+            Self::Number(number) => {
+                let element = element.unwrap_or(Element::natural(*number));
+                element.warn_of_overflow(&[*number]);
+                element.push(element.adopt(*number), &mut bytes)?;
+            }
+            Self::Buffer(name) => {
+                let address = locate(name).map_err(|cause| misspelt_number(name).unwrap_or(cause));
+                bytes.extend(address?.to_le_bytes());
+            }
             Self::List(members) => {
                 for member in members {
                     bytes.extend(member.encode(element, locate)?);
@@ -92,5 +98,49 @@ impl Datum {
             Self::List(members) => members.iter().any(Self::has_bare_number),
             Self::Buffer(_) | Self::Tagged(_) => false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::spelling::setting;
+    use super::*;
+
+    /// The bytes of `--set arguments.a=VALUE` for an argument of this OpenCL type.
+    fn encode(value: &str, ty: &str) -> Result<Vec<u8>, String> {
+        let value: toml::Value = setting("arguments.a", value).parse().unwrap();
+        let datum: Datum = value.try_into().unwrap();
+        datum.encode(Element::from_opencl(ty), &|_| Err("no buffer".into()))
+    }
+
+    #[test]
+    fn numbers_are_taken_as_c_writes_them() {
+        assert_eq!(encode("2.5f", "float").unwrap(), 2.5f32.to_le_bytes());
+        assert_eq!(encode("[-.5F]", "float").unwrap(), (-0.5f32).to_le_bytes());
+        assert_eq!(encode("4e3", "uint").unwrap(), 4000u32.to_le_bytes());
+    }
+
+    #[test]
+    fn a_misspelt_number_is_not_taken_for_a_buffer() {
+        for (value, cause) in [
+            ("2,5", "decimal point"),
+            ("04000", "octal"),
+            ("1e400", "range"),
+            ("4k", "`4k` is not a number"),
+            ("2.5", "2.5 is not a value of type u32"),
+            ("5e9", "5000000000 is not a value of type u32"),
+            ("input", "no buffer"),
+        ] {
+            let error = encode(value, "uint").unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn only_a_finite_number_overflows() {
+        let float = Element::from_opencl("float").unwrap();
+        let overflows = |value| float.overflow(Number::Float(value)).is_some();
+        assert!(overflows(1e40) && overflows(-1e40));
+        assert!(!overflows(f64::INFINITY) && !overflows(3.4028235e38));
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::num::ParseFloatError;
 use std::str::FromStr;
 
+use eusim_core::warning::warn_once;
 use half::{bf16, f16};
 use serde::Deserialize;
 
@@ -81,6 +82,11 @@ pub struct Element {
     pub size: usize,
 }
 
+/// A finite number that a type of float can hold only as infinity.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} is beyond the range of {1}, and becomes infinite; write `inf` if that is meant")]
+pub struct Overflow(Number, Element);
+
 /// Each type with its name in a scenario and in OpenCL C.
 const TYPES: [(Element, &str, Option<&str>); 12] = [
     (Element::U8, "u8", Some("uchar")),
@@ -152,6 +158,39 @@ impl Element {
 
     pub fn is_float(self) -> bool {
         matches!(self.kind, Kind::Float | Kind::BrainFloat)
+    }
+
+    /// Makes a whole float an integer for an integer type. People write `4e3`, and
+    /// `numpy.savetxt` writes even integers as `1.000000000000000000e+00`.
+    pub fn adopt(self, number: Number) -> Number {
+        /// A double holds every integer up to this.
+        const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        match number {
+            Number::Float(value)
+                if !self.is_float() && value.fract() == 0.0 && value.abs() < EXACT =>
+            {
+                Number::Integer(value as i128)
+            }
+            number => number,
+        }
+    }
+
+    pub fn overflow(self, number: Number) -> Option<Overflow> {
+        let value = number.float();
+        let becomes_infinite = match (self.kind, self.size) {
+            (Kind::BrainFloat, _) => bf16::from_f64(value).is_infinite(),
+            (Kind::Float, 2) => f16::from_f64(value).is_infinite(),
+            (Kind::Float, 4) => (value as f32).is_infinite(),
+            _ => false,
+        };
+        (becomes_infinite && value.is_finite()).then_some(Overflow(number, self))
+    }
+
+    /// Warns of the first of `numbers` that overflows.
+    pub fn warn_of_overflow(self, numbers: &[Number]) {
+        if let Some(overflow) = numbers.iter().find_map(|&number| self.overflow(number)) {
+            warn_once(overflow.to_string());
+        }
     }
 
     /// Appends a number. Floats round to nearest; an integer type takes only what it can hold.

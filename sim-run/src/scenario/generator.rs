@@ -49,6 +49,7 @@ impl Generator {
             let constant = array.constant.unwrap_or(Number::Integer(0));
             (Self::Constant(constant), [constant; 2])
         };
+        element.warn_of_overflow(&extremes);
         match extremes.into_iter().find(|&number| !fits(number)) {
             Some(number) => Err(GeneratorError::NotAValue(number, element)),
             None => Ok(this),

@@ -14,7 +14,7 @@ const VERBATIM: [(&str, &str); 6] = [
     ("#", "\n"),
 ];
 
-/// Writes `.5`, `5.`, `0X1F`, non-breaking spaces and line ends as TOML requires, and drops
+/// Writes `.5`, `5.`, `2.5f`, `0X1F`, non-breaking spaces and line ends as TOML requires, and drops
 /// Markdown's fences. Lines keep their numbers, and valid TOML keeps its meaning.
 pub fn respell(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -24,11 +24,14 @@ pub fn respell(text: &str) -> String {
         let length = verbatim_length(text)
             .unwrap_or_else(|| text.find(|c| !is_in_word(c)).unwrap_or(text.len()));
         let (word, rest) = text.split_at(length.max(first.len_utf8()));
+        let is_float = |digits: &&str| digits.contains('.');
+        let digits = word.strip_suffix(['f', 'F']).filter(is_float);
+        let number = digits.unwrap_or(word).parse::<Number>();
         let is_mended = (word.contains('.') || word.starts_with("0X"))
-            && word.parse::<Number>().is_ok()
+            && number.is_ok()
             && word.parse::<toml::Value>().is_err()
             && !rest.trim_start().starts_with('=');
-        match word.parse() {
+        match number {
             Ok(Number::Float(value)) if is_mended => respelt += &format!("{value:?}"),
             Ok(Number::Integer(value)) if is_mended => respelt += &value.to_string(),
             _ if word.starts_with(FENCE) => respelt += "\n",
@@ -74,6 +77,31 @@ pub fn setting(key: &str, value: &str) -> String {
         // The shell has usually eaten a string's quotes.
         _ => toml::Value::from(value).to_string(),
     }
+}
+
+/// Why a word that starts as a number does is not one. TOML's refusal leaves it a string.
+pub fn misspelt_number(word: &str) -> Option<String> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let unsigned = word.trim().trim_start_matches(['-', '+']);
+    if !unsigned.trim_start_matches('.').starts_with(is_digit) {
+        return None;
+    }
+    let has_leading_zero =
+        (unsigned.strip_prefix('0')).is_some_and(|rest| rest.starts_with(is_digit));
+    let cause = match unsigned.parse::<Number>() {
+        _ if word.contains(',') => {
+            "has a comma; write a number with a decimal point and no commas, or a list as in [2, 5]"
+        }
+        Ok(_) if has_leading_zero => {
+            "has a leading zero, which means octal in C; drop the zero, or start octal with `0o`"
+        }
+        Ok(number) if number.float() > i64::MAX as f64 => {
+            "is beyond the range of a scenario's numbers"
+        }
+        Ok(_) => "is a string, and names no buffer; write a number without quotes",
+        Err(_) => "is not a number, and names no buffer; write a number as in 48, 2.5, 4e3 or 0x1f",
+    };
+    Some(format!("`{word}` {cause}"))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Undoes what terminals, CI systems, mail and web pages do to a log or to assembly. Every line
 //! keeps its number, so that errors point into the user's file.
 
+mod escapes;
 mod kind;
 mod prefix;
 mod wrap;
@@ -17,9 +18,9 @@ struct Line<'a> {
     width: usize,
 }
 
-/// Takes out colour codes, carriage returns, unusual spaces, prefixes, fences and wrapping.
+/// Takes out escapes, colour codes, carriage returns, unusual spaces, prefixes, fences and wrapping.
 pub fn clean(text: &str) -> String {
-    let mut text = anstream::adapter::strip_str(text).to_string();
+    let mut text = anstream::adapter::strip_str(&escapes::undo(text)).to_string();
     if !text.is_ascii() {
         text = text
             .replace(['\u{feff}', '\u{200b}', '\u{2060}', '\u{ad}'], "")

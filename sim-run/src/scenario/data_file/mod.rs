@@ -1,5 +1,7 @@
 //! The file that fills a buffer: raw elements, NumPy's arrays, a picture, or numbers as text.
 
+mod commas;
+mod foreign;
 mod in_place;
 mod numpy;
 mod table;
@@ -65,23 +67,6 @@ const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const PNG_MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const LFS_MAGIC: &[u8] = b"version https://git-lfs.github.com/spec/";
 
-/// How other kinds of file start. Each mark is long enough not to start raw data by chance.
-const FOREIGN: [(&[u8], &str); 13] = [
-    (b"\x1f\x8b\x08\x00", "a gzip file"),
-    (b"\x1f\x8b\x08\x08", "a gzip file"),
-    (b"\x28\xb5\x2f\xfd", "a Zstandard file"),
-    (b"\xfd7zXZ\x00", "an xz file"),
-    (b"BZh91AY&SY", "a bzip2 file"),
-    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (ZIP_MAGIC, "a zip archive without NumPy's arrays"),
-    (b"\xff\xd8\xff\xe0\x00\x10JFIF", "a JPEG picture"),
-    (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
-    (b"MATLAB 5.0", "a MATLAB file"),
-    (b"\x80\x04\x95", "a Python pickle"),
-    (b"\x80\x05\x95", "a Python pickle"),
-    (b"<!DOCTYPE html", "a web page"),
-];
-
 /// A file that has been read, with what the scenario says of it.
 pub struct DataFile<'a> {
     pub path: &'a Path,
@@ -128,7 +113,7 @@ impl DataFile<'_> {
         }
         // A kernel that takes single bytes may well work on an archive or on text.
         let takes_bytes = self.element.is_some_and(|element| element.size == 1);
-        if let Some(kind) = self.foreign_kind() {
+        if let Some(kind) = foreign::by_contents(&self.bytes) {
             return match takes_bytes {
                 true => self.raw_although(kind),
                 false => Err(DataFileError::Foreign(kind)),
@@ -149,11 +134,11 @@ impl DataFile<'_> {
 
     /// Whether `bytes`, which may be only the file's start, leave no doubt that it is raw elements.
     fn starts_as_raw(&self) -> bool {
-        let magics = FOREIGN.iter().map(|row| row.0);
-        let mut magics = magics.chain([LFS_MAGIC, PNG_MAGIC, numpy::MAGIC]);
+        let magics = [LFS_MAGIC, PNG_MAGIC, numpy::MAGIC];
         let may_be_other = self.array.array.is_some()
             || self.has_extension(&["npz", "npy", "png"])
-            || magics.any(|magic| self.bytes.starts_with(magic))
+            || magics.iter().any(|magic| self.bytes.starts_with(magic))
+            || foreign::by_start(&self.bytes).is_some()
             || table::is_mostly_numbers(&self.bytes)
             || self.has_extension(&TEXT_EXTENSIONS) && table::is_text(&self.bytes);
         !may_be_other
@@ -164,17 +149,13 @@ impl DataFile<'_> {
         extensions.iter().any(|name| own.eq_ignore_ascii_case(name))
     }
 
-    fn foreign_kind(&self) -> Option<&'static str> {
-        // A pickle's mark is short, so its closing full stop counts too.
-        let is = |magic: &[u8]| {
-            self.bytes.starts_with(magic) && (magic.len() > 3 || self.bytes.ends_with(b"."))
-        };
-        FOREIGN.iter().find(|row| is(row.0)).map(|row| row.1)
-    }
-
     fn table(self) -> Result<Decoded, DataFileError> {
         let element = self.element.ok_or(DataFileError::NoType)?;
-        table::read(&self.bytes, element, self.room)
+        let (decoded, doubts) = table::read(&self.bytes, element, self.array.count, self.room)?;
+        for doubt in doubts {
+            warn_once(format!("{}: {doubt}", self.path.display()));
+        }
+        Ok(decoded)
     }
 
     fn raw_although(self, kind: &str) -> Result<Decoded, DataFileError> {

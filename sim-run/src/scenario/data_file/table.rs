@@ -1,12 +1,25 @@
 //! Numbers as text, row by row, as `numpy.savetxt` and spreadsheets write them.
 
 use super::super::Number;
-use super::{DataFileError, Decoded, Element};
+use super::super::element::Overflow;
+use super::{DataFileError, Decoded, Element, commas};
 
 /// How much of a file's start tells whether it is text.
 const SAMPLE: usize = 4096;
-/// A double holds every integer up to this.
-const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+/// What R, pandas, SQL and spreadsheets write in place of a number, in lower case.
+const PLACEHOLDERS: [&str; 11] = [
+    "na",
+    "n/a",
+    "n.a.",
+    "nat",
+    "null",
+    "none",
+    "nil",
+    "missing",
+    "undefined",
+    "true",
+    "false",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum TableError {
@@ -28,6 +41,24 @@ pub enum TableError {
         "line {0} of this text names several columns; keep one, or delete the line to read all of them row by row"
     )]
     NamedColumns(usize),
+    #[error(
+        "line {line} of this text has `{row:.40}`, which could be one number or {columns} columns; write numbers with a decimal point and no commas, or state `count = {count}` if these are columns"
+    )]
+    Commas {
+        line: usize,
+        row: String,
+        columns: usize,
+        count: usize,
+    },
+}
+
+/// What may be amiss with a text that is read all the same.
+#[derive(Debug, thiserror::Error)]
+pub enum TableDoubt {
+    #[error("line {0}: `{1:.40}` is skipped as a heading; start the line with `#` if it is one")]
+    Heading(usize, String),
+    #[error("line {0}: {1}")]
+    Overflow(usize, Overflow),
 }
 
 fn sample(file: &[u8]) -> &[u8] {
@@ -65,7 +96,13 @@ fn without_comment(line: &str) -> &str {
     }
 }
 
-pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFileError> {
+/// A `count` that the scenario states settles whether commas separate columns.
+pub fn read(
+    file: &[u8],
+    element: Element,
+    stated_count: Option<u64>,
+    room: u64,
+) -> Result<(Decoded, Vec<TableDoubt>), DataFileError> {
     let text = str::from_utf8(file).map_err(|_| TableError::Encoding)?;
     // With only one separator in force, a decimal comma is an error and not a second number.
     let separator = [';', '\t', ',']
@@ -73,22 +110,40 @@ pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFil
         .find(|&separator| rows(text).any(|(_, row)| row.contains(separator)));
     let mut rows = rows(text).peekable();
     let has_no_number = |row| fields(row, separator).all(|field| field.parse::<Number>().is_err());
-    let is_heading = |row: &str| row.trim_start_matches('"').starts_with(char::is_alphabetic);
-    if let Some((line, row)) = rows.next_if(|&(_, row)| is_heading(row) && has_no_number(row))
+    let heading = rows.next_if(|&(_, row)| is_heading(row) && has_no_number(row));
+    if let Some((line, row)) = heading
         && fields(row, separator).count() > 1
     {
         return Err(TableError::NamedColumns(line).into());
     }
     let widths = rows.clone().map(|(_, row)| fields(row, separator).count());
     let first = widths.clone().next().unwrap_or(0);
-    let size = (widths.sum::<usize>() * element.size) as u64;
+    let count = widths.sum::<usize>();
+    if separator == Some(',')
+        && stated_count != Some(count as u64)
+        && let Some((line, row)) = ambiguous_row(rows.clone(), heading.is_some(), element)
+    {
+        return Err(TableError::Commas {
+            line,
+            row: row.to_owned(),
+            columns: fields(row, separator).count(),
+            count,
+        }
+        .into());
+    }
+    let size = (count * element.size) as u64;
     if size > room {
         return Err(DataFileError::TooLarge(size));
     }
     let mut bytes = Vec::with_capacity(size as usize);
+    let mut overflow = None;
     for (line, row) in rows {
         for field in fields(row, separator) {
-            let number = number(field, element);
+            let number = field.parse().ok().map(|number| element.adopt(number));
+            if overflow.is_none() {
+                let found = number.and_then(|number| element.overflow(number));
+                overflow = found.map(|found| TableDoubt::Overflow(line, found));
+            }
             if number.is_none_or(|number| element.push(number, &mut bytes).is_err()) {
                 let field = field.to_owned();
                 return Err(TableError::Field {
@@ -104,7 +159,32 @@ pub fn read(file: &[u8], element: Element, room: u64) -> Result<Decoded, DataFil
             return Err(TableError::Columns { line, found, first }.into());
         }
     }
-    Ok(Decoded { element, bytes })
+    let heading = heading.map(|(line, row)| TableDoubt::Heading(line, row.to_owned()));
+    let doubts = heading.into_iter().chain(overflow).collect();
+    Ok((Decoded { element, bytes }, doubts))
+}
+
+/// A heading starts with a letter, and is neither a missing value nor a mistyped one such as `O.5`.
+fn is_heading(row: &str) -> bool {
+    let word = row.trim_matches(['"', ',', ';']).to_lowercase();
+    let is_mistyped = word.contains(|c: char| c.is_ascii_digit())
+        && word.replace(['o', 'l', 'i'], "0").parse::<f64>().is_ok();
+    word.starts_with(char::is_alphabetic) && !is_mistyped && !PLACEHOLDERS.contains(&&*word)
+}
+
+/// The first row with a comma, if the text could as well have one number in each row.
+fn ambiguous_row<'a>(
+    rows: impl Iterator<Item = (usize, &'a str)> + Clone,
+    has_one_heading: bool,
+    element: Element,
+) -> Option<(usize, &'a str)> {
+    let has_commas = |(_, row): &(usize, &str)| row.trim_end_matches(',').contains(',');
+    let mut with_commas = rows.clone().filter(has_commas);
+    let first = with_commas.clone().next()?;
+    // A lone row such as `100,200` is a list, since a file seldom holds only one number.
+    let may_be_column = rows.clone().nth(1).is_some() || commas::has_padded_field(first.1);
+    let may_be_numbers = with_commas.all(|(_, row)| commas::may_be_one_number(row, element));
+    (has_one_heading || may_be_column && may_be_numbers).then_some(first)
 }
 
 fn fields(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
@@ -116,17 +196,5 @@ fn fields(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'));
         unquoted.unwrap_or(field)
-    })
-}
-
-/// `numpy.savetxt` writes even integers as `1.000000000000000000e+00`.
-fn number(field: &str, element: Element) -> Option<Number> {
-    Some(match field.parse().ok()? {
-        Number::Float(value)
-            if !element.is_float() && value.fract() == 0.0 && value.abs() < EXACT =>
-        {
-            Number::Integer(value as i128)
-        }
-        number => number,
     })
 }

@@ -110,6 +110,86 @@ fn numbers_as_text_are_parsed() {
 }
 
 #[test]
+fn commas_that_may_lie_within_numbers_are_refused() {
+    for (text, element, cause) in [
+        (
+            "Wert\n0,5\n1,5\n2,5",
+            "f32",
+            "line 2 of this text has `0,5`",
+        ),
+        (
+            "Wert\n1.234,5\n",
+            "f32",
+            "line 2 of this text has `1.234,5`",
+        ),
+        ("-0,5\n1,5E-03\n", "f32", "line 1 of this text has `-0,5`"),
+        ("1,000\n2,500", "f32", "line 1 of this text has `1,000`"),
+        ("1,234.5\n2,500.25", "f32", "`count = 4`"),
+        (
+            "999\n1,000,000\n",
+            "u32",
+            "line 2 of this text has `1,000,000`",
+        ),
+        ("1,000\n", "u32", "one number or 2 columns"),
+    ] {
+        let keys = format!("type = '{element}'");
+        assert_has(read("x.csv", text.as_bytes(), &keys), cause);
+    }
+    for (text, keys, numbers) in [
+        (
+            "0,5\n1,5",
+            "type = 'f32'\ncount = 4",
+            "f32: 0.0 5.0 1.0 5.0",
+        ),
+        ("0, 5\n1, 5", "type = 'f32'", "f32: 0.0 5.0 1.0 5.0"),
+        ("0,5\n1,5.5", "type = 'f32'", "f32: 0.0 5.0 1.0 5.5"),
+        ("0,5\n1,5", "type = 'u32'", "u32: 0 5 1 5"),
+        ("100,200,300", "type = 'u32'", "u32: 100 200 300"),
+        ("1,200\n2,100", "type = 'u8'", "u8: 1 200 2 100"),
+    ] {
+        assert_eq!(read("x.csv", text.as_bytes(), keys), numbers);
+    }
+}
+
+#[test]
+fn a_bad_first_value_is_no_heading() {
+    for first in ["NA", "n/a", "NULL", "None", "O.5", "l0", "1.5x"] {
+        assert_has(
+            read("x.csv", format!("{first}\n2\n3").as_bytes(), "type = 'f32'"),
+            &format!("line 1 of this text has `{first}`"),
+        );
+    }
+}
+
+#[test]
+fn a_heading_and_the_first_overflow_are_reported() {
+    let half = "f16".to_owned().try_into().unwrap();
+    let doubts = |text: &str| {
+        let (_, doubts) = table::read(text.as_bytes(), half, None, 1024).unwrap();
+        Vec::from_iter(doubts.iter().map(ToString::to_string))
+    };
+    let [heading, overflow] = doubts("x1\n1\n70000\n80000").try_into().unwrap();
+    assert_has(heading, "line 1: `x1` is skipped");
+    assert_has(overflow, "line 3: 70000 is beyond the range of f16");
+    assert!(doubts("# x1\ninf\n65504").is_empty());
+}
+
+#[test]
+fn a_containers_header_is_not_taken_for_elements() {
+    let header = br#"{"x":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}  "#;
+    let tensors = [&56u64.to_le_bytes()[..], header, &[0; 4]].concat();
+    for (bytes, kind) in [
+        (&tensors[..], "a safetensors file"),
+        (b"RIFF\x2c\0\0\0WAVEfmt ", "a WAV file"),
+        (b"\x7fELF\x02\x01\x01\0", "an ELF file"),
+    ] {
+        assert_has(read("x.bin", bytes, "type = 'f32'"), kind);
+    }
+    let numbers = b"\x04\0\0\0\0\0\0\0{\"\0\0";
+    assert_eq!(read("x.bin", numbers, "type = 'u32'"), "u32: 4 0 8827");
+}
+
+#[test]
 fn raw_data_stays_raw() {
     assert_eq!(read("x.bin", b"333?333?", "type = 'f32'"), "f32: 0.7 0.7");
     assert_eq!(read("x.txt", b"123", "type = 'u8'"), "u8: 49 50 51");
@@ -165,6 +245,7 @@ fn a_large_file_is_read_in_place_until_it_changes() {
     for converted in [
         npy(">u4", "False", "(262144,)", &data),
         b"1 2\n".repeat(1 << 18),
+        [b"RIFF\0\0\0\0WAVE", &data[..]].concat(),
     ] {
         assert!(open(&converted, 1 << 21).unwrap().is_none());
     }
