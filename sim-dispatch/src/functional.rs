@@ -1,9 +1,9 @@
-//! A run without time. Groups are dealt to the subslices in turn, and each runs one at a time while
+//! A run without time. Each subslice has a queue of groups, and runs one at a time while
 //! it can, which keeps the host's caches warm.
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use eusim_eu::{Context, Fault, Outcome, Sent, Thread};
 use eusim_units::Memory;
@@ -11,6 +11,7 @@ use eusim_units::timing::Cycle;
 
 use crate::DispatchError;
 use crate::job::{Group, Job, Source, Stages, Totals};
+use crate::placement::{Capacity, RoundRobin};
 use crate::subslice::Subslice;
 use crate::watchdog::Watchdog;
 use crate::workers::{Crew, lock, with_workers};
@@ -24,14 +25,14 @@ const FIRST_ROUND: u64 = 1 << 10;
 const BACKLOG: usize = 1 << 11;
 /// A round can change host threads after this many, so that a slower one holds up no other.
 const SLICE: u64 = 1 << 13;
-/// The groups that a subslice is dealt ahead.
-const HAND: usize = 1 << 7;
+/// The groups that a subslice is given before it has room to run them.
+const QUEUED_GROUPS: usize = 1 << 7;
 /// A round of fewer instructions is not worth waking another host thread for.
 const WORTH_SHARING: u64 = 2000;
 
 struct Runner<'a, S: Stages> {
     subslice: Subslice<'a, S>,
-    hand: VecDeque<Group<S::Work>>,
+    queue: VecDeque<Group<S::Work>>,
     /// Thread slots, by what they wait for.
     runnable: VecDeque<usize>,
     awaiting_commit: Vec<usize>,
@@ -80,7 +81,7 @@ pub(crate) fn run<S: Stages>(
             .map_err(|error| runner.result = Err(error))
             .unwrap_or(true)
     };
-    let mut dealer = Dealer::default();
+    let mut placement = RoundRobin::new();
     with_workers(job.options.host_threads, &all, work, |round| {
         loop {
             let mut runners: Vec<_> = all.iter().map(lock).collect();
@@ -92,8 +93,9 @@ pub(crate) fn run<S: Stages>(
             let subslices = runners.iter();
             let last_round =
                 watchdog.check(subslices.map(|runner| (&runner.subslice, runner.instructions)))?;
-            dealer.deal(source, &mut runners, &mut memory)?;
-            if watchdog.progress.ended_groups == dealer.dealt {
+            let enqueue = |runner: &mut Runner<S>, group| runner.queue.push_back(group);
+            placement.fill(&mut runners, source, &mut memory, 0, enqueue)?;
+            if watchdog.progress.ended_groups == placement.placed {
                 return Ok::<_, DispatchError>(());
             }
             drop((runners, memory));
@@ -113,42 +115,13 @@ pub(crate) fn run<S: Stages>(
     Ok(totals)
 }
 
-#[derive(Default)]
-struct Dealer {
-    dealt: u64,
-    /// The subslice that is next dealt a group.
-    turn: usize,
-}
+impl<S: Stages> Capacity for Runner<'_, S> {
+    fn has_room(&self, _: usize) -> bool {
+        !self.is_full()
+    }
 
-impl Dealer {
-    fn deal<S: Stages>(
-        &mut self,
-        source: &mut impl Source<Work = S::Work>,
-        runners: &mut [MutexGuard<Runner<S>>],
-        memory: &mut Memory,
-    ) -> Result<(), DispatchError> {
-        let mut refusals = 0;
-        while refusals < runners.len() {
-            let hand = &mut runners[self.turn].hand;
-            if hand.len() == HAND {
-                refusals += 1;
-            } else if let Some(group) = source.next(memory, 0)? {
-                hand.push_back(group);
-                (self.dealt, refusals) = (self.dealt + 1, 0);
-            } else {
-                break;
-            }
-            self.turn = (self.turn + 1) % runners.len();
-        }
-        let mut before = None;
-        while before.replace(self.dealt) != Some(self.dealt) {
-            for (number, runner) in runners.iter_mut().enumerate() {
-                let group = source.next_on(number, |_| runner.hand.len() < HAND, memory, 0)?;
-                self.dealt += u64::from(group.is_some());
-                runner.hand.extend(group);
-            }
-        }
-        Ok(())
+    fn is_full(&self) -> bool {
+        self.queue.len() == QUEUED_GROUPS
     }
 }
 
@@ -156,7 +129,7 @@ impl<'a, S: Stages> Runner<'a, S> {
     fn new(job: &'a Job<'a, S>, number: u32) -> Self {
         Self {
             subslice: Subslice::new(job, number),
-            hand: VecDeque::new(),
+            queue: VecDeque::new(),
             runnable: VecDeque::new(),
             awaiting_commit: Vec::new(),
             at_barrier: Vec::new(),
@@ -169,8 +142,8 @@ impl<'a, S: Stages> Runner<'a, S> {
     }
 
     fn take_group(&mut self) {
-        if (self.hand.front()).is_some_and(|group| self.subslice.has_room(group.program))
-            && let Some(group) = self.hand.pop_front()
+        if (self.queue.front()).is_some_and(|group| self.subslice.has_room(group.program))
+            && let Some(group) = self.queue.pop_front()
         {
             let place = self.subslice.place(group);
             self.subslice.launch(place);

@@ -13,6 +13,7 @@ mod garbage;
 mod gpu;
 mod header;
 mod job;
+mod placement;
 mod progress;
 mod subslice;
 mod tessellator;

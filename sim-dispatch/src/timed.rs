@@ -12,6 +12,7 @@ use eusim_units::timing::{Cycle, L3, MemoryPath};
 
 use crate::DispatchError;
 use crate::job::{Group, Job, Pace, Program, Source, Stages, Totals};
+use crate::placement::{Capacity, RoundRobin};
 use crate::subslice::Subslice;
 use crate::timeline::{Recorder, Stay, Tape};
 use crate::topology::Seat;
@@ -61,9 +62,7 @@ pub(crate) fn run<S: Stages>(
         l3: L3::new(job.machine),
         beyond_l1: MemoryCounters::default(),
         watchdog,
-        waiting: None,
-        placed: 0,
-        turn: 0,
+        placement: RoundRobin::new(),
         last_window: 0,
         tape: recorder.map(|recorder| recorder.begin(job.machine.subslices, job.room.slots)),
     };
@@ -110,12 +109,8 @@ struct FrontEnd<'a, 'b, F: Source> {
     l3: L3,
     beyond_l1: MemoryCounters,
     watchdog: Watchdog<'b>,
-    /// The group that no subslice had room for.
-    waiting: Option<Group<F::Work>>,
-    placed: u64,
-    /// The subslice that is next offered a group.
-    turn: usize,
-    /// The instructions that it ran.
+    placement: RoundRobin<F::Work>,
+    /// The instructions that ran in the last window.
     last_window: u64,
     tape: Option<Tape<'a>>,
 }
@@ -159,32 +154,10 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             l3_is_full: self.l3.is_full(),
         });
 
-        let mut refusals = 0;
-        while refusals < all.len() {
-            if self.waiting.is_none() {
-                self.waiting = self.source.next(memory, window.end)?;
-            }
-            match self.waiting.take() {
-                Some(group) if all[self.turn].subslice.has_room(group.program) => {
-                    all[self.turn].place(group, window.end, &mut self.tape);
-                    (self.placed, refusals) = (self.placed + 1, 0);
-                }
-                Some(group) => (self.waiting, refusals) = (Some(group), refusals + 1),
-                None => break,
-            }
-            self.turn = (self.turn + 1) % all.len();
-        }
-        let mut before = None;
-        while before.replace(self.placed) != Some(self.placed) {
-            for (number, clocked) in all.iter_mut().enumerate() {
-                let has_room = |program| clocked.subslice.has_room(program);
-                if let Some(group) = self.source.next_on(number, has_room, memory, window.end)? {
-                    clocked.place(group, window.end, &mut self.tape);
-                    self.placed += 1;
-                }
-            }
-        }
-        if self.watchdog.progress.ended_groups == self.placed {
+        let place =
+            |clocked: &mut Clocked<S>, group| clocked.place(group, window.end, &mut self.tape);
+        (self.placement).fill(all, self.source, memory, window.end, place)?;
+        if self.watchdog.progress.ended_groups == self.placement.placed {
             return Ok(None);
         }
         // Where the next window's start is clear, the subslices catch up side by side, within it.
@@ -204,6 +177,12 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             start = start.min(next);
         }
         Ok(Some(start.max(window.end)))
+    }
+}
+
+impl<S: Stages> Capacity for Clocked<'_, S> {
+    fn has_room(&self, program: usize) -> bool {
+        self.subslice.has_room(program)
     }
 }
 
