@@ -5,7 +5,7 @@
 //! dispatches once. The host runs nothing. It looks for the marks in what the driver programmed.
 
 #[cfg(target_os = "linux")]
-mod gl;
+mod context;
 #[cfg(target_os = "linux")]
 mod guest;
 #[cfg(target_os = "linux")]
