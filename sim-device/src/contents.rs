@@ -1,6 +1,7 @@
 //! What a recorded buffer holds during a replay.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::Arc;
 
 use eusim_units::Backing;
@@ -22,7 +23,7 @@ impl Contents {
 }
 
 impl Backing for Contents {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         match (self.pages.get(&offset), &self.beneath) {
             (Some(known), _) => {
                 let shared = page.len().min(known.len());

@@ -2,7 +2,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_core::state::Stage;
 use eusim_isa::DecodeError;
+use eusim_isa::text::TextError;
 use eusim_units::UnitError;
 
 /// Why an [`Engine`](crate::Engine) stops the device.
@@ -25,6 +27,17 @@ pub enum CommandError {
     Kernel(GpuAddress, DecodeError),
     #[error("{0}")]
     Engine(EngineError),
+}
+
+/// Why the batches in a log of Mesa's give no draws.
+#[derive(Debug, thiserror::Error)]
+pub enum LogError {
+    #[error(transparent)]
+    Text(#[from] TextError),
+    #[error("line {line}: {cause}")]
+    Command { line: usize, cause: CommandError },
+    #[error("line {line}: the log lacks the code of this draw's {stage}")]
+    NoCode { line: usize, stage: Stage },
 }
 
 #[derive(Debug, thiserror::Error)]

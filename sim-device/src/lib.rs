@@ -5,6 +5,7 @@ mod capture;
 mod commands;
 mod contents;
 mod device;
+mod engine;
 mod error;
 mod isolated;
 mod kernel_names;
@@ -12,15 +13,17 @@ mod kernels;
 #[cfg(target_os = "linux")]
 pub mod node;
 mod recorded;
+mod replayed;
 mod streamer;
 mod whole_file;
 
 pub use capture::{Captured, is_capture};
 pub use commands::{CommandReading, FieldReading, Treatment, read_command};
-pub use device::{Engine, KernelFinder};
-pub use error::{CommandError, DeviceError, EngineError, Enough};
+pub use engine::{Engine, KernelFinder};
+pub use error::{CommandError, DeviceError, EngineError, Enough, LogError};
 pub use isolated::Isolated;
 pub use kernels::LoadedKernel;
-pub use recorded::{BufferSink, Recorded, Replayed, WrittenBuffer};
+pub use recorded::Recorded;
+pub use replayed::{BufferSink, Replayed, WrittenBuffer};
 pub use streamer::logged_draws;
 pub use whole_file::write_whole;

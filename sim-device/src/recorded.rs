@@ -1,58 +1,17 @@
 //! A driver's work in a file, of either kind.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::Arc;
 
 use eusim_core::machine::Machine;
-use serde::Serialize;
 
 use crate::aub::{Aub, is_aub};
 use crate::capture::{Capture, is_capture};
 use crate::device::{Device, Halted};
-use crate::{DeviceError, Engine};
-
-/// Takes each buffer that the GPU wrote.
-pub type BufferSink<'a> = &'a mut dyn FnMut(WrittenBuffer);
-
-/// A buffer that the GPU wrote, as it was when the GPU last used it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WrittenBuffer {
-    /// The buffer's number and GPU address, such as `7-0x1000`.
-    pub name: String,
-    pub size: u64,
-    /// The known contents, by offset. All other bytes are zero.
-    pub pages: BTreeMap<u64, Arc<[u8]>>,
-}
-
-impl WrittenBuffer {
-    /// Writes the buffer as a sparse file.
-    pub fn write(&self, file: &mut File) -> io::Result<()> {
-        for (&offset, page) in &self.pages {
-            file.seek(SeekFrom::Start(offset))?;
-            file.write_all(page)?;
-        }
-        file.set_len(self.size)
-    }
-}
+use crate::{BufferSink, DeviceError, Engine, Replayed};
 
 pub enum Recorded {
     Capture(Capture),
     Aub(Aub),
-}
-
-/// What a replay did to memory, in pages.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Replayed {
-    pub batches: u64,
-    /// That a batch changed. Of a capture: in either run, but for scratch space.
-    pub written: u64,
-    /// Of those, the ones that the live run left otherwise. An AUB file has had no live run.
-    pub different: Option<u64>,
-    /// That the replay only read, and the live run never touched. They read as zeros.
-    pub missing: u64,
 }
 
 impl Recorded {

@@ -23,6 +23,13 @@ pub enum UnitError {
     NotModelled(String),
 }
 
+impl UnitError {
+    pub(crate) fn unavailable(address: GpuAddress, cause: &std::io::Error) -> Self {
+        let cause = cause.to_string();
+        Self::Unavailable { address, cause }
+    }
+}
+
 /// Fails, and names the field, unless each of these bits of a structure's dwords is zero.
 pub(crate) fn refuse_set_fields(
     structure: &str,

@@ -5,6 +5,7 @@
 mod snapshot;
 
 use std::borrow::Cow;
+use std::io;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -70,7 +71,7 @@ pub(crate) fn split(
 /// Where a buffer's contents come from.
 pub trait Backing: Send + Sync {
     /// Fills `page` with the bytes at `offset`, or says why they cannot be had.
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String>;
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()>;
 }
 
 struct Page {
@@ -132,7 +133,7 @@ impl Mapping {
             let address = self.first.start() + offset;
             backing
                 .read(offset, &mut bytes)
-                .map_err(|cause| UnitError::Unavailable { address, cause })?;
+                .map_err(|cause| UnitError::unavailable(address, &cause))?;
         }
         Ok(bytes)
     }
@@ -228,9 +229,9 @@ impl Hints {
 struct Beneath(Arc<Memory>, GpuAddress);
 
 impl Backing for Beneath {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         let read = self.0.read(self.1 + offset, page);
-        read.map_err(|error| error.to_string())
+        read.map_err(io::Error::other)
     }
 }
 
@@ -457,7 +458,7 @@ mod tests {
     struct Sevens(AtomicUsize);
 
     impl Backing for Sevens {
-        fn read(&self, _: u64, page: &mut [u8]) -> Result<(), String> {
+        fn read(&self, _: u64, page: &mut [u8]) -> io::Result<()> {
             self.0.fetch_add(1, Ordering::Relaxed);
             page.fill(7);
             Ok(())

@@ -6,7 +6,7 @@ use std::io;
 use eusim_core::bits::{bit, bits};
 use eusim_core::dispatch::GpuAddress;
 
-use super::damaged;
+use super::packet::damaged;
 use super::physical::Physical;
 
 /// From an engine's base. Gen9 has one port for two descriptors, the first one's lower dword last.

@@ -15,7 +15,7 @@ use eusim_core::machine::Machine;
 use eusim_units::{Backing, Touched};
 
 use self::context::{Context, Ports};
-use self::packet::{Packet, Packets};
+use self::packet::{Packet, Packets, damaged};
 use self::physical::{Extent, Frames, Physical};
 use self::uploads::Uploads;
 use crate::contents::{Contents, Pages};
@@ -25,10 +25,6 @@ use crate::{BufferSink, DeviceError, Replayed};
 
 /// The numbers that a version packet gives the platforms.
 const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
-
-fn damaged(cause: impl std::fmt::Display) -> io::Error {
-    io::Error::other(format!("the AUB file is damaged: {cause}"))
-}
 
 /// Whether a regular file is named as one, or starts as one does.
 pub(crate) fn is_aub(path: &Path) -> bool {
@@ -113,7 +109,7 @@ impl From<io::Error> for Stop {
 struct Mapped(Arc<Extent>, Arc<Frames>);
 
 impl Backing for Mapped {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         self.0.read(&self.1, offset, page);
         Ok(())
     }

@@ -6,8 +6,6 @@ use std::path::Path;
 
 use eusim_core::bits::{Bits, bits};
 
-use super::damaged;
-
 const TYPE: Bits = bits(31, 29);
 const OPCODE: Bits = bits(28, 23);
 const SUB_OPCODE: Bits = bits(22, 16);
@@ -144,4 +142,8 @@ fn space(flags: u32) -> io::Result<Space> {
             )));
         }
     })
+}
+
+pub(super) fn damaged(cause: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("the AUB file is damaged: {cause}"))
 }

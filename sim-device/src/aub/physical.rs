@@ -8,8 +8,7 @@ use std::sync::Arc;
 use eusim_core::bits::bit;
 use eusim_core::dispatch::GpuAddress;
 
-use super::damaged;
-use super::packet::Space;
+use super::packet::{Space, damaged};
 
 const FRAME: u64 = 4096;
 const MOST_BYTES: u64 = 16 << 30;

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use eusim_core::machine::Machine;
 use eusim_units::{PAGE, Touched};
 
+use super::batch::{Batch, Update, results};
 use super::file::Writer;
-use super::{Batch, Update, results};
 use crate::DeviceError;
 use crate::contents::Pages;
 use crate::device::{BufferId, Run, changed_runs};

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use eusim_core::machine::Machine;
 use eusim_units::{PAGE, Touched};
 
+use super::batch::{Batch, PageId, Update, results};
 use super::file::{Reader, damaged};
-use super::{Batch, PageId, Update, results};
 use crate::contents::Contents;
 use crate::device::{Binding, BufferId, Device, Halted, Run};
 use crate::{BufferSink, DeviceError, Replayed, WrittenBuffer};

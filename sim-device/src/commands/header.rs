@@ -3,7 +3,8 @@
 use eusim_core::bits::{Bits, bits};
 
 use super::layout::Opcode;
-use super::{mi_flush_dw, mi_store_data_imm, so_decl_list};
+use super::memory_interface::{mi_flush_dw, mi_store_data_imm};
+use super::output::so_decl_list;
 
 const CLIENT: Bits = bits(31, 29);
 /// Of the render client's commands. Those of pipeline 1 are a single dword.

@@ -4,6 +4,7 @@
 //! each of its cache lines is mapped as a buffer of its own, and the untouched ones become zeros.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -47,7 +48,7 @@ fn zeros(page: &Range<u64>) -> Box<[u8]> {
 }
 
 impl Backing for Piece {
-    fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
         let (page, within) = self.locate(offset);
         let mut whole = zeros(&page);
         self.contents.read(page.start, &mut whole)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
@@ -31,16 +32,16 @@ pub(super) struct Buffer {
 }
 
 impl Backing for Buffer {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         self.file
             .read_exact_at(page, self.offset + offset)
-            .map_err(|_| "the program has unmapped it".to_owned())
+            .map_err(|_| io::Error::other("the program has unmapped it"))
     }
 }
 
 impl Buffer {
     /// Only the bytes that the GPU changed: the program's other threads may be using the rest.
-    pub fn write_back(&self, page: &Touched) -> std::io::Result<()> {
+    pub fn write_back(&self, page: &Touched) -> io::Result<()> {
         let Some(after) = page
             .after
             .as_ref()

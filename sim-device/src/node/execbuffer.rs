@@ -10,7 +10,7 @@ use super::client::{Answer, Call, arguments};
 use super::exports::Exported;
 use super::i915::{ADDRESS_MASK, I915};
 use super::scheduler::{Submission, Use};
-use super::syncobjs::Syncobj;
+use super::timeline::Syncobj;
 use crate::device::{Binding, MOST_BOUND, Queue, Run};
 
 const EXEC_ENGINE: u64 = 0x3f;

@@ -18,7 +18,7 @@ use rustix::io::Errno;
 use super::buffers::Buffer;
 use super::client::{Answer, Call, arguments};
 use super::scheduler::{Fence, Scheduler};
-use super::syncobjs::Syncobj;
+use super::timeline::Syncobj;
 
 pub(super) const DMA_BUF: u8 = b'b';
 pub(super) const SYNC_FILE: u8 = b'>';

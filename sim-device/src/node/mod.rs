@@ -17,6 +17,7 @@ mod root;
 mod scheduler;
 mod server;
 mod syncobjs;
+mod timeline;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;

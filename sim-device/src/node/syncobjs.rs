@@ -1,9 +1,7 @@
 //! DRM's sync objects, binary and timeline.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::mem::offset_of;
-use std::rc::Rc;
 
 use rustix::io::Errno;
 use rustix::time::{ClockId, clock_gettime};
@@ -11,6 +9,7 @@ use rustix::time::{ClockId, clock_gettime};
 use super::client::{Answer, Call, arguments};
 use super::exports::{Exported, Exports};
 use super::scheduler::{Fence, Scheduler};
+use super::timeline::Syncobj;
 
 const CREATE: u32 = 0xbf;
 const DESTROY: u32 = 0xc0;
@@ -40,42 +39,6 @@ arguments! {
     Wait { deadline: i64, count: u32, flags: u32, first_signalled: u32, pad: u32 }
     BinaryWait { handles: u64, wait: Wait }
     TimelineWait { handles: u64, points: u64, wait: Wait }
-}
-
-/// Points in rising order, each with a fence that includes those before it. A binary sync object
-/// has point 0 or nothing.
-#[derive(Clone, Default)]
-pub(super) struct Syncobj(Rc<RefCell<Vec<(u64, Fence)>>>);
-
-impl Syncobj {
-    /// Gives nothing until the point is submitted. Point 0 stands for the last one.
-    pub fn fence(&self, point: u64) -> Option<Fence> {
-        let points = self.0.borrow();
-        let found = match point {
-            0 => points.last(),
-            _ => points.iter().find(|&&(own, _)| own >= point),
-        };
-        found.map(|(_, fence)| fence.clone())
-    }
-
-    /// Point 0 replaces the whole timeline.
-    pub fn set(&self, point: u64, fence: Fence, scheduler: &Scheduler) {
-        let mut points = self.0.borrow_mut();
-        if point == 0 {
-            points.clear();
-        }
-        let passed = points.partition_point(|(_, fence)| scheduler.is_signalled(fence));
-        points.drain(..passed.saturating_sub(1));
-        let (last, earlier) = points.last().cloned().unwrap_or((0, Fence::SIGNALLED));
-        points.push((point.max(last), scheduler.merge([earlier, fence])));
-    }
-
-    /// The last point whose fence `counts`.
-    fn value(&self, counts: impl Fn(&Fence) -> bool) -> u64 {
-        let points = self.0.borrow();
-        let last = points.iter().rfind(|(_, fence)| counts(fence));
-        last.map_or(0, |&(point, _)| point)
-    }
 }
 
 #[derive(Default)]
@@ -136,7 +99,7 @@ impl Syncobjs {
             }
             RESET => call.with(|array: &mut Array| {
                 for (syncobj, _) in self.listed(call, [array.handles, 0], array.count)? {
-                    syncobj.0.borrow_mut().clear();
+                    syncobj.reset();
                 }
                 Ok(())
             }),

@@ -1,14 +1,16 @@
 //! Turns the two compute walkers, with the state before them, into a dispatch.
 
 use eusim_core::bindless::Bindless;
-use eusim_core::dispatch::{ComputeDispatch, Scratch, WalkOrder};
+use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::{ComputePayload, PushSource, SimdWidth};
 use eusim_units::Memory;
 
 use super::registers::Register;
-use super::{Streamer, Surroundings, threads};
+use super::state::Streamer;
+use super::surroundings::Surroundings;
+use super::threads;
 use crate::CommandError;
 use crate::commands::{
     Opcode, Packet, btd, cfe_state, compute_walker, compute_walker_body, execute_indirect_dispatch,
@@ -34,17 +36,6 @@ const LINEAR: u32 = 0;
 const TILE_Y_32BPE: u32 = 1;
 /// The post-sync Operation that writes the walker's timestamps.
 const WRITE_TIMESTAMPS: u32 = 3;
-
-#[derive(Default)]
-pub(super) struct State {
-    scratch: Scratch,
-    /// Of `3DSTATE_BTD`.
-    bindless_scratch: Scratch,
-    timeout_code: u32,
-    /// From the dynamic state base.
-    curbe: u32,
-    descriptors: u32,
-}
 
 impl Streamer {
     /// Runs one of [`OPCODES`].

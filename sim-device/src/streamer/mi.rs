@@ -1,12 +1,24 @@
 //! Memory interface commands: batches, registers, memory, predicates and semaphores.
 
+use eusim_core::dispatch::GpuAddress;
+
 use super::registers::Register;
-use super::{Flow, Streamer, Surroundings};
+use super::state::Streamer;
+use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::*;
 
 /// Turns an atomic's opcode into that of the same operation on a qword.
 const QWORD_ATOMIC: u32 = 0x20;
+
+/// Where to go after a command.
+pub(super) enum Flow {
+    Next,
+    Jump(GpuAddress),
+    Call(GpuAddress),
+    Return,
+    Wait,
+}
 
 /// Whether `value` stands to `inline` as a Compare Operation asks.
 fn compare(

@@ -2,105 +2,34 @@
 //! have nothing to wait for.
 
 mod blitter;
+mod clears;
 mod compute;
 mod draw;
+mod graphics_state;
 mod journal;
 mod math;
 mod mi;
 mod registers;
 mod render;
+mod state;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod threads;
 
-use std::ops::Range;
-
-use eusim_core::dispatch::{Bindings, GpuAddress, Scratch};
-use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
-use eusim_isa::Descriptor;
+use eusim_core::dispatch::GpuAddress;
 use eusim_units::timing::Cycle;
-use eusim_units::{Memory, ScratchSpace};
 
-pub(crate) use self::draw::Clears;
+pub(crate) use self::clears::Clears;
 pub use self::draw::logged_draws;
+use self::mi::Flow;
+pub(crate) use self::state::Streamer;
+pub(crate) use self::surroundings::{Surroundings, TIMESTAMP_HZ, timestamp};
 use crate::commands::{self, Client, Header, mi_set_predicate};
-use crate::kernels::Kernels;
-use crate::{CommandError, DeviceError, Engine, LoadedKernel};
+use crate::{CommandError, DeviceError};
 
-/// Timestamps count nanoseconds of simulated time.
-pub(crate) const TIMESTAMP_HZ: u32 = 1_000_000_000;
 const MOST_COMMANDS: u64 = 100_000_000;
 const MOST_NESTING: usize = 2;
-
-pub(crate) fn timestamp(clock: Cycle, machine: &Machine) -> u64 {
-    clock.wrapping_mul(u64::from(TIMESTAMP_HZ / 1_000_000)) / u64::from(machine.clock_mhz)
-}
-
-/// What all streamers share.
-pub(crate) struct Surroundings<'a> {
-    pub machine: &'a Machine,
-    pub memory: &'a mut Memory,
-    pub engine: &'a mut dyn Engine,
-    pub kernels: &'a mut Kernels,
-    pub clears: &'a mut Clears,
-    pub clock: &'a mut Cycle,
-    pub scratch: &'a mut Vec<Range<GpuAddress>>,
-}
-
-impl Surroundings<'_> {
-    fn note_scratch(&mut self, scratch: Scratch, bindings: &Bindings) {
-        let slots = u64::from(self.machine.scratch_slots());
-        let spaces = ScratchSpace::of(scratch, bindings, self.memory);
-        for ScratchSpace { start, per_thread } in spaces.into_iter().flatten() {
-            let range = start..start.saturating_add(slots * u64::from(per_thread.0));
-            if !self.scratch.contains(&range) {
-                self.scratch.push(range);
-            }
-        }
-    }
-
-    /// Gives fast-cleared memory its colour before a kernel can reach it through a bindless surface.
-    fn find_bindless_clears(&mut self, loaded: &LoadedKernel, bindings: &Bindings) {
-        let instructions = loaded.kernel.program().instructions.iter();
-        let mut sends = instructions.filter_map(|(_, instruction)| instruction.send);
-        if self.clears.untyped.needs_search()
-            && sends.any(|send| matches!(send.extended, Descriptor::Address(_)))
-        {
-            let (generation, heap) = (self.generation(), bindings.bases.bindless_surface_state);
-            self.clears.untyped.search(generation, heap, self.memory);
-        }
-    }
-
-    fn generation(&self) -> Generation {
-        self.machine.isa.generation
-    }
-
-    fn timestamp(&self) -> u64 {
-        timestamp(*self.clock, self.machine)
-    }
-
-    /// The write that follows a flush.
-    fn post_sync(
-        &mut self,
-        operation: u32,
-        address: GpuAddress,
-        immediate: u64,
-    ) -> Result<(), CommandError> {
-        let value = match operation {
-            0 => return Ok(()),
-            1 => immediate,
-            2 => {
-                return Err(CommandError::Invalid(
-                    "only PIPE_CONTROL can write the depth count".into(),
-                ));
-            }
-            _ => self.timestamp(),
-        };
-        self.clears.note_store(address);
-        Ok(self.memory.write(address, &value.to_le_bytes())?)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
@@ -109,32 +38,6 @@ pub(crate) enum Progress {
     Waiting,
     /// It waits where it did before, and nothing has changed.
     StillWaiting,
-}
-
-/// Where to go after a command.
-enum Flow {
-    Next,
-    Jump(GpuAddress),
-    Call(GpuAddress),
-    Return,
-    Wait,
-}
-
-#[derive(Default)]
-pub(crate) struct Streamer {
-    next: GpuAddress,
-    returns: Vec<GpuAddress>,
-    /// The semaphore in memory that was tested last.
-    polled: Option<GpuAddress>,
-    /// `MI_SET_PREDICATE` has turned commands off.
-    skipping: bool,
-    registers: registers::Registers,
-    alu: math::Alu,
-    heaps: render::Heaps,
-    register_mode: threads::RegisterMode,
-    compute: compute::State,
-    graphics: draw::State,
-    journal: Option<journal::Journal>,
 }
 
 impl Streamer {

@@ -5,8 +5,10 @@ use eusim_core::dispatch::{BaseAddresses, Bindings, GpuAddress};
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 
+use super::compute;
 use super::registers::Register;
-use super::{Streamer, Surroundings, compute};
+use super::state::{Heaps, Streamer};
+use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, binding_table_pool_alloc, pipe_control, state_base_address, state_compute_mode,
@@ -14,14 +16,6 @@ use crate::commands::{
 
 /// The Post Sync Operation that writes `PS_DEPTH_COUNT`.
 const WRITE_DEPTH_COUNT: u32 = 2;
-
-#[derive(Default)]
-pub(super) struct Heaps {
-    bases: BaseAddresses,
-    pub indirect_object: GpuAddress,
-    /// Without one, binding tables are in the surface state heap.
-    binding_table_pool: Option<GpuAddress>,
-}
 
 impl Heaps {
     fn set_bases(&mut self, command: Packet) {

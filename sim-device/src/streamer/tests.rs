@@ -1,15 +1,20 @@
 //! Commands whose effect can be seen without a kernel. Their dwords follow Intel's headers.
 
+use std::io;
 use std::sync::Arc;
 
 use eusim_core::counters::Statistics;
 use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
 use eusim_core::draw::Draw;
+use eusim_core::machine::Machine;
+use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
+use eusim_units::Memory;
 
 use super::*;
-use crate::EngineError;
 use crate::commands::{Packet, interface_descriptor_data, state_compute_mode};
+use crate::kernels::Kernels;
+use crate::{Engine, EngineError, LoadedKernel};
 
 const BATCH: GpuAddress = 0x1_0000;
 const DATA: u32 = 0x2_0000;
@@ -204,7 +209,7 @@ fn the_tiled_walk_has_columns_of_four_rows() {
 struct Ring(std::sync::atomic::AtomicU32);
 
 impl eusim_units::Backing for Ring {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         let is_fed = self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed) >= 3;
         let (wait, end) = ([0x0e00_9003, 1, DATA, 0, 0], 0x0500_0000);
         let dwords = match offset {

@@ -184,9 +184,8 @@ impl Buffer {
 }
 
 impl Backing for Buffer {
-    fn read(&self, offset: u64, page: &mut [u8]) -> Result<(), String> {
+    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         self.read_at(offset, page)
-            .map_err(|error| error.to_string())
     }
 }
 

@@ -201,7 +201,7 @@ fn logged(
     machine: &Machine,
 ) -> Result<Vec<Chosen>, String> {
     let mut all = Vec::new();
-    for (draw, programs) in logged_draws(text, machine)? {
+    for (draw, programs) in logged_draws(text, machine).map_err(|error| error.to_string())? {
         for (state, program) in draw.shaders.iter().zip(programs) {
             // The compiler's own listing has the name, and still shows the relocations.
             let own = listed

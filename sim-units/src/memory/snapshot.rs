@@ -37,7 +37,7 @@ impl Snapshot {
                     match (page, &mapping.backing) {
                         (Some(page), _) => copy.copy_from_slice(&page.bytes),
                         (None, Some(backing)) => (backing.read(offset, &mut copy))
-                            .map_err(|cause| UnitError::Unavailable { address, cause })?,
+                            .map_err(|cause| UnitError::unavailable(address, &cause))?,
                         (None, None) => {}
                     }
                 }

@@ -2,11 +2,11 @@
 
 use eusim_units::{Dimension, Format, Image, ImageLayout, Plane, Tiling};
 
-use super::{Traffic, corner, extent};
+use super::rectangle::{Traffic, corner, extent};
 use crate::CommandError;
 use crate::commands::{Field, Packet, xy_block_copy_blt as copy, xy_fast_color_blt as fill};
-use crate::streamer::Surroundings;
-use crate::streamer::draw::ClearColour;
+use crate::streamer::clears::ClearColour;
+use crate::streamer::surroundings::Surroundings;
 
 /// The bytes of a pixel, by the code in Color Depth.
 const PIXEL_BYTES: [u32; 6] = [1, 2, 4, 8, 12, 16];

@@ -3,7 +3,7 @@
 use eusim_core::dispatch::GpuAddress;
 use eusim_units::Memory;
 
-use super::{Traffic, corner, extent};
+use super::rectangle::{Traffic, corner, extent};
 use crate::CommandError;
 use crate::commands::{Packet, mem_copy, mem_set, xy_color_blt, xy_src_copy_blt};
 

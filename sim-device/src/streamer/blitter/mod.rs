@@ -2,8 +2,9 @@
 
 mod images;
 mod linear;
+mod rectangle;
 
-use super::Surroundings;
+use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::*;
 
@@ -19,17 +20,4 @@ pub(super) fn execute(command: Packet, around: &mut Surroundings) -> Result<(), 
     };
     *around.clock += traffic / u64::from(around.machine.dram.bytes_per_cycle);
     Ok(())
-}
-
-/// The bytes that a blit reads and writes.
-type Traffic = u64;
-
-/// A corner's coordinates are signed, and a rectangle is cut off at zero.
-fn corner(command: Packet, fields: [Field; 2]) -> [u32; 2] {
-    fields.map(|field| (command.get(field) as i16).max(0) as u32)
-}
-
-/// The width and the height between two corners.
-fn extent(near: [u32; 2], far: [u32; 2]) -> [u32; 2] {
-    [0, 1].map(|axis| far[axis].saturating_sub(near[axis]))
 }

@@ -4,7 +4,7 @@ use eusim_core::draw::{
     AlphaTest, Blend, BlendFunction, Comparison, Equation, Factor, TargetBlend, Term,
 };
 
-use super::Reader;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, blend_state, blend_state_entry, blend_state_pointers, cc_state_pointers,

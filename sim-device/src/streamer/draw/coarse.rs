@@ -2,8 +2,8 @@
 
 use eusim_core::draw::{CoarseShading, Combiner, DepthSurface, ShadingRate};
 
-use super::Reader;
 use super::depth::{NULL_SURFACE, surface};
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, coarse_pixel, cps, cps_pointers, cps_state, cpsize_control_buffer,

@@ -6,17 +6,17 @@ use eusim_core::draw::{
 };
 use eusim_units::DepthStencilBuffers;
 
-use super::Reader;
-use super::clears::ClearedDepth;
 use super::raster::rectangle;
-use super::state::DepthStencilPart;
-use super::zeroed_hiz::HizSlice;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, clear_params, depth_bounds, depth_buffer, hier_depth_buffer, stencil_buffer,
     wm_depth_stencil, wm_hz_op,
 };
-use crate::streamer::{Streamer, Surroundings};
+use crate::streamer::clears::{ClearedDepth, HizSlice};
+use crate::streamer::graphics_state::DepthStencilPart;
+use crate::streamer::state::Streamer;
+use crate::streamer::surroundings::Surroundings;
 
 /// A code of Surface Type.
 pub(super) const NULL_SURFACE: u32 = 7;

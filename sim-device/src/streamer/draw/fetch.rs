@@ -6,10 +6,35 @@ use eusim_core::draw::{
 };
 use eusim_core::platform::Generation;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::*;
 use crate::streamer::registers::{Register, Registers};
+
+/// The Argument Format of an `EXECUTE_INDIRECT_DRAW`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Arguments {
+    Draw,
+    DrawIndexed,
+    Mesh3d,
+}
+
+impl Arguments {
+    pub(super) fn of(command: Packet) -> Result<Self, CommandError> {
+        use execute_indirect_draw::ARGUMENT_FORMAT;
+        let all = [Self::Draw, Self::DrawIndexed, Self::Mesh3d];
+        let format = all.get(command.get(ARGUMENT_FORMAT) as usize).copied();
+        format.ok_or_else(|| command.not_modelled(ARGUMENT_FORMAT))
+    }
+
+    pub(super) fn dwords(self) -> usize {
+        match self {
+            Self::Draw => 4,
+            Self::DrawIndexed => 5,
+            Self::Mesh3d => 3,
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Parameters {

@@ -4,7 +4,7 @@ use eusim_core::draw::{Draw, Location, Pixel, Shader, TargetOperation, TestOrder
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{FragmentPayload, PayloadState, SimdWidth, Stage};
 
-use super::{Reader, is_mesh};
+use super::reader::{Reader, is_mesh};
 use crate::CommandError;
 use crate::commands::{Field, ps, ps_blend, ps_extra, sbe, sbe_mesh, wm};
 

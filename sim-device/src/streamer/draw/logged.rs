@@ -7,12 +7,12 @@ use eusim_isa::Program;
 use eusim_isa::text::read_batches;
 use eusim_units::Memory;
 
-use super::fetch::Parameters;
+use super::fetch::{Arguments, Parameters};
 use super::mesh::Launch;
-use super::{Arguments, Reader};
-use crate::CommandError;
+use super::reader::Reader;
+use crate::LogError;
 use crate::commands::*;
-use crate::streamer::Streamer;
+use crate::streamer::state::Streamer;
 
 /// The stage whose kernels a command points to.
 fn stage_of(command: Packet) -> Option<Stage> {
@@ -30,15 +30,16 @@ fn stage_of(command: Packet) -> Option<Stage> {
 
 /// The application's draws, each with the code of its shaders. Only what is in the commands
 /// themselves is right: a log does not have all of the memory that they point to.
-pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Program>)>, String> {
+pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Program>)>, LogError> {
     let mut zeros = Memory::default();
     zeros.reserve(0, 1 << 33, None);
     let (mut streamer, mut draws) = (Streamer::default(), Vec::new());
     // Both drivers turn this on in a context's first batch, which a part of a log may lack.
     streamer.register_mode.is_variable = true;
     let mut kernels: [Vec<Program>; Stage::ALL.len()] = Default::default();
-    for command in read_batches(text, machine.isa).map_err(|error| error.to_string())? {
-        let at = |error: CommandError| format!("line {}: {error}", command.line);
+    for command in read_batches(text, machine.isa)? {
+        let line = command.line;
+        let at = |cause| LogError::Command { line, cause };
         // Only the shaders' state is wanted, so a command that eusim cannot run does no harm.
         let Ok(Some(packet)) = identify(machine.isa.generation, &command.dwords) else {
             continue;
@@ -84,12 +85,9 @@ pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Prog
         reader.fragment_stage(&mut draw).map_err(at)?;
         let mut listed = kernels.each_ref().map(|programs| programs.iter().cloned());
         let mut next = |stage: Stage| {
-            listed[stage as usize].next().ok_or_else(|| {
-                format!(
-                    "line {}: the log lacks the code of this draw's {stage}",
-                    command.line
-                )
-            })
+            listed[stage as usize]
+                .next()
+                .ok_or(LogError::NoCode { line, stage })
         };
         let programs = draw
             .shaders

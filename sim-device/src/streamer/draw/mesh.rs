@@ -5,7 +5,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, TaskMeshPayload};
 
-use super::Reader;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::*;
 use crate::streamer::registers::{Register, Registers};

@@ -1,97 +1,36 @@
 //! The 3D pipeline's commands: those that draw, and the reading of the state that a draw starts with.
 
 mod blend;
-mod clears;
 mod coarse;
 mod depth;
 mod fetch;
 mod fragment;
 mod logged;
 mod mesh;
-
 mod raster;
+mod reader;
 mod shaders;
-mod state;
 mod statistics;
 mod stream_output;
-mod untyped_clears;
-mod zeroed_hiz;
 
 use eusim_core::draw::{ClipMode, Comparison, Draw, TargetOperation, Topology};
-use eusim_core::platform::{Compression, Generation};
+use eusim_core::platform::Compression;
 use eusim_core::state::Stage;
-use eusim_units::{Memory, RenderTarget};
+use eusim_units::RenderTarget;
 
-pub(crate) use self::clears::Clears;
-use self::fetch::Parameters;
+use self::fetch::{Arguments, Parameters};
 pub use self::logged::logged_draws;
 use self::mesh::Launch;
-pub(super) use self::state::State;
-pub(super) use self::untyped_clears::ClearColour;
-use super::{Streamer, Surroundings};
+use self::reader::{Reader, is_mesh};
+use super::state::Streamer;
+use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::{
-    Layout, Packet, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer,
-    state_byte_stride, wm_hz_op,
+    Packet, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
+    wm_hz_op,
 };
 
-/// The Argument Format of an `EXECUTE_INDIRECT_DRAW`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Arguments {
-    Draw,
-    DrawIndexed,
-    Mesh3d,
-}
-
-impl Arguments {
-    fn of(command: Packet) -> Result<Self, CommandError> {
-        use execute_indirect_draw::ARGUMENT_FORMAT;
-        let all = [Self::Draw, Self::DrawIndexed, Self::Mesh3d];
-        let format = all.get(command.get(ARGUMENT_FORMAT) as usize).copied();
-        format.ok_or_else(|| command.not_modelled(ARGUMENT_FORMAT))
-    }
-
-    fn dwords(self) -> usize {
-        match self {
-            Self::Draw => 4,
-            Self::DrawIndexed => 5,
-            Self::Mesh3d => 3,
-        }
-    }
-}
-
-/// Reads the state that a draw starts with.
-struct Reader<'a> {
-    streamer: &'a Streamer,
-    generation: Generation,
-    memory: &'a Memory,
-}
-
 impl Reader<'_> {
-    /// The latest command with this layout.
-    fn get(&self, layout: &'static Layout) -> Packet<'_> {
-        self.numbered(layout, 0)
-    }
-
-    /// Like [`Self::get`], where there is a command for each stage, buffer or element.
-    fn numbered(&self, layout: &'static Layout, number: usize) -> Packet<'_> {
-        (self.streamer.graphics).get(layout, number, self.generation)
-    }
-
-    /// The dwords at an offset from the dynamic state base.
-    fn dynamic_state<const N: usize>(&self, offset: u32) -> Result<[u32; N], CommandError> {
-        Ok(self.memory.get(self.streamer.dynamic_state(offset))?)
-    }
-
-    /// Reads a structure whose dwords came from memory.
-    fn structure<'d>(
-        &self,
-        layout: &'static Layout,
-        dwords: &'d [u32],
-    ) -> Result<Packet<'d>, CommandError> {
-        Packet::new(layout, self.generation, dwords).check()
-    }
-
     fn draw(&self, parameters: &Parameters) -> Result<Draw, CommandError> {
         let mut draw = Draw {
             fetch: self.vertex_fetch(parameters)?,
@@ -116,10 +55,6 @@ impl Reader<'_> {
         }
         Ok(draw)
     }
-}
-
-fn is_mesh(draw: &Draw) -> bool {
-    (draw.shaders.first()).is_some_and(|shader| shader.payload.stage().is_task_or_mesh())
 }
 
 impl Streamer {
@@ -192,14 +127,6 @@ impl Streamer {
             }
         }
         Ok(())
-    }
-
-    fn reader<'a>(&'a self, around: &'a Surroundings) -> Reader<'a> {
-        Reader {
-            streamer: self,
-            generation: around.generation(),
-            memory: around.memory,
-        }
     }
 
     fn draw(

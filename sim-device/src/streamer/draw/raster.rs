@@ -5,7 +5,7 @@ use eusim_core::draw::{
     Rectangle, Replica, Viewport,
 };
 
-use super::Reader;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, cc_viewport, clip, clip_mesh, drawing_rectangle, ds, gs, line_stipple,

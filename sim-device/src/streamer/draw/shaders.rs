@@ -10,8 +10,8 @@ use eusim_core::state::{
     TessEvalPayload, VertexPayload,
 };
 
-use super::Reader;
 use super::fetch::topology;
+use super::reader::Reader;
 use super::stream_output::reorder;
 use crate::CommandError;
 use crate::commands::*;

@@ -4,7 +4,8 @@ use eusim_core::counters::Statistics;
 
 use crate::commands::*;
 use crate::streamer::registers::Register;
-use crate::streamer::{Streamer, Surroundings};
+use crate::streamer::state::Streamer;
+use crate::streamer::surroundings::Surroundings;
 
 impl Streamer {
     /// Each unit counts only while its own state says so.

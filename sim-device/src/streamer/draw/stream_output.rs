@@ -2,11 +2,12 @@
 
 use eusim_core::draw::{Buffer, Declaration, Reorder, StreamBuffer, StreamOutput};
 
-use super::Reader;
+use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{Packet, so_buffer, so_decl, so_decl_list, streamout};
 use crate::streamer::registers::Register;
-use crate::streamer::{Streamer, Surroundings};
+use crate::streamer::state::Streamer;
+use crate::streamer::surroundings::Surroundings;
 
 pub(super) fn reorder(is_trailing: bool) -> Reorder {
     if is_trailing {

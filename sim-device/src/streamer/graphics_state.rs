@@ -23,7 +23,7 @@ pub(super) enum DepthStencilPart {
 /// The vertex, hull, domain, geometry and pixel shader have commands of their own, in that order.
 const STAGES: usize = 5;
 
-pub(crate) struct State {
+pub(super) struct GraphicsState {
     /// The latest command of each layout, by its name. The number is the command's variant, or says
     /// which of several things it sets.
     latest: HashMap<(&'static str, usize), Vec<u32>>,
@@ -38,7 +38,7 @@ const NO_CONSTANTS: [ConstantBuffer; 4] = [ConstantBuffer {
     length: Units32(0),
 }; 4];
 
-impl Default for State {
+impl Default for GraphicsState {
     fn default() -> Self {
         let none = allocation(0, 0, 0);
         Self {
@@ -66,7 +66,7 @@ fn allocation(start: u32, size: u32, entries: u32) -> UrbAllocation {
     }
 }
 
-impl State {
+impl GraphicsState {
     /// Takes a command that only sets state.
     pub(super) fn set(&mut self, command: Packet) {
         let get = |field| command.get(field);

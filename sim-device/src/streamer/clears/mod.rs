@@ -2,6 +2,9 @@
 //! value up at each use. Drivers rely on that: they clear a marked slice again by changing the
 //! value alone. So the slices that are still wholly marked are remembered, and refilled.
 
+mod untyped;
+mod zeroed_hiz;
+
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -10,8 +13,10 @@ use eusim_core::draw::{DepthStencil, Rectangle};
 use eusim_core::platform::{Compression, Generation};
 use eusim_units::{Channels, DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
-use super::untyped_clears::UntypedClears;
-use super::zeroed_hiz::{HizSlice, ZeroedHiz};
+pub(super) use self::untyped::ClearColour;
+use self::untyped::UntypedClears;
+pub(super) use self::zeroed_hiz::HizSlice;
+use self::zeroed_hiz::ZeroedHiz;
 
 /// Programs free surfaces without a word, so some must be forgotten in the end.
 const MOST_SLICES: usize = 1 << 14;

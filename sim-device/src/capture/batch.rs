@@ -1,0 +1,35 @@
+//! The record that a capture holds for each batch.
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::{BufferId, Run};
+
+/// A capture's first record is its machine, as TOML. Each further one is this.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Batch {
+    /// Buffers that no batch from here on uses.
+    pub freed: Vec<BufferId>,
+    pub run: Run,
+    pub updates: Vec<Update>,
+    /// Each page that the GPU changed, with its checksum afterwards.
+    pub results: Vec<(PageId, u32)>,
+}
+
+/// A buffer's place in the run's bindings, and a page's offset in that buffer.
+pub(super) type PageId = (u32, u64);
+
+/// A page that is touched for the first time, when it starts as zeros, or that the program changed.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Update {
+    pub page: PageId,
+    /// Offsets in the page, and the bytes there.
+    pub runs: Vec<(u16, Vec<u8>)>,
+}
+
+pub(super) fn results(pages: &[eusim_units::Touched]) -> Vec<(PageId, u32)> {
+    let changed = pages.iter().filter_map(|page| {
+        let after = page.changed()?;
+        Some(((page.buffer as u32, page.offset), crc32fast::hash(after)))
+    });
+    changed.collect()
+}

@@ -1,0 +1,48 @@
+//! What the command streamer asks of the simulator behind it.
+
+use std::sync::Arc;
+
+use eusim_core::bindless::Bindless;
+use eusim_core::counters::Statistics;
+use eusim_core::dispatch::ComputeDispatch;
+use eusim_core::draw::Draw;
+use eusim_core::size::Bytes;
+use eusim_units::Memory;
+use eusim_units::timing::Cycle;
+
+use crate::{CommandError, EngineError, LoadedKernel};
+
+pub type KernelFinder<'a> =
+    &'a mut dyn FnMut(&Memory, Bytes) -> Result<Arc<LoadedKernel>, CommandError>;
+
+/// What runs the dispatches and draws that commands ask for.
+pub trait Engine: Send {
+    /// Gives the cycles that it took.
+    fn dispatch(
+        &mut self,
+        memory: &mut Memory,
+        kernel: &Arc<LoadedKernel>,
+        state: ComputeDispatch,
+    ) -> Result<Cycle, EngineError>;
+
+    /// A dispatch whose lanes get stacks, and spawn bindless shaders. `load` finds the code that
+    /// starts at an offset from the instruction base. Gives the cycles that all of it took.
+    fn spawn(
+        &mut self,
+        _: &mut Memory,
+        _root: (&Arc<LoadedKernel>, ComputeDispatch),
+        _: Bindless,
+        _load: KernelFinder,
+    ) -> Result<Cycle, EngineError> {
+        Err(CommandError::not_modelled("a bindless shader").into())
+    }
+
+    /// `kernels` has the code of each of the draw's shaders. Gives the cycles that it took, and
+    /// what it counted.
+    fn draw(
+        &mut self,
+        memory: &mut Memory,
+        kernels: &[Arc<LoadedKernel>],
+        draw: Draw,
+    ) -> Result<(Cycle, Statistics), EngineError>;
+}
