@@ -20,7 +20,7 @@ use eusim_units::timing::Cycle;
 struct Effect {
     names: Vec<Option<String>>,
     instructions: u64,
-    /// The address and the checksum of each page that the dispatch wrote to.
+    /// The address of each page that the dispatch wrote to, and a checksum of the bits that changed.
     pages: Vec<(GpuAddress, u32)>,
 }
 
@@ -60,8 +60,10 @@ impl Witness {
         *memory = Arc::into_inner(before).unwrap();
         let instructions = result?;
         let pages = written.into_iter().map(|(address, page)| {
+            // A CRC is linear, so whatever both pages hold cancels out.
+            let old = crc32fast::hash(&memory.peek_page(address).unwrap());
             memory.write(address, &page).unwrap();
-            (address, crc32fast::hash(&page))
+            (address, old ^ crc32fast::hash(&page))
         });
         self.effects.push(Effect {
             names: kernels.iter().map(|kernel| kernel.name.clone()).collect(),

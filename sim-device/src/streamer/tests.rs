@@ -252,3 +252,75 @@ fn a_semaphore_never_releases_an_older_copy_of_its_ring() {
         ]
     );
 }
+
+/// Keeps the draws that it is given, and stops the batch at the `.1`th.
+struct Draws(Vec<Draw>, usize);
+
+impl Engine for Draws {
+    fn dispatch(
+        &mut self,
+        _: &mut Memory,
+        _: &Arc<LoadedKernel>,
+        _: ComputeDispatch,
+    ) -> Result<Cycle, EngineError> {
+        Err("a dispatch".into())
+    }
+
+    fn draw(
+        &mut self,
+        _: &mut Memory,
+        _: &[Arc<LoadedKernel>],
+        draw: Draw,
+    ) -> Result<(Cycle, Statistics), EngineError> {
+        self.0.push(draw);
+        match self.0.len() == self.1 {
+            true => Err(crate::Enough.into()),
+            false => Ok(Default::default()),
+        }
+    }
+}
+
+/// The first `most` draws of a batch on Xe2, and the batch that restores the last of them.
+fn draws_of(batch: &[u32], most: usize) -> (Vec<Draw>, Vec<u32>) {
+    let (mut memory, mut engine) = (Memory::default(), Draws(Vec::new(), most));
+    memory.map(BATCH, bytemuck::cast_slice(batch).to_vec());
+    memory.map(DATA.into(), (0..=255).collect());
+    let mut around = Surroundings {
+        machine: &Machine::builtin("lnl").unwrap(),
+        memory: &mut memory,
+        engine: &mut engine,
+        kernels: &mut Kernels::default(),
+        clears: &mut Clears::default(),
+        clock: &mut 0,
+        scratch: &mut Vec::new(),
+    };
+    let mut streamer = Streamer::new(true);
+    if let Err(error) = streamer.run(Some(BATCH), &mut around) {
+        assert!(error.is_enough(), "{error}");
+    }
+    (engine.0, streamer.restoring_batch().unwrap())
+}
+
+#[test]
+fn the_journal_restores_one_of_many_draws_and_does_not_grow() {
+    let points_with_draw_id_and_no_rendering = [
+        &[0x784b_0000, 1][..],
+        &[0x7856_0001, 0, 1 << 15],
+        &[0x781e_0003, 1 << 30, 0, 0, 0],
+    ];
+    let mut batch = points_with_draw_id_and_no_rendering.concat();
+    // One element reads vertex buffer 1, whose address only the first command sets.
+    batch.extend([0x7809_0001, 1 << 26 | 1 << 25, 0]);
+    batch.extend([0x7808_0003, 1 << 26 | 1 << 14, 0x5000, 0, 64]);
+    for pitch in 0..50 {
+        batch.extend([0x7808_0003, 1 << 26 | pitch, 0, 0, 64]);
+        batch.extend([0x7c00_0004, 3, 0, 0, DATA, 0]);
+    }
+    let lengths = [2, 3, 149].map(|count| {
+        let (draws, restoring) = draws_of(&batch, count);
+        assert_eq!(draws[count - 1].fetch.elements[0].buffer.address, 0x5000);
+        assert_eq!(draws_of(&restoring, usize::MAX).0, draws[count - 1..]);
+        restoring.len()
+    });
+    assert_eq!(lengths, [lengths[0]; 3]);
+}
