@@ -13,9 +13,9 @@ use eusim_core::state::SimdWidth;
 use eusim_units::{Memory, ScratchSpace};
 
 use crate::contents::{Contents, Table};
-use crate::shape::Shaped;
+use crate::link::Link;
+use crate::shaped::Shaped;
 use crate::state;
-use crate::urb::Link;
 
 pub struct Contract {
     pub(crate) layout: Layout,

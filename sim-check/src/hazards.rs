@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::{InstIndex, Instruction, Program};
 
-use crate::lock;
+use crate::lock::lock;
 use crate::plan::Plan;
 use crate::scoreboard::{Hazard, Scoreboard};
 

@@ -5,7 +5,11 @@
 
 mod contents;
 mod contract;
+mod explain;
 mod hazards;
+mod lanes;
+mod link;
+mod lock;
 mod message;
 mod plan;
 mod report;
@@ -15,17 +19,21 @@ mod scratch;
 mod scratch_shadow;
 mod shadow;
 mod shape;
+mod shaped;
 mod slm;
+mod slm_shadow;
 mod state;
 mod step;
 mod strips;
 mod systolic;
+mod thread;
 pub mod trace;
 mod trail;
 mod urb;
 mod waste;
+mod width;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use eusim_core::finding::{Finding, Witness};
 use eusim_core::layout::Layout;
@@ -36,13 +44,13 @@ use eusim_isa::{InstIndex, Program};
 pub use self::contents::{Contents, Table};
 pub use self::contract::Contract;
 use self::hazards::{Graph, Walk};
+use self::lock::lock;
 use self::plan::{LatestPlan, Plan};
 use self::report::Report;
-use self::scratch_shadow::ScratchShadow;
 use self::shadow::Shadow;
-use self::shape::Shaped;
-use self::slm::{Groups, Slm};
+use self::slm_shadow::Groups;
 use self::step::Step;
+use self::thread::Thread;
 pub use self::waste::waste;
 
 /// Gathers the findings of one program, over any number of dispatches.
@@ -56,10 +64,6 @@ struct Shared {
     latest_plans: Vec<LatestPlan>,
     hazards: Option<Graph>,
     report: Mutex<Report>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Checker {
@@ -81,7 +85,8 @@ impl Checker {
 
     /// Checks the state of a dispatch, and gives the observer of its threads.
     pub fn watch(&self, contract: Contract) -> Watch {
-        for finding in state::check(&self.0.program, &contract) {
+        let width = width::mismatch(&self.0.program, &contract);
+        for finding in contract.broken.iter().cloned().chain(width) {
             lock(&self.0.report).add_once(finding);
         }
         Watch {
@@ -165,38 +170,6 @@ fn helpers(layout: &Layout, grfs: &[u8]) -> u32 {
         let at = 60 + half * layout.generation.grf_size().get();
         mask | u32::from(u16::from_le_bytes([grfs[at], grfs[at + 1]])) << (16 * half)
     })
-}
-
-/// What is known of one thread.
-struct Thread {
-    witness: Witness,
-    /// The start of its registers as they were dispatched: r0, and any URB handles.
-    payload: Box<[u8]>,
-    /// The pushed bytes that have been neither read nor overwritten.
-    unread: Vec<std::ops::Range<usize>>,
-    shaped: Shaped,
-    /// The channels of a fragment thread that have no pixel to write.
-    helpers: u32,
-    shadow: Shadow,
-    /// For the first slot and the second.
-    scratch: [ScratchShadow; 2],
-    /// Absent in a draw, whose groups have no ID that tells them apart.
-    slm: Option<Slm>,
-    report: Report,
-}
-
-impl Thread {
-    /// Whether the instruction reaches SLM that may hold undefined bytes.
-    #[inline]
-    fn meets_undefined_slm(&self, plan: &Plan) -> bool {
-        plan.reaches_slm && self.slm.as_ref().is_some_and(Slm::may_be_undefined)
-    }
-
-    fn dispatched_dword(&self, byte: usize) -> Option<u32> {
-        Some(u32::from_le_bytes(
-            *self.payload.get(byte..)?.first_chunk()?,
-        ))
-    }
 }
 
 struct ThreadChecker {

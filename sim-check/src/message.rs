@@ -9,11 +9,12 @@ use eusim_isa::message::{
 };
 use eusim_isa::{Instruction, Opcode};
 
+use crate::lanes::applies;
 use crate::plan::Plan;
 use crate::report::Use;
 use crate::scratch::element;
 use crate::shadow::Taint;
-use crate::step::{Lanes, Step, applies};
+use crate::step::{Lanes, Step};
 use crate::trail::Source;
 
 impl Step<'_> {

@@ -11,7 +11,8 @@ use eusim_isa::analysis::footprint::{Piece, Role, Sent, footprint, is_predicated
 use eusim_isa::analysis::{Value, storage};
 use eusim_isa::message::{self, Graphics, Message, Purpose, Space};
 
-use crate::lock;
+use crate::lanes::applies;
+use crate::lock::lock;
 use crate::shape::{Shape, registers};
 use crate::strips::{Strips, strips};
 
@@ -88,9 +89,9 @@ impl Plan {
         let mut pieces = Vec::new();
         let sent = footprint(generation, instruction, value, &mut pieces);
         let [reads, writes] = [false, true].map(|is_result| {
-            let own = pieces.iter().filter(|piece| {
-                (piece.role == Role::Result) == is_result && crate::step::applies(piece, on)
-            });
+            let own = pieces
+                .iter()
+                .filter(|piece| (piece.role == Role::Result) == is_result && applies(piece, on));
             let mut runs: Vec<_> = own.map(Piece::bytes).collect();
             runs.sort_unstable_by_key(|bytes| bytes.start);
             runs.dedup_by(|next, run| {

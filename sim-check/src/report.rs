@@ -1,20 +1,11 @@
-//! Findings, merged and put into words.
+//! Findings, merged across threads.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
-use eusim_core::finding::{Finding, Hop, Witness};
-use eusim_core::layout::FieldKind;
+use eusim_core::finding::Finding;
 use eusim_core::size::Bytes;
-use eusim_isa::analysis::storage;
 use eusim_isa::message::Purpose;
 use eusim_isa::{InstIndex, Program};
-
-use crate::contents::Label;
-use crate::scoreboard::{Hazard, Kind, Wait};
-use crate::shadow::Taint;
-use crate::step::Step;
-use crate::trail::Source;
 
 /// The code of what is legal, but may explain a wrong result.
 pub(crate) const SUSPICION: &str = "overwritten-payload";
@@ -30,7 +21,7 @@ pub(crate) enum Use {
 }
 
 impl Use {
-    fn describe(self) -> &'static str {
+    pub fn describe(self) -> &'static str {
         match self {
             Self::Payload(Purpose::Address | Purpose::Optional) => "is used as an address",
             Self::Payload(Purpose::Data) => "is written to memory",
@@ -46,7 +37,7 @@ impl Use {
 
 /// One entry for each code and instruction. The order in which reports merge makes no difference.
 #[derive(Default)]
-pub(crate) struct Report(BTreeMap<(Option<InstIndex>, &'static str), Finding>);
+pub(crate) struct Report(pub BTreeMap<(Option<InstIndex>, &'static str), Finding>);
 
 impl Report {
     pub fn is_empty(&self) -> bool {
@@ -99,7 +90,7 @@ impl Report {
     }
 }
 
-fn text(program: &Program, index: InstIndex) -> (Bytes, String) {
+pub(crate) fn text(program: &Program, index: InstIndex) -> (Bytes, String) {
     let (offset, instruction) = &program.instructions[index.get()];
     (*offset, format!("{:#}", instruction.display(program.isa)))
 }
@@ -110,289 +101,5 @@ pub(crate) fn at(program: &Program, index: InstIndex, finding: Finding) -> Findi
         offset: Some(offset),
         instruction: Some(instruction),
         ..finding
-    }
-}
-
-impl Step<'_> {
-    /// Only the first of a thread's repeats is put into words.
-    pub fn report(
-        &mut self,
-        index: InstIndex,
-        code: &'static str,
-        lane: Option<u8>,
-        words: impl FnOnce(&Self) -> Finding,
-    ) {
-        if let Entry::Occupied(mut known) = self.thread.report.0.entry((Some(index), code)) {
-            known.get_mut().count += 1;
-            return;
-        }
-        let finding = Finding {
-            thread: Some(Witness {
-                lane,
-                ..self.thread.witness
-            }),
-            ..words(self)
-        };
-        let finding = if finding.offset.is_some() {
-            finding
-        } else {
-            at(self.program, index, finding)
-        };
-        self.thread.report.0.insert((Some(index), code), finding);
-    }
-
-    /// A fault of the instruction that is about to run.
-    pub fn fault(
-        &mut self,
-        code: &'static str,
-        lane: Option<u8>,
-        message: impl FnOnce(&Self) -> String,
-        help: &'static str,
-    ) {
-        self.report(self.index, code, lane, |step| {
-            Finding::new(code, message(step), help)
-        });
-    }
-
-    /// A helper lane gets no result from an atomic, and may go on without one.
-    fn is_in_vain(&self, used: Use, lane: Option<u8>) -> bool {
-        let channel = |lane| (self.instruction.channel_offset + lane) % 32;
-        matches!(used, Use::Branch | Use::Payload(Purpose::Output))
-            && !self.instruction.no_mask
-            && lane.is_some_and(|lane| self.thread.helpers >> channel(lane) & 1 != 0)
-    }
-
-    pub fn consume(&mut self, taint: Taint, used: Use, lane: Option<u8>) {
-        if taint.is_defined() || self.is_in_vain(used, lane) {
-            return;
-        }
-        let (source, path) = self.thread.shadow.trails.follow(taint.trail);
-        self.report(
-            path.first().copied().unwrap_or(self.index),
-            self.code(source),
-            lane,
-            |step| {
-                let finding = step.history(taint);
-                Finding {
-                    message: format!("{}; the value {}", finding.message, used.describe()),
-                    ..finding
-                }
-            },
-        );
-    }
-
-    /// How a value that this instruction reads came to be undefined.
-    pub fn history(&self, taint: Taint) -> Finding {
-        let (source, mut path) = self.thread.shadow.trails.follow(taint.trail);
-        if path.last() != Some(&self.index) {
-            path.push(self.index);
-        }
-        let mut finding = match source {
-            Source::Inherited(index) => {
-                Finding::clone(&self.thread.shadow.trails.inherited[usize::from(index)])
-            }
-            _ => at(self.program, path.remove(0), self.cause(source)),
-        };
-        let hops = path.into_iter().map(|index| text(self.program, index));
-        finding.path.extend(hops.map(|(offset, instruction)| Hop {
-            stage: self.contract.layout.stage,
-            offset,
-            instruction,
-        }));
-        finding
-    }
-
-    /// What was expected in a byte of the register file, and what is there.
-    fn labels(&self, source: Source) -> [Option<Label<'_>>; 2] {
-        let sides = self.contract.sides(self.thread.witness.thread);
-        match source {
-            Source::Payload(byte) | Source::Misread(byte) => [
-                (sides.withheld.at(byte.into()))
-                    .or_else(|| sides.assumed.as_ref()?.at(byte.into())),
-                sides.delivered.at(byte.into()),
-            ],
-            Source::Loaded { offset, byte } => [
-                sides.loaded.at(byte.into()),
-                self.contract
-                    .table
-                    .as_ref()
-                    .and_then(|table| table.memory.at(offset as usize)),
-            ],
-            _ => [None; 2],
-        }
-    }
-
-    /// Whether the value is only a register that the shader never wrote, as far as is known.
-    pub fn is_plain_garbage(&self, source: Source) -> bool {
-        // A variable that is never set may be given a dead payload register.
-        matches!(source, Source::Misread(_))
-            || matches!(source, Source::Payload(_)) && self.labels(source) == [None; 2]
-    }
-
-    fn code(&self, source: Source) -> &'static str {
-        let is_assumed = self
-            .contract
-            .sides(self.thread.witness.thread)
-            .assumed
-            .is_some();
-        match (source, self.labels(source)) {
-            (Source::Inherited(index), _) => {
-                self.thread.shadow.trails.inherited[usize::from(index)].code
-            }
-            (Source::Scratch(_), _) => "unwritten-scratch",
-            (Source::Loaded { .. }, _) => "wrong-load",
-            (Source::Misread(_), _) => "wrong-shape",
-            (_, [_, None]) => "undelivered-read",
-            _ if is_assumed => "wrong-field",
-            _ => "start-overlap",
-        }
-    }
-
-    pub fn register(&self, byte: usize) -> String {
-        let size = self.program.isa.generation.grf_size().get();
-        match (byte / size, byte % size) {
-            (register, 0) => format!("g{register}"),
-            (register, byte) => format!("g{register} from byte {byte}"),
-        }
-    }
-
-    fn cause(&self, source: Source) -> Finding {
-        const COMPARE: &str = "compare the enables, the read lengths, the start register and the entry point with what the shader was compiled for; or else it uses a variable that it never set";
-        const STATE: &str = "make the dispatch state the one that the shader was compiled for";
-        let (sides, [expected, found]) = (
-            self.contract.sides(self.thread.witness.thread),
-            self.labels(source),
-        );
-        let purpose = expected.map_or(String::new(), |label| format!(" as {label}"));
-        let (message, help) = match (source, found) {
-            (Source::Payload(byte), None) if expected.is_none() => (
-                format!(
-                    "reads {}, which the dispatcher did not deliver and nothing has written",
-                    self.register(byte.into())
-                ),
-                COMPARE,
-            ),
-            (Source::Payload(byte), Some(later)) if sides.assumed.is_none() => {
-                let earlier = sides
-                    .delivered
-                    .all_at(byte.into())
-                    .nth(1)
-                    .map_or("", |label| label.name);
-                (
-                    format!(
-                        "reads {}, where {later} overwrote {earlier}",
-                        self.register(byte.into())
-                    ),
-                    "raise the start register to the end of the fixed payload",
-                )
-            }
-            (Source::Payload(byte), _) => {
-                let there = found.map_or("nothing".to_owned(), |label| label.to_string());
-                (
-                    format!(
-                        "reads {}{purpose}, but the dispatcher put {there} there{}",
-                        self.register(byte.into()),
-                        self.because(expected)
-                    ),
-                    STATE,
-                )
-            }
-            (Source::Misread(byte), _) => {
-                let field = self.contract.layout.field_at(Bytes(byte.into()));
-                let (taken, held) = match field.map(|field| field.kind) {
-                    Some(FieldKind::Barycentric(_)) => {
-                        ("one value for all lanes", "differs by lane")
-                    }
-                    _ => ("a value for each lane", "all lanes share"),
-                };
-                let there = found.map_or("padding".to_owned(), |label| label.to_string());
-                (
-                    format!(
-                        "reads {} as {taken}, but the dispatcher put {there} there, which {held}",
-                        self.register(byte.into())
-                    ),
-                    COMPARE,
-                )
-            }
-            (Source::Loaded { offset, byte }, _) => {
-                let there = found.map_or("nothing".to_owned(), |label| label.to_string());
-                (
-                    format!(
-                        "loads {}{purpose} from byte {offset} of the driver's data, where the driver wrote {there}",
-                        self.register(byte.into())
-                    ),
-                    "lay the data out with the offsets and the stride that the prologue uses, counting inline data as it does",
-                )
-            }
-            (Source::Scratch(offset), _) => (
-                format!(
-                    "fills from byte {offset} of the thread's scratch slot, which nothing has written"
-                ),
-                "compare the offsets of the spill and the fill; or else the shader uses an array element that it never set",
-            ),
-            (Source::Inherited(_), _) => unreachable!("it comes with its cause"),
-        };
-        Finding {
-            field: expected.or(found).map(|label| label.name.to_owned()),
-            ..Finding::new(self.code(source), message, help)
-        }
-    }
-
-    /// The first difference between the two sides, and where the expected byte went.
-    fn because(&self, expected: Option<Label>) -> String {
-        let sides = self.contract.sides(self.thread.witness.thread);
-        if expected.is_some_and(|label| sides.withheld.find(label).is_some()) {
-            return ", because the state does not ask for it".to_owned();
-        }
-        let Some(assumed) = &sides.assumed else {
-            return String::new();
-        };
-        let lone = |own: &crate::Contents, other: &crate::Contents| {
-            own.runs()
-                .map(|(name, _)| name.to_owned())
-                .find(|name| other.runs().all(|(theirs, _)| theirs != name))
-        };
-        let place = expected
-            .and_then(|label| sides.delivered.find(label))
-            .map(|byte| format!("; it is in {}", self.register(byte)));
-        if let Some(resized) = &self.contract.resized {
-            return format!(
-                ", because the state delivers {} bytes of {} and the shader assumes {}",
-                resized.delivered, resized.field, resized.assumed
-            ) + &place.unwrap_or_default();
-        }
-        let reason = match (
-            lone(&sides.delivered, assumed),
-            lone(assumed, &sides.delivered),
-        ) {
-            (Some(extra), _) => {
-                format!(", because the state delivers {extra} and the shader does not assume it")
-            }
-            (_, Some(missing)) => {
-                format!(", because the shader assumes {missing} and the state does not deliver it")
-            }
-            _ if place.is_some() => ", because a start register or a length differs".to_owned(),
-            _ => ", because a read length is too short".to_owned(),
-        };
-        reason + &place.unwrap_or_default()
-    }
-
-    pub fn report_hazard(&mut self, hazard: &Hazard) {
-        self.report(self.index, "scoreboard-hazard", None, |step| {
-            let (own, theirs, mode) = match hazard.kind {
-                Kind::ReadAfterWrite => ("reads", "written", "dst"),
-                Kind::WriteAfterWrite => ("writes", "written", "dst"),
-                Kind::WriteAfterRead => ("writes", "read", "src"),
-            };
-            let (offset, instruction) = text(step.program, hazard.earlier);
-            let help = match hazard.wait {
-                Wait::Token(token) => format!("wait for ${token}.{mode} here, or on a `sync` before; a wait on an instruction with no channel on does not count"),
-                Wait::Distance(distance) => format!("wait for the distance @{distance} in that instruction's pipe"),
-                Wait::Impossible => "give that instruction a token, and wait for it".to_owned(),
-            };
-            let register = step.register(storage::in_grf(hazard.byte..hazard.byte).start);
-            let message = format!("{own} {register}, which the instruction at {:#x} may not have {theirs} yet", offset.0);
-            Finding { path: vec![Hop { stage: step.contract.layout.stage, offset, instruction }], ..Finding::new("scoreboard-hazard", message, help) }
-        });
     }
 }

@@ -3,62 +3,13 @@
 //! Matrix kernels pass whole tiles between threads, with the rows and columns that lie beyond the
 //! matrix. So a store to SLM consumes nothing: what was undefined comes back with a load.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use eusim_core::finding::Finding;
-use eusim_isa::InstIndex;
-
-use crate::lock;
+use crate::lock::lock;
 use crate::shadow::Taint;
 use crate::step::Step;
-use crate::trail::TrailId;
-
-/// One group's. Its threads all run on one host thread at a time, in an order that is fixed.
-#[derive(Default)]
-struct Undefined {
-    /// The history of each undefined byte.
-    bytes: Mutex<HashMap<u64, Arc<Finding>>>,
-    was_ever_any: AtomicBool,
-}
-
-/// The groups of a dispatch that are running.
-#[derive(Default)]
-pub(crate) struct Groups(Mutex<HashMap<[u32; 3], Weak<Undefined>>>);
-
-/// A thread's view of its group's SLM.
-pub(crate) struct Slm {
-    undefined: Arc<Undefined>,
-    /// Those that the thread has put into words, by value and by store.
-    histories: HashMap<(TrailId, InstIndex), Arc<Finding>>,
-}
-
-impl Groups {
-    pub fn join(&self, group: [u32; 3]) -> Slm {
-        let mut groups = lock(&self.0);
-        if groups.len() == groups.capacity() {
-            groups.retain(|_, group| group.strong_count() > 0);
-            let running = groups.len();
-            groups.reserve(running);
-        }
-        let known = groups.entry(group).or_default();
-        let undefined = known.upgrade().unwrap_or_default();
-        *known = Arc::downgrade(&undefined);
-        Slm {
-            undefined,
-            histories: HashMap::new(),
-        }
-    }
-}
-
-impl Slm {
-    #[inline]
-    pub fn may_be_undefined(&self) -> bool {
-        self.undefined.was_ever_any.load(Ordering::Relaxed)
-    }
-}
 
 impl Step<'_> {
     /// `taint` is that of `registers` as a whole.

@@ -10,11 +10,13 @@ use eusim_isa::analysis::storage;
 use eusim_isa::message::{Message, Operation, TexelOp};
 use eusim_isa::{DataType, InstIndex, Instruction, Opcode, Program, Source};
 
+use crate::lanes::{applies, each, has};
 use crate::plan::{Plan, overlap};
 use crate::report::{SUSPICION, Use};
 use crate::rules::{self, Operand};
 use crate::shadow::{Taint, of_grf};
-use crate::{Contract, Thread, trail};
+use crate::thread::Thread;
+use crate::{Contract, trail};
 
 /// The bytes of f0 to f3.
 const FLAG_BYTES: usize = 16;
@@ -36,19 +38,6 @@ pub(crate) struct Lanes {
     pub holding: u32,
     /// Those for which it rests on undefined flag bits.
     undecided: u32,
-}
-
-fn has(lanes: u32, lane: u8) -> bool {
-    lanes >> (lane % 32) & 1 != 0
-}
-
-pub(crate) fn each(lanes: u32) -> impl Iterator<Item = u8> {
-    (0..32).filter(move |&lane| has(lanes, lane))
-}
-
-/// Whether `piece` is touched when `lanes` are on.
-pub(crate) fn applies(piece: &Piece, lanes: u32) -> bool {
-    piece.lane.map_or(lanes != 0, |lane| has(lanes, lane))
 }
 
 impl Step<'_> {

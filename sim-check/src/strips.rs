@@ -108,7 +108,7 @@ mod tests {
     use eusim_isa::analysis::footprint::footprint;
 
     use super::*;
-    use crate::step::applies;
+    use crate::lanes::applies;
 
     #[test]
     fn they_hold_the_bytes_of_the_pieces_under_any_mask() {

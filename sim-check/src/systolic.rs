@@ -4,8 +4,9 @@
 use eusim_isa::Systolic;
 use eusim_isa::analysis::footprint::{Piece, Role};
 
+use crate::lanes::applies;
 use crate::shadow::Taint;
-use crate::step::{Step, applies};
+use crate::step::Step;
 
 impl Step<'_> {
     pub fn systolic(&mut self, shape: Systolic, pieces: &[Piece], on: u32) {

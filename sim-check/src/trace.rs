@@ -13,8 +13,9 @@ use eusim_isa::analysis::storage;
 use eusim_isa::{InstIndex, Program};
 use serde::Serialize;
 
+use crate::contents;
+use crate::lock::lock;
 use crate::plan::LatestPlan;
-use crate::{contents, lock};
 
 const MOST_STEPS: usize = 100_000;
 

@@ -11,36 +11,9 @@ use eusim_units::timing::Cycle;
 use crate::compute::Repeats;
 use crate::garbage::Garbage;
 use crate::job::{Job, Programs, Room, Source, Stages, Totals};
+use crate::options::Options;
 use crate::watchdog::Watchdog;
 use crate::{DispatchError, Monitor, Recorder, functional, timed};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    pub timed: bool,
-    /// A large timed compute dispatch runs only in part, and its repeats not at all.
-    pub sampled: bool,
-    /// No result depends on it.
-    pub host_threads: usize,
-    /// Of the garbage in undelivered registers.
-    pub seed: u64,
-    /// A dispatch stops when this many instructions run without any thread ending.
-    pub instruction_limit: u64,
-    /// This field of this stage's payload gets garbage, to show that a test depends on it.
-    pub corrupt: Option<(Stage, FieldKind)>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            timed: true,
-            sampled: false,
-            host_threads: 1,
-            seed: 0,
-            instruction_limit: 1_000_000_000,
-            corrupt: None,
-        }
-    }
-}
 
 pub struct Gpu {
     machine: Machine,

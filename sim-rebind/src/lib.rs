@@ -17,6 +17,7 @@ mod pull;
 mod refusal;
 mod scoreboard;
 mod study;
+mod subject;
 mod summary;
 pub mod symbolic;
 mod target;
@@ -26,9 +27,9 @@ mod verify;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use eusim_core::layout::{FieldKind, Layout};
+use eusim_core::layout::FieldKind;
 use eusim_core::machine::Machine;
-use eusim_core::size::{Bytes, Grfs, Units32};
+use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::PayloadState;
 use eusim_isa::analysis::{Entry, Live};
 use eusim_isa::{InstIndex, Program};
@@ -40,27 +41,12 @@ use self::emit::Emitter;
 use self::pull::Pulls;
 pub use self::refusal::Refusal;
 use self::study::Study;
+pub use self::subject::Subject;
 pub use self::summary::{Added, Costs, Summary};
 use self::target::Target;
 use self::variables::Variables;
 
 const MOST_INSTRUCTIONS: usize = 200_000;
-
-/// How a shader would be dispatched as it is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Subject {
-    /// What its code was compiled for.
-    pub assumed: Layout,
-    /// What the choices change. It need not lead to `assumed`.
-    pub payload: PayloadState,
-    pub entry: Entry,
-    pub grfs: Grfs,
-    /// Of each thread.
-    pub scratch: Bytes,
-    pub urb_read_offset: Units32,
-    /// The hardware hangs if nothing is pushed.
-    pub needs_a_constant: bool,
-}
 
 pub struct Rebound {
     /// It starts at its first instruction.

@@ -9,8 +9,8 @@ use eusim_core::layout::Layout;
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
-use super::Roots;
 use super::buckets::{Bucket, Buckets, Target};
+use super::roots::Roots;
 use super::threads::{Origin, Work};
 use crate::DispatchError;
 use crate::compute::{Walker, dispatch_mask};

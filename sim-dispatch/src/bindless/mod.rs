@@ -2,60 +2,24 @@
 //! shader to shader by spawn messages until one releases it. So a lane never changes its subslice.
 
 mod buckets;
+mod callees;
 mod dispatcher;
+mod roots;
 mod threads;
 
 use eusim_core::bindless::Bindless;
 use eusim_core::counters::{DrawCounters, Statistics};
-use eusim_core::dispatch::{ComputeDispatch, GpuAddress};
-use eusim_core::draw::Shader;
 use eusim_core::size::Bytes;
-use eusim_eu::{Kernel, Observer};
-use eusim_units::{Memory, UnitError};
+use eusim_units::Memory;
 
+use self::callees::Callees;
+pub use self::callees::{Callee, Loader};
 use self::dispatcher::Dispatcher;
+pub use self::roots::Roots;
 use self::threads::Payloads;
 use crate::compute::{Demand, Filler, GroupNeeds};
-use crate::job::{Found, Program, Programs, Room};
+use crate::job::{Program, Programs, Room};
 use crate::{DispatchError, Gpu};
-
-/// Where the first lanes come from.
-#[derive(Clone, Copy)]
-pub enum Roots<'a> {
-    /// Compute groups, each of whose lanes gets a stack.
-    Walker {
-        code: (&'a Kernel, &'a dyn Observer),
-        state: &'a ComputeDispatch,
-    },
-    /// Lanes that are spawned with no thread before them, so that a shader can run alone.
-    Lanes {
-        count: u64,
-        record: GpuAddress,
-        global_arguments: GpuAddress,
-        prepare: Prepare<'a>,
-    },
-}
-
-/// Gets a lane's number, its subslice and its stack ID, before it is spawned.
-type Prepare<'a> = &'a dyn Fn(&mut Memory, u64, u32, u16) -> Result<(), UnitError>;
-
-/// What runs for a shader record.
-pub struct Callee<'a> {
-    pub shader: Shader,
-    pub code: (&'a Kernel, &'a dyn Observer),
-}
-
-/// Gets the shader of each record that differs from those before it.
-pub type Loader<'a, 'b> = &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, String>;
-
-/// The callees so far. Subslices read them while the dispatcher adds more.
-type Callees<'a> = boxcar::Vec<(Shader, Program<'a>)>;
-
-impl Found for Callees<'_> {
-    fn get(&self, index: usize) -> Option<&Program<'_>> {
-        Some(&boxcar::Vec::get(self, index)?.1)
-    }
-}
 
 impl Gpu {
     /// Runs `roots` and all that they spawn, starting with empty caches. The counters are those of

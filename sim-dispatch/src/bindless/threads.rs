@@ -8,8 +8,8 @@ use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Graphics, Spawn};
 use eusim_units::Requester;
 
-use super::Callees;
 use super::buckets::Target;
+use super::callees::Callees;
 use crate::compute::Filler;
 use crate::header::header;
 use crate::job::{Group, Masks, Position, Program, Stages};

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use eusim_core::draw::{Attribute, Draw, Override};
 
 use super::assembly::{Kind, Primitive, Vertex};
-use super::fragment_payloads;
-use super::polygon::float_bits;
+use super::shaders::fragment_payloads;
+use crate::work::polygon::float_bits;
 
 /// The vertices of a point, a line or a triangle.
 pub(super) struct Sources<'a> {

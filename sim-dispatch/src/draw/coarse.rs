@@ -4,13 +4,13 @@
 use std::collections::BTreeMap;
 
 use eusim_core::bits::set_bits;
-use eusim_core::draw::{CoarseShading, Combiner, Draw, Raster};
+use eusim_core::draw::{CoarseShading, Combiner, Draw};
 use eusim_core::platform::Generation;
 use eusim_units::{CoarseSizeBuffer, Memory, UnitError};
 use half::f16;
 
-use super::scan::{Coverage, tested_at};
-use super::windower::{Fragments, Subspan};
+use crate::work::coverage::Coverage;
+use crate::work::{Coarse, Fragments, Subspan};
 
 /// Each size of coarse pixel, in the order in which a request falls back to the next. From Xe-HPG
 /// on a size serves only so many samples per pixel; the figures are those that ANV reports.
@@ -24,83 +24,6 @@ const SIZES: [([u8; 2], usize); 8] = [
     ([2, 1], 4),
     ([1, 2], 4),
 ];
-
-/// What a subspan of two by two coarse pixels has besides.
-#[derive(Clone)]
-pub(super) struct Coarse {
-    pub size: [u8; 2],
-    pub requested_size: [f32; 2],
-    /// The subspans of pixels that it stands for.
-    pub parts: Vec<Subspan>,
-}
-
-/// A pixel of one of those.
-struct FinePixel<'a> {
-    part: &'a Subspan,
-    /// Of the part's four.
-    pixel: usize,
-    /// The coarse pixel that it is in, and its X and Y there.
-    lane: usize,
-    within: [u8; 2],
-}
-
-impl Coarse {
-    fn locate<'a>(&self, part: &'a Subspan, pixel: usize) -> FinePixel<'a> {
-        // A coarse subspan lies at a multiple of its size.
-        let (place, size) = (part.pixel(pixel), self.size.map(u32::from));
-        let [column, row] = [0, 1].map(|axis| place[axis] / size[axis] % 2);
-        FinePixel {
-            part,
-            pixel,
-            lane: (column + 2 * row) as usize,
-            within: [0, 1].map(|axis| (place[axis] % size[axis]) as u8),
-        }
-    }
-
-    fn pixels(&self, lane: usize) -> impl Iterator<Item = FinePixel<'_>> {
-        let parts = self.parts.iter();
-        let all = parts.flat_map(move |part| (0..4).map(move |pixel| self.locate(part, pixel)));
-        all.filter(move |fine| fine.lane == lane)
-    }
-
-    /// The bit of a coarse pixel's sample mask at which a pixel's samples start. As in Vulkan, the
-    /// last pixel of the last row has the lowest bits.
-    fn first_bit(&self, fine: &FinePixel, samples: usize) -> u32 {
-        let ([width, height], [x, y]) = (self.size, fine.within);
-        u32::from(width * height - 1 - (y * width + x)) * samples as u32
-    }
-
-    /// The covered samples of all of a coarse pixel's pixels.
-    pub fn sample_mask(&self, raster: &Raster, lane: usize) -> u32 {
-        self.pixels(lane).fold(0, |mask, fine| {
-            let samples = fine.part.covered.of_pixel(fine.pixel);
-            mask | samples.unbounded_shl(self.first_bit(&fine, raster.samples.len()))
-        })
-    }
-
-    /// In sixteenths of a pixel from a coarse pixel's corner, as all offsets are.
-    pub fn centre(&self) -> [u8; 2] {
-        self.size.map(|side| 8 * side)
-    }
-
-    /// The centre if all samples are covered or none is, and otherwise the first covered one.
-    pub fn centroid(&self, raster: &Raster, lane: usize) -> [u8; 2] {
-        let covered = || {
-            self.pixels(lane).flat_map(|fine| {
-                set_bits(fine.part.covered.of_pixel(fine.pixel))
-                    .map(move |sample| (fine.within[1], fine.within[0], sample))
-            })
-        };
-        let all = usize::from(self.size[0] * self.size[1]) * raster.samples.len();
-        match covered().min().filter(|_| covered().count() < all) {
-            Some((y, x, sample)) => {
-                let offset = tested_at(raster, sample);
-                [16 * x + offset[0], 16 * y + offset[1]]
-            }
-            None => self.centre(),
-        }
-    }
-}
 
 /// What a thread of coarse pixels leaves for the output merger: each subspan of pixels, with the
 /// outputs of the lanes that shaded them.

@@ -1,6 +1,6 @@
 //! Conservative rasterization: the pixels that a polygon touches, and those that it covers whole.
 
-use super::polygon::SUBPIXELS;
+use crate::work::polygon::SUBPIXELS;
 
 /// How far snapping can have moved an edge, in subpixels. ANV reports it as the overestimation.
 const UNCERTAINTY: f64 = 0.5;

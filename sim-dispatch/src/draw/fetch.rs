@@ -8,8 +8,9 @@ use eusim_units::timing::Throttle;
 use eusim_units::{Format, Memory, Numeric, UnitError};
 
 use super::assembly::{self, Primitive, Vertex};
-use super::front::Turn;
-use super::shading::{Identity, Shading};
+use super::shading::Shading;
+use super::turn::Turn;
+use crate::work::Identity;
 
 pub(super) struct Fetcher<'a> {
     state: &'a VertexFetch,

@@ -6,9 +6,9 @@ use eusim_core::layout::{Field, FieldKind};
 use eusim_core::platform::Generation;
 use eusim_core::state::FragmentPayload;
 
-use super::polygon::{Plane, Polygon, float_bits};
-use super::scan::tested_at;
-use super::windower::{Fragments, Subspan};
+use crate::work::coverage::tested_at;
+use crate::work::polygon::{Plane, Polygon, float_bits};
+use crate::work::{Fragments, Subspan};
 
 /// Where a lane's two barycentrics lie in a vector of them.
 #[inline(always)]

@@ -12,20 +12,14 @@ use super::fetch::Fetcher;
 use super::geometry::Amplifier;
 use super::mesh::Meshing;
 use super::setup::Setup;
+use super::shaders::shader_of;
+use super::stream_output;
 use super::tessellation::Tessellating;
+use super::turn::Turn;
 use super::windower::Windower;
-use super::{Work, shader_of, stream_output};
 use crate::DispatchError;
 use crate::job::{Group, Program, Source};
-
-/// What the fixed functions work with while the subslices stand still.
-pub(super) struct Turn<'a> {
-    pub memory: &'a mut Memory,
-    pub statistics: &'a mut Statistics,
-    pub now: Cycle,
-    /// Something has gone from one of them to the next.
-    pub moved: bool,
-}
+use crate::work::Work;
 
 pub(super) struct Front<'a> {
     units: Units<'a>,

@@ -4,8 +4,9 @@ use eusim_core::draw::{Draw, Geometry};
 use eusim_core::state::Stage;
 
 use super::assembly::{self, Kind, Primitive, Queue, Vertex};
-use super::front::Turn;
-use super::shading::{Identity, Shading, entries};
+use super::shading::{Shading, entries};
+use super::turn::Turn;
+use crate::work::Identity;
 
 /// The dwords that a vertex count takes at the start of an entry.
 const VERTEX_COUNT: u32 = 8;

@@ -7,12 +7,11 @@ use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
 use eusim_units::{DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
-use super::front::Turn;
-use super::messages::Write;
-use super::polygon::float_bits;
-use super::scan::{Coverage, tested_at};
-use super::shader_of;
-use super::windower::{Fragments, Subspan};
+use super::shaders::shader_of;
+use super::turn::Turn;
+use crate::work::coverage::{Coverage, tested_at};
+use crate::work::polygon::float_bits;
+use crate::work::{Fragments, Subspan, Write};
 
 pub(super) struct Merger<'a> {
     generation: Generation,

@@ -7,10 +7,11 @@ use eusim_core::state::Stage;
 use eusim_units::UrbEntry;
 
 use super::assembly::{Kind, Primitive, Queue, Vertex};
-use super::front::Turn;
-use super::shading::{Identity, Shading};
-use super::{Work, shader_of};
+use super::shaders::shader_of;
+use super::shading::Shading;
+use super::turn::Turn;
 use crate::job::Group;
+use crate::work::{Identity, Work};
 
 /// The groups that a command or one task asks for.
 struct Launch {

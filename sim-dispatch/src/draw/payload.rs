@@ -8,11 +8,11 @@ use eusim_core::state::{PatchMode, PayloadState};
 use eusim_eu::{Call, Fault};
 use eusim_units::{Memory, Requester, UrbEntry};
 
-use super::shading::Invocation;
-use super::{Work, fragment, messages};
+use super::{fragment, messages};
 use crate::DispatchError;
 use crate::header::{header, membership};
 use crate::job::{Group, Masks, Position, Program, Stages};
+use crate::work::{Invocation, Work};
 
 pub(super) struct Payloads<'a> {
     generation: Generation,

@@ -6,9 +6,8 @@ use eusim_core::bits::set_bits;
 use eusim_core::draw::{Raster, Rectangle};
 
 use super::conservative::Outline;
-use super::polygon::{Polygon, SUBPIXELS};
-
-pub(super) const CENTRE: [u8; 2] = [8, 8];
+use crate::work::coverage::{Coverage, tested_at};
+use crate::work::polygon::{Polygon, SUBPIXELS};
 
 pub(super) struct Shape {
     pub polygon: Arc<Polygon>,
@@ -35,50 +34,6 @@ pub(super) enum Pattern {
     },
 }
 
-/// A bit for each sample of a subspan: bit `4 * sample + pixel`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Coverage(pub u64);
-
-impl Coverage {
-    const FIRST_PIXEL: u64 = 0x1111_1111_1111_1111;
-
-    /// The pixels that have any sample.
-    #[inline]
-    pub fn pixels(self) -> u32 {
-        let folded = [32, 16, 8, 4]
-            .iter()
-            .fold(self.0, |bits, shift| bits | bits >> shift);
-        folded as u32 & 0xf
-    }
-
-    /// Each sample that any pixel has, with the mask of those pixels.
-    #[inline]
-    pub fn samples(self) -> impl Iterator<Item = (u32, u32)> {
-        let count = (64 - self.0.leading_zeros()).div_ceil(4);
-        let all = (0..count).map(move |sample| (sample, (self.0 >> (4 * sample)) as u32 & 0xf));
-        all.filter(|&(_, pixels)| pixels != 0)
-    }
-
-    /// The mask of a pixel's samples.
-    pub fn of_pixel(self, pixel: usize) -> u32 {
-        self.samples().fold(0, |mask, (sample, pixels)| {
-            mask | (pixels >> pixel & 1) << sample
-        })
-    }
-
-    #[inline]
-    pub fn within_pixels(self, pixels: u32) -> Self {
-        Self(self.0 & (u64::from(pixels & 0xf) * Self::FIRST_PIXEL))
-    }
-
-    /// Takes the samples that are not in `mask` from a pixel.
-    pub fn restrict(&mut self, pixel: usize, mask: u32) {
-        for sample in set_bits(!mask & 0xffff) {
-            self.0 &= !(1 << (4 * sample + pixel));
-        }
-    }
-}
-
 pub(super) struct Scan<'a> {
     raster: &'a Raster,
     pub shape: Shape,
@@ -87,20 +42,6 @@ pub(super) struct Scan<'a> {
     end: [i32; 2],
     /// For each sample and each of the two rows: the first pixel, and one past the last.
     spans: [[[i32; 2]; 2]; 16],
-}
-
-#[inline]
-pub(super) fn is_multisampled(raster: &Raster) -> bool {
-    raster.multisample && raster.samples.len() > 1
-}
-
-/// Where coverage is tested for a sample.
-#[inline]
-pub(super) fn tested_at(raster: &Raster, sample: usize) -> [u8; 2] {
-    match is_multisampled(raster) {
-        true => raster.samples[sample % raster.samples.len()],
-        false => CENTRE,
-    }
 }
 
 fn subpixel(pixel: i32, sixteenths: u8) -> i64 {

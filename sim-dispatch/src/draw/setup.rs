@@ -11,8 +11,9 @@ use super::assembly::{Kind, Primitive};
 use super::attributes::{Attributes, Sources};
 use super::clip::{ClipVertex, Clipper};
 use super::conservative::Outline;
-use super::polygon::{Corner, Falloff, Plane, Polygon, SUBPIXELS, Surface, area};
-use super::scan::{Pattern, Shape, is_multisampled};
+use super::scan::{Pattern, Shape};
+use crate::work::coverage::is_multisampled;
+use crate::work::polygon::{Corner, Falloff, Plane, Polygon, SUBPIXELS, Surface, area};
 
 /// Dwords of a vertex's header. The first three are also those of a mesh primitive's.
 const COARSE_SIZE: u32 = 0;

@@ -7,26 +7,12 @@ use std::sync::Arc;
 use eusim_core::draw::{Draw, UrbAllocation};
 use eusim_core::state::{PatchMode, PayloadState, Stage};
 use eusim_units::timing::Cycle;
-use eusim_units::{UrbEntry, UrbLane, UrbPartition};
+use eusim_units::{UrbEntry, UrbPartition};
 
 use super::assembly::{Queue, Vertex};
-use super::{Work, shader_of};
+use super::shaders::shader_of;
 use crate::job::Group;
-
-/// The work of one lane or, in single-patch mode and for a task or a mesh, of a whole group.
-pub(super) struct Invocation {
-    pub urb: UrbLane,
-    pub identity: Identity,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Identity {
-    /// Or the index of a task or mesh group.
-    pub primitive_id: u32,
-    pub group_counts: [u32; 3],
-    pub instance: u32,
-    pub tess_coord: [f32; 3],
-}
+use crate::work::{Identity, Invocation, Work};
 
 pub(super) struct Shading {
     /// Absent if the stage passes its entries on as they are.

@@ -5,7 +5,7 @@ use eusim_core::draw::{Declaration, StreamOutput};
 use eusim_units::UnitError;
 
 use super::assembly::{Primitive, Vertex};
-use super::front::Turn;
+use super::turn::Turn;
 
 pub(super) fn write(
     state: &StreamOutput,

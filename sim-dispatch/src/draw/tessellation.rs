@@ -6,9 +6,10 @@ use eusim_core::state::Stage;
 use eusim_units::timing::Throttle;
 
 use super::assembly::{Kind, Primitive, Queue, Vertex};
-use super::front::Turn;
-use super::shading::{Identity, Shading, entries};
+use super::shading::{Shading, entries};
+use super::turn::Turn;
 use crate::tessellator::{Tessellated, tessellate};
+use crate::work::Identity;
 
 pub(super) struct Tessellating {
     state: Tessellation,

@@ -4,153 +4,22 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use eusim_core::bits::set_bits;
-use eusim_core::draw::{Draw, Location, Raster};
+use eusim_core::draw::Draw;
 use eusim_core::platform::Generation;
 use eusim_core::state::PayloadState;
 use eusim_eu::Kernel;
 use eusim_isa::{Location as Operand, Opcode, Register};
-use eusim_units::Quad;
 use eusim_units::timing::{Cycle, Throttle};
 
-use super::coarse::{self, Coarse, Coarsener};
-use super::front::Turn;
+use super::coarse::{self, Coarsener};
 use super::merger::Merger;
-use super::messages::Write;
-use super::polygon::Polygon;
-use super::scan::{CENTRE, Coverage, Scan, Shape, tested_at};
-use super::{Work, fragment_payloads};
+use super::scan::{Scan, Shape};
+use super::shaders::fragment_payloads;
+use super::turn::Turn;
 use crate::DispatchError;
 use crate::job::{Group, Program};
-
-/// The subspans of a SIMD32 thread.
-const SLOTS: usize = 8;
-
-#[derive(Clone)]
-pub(super) struct Subspan {
-    pub polygon: Arc<Polygon>,
-    pub origin: [u32; 2],
-    /// In per-sample dispatch, the one sample that it shades.
-    pub sample: Option<u8>,
-    /// What the shader is told is covered.
-    pub covered: Coverage,
-    /// What it may still write.
-    pub live: Coverage,
-    /// Present in dispatch per coarse pixel. Then `live` has a bit for each coarse pixel, and the
-    /// samples are in the parts.
-    pub coarse: Option<Box<Coarse>>,
-}
-
-impl Subspan {
-    /// Where in a pixel `location` is, in sixteenths.
-    #[inline(always)]
-    pub fn offset(&self, raster: &Raster, pixel: usize, location: Location) -> [u8; 2] {
-        if let Some(coarse) = &self.coarse {
-            return match location {
-                Location::Centroid => coarse.centroid(raster, pixel),
-                _ => coarse.centre(),
-            };
-        }
-        match (location, self.sample) {
-            (Location::Centre, _) | (Location::Sample, None) => CENTRE,
-            (_, Some(sample)) => tested_at(raster, sample.into()),
-            (Location::Centroid, None) => match self.covered.of_pixel(pixel) {
-                mask if mask == 0 || mask.count_ones() as usize == raster.samples.len() => CENTRE,
-                mask => tested_at(raster, mask.trailing_zeros() as usize),
-            },
-        }
-    }
-
-    /// The width and height of what a lane shades, in pixels.
-    #[inline(always)]
-    pub fn size(&self) -> [u8; 2] {
-        self.coarse.as_ref().map_or([1; 2], |coarse| coarse.size)
-    }
-
-    /// Where a place lies from the polygon's origin: `offset` sixteenths into what a lane shades.
-    #[inline(always)]
-    pub fn point(&self, pixel: usize, offset: [u8; 2]) -> [f64; 2] {
-        let size = self.size();
-        let along = |axis: usize| {
-            let corner = self.origin[axis] + (pixel as u32 >> axis & 1) * u32::from(size[axis]);
-            f64::from(16 * corner + u32::from(offset[axis])) / 16.0 - self.polygon.origin[axis]
-        };
-        [along(0), along(1)]
-    }
-
-    /// Where `location` is in each pixel, from the polygon's origin.
-    #[inline(always)]
-    pub fn points(&self, raster: &Raster, location: Location) -> [[f64; 2]; 4] {
-        let mut offsets = [self.offset(raster, 0, location); 4];
-        for pixel in (1..4).filter(|_| location == Location::Centroid) {
-            offsets[pixel] = self.offset(raster, pixel, location);
-        }
-        let mut points = [[0.0; 2]; 4];
-        for (pixel, point) in points.iter_mut().enumerate() {
-            *point = self.point(pixel, offsets[pixel]);
-        }
-        points
-    }
-
-    #[inline]
-    pub fn quad(&self, sample: u32, mask: u32) -> Quad {
-        Quad {
-            origin: self.origin,
-            layer: self.polygon.surface.layer,
-            sample,
-            mask,
-        }
-    }
-
-    #[inline]
-    pub fn pixel(&self, pixel: usize) -> [u32; 2] {
-        [0, 1].map(|axis| self.origin[axis] + (pixel as u32 >> axis & 1))
-    }
-
-    /// Two subspans have one of these in common if one must wait for the other.
-    fn places(&self, order: Order) -> impl Iterator<Item = [u32; 4]> {
-        let sample = self
-            .sample
-            .filter(|_| order == Order::BySample)
-            .unwrap_or(0);
-        let parts = (self.coarse.as_ref()).map_or(std::slice::from_ref(self), |own| &own.parts);
-        let layer = self.polygon.surface.layer;
-        (parts.iter()).map(move |part| [part.origin[0], part.origin[1], layer, sample.into()])
-    }
-}
-
-/// The work of a fragment thread.
-#[derive(Default)]
-pub(super) struct Fragments {
-    /// Each has four lanes. A polygon that does not fill its share of them leaves gaps.
-    pub subspans: [Option<Subspan>; SLOTS],
-    pub writes: Vec<Write>,
-}
-
-impl Fragments {
-    #[inline]
-    pub fn slots(&self) -> impl Iterator<Item = (usize, &Subspan)> {
-        let slots = self.subspans.iter().enumerate();
-        slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
-    }
-
-    /// The lanes that have a pixel to write, and those with their helpers.
-    pub fn masks(&self) -> [u32; 2] {
-        self.slots().fold([0; 2], |[lit, all], (slot, subspan)| {
-            [
-                lit | subspan.live.pixels() << (4 * slot),
-                all | 0xf << (4 * slot),
-            ]
-        })
-    }
-
-    pub fn polygons(&self) -> usize {
-        let polygons = || self.slots().map(|(_, subspan)| &subspan.polygon);
-        1 + polygons()
-            .zip(polygons().skip(1))
-            .filter(|(a, b)| !Arc::ptr_eq(a, b))
-            .count()
-    }
-}
+use crate::work::coverage::Coverage;
+use crate::work::{Fragments, SLOTS, Subspan, Work};
 
 /// One enabled way to dispatch.
 struct Width {
@@ -189,6 +58,17 @@ enum Order {
     BySample,
     /// For one with an interlock: a `sendc` to another unit.
     ByPixel,
+}
+
+/// A subspan's keys in the pixel scoreboard. A subspan waits for any other that shares a key.
+fn scoreboard_keys(subspan: &Subspan, order: Order) -> impl Iterator<Item = [u32; 4]> {
+    let sample = subspan
+        .sample
+        .filter(|_| order == Order::BySample)
+        .unwrap_or(0);
+    let parts = (subspan.coarse.as_ref()).map_or(std::slice::from_ref(subspan), |own| &own.parts);
+    let layer = subspan.polygon.surface.layer;
+    (parts.iter()).map(move |part| [part.origin[0], part.origin[1], layer, sample.into()])
 }
 
 fn order(kernel: &Kernel) -> Option<Order> {
@@ -339,9 +219,9 @@ impl<'a> Windower<'a> {
     fn release(&mut self) {
         while let Some((order, places)) = &mut self.scoreboard
             && let Some(subspan) = self.held.front()
-            && !subspan.places(*order).any(|own| places.contains(&own))
+            && !scoreboard_keys(subspan, *order).any(|own| places.contains(&own))
         {
-            places.extend(subspan.places(*order));
+            places.extend(scoreboard_keys(subspan, *order));
             self.pending.extend(self.held.pop_front());
         }
     }
@@ -403,7 +283,10 @@ impl<'a> Windower<'a> {
                 None => self.merger.merge(&fragments, turn)?,
             }
             if let Some((order, places)) = &mut self.scoreboard {
-                for place in fragments.slots().flat_map(|(_, own)| own.places(*order)) {
+                for place in fragments
+                    .slots()
+                    .flat_map(|(_, own)| scoreboard_keys(own, *order))
+                {
                     places.remove(&place);
                 }
             }

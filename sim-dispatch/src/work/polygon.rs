@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 /// Positions are snapped to this many steps in a pixel.
-pub(super) const SUBPIXELS: i64 = 256;
+pub(crate) const SUBPIXELS: i64 = 256;
 
 /// A vertex on the screen.
 #[derive(Clone, Copy)]
-pub(super) struct Corner {
+pub(crate) struct Corner {
     /// In subpixels.
     pub at: [i64; 2],
     pub depth: f64,
@@ -32,13 +32,13 @@ impl Corner {
 }
 
 /// Twice a triangle's area, which is positive if it is clockwise.
-pub(super) fn area([a, b, c]: [[i64; 2]; 3]) -> i64 {
+pub(crate) fn area([a, b, c]: [[i64; 2]; 3]) -> i64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (c[0] - a[0]) * (b[1] - a[1])
 }
 
 /// A value at the polygon's origin, and its change with each pixel in X and in Y.
 #[derive(Clone, Copy)]
-pub(super) struct Plane {
+pub(crate) struct Plane {
     pub value: f64,
     pub slopes: [f64; 2],
 }
@@ -70,7 +70,7 @@ impl Plane {
 
 /// What all polygons of one primitive share.
 #[derive(Clone)]
-pub(super) struct Surface {
+pub(crate) struct Surface {
     /// For each component: its value at the first vertex, and its changes to the other two or,
     /// with the attributes bypass, its values there. Those of the per-primitive attributes come last.
     pub attributes: Arc<[[u32; 3]]>,
@@ -86,7 +86,7 @@ pub(super) struct Surface {
 
 /// The outline of an antialiased line or, if its ends are one, of a point. It is in pixels.
 #[derive(Clone, Copy)]
-pub(super) struct Falloff {
+pub(crate) struct Falloff {
     pub ends: [[f64; 2]; 2],
     pub radius: f64,
 }
@@ -108,7 +108,7 @@ impl Falloff {
     }
 }
 
-pub(super) struct Polygon {
+pub(crate) struct Polygon {
     pub surface: Surface,
     /// Where its planes start from, in pixels.
     pub origin: [f64; 2],
@@ -158,7 +158,7 @@ impl Polygon {
 
 /// Hosts differ in the NaNs that they make.
 #[inline(always)]
-pub(super) fn float_bits(value: f64) -> u32 {
+pub(crate) fn float_bits(value: f64) -> u32 {
     let single = value as f32;
     if single.is_nan() { f32::NAN } else { single }.to_bits()
 }

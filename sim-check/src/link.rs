@@ -1,0 +1,155 @@
+//! Carries undefined outputs from one stage of a draw to the next.
+//!
+//! A fault of the payload spoils every invocation alike, so one record for each dword of a stage's
+//! entries stands for all of them.
+
+use eusim_core::draw::{Combiner, Draw, MeshEntry, Shader};
+use eusim_core::finding::Finding;
+use eusim_core::layout::{FieldKind, Layout};
+use eusim_core::state::Stage;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use crate::lanes::each;
+use crate::lock::lock;
+use crate::shadow::{Shadow, Taint, of_grf};
+
+/// The history of each spoilt dword, by the stage that wrote it.
+pub(crate) type Urb = Mutex<BTreeMap<(Stage, u32), Arc<Finding>>>;
+
+/// The records of a mesh primitive's dwords start here, beyond those of any vertex.
+const PRIMITIVE: u32 = 1 << 16;
+
+/// A stage's place in its draw.
+pub(crate) struct Link {
+    pub urb: Arc<Urb>,
+    pub stage: Stage,
+    pub previous: Option<Stage>,
+    /// The slot that each pushed attribute comes from, or else the first of them.
+    slots: Vec<u32>,
+    read_offset: u32,
+    /// A geometry or mesh shader's dwords before its first vertex, and those of each vertex.
+    vertices: (u32, u32),
+    /// The same for a mesh shader's primitives.
+    primitives: Option<(u32, u32)>,
+    /// The slot of the first per-primitive attribute, among the records.
+    primitive_slot: u32,
+    /// The dwords of a vertex or a patch that a fixed function takes.
+    pub consumed: Vec<u32>,
+}
+
+impl Link {
+    pub fn new(draw: &Draw, shader: &Shader, urb: Arc<Urb>) -> Self {
+        let (stage, stages) = (
+            shader.payload.stage(),
+            draw.shaders.iter().map(|shader| shader.payload.stage()),
+        );
+        let is_last = stages
+            .clone()
+            .all(|other| other <= stage || other == Stage::Fs);
+        let (mut consumed, mesh) = (Vec::new(), draw.meshes.entry);
+        if stage == Stage::Mesh && mesh.primitive_header {
+            consumed.extend(PRIMITIVE + 1..=PRIMITIVE + MeshEntry::CULL_MASK);
+        }
+        if stage == Stage::Task && !is_last {
+            // The counts of groups.
+            consumed.extend(0..4);
+        } else if stage == Stage::Tcs && !is_last {
+            // The outer levels, of which every domain has these two.
+            consumed.extend(6..8);
+        } else if is_last {
+            let declarations = draw.stream_output.declarations.iter().flatten().flatten();
+            let streamed = declarations
+                .filter_map(|declaration| Some((declaration.slot?, declaration.components)));
+            let drawn = draw
+                .clip
+                .drawn_replicas()
+                .filter(|_| !draw.stream_output.rendering_disabled);
+            let positions = drawn.map(|(slot, _)| (slot, 0xf));
+            let mut rates = draw.coarse.rates.iter();
+            if rates.any(|rate| rate.combiners[0] != Combiner::Passthrough) {
+                // The primitive's size of coarse pixel.
+                consumed.push(if stage == Stage::Mesh { PRIMITIVE } else { 0 });
+            }
+            consumed.extend(streamed.chain(positions).flat_map(|(slot, components)| {
+                each(components.into()).map(move |component| 4 * slot + u32::from(component))
+            }));
+        }
+        let geometry = draw.geometry;
+        Self {
+            urb,
+            stage,
+            previous: stages
+                .filter(|&other| other != Stage::Fs && (other < stage || stage == Stage::Fs))
+                .max(),
+            primitives: (stage == Stage::Mesh)
+                .then(|| (mesh.primitive_at(0), (8 * mesh.primitive_pitch.0).max(1))),
+            primitive_slot: PRIMITIVE / 4 + 2 * draw.meshes.primitive_read_offset.0,
+            slots: draw
+                .attributes
+                .iter()
+                .map(|attribute| attribute.slot)
+                .collect(),
+            read_offset: 2 * shader.urb_read_offset.0,
+            vertices: match stage {
+                Stage::Gs => (
+                    8 * (u32::from(geometry.static_vertices.is_none()) + geometry.control_data.0),
+                    (geometry.vertex_size.0 / 4).max(1),
+                ),
+                Stage::Mesh => (mesh.vertex_at(0), (8 * mesh.vertex_pitch.0).max(1)),
+                _ => (0, u32::MAX),
+            },
+            consumed,
+        }
+    }
+
+    /// The record for a dword of the stage's own entry. Counts, indices and control data have none.
+    pub fn record(&self, dword: u32) -> Option<u32> {
+        let within = |(first, pitch): (u32, u32)| Some(dword.checked_sub(first)? % pitch);
+        within(self.vertices).or_else(|| Some(PRIMITIVE + within(self.primitives?)?))
+    }
+
+    pub fn writes_urb(&self) -> bool {
+        !matches!(self.stage, Stage::Fs | Stage::Bs)
+    }
+
+    /// Spoils the pushed attributes of a new thread.
+    pub fn inherit(&self, layout: &Layout, shadow: &mut Shadow) {
+        let urb = lock(&self.urb);
+        for (&(_, dword), history) in urb
+            .iter()
+            .filter(|((stage, _), _)| Some(*stage) == self.previous)
+        {
+            let (spoilt, component) = (dword / 4, dword as usize % 4);
+            for field in &layout.fields {
+                let (span, quarter) = (field.span(), field.span().len() / 4);
+                let dword =
+                    span.start + component * quarter..span.start + (component + 1) * quarter;
+                let bytes = match field.kind {
+                    FieldKind::PrimitiveAttribute { slot }
+                        if slot + self.primitive_slot == spoilt =>
+                    {
+                        dword
+                    }
+                    FieldKind::VertexAttribute { slot, .. }
+                    | FieldKind::PatchAttribute { slot }
+                        if slot + self.read_offset == spoilt =>
+                    {
+                        dword
+                    }
+                    FieldKind::Setup {
+                        slot,
+                        component: own,
+                    } if self.slots.get(slot as usize) == Some(&spoilt)
+                        && own as usize == component =>
+                    {
+                        span
+                    }
+                    _ => continue,
+                };
+                let trail = shadow.trails.inherit(history);
+                shadow.write(of_grf(bytes), Taint::whole(trail));
+            }
+        }
+    }
+}

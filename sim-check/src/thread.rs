@@ -1,0 +1,42 @@
+//! The checker's record of one running thread.
+
+use eusim_core::finding::Witness;
+
+use crate::plan::Plan;
+use crate::report::Report;
+use crate::scratch_shadow::ScratchShadow;
+use crate::shadow::Shadow;
+use crate::shaped::Shaped;
+use crate::slm_shadow::Slm;
+
+/// What is known of one thread.
+pub(crate) struct Thread {
+    pub witness: Witness,
+    /// The start of its registers as they were dispatched: r0, and any URB handles.
+    pub payload: Box<[u8]>,
+    /// The pushed bytes that have been neither read nor overwritten.
+    pub unread: Vec<std::ops::Range<usize>>,
+    pub shaped: Shaped,
+    /// The channels of a fragment thread that have no pixel to write.
+    pub helpers: u32,
+    pub shadow: Shadow,
+    /// For the first slot and the second.
+    pub scratch: [ScratchShadow; 2],
+    /// Absent in a draw, whose groups have no ID that tells them apart.
+    pub slm: Option<Slm>,
+    pub report: Report,
+}
+
+impl Thread {
+    /// Whether the instruction reaches SLM that may hold undefined bytes.
+    #[inline]
+    pub fn meets_undefined_slm(&self, plan: &Plan) -> bool {
+        plan.reaches_slm && self.slm.as_ref().is_some_and(Slm::may_be_undefined)
+    }
+
+    pub fn dispatched_dword(&self, byte: usize) -> Option<u32> {
+        Some(u32::from_le_bytes(
+            *self.payload.get(byte..)?.first_chunk()?,
+        ))
+    }
+}

@@ -1,0 +1,25 @@
+//! The shaders that spawn messages call.
+
+use eusim_core::draw::Shader;
+use eusim_eu::{Kernel, Observer};
+use eusim_units::Memory;
+
+use crate::job::{Found, Program};
+
+/// What runs for a shader record.
+pub struct Callee<'a> {
+    pub shader: Shader,
+    pub code: (&'a Kernel, &'a dyn Observer),
+}
+
+/// Gets the shader of each record that differs from those before it.
+pub type Loader<'a, 'b> = &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, String>;
+
+/// The callees so far. Subslices read them while the dispatcher adds more.
+pub(super) type Callees<'a> = boxcar::Vec<(Shader, Program<'a>)>;
+
+impl Found for Callees<'_> {
+    fn get(&self, index: usize) -> Option<&Program<'_>> {
+        Some(&boxcar::Vec::get(self, index)?.1)
+    }
+}

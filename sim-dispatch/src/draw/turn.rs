@@ -1,0 +1,14 @@
+//! The fixed functions' turn, between two rounds of the subslices.
+
+use eusim_core::counters::Statistics;
+use eusim_units::Memory;
+use eusim_units::timing::Cycle;
+
+/// What the fixed functions work with while the subslices stand still.
+pub(super) struct Turn<'a> {
+    pub memory: &'a mut Memory,
+    pub statistics: &'a mut Statistics,
+    pub now: Cycle,
+    /// Something has gone from one fixed function to the next.
+    pub moved: bool,
+}

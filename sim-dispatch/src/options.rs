@@ -1,0 +1,32 @@
+//! How the simulated GPU runs its jobs.
+
+use eusim_core::layout::FieldKind;
+use eusim_core::state::Stage;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub timed: bool,
+    /// A large timed compute dispatch runs only in part, and its repeats not at all.
+    pub sampled: bool,
+    /// No result depends on the number of host threads.
+    pub host_threads: usize,
+    /// The seed of the garbage in undelivered registers.
+    pub seed: u64,
+    /// A dispatch stops when this many instructions run without any thread ending.
+    pub instruction_limit: u64,
+    /// This field of this stage's payload gets garbage, to show that a test depends on it.
+    pub corrupt: Option<(Stage, FieldKind)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            timed: true,
+            sampled: false,
+            host_threads: 1,
+            seed: 0,
+            instruction_limit: 1_000_000_000,
+            corrupt: None,
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The subspans of a fragment thread, and its writes.
+
+use std::sync::Arc;
+
+use super::subspan::Subspan;
+use super::target_write::Write;
+
+/// The subspans of a SIMD32 thread.
+pub(crate) const SLOTS: usize = 8;
+
+/// The work of a fragment thread.
+#[derive(Default)]
+pub(crate) struct Fragments {
+    /// Each has four lanes. A polygon that does not fill its share of them leaves gaps.
+    pub subspans: [Option<Subspan>; SLOTS],
+    pub writes: Vec<Write>,
+}
+
+impl Fragments {
+    #[inline]
+    pub fn slots(&self) -> impl Iterator<Item = (usize, &Subspan)> {
+        let slots = self.subspans.iter().enumerate();
+        slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
+    }
+
+    /// The lanes that have a pixel to write, and those with their helpers.
+    pub fn masks(&self) -> [u32; 2] {
+        self.slots().fold([0; 2], |[lit, all], (slot, subspan)| {
+            [
+                lit | subspan.live.pixels() << (4 * slot),
+                all | 0xf << (4 * slot),
+            ]
+        })
+    }
+
+    pub fn polygons(&self) -> usize {
+        let polygons = || self.slots().map(|(_, subspan)| &subspan.polygon);
+        1 + polygons()
+            .zip(polygons().skip(1))
+            .filter(|(a, b)| !Arc::ptr_eq(a, b))
+            .count()
+    }
+}
