@@ -75,7 +75,7 @@ impl Aub {
             ports: Ports::default(),
             submitted: BTreeSet::new(),
             waiting: BTreeSet::new(),
-            uploads: save.map(|sink| Uploads::new(sink)),
+            uploads: save.map(|sink| Uploads::new(&mut *sink)),
             replayed: Replayed::default(),
         };
         let halted = match player.play(&mut self.packets) {

@@ -13,7 +13,7 @@ use crate::{Engine, EngineError, Enough, KernelFinder, LoadedKernel};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum State {
-    Compute(ComputeDispatch, Option<Bindless>),
+    Compute(Box<ComputeDispatch>, Option<Bindless>),
     Draw(Box<Draw>),
 }
 
@@ -79,7 +79,7 @@ impl Engine for Gate<'_> {
         state: ComputeDispatch,
     ) -> Result<Cycle, EngineError> {
         let kernels = std::slice::from_ref(kernel);
-        self.pass(kernels, || State::Compute(state.clone(), None))?;
+        self.pass(kernels, || State::Compute(state.clone().into(), None))?;
         self.engine.dispatch(memory, kernel, state)
     }
 
@@ -91,7 +91,9 @@ impl Engine for Gate<'_> {
         load: KernelFinder,
     ) -> Result<Cycle, EngineError> {
         let kernels = std::slice::from_ref(root.0);
-        self.pass(kernels, || State::Compute(root.1.clone(), Some(bindless)))?;
+        self.pass(kernels, || {
+            State::Compute(root.1.clone().into(), Some(bindless))
+        })?;
         self.engine.spawn(memory, root, bindless, load)
     }
 
