@@ -1,13 +1,14 @@
-//! What each byte of a payload is, in terms that hold for both sides: a name and an offset.
+//! What each byte of a payload is, in terms that hold for both sides: a [`Content`] and an offset.
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::draw::Shader;
-use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
+use eusim_core::layout::{Dimension, FieldKind, Layout, PartKind};
 use eusim_core::state::{ComputePayload, PayloadState};
+
+use crate::content::{Content, Item};
 
 /// Later runs lie over earlier ones.
 #[derive(Clone, Debug, Default)]
@@ -16,22 +17,22 @@ pub struct Contents(Vec<Run>);
 #[derive(Clone, Debug)]
 struct Run {
     bytes: Range<usize>,
-    name: Arc<str>,
-    /// Within what it names, of its first byte.
+    content: Content,
+    /// The offset of the run's first byte within the content.
     offset: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Label<'a> {
-    pub name: &'a str,
+pub(crate) struct Label {
+    pub content: Content,
     pub offset: usize,
 }
 
-impl fmt::Display for Label<'_> {
+impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.offset {
-            0 => f.write_str(self.name),
-            offset => write!(f, "byte {offset} of {}", self.name),
+            0 => self.content.fmt(f),
+            offset => write!(f, "byte {offset} of {}", self.content),
         }
     }
 }
@@ -47,10 +48,10 @@ pub struct Table {
 }
 
 impl Table {
-    /// A real driver's, whose bytes are known only by their places.
+    /// A real driver's data, whose bytes are known only by their places.
     pub fn opaque(address: GpuAddress) -> Self {
         let [mut memory, mut inline] = [(); 2].map(|()| Contents::default());
-        memory.add(0..usize::MAX, "the pushed data", 0);
+        memory.add(0..usize::MAX, Item::PushedData, 0);
         inline.add(0..64, FieldKind::InlineData, 0);
         Self {
             address,
@@ -62,10 +63,10 @@ impl Table {
 }
 
 impl Contents {
-    pub fn add(&mut self, bytes: Range<usize>, name: impl fmt::Display, offset: usize) {
+    pub fn add(&mut self, bytes: Range<usize>, content: impl Into<Content>, offset: usize) {
         self.0.push(Run {
             bytes,
-            name: name.to_string().into(),
+            content: content.into(),
             offset,
         });
     }
@@ -85,56 +86,47 @@ impl Contents {
                 self.0.push(Run {
                     bytes,
                     offset,
-                    name: run.name.clone(),
+                    content: run.content,
                 });
             }
         }
     }
 
-    /// The name of a part of a thread's own data, whether the walker or the driver makes it.
-    pub fn of_thread(name: impl fmt::Display, thread: u32) -> String {
-        format!("{name} of thread {thread}")
-    }
-
-    /// A graphics thread's.
+    /// What the dispatcher delivers to a thread of a draw, or to a bindless one.
     pub(crate) fn of_stage(layout: &Layout, shader: &Shader) -> Self {
         let mut contents = Self::default();
         for field in &layout.fields {
-            let mut field = field.clone();
+            let mut kind = field.kind;
             if let FieldKind::Attribute { slot }
             | FieldKind::VertexAttribute { slot, .. }
-            | FieldKind::PatchAttribute { slot } = &mut field.kind
+            | FieldKind::PatchAttribute { slot } = &mut kind
             {
                 *slot += 2 * shader.urb_read_offset.0;
             }
-            let name = match (field.kind, shader.payload) {
+            let item = match (kind, shader.payload) {
                 (FieldKind::Setup { .. }, PayloadState::Fs(own)) if own.attributes_bypass => {
-                    name(&field) + " at each vertex"
+                    Item::AtEachVertex(kind)
                 }
-                _ => name(&field),
+                _ => Item::Field(kind),
             };
-            contents.add(field.span(), name, 0);
-            for part in layout.parts(&field) {
-                let name = match part.kind {
+            contents.add(field.span(), Content::in_field(item, field), 0);
+            for part in &field.parts {
+                let item = match part.kind {
                     PartKind::ExtendedParameter if shader.group.takes_parameter => {
-                        part.kind.to_string()
+                        Item::Part(part.kind)
                     }
-                    PartKind::CoarseSize => part.kind.to_string(),
-                    PartKind::LocalArguments => {
-                        format!(
-                            "the address of byte {} of the shader record",
-                            shader.local_arguments.0
-                        )
-                    }
+                    PartKind::CoarseSize => Item::Part(part.kind),
+                    PartKind::LocalArguments => Item::RecordAddress(shader.local_arguments),
                     _ => continue,
                 };
-                contents.rename(part.bytes.start.get()..part.bytes.end.get(), name);
+                let bytes = field.bytes_of(part);
+                contents.rename(bytes.start.get()..bytes.end.get(), item.into());
             }
         }
-        for (_, bytes) in layout.withheld() {
+        for (_, bytes) in Self::withheld(layout).runs() {
             let whole = std::mem::take(&mut contents);
-            contents.copy(0..bytes.start.get(), &whole, 0);
-            contents.copy(bytes.end.get()..usize::MAX, &whole, bytes.end.get());
+            contents.copy(0..bytes.start, &whole, 0);
+            contents.copy(bytes.end..usize::MAX, &whole, bytes.end);
         }
         contents
     }
@@ -142,17 +134,20 @@ impl Contents {
     /// The values that have a place in the payload, and that the state does not ask for.
     pub(crate) fn withheld(layout: &Layout) -> Self {
         let mut contents = Self::default();
-        for (name, bytes) in layout.withheld() {
-            contents.add(bytes.start.get()..bytes.end.get(), name, 0);
+        for (kind, bytes) in layout.withheld_parts() {
+            contents.add(bytes.start.get()..bytes.end.get(), kind, 0);
+        }
+        for zeros in (layout.fields.iter()).filter(|field| field.kind == FieldKind::Zeros) {
+            contents.add(zeros.span(), FieldKind::TessCoord(Dimension::Z), 0);
         }
         contents
     }
 
-    /// Gives some bytes of the last run a name of their own.
-    fn rename(&mut self, bytes: Range<usize>, name: impl fmt::Display) {
+    /// Gives some bytes of the last run a content of their own.
+    fn rename(&mut self, bytes: Range<usize>, content: Content) {
         let whole = Self(Vec::from_iter(self.0.pop()));
         self.copy(0..bytes.start, &whole, 0);
-        self.add(bytes.clone(), name, 0);
+        self.add(bytes.clone(), content, 0);
         self.copy(bytes.end..usize::MAX, &whole, bytes.end);
     }
 
@@ -172,7 +167,7 @@ impl Contents {
                 FieldKind::PerThreadData => contents.copy(field.span(), &table.memory, own),
                 FieldKind::InlineData => contents.copy(field.span(), &table.inline, 0),
                 FieldKind::LocalId(_) => {
-                    contents.add(field.span(), Self::of_thread(field.kind, thread), 0)
+                    contents.add(field.span(), Content::from(field).of_thread(thread), 0)
                 }
                 kind => contents.add(field.span(), kind, 0),
             }
@@ -180,54 +175,43 @@ impl Contents {
         contents
     }
 
-    /// Moves a field that is assumed to be somewhere else. Gives whether there is such a field.
-    pub(crate) fn relocate(&mut self, name: &str, to: usize) -> bool {
-        let moved: Vec<_> = self.0.extract_if(.., |run| *run.name == *name).collect();
-        let found = !moved.is_empty();
+    /// Moves a field that is assumed to be somewhere else.
+    pub(crate) fn relocate(&mut self, content: Content, to: usize) {
+        let moved: Vec<_> = self
+            .0
+            .extract_if(.., |run| run.content == content)
+            .collect();
         self.0.extend(moved.into_iter().map(|run| Run {
             bytes: to + run.offset..to + run.offset + run.bytes.len(),
             ..run
         }));
-        found
     }
 
-    pub(crate) fn all_at(&self, byte: usize) -> impl Iterator<Item = Label<'_>> {
+    pub(crate) fn all_at(&self, byte: usize) -> impl Iterator<Item = Label> {
         let runs = self
             .0
             .iter()
             .rev()
             .filter(move |run| run.bytes.contains(&byte));
         runs.map(move |run| Label {
-            name: &run.name,
+            content: run.content,
             offset: run.offset + byte - run.bytes.start,
         })
     }
 
-    pub(crate) fn at(&self, byte: usize) -> Option<Label<'_>> {
+    pub(crate) fn at(&self, byte: usize) -> Option<Label> {
         self.all_at(byte).next()
     }
 
     pub(crate) fn find(&self, label: Label) -> Option<usize> {
-        let mut runs = self.0.iter().filter(|run| *run.name == *label.name);
+        let mut runs = self.0.iter().filter(|run| run.content == label.content);
         runs.find_map(|run| {
             Some(run.bytes.start + label.offset.checked_sub(run.offset)?)
                 .filter(|byte| run.bytes.contains(byte))
         })
     }
 
-    pub(crate) fn runs(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
-        self.0.iter().map(|run| (&*run.name, run.bytes.clone()))
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (Content, Range<usize>)> {
+        self.0.iter().map(|run| (run.content, run.bytes.clone()))
     }
-}
-
-pub(crate) fn name(field: &Field) -> String {
-    let half = field
-        .half
-        .filter(|&half| half > 0)
-        .map(|_| " of the upper half".to_owned());
-    let polygon = field
-        .polygon
-        .filter(|&polygon| polygon > 0)
-        .map(|polygon| format!(" of polygon {polygon}"));
-    field.kind.to_string() + &half.unwrap_or_default() + &polygon.unwrap_or_default()
 }

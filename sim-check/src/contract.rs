@@ -6,7 +6,7 @@ use std::sync::Arc;
 use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch};
 use eusim_core::draw::{Draw, Shader};
 use eusim_core::finding::Finding;
-use eusim_core::layout::{FieldKind, Layout, LayoutError};
+use eusim_core::layout::{FieldKind, Layout, LayoutError, PartKind};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::SimdWidth;
@@ -19,6 +19,8 @@ use crate::state;
 
 pub struct Contract {
     pub(crate) layout: Layout,
+    /// Each half of a fragment thread, and where it has its pixel mask.
+    pub(crate) pixel_masks: Vec<(u32, Bytes)>,
     pub(crate) grfs: Grfs,
     pub(crate) barriers: u32,
     pub(crate) scratch: Scratch,
@@ -107,16 +109,10 @@ impl Sides {
             Some(_) => Shaped::default(),
             None => Shaped::new(layout),
         };
-        let is_pushed = |kind| {
-            matches!(
-                kind,
-                FieldKind::CrossThreadData | FieldKind::InlineData | FieldKind::PushConstants
-            )
-        };
         self.precious = layout
             .fields
             .iter()
-            .filter(|field| is_pushed(field.kind))
+            .filter(|field| field.kind.is_constant())
             .map(|field| {
                 // From Xe2 on, a kernel's inline data may fill only half of its register.
                 let span = field.span();
@@ -139,7 +135,11 @@ impl Contract {
         scratch: Scratch,
         memory: &Memory,
     ) -> Self {
+        let pixel_masks = layout
+            .find_parts(PartKind::PixelMask)
+            .map(|(field, bytes)| (field.half.unwrap_or(0), bytes.start));
         Self {
+            pixel_masks: pixel_masks.collect(),
             layout,
             grfs,
             barriers: 1,
@@ -233,12 +233,16 @@ impl Contract {
     pub fn assume_place(&mut self, field: &str, register: Grfs) -> bool {
         let byte = register.bytes(self.layout.generation).get();
         self.threads.iter_mut().all(|sides| {
-            let found = sides
-                .assumed
-                .get_or_insert_with(|| sides.delivered.clone())
-                .relocate(field, byte);
+            let assumed = sides.assumed.get_or_insert_with(|| sides.delivered.clone());
+            // The user calls a field what findings call it.
+            let named = assumed
+                .runs()
+                .find(|(content, _)| content.to_string() == field);
+            if let Some((content, _)) = named {
+                assumed.relocate(content, byte);
+            }
             sides.compare(&self.layout);
-            found
+            named.is_some()
         })
     }
 

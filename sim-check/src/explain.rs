@@ -1,7 +1,7 @@
 //! Puts what a thread did wrong into words.
 
 use eusim_core::finding::{Finding, Hop, Witness};
-use eusim_core::layout::FieldKind;
+use eusim_core::layout::LaneShape;
 use eusim_core::size::Bytes;
 use eusim_isa::InstIndex;
 use eusim_isa::analysis::storage;
@@ -105,7 +105,7 @@ impl Step<'_> {
     }
 
     /// What was expected in a byte of the register file, and what is there.
-    fn labels(&self, source: Source) -> [Option<Label<'_>>; 2] {
+    fn labels(&self, source: Source) -> [Option<Label>; 2] {
         let sides = self.contract.sides(self.thread.witness.thread);
         match source {
             Source::Payload(byte) | Source::Misread(byte) => [
@@ -179,7 +179,7 @@ impl Step<'_> {
                     .delivered
                     .all_at(byte.into())
                     .nth(1)
-                    .map_or("", |label| label.name);
+                    .map_or(String::new(), |label| label.content.to_string());
                 (
                     format!(
                         "reads {}, where {later} overwrote {earlier}",
@@ -201,10 +201,8 @@ impl Step<'_> {
             }
             (Source::Misread(byte), _) => {
                 let field = self.contract.layout.field_at(Bytes(byte.into()));
-                let (taken, held) = match field.map(|field| field.kind) {
-                    Some(FieldKind::Barycentric(_)) => {
-                        ("one value for all lanes", "differs by lane")
-                    }
+                let (taken, held) = match field.map(|field| field.kind.spec().shape) {
+                    Some(LaneShape::Interleaved) => ("one value for all lanes", "differs by lane"),
                     _ => ("a value for each lane", "all lanes share"),
                 };
                 let there = found.map_or("padding".to_owned(), |label| label.to_string());
@@ -235,7 +233,7 @@ impl Step<'_> {
             (Source::Inherited(_), _) => unreachable!("it comes with its cause"),
         };
         Finding {
-            field: expected.or(found).map(|label| label.name.to_owned()),
+            field: expected.or(found).map(|label| label.content.to_string()),
             ..Finding::new(self.code(source), message, help)
         }
     }
@@ -251,8 +249,8 @@ impl Step<'_> {
         };
         let lone = |own: &crate::Contents, other: &crate::Contents| {
             own.runs()
-                .map(|(name, _)| name.to_owned())
-                .find(|name| other.runs().all(|(theirs, _)| theirs != name))
+                .map(|(content, _)| content)
+                .find(|&content| other.runs().all(|(theirs, _)| theirs != content))
         };
         let place = expected
             .and_then(|label| sides.delivered.find(label))

@@ -3,6 +3,7 @@
 //! A payload byte that is missing, or is not what the shader assumes, starts out undefined. It
 //! becomes a finding only where it comes to matter.
 
+mod content;
 mod contents;
 mod contract;
 mod explain;
@@ -36,11 +37,11 @@ mod width;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use eusim_core::finding::{Finding, Witness};
-use eusim_core::layout::Layout;
 use eusim_core::state::Stage;
 use eusim_eu::{Observer, Registers, ThreadObserver, ThreadStart};
 use eusim_isa::{InstIndex, Program};
 
+pub use self::content::Content;
 pub use self::contents::{Contents, Table};
 pub use self::contract::Contract;
 use self::hazards::{Graph, Walk};
@@ -148,7 +149,7 @@ impl Observer for Watch {
                     _ => Vec::new(),
                 },
                 shaped: sides.shaped,
-                helpers: helpers(&contract.layout, grfs),
+                helpers: helpers(contract, grfs),
                 shadow,
                 scratch: Default::default(),
                 slm: (contract.layout.stage == Stage::Cs).then(|| self.groups.join(start.group)),
@@ -160,15 +161,13 @@ impl Observer for Watch {
     }
 }
 
-/// Each half of a fragment thread has its pixel mask in the last dword of its coordinates.
-fn helpers(layout: &Layout, grfs: &[u8]) -> u32 {
-    if layout.stage != Stage::Fs {
+/// The lanes of a fragment thread that its pixel masks leave out.
+fn helpers(contract: &Contract, grfs: &[u8]) -> u32 {
+    if contract.layout.stage != Stage::Fs {
         return 0;
     }
-    let halves = 0..layout.simd.lanes().div_ceil(16) as usize;
-    !halves.fold(0, |mask, half| {
-        let at = 60 + half * layout.generation.grf_size().get();
-        mask | u32::from(u16::from_le_bytes([grfs[at], grfs[at + 1]])) << (16 * half)
+    !contract.pixel_masks.iter().fold(0, |mask, &(half, at)| {
+        mask | u32::from(u16::from_le_bytes([grfs[at.get()], grfs[at.get() + 1]])) << (16 * half)
     })
 }
 

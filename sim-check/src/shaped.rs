@@ -1,24 +1,9 @@
 //! The payload registers whose lane shape is known, and the reads that contradict it.
 
-use eusim_core::layout::{FieldKind, Layout};
+use eusim_core::layout::{Field, LaneShape, Layout};
 
 use crate::plan::Plan;
 use crate::shape::{Shape, registers};
-
-fn is_shared(kind: FieldKind) -> bool {
-    use FieldKind::*;
-    matches!(
-        kind,
-        PushConstants | CrossThreadData | InlineData | PatchAttribute { .. } | Setup { .. }
-    ) || matches!(
-        kind,
-        PrimitiveAttribute { .. }
-            | DepthWPlanes
-            | PerspPlanes
-            | DepthWAndPerspPlanes
-            | LinearPlanes
-    )
-}
 
 /// The registers of a thread that have a field of a known shape, and have not been written.
 #[derive(Clone, Copy, Default)]
@@ -27,17 +12,20 @@ pub(crate) struct Shaped {
     barycentric: u128,
 }
 
+fn fields_of(layout: &Layout, shape: LaneShape) -> impl Iterator<Item = &Field> {
+    (layout.fields.iter()).filter(move |field| field.kind.spec().shape == shape)
+}
+
 impl Shaped {
     pub fn new(layout: &Layout) -> Self {
-        let all = |is_wanted: fn(FieldKind) -> bool| {
-            let fields = layout.fields.iter().filter(|field| is_wanted(field.kind));
-            fields.fold(0, |all, field| {
+        let all = |shape| {
+            fields_of(layout, shape).fold(0, |all, field| {
                 all | registers(layout.generation, field.span())
             })
         };
         Self {
-            shared: all(is_shared),
-            barycentric: all(|kind| matches!(kind, FieldKind::Barycentric(_))),
+            shared: all(LaneShape::Uniform),
+            barycentric: all(LaneShape::Interleaved),
         }
     }
 
@@ -58,7 +46,7 @@ impl Shaped {
             |set: u128, byte: usize| set & registers(layout.generation, byte..byte + 1) != 0;
         plan.shapes.map(|shape| match shape? {
             Shape::Stepping(bytes) if is_among(self.shared, bytes[0]) => {
-                let mut shared = layout.fields.iter().filter(|field| is_shared(field.kind));
+                let mut shared = fields_of(layout, LaneShape::Uniform);
                 let is_within =
                     shared.any(|field| bytes.iter().all(|byte| field.span().contains(byte)));
                 is_within.then_some(bytes[0] as u16)

@@ -166,7 +166,7 @@ impl Step<'_> {
             let mend =
                 "if the shader needs it later, keep arguments and temporaries clear of the payload";
             Finding {
-                field: label.map(|label| label.name.to_owned()),
+                field: label.map(|label| label.content.to_string()),
                 ..Finding::new(SUSPICION, message, mend)
             }
         });

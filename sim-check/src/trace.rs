@@ -13,7 +13,7 @@ use eusim_isa::analysis::storage;
 use eusim_isa::{InstIndex, Program};
 use serde::Serialize;
 
-use crate::contents;
+use crate::content::Content;
 use crate::lock::lock;
 use crate::plan::LatestPlan;
 
@@ -133,11 +133,14 @@ impl Observer for Tracer {
             start.registers.grfs(),
             self.layout.generation.grf_size().get(),
         );
-        let payload = self
-            .layout
-            .fields
-            .iter()
-            .flat_map(|field| dumps(grfs, size, field.span(), Some(contents::name(field))));
+        let payload = self.layout.fields.iter().flat_map(|field| {
+            dumps(
+                grfs,
+                size,
+                field.span(),
+                Some(Content::from(field).to_string()),
+            )
+        });
         let thread = Witness {
             stage: self.layout.stage,
             group: start.group,

@@ -19,38 +19,33 @@ impl Step<'_> {
     /// is the thread's own, and the dword.
     fn locate(&self, address: u32) -> Option<(bool, u32)> {
         let layout = &self.contract.layout;
-        let is_single_patch =
-            (layout.fields.iter()).all(|own| own.kind != FieldKind::OutputHandles);
         let handles = layout.fields.iter().flat_map(|field| {
-            let (is_own, dwords) = match (field.kind, layout.stage) {
-                (FieldKind::Header, Stage::Tcs) if is_single_patch => (true, 0..4),
-                (FieldKind::Header, Stage::Tes) => (false, 0..4),
-                (FieldKind::OutputHandles, _) => (true, field.span()),
-                (FieldKind::VertexHandles { .. } | FieldKind::PatchVertexHandles, _) => {
-                    (false, field.span())
+            let whole = match field.kind {
+                FieldKind::OutputHandles => Some((true, field.bytes.clone())),
+                FieldKind::VertexHandles { .. } | FieldKind::PatchVertexHandles => {
+                    Some((false, field.bytes.clone()))
                 }
-                _ => (false, 0..0),
-            };
-            dwords.step_by(4).filter_map(move |at| {
-                Some((self.address_of(self.thread.dispatched_dword(at)?), is_own))
-            })
-        });
-        let parts = layout
-            .stage
-            .is_task_or_mesh()
-            .then(|| layout.parts(&layout.fields[0]));
-        let parts = parts.into_iter().flatten().filter_map(|part| {
-            let handle = self.address_of(self.thread.dispatched_dword(part.bytes.start.get())?);
-            match part.kind {
-                PartKind::OutputHandle => Some((handle, true)),
-                PartKind::TaskHandle => Some((handle, false)),
                 _ => None,
-            }
+            };
+            let parts = field.parts.iter().filter_map(|part| {
+                let is_own = match part.kind {
+                    PartKind::OutputHandle => true,
+                    PartKind::PatchHandle => layout.stage == Stage::Tcs,
+                    PartKind::TaskHandle => false,
+                    _ => return None,
+                };
+                Some((is_own, field.bytes_of(part)))
+            });
+            whole.into_iter().chain(parts)
         });
-        let (base, is_own) = handles
-            .chain(parts)
-            .filter(|&(base, _)| base <= address)
-            .max()?;
+        let bases = handles.flat_map(|(is_own, bytes)| {
+            (bytes.start.get()..bytes.end.get())
+                .step_by(4)
+                .filter_map(move |at| {
+                    Some((self.address_of(self.thread.dispatched_dword(at)?), is_own))
+                })
+        });
+        let (base, is_own) = bases.filter(|&(base, _)| base <= address).max()?;
         Some((is_own, (address - base) / 4))
     }
 

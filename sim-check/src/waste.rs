@@ -1,7 +1,7 @@
 //! Payload that costs time and is never read.
 
 use eusim_core::finding::Finding;
-use eusim_core::layout::{Field, FieldKind, Layout};
+use eusim_core::layout::{Component, Field, FieldKind, Layout, Presence};
 use eusim_core::machine::Machine;
 use eusim_isa::analysis::Pressure;
 
@@ -14,17 +14,12 @@ pub fn waste(layout: &Layout, pressure: &Pressure, machine: &Machine) -> Option<
             .filter(|field| field.kind == kind)
             .all(|field| pressure.last_use(field.bytes.clone()).is_none())
     };
-    // No state can leave these out, and an attribute's four planes come together.
     let is_optional = |field: &&Field| match field.kind {
-        FieldKind::Header
-        | FieldKind::SubspanCoordinates
-        | FieldKind::OutputHandles
-        | FieldKind::Zeros
-        | FieldKind::TessCoord(_) => false,
-        FieldKind::Setup { slot, .. } => eusim_core::layout::Component::ALL
+        // An attribute's four planes come together.
+        FieldKind::Setup { slot, .. } => Component::ALL
             .into_iter()
             .all(|component| is_unread(FieldKind::Setup { slot, component })),
-        _ => true,
+        kind => kind.spec().presence != Presence::Always,
     };
     let unread: Vec<_> = layout
         .fields

@@ -3,8 +3,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::platform::Generation;
-
 /// A size or an offset in bytes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -24,11 +22,6 @@ pub struct Units32(pub u32);
 pub struct Grfs(pub u32);
 
 impl Bytes {
-    /// The registers that this many bytes need.
-    pub const fn grfs(self, generation: Generation) -> Grfs {
-        Grfs(self.0.div_ceil(generation.grf_size().0))
-    }
-
     /// The 32-byte units that this many bytes need.
     pub const fn units32(self) -> Units32 {
         Units32(self.0.div_ceil(32))
@@ -48,8 +41,4 @@ impl Units32 {
 impl Grfs {
     /// An instruction has eight bits for a register's number.
     pub const MOST: Self = Self(256);
-
-    pub const fn bytes(self, generation: Generation) -> Bytes {
-        Bytes(self.0.saturating_mul(generation.grf_size().0))
-    }
 }

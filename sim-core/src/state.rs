@@ -1,120 +1,12 @@
 //! The part of the dispatch state that decides a thread's payload layout.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-use crate::size::{Grfs, Units32};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    Vs,
-    Tcs,
-    Tes,
-    Gs,
-    Fs,
-    Cs,
-    Task,
-    Mesh,
-    Bs,
-}
-
-impl Stage {
-    pub const ALL: [Self; 9] = [
-        Self::Vs,
-        Self::Tcs,
-        Self::Tes,
-        Self::Gs,
-        Self::Fs,
-        Self::Cs,
-        Self::Task,
-        Self::Mesh,
-        Self::Bs,
-    ];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Vs => "vs",
-            Self::Tcs => "tcs",
-            Self::Tes => "tes",
-            Self::Gs => "gs",
-            Self::Fs => "fs",
-            Self::Cs => "cs",
-            Self::Task => "task",
-            Self::Mesh => "mesh",
-            Self::Bs => "bs",
-        }
-    }
-
-    pub const fn is_task_or_mesh(self) -> bool {
-        matches!(self, Self::Task | Self::Mesh)
-    }
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown stage `{0}`; the stages are {names}", names = Stage::ALL.map(Stage::name).join(", "))]
-pub struct UnknownStage(String);
-
-impl FromStr for Stage {
-    type Err = UnknownStage;
-
-    fn from_str(name: &str) -> Result<Self, UnknownStage> {
-        let stage = Self::ALL.into_iter().find(|stage| stage.name() == name);
-        stage.ok_or_else(|| UnknownStage(name.to_owned()))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum SimdWidth {
-    Simd8 = 8,
-    Simd16 = 16,
-    Simd32 = 32,
-}
-
-impl SimdWidth {
-    pub const fn lanes(self) -> u32 {
-        self as u32
-    }
-
-    pub const fn from_lanes(lanes: u32) -> Option<Self> {
-        match lanes {
-            8 => Some(Self::Simd8),
-            16 => Some(Self::Simd16),
-            32 => Some(Self::Simd32),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for SimdWidth {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SIMD{}", self.lanes())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the SIMD widths are 8, 16 and 32")]
-pub struct UnknownWidth;
-
-impl FromStr for SimdWidth {
-    type Err = UnknownWidth;
-
-    fn from_str(lanes: &str) -> Result<Self, UnknownWidth> {
-        lanes
-            .parse()
-            .ok()
-            .and_then(Self::from_lanes)
-            .ok_or(UnknownWidth)
-    }
-}
+pub use crate::fields::{Barycentric, Enable, Enables, Length};
+use crate::fields::{Dimension, FieldKind, Presence};
+use crate::platform::Generation;
+use crate::size::{Bytes, Grfs, Units32};
+pub use crate::stage::{SimdWidth, Stage, UnknownStage, UnknownWidth};
 
 /// Everything, besides the generation, that decides where a thread's payload goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +23,75 @@ pub enum PayloadState {
 }
 
 impl PayloadState {
+    /// A state with everything off, or as Mesa always has it.
+    pub fn plain(generation: Generation, stage: Stage, simd: SimdWidth) -> Self {
+        let (push_constants, urb_read_length, vertices_in, primitive_id) =
+            (Units32(0), Units32(0), 3, false);
+        let mode = if generation.caps().prefers_multi_patch_dispatch {
+            PatchMode::Multi
+        } else {
+            PatchMode::Single
+        };
+        let task_mesh = TaskMeshPayload {
+            simd,
+            inline_data: false,
+        };
+        match stage {
+            Stage::Vs => Self::Vs(VertexPayload {
+                simd,
+                push_constants,
+                urb_read_length,
+            }),
+            Stage::Tcs => Self::Tcs(TessControlPayload {
+                simd,
+                mode,
+                vertices_in,
+                primitive_id,
+                vertex_handles: true,
+                push_constants,
+            }),
+            Stage::Tes => Self::Tes(TessEvalPayload {
+                simd,
+                primitive_id: true,
+                w_coordinate: true,
+                push_constants,
+                urb_read_length,
+            }),
+            Stage::Gs => Self::Gs(GeometryPayload {
+                simd,
+                vertices_in,
+                primitive_id,
+                vertex_handles: true,
+                instanced: false,
+                push_constants,
+                urb_read_length,
+            }),
+            Stage::Fs => Self::Fs(FragmentPayload {
+                simd,
+                polygons: 1,
+                enables: Enables::default(),
+                coarse: false,
+
+                attributes_bypass: false,
+                push_constants,
+                primitive_attributes: 0,
+                attributes: 0,
+            }),
+            Stage::Cs => Self::Cs(ComputePayload {
+                simd,
+                emit_local_id: [false; 3],
+                stack_ids: false,
+                inline_data: false,
+                push_source: PushSource::Curbe,
+                cross_thread_read_length: Units32(0),
+                per_thread_read_length: Units32(0),
+            }),
+            Stage::Task => Self::Task(task_mesh),
+            Stage::Mesh => Self::Mesh(task_mesh),
+            Stage::Bs => Self::Bs(BindlessPayload { simd }),
+        }
+    }
+
     pub const fn stage(&self) -> Stage {
         match self {
             Self::Vs(_) => Stage::Vs,
@@ -157,6 +118,97 @@ impl PayloadState {
         }
     }
 
+    /// The state bit, if the stage has it.
+    pub fn enable_mut(&mut self, enable: Enable) -> Option<&mut bool> {
+        if !enable.stages().contains(&self.stage()) {
+            return None;
+        }
+        Some(match (self, enable) {
+            (Self::Fs(payload), _) => &mut payload.enables[enable],
+            (Self::Tcs(payload), Enable::PrimitiveId) => &mut payload.primitive_id,
+            (Self::Tcs(payload), Enable::VertexHandles) => &mut payload.vertex_handles,
+            (Self::Tes(payload), Enable::PrimitiveId) => &mut payload.primitive_id,
+            (Self::Gs(payload), Enable::PrimitiveId) => &mut payload.primitive_id,
+            (Self::Gs(payload), Enable::VertexHandles) => &mut payload.vertex_handles,
+            (Self::Cs(payload), Enable::LocalIdX) => &mut payload.emit_local_id[0],
+            (Self::Cs(payload), Enable::LocalIdY) => &mut payload.emit_local_id[1],
+            (Self::Cs(payload), Enable::LocalIdZ) => &mut payload.emit_local_id[2],
+            (Self::Cs(payload), Enable::StackIds) => &mut payload.stack_ids,
+            (Self::Cs(payload), Enable::InlineData) => &mut payload.inline_data,
+            (Self::Task(payload) | Self::Mesh(payload), Enable::InlineData) => {
+                &mut payload.inline_data
+            }
+            (state, _) => unreachable!("the {} state does not hold {enable:?}", state.stage()),
+        })
+    }
+
+    /// The value of the state bit, if the stage has it.
+    pub fn enable(mut self, enable: Enable) -> Option<bool> {
+        self.enable_mut(enable).copied()
+    }
+
+    /// The length, if the stage has it.
+    pub fn length_mut(&mut self, length: Length) -> Option<&mut u32> {
+        Some(match (length, self) {
+            (Length::PushConstants, Self::Vs(payload)) => &mut payload.push_constants.0,
+            (Length::PushConstants, Self::Tcs(payload)) => &mut payload.push_constants.0,
+            (Length::PushConstants, Self::Tes(payload)) => &mut payload.push_constants.0,
+            (Length::PushConstants, Self::Gs(payload)) => &mut payload.push_constants.0,
+            (Length::PushConstants, Self::Fs(payload)) => &mut payload.push_constants.0,
+            (Length::PushConstants, Self::Cs(payload)) => &mut payload.cross_thread_read_length.0,
+            (Length::PerThreadData, Self::Cs(payload)) => &mut payload.per_thread_read_length.0,
+            (Length::UrbRead, Self::Vs(payload)) => &mut payload.urb_read_length.0,
+            (Length::UrbRead, Self::Tes(payload)) => &mut payload.urb_read_length.0,
+            (Length::UrbRead, Self::Gs(payload)) => &mut payload.urb_read_length.0,
+            (Length::PrimitiveAttributes, Self::Fs(payload)) => &mut payload.primitive_attributes,
+            (Length::Attributes, Self::Fs(payload)) => &mut payload.attributes,
+            _ => return None,
+        })
+    }
+
+    /// The value of the length, if the stage has it.
+    pub fn length(mut self, length: Length) -> Option<u32> {
+        self.length_mut(length).copied()
+    }
+
+    /// Asks for the first `size` bytes of a field, as far as the stage's state can.
+    pub fn request(&mut self, kind: FieldKind, size: Bytes) {
+        self.set_enables(kind, true);
+        // The walker makes X, X and Y, or all three.
+        if let FieldKind::LocalId(dimension) = kind {
+            for &lower in &Dimension::ALL[..dimension as usize] {
+                self.set_enables(FieldKind::LocalId(lower), true);
+            }
+        }
+        if let Presence::Counted(length) = kind.spec().presence
+            && let Some(own) = self.length_mut(length)
+        {
+            *own = (*own).max(match kind.slot() {
+                None => size.units32().0,
+                Some(slot) if length == Length::UrbRead => slot / 2 + 1,
+                Some(slot) => slot + 1,
+            });
+        }
+    }
+
+    /// Turns off the state bits that deliver a field, and those that need them.
+    pub fn disable(&mut self, kind: FieldKind) {
+        self.set_enables(kind, false);
+        if let FieldKind::LocalId(dimension) = kind {
+            for &higher in &Dimension::ALL[dimension as usize + 1..] {
+                self.set_enables(FieldKind::LocalId(higher), false);
+            }
+        }
+    }
+
+    fn set_enables(&mut self, kind: FieldKind, is_on: bool) {
+        for &enable in kind.enables() {
+            if let Some(own) = self.enable_mut(enable) {
+                *own = is_on;
+            }
+        }
+    }
+
     pub const fn simd(&self) -> SimdWidth {
         match self {
             Self::Vs(payload) => payload.simd,
@@ -177,7 +229,7 @@ pub struct VertexPayload {
     pub simd: SimdWidth,
     /// The sum of the four constant buffers' read lengths.
     pub push_constants: Units32,
-    /// Of each vertex. A unit holds two slots of four components.
+    /// The length that is pushed of each vertex. A unit holds two slots of four components.
     pub urb_read_length: Units32,
 }
 
@@ -212,7 +264,7 @@ pub struct TessEvalPayload {
     /// triangles, and off for the rest. Otherwise its register holds zeros.
     pub w_coordinate: bool,
     pub push_constants: Units32,
-    /// Of the patch's entry, which all lanes share.
+    /// The length that is pushed of the patch's entry, which all lanes share.
     pub urb_read_length: Units32,
 }
 
@@ -227,7 +279,7 @@ pub struct GeometryPayload {
     /// The lanes are instances of one primitive, and not primitives of their own.
     pub instanced: bool,
     pub push_constants: Units32,
-    /// Of each input vertex.
+    /// The length that is pushed of each input vertex.
     pub urb_read_length: Units32,
 }
 
@@ -242,58 +294,16 @@ impl GeometryPayload {
     }
 }
 
-/// A set of barycentric coordinates, in the order of the payload and of the state's mode bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Barycentric {
-    PerspPixel,
-    PerspCentroid,
-    PerspSample,
-    LinearPixel,
-    LinearCentroid,
-    LinearSample,
-}
-
-impl Barycentric {
-    pub const ALL: [Self; 6] = [
-        Self::PerspPixel,
-        Self::PerspCentroid,
-        Self::PerspSample,
-        Self::LinearPixel,
-        Self::LinearCentroid,
-        Self::LinearSample,
-    ];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::PerspPixel => "persp-pixel",
-            Self::PerspCentroid => "persp-centroid",
-            Self::PerspSample => "persp-sample",
-            Self::LinearPixel => "linear-pixel",
-            Self::LinearCentroid => "linear-centroid",
-            Self::LinearSample => "linear-sample",
-        }
-    }
-}
-
 /// What a fragment shader's thread receives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FragmentPayload {
-    /// Of the whole thread: two polygons of eight pixels each are SIMD16.
+    /// The width of the whole thread: two polygons of eight pixels each are SIMD16.
     pub simd: SimdWidth,
     pub polygons: u32,
-    /// Indexed by [`Barycentric`].
-    pub barycentrics: [bool; Barycentric::ALL.len()],
-    pub source_depth: bool,
-    pub source_w: bool,
-    pub position_offset: bool,
-    pub sample_mask: bool,
-    pub depth_w_planes: bool,
-    pub persp_planes: bool,
-    pub linear_planes: bool,
-    pub sample_offsets: bool,
+    /// The optional fields that the thread gets.
+    pub enables: Enables,
     /// A lane is a coarse pixel, whose size takes the place of the sample numbers.
     pub coarse: bool,
-    pub requested_coarse_size: bool,
     /// An attribute comes as its values at the three vertices, and not as a plane equation.
     pub attributes_bypass: bool,
     pub push_constants: Units32,
@@ -320,9 +330,9 @@ pub struct ComputePayload {
     pub simd: SimdWidth,
     /// The dimensions whose local IDs the walker generates, from XeHPG on.
     pub emit_local_id: [bool; 3],
-    /// From XeHPG on.
+    /// Each lane gets a ray-tracing stack, from XeHPG on.
     pub stack_ids: bool,
-    /// From XeHPG on.
+    /// The walker delivers a register of its own data, from XeHPG on.
     pub inline_data: bool,
     pub push_source: PushSource,
     /// Pushed to every thread alike, before XeHPG.

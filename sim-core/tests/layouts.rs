@@ -2,9 +2,10 @@
 
 use std::error::Error;
 
-use eusim_core::layout::{Choices, Layout};
+use eusim_core::layout::{Choices, FieldKind, Layout};
 use eusim_core::machine::Machine;
-use eusim_core::state::{SimdWidth, Stage};
+use eusim_core::platform::Generation;
+use eusim_core::state::{Enable, SimdWidth, Stage};
 
 /// Reads "PLATFORM STAGE SIMD WORDS...".
 fn layout(request: &str) -> Result<Layout, Box<dyn Error>> {
@@ -319,9 +320,14 @@ fn values_inside_fields_are_where_mesa_reads_them() {
         ("lnl bs 16", "local-arguments", Some((136..144, None))),
     ] {
         let layout = layout(request).unwrap();
-        let mut parts = layout.fields.iter().flat_map(|field| layout.parts(field));
-        let part = parts.find(|part| part.kind.to_string() == name);
-        let actual = part.map(|part| (part.bytes.start.0..part.bytes.end.0, part.bits));
+        let actual = layout.fields.iter().find_map(|field| {
+            let part = field
+                .listed_parts()
+                .find(|part| part.kind.to_string() == name)?;
+            let (bytes, bits) = (field.bytes_of(part), part.bits);
+            let bits = (bits.width() < 32).then_some(bits.low..bits.high + 1);
+            Some((bytes.start.0..bytes.end.0, bits))
+        });
         assert_eq!(actual, expected, "{request}: {name}");
     }
 }
@@ -404,4 +410,73 @@ fn a_hull_thread_without_vertex_handles_is_shorter_and_a_domain_thread_without_w
         5,
         5,
     );
+}
+
+/// Each stage's layouts on each generation that has it: plain, and with each word that it takes.
+fn every_layout() -> impl Iterator<Item = Layout> {
+    Generation::ALL.into_iter().flat_map(|generation| {
+        Stage::ALL.into_iter().flat_map(move |stage| {
+            let words = Choices::words(stage).into_iter().chain([String::new()]);
+            words.filter_map(move |word| {
+                let simd = match stage {
+                    Stage::Fs => SimdWidth::Simd16,
+                    _ => generation.caps().native_simd,
+                };
+                let choices = Choices::parse(generation, stage, simd, &word.replace("=N", "=2"));
+                Layout::new(generation, &choices.unwrap().state).ok()
+            })
+        })
+    })
+}
+
+#[test]
+fn parts_cover_every_dword_of_a_header_and_share_no_bit() {
+    for layout in every_layout() {
+        let context = format!("{} {}", layout.generation, layout.stage);
+        assert!(!layout.fields[0].parts.is_empty(), "{context}");
+        for field in layout.fields.iter().filter(|field| !field.parts.is_empty()) {
+            let mut used = vec![0; field.size().get() / 4];
+            for part in &field.parts {
+                for dword in part.dwords.clone() {
+                    let (used, mask) = (&mut used[dword as usize], part.bits.place(!0));
+                    assert_eq!(*used & mask, 0, "{context}: {}", part.kind);
+                    *used |= mask;
+                }
+            }
+            assert!(!used.contains(&0), "{context}: {}", field.kind);
+        }
+    }
+}
+
+#[test]
+fn a_name_is_read_back_as_its_field() {
+    for field in every_layout().flat_map(|layout| layout.fields) {
+        assert_eq!(field.kind.to_string().parse(), Ok(field.kind));
+    }
+    let (vertex, slot) = (2, 11);
+    assert_eq!(
+        "vertex[2].attribute[11]".parse(),
+        Ok(FieldKind::VertexAttribute { vertex, slot })
+    );
+    let error = "source-z".parse::<FieldKind>().unwrap_err().to_string();
+    assert!(
+        error.contains("`source-z`") && error.contains("source-w"),
+        "{error}"
+    );
+}
+
+#[test]
+fn every_enable_of_a_stage_delivers_a_field() {
+    for enable in Enable::ALL {
+        // A domain thread has its primitive ID in the header.
+        for &stage in enable.stages().iter().filter(|&&stage| stage != Stage::Tes) {
+            let mut fields = every_layout()
+                .filter(|layout| layout.stage == stage)
+                .flat_map(|layout| layout.fields);
+            assert!(
+                fields.any(|field| field.kind.enables().contains(&enable)),
+                "{stage} {enable:?}"
+            );
+        }
+    }
 }

@@ -7,7 +7,7 @@ use eusim_core::counters::{
     DrawCounters, InstructionCounters, KernelCounters, MemoryCounters, Statistics, Timing,
 };
 use eusim_core::dispatch::Bindings;
-use eusim_core::layout::{FieldKind, Layout};
+use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_eu::{Call, Fault, Kernel, Observer};
@@ -170,10 +170,7 @@ impl<'a> Program<'a> {
         let corrupted = fields
             .clone()
             .filter(|field| options.corrupt == Some((layout.stage, field.kind)));
-        let withheld = layout.withheld().into_iter().map(|(_, bytes)| bytes);
-        let withheld = withheld.filter(|bytes| {
-            (layout.field_at(bytes.start)).is_some_and(|field| field.kind != FieldKind::Zeros)
-        });
+        let withheld = layout.withheld_parts().map(|(_, bytes)| bytes);
         Ok(Self {
             kernel,
             observer,

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use eusim_core::dispatch::GpuAddress;
-use eusim_core::layout::{Field, FieldKind, Layout};
+use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
 use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
 use eusim_isa::Instruction;
@@ -25,11 +25,6 @@ const LINE: usize = 64;
 /// Where pulled constants lie. No driver puts anything there.
 pub fn constants_address(stage: Stage) -> GpuAddress {
     0x4000_0000_0000 + ((stage as u64) << 20)
-}
-
-pub fn is_constant(kind: FieldKind) -> bool {
-    use FieldKind::{CrossThreadData, InlineData, PushConstants};
-    matches!(kind, PushConstants | CrossThreadData | InlineData)
 }
 
 struct Load {
@@ -69,7 +64,7 @@ impl Pulls {
         } in needs
         {
             let first = field.bytes.start.get() / size;
-            let block = match is_constant(field.kind) {
+            let block = match field.kind.is_constant() {
                 true => (register - first) * size / LINE,
                 false => 0,
             };
@@ -78,7 +73,7 @@ impl Pulls {
             }
             let slot = |slot| 2 * subject.urb_read_offset.0 + slot;
             let (filled, sources, code) = match field.kind {
-                kind if is_constant(kind) => {
+                kind if kind.is_constant() => {
                     let end = first + (block + 1) * LINE / size;
                     let end = end.min(field.bytes.end.grfs(layout.generation).0 as usize);
                     let offset = Grfs((register - first) as u32).bytes(layout.generation);
@@ -100,7 +95,7 @@ impl Pulls {
                 FieldKind::PatchAttribute { slot: own }
                     if (spare + 4) * size <= storage::GRF.len() =>
                 {
-                    let handle = code::scalar(code::dword(0, 0));
+                    let handle = patch_handle(&subject.assumed, field)?;
                     let mut code = coder.load_slot(spare, handle, slot(own));
                     let to = (field.bytes.start.get() % size / 4) as u8;
                     code.extend((0..4).map(|component| {
@@ -159,6 +154,15 @@ impl Pulls {
         }
         editor.finish()
     }
+}
+
+/// The operand with the URB handle of a domain thread's patch.
+fn patch_handle(assumed: &Layout, wanted: &Field) -> Result<eusim_isa::Source, Refusal> {
+    let size = assumed.generation.grf_size().get();
+    let (_, bytes) = (assumed.find_parts(PartKind::PatchHandle).next())
+        .ok_or(Refusal::Undelivered(wanted.kind))?;
+    let at = bytes.start.get();
+    Ok(code::scalar(code::dword(at / size, (at % size / 4) as u8)))
 }
 
 /// The register with the URB handles of `vertex`, and the operand that gives each lane its own.

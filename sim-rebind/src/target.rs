@@ -6,11 +6,10 @@ use std::ops::Range;
 use eusim_core::layout::{self, Field, FieldKind, Layout};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
-use eusim_core::state::{Barycentric, PayloadState};
+use eusim_core::state::{Length, PayloadState};
 use eusim_isa::analysis::ByteSet;
 
 use crate::choices::{Choices, Order};
-use crate::pull::is_constant;
 use crate::{Refusal, Subject};
 
 /// What a shader reads of one field within one register.
@@ -86,7 +85,7 @@ impl Target {
         let programmed = Layout::new(generation, &payload)?;
         if let Some(need) = needs
             .iter()
-            .find(|need| is_constant(need.field.kind) && !need.is_met_by(&programmed))
+            .find(|need| need.field.kind.is_constant() && !need.is_met_by(&programmed))
         {
             return Err(Refusal::Undelivered(need.field.kind));
         }
@@ -141,70 +140,42 @@ fn has_same_lanes(a: PayloadState, b: PayloadState) -> bool {
 }
 
 fn limit_constants(payload: &mut PayloadState, most: Units32) {
-    let length = match payload {
-        PayloadState::Vs(payload) => &mut payload.push_constants,
-        PayloadState::Tcs(payload) => &mut payload.push_constants,
-        PayloadState::Tes(payload) => &mut payload.push_constants,
-        PayloadState::Gs(payload) => &mut payload.push_constants,
-        PayloadState::Fs(payload) => &mut payload.push_constants,
-        PayloadState::Cs(payload) => {
-            payload.inline_data &= most.0 > 0;
-            &mut payload.cross_thread_read_length
-        }
-        PayloadState::Task(payload) | PayloadState::Mesh(payload) => {
-            return payload.inline_data &= most.0 > 0;
-        }
-        _ => return,
-    };
-    *length = most.min(*length);
+    if most == Units32(0) {
+        payload.disable(FieldKind::InlineData);
+    }
+    if let Some(length) = payload.length_mut(Length::PushConstants) {
+        *length = most.0.min(*length);
+    }
 }
 
-/// Turns off each switch, and shortens each length, as far as that takes nothing that is needed.
+/// Disables each field, and shortens each length, as far as that takes nothing that is needed.
 pub fn smallest(generation: Generation, mut payload: PayloadState, needs: &[Need]) -> PayloadState {
-    let layout_of = |payload: &PayloadState| Layout::new(generation, payload).ok();
-    let Some(whole) = layout_of(&payload) else {
+    let Ok(whole) = Layout::new(generation, &payload) else {
         return payload;
     };
-    let met = || needs.iter().filter(|need| need.is_met_by(&whole));
-    let attempt = |payload: &mut PayloadState, words: &str| {
-        let changed = layout::Choices::change(*payload, words).ok()?.state;
-        let layout = layout_of(&changed)?;
-        let serves = has_same_lanes(changed, *payload) && met().all(|need| need.is_met_by(&layout));
-        Some(serves.then(|| *payload = changed).is_some())
+    let serves = |changed: &PayloadState| {
+        let mut met = needs.iter().filter(|need| need.is_met_by(&whole));
+        Layout::new(generation, changed).is_ok_and(|layout| met.all(|need| need.is_met_by(&layout)))
     };
-    let barycentrics = Barycentric::ALL.map(|mode| format!("{}=0", mode.name()));
-    // From Xe2 on, two sets of planes share a register. The walker makes X, X and Y, or all three.
-    let planes: &[_] = match generation.caps().has_packed_planes {
-        true => &["depth-w-planes=0 persp-planes=0"],
-        false => &["depth-w-planes=0", "persp-planes=0"],
-    };
-    let switches = [
-        "source-depth=0",
-        "source-w=0",
-        "position-offset=0",
-        "sample-mask=0",
-        "linear-planes=0",
-        "sample-offsets=0",
-        "requested-coarse-size=0",
-        "primitive-id=0",
-        "vertex-handles=0",
-        "local-id-z=0",
-        "local-id-y=0 local-id-z=0",
-        "local-ids=0",
-        "stack-ids=0",
-        "inline-data=0",
-    ];
-    let barycentrics = barycentrics.iter().map(String::as_str);
-    for words in barycentrics.chain(planes.iter().copied()).chain(switches) {
-        attempt(&mut payload, words);
+    for field in &whole.fields {
+        let mut changed = payload;
+        changed.disable(field.kind);
+        if changed != payload && serves(&changed) {
+            payload = changed;
+        }
     }
-    let inputs = match payload {
-        PayloadState::Fs(_) => "attributes",
-        _ => "urb-read-length",
-    };
-    for length in ["push-constants", "per-thread-data", inputs] {
-        // The length that it has serves, and a stage without such a length refuses the word.
-        (0..).find(|units| attempt(&mut payload, &format!("{length}={units}")) != Some(false));
+    for length in [
+        Length::PushConstants,
+        Length::PerThreadData,
+        Length::UrbRead,
+        Length::Attributes,
+    ] {
+        let mut shorter = (0..payload.length(length).unwrap_or(0)).filter_map(|value| {
+            let mut changed = payload;
+            *changed.length_mut(length)? = value;
+            Some(changed)
+        });
+        payload = shorter.find(serves).unwrap_or(payload);
     }
     payload
 }

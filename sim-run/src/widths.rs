@@ -41,10 +41,9 @@ impl<'a> Width<'a> {
     /// The parts of a field that mean the same at every width: each dword of what all lanes share,
     /// or the whole of what each lane has for itself.
     fn parts(field: &Field) -> impl Iterator<Item = std::ops::Range<Bytes>> {
-        use FieldKind::*;
-        let size = match field.kind {
-            Barycentric(_) | SourceDepth | SourceW | PositionOffsets | SampleMask => field.size().0,
-            _ => 4,
+        let size = match field.kind.spec().shape.elements_per_lane() {
+            0 => 4,
+            _ => field.size().0,
         };
         let starts = (field.bytes.start.0..field.bytes.end.0).step_by(size as usize);
         starts.map(move |start| Bytes(start)..Bytes(start + size))

@@ -7,23 +7,27 @@ use eusim_core::state::{SimdWidth, Stage};
 use super::{Output, Status};
 use crate::report::LayoutReport;
 
-pub const WORDS: &str = "\
-Words for --with:
-  vs          push-constants=N  attributes=N  urb-read-length=N
-  tcs         push-constants=N  vertices-in=N  primitive-id  vertex-handles  single-patch
-              multi-patch
-  tes         push-constants=N  attributes=N  urb-read-length=N  primitive-id  compute-w
-  gs          push-constants=N  vertices-in=N  primitive-id  vertex-handles  instanced  attributes=N
-              urb-read-length=N
-  fs          persp-pixel  persp-centroid  persp-sample  linear-pixel  linear-centroid
-              linear-sample  source-depth  source-w  position-offset  sample-mask
-              depth-w-planes  persp-planes  linear-planes  sample-offsets  polygons=N
-              push-constants=N  primitive-attributes=N  attributes=N  attributes-bypass
-              coarse  requested-coarse-size
-  cs          local-ids  local-id-x  local-id-y  local-id-z  stack-ids  inline-data
-              push-constants=N  per-thread-data=N  indirect-data
-  task, mesh  inline-data
-Lengths count 32-byte units, and attributes count slots of four components. WORD=0 turns one off.";
+const HELP_WIDTH: usize = 100;
+
+/// The help's list of each stage's words.
+pub fn words() -> String {
+    let mut text = "Words for --with:\n".to_owned();
+    for stage in Stage::ALL {
+        let words = Choices::words(stage);
+        if words.is_empty() {
+            continue;
+        }
+        let mut line = format!("  {stage:4}");
+        for word in words {
+            if line.len() + 2 + word.len() > HELP_WIDTH {
+                text += &(std::mem::replace(&mut line, " ".repeat(6)) + "\n");
+            }
+            line += &format!("  {word}");
+        }
+        text += &(line + "\n");
+    }
+    text + "Lengths count 32-byte units, and attributes count slots of four components. WORD=0 turns one off."
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {

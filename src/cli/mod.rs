@@ -70,7 +70,7 @@ enum Command {
     #[command(after_help = help::DIFF)]
     Diff(diff::Arguments),
     /// Print the registers that a thread starts with
-    #[command(after_help = format!("{}\n\n{}", layout::WORDS, help::LAYOUT))]
+    #[command(after_help = format!("{}\n\n{}", layout::words(), help::LAYOUT))]
     Layout(layout::Arguments),
     /// Print machine code in Mesa's syntax
     #[command(after_help = help::DISASM)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use eusim_core::layout::{Field, Layout};
+use eusim_core::layout::{Element, Field, LaneShape, Layout, Part};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::{GeometryPayload, Stage};
@@ -64,6 +64,18 @@ pub struct LayoutReport {
     first_free: Grfs,
     pulled_attributes: u32,
     fields: Vec<FieldRow>,
+    /// One for each of `fields`.
+    formats: Vec<Format>,
+}
+
+/// How a field's bytes are divided.
+#[derive(Serialize)]
+struct Format {
+    name: String,
+    shape: LaneShape,
+    element: Element,
+    /// Every part, and not only those that the map lists.
+    parts: Vec<PartRow>,
 }
 
 #[derive(Serialize)]
@@ -101,19 +113,46 @@ impl LayoutReport {
                 .iter()
                 .map(|field| FieldRow::new(layout, field))
                 .collect(),
+            formats: layout
+                .fields
+                .iter()
+                .map(|field| Format::new(layout, field))
+                .collect(),
+        }
+    }
+}
+
+impl Format {
+    fn new(layout: &Layout, field: &Field) -> Self {
+        let (spec, parts) = (field.kind.spec(), field.parts.iter());
+        let delivered = parts.filter(|part| !part.is_withheld);
+        Self {
+            name: field.kind.to_string(),
+            shape: spec.shape,
+            element: spec.element,
+            parts: delivered
+                .map(|part| PartRow::new(layout, field, part))
+                .collect(),
+        }
+    }
+}
+
+impl PartRow {
+    fn new(layout: &Layout, field: &Field, part: &Part) -> Self {
+        let bits = part.bits;
+        Self {
+            name: part.kind.to_string(),
+            place: Place::new(layout.generation, &field.bytes_of(part)),
+            bits: (bits.width() < u32::BITS).then(|| format!("{}:{}", bits.high, bits.low)),
         }
     }
 }
 
 impl FieldRow {
     fn new(layout: &Layout, field: &Field) -> Self {
-        let parts = layout.parts(field).into_iter().map(|part| PartRow {
-            name: part.kind.to_string(),
-            place: Place::new(layout.generation, &part.bytes),
-            bits: part
-                .bits
-                .map(|bits| format!("{}:{}", bits.end - 1, bits.start)),
-        });
+        let parts = field
+            .listed_parts()
+            .map(|part| PartRow::new(layout, field, part));
         Self {
             name: field.kind.to_string(),
             place: Place::new(layout.generation, &field.bytes),

@@ -69,8 +69,10 @@ impl Region {
             if let Some(polygon) = field.polygon.filter(|_| several_polygons) {
                 region.name += &format!(", polygon {polygon}");
             }
-            let parts = layout.parts(field).into_iter();
-            region.parts = parts.map(|part| Self::new(part.kind, part.bytes)).collect();
+            let parts = field.listed_parts();
+            region.parts = parts
+                .map(|part| Self::new(part.kind, field.bytes_of(part)))
+                .collect();
             region
         });
         regions.collect()

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use eusim_core::finding::Finding;
-use eusim_core::layout::{Dimension, FieldKind, Layout};
+use eusim_core::layout::{Dimension, FieldKind, Layout, PartKind, Presence};
 use eusim_core::machine::Machine;
-use eusim_core::state::{Barycentric, Stage};
+use eusim_core::state::{Enable, Length, Stage};
 use eusim_run::{Error, Mode, Options, Scenario, Simulation, simulate};
 use rayon::prelude::*;
 
@@ -265,7 +265,8 @@ fn mutations(layout: &Layout, words: &str) -> Vec<Vec<String>> {
             ],
             _ => [
                 format!(
-                    "with='inline-data={}'",
+                    "with='{}={}'",
+                    Enable::InlineData.word(),
                     u32::from(!has(FieldKind::InlineData))
                 ),
                 "extended_parameter=false".to_owned(),
@@ -283,62 +284,42 @@ fn mutations(layout: &Layout, words: &str) -> Vec<Vec<String>> {
             .collect();
     }
 
-    let slots = layout.fields.iter().filter_map(|field| match field.kind {
-        FieldKind::Attribute { slot }
-        | FieldKind::VertexAttribute { slot, .. }
-        | FieldKind::PatchAttribute { slot }
-        | FieldKind::Setup { slot, .. } => Some(slot + 1),
-        _ => None,
-    });
-    let slots = slots.max().unwrap_or(0);
-    let has_handles =
-        has(FieldKind::PatchVertexHandles) || has(FieldKind::VertexHandles { vertex: 0 });
-    let mut counts = vec![("push-constants", units(FieldKind::PushConstants))];
-    let mut switches = Vec::new();
+    let slots = |length| {
+        let kinds = layout.fields.iter().map(|field| field.kind);
+        let counted = kinds.filter(|kind| kind.spec().presence == Presence::Counted(length));
+        counted
+            .filter_map(|kind| Some(kind.slot()? + 1))
+            .max()
+            .unwrap_or(0)
+    };
+    let is_on = |enable| {
+        let mut fields = layout.fields.iter();
+        fields.any(|field| field.kind.enables().contains(&enable))
+    };
+    // A domain thread's one enable moves no field.
+    let enables = Enable::ALL
+        .into_iter()
+        .filter(|enable| enable.stages().contains(&layout.stage) && layout.stage != Stage::Tes);
+    let mut switches = Vec::from_iter(enables.map(|enable| (enable.word(), is_on(enable))));
+    let mut counts = vec![(Length::PushConstants, units(FieldKind::PushConstants))];
     match layout.stage {
-        Stage::Fs => {
-            use FieldKind::*;
-            let kinds = [
-                SourceDepth,
-                SourceW,
-                PositionOffsets,
-                SampleMask,
-                SampleOffsets,
-                DepthWPlanes,
-                PerspPlanes,
-                LinearPlanes,
-            ];
-            switches.extend(
-                self::Barycentric::ALL
-                    .map(Barycentric)
-                    .into_iter()
-                    .chain(kinds)
-                    .map(|kind| (kind.to_string(), has(kind))),
-            );
-            counts.push(("attributes", slots));
+        Stage::Fs => counts.push((Length::Attributes, slots(Length::Attributes))),
+        Stage::Tcs => {
+            let is_single = layout.find_parts(PartKind::PatchHandle).next().is_some();
+            switches.push(("single-patch", is_single));
         }
-        Stage::Tcs => switches.push((
-            "single-patch".to_owned(),
-            has(FieldKind::PatchVertexHandles),
-        )),
-        _ => counts.push(("urb-read-length", slots / 2)),
-    }
-    if matches!(layout.stage, Stage::Tcs | Stage::Gs) {
-        switches.push(("primitive-id".to_owned(), has(FieldKind::PrimitiveIds)));
-    }
-    if layout.stage == Stage::Gs {
-        switches.push(("vertex-handles".to_owned(), has_handles));
+        _ => counts.push((Length::UrbRead, slots(Length::UrbRead) / 2)),
     }
     let flips = switches
         .into_iter()
         .map(|(name, is_on)| (name, u32::from(!is_on)));
     let moves = counts
         .into_iter()
-        .flat_map(|(name, count)| neighbours(count).map(move |count| (name.to_owned(), count)));
+        .flat_map(|(length, count)| neighbours(count).map(move |count| (length.word(), count)));
     let with = flips.chain(moves).map(|(name, value)| {
         let is_replaced = |word: &&str| {
-            word.split('=').next() == Some(&name)
-                || name == "urb-read-length" && word.starts_with("attributes")
+            word.split('=').next() == Some(name)
+                || name == Length::UrbRead.word() && word.starts_with(Length::Attributes.word())
         };
         format!(
             "with='{} {name}={value}'",

@@ -1,6 +1,8 @@
 //! Hypothetical hardware, which delivers the same fields in another order.
 
-use super::{Field, FieldKind, Layout};
+use super::field::Field;
+use super::map::Layout;
+use crate::fields::FieldKind;
 use crate::size::{Bytes, Grfs};
 
 impl Layout {

@@ -1,11 +1,9 @@
 //! A payload state written as words, such as `persp-pixel source-depth polygons=2`.
 
 use crate::platform::Generation;
-use crate::size::Units32;
 use crate::state::{
-    Barycentric, BindlessPayload, ComputePayload, FragmentPayload, GeometryPayload, PatchMode,
-    PayloadState, PushSource, SimdWidth, Stage, TaskMeshPayload, TessControlPayload,
-    TessEvalPayload, VertexPayload,
+    ComputePayload, Enable, GeometryPayload, Length, PatchMode, PayloadState, PushSource,
+    SimdWidth, Stage, TessControlPayload,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,107 +52,63 @@ impl Choices {
     /// What the words leave out stays as it is in `state`.
     pub fn change(mut state: PayloadState, text: &str) -> Result<Self, WordError> {
         let mut words = Words::new(text);
-        let mut pulled_attributes = 0;
-        match &mut state {
-            PayloadState::Vs(payload) => {
-                words.push_constants(&mut payload.push_constants)?;
-                words.urb_read_length(&mut payload.urb_read_length)?;
-            }
-            PayloadState::Tes(payload) => tess_eval(&mut words, payload)?,
-            PayloadState::Tcs(payload) => tess_control(&mut words, payload)?,
-            PayloadState::Gs(payload) => pulled_attributes = geometry(&mut words, payload)?,
-            PayloadState::Fs(payload) => fragment(&mut words, payload)?,
-            PayloadState::Cs(payload) => compute(&mut words, payload)?,
-            PayloadState::Task(payload) | PayloadState::Mesh(payload) => {
-                words.flag("inline-data", &mut payload.inline_data)?
-            }
-            PayloadState::Bs(_) => {}
-        }
+        let pulled_attributes = read(&mut words, &mut state)?;
         words.finish(state.stage())?;
         Ok(Self {
             state,
             pulled_attributes,
         })
     }
+
+    /// The words that a stage takes, as help writes them.
+    pub fn words(stage: Stage) -> Vec<String> {
+        let mut state = PayloadState::plain(Generation::ALL[0], stage, SimdWidth::Simd8);
+        let mut words = Words::new("");
+        read(&mut words, &mut state).expect("no word is given, so none is wrong");
+        words.known
+    }
 }
 
-impl PayloadState {
-    /// With everything off, or as Mesa always has it.
-    pub fn plain(generation: Generation, stage: Stage, simd: SimdWidth) -> Self {
-        let (push_constants, urb_read_length, vertices_in, primitive_id) =
-            (Units32(0), Units32(0), 3, false);
-        let mode = if generation < Generation::Gen12 {
-            PatchMode::Single
-        } else {
-            PatchMode::Multi
-        };
-        let task_mesh = TaskMeshPayload {
-            simd,
-            inline_data: false,
-        };
-        match stage {
-            Stage::Vs => Self::Vs(VertexPayload {
-                simd,
-                push_constants,
-                urb_read_length,
-            }),
-            Stage::Tcs => Self::Tcs(TessControlPayload {
-                simd,
-                mode,
-                vertices_in,
-                primitive_id,
-                vertex_handles: true,
-                push_constants,
-            }),
-            Stage::Tes => Self::Tes(TessEvalPayload {
-                simd,
-                primitive_id: true,
-                w_coordinate: true,
-                push_constants,
-                urb_read_length,
-            }),
-            Stage::Gs => Self::Gs(GeometryPayload {
-                simd,
-                vertices_in,
-                primitive_id,
-                vertex_handles: true,
-                instanced: false,
-                push_constants,
-                urb_read_length,
-            }),
-            Stage::Fs => Self::Fs(FragmentPayload {
-                simd,
-                polygons: 1,
-                barycentrics: [false; _],
-                source_depth: false,
-                source_w: false,
-                position_offset: false,
-                sample_mask: false,
-                depth_w_planes: false,
-                persp_planes: false,
-                linear_planes: false,
-                sample_offsets: false,
-                coarse: false,
-                requested_coarse_size: false,
-                attributes_bypass: false,
-                push_constants,
-                primitive_attributes: 0,
-                attributes: 0,
-            }),
-            Stage::Cs => Self::Cs(ComputePayload {
-                simd,
-                emit_local_id: [false; 3],
-                stack_ids: false,
-                inline_data: false,
-                push_source: PushSource::Curbe,
-                cross_thread_read_length: Units32(0),
-                per_thread_read_length: Units32(0),
-            }),
-            Stage::Task => Self::Task(task_mesh),
-            Stage::Mesh => Self::Mesh(task_mesh),
-            Stage::Bs => Self::Bs(BindlessPayload { simd }),
+/// Asks for each of the stage's words. Gives the attributes that are left to be pulled.
+fn read(words: &mut Words, state: &mut PayloadState) -> Result<u32, WordError> {
+    match state {
+        PayloadState::Tcs(payload) => tess_control(words, payload)?,
+        PayloadState::Tes(payload) => words.flag("compute-w", &mut payload.w_coordinate)?,
+        PayloadState::Gs(payload) => {
+            words.count("vertices-in", &mut payload.vertices_in)?;
+            words.flag("instanced", &mut payload.instanced)?;
+        }
+        PayloadState::Fs(payload) => {
+            words.count("polygons", &mut payload.polygons)?;
+            words.flag("coarse", &mut payload.coarse)?;
+            words.flag("attributes-bypass", &mut payload.attributes_bypass)?;
+        }
+        PayloadState::Cs(payload) => compute(words, payload)?,
+        PayloadState::Vs(_)
+        | PayloadState::Task(_)
+        | PayloadState::Mesh(_)
+        | PayloadState::Bs(_) => {}
+    }
+    for enable in Enable::ALL {
+        if let Some(flag) = state.enable_mut(enable) {
+            words.flag(enable.word(), flag)?;
         }
     }
+    for length in Length::ALL {
+        match state.length_mut(length) {
+            Some(pairs) if length == Length::UrbRead => words.urb_read_length(pairs)?,
+            Some(count) => words.count(length.word(), count)?,
+            None => {}
+        }
+    }
+    if let PayloadState::Gs(payload) = state
+        && let Some(attributes) = words.number(Length::Attributes.word())?
+    {
+        payload.urb_read_length =
+            GeometryPayload::limited_read_length(payload.urb_read_length, payload.vertices_in);
+        return Ok(attributes.saturating_sub(2 * payload.urb_read_length.0));
+    }
+    Ok(0)
 }
 
 fn tess_control(words: &mut Words, payload: &mut TessControlPayload) -> Result<(), WordError> {
@@ -166,74 +120,10 @@ fn tess_control(words: &mut Words, payload: &mut TessControlPayload) -> Result<(
         (None, None) => payload.mode,
         _ => PatchMode::Multi,
     };
-    words.count("vertices-in", &mut payload.vertices_in)?;
-    words.flag("primitive-id", &mut payload.primitive_id)?;
-    words.flag("vertex-handles", &mut payload.vertex_handles)?;
-    words.push_constants(&mut payload.push_constants)
-}
-
-fn tess_eval(words: &mut Words, payload: &mut TessEvalPayload) -> Result<(), WordError> {
-    words.flag("primitive-id", &mut payload.primitive_id)?;
-    words.flag("compute-w", &mut payload.w_coordinate)?;
-    words.push_constants(&mut payload.push_constants)?;
-    words.urb_read_length(&mut payload.urb_read_length)
-}
-
-/// Gives the attributes that are left to be pulled.
-fn geometry(words: &mut Words, payload: &mut GeometryPayload) -> Result<u32, WordError> {
-    words.count("vertices-in", &mut payload.vertices_in)?;
-    words.flag("primitive-id", &mut payload.primitive_id)?;
-    words.flag("vertex-handles", &mut payload.vertex_handles)?;
-    words.flag("instanced", &mut payload.instanced)?;
-    words.push_constants(&mut payload.push_constants)?;
-    words.urb_read_length(&mut payload.urb_read_length)?;
-    let Some(attributes) = words.number("attributes")? else {
-        return Ok(0);
-    };
-    payload.urb_read_length =
-        GeometryPayload::limited_read_length(payload.urb_read_length, payload.vertices_in);
-    Ok(attributes.saturating_sub(2 * payload.urb_read_length.0))
-}
-
-fn fragment(words: &mut Words, payload: &mut FragmentPayload) -> Result<(), WordError> {
-    let others = [
-        ("source-depth", &mut payload.source_depth),
-        ("source-w", &mut payload.source_w),
-        ("position-offset", &mut payload.position_offset),
-        ("sample-mask", &mut payload.sample_mask),
-        ("depth-w-planes", &mut payload.depth_w_planes),
-        ("persp-planes", &mut payload.persp_planes),
-        ("linear-planes", &mut payload.linear_planes),
-        ("sample-offsets", &mut payload.sample_offsets),
-        ("coarse", &mut payload.coarse),
-        ("requested-coarse-size", &mut payload.requested_coarse_size),
-        ("attributes-bypass", &mut payload.attributes_bypass),
-    ];
-    let barycentrics = Barycentric::ALL
-        .map(Barycentric::name)
-        .into_iter()
-        .zip(&mut payload.barycentrics);
-    for (name, flag) in barycentrics.chain(others) {
-        words.flag(name, flag)?;
-    }
-    words.count("polygons", &mut payload.polygons)?;
-    words.push_constants(&mut payload.push_constants)?;
-    words.count("primitive-attributes", &mut payload.primitive_attributes)?;
-    words.count("attributes", &mut payload.attributes)
+    words.count("vertices-in", &mut payload.vertices_in)
 }
 
 fn compute(words: &mut Words, payload: &mut ComputePayload) -> Result<(), WordError> {
-    if let Some(all) = words.switch("local-ids")? {
-        payload.emit_local_id = [all; 3];
-    }
-    for (name, flag) in ["local-id-x", "local-id-y", "local-id-z"]
-        .into_iter()
-        .zip(&mut payload.emit_local_id)
-    {
-        words.flag(name, flag)?;
-    }
-    words.flag("stack-ids", &mut payload.stack_ids)?;
-    words.flag("inline-data", &mut payload.inline_data)?;
     if let Some(is_indirect) = words.switch("indirect-data")? {
         payload.push_source = if is_indirect {
             PushSource::Indirect
@@ -241,8 +131,10 @@ fn compute(words: &mut Words, payload: &mut ComputePayload) -> Result<(), WordEr
             PushSource::Curbe
         };
     }
-    words.push_constants(&mut payload.cross_thread_read_length)?;
-    words.count("per-thread-data", &mut payload.per_thread_read_length.0)
+    if let Some(all) = words.switch("local-ids")? {
+        payload.emit_local_id = [all; 3];
+    }
+    Ok(())
 }
 
 /// The given words, and those that the stage has asked for: any other is a mistake.
@@ -315,15 +207,13 @@ impl<'a> Words<'a> {
             .map(|given| *count = given.unwrap_or(*count))
     }
 
-    fn push_constants(&mut self, length: &mut Units32) -> Result<(), WordError> {
-        self.count("push-constants", &mut length.0)
-    }
-
-    fn urb_read_length(&mut self, length: &mut Units32) -> Result<(), WordError> {
-        length.0 = match (self.number("attributes")?, self.number("urb-read-length")?) {
-            (Some(_), Some(_)) => return Err(self.conflict("attributes", "urb-read-length")),
+    /// The URB read length can also be given as a number of attributes.
+    fn urb_read_length(&mut self, pairs: &mut u32) -> Result<(), WordError> {
+        let (in_slots, in_pairs) = (Length::Attributes.word(), Length::UrbRead.word());
+        *pairs = match (self.number(in_slots)?, self.number(in_pairs)?) {
+            (Some(_), Some(_)) => return Err(self.conflict(in_slots, in_pairs)),
             (Some(attributes), None) => attributes.div_ceil(2),
-            (None, given) => given.unwrap_or(length.0),
+            (None, given) => given.unwrap_or(*pairs),
         };
         Ok(())
     }

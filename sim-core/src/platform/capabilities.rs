@@ -3,7 +3,7 @@
 
 use crate::bits::Bits;
 use crate::size::{Bytes, Grfs};
-use crate::state::SimdWidth;
+use crate::stage::SimdWidth;
 
 /// What a generation can do, as Mesa's `intel_device_info` says it. Sizes and speeds, which vary
 /// within a generation, belong to a [`Machine`](crate::machine::Machine).

@@ -1,6 +1,7 @@
 //! Hardware generations.
 
 mod capabilities;
+mod registers;
 mod table;
 
 use std::fmt;

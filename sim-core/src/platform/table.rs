@@ -3,7 +3,7 @@
 use super::{Capabilities, Compression, GroupHeader, PolygonInfo, StandardTiling, ThreadIdFields};
 use crate::bits::bits;
 use crate::size::{Bytes, Grfs};
-use crate::state::SimdWidth;
+use crate::stage::SimdWidth;
 
 pub(super) const GEN9: Capabilities = Capabilities {
     grf_size: Bytes(32),

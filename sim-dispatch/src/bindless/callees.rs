@@ -5,6 +5,7 @@ use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
 use crate::job::{Found, Program};
+use crate::payload::Filler;
 
 /// What runs for a shader record.
 pub struct Callee<'a> {
@@ -16,7 +17,7 @@ pub struct Callee<'a> {
 pub type Loader<'a, 'b> = &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, String>;
 
 /// The callees so far. Subslices read them while the dispatcher adds more.
-pub(super) type Callees<'a> = boxcar::Vec<(Shader, Program<'a>)>;
+pub(super) type Callees<'a> = boxcar::Vec<(Filler<'a>, Program<'a>)>;
 
 impl Found for Callees<'_> {
     fn get(&self, index: usize) -> Option<&Program<'_>> {

@@ -16,9 +16,10 @@ use self::callees::Callees;
 pub use self::callees::{Callee, Loader};
 use self::dispatcher::Dispatcher;
 pub use self::roots::Roots;
-use self::threads::Payloads;
-use crate::compute::{Demand, Filler, GroupNeeds};
+use self::threads::BindlessThreads;
+use crate::compute::{ComputeThreads, Demand, GroupNeeds};
 use crate::job::{Program, Programs, Room};
+use crate::payload::{Filler, Inputs};
 use crate::{DispatchError, Gpu};
 
 impl Gpu {
@@ -32,11 +33,11 @@ impl Gpu {
         load: Loader,
     ) -> Result<DrawCounters, DispatchError> {
         let machine = self.machine().clone();
-        let (mut programs, mut filler) = (Vec::new(), None);
+        let (mut programs, mut root) = (Vec::new(), None);
         let mut grfs = state.grfs;
         if let Roots::Walker { code, state } = roots {
             programs.push(self.walked(code, state, &Demand::new(&machine, state, 1)?)?);
-            filler = Some(Filler::new(&programs[0].layout, state, memory)?);
+            root = Some(ComputeThreads::new(&programs[0].layout, state, memory)?);
             grfs = grfs.max(state.grfs);
         }
         let (threads, slm) = programs
@@ -56,8 +57,8 @@ impl Gpu {
             slm,
         };
         let (callees, options) = (Callees::new(), self.options);
-        let payloads = Payloads {
-            root: programs.first().zip(filler),
+        let threads = BindlessThreads {
+            root,
             callees: &callees,
         };
         let mut enlist = |memory: &mut Memory, record| {
@@ -80,7 +81,8 @@ impl Gpu {
                     &options,
                 )?
             };
-            callees.push((shader, program));
+            let filler = Filler::new(&layout, Inputs::of_bindless(&layout, &shader));
+            callees.push((filler, program));
             Ok(layout)
         };
         let root = programs.first().map(|root| root.layout.clone());
@@ -94,7 +96,7 @@ impl Gpu {
         );
         tracing::debug!(timed = options.timed, "spawn");
         let totals = self.run(
-            (&payloads, &mut dispatcher),
+            (&threads, &mut dispatcher),
             Programs(&programs, &callees),
             room,
             memory,

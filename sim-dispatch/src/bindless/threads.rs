@@ -2,21 +2,16 @@
 
 use std::ops::Range;
 
-use eusim_core::bits::{Bits, bits, set_bits};
-use eusim_core::layout::FieldKind;
+use eusim_core::bits::set_bits;
 use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Graphics, Spawn};
 use eusim_units::Requester;
 
 use super::buckets::Target;
 use super::callees::Callees;
-use crate::compute::Filler;
-use crate::header::header;
-use crate::job::{Group, Masks, Position, Program, Stages};
-
-/// Of r0.3. The types below this one are those that the ray-tracing unit starts.
-const SHADER_TYPE: Bits = bits(3, 0);
-const CALLABLE: u32 = 4;
+use crate::compute::ComputeThreads;
+use crate::job::{Group, Masks, Position, Stages};
+use crate::payload::ThreadWork;
 
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
@@ -49,59 +44,29 @@ impl Work {
     }
 }
 
-pub(super) struct Payloads<'a, 'b> {
-    /// The walker's program, which comes before the callees.
-    pub root: Option<(&'a Program<'a>, Filler<'a>)>,
+pub(super) struct BindlessThreads<'a, 'b> {
+    /// The walker's threads, whose program comes before the callees.
+    pub root: Option<ComputeThreads<'a>>,
     pub callees: &'a Callees<'b>,
 }
 
-/// Lanes that are off get nothing.
-fn fill_stacks(program: &Program, stacks: &[Option<u16>], grfs: &mut [u8]) {
-    let fields = program.layout.fields.iter();
-    for field in fields.filter(|field| field.kind == FieldKind::StackIds) {
-        for (word, stack) in grfs[field.span()].as_chunks_mut().0.iter_mut().zip(stacks) {
-            *word = stack.map_or(*word, u16::to_le_bytes);
-        }
-    }
-}
-
-impl Stages for Payloads<'_, '_> {
+impl Stages for BindlessThreads<'_, '_> {
     type Work = Work;
 
     fn fill(&self, group: &Group<Work>, position: &Position, grfs: &mut [u8]) -> Masks {
         let stacks = &group.work.stacks;
         let target = match (group.work.origin, &self.root) {
             (Origin::Spawn(target), _) => target,
-            (Origin::Walker(id), Some((program, filler))) => {
-                let walked = Group {
-                    program: 0,
-                    number: group.number,
-                    ready: 0,
-                    work: id,
-                };
-                let masks = filler.fill(&walked, position, grfs);
-                let first = position.thread * program.layout.simd.lanes();
-                fill_stacks(program, &stacks[first as usize..], grfs);
-                return masks;
-            }
+            (Origin::Walker(id), Some(root)) => return root.start(id, stacks, position, grfs),
             (Origin::Walker(_), None) => unreachable!("only a walker has groups"),
         };
-        let (shader, program) = &self.callees[group.program - usize::from(self.root.is_some())];
-        let mut r0 = header(&shader.bindings, shader.scratch, position.hardware_thread);
-        r0[3] |= SHADER_TYPE.place(CALLABLE);
-        let local_arguments = target.record.wrapping_add(shader.local_arguments.0.into());
-        let arguments = [target.global_arguments, local_arguments];
-        for field in &program.layout.fields {
-            let value = match field.kind {
-                FieldKind::Header => bytemuck::bytes_of(&r0),
-                FieldKind::InlineData => bytemuck::bytes_of(&arguments),
-                _ => continue,
-            };
-            let (start, rest) = grfs[field.span()].split_at_mut(value.len());
-            start.copy_from_slice(value);
-            rest.fill(0);
-        }
-        fill_stacks(program, stacks, grfs);
+        let (filler, _) = &self.callees[group.program - usize::from(self.root.is_some())];
+        let work = ThreadWork::Spawned {
+            record: target.record,
+            global_arguments: target.global_arguments,
+            stacks,
+        };
+        filler.fill(work, position, grfs);
         Masks {
             dispatch: u32::MAX >> (32 - stacks.len()),
             vector: None,

@@ -1,9 +1,9 @@
 //! Compute threads: the walker's groups, and their payloads.
 
-mod fill;
 mod occupancy;
 mod repeats;
 mod sample;
+mod threads;
 mod walker;
 
 use eusim_core::counters::DispatchCounters;
@@ -11,10 +11,10 @@ use eusim_core::dispatch::ComputeDispatch;
 use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
-pub(crate) use self::fill::Filler;
 pub(crate) use self::occupancy::{Demand, GroupNeeds};
 use self::repeats::Likeness;
 pub(crate) use self::repeats::Repeats;
+pub(crate) use self::threads::ComputeThreads;
 pub(crate) use self::walker::{Walker, dispatch_mask};
 use crate::job::{Program, Programs, Room};
 use crate::{DispatchError, Gpu};
@@ -74,10 +74,10 @@ impl Gpu {
         };
         let code = (kernel, observer);
         let program = self.walked(code, state, &demand)?;
-        let filler = Filler::new(&program.layout, state, memory)?;
+        let threads = ComputeThreads::new(&program.layout, state, memory)?;
         tracing::debug!(groups, timed = self.options.timed, "dispatch");
         let mut totals = self.run(
-            (&filler, &mut walker),
+            (&threads, &mut walker),
             Programs(&[program], &()),
             room,
             memory,

@@ -83,12 +83,6 @@ impl Source for Walker {
     }
 }
 
-/// The local ID of a group's `item`th work-item.
-pub(crate) fn local_id(state: &ComputeDispatch, item: u32) -> [u16; 3] {
-    let id = state.walk_order.local_id(state.local_size, item);
-    std::array::from_fn(|axis| (id[axis] % state.local_size[axis].max(1)) as u16)
-}
-
 /// The lanes that are on in a group's `thread`th thread.
 pub(crate) fn dispatch_mask(state: &ComputeDispatch, thread: u32) -> u32 {
     let all = u32::MAX >> (32 - state.payload.simd.lanes());

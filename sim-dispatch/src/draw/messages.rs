@@ -2,12 +2,12 @@
 
 use eusim_core::bits::set_bits;
 use eusim_core::draw::{Draw, Location};
+use eusim_core::layout::barycentric_dwords;
 use eusim_core::platform::Generation;
 use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Graphics, Interpolate, InterpolateAt, Lanes};
 use eusim_units::{RenderTarget, Requester};
 
-use super::fragment::barycentric_dwords;
 use crate::work::coverage::tested_at;
 use crate::work::{Fragments, Subspan, Work, Write, need};
 
@@ -133,7 +133,7 @@ fn interpolate(
             InterpolateAt::Centroid => subspan.offset(&draw.raster, lane % 4, Location::Centroid),
         };
         let point = subspan.point(lane % 4, offset);
-        let [first, second] = barycentric_dwords(generation, lane);
+        let [first, second] = barycentric_dwords(generation.caps(), lane);
         [[call.response[first]], [call.response[second]]] =
             subspan.polygon.barycentrics([point], message.linear);
     }

@@ -7,13 +7,11 @@ mod clip;
 mod coarse;
 mod conservative;
 mod fetch;
-mod fragment;
 mod front;
 mod geometry;
 mod merger;
 mod mesh;
 mod messages;
-mod payload;
 mod rules;
 mod scan;
 mod setup;
@@ -21,6 +19,7 @@ mod shaders;
 mod shading;
 mod stream_output;
 mod tessellation;
+mod threads;
 mod turn;
 mod windower;
 
@@ -32,7 +31,7 @@ use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
 use self::front::Front;
-use self::payload::Payloads;
+use self::threads::DrawThreads;
 use crate::compute::{Demand, GroupNeeds};
 use crate::job::{Program, Programs, Room};
 use crate::{DispatchError, Gpu};
@@ -97,7 +96,7 @@ impl Gpu {
             }
             programs.push(program);
         }
-        let payloads = Payloads::new(generation, draw, &programs, memory)?;
+        let threads = DrawThreads::new(generation, draw, &programs, memory)?;
         // Threads end out of order, but their pixels are merged in order.
         let unmerged = match self.options.timed {
             true => 2 * (room.subslices * room.slots) as usize,
@@ -110,7 +109,7 @@ impl Gpu {
             "draw"
         );
         let totals = self.run(
-            (&payloads, &mut front),
+            (&threads, &mut front),
             Programs(&programs, &()),
             room,
             memory,

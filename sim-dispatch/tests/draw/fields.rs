@@ -93,17 +93,15 @@ fn everything(platform: &str) -> Rig {
             _ => SimdWidth::Simd8,
         },
         polygons: 1,
-        barycentrics: [true; 6],
-        source_depth: true,
-        source_w: true,
-        position_offset: true,
-        sample_mask: true,
-        depth_w_planes: planes,
-        persp_planes: planes,
-        linear_planes: planes,
-        sample_offsets: planes,
+        enables: Enables::from_fn(|enable| match enable {
+            Enable::DepthWPlanes
+            | Enable::PerspPlanes
+            | Enable::LinearPlanes
+            | Enable::SampleOffsets
+            | Enable::RequestedCoarseSize => planes,
+            _ => true,
+        }),
         coarse: false,
-        requested_coarse_size: planes,
         attributes_bypass: false,
         push_constants: Units32(1),
         primitive_attributes: 0,

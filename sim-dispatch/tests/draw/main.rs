@@ -19,7 +19,7 @@ use eusim_core::draw::*;
 use eusim_core::layout::Choices;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Units32};
-use eusim_core::state::{FragmentPayload, PayloadState, SimdWidth, VertexPayload};
+use eusim_core::state::{Enable, Enables, FragmentPayload, PayloadState, SimdWidth, VertexPayload};
 use eusim_dispatch::{DispatchError, Gpu, Options};
 use eusim_eu::{Kernel, Observer};
 use eusim_isa::Program;
@@ -155,17 +155,8 @@ impl Rig {
             .push(Shader::new(PayloadState::Fs(FragmentPayload {
                 simd,
                 polygons,
-                barycentrics: [true, false, false, false, false, false],
-                source_depth: false,
-                source_w: false,
-                position_offset: false,
-                sample_mask: false,
-                depth_w_planes: false,
-                persp_planes: false,
-                linear_planes: false,
-                sample_offsets: false,
+                enables: Enables::from_fn(|enable| enable == Enable::PerspPixel),
                 coarse: false,
-                requested_coarse_size: false,
                 attributes_bypass: false,
                 push_constants: Units32(0),
                 primitive_attributes: 0,

@@ -1,12 +1,12 @@
-//! Which field serves each of NIR's intrinsics, and which word of the state delivers that.
+//! Which field serves each of NIR's intrinsics.
 
-use eusim_core::layout::{Component, Dimension, FieldKind, Layout};
-use eusim_core::platform::Generation;
+use eusim_core::layout::{
+    Component, Dimension, FieldKind, Layout, PartKind, barycentric_dwords, plane_dwords,
+};
 use eusim_core::size::Bytes;
 use eusim_core::state::{Barycentric, PatchMode, PayloadState, Stage};
 
 use super::scan::Arguments;
-use crate::pull::is_constant;
 
 /// A cause and its mend.
 type Complaint = (String, String);
@@ -14,19 +14,17 @@ type Complaint = (String, String);
 /// A value's place in the payload.
 #[derive(Clone, Copy)]
 pub struct Site {
-    field: FieldKind,
+    pub field: FieldKind,
     half: u32,
-    /// Within the field.
+    /// The offset within the field.
     pub offset: u32,
-    /// Of `eusim layout`, with its least value.
-    word: Option<(&'static str, u32)>,
 }
 
 /// The arguments that have not been asked for yet.
 struct Rest(Arguments);
 
 impl Rest {
-    /// It is 0 if it is left out.
+    /// An argument that is left out is 0.
     fn number(&mut self, key: &str, end: u32) -> Result<u32, Complaint> {
         let Some(text) = self.0.remove(key) else {
             return Ok(0);
@@ -61,21 +59,28 @@ impl Site {
             field,
             half: 0,
             offset,
-            word: None,
         }
     }
 
-    fn with(self, word: &'static str, value: u32) -> Self {
-        Self {
-            word: Some((word, value)),
-            ..self
-        }
+    /// A lane's element of a field that has one for each lane.
+    fn of_lane(field: FieldKind, lane: u32) -> Self {
+        Self::at(field, lane * field.spec().element.size().0)
     }
 
+    /// The `index`th dword of a part, if the stage has the part.
+    fn of_part(layout: &Layout, kind: PartKind, index: u32) -> Option<Self> {
+        let (field, bytes) = layout.find_parts(kind).next()?;
+        Some(Self::at(
+            field.kind,
+            bytes.start.0 - field.bytes.start.0 + 4 * index,
+        ))
+    }
+
+    /// `layout` is that of the `stated` state, which need not deliver the value yet.
     pub fn new(
         name: &str,
         arguments: &Arguments,
-        generation: Generation,
+        layout: &Layout,
         stated: PayloadState,
     ) -> Result<Self, Complaint> {
         let (mut rest, stage) = (Rest(arguments.clone()), stated.stage());
@@ -84,16 +89,16 @@ impl Site {
             ("load_uniform" | "load_push_constant", _) => {
                 let offset = rest.number("base", 1 << 13)? + rest.number("offset", 1 << 13)?;
                 Some(match stage {
-                    Stage::Cs if generation.caps().has_inline_data => {
-                        Self::at(FieldKind::InlineData, offset).with("inline-data", 1)
+                    Stage::Cs if layout.generation.caps().has_inline_data => {
+                        Self::at(FieldKind::InlineData, offset)
                     }
                     Stage::Cs => Self::at(FieldKind::CrossThreadData, offset),
                     _ => Self::at(FieldKind::PushConstants, offset),
                 })
             }
-            (_, Stage::Fs) => Self::fragment(name, &mut rest, lane, generation)?,
-            (_, Stage::Cs) => Self::compute(name, &mut rest, lane, generation, stated)?,
-            _ => Self::vertex(name, &mut rest, lane, generation, stated)?,
+            (_, Stage::Fs) => Self::fragment(name, &mut rest, lane, layout)?,
+            (_, Stage::Cs) => Self::compute(name, &mut rest, lane, layout)?,
+            _ => Self::vertex(name, &mut rest, lane, layout, stated)?,
         };
         let mend = "docs/symbolic.md lists what each stage has";
         match (site, rest.0.keys().next()) {
@@ -110,10 +115,9 @@ impl Site {
         name: &str,
         rest: &mut Rest,
         lane: u32,
-        generation: Generation,
+        layout: &Layout,
     ) -> Result<Option<Self>, Complaint> {
-        let (half, lane, size) = (lane / 16, lane % 16, generation.grf_size().0);
-        let per_lane = |field, bytes, word| Self::at(field, bytes * lane).with(word, 1);
+        let (half, lane, caps) = (lane / 16, lane % 16, layout.generation.caps());
         let locations = [
             "load_barycentric_pixel",
             "load_barycentric_centroid",
@@ -122,31 +126,30 @@ impl Site {
         let site = match (name, locations.iter().position(|&each| each == name)) {
             (_, Some(location)) => {
                 let mode = Barycentric::ALL[rest.interpolation()? + location];
-                // The two coordinates take turns, a register at a time.
-                let register = 4 * lane / size * 2 + rest.number("component", 2)?;
-                Self::at(
-                    FieldKind::Barycentric(mode),
-                    register * size + 4 * lane % size,
-                )
-                .with(mode.name(), 1)
+                let dword =
+                    barycentric_dwords(caps, lane as usize)[rest.number("component", 2)? as usize];
+                Self::at(FieldKind::Barycentric(mode), 4 * dword as u32)
             }
             ("load_input" | "load_fs_input_interp_deltas", _) => {
                 let (slot, component) = (rest.number("base", 32)?, rest.number("component", 4)?);
                 let component = Component::ALL[component as usize];
-                // A flat input is its plane's constant, which comes last before Xe2, and then first.
-                let constant = if generation.caps().has_packed_planes {
-                    0
+                // A flat input is its plane's constant.
+                let [constant, ..] = plane_dwords(caps);
+                let offset = if name == "load_input" {
+                    4 * constant as u32
                 } else {
-                    12
+                    0
                 };
-                let offset = if name == "load_input" { constant } else { 0 };
-                Self::at(FieldKind::Setup { slot, component }, offset).with("attributes", slot + 1)
+                Self::at(FieldKind::Setup { slot, component }, offset)
             }
-            ("load_frag_coord_z", _) => per_lane(FieldKind::SourceDepth, 4, "source-depth"),
-            ("load_frag_coord_w", _) => per_lane(FieldKind::SourceW, 4, "source-w"),
-            ("load_sample_mask_in", _) => per_lane(FieldKind::SampleMask, 4, "sample-mask"),
-            ("load_sample_pos", _) => per_lane(FieldKind::PositionOffsets, 2, "position-offset"),
-            ("load_pixel_coord", _) => Self::at(FieldKind::SubspanCoordinates, 8 + lane / 4 * 4),
+            ("load_frag_coord_z", _) => Self::of_lane(FieldKind::SourceDepth, lane),
+            ("load_frag_coord_w", _) => Self::of_lane(FieldKind::SourceW, lane),
+            ("load_sample_mask_in", _) => Self::of_lane(FieldKind::SampleMask, lane),
+            ("load_sample_pos", _) => Self::of_lane(FieldKind::PositionOffsets, lane),
+            ("load_pixel_coord", _) => {
+                let origin = Self::of_part(layout, PartKind::SubspanOrigins, lane / 4);
+                return Ok(origin.map(|site| Self { half, ..site }));
+            }
             _ => return Ok(None),
         };
         Ok(Some(Self { half, ..site }))
@@ -156,34 +159,37 @@ impl Site {
         name: &str,
         rest: &mut Rest,
         lane: u32,
-        generation: Generation,
-        stated: PayloadState,
+        layout: &Layout,
     ) -> Result<Option<Self>, Complaint> {
-        let axis = rest.number("component", 3)?;
-        Ok(Some(match name {
-            "load_workgroup_id" => Self::at(FieldKind::Header, [4, 24, 28][axis as usize]),
-            "load_local_invocation_id" if generation.caps().has_hardware_local_ids => {
-                let site = Self::at(FieldKind::LocalId(Dimension::ALL[axis as usize]), 2 * lane);
-                site.with(["local-id-x", "local-id-y", "local-id-z"][axis as usize], 1)
+        let dimension = Dimension::ALL[rest.number("component", 3)? as usize];
+        let local_id = Self::of_lane(FieldKind::LocalId(dimension), lane);
+        Ok(match name {
+            "load_workgroup_id" => Self::of_part(layout, PartKind::GroupId(dimension), 0),
+            "load_local_invocation_id" if layout.generation.caps().has_hardware_local_ids => {
+                Some(local_id)
             }
             "load_local_invocation_id" => {
-                let each = Bytes(2 * stated.simd().lanes()).units32();
-                Self::at(FieldKind::PerThreadData, axis * each.bytes().0 + 2 * lane)
-                    .with("per-thread-data", (axis + 1) * each.0)
+                // The driver writes them, with each dimension in whole 32-byte units.
+                let each = Bytes(2 * layout.simd.lanes()).units32().bytes();
+                Some(Self::at(
+                    FieldKind::PerThreadData,
+                    dimension as u32 * each.0 + local_id.offset,
+                ))
             }
-            _ => return Ok(None),
-        }))
+            _ => None,
+        })
     }
 
     fn vertex(
         name: &str,
         rest: &mut Rest,
         lane: u32,
-        generation: Generation,
+        layout: &Layout,
         stated: PayloadState,
     ) -> Result<Option<Self>, Complaint> {
-        let per_lane = |field| Self::at(field, 4 * lane);
-        let (stage, size) = (stated.stage(), generation.grf_size().0);
+        let per_lane = |field| Self::of_lane(field, lane);
+        let part = |kind| Ok(Self::of_part(layout, kind, 0));
+        let (stage, size) = (stated.stage(), layout.generation.grf_size().0);
         let (is_one_patch, shares_handles) = match stated {
             PayloadState::Tcs(payload) => (
                 payload.mode == PatchMode::Single,
@@ -195,7 +201,7 @@ impl Site {
         Ok(Some(match (name, stage) {
             ("load_input", Stage::Vs | Stage::Tes) | ("load_per_vertex_input", Stage::Gs) => {
                 let (slot, component) = (rest.number("base", 256)?, rest.number("component", 4)?);
-                let site = match stage {
+                match stage {
                     Stage::Tes => Self::at(FieldKind::PatchAttribute { slot }, 4 * component),
                     Stage::Vs => {
                         Self::at(FieldKind::Attribute { slot }, size * component + 4 * lane)
@@ -207,33 +213,26 @@ impl Site {
                             size * component + 4 * lane,
                         )
                     }
-                };
-                site.with("urb-read-length", slot / 2 + 1)
+                }
             }
             ("load_tess_coord", Stage::Tes) => per_lane(FieldKind::TessCoord(
                 Dimension::ALL[rest.number("component", 3)? as usize],
             )),
-            ("load_primitive_id", _) if is_one_patch => Self::at(FieldKind::Header, 4),
-            ("load_primitive_id", Stage::Tcs | Stage::Gs) => {
-                per_lane(FieldKind::PrimitiveIds).with("primitive-id", 1)
-            }
-            ("load_urb_input_handle_intel", Stage::Tes) => Self::HEADER,
+            ("load_primitive_id", _) if is_one_patch => return part(PartKind::PrimitiveId),
+            ("load_primitive_id", Stage::Tcs | Stage::Gs) => per_lane(FieldKind::PrimitiveIds),
+            ("load_urb_input_handle_intel", Stage::Tes) => return part(PartKind::PatchHandle),
             ("load_urb_input_handle_intel", Stage::Tcs | Stage::Gs) => {
                 match rest.number("vertex", 32)? {
                     vertex if shares_handles => Self::at(FieldKind::PatchVertexHandles, 4 * vertex),
                     vertex => per_lane(FieldKind::VertexHandles { vertex }),
                 }
             }
-            ("load_urb_output_handle_intel", Stage::Tcs) if is_one_patch => Self::HEADER,
+            ("load_urb_output_handle_intel", Stage::Tcs) if is_one_patch => {
+                return part(PartKind::PatchHandle);
+            }
             ("load_urb_output_handle_intel", _) => per_lane(FieldKind::OutputHandles),
             _ => return Ok(None),
         }))
-    }
-
-    /// The word that an operand needs if it reads the field up to `reach`, and its least value.
-    pub fn demand(self, reach: Bytes) -> Option<(&'static str, u32)> {
-        self.word
-            .or(is_constant(self.field).then(|| ("push-constants", reach.units32().0)))
     }
 
     pub fn field_start(self, layout: &Layout, reach: Bytes) -> Option<u32> {
@@ -241,6 +240,6 @@ impl Site {
         let field = fields.find(|field| {
             field.kind == self.field && field.half.is_none_or(|half| half == self.half)
         })?;
-        (!is_constant(self.field) || reach <= field.size()).then_some(field.bytes.start.0)
+        (!self.field.is_constant() || reach <= field.size()).then_some(field.bytes.start.0)
     }
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use eusim_core::layout::{self, Layout};
 use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
-use eusim_core::state::{ComputePayload, PayloadState};
+use eusim_core::state::PayloadState;
 use eusim_isa::analysis::{Entry, storage};
 use eusim_isa::text::TextError;
 use eusim_isa::{InstIndex, Location, Program, Register};
@@ -87,7 +87,7 @@ pub fn assemble(text: &str, isa: Isa) -> Result<Assembled, AssemblyError> {
     let mut uses = uses(&program, &symbols, stated)?;
     measure(&mut program, &mut uses)?;
 
-    let (mut words, mut sizes) = (BTreeMap::new(), BTreeMap::new());
+    let (mut payload, mut sizes) = (stated, BTreeMap::new());
     for Use {
         symbol,
         site,
@@ -95,28 +95,15 @@ pub fn assemble(text: &str, isa: Isa) -> Result<Assembled, AssemblyError> {
         ..
     } in &uses
     {
-        if let Some((word, value)) = site.and_then(|site| site.demand(*reach)) {
-            let most = words.entry(word).or_default();
-            *most = value.max(*most);
+        if let Some(site) = site {
+            payload.request(site.field, *reach);
         } else if let Name::Virtual(name) = &symbol.name {
             let most = sizes.entry(name).or_default();
             *most = reach.0.max(*most);
         }
     }
-    let words = Vec::from_iter(words.iter().map(|(word, value)| format!("{word}={value}")));
-    let mut payload = layout::Choices::change(stated, &words.join(" "))
-        .map_err(Refusal::from)?
-        .state;
-    if let PayloadState::Cs(ComputePayload {
-        emit_local_id: [x, y, z],
-        ..
-    }) = &mut payload
-    {
-        // The walker makes X, X and Y, or all three.
-        (*x, *y) = (*x | *y | *z, *y | *z);
-    }
     if let PayloadState::Gs(payload) = &mut payload {
-        // A layout may leave an input to be pulled through them.
+        // A layout may leave an input to be pulled through the handles.
         payload.vertex_handles = true;
     }
     let layout = Layout::new(generation, &payload).map_err(Refusal::from)?;
@@ -181,6 +168,7 @@ fn uses<'a>(
     if operands.len() != symbols.len() {
         return Err(Refusal::Limit("a symbol stands where no register belongs").into());
     }
+    let plain = Layout::new(program.isa.generation, &stated).map_err(Refusal::from)?;
     let paired = symbols
         .iter()
         .zip(operands)
@@ -197,7 +185,7 @@ fn uses<'a>(
                         .into());
                 }
                 Name::Intrinsic(name, arguments) => {
-                    let site = Site::new(name, arguments, program.isa.generation, stated);
+                    let site = Site::new(name, arguments, &plain, stated);
                     Some(site.map_err(|(cause, mend)| symbol.error(cause, mend))?)
                 }
             };

@@ -1,8 +1,8 @@
 //! The data that a driver writes for a compute dispatch, with a name for each part.
 
-use eusim_check::{Contents, Table};
+use eusim_check::{Content, Contents, Table};
 use eusim_core::dispatch::GpuAddress;
-use eusim_core::layout::FieldKind;
+use eusim_core::layout::{Dimension, FieldKind, PartKind};
 
 use crate::scenario::schema::PerThread;
 
@@ -53,7 +53,11 @@ impl PushedData {
 
     fn name_block(&self, contents: &mut Contents, mut start: usize, thread: u32) {
         for &(field, size) in &self.fields {
-            contents.add(start..start + size, Contents::of_thread(field, thread), 0);
+            contents.add(
+                start..start + size,
+                Content::from(field).of_thread(thread),
+                0,
+            );
             start += size;
         }
     }
@@ -92,9 +96,14 @@ impl PushedData {
     }
 }
 
-/// As the layout names what the walker makes.
-impl std::fmt::Display for PerThread {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(["local-id.x", "local-id.y", "local-id.z", "subgroup-id"][*self as usize])
+/// The driver writes the same values that a walker can make.
+impl From<PerThread> for Content {
+    fn from(value: PerThread) -> Self {
+        match value {
+            PerThread::LocalIdX => FieldKind::LocalId(Dimension::X).into(),
+            PerThread::LocalIdY => FieldKind::LocalId(Dimension::Y).into(),
+            PerThread::LocalIdZ => FieldKind::LocalId(Dimension::Z).into(),
+            PerThread::SubgroupId => PartKind::SubgroupId.into(),
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use eusim_core::draw::{Draw, Location, Pixel, Shader, TargetOperation, TestOrder};
 use eusim_core::size::{Bytes, Units32};
-use eusim_core::state::{FragmentPayload, PayloadState, SimdWidth, Stage};
+use eusim_core::state::{
+    Barycentric, Enable, Enables, FragmentPayload, PayloadState, SimdWidth, Stage,
+};
 
 use super::reader::{Reader, is_mesh};
 use crate::CommandError;
@@ -109,12 +111,44 @@ impl Reader<'_> {
             && (self.forced(wm::FORCE_THREAD_DISPATCH_ENABLE)).unwrap_or(has_effect)
     }
 
-    fn fragment_payload(&self, draw: &Draw, width: &Width, pushes: bool) -> FragmentPayload {
+    /// The state bit behind each optional field of a fragment thread.
+    fn fragment_enables(&self) -> Enables {
         use ps_extra::*;
         let extra = self.get(&LAYOUT);
         let modes = self
             .get(&wm::LAYOUT)
             .get(wm::BARYCENTRIC_INTERPOLATION_MODE);
+        let has_mode = |mode: Barycentric| modes >> mode as u32 & 1 != 0;
+        Enables::from_fn(|enable| match enable {
+            Enable::PerspPixel => has_mode(Barycentric::PerspPixel),
+            Enable::PerspCentroid => has_mode(Barycentric::PerspCentroid),
+            Enable::PerspSample => has_mode(Barycentric::PerspSample),
+            Enable::LinearPixel => has_mode(Barycentric::LinearPixel),
+            Enable::LinearCentroid => has_mode(Barycentric::LinearCentroid),
+            Enable::LinearSample => has_mode(Barycentric::LinearSample),
+            Enable::SourceDepth => extra.flag(USES_SOURCE_DEPTH),
+            Enable::SourceW => extra.flag(USES_SOURCE_W),
+            Enable::PositionOffsets => self.get(&ps::LAYOUT).flag(ps::POSITION_XY_OFFSET_SELECT),
+            Enable::SampleMask => extra.flag(INPUT_COVERAGE_MASK_STATE),
+            Enable::DepthWPlanes => extra.flag(REQUIRES_DEPTH_W_PLANES),
+            Enable::PerspPlanes => extra.flag(REQUIRES_PERSPECTIVE_PLANES),
+            Enable::LinearPlanes => extra.flag(REQUIRES_NON_PERSPECTIVE_PLANES),
+            Enable::SampleOffsets => extra.flag(REQUIRES_SUBPIXEL_SAMPLE_OFFSETS),
+            Enable::RequestedCoarseSize => extra.flag(REQUIRES_REQUESTED_COARSE_SIZE),
+            // The bits of other stages.
+            Enable::PrimitiveId
+            | Enable::VertexHandles
+            | Enable::LocalIdX
+            | Enable::LocalIdY
+            | Enable::LocalIdZ
+            | Enable::StackIds
+            | Enable::InlineData => false,
+        })
+    }
+
+    fn fragment_payload(&self, draw: &Draw, width: &Width, pushes: bool) -> FragmentPayload {
+        use ps_extra::*;
+        let extra = self.get(&LAYOUT);
         let primitive_length = self
             .get(&sbe_mesh::LAYOUT)
             .get(sbe_mesh::PER_PRIMITIVE_READ_LENGTH);
@@ -122,17 +156,8 @@ impl Reader<'_> {
         FragmentPayload {
             simd: width.simd,
             polygons: width.polygons,
-            barycentrics: std::array::from_fn(|mode| modes >> mode & 1 != 0),
-            source_depth: extra.flag(USES_SOURCE_DEPTH),
-            source_w: extra.flag(USES_SOURCE_W),
-            position_offset: self.get(&ps::LAYOUT).flag(ps::POSITION_XY_OFFSET_SELECT),
-            sample_mask: extra.flag(INPUT_COVERAGE_MASK_STATE),
-            depth_w_planes: extra.flag(REQUIRES_DEPTH_W_PLANES),
-            persp_planes: extra.flag(REQUIRES_PERSPECTIVE_PLANES),
-            linear_planes: extra.flag(REQUIRES_NON_PERSPECTIVE_PLANES),
-            sample_offsets: extra.flag(REQUIRES_SUBPIXEL_SAMPLE_OFFSETS),
+            enables: self.fragment_enables(),
             coarse: extra.flag(IS_PER_COARSE_PIXEL),
-            requested_coarse_size: extra.flag(REQUIRES_REQUESTED_COARSE_SIZE),
             attributes_bypass: self.get(&sbe::LAYOUT).flag(sbe::VERTEX_ATTRIBUTES_BYPASS),
             push_constants: if pushes {
                 self.pushed(Stage::Fs)
