@@ -30,7 +30,7 @@ impl UnitError {
     }
 }
 
-/// Fails, and names the field, unless each of these bits of a structure's dwords is zero.
+/// Fails with the name of the first of `fields` that is not zero in a structure's `dwords`.
 pub(crate) fn refuse_set_fields(
     structure: &str,
     dwords: &[u32],

@@ -1,4 +1,5 @@
-//! What answers a `send`: memory, surfaces, the data port and SLM, and how long each takes.
+//! The shared functions that answer a `send`: memory, surfaces, the data port and SLM, and their
+//! timing.
 
 mod error;
 mod format;

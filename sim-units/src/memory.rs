@@ -16,10 +16,10 @@ pub use snapshot::Snapshot;
 
 /// The bytes in a cache line. Buffers are mapped in whole lines.
 pub const LINE: usize = 64;
-/// Pages are counted from the start of their buffer, whose last one may be shorter.
+/// The bytes in a page. Pages start at their buffer's start, and a buffer's last may be shorter.
 pub const PAGE: usize = 1 << 16;
 const LINES_PER_PAGE: u64 = (PAGE / LINE) as u64;
-/// Bits 63:48 only repeat bit 47.
+/// The 48 significant bits of an address. Bits 63:48 only repeat bit 47.
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
 
 pub(crate) type Line = [u8; LINE];
@@ -39,14 +39,15 @@ impl LineAddress {
         self.0 * LINE as u64
     }
 
-    /// Of its start, in the canonical form that sign-extends bit 47.
+    /// The offset of the line's start from `base`, in the canonical form that sign-extends bit 47.
     #[inline]
     pub(crate) const fn offset_from(self, base: GpuAddress) -> u64 {
         ((self.start().wrapping_sub(base) << 16) as i64 >> 16) as u64
     }
 }
 
-/// Splits `length` bytes at `address` by line: the line, the bytes in it, and those of the whole.
+/// Splits `length` bytes at `address` by cache line. Each item is a line, the range within that
+/// line, and the matching range within `0..length`.
 #[inline]
 pub(crate) fn split(
     address: GpuAddress,
@@ -76,18 +77,18 @@ pub trait Backing: Send + Sync {
 
 struct Page {
     bytes: Box<[u8]>,
-    /// What the backing gave, once the page has been written.
+    /// The page's contents before its first write. Only a tracked buffer keeps them.
     original: Option<Box<[u8]>>,
     last_write: u64,
 }
 
 /// A page of a backed buffer that has been read or written.
 pub struct Touched {
-    /// The buffer's place in the order in which they were mapped.
+    /// The buffer's index, in the order in which buffers were mapped.
     pub buffer: usize,
     pub offset: u64,
     pub before: Box<[u8]>,
-    /// Absent if it was only read.
+    /// The page's final contents, or `None` if the page was only read.
     pub after: Option<Box<[u8]>>,
 }
 
@@ -106,7 +107,8 @@ struct Mapping {
     lines: u64,
     pages: Box<[OnceLock<Box<Page>>]>,
     backing: Option<Arc<dyn Backing>>,
-    /// Whether [`Memory::into_touched`] reports its pages, which takes a copy of each written one.
+    /// Whether [`Memory::into_touched`] reports the buffer's pages. Tracking costs a copy of each
+    /// page that is written.
     is_tracked: bool,
 }
 
@@ -153,16 +155,16 @@ impl Mapping {
 
 #[derive(Default)]
 pub struct Memory {
-    /// In rising order.
+    /// The buffers, sorted by address.
     mappings: Vec<Mapping>,
     writes: u64,
-    /// The mapping that was last written, as a guess at the next.
+    /// The index of the mapping that was last written, which the next write tries first.
     recent: usize,
     /// Tells a [`Snapshot`] whether it has seen this memory before.
     identity: Arc<()>,
 }
 
-/// The lines of one page.
+/// A cursor that remembers one page, so that nearby reads need no search for their mapping.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Window<'a> {
     first: LineAddress,
@@ -200,7 +202,7 @@ impl<'a> Window<'a> {
     }
 }
 
-/// The mappings that recent messages went to, by a few bits of their addresses.
+/// The indices of the mappings that recent messages used, by a hash of the address.
 #[derive(Default)]
 pub(crate) struct Hints([usize; 32]);
 
@@ -225,7 +227,7 @@ impl Hints {
     }
 }
 
-/// One buffer of a memory, as the backing of another's.
+/// A backing that reads from the buffer at this address in another memory.
 struct Beneath(Arc<Memory>, GpuAddress);
 
 impl Backing for Beneath {
@@ -267,8 +269,8 @@ impl Memory {
         self.insert(address, size, backing, is_tracked);
     }
 
-    /// As [`Self::reserve`], for a backing that only gives the first contents and is never told of
-    /// writes.
+    /// Like [`Self::reserve`], for a backing that only gives the initial contents:
+    /// [`Self::into_touched`] leaves the buffer out.
     pub fn reserve_untracked(&mut self, address: GpuAddress, size: u64, backing: Arc<dyn Backing>) {
         self.insert(address, size, Some(backing), false);
     }
@@ -300,8 +302,8 @@ impl Memory {
         );
     }
 
-    /// The lowest start of a page within `range` from which `size` bytes are free, with a free page
-    /// on either side.
+    /// The lowest page-aligned address within `range` at which `size` bytes are free, with a free
+    /// page on either side.
     pub fn gap(&self, range: Range<GpuAddress>, size: u64) -> Option<GpuAddress> {
         let page = PAGE as u64;
         let mut start = range.start.next_multiple_of(page) + page;
@@ -327,7 +329,7 @@ impl Memory {
         buffers.filter(move |buffer| range.contains(&buffer.start))
     }
 
-    /// Takes away the buffer with no backing that starts at `address`.
+    /// Unmaps the buffer that starts at `address`, unless the buffer has a backing.
     pub fn release(&mut self, address: GpuAddress) {
         let first = LineAddress::of(address);
         self.mappings
@@ -401,7 +403,7 @@ impl Memory {
             [((line.0 - mapping.first.0) % LINES_PER_PAGE) as usize])
     }
 
-    /// The mapping and the page that hold `line`.
+    /// The indices of the mapping and of its page that hold `line`.
     #[inline]
     fn find(&self, line: LineAddress) -> Result<(usize, usize), UnitError> {
         let index = self
@@ -415,7 +417,8 @@ impl Memory {
         Ok((index, page.ok_or(UnitError::PageFault(line.start()))?))
     }
 
-    /// The pages that were only read, and then the others in the order of their last writes.
+    /// The touched pages of tracked buffers: first those that were only read, then the written ones
+    /// in the order of their last writes.
     pub fn into_touched(self) -> Vec<Touched> {
         let mut all = Vec::new();
         for Mapping { number, pages, .. } in self
@@ -454,7 +457,7 @@ mod tests {
 
     use super::*;
 
-    /// Holds sevens, and counts the pages that are asked for.
+    /// A backing full of sevens, which counts the pages that are read from it.
     struct Sevens(AtomicUsize);
 
     impl Backing for Sevens {

@@ -5,7 +5,7 @@ use eusim_core::size::Bytes;
 
 use crate::{Memory, SurfaceState};
 
-/// One slot for each hardware thread.
+/// A scratch space, which has a slot of `per_thread` bytes for each hardware thread.
 #[derive(Clone, Copy, Debug)]
 pub struct ScratchSpace {
     pub start: GpuAddress,
@@ -13,7 +13,8 @@ pub struct ScratchSpace {
 }
 
 impl ScratchSpace {
-    /// From XeHPG on, the surface after the one that r0 names may be a second space.
+    /// A shader's scratch spaces. From XeHPG on, the surface after the one that r0 names may be a
+    /// second space.
     pub fn of(scratch: Scratch, bindings: &Bindings, memory: &Memory) -> [Option<Self>; 2] {
         let bases = bindings.bases;
         let surface = |offset: u32| {

@@ -12,7 +12,7 @@ use eusim_isa::message::{UrbAccess, UrbAddressing};
 
 use crate::UnitError;
 
-/// The addresses of the entries that have been given back.
+/// The addresses of the URB entries that have been freed.
 #[derive(Clone, Default)]
 struct Returned(Arc<Mutex<VecDeque<u32>>>);
 
@@ -22,7 +22,7 @@ impl Returned {
     }
 }
 
-/// One stage's entries.
+/// The part of the URB that holds one stage's entries.
 pub struct UrbPartition {
     allocation: UrbAllocation,
     used: u32,
@@ -30,13 +30,13 @@ pub struct UrbPartition {
 }
 
 pub struct UrbEntry {
-    /// In bytes.
+    /// The entry's offset in the URB, in bytes.
     pub address: u32,
     dwords: OnceLock<Vec<u32>>,
     returned: Returned,
 }
 
-/// What one lane, or one patch, can reach.
+/// The URB entries that one lane, or one patch, can reach.
 pub struct UrbLane {
     pub inputs: Vec<Arc<UrbEntry>>,
     pub output: Arc<UrbEntry>,
@@ -57,7 +57,7 @@ impl UrbPartition {
         (self.allocation.entries - self.used) as usize + self.returned.lock().len()
     }
 
-    /// Takes an entry that starts with `written`. One must be free.
+    /// Allocates an output entry whose contents start with `written`. An entry must be free.
     pub fn allocate(&mut self, inputs: Vec<Arc<UrbEntry>>, mut written: Vec<u32>) -> UrbLane {
         let (start, size) = (self.allocation.start.0, self.allocation.entry_size.0);
         let address = if self.used < self.allocation.entries {
@@ -81,7 +81,7 @@ impl UrbPartition {
 }
 
 impl UrbEntry {
-    /// Absent until it is published.
+    /// The entry's contents, or `None` until its writer publishes them.
     #[inline]
     pub fn dwords(&self) -> Option<&[u32]> {
         self.dwords.get().map(Vec::as_slice)
@@ -106,7 +106,8 @@ impl UrbLane {
             && handle.is_some_and(|&handle| row_address(handle) == self.output.address)
     }
 
-    /// Serves a message's `lane`. Its payload has all the vectors before the data.
+    /// Serves one lane of a URB message. The payload's handles, per-slot offsets and channel masks
+    /// come before its data.
     pub fn serve(
         &mut self,
         access: &UrbAccess,
@@ -130,7 +131,7 @@ impl UrbLane {
             }
         };
         let address = address.wrapping_add_signed(access.offset);
-        // Each vector of data, with the dword that it stands for.
+        // The dword index and the address for each vector of data.
         let dwords = set_bits(if is_packed { selected } else { 0xff });
         let addresses = dwords.map(|dword| (dword, address.wrapping_add(4 * dword as u32)));
         if !access.is_write {
@@ -150,7 +151,8 @@ impl UrbLane {
         Ok(())
     }
 
-    /// An index that is out of range may take a shader to any entry, whose contents are undefined.
+    /// Reads a dword, or 0 outside the lane's own entries. A shader's out-of-range index may reach
+    /// any entry, whose contents are undefined, so this is no error.
     fn read(&self, address: u32) -> u32 {
         let mut inputs = self.inputs.iter();
         (self.written.get(index(&self.output, address)))

@@ -6,15 +6,15 @@ use texture2ddecoder as etc;
 use super::number::{FROM_SRGB, FROM_UNORM8};
 use super::{Channels, Codec, Format, Numeric, Packing};
 
-/// Room for the largest block, row by row.
+/// A decoded block, row by row. The largest block is ASTC's, of 12x12 texels.
 type Texels = [[f32; 4]; 12 * 12];
 
-/// The blocks that were decoded last, by their contents.
+/// A cache of recently decoded blocks, keyed by their format and compressed bits.
 #[derive(Default)]
 pub(crate) struct BlockCache(Vec<(Option<(Format, u128)>, Texels)>);
 
 impl BlockCache {
-    /// `block` is padded with zeros.
+    /// Texel `index` of a compressed block, which the caller pads to 16 bytes with zeros.
     pub fn texel(&mut self, format: &Format, block: [u8; 16], index: usize) -> Channels {
         const SLOT_BITS: u32 = 5;
         if self.0.is_empty() {
@@ -100,9 +100,10 @@ fn decode(format: &Format, block: &[u8; 16], texels: &mut Texels) {
     }
 }
 
-/// One channel of eleven bits.
+/// Decodes one 11-bit channel of an EAC block.
 fn eac(block: &[u8; 8], signed: bool) -> [f32; 16] {
-    // ETC2's alpha has the same modifiers, which a base of 128 and a multiplier of 1 lay bare.
+    // EAC has the same modifiers as ETC2's alpha. Decoding the block as alpha, with a base of 128
+    // and a multiplier of 1, gives each texel's modifier plus 128.
     let (mut probe, mut modifiers) = (*block, [0; 16]);
     (probe[0], probe[1]) = (128, 0x10 | block[1] & 0xf);
     etc::decode_etc2_a8_block(&probe, &mut modifiers);
@@ -116,7 +117,8 @@ fn eac(block: &[u8; 8], signed: bool) -> [f32; 16] {
     })
 }
 
-/// A block is two halves of 4x4 texels, and its top three bits say how they are coded.
+/// Decodes texel `at` of an FXT1 block: two halves of 4x4 texels, whose coding mode is in the top
+/// three bits.
 fn fxt1(block: u128, at: u32) -> [u8; 4] {
     let field = |low: u32, width: u32| (block >> low) as u32 & ((1 << width) - 1);
     let widen = |value: u32, max: u32| (value * 255 + max / 2) / max;

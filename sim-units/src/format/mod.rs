@@ -18,7 +18,7 @@ pub type Channels = [u32; 4];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numeric {
     Unorm,
-    /// Alpha is `Unorm`.
+    /// Colour channels are sRGB, and alpha is `Unorm`.
     Srgb,
     Snorm,
     Uint,
@@ -56,13 +56,13 @@ pub(crate) enum Codec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Packing {
     Fields,
-    /// Four normalised bytes: so common that they have their own path.
+    /// Four normalised 8-bit channels, which are common enough to have a fast path.
     Bytes,
     SharedExponent,
     Compressed(Codec),
 }
 
-/// Where a channel lies in its element. An absent one has no width.
+/// Where a channel lies in its element, in bits. The width is 0 if the format lacks the channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Field {
     shift: u8,
@@ -84,7 +84,7 @@ pub(crate) struct ByteDecoder {
     colour: &'static [f32; 256],
     is_srgb: bool,
     is_bgr: bool,
-    /// All ones if the last byte is padding.
+    /// ORed into the alpha byte: 0xff if that byte is only padding, and otherwise 0.
     opaque: u8,
 }
 
@@ -99,7 +99,7 @@ impl ByteDecoder {
         bytemuck::cast([colour(red), colour(1), colour(2 - red), FROM_UNORM8[alpha]])
     }
 
-    /// The same for four texels, in a form that vectorises. Gives each channel's lanes.
+    /// Decodes four texels in a form that vectorises. The result is indexed by channel, then lane.
     #[inline(always)]
     pub fn decode_lanes(&self, texels: [u32; 4]) -> [[f32; 4]; 4] {
         let red = 16 * u32::from(self.is_bgr);
@@ -127,7 +127,7 @@ impl Format {
         table::find(code).ok_or_else(|| UnitError::NotModelled(format!("surface format {code:#x}")))
     }
 
-    /// Elements of 1, 2, 4, 8, 12 or 16 bytes that are moved unchanged.
+    /// A format whose elements of 1, 2, 4, 8, 12 or 16 bytes are moved unchanged.
     pub const fn raw(bytes: u32) -> Self {
         let layout = match bytes {
             1 => "R8",
@@ -140,8 +140,9 @@ impl Format {
         Self::plain(layout, Numeric::Uint)
     }
 
-    /// A typed read converts normalised channels from Gen11 on, and packed ones from XeHPG on.
-    /// Before that it gives the raw bits, which ANV's shaders unpack.
+    /// The format as a typed read decodes it. The hardware converts normalised channels from Gen11
+    /// on, and packed ones from XeHPG on. Before that it gives the raw bits, which ANV's shaders
+    /// unpack.
     pub fn in_typed_reads(self, generation: Generation) -> Self {
         let caps = generation.caps();
         let converts = match self.numeric {
@@ -157,8 +158,8 @@ impl Format {
         }
     }
 
-    /// `layout` names the fields from the lowest bit up. Luminance fills three channels,
-    /// intensity four, and any other letter none.
+    /// An uncompressed format. `layout`, such as "B5G6R5", names the fields from the lowest bit up.
+    /// L (luminance) fills three channels, I (intensity) four, and padding such as X none.
     const fn plain(layout: &str, numeric: Numeric) -> Self {
         let layout = layout.as_bytes();
         let mut fields = [Field { shift: 0, width: 0 }; 4];
@@ -230,7 +231,7 @@ impl Format {
         matches!(self.packing, Packing::Compressed(_))
     }
 
-    /// The bits of each channel: none if the format lacks it.
+    /// The width of each channel in bits, or 0 if the format lacks the channel.
     pub fn widths(&self) -> [u32; 4] {
         self.fields.map(|field| field.width.into())
     }
@@ -241,7 +242,7 @@ impl Format {
         if self.is_integer() { 1 } else { 1f32.to_bits() }
     }
 
-    /// What is read out of bounds: zeros, but for an alpha that the format lacks.
+    /// The texel that an out-of-bounds read gives: zeros, with alpha 1 if the format lacks alpha.
     pub(crate) const fn blank(&self) -> Channels {
         [
             0,
@@ -320,7 +321,8 @@ impl Format {
         (self.packing, self.numeric) == (Packing::Bytes, Numeric::Unorm)
     }
 
-    /// Of a format that [`Self::is_unorm_bytes`], from each channel's lanes.
+    /// Encodes `N` texels, given by channel and then lane. The format must satisfy
+    /// [`Self::is_unorm_bytes`].
     #[inline(always)]
     pub(crate) fn encode_bytes<const N: usize>(&self, [r, g, b, a]: [[u32; N]; 4]) -> [u32; N] {
         let red = u32::from(self.fields[0].shift);
@@ -348,7 +350,7 @@ impl Format {
         if mask != 0xf {
             bytemuck::bytes_of_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
         }
-        // Red comes last, since it is what luminance and intensity keep.
+        // Red is written last: luminance and intensity share a field among channels, and keep red.
         for index in (0..4).rev() {
             let Field { shift, width } = self.fields[index];
             if width != 0 && mask >> index & 1 != 0 {
@@ -373,7 +375,7 @@ impl Format {
     }
 }
 
-/// The first eight bytes at most.
+/// Reads a little-endian number from at most the first eight bytes.
 #[inline(always)]
 fn little_endian(bytes: &[u8]) -> u64 {
     match *bytes {

@@ -1,4 +1,4 @@
-//! The conversions of one channel.
+//! Converts one channel between its stored bits and the value that a shader sees.
 
 use std::sync::LazyLock;
 
@@ -28,7 +28,7 @@ pub fn from_srgb(encoded: f32) -> f32 {
     }
 }
 
-/// The nearest sRGB byte.
+/// Encodes a linear value as the nearest sRGB byte.
 pub fn to_srgb(linear: f32) -> u8 {
     SRGB_STEPS.partition_point(|&step| step <= linear) as u8
 }
@@ -53,14 +53,15 @@ impl Numeric {
                 32 => return unsigned,
                 64 => f64::from_bits(word) as f32,
                 16 => f16::from_bits(unsigned as u16).to_f32_const(),
-                // A half without its sign and its lowest bits.
+                // An 11-bit or 10-bit float is a half without its sign and lowest bits.
                 _ => f16::from_bits((unsigned << (15 - width)) as u16).to_f32_const(),
             },
         };
         float.to_bits()
     }
 
-    /// The field is the result's low `width` bits. A NaN becomes zero unless the field is a float.
+    /// Converts a channel to a field, which is the result's low `width` bits. A NaN becomes zero
+    /// unless the field is a float.
     #[inline(always)]
     pub(super) fn encode(self, channel: u32, width: u32) -> u64 {
         let max = (u64::MAX >> (64 - width.min(32))) as i64;
@@ -86,7 +87,7 @@ impl Numeric {
     }
 }
 
-/// As [`Numeric::encode`], in a form that vectorises.
+/// [`Numeric::encode`] for an 8-bit `Unorm`, in a form that vectorises.
 #[inline(always)]
 pub(super) fn to_unorm8(channel: u32) -> u32 {
     let value = f32::from_bits(channel);
@@ -102,7 +103,8 @@ fn nearest(value: f64) -> i64 {
     (value + NO_FRACTION - NO_FRACTION) as i64
 }
 
-/// An unsigned float with a five-bit exponent. A finite value stays finite.
+/// Encodes an unsigned float with a five-bit exponent, as in R11G11B10. A finite value stays
+/// finite.
 fn to_small_float(value: f32, mantissa: u32) -> u32 {
     let infinity = 31 << mantissa;
     match value {
@@ -117,7 +119,7 @@ fn to_small_float(value: f32, mantissa: u32) -> u32 {
     }
 }
 
-/// The exponent's bias, and the nine bits of a mantissa.
+/// R9G9B9E5's exponent bias, plus the nine bits of a mantissa.
 const SHARED_SCALE: i32 = 15 + 9;
 
 pub(super) fn from_shared_exponent(word: u32) -> Channels {

@@ -3,10 +3,10 @@
 use super::Numeric::{self, *};
 use super::{Codec, Format, Packing};
 
-/// The number that a layout has for each numeric type.
+/// A layout's `SURFACE_FORMAT` number for each numeric type.
 type Codes = &'static [(u32, Numeric)];
 
-/// Layouts name their fields from the lowest bit up.
+/// The uncompressed formats. A layout names its fields from the lowest bit up.
 #[rustfmt::skip]
 const PLAIN: &[(&str, Codes)] = &[
     ("R64G64B64A64", &[(407, Float)]),
@@ -82,8 +82,8 @@ const PLAIN: &[(&str, Codes)] = &[
     ("L8", &[(326, Unorm), (332, Srgb), (338, Uint), (339, Sint)]),
 ];
 
-/// Each codec with a layout that has the channels and the size of its blocks. BC6H holds
-/// floats, and is listed as scaled for its sign alone.
+/// The compressed formats. A codec's layout only gives its channels and the size of its block. BC6H
+/// holds floats, and is listed as `Uscaled` or `Sscaled` only to tell its sign.
 #[rustfmt::skip]
 const COMPRESSED: &[(Codec, &str, Codes)] = &[
     (Codec::Bc1, "R16G16B16A16", &[(390, Unorm), (395, Srgb)]),

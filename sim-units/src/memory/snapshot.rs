@@ -12,7 +12,7 @@ use crate::UnitError;
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pages: BTreeMap<GpuAddress, Vec<u8>>,
-    /// The memory that was last copied, and its count of writes at the time.
+    /// The identity of the memory that was last copied, and its count of writes at the time.
     source: (Arc<()>, u64),
 }
 

@@ -10,12 +10,13 @@ use super::Request;
 #[derive(Clone, Copy)]
 pub(super) struct Atomic {
     pub op: AtomicOp,
-    /// Of the element: 2, 4 or 8 bytes.
+    /// The element's size: 2, 4 or 8 bytes.
     pub size: u8,
     pub operands: [u64; 2],
 }
 
-/// Where a message's lanes have their operands in its payload, and their responses in the registers.
+/// Where an atomic message's lanes have their operands in the payload, and their responses in the
+/// registers.
 #[derive(Clone, Copy)]
 pub(super) struct AtomicSlots {
     pub op: AtomicOp,
@@ -50,7 +51,7 @@ impl AtomicSlots {
         }
     }
 
-    /// The range is empty if the old value is dropped.
+    /// A lane's atomic, and the register bytes for its response: none if the old value is dropped.
     #[inline(always)]
     pub fn of_lane(&self, payload: &[u8], lane: usize) -> (Atomic, Range<usize>) {
         let (Self { op, size, slot, .. }, [first, second]) = (*self, self.operands);
@@ -146,7 +147,8 @@ impl Atomic {
         self.float(bits).is_nan() && bits >> quiet & 1 == 0
     }
 
-    /// A double is wide enough that a sum of singles or halves, rounded again, is still right.
+    /// Widens an element to a double, in which a sum of singles or halves can be taken and then
+    /// rounded again without error.
     fn float(&self, bits: u64) -> f64 {
         match self.size {
             2 => f16::from_bits(bits as u16).into(),
@@ -156,7 +158,7 @@ impl Atomic {
     }
 
     fn bits(&self, value: f64) -> u64 {
-        // Hosts differ in which NaN they produce.
+        // Hosts differ in which NaN they produce, so use a fixed one.
         let value = if value.is_nan() {
             f64::from_bits(0x7ff8 << 48)
         } else {

@@ -83,7 +83,7 @@ impl DataPort {
             }
             moved += row.bytes as u64;
         }
-        // The whole of the blocks crosses the port, zeros included.
+        // For timing, the whole blocks cross the port, including their zero padding.
         self.texel_bytes = needed as u32;
         match writes {
             true => self.counters.bytes_written += moved,

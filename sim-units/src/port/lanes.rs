@@ -6,13 +6,15 @@ use eusim_isa::message::{Access, Operation, Shape};
 #[derive(Default)]
 pub(super) struct Lanes {
     pub on: u32,
-    /// Into the message's space. A block, a load with a step and a consecutive store have only the first.
+    /// Each lane's offset into the message's address space. Only the first is filled in for a
+    /// block, a load with a `step`, or a `consecutive` store.
     pub offsets: [u64; 32],
-    /// Every lane is on, and they are this far apart: by the size of their only element, or not at all.
+    /// The distance between lanes' offsets, if all lanes are on and the distance is either 0 or the
+    /// size of a lane's only element.
     pub step: Option<u8>,
-    /// Every lane is on, and each one's only element follows the one before.
+    /// Whether every lane is on, and each lane's only element follows the previous lane's.
     pub consecutive: bool,
-    /// Those that cross the data port.
+    /// The number of bytes that cross the data port.
     pub bytes: u32,
 }
 
@@ -30,14 +32,14 @@ impl<const SIZE: usize, const N: usize> Addresses<'_, SIZE, N> {
         u64::from_le_bytes(padded)
     }
 
-    /// Whether they are `step` apart before they are scaled, with no carry out of their low dwords.
+    /// Whether the unscaled addresses are `step` apart, with no carry out of their low dwords.
     #[inline(always)]
     fn are_spaced(&self, step: u32) -> bool {
         let first = self.value(0);
         if self.value(N - 1).wrapping_sub(first) != u64::from(step) * (N as u64 - 1) {
             return false;
         }
-        // Hidden, or the compiler takes the loop apart into scalars.
+        // Without `black_box`, the compiler unrolls the loop into scalars and does not vectorise.
         let (values, mut differences) = (std::hint::black_box(self.values), 0);
         for (index, dword) in values.as_flattened().as_chunks().0.iter().enumerate() {
             let wanted = match index % (SIZE / 4) {
@@ -49,7 +51,8 @@ impl<const SIZE: usize, const N: usize> Addresses<'_, SIZE, N> {
         differences == 0
     }
 
-    /// What the header and descriptor add is the same in every lane, so lane 0 tells it.
+    /// Computes every lane's offset, given lane 0's. The header and descriptor add the same amount
+    /// to each lane's address, so lane 0 shows what that amount is.
     #[inline(never)]
     fn follow_first(&self, offsets: &mut [u64; 32], width: u64) {
         let added = offsets[0].wrapping_sub(self.value(0) << self.shift);
@@ -153,7 +156,7 @@ impl Lanes {
         spans.map(move |(offset, length)| (offset, whole.unwrap_or(length)))
     }
 
-    /// The same, but lane by lane unless they are consecutive.
+    /// Like [`Self::runs`], but with a span for each lane unless the lanes are consecutive.
     pub fn spans(&self, shape: Shape) -> impl Iterator<Item = (u64, usize)> {
         let (lanes, length) = match shape {
             Shape::Block { bytes, .. } => (1, bytes.into()),

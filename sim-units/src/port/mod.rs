@@ -32,13 +32,13 @@ use crate::sampler::Sampler;
 use crate::surface::Extent;
 use crate::{Memory, SurfaceState, UnitError, View};
 
-/// The thread behind a message.
+/// The thread that sent a message.
 pub struct Requester<'a> {
     pub memory: &'a Memory,
     pub bindings: &'a Bindings,
-    /// Its workgroup's shared local memory.
+    /// The shared local memory of the thread's workgroup.
     pub slm: &'a mut [u8],
-    /// Its slot among all of the GPU's, which picks its part of a scratch surface.
+    /// The thread's slot among all of the GPU's, which picks its part of a scratch surface.
     pub hardware_thread: u32,
 }
 
@@ -90,7 +90,7 @@ pub struct Request<'a, A = Access> {
 }
 
 impl Request<'_> {
-    /// Where a store's data starts in the registers, if the payload can be read where it is.
+    /// Where a store's data starts in the registers, or `None` if the payload must be copied first.
     #[inline(always)]
     fn data_in_place(&self) -> Option<usize> {
         let ([first, second], data_at) = (&self.payload, usize::from(self.access.data_at));
@@ -104,7 +104,7 @@ impl Request<'_> {
         }
     }
 
-    /// The bytes from a store's data on, or from a load's response on.
+    /// The bytes that start at a store's data, or at a load's response.
     #[inline(always)]
     fn data<'a>(
         &self,
@@ -139,7 +139,7 @@ struct PendingAtomic {
     atomic: Atomic,
     address: GpuAddress,
     hardware_thread: u32,
-    /// The lane's slot in the thread's registers: empty if the old value is dropped.
+    /// The register bytes for the lane's response: empty if the old value is dropped.
     response: Range<u16>,
 }
 
@@ -154,7 +154,7 @@ impl PendingAtomic {
         }
     }
 
-    /// Makes later accesses to its line wait for the commit.
+    /// Makes later accesses to the atomic's cache line wait for the commit.
     fn claim<'a>(
         &self,
         writes: &mut WriteBuffer,
@@ -177,12 +177,12 @@ pub struct DataPort {
     views: StateCache<View>,
     parameters: Parameters,
     pub(crate) sampler: Sampler,
-    /// What the last message that named texels or a 2D block moved.
+    /// The bytes moved by the last typed, sampler, media block or 2D block message.
     pub(crate) texel_bytes: u32,
     payload: Vec<u8>,
     lanes: Lanes,
     hints: Hints,
-    /// The lines of the last message. An atomic lists one for each lane.
+    /// The cache lines that the last message touched. An atomic lists one for each lane.
     pub(crate) touched: Vec<LineAddress>,
 }
 
@@ -257,7 +257,7 @@ impl DataPort {
         Ok(progress)
     }
 
-    /// The response may overwrite the payload's registers.
+    /// Copies the payload out of the registers, since the response may overwrite them.
     #[inline]
     fn take_payload(&mut self, parts: &[Range<usize>; 2], grfs: &[u8]) {
         self.payload.clear();
@@ -374,8 +374,9 @@ impl DataPort {
         }
     }
 
-    /// Without an L1, the port takes a line's worth of lanes in a pass, and coalesces only within
-    /// one. Gives the sum of the passes' lines, or zero if there is only one pass.
+    /// The cache lines that a scattered message requests, summed over its passes, or 0 if it takes
+    /// one pass. Without an L1, the port takes a line's worth of lanes in a pass, and coalesces
+    /// only within a pass.
     pub(crate) fn lines_by_pass(&self, access: &Access) -> u32 {
         let Shape::Scattered {
             lanes,
@@ -411,14 +412,15 @@ impl DataPort {
         all
     }
 
-    /// A bank serves one dword in a cycle. Lanes share a dword for free, unless it is an atomic's.
+    /// The cycles that an SLM message takes. A bank serves one dword in a cycle. Lanes share a
+    /// dword for free, except in an atomic.
     fn bank_cycles(&self, access: &Access, banks: usize) -> u32 {
         if self.lanes.consecutive || matches!(access.shape, Shape::Block { .. }) {
             return self.lanes.bytes.div_ceil(4 * banks as u32);
         }
         let shares = !matches!(access.operation, Operation::Atomic(_));
         let (mut last, mut cycles) = ([u32::MAX; 32], [0u16; 32]);
-        // Where all lanes read the same few dwords, the first stands for all.
+        // In a broadcast, all lanes read the same few dwords, so only the first lane is counted.
         let is_broadcast = shares && self.lanes.step == Some(0) && banks >= 16;
         let lanes = if is_broadcast { 1 } else { usize::MAX };
         for (offset, length) in self.lanes.spans(access.shape).take(lanes) {
@@ -431,7 +433,7 @@ impl DataPort {
         cycles.into_iter().fold(1, u16::max).into()
     }
 
-    /// The host memory that waits for the commit, in cache lines or their like.
+    /// The buffered lines and atomics that wait for the commit: a measure of host memory in use.
     pub fn backlog(&self) -> usize {
         self.writes.len() + self.atomics.len()
     }

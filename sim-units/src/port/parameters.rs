@@ -1,4 +1,4 @@
-//! The parameters of a message that names texels, as a dword for each lane.
+//! The parameters of a sampler, typed or media block message, as a dword for each lane.
 
 use eusim_core::bits::set_bits;
 use eusim_isa::message::{Parameter, SamplerFunction, TexelAccess, TexelOp};
@@ -8,9 +8,9 @@ pub(crate) const LANES: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Parameters {
-    /// Those that the message leaves out are zero.
+    /// The values by parameter and lane. A parameter that the message leaves out is zero.
     values: [[u32; LANES]; Parameter::COUNT],
-    /// A bit for each that it has.
+    /// A bit for each [`Parameter`] that the message has.
     present: u32,
     header: Option<[u32; 8]>,
 }
@@ -21,7 +21,7 @@ pub(crate) fn signed(value: u32, width: u32) -> i32 {
 }
 
 impl Parameters {
-    /// Widens halves, and takes packed parameters apart.
+    /// Reads the parameters from a payload, widening 16-bit ones and splitting packed ones.
     pub(super) fn load(&mut self, access: &TexelAccess, payload: &[u8]) {
         use Parameter::*;
         use SamplerFunction::{Gather, QueryLod, Sample};
@@ -119,7 +119,7 @@ impl Parameters {
         are_alike.then(|| [bytemuck::cast_ref(of(u)), bytemuck::cast_ref(of(v))])
     }
 
-    /// U, V and R.
+    /// A lane's U, V and R.
     #[inline(always)]
     pub fn coordinates(&self, lane: usize) -> [u32; 3] {
         [

@@ -1,4 +1,5 @@
-//! Compiles the data port's one body again for each usual shape of message, with the shape constant.
+//! Specialises `DataPort::serve` for each common shape of message. A constant shape lets the
+//! compiler remove its branches.
 
 use eusim_isa::message::{Access, Address, AtomicOp, Header, Operation, Shape, Space};
 
@@ -40,7 +41,7 @@ fn of_lanes<const LANES: u8>(access: &Access) -> Option<Server> {
     candidates.iter().find_map(|server| server(access))
 }
 
-/// Each lane has one element of `SIZE` bytes.
+/// A common shape of message, in which each lane has one element of `SIZE` bytes.
 struct Usual<const LANES: u8, const OPERATION: u8, const SPACE: u8, const SIZE: u8>;
 
 impl<const LANES: u8, const OPERATION: u8, const SPACE: u8, const SIZE: u8>

@@ -1,4 +1,4 @@
-//! Decoded state, by where it came from. State does not change during a dispatch.
+//! A cache of decoded state, keyed by its address. State does not change during a dispatch.
 
 use crate::UnitError;
 

@@ -1,4 +1,4 @@
-//! The two kinds of storage behind a message, each as bytes at offsets.
+//! The two kinds of storage behind a message, SLM and global memory, as bytes at offsets.
 
 use std::ops::Range;
 
@@ -10,14 +10,15 @@ use crate::surface::Extent;
 use crate::{Memory, UnitError};
 
 pub(super) trait Storage {
-    /// The offsets at and past this are out of bounds.
+    /// The size in bytes. Offsets from here on are out of bounds.
     fn size(&self) -> u64;
 
     fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<(), UnitError>;
 
     fn write(&mut self, offset: u64, bytes: &[u8]) -> Result<(), UnitError>;
 
-    /// Bytes around the last read that are in bounds and cost nothing more, with their offset.
+    /// The offset and contents of in-bounds bytes around the last read. A caller may read these
+    /// directly, with no further lookup or accounting.
     fn last_read(&self) -> (u64, &[u8]);
 
     #[inline(always)]
@@ -57,9 +58,9 @@ pub(super) struct Global<'a> {
     memory: &'a Memory,
     pub window: Window<'a>,
     writes: &'a mut WriteBuffer,
-    /// The lines that the message touches, with repeats that do not follow one another.
+    /// The lines that the message touches. Only consecutive repeats are left out.
     touched: &'a mut Vec<LineAddress>,
-    /// The line that was last read, and the last one written with its place in `writes`.
+    /// The line that was last read, and the line that was last written with its index in `writes`.
     read: Option<(LineAddress, Found<'a>)>,
     written: Option<(LineAddress, usize)>,
 }
@@ -165,7 +166,7 @@ impl Storage for Global<'_> {
     fn read(&mut self, offset: u64, bytes: &mut [u8]) -> Result<(), UnitError> {
         let address = self.extent.base.wrapping_add(offset);
         let within = address as usize % LINE;
-        // Apart from the loop below, so that an element's copy has a constant size.
+        // An access within one line skips the loop below, so that its copy has a constant size.
         if within + bytes.len() <= LINE {
             bytes.copy_from_slice(&self.line(LineAddress::of(address))?[within..][..bytes.len()]);
             return Ok(());
@@ -198,11 +199,12 @@ pub(crate) struct Reader<'a> {
     window: Window<'a>,
     writes: &'a WriteBuffer,
     touched: &'a mut Vec<LineAddress>,
-    /// Where the lines that were read last start. No line starts at an odd address.
+    /// Recently read lines, with their addresses. An unused entry has address 1, where no line
+    /// starts.
     recent: [(GpuAddress, &'a Line); 16],
-    /// An element that lies in two lines.
+    /// Room to assemble an element that straddles two lines.
     joined: [u8; 32],
-    /// The first fault fails the message when it ends, which keeps errors out of the loops.
+    /// The first fault, if any. Reporting it when the message ends keeps errors out of the loops.
     pub outcome: Result<(), UnitError>,
 }
 
@@ -223,7 +225,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `length` is at most 32.
+    /// Reads an element of `length` bytes, which is at most 32.
     #[inline(always)]
     pub fn element(&mut self, address: GpuAddress, length: usize) -> &[u8] {
         let within = address as usize % LINE;

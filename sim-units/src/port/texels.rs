@@ -12,8 +12,8 @@ use crate::sampler::Lookup;
 use crate::surface::Extent;
 use crate::{Dimension, UnitError, View};
 
-/// The header's dword that has a media block's X, and the block's width and height, each less one,
-/// in the dword after its Y.
+/// Where a block message's header has its fields: the dword of X, which Y and the size follow, and
+/// the bits in the size of the width and the height, each less one.
 const MEDIA_BLOCK: (usize, [Bits; 2]) = (0, [bits(5, 0), bits(21, 16)]);
 const TYPED_2D_BLOCK: (usize, [Bits; 2]) = (5, [bits(7, 0), bits(15, 8)]);
 
@@ -132,7 +132,8 @@ impl DataPort {
         !self.atomics.is_empty() && addresses.any(waits)
     }
 
-    /// A lane without an address is out of bounds: it reads a blank texel, and writes nothing.
+    /// Serves a typed load, store or atomic. A lane without an address is out of bounds: it reads a
+    /// blank texel, and writes nothing.
     fn typed(
         &mut self,
         request: &Request<TexelAccess>,
@@ -223,8 +224,8 @@ impl DataPort {
         Ok(Progress::Done)
     }
 
-    /// Reads repeat the texels at the surface's edges, and writes stop there. A write's data is at
-    /// `data_at` in the payload.
+    /// Serves a media block message. Reads repeat the texels at the surface's edges, and writes
+    /// stop there. A write's data is at `data_at` in the payload.
     fn media_block(
         &mut self,
         ([x, y], [width, height]): ([u32; 2], [usize; 2]),
@@ -238,7 +239,7 @@ impl DataPort {
         let plane = view.image.plane(view.min_lod, view.first_layer, 0);
         let [columns, rows, _] = layout.level_size(view.min_lod).map(i64::from);
         let texel_size = layout.format.bytes() as i64;
-        // Each byte's place in the registers, its address, and whether that is its own.
+        // Each byte's offset in the registers, its clamped address, and whether it is in bounds.
         let bytes = (0..height)
             .flat_map(|row| (0..width).map(move |column| (row, column)))
             .map(|(row, column)| {

@@ -7,7 +7,7 @@ use super::lanes::Lanes;
 use super::storage::Storage;
 use crate::UnitError;
 
-/// One direction of transfer, for an element whose register slot starts at `at`.
+/// A load or a store. `run` moves one element, whose register slot starts at byte `at`.
 trait Direction {
     fn run(
         &mut self,
@@ -18,7 +18,7 @@ trait Direction {
         slot: usize,
     ) -> Result<(), UnitError>;
 
-    /// The same for each lane's elements.
+    /// Moves the elements of every lane that is on.
     #[inline(always)]
     fn run_lanes(
         &mut self,
@@ -48,11 +48,11 @@ trait Direction {
     }
 }
 
-/// Of a scattered message's elements.
+/// How a scattered message's elements are arranged.
 #[derive(Clone, Copy)]
 struct Layout {
     lanes: usize,
-    /// Of an element in memory, and in a register.
+    /// An element's bytes in memory. `slot` is its bytes in a register.
     size: usize,
     slot: usize,
     components: u32,
@@ -60,7 +60,7 @@ struct Layout {
 }
 
 impl Layout {
-    /// Where each of a lane's elements is from its address, and in the registers.
+    /// For each of a lane's elements, its offset from the lane's address and in the registers.
     #[inline(always)]
     fn elements(self, lane: usize) -> impl Iterator<Item = (usize, usize)> {
         let components = set_bits(self.components).enumerate();
@@ -98,7 +98,7 @@ impl Direction for Load<'_> {
         Ok(())
     }
 
-    /// Lanes mostly read near one another, and often all at one address.
+    /// Has fast paths, since lanes mostly read near one another, and often all at one address.
     #[inline(always)]
     fn run_lanes(
         &mut self,

@@ -14,7 +14,7 @@ pub(super) struct BufferedLine {
     address: LineAddress,
     /// One bit for each byte that was written.
     dirty: u64,
-    /// An atomic on this line waits for the commit, and later accesses must wait for it.
+    /// Whether an atomic on this line waits for the commit. Later accesses must then wait too.
     pub awaits_atomic: bool,
     slot: u32,
 }

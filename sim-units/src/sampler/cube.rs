@@ -30,7 +30,7 @@ pub(super) fn project(direction: [f32; 3], face: usize) -> [f32; 3] {
 
 /// The face and the texel that lie just over one edge of a face.
 pub(super) fn over_edge(from: usize, texel: [i32; 2], size: i32) -> (usize, [u32; 2]) {
-    // In half texels from the cube's centre, so that faces are at plus or minus `size`.
+    // A point in half texels from the cube's centre, so that faces are at plus or minus `size`.
     let mut point = [if from.is_multiple_of(2) {
         size - 1
     } else {

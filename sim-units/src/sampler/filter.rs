@@ -9,7 +9,7 @@ use crate::{Channels, Dimension, Numeric, Plane, View};
 
 type Colour = [f32; 4];
 
-/// A view, with the way to its texels.
+/// A view, with the reader and the block cache that fetch its texels.
 pub(super) struct Texture<'a, 'b> {
     pub view: &'a View,
     pub reader: &'a mut Reader<'b>,
@@ -19,12 +19,12 @@ pub(super) struct Texture<'a, 'b> {
 /// What one lane samples.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
-    /// On a cube, within the face.
+    /// The coordinates. On a cube, they are within the face.
     pub at: [f32; 3],
-    /// From the image's first layer. On a cube, that of the +X face.
+    /// The layer, counted from the image's first. On a cube, this is the layer of the +X face.
     pub layer: u32,
     pub face: usize,
-    /// In texels.
+    /// The offset to add to the coordinates, in texels.
     pub offset: [i32; 3],
     pub reference: Option<f32>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Filtering<'a, 'b> {
     pub wraps: [Wrap; 3],
     border: Channels,
     pub planes: Planes,
-    /// Lookups of up to four texels, which take the hardware the same time each.
+    /// The count of lookups so far. A lookup reads up to four texels, in a fixed time.
     pub lookups: u32,
 }
 
@@ -48,7 +48,7 @@ struct Span {
     fraction: f32,
 }
 
-/// Of a square of four texels, by row and column.
+/// The row and column of a texel within a 2x2 square.
 type Corner = (usize, usize);
 
 impl Texture<'_, '_> {
@@ -129,7 +129,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         let level = view.min_lod + levels.first;
         let is_single = !levels.filter.is_linear && levels.fraction == 0.0;
         if is_single || view.image.layout().format.is_integer() {
-            // Not arithmetic, so that every bit pattern comes through.
+            // Copy the texel without arithmetic, so that every bit pattern comes through.
             let [x, y, z] = self.spans(
                 position,
                 level,
@@ -170,7 +170,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
                 );
             }
         }
-        // Hosts differ in which NaN they produce.
+        // Hosts differ in which NaN they produce, so use a fixed one.
         for value in sum.iter_mut().filter(|value| value.is_nan()) {
             *value = f32::NAN;
         }
@@ -197,7 +197,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         )
     }
 
-    /// The steps within a texel that a unit of a coordinate covers.
+    /// The factor from a coordinate to 256ths of a texel, along an axis of `size` texels.
     #[inline(always)]
     pub fn scale(&self, size: i32) -> f32 {
         match self.state.is_normalised {
@@ -259,7 +259,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
     fn span(&self, position: &Position, axis: usize, size: i32, filter: Filter) -> Span {
         /// Adding this to a double leaves the nearest integer in its low bits.
         const WHOLE: f64 = (3u64 << 51) as f64;
-        /// Far beyond any image, and small enough for sums not to overflow.
+        /// A bound on coordinates: far beyond any image, yet too small for sums to overflow.
         const FAR: f32 = (1 << 30) as f32;
         let exact = position.at[axis] * self.scale(size);
         let exact = f64::from(if exact.abs() < FAR {
@@ -290,7 +290,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         }
     }
 
-    /// One lookup: some of the texels that two spans cover.
+    /// Does one lookup, which reads the given `corners` of the square that two spans cover.
     #[inline(always)]
     fn square<const N: usize>(
         &mut self,
@@ -340,7 +340,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         self.state.compared(texel, position.reference)
     }
 
-    /// Only three texels meet at a corner. The fourth is their mean.
+    /// The missing texel at a cube's corner, where only three meet. Its value is their mean.
     fn cube_corner(
         &mut self,
         position: &Position,

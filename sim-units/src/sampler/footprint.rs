@@ -1,4 +1,4 @@
-//! What a pixel covers of a view's first level.
+//! A pixel's footprint: the area that it covers in a view's first level.
 
 use super::cube;
 use super::state::SamplerState;
@@ -12,9 +12,9 @@ pub(super) struct Footprint {
     pub step: [f32; 3],
 }
 
-/// What turns gradients into footprints.
+/// Turns the gradients of coordinates into footprints.
 pub(super) struct Gauge {
-    /// Texels to a unit of each coordinate: none if the surface lacks that axis.
+    /// The texels in one unit of each coordinate, or 0 if the surface lacks that axis.
     scale: [f32; 3],
     max_anisotropy: f32,
 }
@@ -42,7 +42,8 @@ impl Gauge {
         }
     }
 
-    /// From the coordinates of a pixel and of those to its right and below it.
+    /// The footprint of a pixel, given its coordinates and those of the pixels to its right and
+    /// below it.
     #[inline(always)]
     pub fn between(&self, mut corners: [[f32; 3]; 3], face: Option<usize>) -> Footprint {
         if let Some(face) = face {

@@ -20,15 +20,15 @@ use crate::format::BlockCache;
 use crate::port::{LANES, Parameters, Reader, StateCache, signed};
 use crate::{Channels, Dimension, Numeric, Requester, Select, UnitError, View};
 
-// In the header's dword 2.
+// Fields of the message header's dword 2.
 const NULL_MASK_ENABLE: Bits = bit(23);
 const GATHER_CHANNEL: Bits = bits(17, 16);
 const CHANNELS_DISABLED: Bits = bits(15, 12);
 const OFFSETS: [Bits; 3] = [bits(11, 8), bits(7, 4), bits(3, 0)];
-// In its dword 3, from Gen11 on.
+// A field of the message header's dword 3, from Gen11 on.
 const BINDLESS_SAMPLER: Bits = bit(0);
 
-/// Each channel's lanes, before the channels are selected.
+/// A message's results by channel and lane, before the surface's channel selects apply.
 #[derive(Default)]
 struct Results([[u32; LANES]; 4]);
 
@@ -50,12 +50,12 @@ pub(crate) struct Sampler {
     states: StateCache<SamplerState>,
     blocks: BlockCache,
     results: Results,
-    /// What the last message took, in lookups of up to four texels, at the full rate.
+    /// The last message's cost, in full-rate lookups of up to four texels.
     pub lookups: u32,
     pub read_buffer: bool,
 }
 
-/// One message.
+/// A sampler message, with its parameters and its surface.
 pub(crate) struct Lookup<'a> {
     pub access: &'a TexelAccess,
     pub function: SamplerFunction,
@@ -119,7 +119,7 @@ impl Sampler {
             }
         }
         self.read_buffer = layout.dimension == Dimension::Buffer;
-        // A lookup reads eight bytes of a texel, and blends one channel of 32 bits.
+        // A full-rate lookup reads 8 bytes of each texel, or blends one 32-bit channel.
         self.lookups *= match layout.format.bytes() as u32 {
             _ if self.read_buffer || layout.format.is_compressed() => 1,
             bytes if blends && layout.format.widths()[0] == 32 => bytes.div_ceil(4),
@@ -216,7 +216,7 @@ impl Lookup<'_> {
             Dimension::D2 => nearest(at[2], view.layers),
             Dimension::Cube => {
                 face = cube::face(at);
-                // The far edge belongs to the face.
+                // Keep coordinates below 1, so that the far edge belongs to this face.
                 at = cube::project(at, face).map(|at| at.min(1f32.next_down()));
                 6 * nearest(parameters.float(Parameter::Ai, lane), view.layers / 6)
             }
@@ -249,7 +249,7 @@ impl Lookup<'_> {
         gauge.between([at, right, below], face)
     }
 
-    /// Gives the count of lookups.
+    /// Serves a sample, a gather or a LOD query, and returns the count of lookups.
     fn filter(&self, texture: Texture, state: &SamplerState, results: &mut Results) -> u32 {
         let (view, parameters) = (self.view, self.parameters);
         let (mut filtering, gauge) = (Filtering::new(texture, state), Gauge::new(view, state));
@@ -267,7 +267,7 @@ impl Lookup<'_> {
         let is_plain = is_plain(view, state, compares)
             && matches!(self.function, SamplerFunction::Sample(_))
             && source != Lod::Gradients;
-        // Many textures have one level and one filter, and a logarithm takes long.
+        // Skip the slow logarithm for the many textures that have one level and one filter.
         let is_fixed =
             self.function != SamplerFunction::QueryLod && !varies && state.ignores_lod(view);
         if is_fixed && !keeps_base {
@@ -279,7 +279,7 @@ impl Lookup<'_> {
             let face = (dimension == Dimension::Cube).then_some(position.face);
             let is_first = subspan.replace((lane / 4, face)) != Some((lane / 4, face));
             match source {
-                // The subspan's other lanes count whether they are on or not.
+                // Gradients use the subspan's other lanes, whether those are on or not.
                 Lod::Implicit if is_first && !is_fixed => {
                     let corner = |index: usize| self.vector(lane & !3 | index);
                     footprint = gauge.between([corner(0), corner(1), corner(2)], face);
@@ -322,7 +322,7 @@ impl Lookup<'_> {
         filtering.lookups
     }
 
-    /// The channels that the header leaves on follow one another.
+    /// Writes the response, which packs together the channels that the header leaves enabled.
     fn respond(&self, results: &Results, response: &mut [u8]) {
         use SamplerFunction::{Fetch, Gather, QueryLod, Sample};
         let layout = self.view.image.layout();
@@ -363,7 +363,7 @@ impl Lookup<'_> {
                 }
             }
         }
-        // No page of a surface is ever absent.
+        // The null mask reports every lane as resident: no page of a surface is ever absent.
         if let Some(row) = rows.next().filter(|_| self.control(NULL_MASK_ENABLE) != 0) {
             row[..4].fill(0xff);
         }

@@ -1,5 +1,6 @@
-//! The usual lookup, a subspan at a time: a 2D image of normalised bytes, blended, with no reference.
-//! It gives the very bits that [`Filtering::sample`] does, and leaves borders to that.
+//! A fast path that samples a whole subspan from a 2D image of normalised bytes, with blending and
+//! no shadow comparison. The results match [`Filtering::sample`] bit for bit, and lookups that
+//! reach the border fall back to that function.
 
 use super::Results;
 use super::filter::{Filtering, Position};
@@ -15,13 +16,13 @@ pub(super) fn is_plain(view: &View, state: &SamplerState, compares: bool) -> boo
         && !compares
 }
 
-/// Along one axis, for each lane: its two texels, and the weight of the second.
+/// Each lane's two texels along one axis, and the weight of the second.
 struct Spans {
     texels: [[u32; 4]; 2],
     fractions: [f32; 4],
 }
 
-/// The texels of one level, as the parts of their addresses.
+/// Each lane's 2x2 texels in one level, as the column and row parts of their addresses.
 #[derive(Clone, Copy, Default)]
 struct Squares {
     columns: [[u64; 2]; 4],
@@ -30,7 +31,8 @@ struct Squares {
 }
 
 impl Filtering<'_, '_> {
-    /// The lanes from `first` on are at `at`, by axis, and share the rest of `position`.
+    /// Samples the four lanes from `first` on. `at` has their U and V, and they share the rest of
+    /// `position`. Returns `None` if the lanes need the general path.
     #[inline(always)]
     pub fn sample_subspan(
         &mut self,
@@ -49,7 +51,7 @@ impl Filtering<'_, '_> {
         Some(())
     }
 
-    /// Gives each channel's lanes.
+    /// Filters a subspan in each level and sums the levels. The result is by channel, then lane.
     #[inline(never)]
     fn blend_levels<const LEVELS: usize>(
         &mut self,
@@ -76,7 +78,8 @@ impl Filtering<'_, '_> {
         }
         self.lookups += 4 * LEVELS as u32;
 
-        // By level, corner and lane. Lines are read in the order in which single lanes would.
+        // Texels are indexed by level, corner and lane, but read lane by lane, so that cache lines
+        // are touched in the same order as on the general path.
         let mut texels = [[[0; 4]; 4]; LEVELS];
         for lane in 0..4 {
             for (squares, texels) in squares.iter().zip(&mut texels) {
@@ -112,7 +115,7 @@ impl Filtering<'_, '_> {
         (axis, size): (usize, u32),
         filter: Filter,
     ) -> Option<Spans> {
-        /// Adding this to a single that is [`NEAR`] leaves the nearest integer in its low bits.
+        /// Adding this to a float smaller than [`NEAR`] leaves the nearest integer in its low bits.
         const WHOLE: f32 = (3 << 22) as f32;
         const NEAR: f32 = (1 << 22) as f32;
         let scale = self.scale(size as i32);

@@ -1,4 +1,4 @@
-//! `SAMPLER_STATE`, and what it makes of a level of detail and of a coordinate.
+//! `SAMPLER_STATE`, and how it chooses mip levels and wraps coordinates.
 
 use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::dispatch::GpuAddress;
@@ -8,7 +8,7 @@ use crate::error::refuse_set_fields;
 use crate::port::signed;
 use crate::{Channels, Memory, UnitError, View};
 
-/// A dword, and bits of it.
+/// A field of the state: the index of its dword, and its bits there.
 type Field = (usize, Bits);
 
 const PRECLAMP: Field = (0, bits(28, 27));
@@ -62,7 +62,7 @@ pub enum Wrap {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Filter {
     pub is_linear: bool,
-    /// A position is rounded to its eight fractional bits, and not truncated.
+    /// Whether a position is rounded to its eight fractional bits, rather than truncated.
     pub rounds: bool,
 }
 
@@ -90,7 +90,7 @@ pub(crate) struct SamplerState {
     max_lod: f32,
     shadow_function: u32,
     pub(super) bias: f32,
-    /// 1 unless the filter is anisotropic.
+    /// The greatest ratio of anisotropy: 1 unless the filter is anisotropic.
     pub(super) max_anisotropy: f32,
     pub(super) wraps: [Wrap; 3],
     pub(super) is_seamless: bool,
@@ -99,12 +99,12 @@ pub(crate) struct SamplerState {
     pub(super) border: Channels,
 }
 
-/// What is read for a level of detail.
+/// The mip levels and the filter that a level of detail selects.
 #[derive(Clone, Copy)]
 pub(super) struct Levels {
-    /// From the view's first level.
+    /// The first level to read, counted from the view's first level.
     pub first: u32,
-    /// The weight of the level after it.
+    /// The weight of the level after `first`.
     pub fraction: f32,
     pub filter: Filter,
 }
@@ -131,7 +131,7 @@ impl SamplerState {
         self.min.is_linear || self.mag.is_linear
     }
 
-    /// Whether every footprint is sampled alike.
+    /// Whether the level of detail makes no difference: there is one level and one filter.
     pub(super) fn ignores_lod(&self, view: &View) -> bool {
         (self.mip == MipFilter::None || view.mip_count == 0)
             && self.min == self.mag
@@ -199,7 +199,7 @@ impl SamplerState {
         })
     }
 
-    /// `lod` is biased already, and `floor` is the message's own least level of detail.
+    /// Chooses the levels for `lod`, which is biased already. `floor` is the message's minimum LOD.
     #[inline]
     pub(super) fn levels(&self, view: &View, lod: f32, floor: f32) -> Levels {
         let (last, min_lod) = (view.mip_count as f32, self.min_lod.max(floor));
@@ -232,7 +232,8 @@ impl SamplerState {
         }
     }
 
-    /// The shadow function says when a texel fails.
+    /// Applies the shadow comparison, if there is a reference. The hardware's shadow function says
+    /// when a texel fails, not when it passes.
     #[inline]
     pub(super) fn compared(&self, channels: Channels, reference: Option<f32>) -> Channels {
         let (texel, Some(reference)) = (f32::from_bits(channels[0]), reference) else {
@@ -253,7 +254,8 @@ impl SamplerState {
 }
 
 impl Wrap {
-    /// Where texel `at` of a row of `size` is found. Off the row, it is the border or another face.
+    /// Wraps texel `at` into a row of `size`. A result outside the row means the border, or another
+    /// face of a cube.
     #[inline(always)]
     pub fn apply(self, at: i32, size: i32) -> u32 {
         (if (at as u32) < size as u32 {

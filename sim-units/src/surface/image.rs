@@ -18,12 +18,12 @@ pub enum Dimension {
     Cube,
     /// One row, whose elements are a pitch apart.
     Buffer,
-    /// It has a size, but no memory.
+    /// The null surface, which has a size but no memory.
     Null,
 }
 
 impl Dimension {
-    /// The coordinates that name a texel within a layer or a face.
+    /// The number of coordinates that name a texel within a layer or a face.
     pub(crate) const fn axes(self) -> usize {
         match self {
             Self::D3 => 3,
@@ -40,20 +40,21 @@ pub struct ImageLayout {
     pub dimension: Dimension,
     pub format: Format,
     pub tiling: Tiling,
-    /// Of level 0, in texels. The depth is 1 unless the image is a volume.
+    /// The size of level 0, in texels. The depth is 1 unless the image is a volume.
     pub size: [u32; 3],
     /// Bytes from row to row, as programmed.
     pub pitch: u32,
-    /// Rows of elements from slice to slice. In a linear 1D image, elements.
+    /// The distance from slice to slice, in rows of elements, or in elements if the image is linear
+    /// 1D.
     pub qpitch: u32,
     /// Each level's alignment, in elements. A tiling with a mip tail aligns to its tiles instead.
     pub alignment: [u32; 2],
     pub samples: u32,
-    /// A pixel's samples lie side by side, as in depth and stencil, and not in separate slices.
+    /// Whether a pixel's samples lie side by side, as in depth and stencil, rather than in slices.
     pub interleaved: bool,
     /// The first level of the mip tail, in Tile64, Yf and Ys.
     pub mip_tail: u32,
-    /// Of the first texel from the base, in elements.
+    /// The X and Y offsets of the first texel from the base, in elements.
     pub origin: [u32; 2],
 }
 
@@ -86,7 +87,7 @@ pub struct Plane {
 }
 
 impl ImageLayout {
-    /// One 2D level with one sample. Other layouts are updates of this.
+    /// A layout of one 2D level with one sample, from which other layouts can be derived.
     pub const fn flat(
         base: GpuAddress,
         format: Format,
@@ -114,7 +115,7 @@ impl ImageLayout {
     pub fn align(&mut self, [horizontal, vertical]: [u32; 2], generation: Generation) {
         let bytes = self.format.bytes() as u32;
         let width = match generation.caps().aligns_surfaces_in_bytes {
-            // In bytes, unless an element's size is a multiple of three.
+            // The code counts bytes, unless an element's size is a multiple of three.
             true if bytes.is_power_of_two() => (16 << horizontal) / bytes,
             true => 16 << horizontal,
             false if self.is_linear_1d() => 64,
@@ -214,7 +215,8 @@ impl Image {
         &self.layout
     }
 
-    /// `slice` is a layer, a cube's face or a volume's depth. Nothing is checked against bounds.
+    /// Locates a plane. `slice` is a layer, a cube's face or a volume's depth. Nothing is checked
+    /// against bounds.
     #[inline]
     pub fn plane(&self, level: u32, slice: u32, sample: u32) -> Plane {
         let layout = &self.layout;
@@ -257,7 +259,7 @@ impl Plane {
         self.origin[axis] + (u64::from(at & !1) << self.spread[axis] | u64::from(at & 1))
     }
 
-    /// `x` counts elements.
+    /// The column's part of an address. `x` counts elements.
     #[inline(always)]
     pub fn column(&self, x: u32) -> u64 {
         self.tile.x.offset(
@@ -266,7 +268,7 @@ impl Plane {
         )
     }
 
-    /// `y` counts rows of elements.
+    /// The row's part of an address, including the base. `y` counts rows of elements.
     #[inline(always)]
     pub fn row(&self, y: u32) -> GpuAddress {
         self.base

@@ -9,7 +9,7 @@ use super::{Dimension, Image, ImageLayout, Select, Tiling, View};
 use crate::error::refuse_set_fields;
 use crate::{Format, ScratchSpace, UnitError};
 
-/// A dword, and bits of it.
+/// A field of the state: the index of its dword, and its bits there.
 type Field = (usize, Bits);
 
 const SURFACE_TYPE: Field = (0, bits(31, 29));
@@ -72,7 +72,7 @@ pub struct SurfaceState([u32; 16]);
 pub(crate) struct Extent {
     pub base: GpuAddress,
     pub size: u64,
-    /// In a scratch surface, each hardware thread's bytes start this much after the last one's.
+    /// The bytes from one hardware thread's part of a scratch surface to the next. Otherwise 0.
     pub thread_pitch: u32,
 }
 

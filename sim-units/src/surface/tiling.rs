@@ -10,16 +10,16 @@ pub enum Tiling {
     Linear,
     X,
     Y,
-    /// Stencil, before Gen12. Its pitch is programmed as twice a row's bytes.
+    /// The tiling of stencil before Gen12. The pitch is programmed as twice a row's bytes.
     W,
     Tile4,
     Tile64,
-    /// Before Xe-HPG: tiles of 4 KiB and of 64 KiB, whose shapes follow the element's size.
+    /// Yf and Ys precede Xe-HPG. Their tiles of 4 KiB and 64 KiB are shaped by the element's size.
     Yf,
     Ys,
 }
 
-/// One coordinate's share of a tile.
+/// The address bits within a tile that one coordinate gives.
 pub(super) struct Axis {
     /// The tile's extent is 2 to this power.
     pub bits: u32,
@@ -46,7 +46,7 @@ impl Axis {
     }
 }
 
-/// A tile's bytes, rows, and slices or samples.
+/// A tile's shape: `x` counts bytes, `y` rows, and `z` slices or samples.
 pub(super) struct Tile {
     pub x: Axis,
     pub y: Axis,
@@ -55,7 +55,7 @@ pub(super) struct Tile {
 }
 
 impl Tile {
-    /// Each letter names the coordinate that gives an address bit, highest first.
+    /// Each letter of `pattern` names the coordinate that gives an address bit, highest first.
     fn new(pattern: &str) -> Self {
         let [x, y, z] = [b'x', b'y', b'z'].map(|letter| Axis::new(pattern, letter));
         Self {
@@ -78,7 +78,8 @@ static SMALL: LazyLock<[Tile; 5]> = LazyLock::new(|| {
     .map(Tile::new)
 });
 
-/// The upper ten address bits for elements of 1, 2, 4, 8 and 16 bytes. The lower six are Tile4's.
+/// Tile64's upper ten address bits, for elements of 1, 2, 4, 8 and 16 bytes. The lower six are
+/// Tile4's.
 #[rustfmt::skip]
 static TILE64: LazyLock<[[Tile; 5]; 9]> = LazyLock::new(|| [
     ["yyyxyyxyxx", "yyxxyyxyxx", "yyxxyyxyxx", "yxxxyyxyxx", "yxxxyyxyxx"],
@@ -94,8 +95,8 @@ static TILE64: LazyLock<[[Tile; 5]; 9]> = LazyLock::new(|| [
     ["yyyxyxzzzz", "yyxxyxzzzz", "yyxxyxzzzz", "yyxxyxzzzz", "yxxxyxzzzz"],
 ].map(|row| row.map(|upper| Tile::new(&format!("{upper}yyxxxx")))));
 
-/// Yf and then Ys: with 1 to 16 samples, and last as a volume. Yf has the lower twelve bits of Ys,
-/// and the samples take the highest bits of either.
+/// The tiles of Yf and then Ys, each with 1 to 16 samples and last as a volume. Yf has the lower
+/// twelve bits of Ys, and the samples take the highest bits of either.
 static STANDARD_Y: LazyLock<[[[Tile; 5]; 6]; 2]> = LazyLock::new(|| {
     const FLAT: [&str; 5] = ["xyyyyy", "xyxyyy", "xyxyyy", "xyxxyy", "xyxxyy"];
     const VOLUME: [&str; 5] = ["yzzzyy", "yzzzyy", "xyzzyy", "xxzzyy", "xxzzyy"];
@@ -115,7 +116,8 @@ impl Tiling {
         matches!(self, Self::Tile64 | Self::Yf | Self::Ys)
     }
 
-    /// `planes` counts the samples that are stored as slices.
+    /// The tile for elements of `bytes` bytes. `planes` counts the samples that are stored as
+    /// slices.
     pub(super) fn tile(
         self,
         bytes: usize,
@@ -161,7 +163,8 @@ impl Tiling {
             [[0, 4, 0], [0, 4, 0], [0, 4, 0], [4, 0, 0], [2, 0, 0]],
             [[0, 0, 4], [0, 0, 4], [4, 0, 0], [2, 0, 0], [1, 0, 0]],
         ];
-        /// The same for 16-byte elements. Each halving of the size doubles X, Y, Z and X in turn.
+        /// Gen11's origins of the same slots, for 16-byte elements. Each halving of the element's
+        /// size doubles X, Y, Z and X in turn.
         #[rustfmt::skip]
         const GEN11_VOLUME: [[u32; 3]; 10] = [
             [2, 0, 4], [0, 2, 4], [0, 0, 4], [2, 2, 0], [2, 0, 0],
@@ -195,11 +198,12 @@ impl Tiling {
 
 /// A slot of Tile64's mip tail, for elements of 2 to the power of `size` bytes.
 fn tile64_slot(slot: usize, size: usize, is_volume: bool) -> [u32; 3] {
-    /// For 16-byte elements. Each halving of the size doubles the next axis in turn.
+    /// The origins of a 2D image's slots, for 16-byte elements. Each halving of the element's size
+    /// doubles the next axis in turn.
     #[rustfmt::skip]
     const FLAT: [[u32; 2]; 12] =
         [[32, 0], [0, 32], [16, 0], [0, 16], [8, 0], [4, 8], [0, 12], [0, 8], [4, 4], [4, 0], [0, 4], [0, 0]];
-    /// For each element size, where the last slots follow no rule.
+    /// The origins of a 2D image's last slots, which follow no rule, for each element size.
     #[rustfmt::skip]
     const FLAT_END: [[[u32; 2]; 5]; 3] = [
         [[0, 4], [0, 4], [0, 4], [2, 0], [1, 0]],

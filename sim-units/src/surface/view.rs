@@ -17,7 +17,8 @@ pub struct View {
     pub is_array: bool,
     /// `Minimum Array Element`.
     pub first_layer: u32,
-    /// The layers from the first on, six for each cube. Of a volume, the slices that are rendered to.
+    /// The count of layers from `first_layer` on, six for each cube. For a volume, the count of
+    /// slices that are rendered to.
     pub layers: u32,
     /// `Surface Min LOD`: the first level for the sampler and for typed messages.
     pub min_lod: u32,
@@ -27,18 +28,18 @@ pub struct View {
     pub selects: [Select; 4],
 }
 
-/// Finds texels in a view. Those of one message mostly share a plane.
+/// Finds texels in a view. The last plane is cached, since a message's texels mostly share one.
 pub(crate) struct Locator<'a> {
     view: &'a View,
     /// The level, slice and sample that were asked for last.
     key: Option<[u32; 3]>,
-    /// Their plane with its width and height, unless it is out of bounds.
+    /// The plane for `key`, with its width and height, or `None` if `key` is out of bounds.
     found: Option<(Plane, [u32; 2])>,
 }
 
 impl Locator<'_> {
-    /// The plane and the position of a texel, unless it is out of bounds. A coordinate after the
-    /// image's own is a layer, and `level` counts from the view's first.
+    /// The plane and the position of a texel, unless it is out of bounds. The coordinate after the
+    /// image's own axes is the layer, and `level` counts from the view's first.
     #[inline(always)]
     pub fn locate(
         &mut self,
@@ -98,7 +99,8 @@ impl View {
         [pick(0), pick(1), pick(2), pick(3)]
     }
 
-    /// Routes what is written the other way. Of two channels with one target, the first wins.
+    /// Applies the channel selects in reverse, for a write. If two channels have the same target,
+    /// the first wins.
     #[inline]
     pub fn unselect(&self, written: Channels) -> Channels {
         let mut texel = [0; 4];

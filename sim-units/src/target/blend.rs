@@ -14,7 +14,7 @@ impl Operands {
         std::array::from_fn(|channel| {
             let equation = if channel == 3 { alpha } else { colour };
             let (source, destination) = (self.source[channel], self.destination[channel]);
-            // A factor of zero hides even an infinity.
+            // A factor of zero gives zero, even for an infinite value.
             let weigh = |value: f32, factor| match self.factor(factor, channel) {
                 0.0 => 0.0,
                 factor => value * factor,
@@ -28,7 +28,7 @@ impl Operands {
                 BlendFunction::Min => source.min(destination),
                 BlendFunction::Max => source.max(destination),
             };
-            // Hosts differ in the NaNs that they make.
+            // Hosts differ in which NaN they produce, so use a fixed one.
             if result.is_nan() { f32::NAN } else { result }
         })
     }

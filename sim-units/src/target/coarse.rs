@@ -11,12 +11,12 @@ use crate::{Format, Memory, UnitError};
 pub struct CoarseSizeBuffer(Attachment);
 
 impl CoarseSizeBuffer {
-    /// It is laid out as a stencil buffer is.
+    /// The buffer is laid out like a stencil buffer.
     pub fn new(generation: Generation, surface: DepthSurface) -> Result<Self, UnitError> {
         attach(generation, surface, Format::R8_UINT, 1).map(Self)
     }
 
-    /// The width and height for the tile that holds `pixel`. Beyond the buffer they are 1.
+    /// The coarse pixel's width and height in the tile that holds `pixel`: 1x1 outside the buffer.
     pub fn size(
         &self,
         memory: &Memory,

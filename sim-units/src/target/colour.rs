@@ -20,10 +20,10 @@ const CLEAR_COLOUR: usize = 12;
 const AUXILIARY_MODE: Bits = bits(2, 0);
 const AUXILIARY_PITCH: Bits = bits(12, 3);
 const AUXILIARY_QPITCH: Bits = bits(30, 16);
-/// In the auxiliary address.
+/// A flag in the low bits of the auxiliary address.
 const HAS_CLEAR_ADDRESS: Bits = bit(10);
 const HIERARCHICAL_DEPTH: u32 = 3;
-/// In dword 2, from Gen12 on.
+/// A flag in the surface state's dword 2, from Gen12 on.
 const IS_DEPTH: Bits = bit(31);
 const ADDRESS_MASK: GpuAddress = (1 << 48) - 1;
 
@@ -54,7 +54,7 @@ impl RenderTarget {
         Self::of_state(generation, state(memory, bindings, index)?)
     }
 
-    /// Like [`Self::new`], for a surface with an auxiliary one.
+    /// Like [`Self::new`], but `None` unless the surface has an auxiliary surface.
     pub fn compressed(
         generation: Generation,
         memory: &Memory,
@@ -104,7 +104,8 @@ impl RenderTarget {
             && blend.equations.is_none()
     }
 
-    /// The usual write, from each channel's pixels.
+    /// The fast path of [`Self::write`], where [`Self::is_replaced`] holds. `channels` is indexed
+    /// by channel, then pixel.
     #[inline]
     pub fn replace(
         &self,
@@ -118,7 +119,8 @@ impl RenderTarget {
         })
     }
 
-    /// `colours` gives a pixel's colour, or with `true` its second one.
+    /// Blends and writes a quad. `colours` gives a pixel's colour, or with `true` its second colour
+    /// for dual-source blending.
     #[inline]
     pub fn write(
         &self,
@@ -165,7 +167,7 @@ impl RenderTarget {
         })
     }
 
-    /// What goes into blending is first brought within the format's range.
+    /// Clamps an input of blending to the format's range.
     fn clamped(&self, colour: [f32; 4]) -> [f32; 4] {
         let least: f32 = match self.view.image.layout().format.numeric() {
             Numeric::Unorm | Numeric::Srgb => 0.0,
@@ -185,7 +187,8 @@ impl RenderTarget {
         self.view.layers
     }
 
-    /// The surface's address, the level, and the surface's own number for a layer.
+    /// Identifies a layer of the view: the surface's address, the level, and the layer's index in
+    /// the whole surface.
     pub fn slice(&self, layer: u32) -> (GpuAddress, u32, u32) {
         let (base, view) = (self.view.image.layout().base, &self.view);
         (
@@ -195,8 +198,8 @@ impl RenderTarget {
         )
     }
 
-    /// Whether the state reaches a level and one of the surface's layers. A render target has one
-    /// level where a texture has a range.
+    /// Whether the view includes `level` and the surface's `layer`. A render target has one level,
+    /// whereas a texture has a range.
     pub fn shows(&self, level: u32, layer: u32, is_drawn_to: bool) -> bool {
         let view = &self.view;
         let levels = match is_drawn_to {
@@ -210,7 +213,8 @@ impl RenderTarget {
         self.view.image.layout().format.bytes()
     }
 
-    /// Whether this may be Mesa's description of another surface's memory, for a fast clear.
+    /// Whether the state may be the raw view of another surface's memory that Mesa uses for a fast
+    /// clear.
     pub fn is_untyped(&self) -> bool {
         let layout = self.view.image.layout();
         self.generation.caps().compression == Compression::FlatCcs
@@ -257,8 +261,8 @@ impl RenderTarget {
         self.view.min_lod..=(self.view.min_lod + self.view.mip_count).min(14)
     }
 
-    /// The address of a depth texture's HiZ and its clear value, on the generations whose HiZ of zeros
-    /// means a clear.
+    /// The address of a depth texture's HiZ buffer, and its clear value. `None` except on the
+    /// generations where a HiZ of zeros means cleared.
     pub fn zeroable_hiz(&self, memory: &Memory) -> Option<(GpuAddress, f32)> {
         let has_hiz = AUXILIARY_MODE.of(self.state[AUXILIARY]) == HIERARCHICAL_DEPTH;
         let depth = self
@@ -289,14 +293,14 @@ impl RenderTarget {
         bytemuck::cast::<_, u64>([self.state[dword], self.state[dword + 1]]) & ADDRESS_MASK
     }
 
-    /// Absent if the colour is in the state itself.
+    /// The clear colour's address, or `None` if the colour is in the surface state itself.
     pub fn clear_colour_address(&self) -> Option<GpuAddress> {
         let is_indirect = HAS_CLEAR_ADDRESS.is_set(self.state[AUXILIARY_ADDRESS]);
         (self.generation.caps().has_clear_colour_address && is_indirect)
             .then(|| self.address(CLEAR_COLOUR) & !63)
     }
 
-    /// Before Xe2.
+    /// The fast-clear colour, which the surface state holds or points to before Xe2.
     pub fn clear_colour(&self, memory: &Memory) -> Result<Channels, UnitError> {
         let inline = std::array::from_fn(|channel| self.state[CLEAR_COLOUR + channel]);
         self.clear_colour_address()
@@ -314,14 +318,15 @@ impl RenderTarget {
         let Some(address) = self.clear_colour_address() else {
             return Ok(f32::from_bits(self.state[CLEAR_COLOUR]));
         };
-        // The value is packed, and follows the raw colour unless it takes the place of that.
+        // The packed depth follows the 16 bytes of raw colour, or for some formats replaces them.
         let is_first = *format == Format::R32_FLOAT
             || format.bytes() == 4 && self.generation.caps().packs_clear_depth_in_place;
         let packed: [u8; 4] = memory.get(address + if is_first { 0 } else { 16 })?;
         Ok(f32::from_bits(format.decode(&packed)[0]))
     }
 
-    /// A place of a layer's own in the multisample control surface, if there is one.
+    /// An address that is unique to `layer` in the multisample control surface (MCS), if there is
+    /// one.
     pub fn mcs_address(&self, layer: u32) -> Option<GpuAddress> {
         let word = self.state[AUXILIARY];
         let size = 128

@@ -155,13 +155,13 @@ impl DepthStencilBuffers {
         Ok(passing)
     }
 
-    /// The clear value that goes with a surface state of the depth buffer.
+    /// The depth clear value in `texture`, which is a surface state for the depth buffer.
     pub fn clear_value(&self, texture: &RenderTarget, memory: &Memory) -> Option<f32> {
         let format = &self.depth.as_ref()?.image.layout().format;
         texture.clear_depth(format, memory).ok()
     }
 
-    /// Sets an area of the first layer.
+    /// Fills an area of the first layer with a depth, a stencil value, or both.
     pub fn clear(
         &self,
         memory: &mut Memory,

@@ -17,12 +17,12 @@ use crate::{Channels, Image, Memory, UnitError};
 /// One sample of some pixels of a subspan.
 #[derive(Clone, Copy, Debug)]
 pub struct Quad {
-    /// Of the upper left pixel.
+    /// The coordinates of the upper left pixel.
     pub origin: [u32; 2],
     /// The render target array index.
     pub layer: u32,
     pub sample: u32,
-    /// From bit 0: upper left, upper right, lower left, lower right.
+    /// The pixels that are on. From bit 0: upper left, upper right, lower left, lower right.
     pub mask: u32,
 }
 
@@ -48,7 +48,7 @@ impl Attachment {
         }
     }
 
-    /// The pixels that lie within the level, and the addresses of all four.
+    /// The mask of the quad's pixels that lie within the level, and the addresses of all four.
     #[inline(always)]
     fn locate(&self, quad: Quad) -> (u32, [u64; 4]) {
         let [x, y] = quad.origin;
@@ -90,7 +90,7 @@ impl Attachment {
         }
     }
 
-    /// A pixel outside the level reads as zeros.
+    /// Reads a quad's pixels. A pixel outside the level reads as zeros.
     fn read(&self, memory: &Memory, quad: Quad) -> Result<[Channels; 4], UnitError> {
         let (mask, addresses) = self.locate(quad);
         let (mut texels, mut window) = ([[0; 4]; 4], Window::default());
@@ -102,7 +102,7 @@ impl Attachment {
         Ok(texels)
     }
 
-    /// Gives `change` each pixel's number, and bytes that start with it.
+    /// Calls `change` for each pixel, with its index in the quad and the bytes from its address on.
     #[inline(always)]
     fn update(
         &self,
@@ -126,7 +126,7 @@ impl Attachment {
         Ok(())
     }
 
-    /// Every sample within `area`.
+    /// The quads that cover every sample within `area`.
     fn quads(&self, area: Rectangle, layer: u32) -> impl Iterator<Item = Quad> {
         let Rectangle { min, end } = area.intersection(Rectangle {
             min: [0; 2],

@@ -8,7 +8,7 @@ use crate::memory::{LINE, LineAddress};
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Way {
-    /// The line's address plus one, so that zeroed memory is an empty cache, and [`DIRTY`].
+    /// The line's address plus one, so that zeroed memory is an empty cache, ORed with [`DIRTY`].
     tag: u64,
     /// When the line's data arrives or arrived.
     pub filled: Cycle,
@@ -23,7 +23,7 @@ impl Way {
 }
 
 pub(super) struct Tags {
-    /// Within a set, the most recently used comes first.
+    /// The ways of all sets. Within a set, the most recently used comes first.
     ways: Vec<Way>,
     associativity: usize,
     sets: u64,
@@ -53,7 +53,7 @@ impl Tags {
         Some(promote(set, way))
     }
 
-    /// Gives the line's way, which is a new one on a miss.
+    /// Finds the line's way, or allocates one on a miss, and makes it the most recently used.
     #[inline]
     pub fn claim(&mut self, line: LineAddress) -> (&mut Way, Claim) {
         let (set, tag) = (self.set(line), line.0 + 1);
@@ -70,7 +70,8 @@ impl Tags {
         (&mut set[0], Claim::Miss { evicts_dirty })
     }
 
-    /// Brings the line's set into the host's cache. Many of these overlap, where searches cannot.
+    /// Brings the line's set into the host's cache. The host overlaps the misses of many
+    /// prefetches, which it cannot do for searches.
     #[inline]
     pub fn prefetch(&mut self, line: LineAddress) {
         let ways = self.set(line).iter().step_by(LINE / size_of::<Way>());

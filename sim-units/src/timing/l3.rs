@@ -14,10 +14,10 @@ pub struct L3 {
     latency: Cycle,
     dram: Throttle,
     dram_latency: Cycle,
-    /// What the read and the write of a line take of the DRAM, in sixteenths of a byte at its peak.
+    /// The DRAM's cost to read and to write a line, in sixteenths of a byte at its peak rate.
     read_cost: u32,
     write_cost: u32,
-    /// How many more lines must come in before as many have as it holds.
+    /// The misses that remain until the cache has taken in as many lines as it holds.
     vacant: usize,
 }
 

@@ -1,4 +1,4 @@
-//! A subslice's way to data: its port, its SLM banks, its L1 and its sampler.
+//! The timing of a subslice's memory accesses: its port, its SLM banks, its L1 and its sampler.
 
 use eusim_core::counters::MemoryCounters;
 use eusim_core::machine::{Cache, Machine};
@@ -14,7 +14,7 @@ use crate::{DataPort, Traffic};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Response {
     At(Cycle),
-    /// It depends on the L3, and [`MemoryPath::settle`] will tell.
+    /// The time depends on the L3. [`MemoryPath::settle`] reports it later.
     Pending,
 }
 
@@ -34,7 +34,7 @@ impl L1 {
     }
 }
 
-/// A subslice's caches.
+/// Which of a subslice's L1 caches a message goes through.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Through {
     Data,
@@ -53,7 +53,7 @@ struct Route {
 /// A message whose lines, or some of them, go to the L3.
 struct Outgoing<T> {
     owner: T,
-    /// When it left the subslice.
+    /// The cycle in which the message left the subslice.
     left: Cycle,
     /// When the lines that hit in the L1 arrive.
     earliest: Cycle,
@@ -62,7 +62,7 @@ struct Outgoing<T> {
     fills: Option<Through>,
 }
 
-/// `T` tells the caller whom a pending response is for.
+/// Times a subslice's messages. `T` identifies the owner of a pending response to the caller.
 pub struct MemoryPath<T> {
     port: Throttle,
     slm: Throttle,
@@ -73,7 +73,7 @@ pub struct MemoryPath<T> {
     buffer_lookups: u32,
     outgoing: Vec<Outgoing<T>>,
     outgoing_lines: Vec<LineAddress>,
-    /// When each of those is answered.
+    /// The cycle in which the L3 answers each of `outgoing_lines`.
     arrivals: Vec<Cycle>,
 }
 
@@ -125,7 +125,7 @@ impl<T> MemoryPath<T> {
         self.send_lines(port, route, period, now, owner)
     }
 
-    /// As [`Self::send`], for a 2D block.
+    /// Like [`Self::send`], for a 2D block message.
     pub fn send_block2d(
         &mut self,
         port: &mut DataPort,
@@ -142,7 +142,7 @@ impl<T> MemoryPath<T> {
         self.send_lines(port, route, period, now, owner)
     }
 
-    /// As [`Self::send`], for a message that names texels.
+    /// Like [`Self::send`], for a sampler, typed or media block message.
     pub fn send_texels(
         &mut self,
         port: &mut DataPort,
@@ -221,7 +221,7 @@ impl<T> MemoryPath<T> {
         } else {
             bytes.max((lines * LINE) as u32)
         };
-        // The sampler has its own way to the L3, and filters what a miss brings as it does a hit.
+        // The sampler bypasses the data port, and its filtering latency applies to misses too.
         let unit = through.unwrap_or(Through::Data);
         let latency = self.caches[unit as usize]
             .as_ref()

@@ -5,10 +5,11 @@ use super::Cycle;
 /// Time is kept in fractions of a cycle, since a unit of work can take less than one.
 const FRACTION_BITS: u32 = 20;
 
-/// Requests reach a shared resource in the order in which their senders are simulated, which is
-/// time order only from one period of the clock to the next. So a request queues behind all
-/// earlier work of its period, counted from the period's start. The rate is exact, and a latency
-/// is off by less than a period.
+/// Limits the rate of a shared resource.
+///
+/// Requests arrive in the order in which their senders are simulated, which is time order only from
+/// one period of the clock to the next. So a request queues behind all earlier work of its period,
+/// counted from the period's start. The rate is exact, and a latency is off by less than a period.
 #[derive(Clone, Copy)]
 pub struct Throttle {
     per_unit: u64,

@@ -12,15 +12,16 @@ const WORDS: u32 = 1 << 9;
 const DWORDS: u32 = 2 << 9;
 const TRANSPOSED: u32 = 1 << 15;
 
-/// The matrix has 6 rows of 64 bytes, which are 128 bytes apart.
+/// The address of a matrix of 6 rows of 64 bytes, which are 128 bytes apart.
 const MATRIX: u32 = 0x1000;
 
-/// In it and around it, the word at column `x` of row `y` is `100 * y + x + 1`.
+/// The word at column `x` of row `y`, in the matrix and in the memory around it.
 fn word(x: usize, y: usize) -> u16 {
     (100 * y + x + 1) as u16
 }
 
-/// Gives four registers, which start as words counting from 5000, and the matrix's rows.
+/// Sends a 2D block message. Returns the four data registers, which start as words counting from
+/// 5000, and the matrix's rows.
 fn send(
     (descriptor, extended): (u32, u32),
     [x, y]: [i32; 2],

@@ -112,7 +112,7 @@ fn top_row(code: u32, block: &[u8]) -> Vec<[f32; 4]> {
 
 #[test]
 fn blocks_decode() {
-    // Red and blue, in the order that makes index 3 transparent.
+    // The endpoints are blue and red, in the order that makes index 3 transparent.
     let bc1 = [0x1f, 0, 0, 0xf8, 0b1111_0100, 0, 0, 0];
     assert_eq!(
         top_row(390, &bc1),
@@ -129,7 +129,7 @@ fn blocks_decode() {
         [1.0, -1.0, 1.0, 1.0],
         "BC4_SNORM"
     );
-    // Individual colours, and a first modifier of 2.
+    // ETC's individual mode, with a first modifier of 2.
     let etc = top_row(425, &[0xf0, 0x30, 0x00, 0, 0, 0, 0, 0]);
     assert_eq!(
         [etc[0][0], etc[1][0], etc[2][0], etc[3][0]],

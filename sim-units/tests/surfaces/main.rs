@@ -69,8 +69,8 @@ impl Rig {
         self.generation.grf_size().get() / 4
     }
 
-    /// Each of `registers` is padded with zeros. Gives four registers of response, which start as
-    /// all ones, once the message's writes are in memory.
+    /// Sends a message whose payload is `registers`, each padded with zeros, and commits its
+    /// writes. Returns four registers of response, which start as all ones.
     fn try_send(
         &mut self,
         sfid: u8,

@@ -28,7 +28,7 @@ fn descriptor(message: u32) -> u32 {
 }
 
 impl Rig {
-    /// The red channel, in as many lanes as the first parameter has.
+    /// Samples, and returns the red channel of as many lanes as the first parameter has.
     fn sample(&mut self, message: u32, parameters: &[&[f32]]) -> Vec<f32> {
         let registers: Vec<&[u32]> = parameters
             .iter()
@@ -39,7 +39,7 @@ impl Rig {
         bytemuck::cast_slice(&response[0][..lanes]).to_vec()
     }
 
-    /// Texel (x, y) is x + 10 y.
+    /// A 4x4 image whose texel (x, y) is x + 10 y.
     fn ramp() -> Self {
         let mut rig = Self::new(R32_FLOAT, [4, 4]);
         for y in 0..4 {
@@ -48,7 +48,7 @@ impl Rig {
         rig
     }
 
-    /// 8x8 with four levels, each of whose texels is the level's number.
+    /// An 8x8 image with four levels, in which each texel is its level's number.
     fn mipmapped(filters: u32) -> Self {
         let mut rig = Self::new(R32_FLOAT, [8, 8]);
         for y in 8..12 {
@@ -60,7 +60,7 @@ impl Rig {
         rig
     }
 
-    /// Each texel of a 2x2 face is the face's number, counted on through two cubes.
+    /// Two cubes with 2x2 faces, in which each texel is its face's number, from 0 to 11.
     fn cubes() -> Self {
         let mut rig = Self::new(R32_FLOAT, [2, 2]).slices(3, 2);
         for row in 0..48 {
@@ -181,7 +181,7 @@ fn cubes_have_faces_and_seams() {
         &[0.0, 1.0],
     ];
     assert_eq!(rig.sample(SAMPLE_LZ, &axes), [0.0, 7.0, 2.0, 3.0, 4.0, 5.0]);
-    // Between +Z and each of its neighbours, and then the corner with +X and +Y.
+    // The edges between +Z and each of its neighbours, and then its corner with +X and +Y.
     let edges: [&[f32]; 3] = [
         &[1.0, -1.0, 0.0, 0.0, 1.0],
         &[0.0, 0.0, 1.0, -1.0, 1.0],
@@ -273,7 +273,7 @@ fn gathers_go_counterclockwise_with_offsets() {
 fn responses_are_selected_masked_and_narrowed() {
     let mut rig = Rig::new(R32G32B32A32_FLOAT, [1, 1]);
     rig.row(0, &[2f32, 3.0, 4.0, 5.0]);
-    // Blue, one, zero and red, of which the header masks the third.
+    // The selects are blue, one, zero and red, and the header masks the third.
     rig.surface[7] = (6 << 9 | 1 << 6 | 4) << 16;
     let response = rig.send(
         2,
@@ -330,7 +330,7 @@ fn fetches_and_queries() {
 #[test]
 fn a_whole_subspan_gets_the_bits_that_its_lanes_get_alone() {
     let mut random = Pcg64::seed_from_u64(5);
-    // With sRGB, with blue first, and with no alpha.
+    // The other formats are RGBA8 with sRGB, with blue first, and with no alpha.
     for format in [R8G8B8A8_UNORM, 200, 192, 233] {
         let mut rig = Rig::new(format, [8, 8]);
         (0..16).for_each(|row| _ = rig.row(row, &random.random::<[u32; 8]>()));

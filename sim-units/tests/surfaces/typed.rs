@@ -31,7 +31,7 @@ fn a_read_out_of_bounds_is_blank() {
 fn a_write_converts_and_obeys_both_masks() {
     let mut rig = Rig::new(R8G8B8A8_UNORM, [3, 1]);
     rig.row(0, &[0x1111_1111u32; 4]);
-    // Red and blue, from the upper slots, of which the header turns the second off.
+    // Writes red and blue from the upper slots. The header's pixel mask turns the second slot off.
     let header = [0, 0, 0, 0, 0, 0, 0, 0xfd00];
     let [red, blue] = [1f32, 0.2].map(|value| [value.to_bits(); 4]);
     rig.send(
