@@ -1,4 +1,4 @@
-//! Carries a call to the node, and its reply back.
+//! Carries an ioctl to eusim's virtual render node, and the reply back.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::io::{self, ErrorKind, IoSliceMut, Write};
@@ -84,7 +84,8 @@ pub fn name_kernel(address: u64, size: usize, name: &CStr) {
     ask([NAME_KERNEL.into(), argument, 0, 0]);
 }
 
-/// Gives an `errno`. Without the simulator a driver would wait for ever, so the program ends too.
+/// Sends a request to the node, and returns its `errno`. Kills the program if the node cannot be
+/// reached, since a driver would otherwise wait for ever.
 pub fn ask(request: Request) -> c_int {
     const SIGKILL: c_int = 9;
     let node = uninterrupted(|| UnixStream::connect(crate::root() + SOCKET));

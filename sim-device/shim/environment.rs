@@ -2,7 +2,8 @@
 
 use std::env;
 
-/// Variables that a loader ignores while the one beside them, which eusim sets, has a value.
+/// Pairs of a variable that the user may set and one that eusim sets. A loader ignores the first
+/// while the second has a value.
 const OVERRULED: [(&str, &str); 3] = [
     ("VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES"),
     ("OPENCL_VENDOR_PATH", "OCL_ICD_VENDORS"),
@@ -17,7 +18,7 @@ extern "C" fn give_way() {
     for (users, eusims) in OVERRULED {
         let is_eusims = env::var(eusims).is_ok_and(|value| value.starts_with(&crate::root()));
         if let Some(value) = env::var_os(users).filter(|value| is_eusims && !value.is_empty()) {
-            // The program has no other thread yet.
+            // SAFETY: this runs as the shim is loaded, when the program has no other thread yet.
             unsafe { env::set_var(eusims, value) };
         }
     }

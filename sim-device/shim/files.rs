@@ -1,4 +1,5 @@
-//! Sends the paths of GPUs to eusim's own folder, and makes the node pass for a device.
+//! Redirects the paths of GPU files to eusim's own folder, and makes the virtual render node look
+//! like a character device.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -50,8 +51,8 @@ pub fn is_node(fd: c_int) -> bool {
     }
 }
 
-/// Tells apart the node's open files. Nothing reads or writes the node at its position, which all
-/// duplicates of a descriptor share, so the number is kept there.
+/// A number that identifies one `open` of the node. The number is kept as the file position, which
+/// nothing else uses and all duplicates of a descriptor share.
 pub fn open_file(fd: c_int) -> u64 {
     unsafe extern "C" {
         safe fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;

@@ -30,12 +30,13 @@ unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> isize;
 }
 
-/// `F` is the function's type.
+/// Casts `address` to the function type `F`, unless it is null.
 unsafe fn function<F>(address: *mut c_void) -> Option<F> {
     (!address.is_null()).then(|| unsafe { transmute_copy(&address) })
 }
 
-/// A runtime such as SYCL's loads the loader privately, where `RTLD_NEXT` would not find it.
+/// Looks a function up in the Level Zero loader. A runtime such as SYCL's opens the loader
+/// privately, where `RTLD_NEXT` would not find it.
 unsafe fn in_loader<F>(name: &CStr) -> Option<F> {
     const RTLD_LAZY_AND_NOLOAD: c_int = 5;
     match unsafe { dlopen(c"libze_loader.so.1".as_ptr(), RTLD_LAZY_AND_NOLOAD) } {
@@ -44,7 +45,7 @@ unsafe fn in_loader<F>(name: &CStr) -> Option<F> {
     }
 }
 
-/// A function of the first driver that has it.
+/// Looks an extension function up in the first driver that has it.
 unsafe fn extension<F>(name: &CStr) -> Option<F> {
     type Drivers = unsafe extern "C" fn(*mut u32, *mut Handle) -> u32;
     let mut drivers = [null_mut(); 4];

@@ -1,4 +1,5 @@
-//! Preloaded into a program, this shows it one Intel GPU, and hands that GPU's ioctls to eusim.
+//! The shim: a preloaded library that shows a program one Intel GPU, and hands that GPU's ioctls to
+//! eusim.
 //!
 //! Every hook has the contract of the C function whose name it takes. Variadic ones are defined
 //! with their one optional argument, which Linux's 64-bit ABIs pass the same way.
@@ -21,7 +22,7 @@ unsafe extern "C" {
     safe fn __errno_location() -> *mut c_int;
 }
 
-/// Defines a function of the C library, whose body knows the library's own as `$real`.
+/// Overrides a function of the C library. The body can call the original as `$real`.
 macro_rules! hook {
     ($name:ident($($argument:ident: $type:ty),*) -> $result:ty, $real:ident => $body:expr) => {
         #[unsafe(no_mangle)]
@@ -29,7 +30,7 @@ macro_rules! hook {
             use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
             type Real = unsafe extern "C" fn($($type),*) -> $result;
             const RTLD_NEXT: isize = -1;
-            // Not a lock, since an allocator may open files while `dlsym` calls it.
+            // An atomic and not a lock: `dlsym` calls the allocator, which may open files.
             static NEXT: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
             unsafe {
                 if NEXT.load(Relaxed).is_null() {

@@ -9,7 +9,7 @@ const FUNCTION_NAME: u32 = 0x1190;
 const BINARY_PROGRAM_INTEL: u32 = 0x407d;
 const BINARY_GPU_ADDRESS_INTEL: u32 = 0x10010;
 
-/// Every object starts with a pointer to its driver's functions.
+/// An OpenCL object. Each starts with a pointer to its driver's dispatch table.
 type Object = *const *const Dispatch;
 type Pointer = *const c_void;
 

@@ -26,7 +26,7 @@ fn display_port() -> Option<u16> {
     FIRST_PORT.checked_add(screen.split('.').next()?.parse().ok()?)
 }
 
-/// `address` is a `struct sockaddr`.
+/// Whether `address`, a `struct sockaddr`, is an X server's.
 fn is_x_server(address: &[u8]) -> bool {
     let Some((&family, rest)) = address.split_first_chunk() else {
         return false;
@@ -44,7 +44,7 @@ fn become_client() {
         .split(' ')
         .filter_map(|word| word.split_once('='))
     {
-        // Replacing a variable's value moves nothing that another thread may be reading.
+        // SAFETY: replacing a variable's value moves nothing that another thread may be reading.
         if env::var_os(name).is_some() {
             unsafe { env::set_var(name, value) };
         }

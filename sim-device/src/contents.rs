@@ -12,7 +12,7 @@ pub(crate) type Pages = BTreeMap<u64, Arc<[u8]>>;
 #[derive(Clone, Default)]
 pub(crate) struct Contents {
     pub pages: Pages,
-    /// Supplies the pages that `pages` lacks. Without it, they are unknown and read as zeros.
+    /// Supplies the pages that `pages` lacks. If `None`, those are unknown and read as zeros.
     pub beneath: Option<Arc<dyn Backing>>,
 }
 

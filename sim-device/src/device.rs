@@ -24,7 +24,7 @@ pub(crate) struct Queue {
     pub engine: u8,
 }
 
-/// Never reused.
+/// A buffer's identity, which is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct BufferId(pub u32);
 
@@ -33,7 +33,7 @@ pub(crate) struct Binding {
     pub buffer: BufferId,
     pub address: GpuAddress,
     pub size: u64,
-    /// [`KernelNames`] as text, where the API tells them.
+    /// The buffer's [`KernelNames`] as text, if the API reported any.
     pub name: Option<String>,
 }
 
@@ -54,15 +54,15 @@ pub(crate) const MOST_BOUND: u64 = 1 << 38;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Run {
     pub queue: Queue,
-    /// Absent when the queue goes on from its semaphore.
+    /// The batch's address, or `None` when the queue resumes from its semaphore.
     pub start: Option<GpuAddress>,
     pub bindings: Vec<Binding>,
 }
 
-/// The run in which an engine had enough, and its buffers at that moment.
+/// The run that an engine stopped with [`Enough`](crate::Enough), and its buffers at that moment.
 pub(crate) struct Halted {
     pub run: Run,
-    /// For each of the run's bindings.
+    /// The contents of each of the run's bindings.
     pub contents: Vec<Arc<Contents>>,
 }
 
@@ -76,7 +76,7 @@ impl Run {
         memory
     }
 
-    /// Its buffers are whole pages of the host's, and within the limit.
+    /// Whether the run's buffers are whole 4 KiB pages at 48-bit addresses, within [`MOST_BOUND`].
     pub fn is_valid(&self) -> bool {
         let sizes = self.bindings.iter().map(|binding| binding.size);
         sizes.fold(0, u64::saturating_add) <= MOST_BOUND
@@ -93,7 +93,8 @@ pub(crate) fn changed_runs(
     new: &[u8],
     gap: usize,
 ) -> impl Iterator<Item = Range<usize>> {
-    // Within a word, the ends of a change are enough unless a gap can lie between them.
+    // A gap inside a word has at most 6 bytes. If all such gaps are joined, only a word's first and
+    // last changed bytes matter.
     let step = if gap >= 6 { 8 } else { 1 };
     let words = old.as_chunks::<8>().0.iter().zip(new.as_chunks::<8>().0);
     let mut words = (0..)
@@ -118,7 +119,7 @@ pub(crate) fn changed_runs(
                 None => run = Some(at + first..at + end),
             }
             changes &= u64::MAX.unbounded_shl(8 * end as u32);
-            // No gap within two words is wide enough to end the run.
+            // A gap between adjacent changed words has at most 14 bytes, so it cannot end the run.
             if let (14.., Some(run)) = (gap, &mut run) {
                 for (at, changes) in words.by_ref().take_while(|&(_, changes)| changes != 0) {
                     run.end = at + 8 - changes.leading_zeros() as usize / 8;
@@ -137,13 +138,13 @@ pub(crate) struct Device<'a> {
     pub kernels: Kernels,
     pub clears: Clears,
     clock: Cycle,
-    /// What the last run's shaders had as scratch space.
+    /// The address ranges that the last run's shaders had as scratch space.
     pub scratch: Vec<Range<GpuAddress>>,
 }
 
 impl<'a> Device<'a> {
     pub fn new(machine: Machine, engine: &'a mut dyn Engine) -> Self {
-        // Drivers take small timestamps for ones that were never written.
+        // The clock starts above zero, since drivers take small timestamps for unwritten ones.
         Self {
             machine,
             engine,
@@ -170,7 +171,8 @@ impl<'a> Device<'a> {
         crate::streamer::timestamp(self.clock, &self.machine)
     }
 
-    /// `backing` and the pages name buffers by their places in the run's bindings.
+    /// Runs a batch, and returns the pages that it touched. Both `backing` and the pages identify
+    /// buffers by their indices in the run's bindings.
     pub fn run(
         &mut self,
         run: &Run,

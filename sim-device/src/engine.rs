@@ -17,7 +17,7 @@ pub type KernelFinder<'a> =
 
 /// What runs the dispatches and draws that commands ask for.
 pub trait Engine: Send {
-    /// Gives the cycles that it took.
+    /// Runs a compute dispatch, and returns the cycles that it took.
     fn dispatch(
         &mut self,
         memory: &mut Memory,
@@ -25,8 +25,8 @@ pub trait Engine: Send {
         state: ComputeDispatch,
     ) -> Result<Cycle, EngineError>;
 
-    /// A dispatch whose lanes get stacks, and spawn bindless shaders. `load` finds the code that
-    /// starts at an offset from the instruction base. Gives the cycles that all of it took.
+    /// Runs a dispatch whose lanes get stacks and spawn bindless shaders, and returns the cycles
+    /// that all of it took. `load` finds the code at an offset from the instruction base.
     fn spawn(
         &mut self,
         _: &mut Memory,
@@ -37,8 +37,8 @@ pub trait Engine: Send {
         Err(CommandError::not_modelled("a bindless shader").into())
     }
 
-    /// `kernels` has the code of each of the draw's shaders. Gives the cycles that it took, and
-    /// what it counted.
+    /// Runs a draw, and returns its cycles and pipeline statistics. `kernels` has the code of each
+    /// of the draw's shaders.
     fn draw(
         &mut self,
         memory: &mut Memory,

@@ -10,7 +10,7 @@ use eusim_units::UnitError;
 /// Why an [`Engine`](crate::Engine) stops the device.
 pub type EngineError = Box<dyn std::error::Error + Send + Sync>;
 
-/// An engine's way to end a replay early.
+/// The error with which an engine ends a replay early, when it needs no more work.
 #[derive(Debug, thiserror::Error)]
 #[error("the engine needs no more work")]
 pub struct Enough;

@@ -1,7 +1,7 @@
-//! The names of the kernels in one buffer. Today's runtime packs many kernels into each.
+//! The names of the kernels in one buffer. Intel's runtime packs many kernels into each.
 //!
-//! A binding, and so a capture, holds them as text: a line `START..END NAME` for each kernel, with
-//! offsets in the buffer. A name alone is that of all the buffer's code.
+//! A binding, and so a capture, holds the names as text: a line `START..END NAME` for each kernel,
+//! with offsets in the buffer. A name without a range applies to the whole buffer.
 
 use std::fmt;
 use std::ops::Range;
@@ -21,7 +21,7 @@ impl KernelNames {
         Self(text.lines().map(read).collect())
     }
 
-    /// The kernel takes the place of any that it overlaps.
+    /// Adds a kernel, which replaces any that it overlaps.
     #[cfg(target_os = "linux")]
     pub fn insert(&mut self, code: Range<u64>, name: String) {
         self.0

@@ -1,4 +1,4 @@
-//! Finds kernels in the instruction heap. Nothing says where one ends but its own control flow.
+//! Finds kernels in the instruction heap. Only a kernel's own control flow shows where it ends.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
@@ -18,18 +18,18 @@ const MOST_INSTRUCTIONS: usize = 1 << 21;
 
 pub struct LoadedKernel {
     pub kernel: Kernel,
-    /// Of its machine code, which is all that identifies a kernel to the hardware.
+    /// The CRC-32 of the machine code, which is all that identifies a kernel to the hardware.
     pub checksum: u32,
     pub name: Option<String>,
     instruction_base: GpuAddress,
-    /// From the instruction base: the kernel's start, and each target of a jump through a register
-    /// that has been added.
+    /// The entry points, as offsets from the instruction base: the kernel's start, and each target
+    /// of an indirect jump that has been added.
     entries: Vec<u32>,
     /// [`Program::scratch_unit`], which is too slow to find at every dispatch.
     pub(crate) scratch_unit: Bytes,
-    /// From the instruction base.
+    /// The ranges that hold the kernel's instructions, as offsets from the instruction base.
     parts: Vec<Range<u32>>,
-    /// This kernel, with the targets that its dispatches have reached so far.
+    /// A copy of this kernel that includes the indirect jump targets reached so far.
     extended: Mutex<Option<Arc<Self>>>,
 }
 
@@ -39,7 +39,7 @@ fn jumps_through_register(instruction: &Instruction) -> bool {
 }
 
 impl LoadedKernel {
-    /// Other code that stands in for this kernel, under its name.
+    /// A kernel with this one's name and checksum, but with other code.
     pub fn replaced_by(&self, kernel: Kernel) -> Self {
         Self {
             scratch_unit: kernel.program().scratch_unit(),
@@ -80,8 +80,9 @@ impl LoadedKernel {
         extended.as_ref().unwrap_or(self).clone()
     }
 
-    /// Adds the code at `offset` from the start of the program that [`Self::with_known_targets`]
-    /// or this function last gave. Gives nothing if no instructions are there.
+    /// Adds the target of an indirect jump, at `offset` from the start of the program that
+    /// [`Self::with_known_targets`] or this function last returned. Returns `None` if no new
+    /// instructions are there.
     pub fn add_target(&self, machine: &Machine, memory: &Memory, offset: u32) -> Option<Arc<Self>> {
         let mut extended = self.extended();
         let known = extended.as_deref().unwrap_or(self);
@@ -263,7 +264,7 @@ impl Heap<'_> {
                 instruction.opcode,
                 Opcode::Jmpi | Opcode::Ret | Opcode::Illegal
             ) && instruction.predicate.is_none();
-            // The predicate of a last message only masks its lanes.
+            // An end-of-thread send always ends the thread: its predicate only masks its lanes.
             if !leaves && !instruction.send.is_some_and(|send| send.end_of_thread) {
                 pending.push(at.wrapping_add(instruction.size()));
             }
@@ -285,8 +286,9 @@ impl Heap<'_> {
         places.take_while(move |&at| self.instruction(at).is_ok_and(is_entry))
     }
 
-    /// A function that is called through a register often follows the code that is known, or has
-    /// its address in an immediate. A wrong guess is never run, and a right one saves a rehearsal.
+    /// Adds code that may be called through a register. Such a function often follows the known
+    /// code, or has its address in an immediate. A wrong guess is never run, and a right one saves
+    /// a trial run that would stop at the call.
     fn guess_functions(&self, found: &mut Found) {
         let mut tried = std::collections::HashSet::new();
         loop {

@@ -1,4 +1,4 @@
-//! A driver's work in a file, of either kind.
+//! A driver's recorded work: a capture or an AUB file.
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ pub enum Recorded {
 }
 
 impl Recorded {
-    /// Gives nothing for a file of any other kind.
+    /// Opens a capture or an AUB file. Returns `None` for a file of any other kind.
     pub fn open(path: &Path) -> Result<Option<Self>, DeviceError> {
         Ok(if is_capture(path) {
             Some(Self::Capture(Capture::open(path)?))
@@ -26,7 +26,7 @@ impl Recorded {
         })
     }
 
-    /// The one that the driver compiled for.
+    /// The machine that the driver compiled for.
     pub fn machine(&self) -> &Machine {
         match self {
             Self::Capture(capture) => &capture.machine,
@@ -34,8 +34,8 @@ impl Recorded {
         }
     }
 
-    /// Runs the batches until the engine has had enough. The buffers that the GPU wrote go to
-    /// `save`, each as it was when the GPU last used it.
+    /// Runs the batches to the end, or until the engine returns [`Enough`](crate::Enough). The
+    /// buffers that the GPU wrote go to `save`, each as it was when the GPU last used it.
     pub fn replay(
         self,
         machine: Machine,

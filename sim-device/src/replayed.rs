@@ -38,7 +38,7 @@ pub struct Replayed {
     /// The pages that a batch changed. For a capture, this counts those of the live run too, and
     /// leaves out scratch space.
     pub written: u64,
-    /// The written pages that the live run left otherwise. An AUB file has had no live run.
+    /// The written pages that differ from the live run's. `None` for an AUB file, which had none.
     pub different: Option<u64>,
     /// The pages that the replay only read, and the live run never touched. They read as zeros.
     pub missing: u64,

@@ -1,4 +1,4 @@
-//! Results that a full disk or a signal cannot leave half written.
+//! Writes files atomically, so that a full disk or a signal cannot leave one half written.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,12 +9,12 @@ use atomic_write_file::AtomicWriteFile;
 /// A file that takes its name only when it is published.
 pub(crate) enum Draft {
     Unnamed(AtomicWriteFile),
-    /// A pipe or a device, which is written to as it is.
+    /// A pipe or a device, which is written to directly.
     Special(File),
 }
 
 impl Draft {
-    /// Makes the folders that lead to `path`. A link is followed.
+    /// Starts a file for `path`, and makes the folders that lead to it. A link is followed.
     pub fn new(path: &Path) -> io::Result<Self> {
         let path = match path.metadata() {
             Ok(old) if old.is_file() => path.canonicalize()?,

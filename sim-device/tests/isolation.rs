@@ -27,7 +27,7 @@ struct Effect {
 /// Runs dispatches functionally, and notes their effects.
 struct Witness {
     machine: Machine,
-    /// A compute dispatch fails once it has run.
+    /// Whether to fail each compute dispatch after running it.
     fails_at_the_end: bool,
     effects: Vec<Effect>,
 }
@@ -41,7 +41,8 @@ impl Witness {
         }
     }
 
-    /// `run` gives the count of instructions. Memory is left as it was if `run` fails.
+    /// Calls `run`, which returns a count of instructions, and records its effect. Memory is left
+    /// as it was if `run` fails.
     fn watch(
         &mut self,
         memory: &mut Memory,

@@ -9,15 +9,16 @@ use eusim_core::dispatch::GpuAddress;
 use super::packet::damaged;
 use super::physical::Physical;
 
-/// From an engine's base. Gen9 has one port for two descriptors, the first one's lower dword last.
-/// From Gen11 on, a control register loads them from a queue.
+/// The registers that submit a context, as offsets from an engine's base. Gen9 has one port for two
+/// descriptors, the first one's lower dword last. From Gen11 on, a control register loads
+/// descriptors from a queue.
 const SUBMIT_PORT: u32 = 0x230;
 const SUBMIT_QUEUE: u32 = 0x510;
 const SUBMIT_CONTROL: u32 = 0x550;
-/// The render, compute and copy engines'.
+/// The register bases of the render, compute and copy engines.
 const ENGINES: [u32; 6] = [0x2000, 0x1a000, 0x1c000, 0x1e000, 0x26000, 0x22000];
 
-/// Where a context's image has the values of its registers.
+/// The offsets at which a context's image holds the values of its registers.
 const RING_HEAD: u64 = 0x1014;
 const RING_TAIL: u64 = 0x101c;
 const RING_START: u64 = 0x1024;
@@ -28,7 +29,7 @@ const NOOP: u32 = 0x00;
 const LOAD_REGISTER_IMM: u32 = 0x22;
 const BATCH_BUFFER_START: u32 = 0x31;
 
-/// The global address of its image.
+/// A hardware context, identified by the global address of its image.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Context(pub u32);
 
@@ -37,7 +38,8 @@ pub(super) struct Context(pub u32);
 pub(super) struct Ports(HashMap<u32, Vec<u32>>);
 
 impl Ports {
-    /// Gives the context that the write submits. No other register changes a result.
+    /// Takes a register write, and returns the context that it submits, if any. Writes to other
+    /// registers do not affect results.
     pub fn write(&mut self, offset: u32, value: u32) -> Option<Context> {
         let engine = ENGINES.into_iter().find(|&base| base == offset & !0xfff)?;
         let dwords = self.0.entry(engine).or_default();
@@ -67,7 +69,8 @@ impl Context {
         Ok(bytemuck::cast([lower?, upper?]))
     }
 
-    /// Moves the ring's head past the next batch's start, or up to the tail.
+    /// The address of the ring's next batch, if any. Moves the ring's head past that batch's
+    /// `MI_BATCH_BUFFER_START`, or else up to the tail.
     pub fn next_batch(self, memory: &mut Physical) -> io::Result<Option<GpuAddress>> {
         let register = |register| memory.global_dword(self.at(register));
         let start = u64::from(register(RING_START)?);
@@ -81,7 +84,7 @@ impl Context {
             let header = dword(0)?;
             let length = match bits(31, 23).of(header) {
                 NOOP => 1,
-                // The runtime only turns preemption off here.
+                // Intel's runtime loads a register in a ring only to turn preemption off.
                 LOAD_REGISTER_IMM => bits(7, 0).of(header) + 2,
                 BATCH_BUFFER_START if bit(8).is_set(header) => {
                     batch = Some(bytemuck::cast([dword(1)? & !3, dword(2)? & 0xffff]));

@@ -23,10 +23,10 @@ use crate::device::{Binding, BufferId, Device, Halted, Queue, Run, changed_runs}
 use crate::streamer::Progress;
 use crate::{BufferSink, DeviceError, Replayed};
 
-/// The numbers that a version packet gives the platforms.
+/// The platform of each device number in a version packet.
 const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
 
-/// Whether a regular file is named as one, or starts as one does.
+/// Whether `path` is a regular file that ends in `.aub` or starts with a version packet.
 pub(crate) fn is_aub(path: &Path) -> bool {
     let mut header = [0; 4];
     let mut read = || File::open(path)?.read_exact(&mut header);
@@ -119,7 +119,7 @@ struct Player<'a, 'e> {
     device: &'a mut Device<'e>,
     memory: Physical,
     ports: Ports,
-    /// The contexts whose rings may hold more, and those of them that stand at a semaphore.
+    /// The contexts whose rings may hold more batches. `waiting` has those at a semaphore.
     submitted: BTreeSet<Context>,
     waiting: BTreeSet<Context>,
     uploads: Option<Uploads<'a>>,
@@ -154,7 +154,7 @@ impl Player<'_, '_> {
         }
     }
 
-    /// The runtime names each kernel that is enqueued, and each buffer that it uploads.
+    /// Reads a comment packet, in which the runtime names an enqueued kernel or an uploaded buffer.
     fn comment(&mut self, text: &str) -> Result<(), Stop> {
         let text = text.split('\0').next().unwrap_or_default();
         if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_') {
@@ -176,7 +176,7 @@ impl Player<'_, '_> {
         Ok(())
     }
 
-    /// Runs one batch as far as it goes, and says whether it went anywhere.
+    /// Runs a context's batch to its end or to a semaphore, and returns whether it made progress.
     fn advance(&mut self, context: Context) -> Result<bool, Stop> {
         let mut start = None;
         if !self.waiting.remove(&context) {

@@ -12,7 +12,8 @@ const SUB_OPCODE: Bits = bits(22, 16);
 const LENGTH: Bits = bits(15, 0);
 
 const AUB_TYPE: u32 = 7;
-/// The two opcodes. The older one leaves two dwords out of its length, and the newer one.
+/// The two packet opcodes. A packet's length field leaves out two dwords for `CAPTURE`, the older
+/// opcode, and one dword for `MEMORY_TRACE`.
 const CAPTURE: u32 = 0x01;
 const MEMORY_TRACE: u32 = 0x2e;
 
@@ -20,18 +21,20 @@ const REGISTER_WRITE: u32 = 0x03;
 const MEMORY_WRITE: u32 = 0x06;
 const COMMENT: u32 = 0x08;
 const VERSION: u32 = 0x0e;
-/// Comparisons, polls and dumps of registers and memory, delays and frames: they only look on.
+/// The `MEMORY_TRACE` sub-opcodes that change no state: comparisons, polls and dumps of registers
+/// and memory, delays and frames.
 const IGNORED_TRACES: [u32; 9] = [0x01, 0x02, 0x04, 0x05, 0x07, 0x09, 0x0a, 0x0c, 0x10];
-/// The creation of a context, which its image repeats, and dumps of buffers and images.
+/// The `CAPTURE` sub-opcodes that are skipped: the creation of a context, which the context's image
+/// repeats, and dumps of buffers and images.
 const IGNORED_CAPTURES: [u32; 3] = [0x14, 0x15, 0x44];
 
-/// What a physical address belongs to.
+/// The address space that a physical address belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Space {
     System,
     Local,
     GlobalTable,
-    /// The runtime gives its page tables addresses that data may have too.
+    /// Page tables have a space of their own, since the runtime may give data the same addresses.
     PageTables,
 }
 
@@ -58,7 +61,7 @@ pub(super) fn is_version(header: u32) -> bool {
 
 pub(super) struct Packets {
     file: BufReader<File>,
-    /// Of the last packet, in the file.
+    /// The file offset of the packet that was read last.
     pub offset: u64,
     dwords: Vec<u32>,
 }
@@ -113,7 +116,7 @@ impl Packets {
         }))
     }
 
-    /// Adds dwords to the packet, and gives all of it.
+    /// Reads `count` more dwords of the current packet, and returns all of the packet so far.
     fn read(&mut self, count: usize) -> io::Result<&[u32]> {
         let start = self.dwords.len();
         self.dwords.resize(start + count, 0);
@@ -126,7 +129,7 @@ impl Packets {
     }
 }
 
-/// From the fourth dword of a memory write.
+/// Decodes the address space from the fourth dword of a memory write.
 fn space(flags: u32) -> io::Result<Space> {
     let hint = bits(27, 20).of(flags);
     Ok(match bits(31, 28).of(flags) {

@@ -14,7 +14,7 @@ const FRAME: u64 = 4096;
 const MOST_BYTES: u64 = 16 << 30;
 const FRAME_MASK: u64 = (1 << 48) - FRAME;
 const PRESENT: u64 = 1;
-/// The bits of a directory's entry that make a page large.
+/// The bits of a page directory entry that select a page larger than 4 KiB.
 const LARGE: u64 = 0x8c0;
 
 /// A physical address in system or local memory.
@@ -35,7 +35,7 @@ impl Place {
     }
 }
 
-/// Splits `length` bytes at `start` by frame: the address of each piece, and its part of the whole.
+/// Splits `length` bytes at `start` by frame. Each item is an address, and a range of `0..length`.
 fn pieces(start: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
@@ -46,12 +46,12 @@ fn pieces(start: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>)
     })
 }
 
-/// What has never been written holds zeros.
+/// The 4 KiB frames of physical memory. A frame that has never been written holds zeros.
 #[derive(Clone, Default)]
 pub(super) struct Frames(HashMap<Place, Box<[u8]>>);
 
 impl Frames {
-    /// Within one frame.
+    /// Reads bytes that lie within one frame.
     fn read(&self, Place(space, at): Place, bytes: &mut [u8]) {
         match self.0.get(&Place(space, at & FRAME_MASK)) {
             Some(frame) => bytes.copy_from_slice(&frame[(at % FRAME) as usize..][..bytes.len()]),
@@ -59,7 +59,7 @@ impl Frames {
         }
     }
 
-    /// Within one frame.
+    /// Writes bytes that lie within one frame.
     fn write(&mut self, Place(space, at): Place, bytes: &[u8]) -> io::Result<()> {
         if self.0.len() as u64 > MOST_BYTES / FRAME {
             return Err(io::Error::other(format!(
@@ -103,12 +103,12 @@ impl Extent {
 
 #[derive(Default)]
 pub(super) struct Physical {
-    /// Shared only while a batch runs.
+    /// The `Arc` is shared only while a batch runs, so writes between batches copy nothing.
     pub frames: Arc<Frames>,
-    /// The entries of the tables, by their addresses.
+    /// The entries of the global table and of the page tables, by their addresses.
     global_table: BTreeMap<u64, u64>,
     page_tables: BTreeMap<u64, u64>,
-    /// By the address of the top table, until an entry changes.
+    /// A cache of [`Self::extents`] by root table, which is emptied when any entry changes.
     walked: HashMap<u64, Arc<[Arc<Extent>]>>,
 }
 
@@ -135,7 +135,8 @@ impl Physical {
         Ok(())
     }
 
-    /// Of a dword in the global address space, where rings and context images are.
+    /// Translates the address of a dword in the global address space, where rings and context
+    /// images are.
     fn global(&self, address: u64) -> io::Result<Place> {
         let entry = self.global_table.get(&(address / FRAME * 8));
         let entry = (entry.filter(|&entry| entry & PRESENT != 0))
@@ -154,7 +155,7 @@ impl Physical {
         Arc::make_mut(&mut self.frames).write(place, &value.to_le_bytes())
     }
 
-    /// All that the four levels of tables under `root` map, in rising order.
+    /// The extents that the four levels of page tables under `root` map, sorted by address.
     pub fn extents(&mut self, root: u64) -> io::Result<Arc<[Arc<Extent>]>> {
         if let Some(known) = self.walked.get(&root) {
             return Ok(known.clone());

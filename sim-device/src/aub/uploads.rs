@@ -19,17 +19,18 @@ pub(super) fn announced(comment: &str) -> Option<Range<GpuAddress>> {
     Some(address(start)?..address(end)?).filter(|range| !range.is_empty())
 }
 
-/// A buffer from one upload to the next. Nothing says whether the next is another buffer's.
+/// A buffer, from its upload until the next upload that overlaps it. The file does not say whether
+/// that next upload is of the same buffer.
 struct Upload {
     number: u32,
     end: GpuAddress,
-    /// Present once the GPU has changed it.
+    /// The extent that holds the buffer, once the GPU has changed the buffer.
     changed_in: Option<Arc<Extent>>,
 }
 
 pub(super) struct Uploads<'a> {
     sink: BufferSink<'a>,
-    /// By their starts. No two overlap.
+    /// The live uploads by start address. No two overlap.
     current: BTreeMap<GpuAddress, Upload>,
     count: u32,
 }
@@ -51,7 +52,7 @@ impl<'a> Uploads<'a> {
         below.take_while(move |(_, upload)| upload.end > range.start)
     }
 
-    /// Saves the buffers that it is about to overwrite.
+    /// Starts an upload to `range`, after saving the buffers that it will overwrite.
     pub fn begin(&mut self, range: Range<GpuAddress>, frames: &Frames) {
         let replaced = Vec::from_iter(self.overlapping(range.clone()).map(|(&start, _)| start));
         for start in replaced {

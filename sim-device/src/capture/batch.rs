@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::{BufferId, Run};
 
-/// A capture's first record is its machine, as TOML. Each further one is this.
+/// The record of one batch. Every record is one of these but the first, which is the machine as
+/// TOML.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Batch {
     /// Buffers that no batch from here on uses.
@@ -15,10 +16,11 @@ pub(super) struct Batch {
     pub results: Vec<(PageId, u32)>,
 }
 
-/// A buffer's place in the run's bindings, and a page's offset in that buffer.
+/// A buffer's index in the run's bindings, and a page's offset in that buffer.
 pub(super) type PageId = (u32, u64);
 
-/// A page that is touched for the first time, when it starts as zeros, or that the program changed.
+/// The program's changes to a page since the last batch. A page that is touched for the first time
+/// always has an update, and starts as zeros.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Update {
     pub page: PageId,

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 const MAGIC: [u8; 8] = *b"\x89EUSIM\r\n";
 const VERSION: u32 = 1;
-/// Of a record, when it is unpacked.
+/// The limit on a record's decompressed size.
 const LARGEST_RECORD: u64 = 16 << 30;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,7 +26,7 @@ struct Header {
     length: u64,
 }
 
-/// Whether a regular file starts as a capture does, however little of it is left.
+/// Whether `path` is a regular file that starts with a capture's magic, even if truncated in it.
 pub fn is_capture(path: &Path) -> bool {
     let mut start = Vec::new();
     path.is_file()
@@ -74,7 +74,7 @@ impl Writer {
 pub(super) struct Reader(Take<BufReader<File>>);
 
 impl Reader {
-    /// Checks the whole file.
+    /// Opens a capture, and checks its header and the checksum of all its records.
     pub fn open(path: &Path) -> io::Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
         let mut header = Header::zeroed();

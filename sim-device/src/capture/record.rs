@@ -17,25 +17,25 @@ use crate::contents::Pages;
 use crate::device::{BufferId, Run, changed_runs};
 use crate::whole_file::Draft;
 
-/// Changes this near to each other count as one write of the program's.
+/// Changes with at most this many bytes between them are stored as one run.
 const GAP: usize = 8;
 
 /// What became of a capture.
 pub enum Captured {
     Written,
-    /// The program gave the GPU no work, so the file that had the name still has it.
+    /// The program gave the GPU no work, so an earlier file at the path was left as it was.
     KeptEarlier,
     Failed(DeviceError),
 }
 
 pub(crate) struct Recorder {
     path: PathBuf,
-    /// The first error ends the capture, and not the program.
+    /// The writer, or its first error. An error ends the capture, but not the program.
     writer: io::Result<Writer>,
-    /// Absent once the capture has its name.
+    /// The unpublished file, or `None` once the capture is at its path.
     draft: Option<Draft>,
     has_batches: bool,
-    /// A file that is not empty had the name when the run began.
+    /// Whether a file that is not empty was at the path when the run began.
     has_earlier: bool,
     mirror: HashMap<BufferId, Pages>,
     freed: Vec<BufferId>,
@@ -66,7 +66,7 @@ impl Recorder {
             .extend(self.mirror.remove(&buffer).map(|_| buffer));
     }
 
-    /// Gives the capture its name, in the place of any earlier file.
+    /// Moves the capture to its path, replacing any earlier file.
     fn publish(&mut self) {
         if self.writer.is_ok()
             && let Some(Err(error)) = self.draft.take().map(Draft::publish)
@@ -75,7 +75,8 @@ impl Recorder {
         }
     }
 
-    /// `was_meant` is false for a program that failed of itself, and may have been mistyped.
+    /// Ends the capture. `was_meant` is false if the program failed by itself: the command may have
+    /// been mistyped, so only a capture with a dispatch replaces an earlier file.
     pub fn finish(mut self, was_meant: bool) -> Captured {
         if was_meant && self.has_batches || !self.has_earlier {
             self.publish();

@@ -22,7 +22,7 @@ pub struct Capture {
 #[derive(Default)]
 struct Buffer {
     contents: Arc<Contents>,
-    /// Present once the GPU has written to it.
+    /// The buffer's binding, once the GPU has written to the buffer.
     written_as: Option<Binding>,
 }
 
@@ -82,7 +82,7 @@ impl Capture {
                 break;
             }
             progress?;
-            // Which slot a thread gets depends on the timing, and nothing in a slot outlives it.
+            // Scratch is not compared: a thread's slot depends on timing, and holds no result.
             let is_result = |&((buffer, offset), _): &(PageId, u32)| {
                 let binding = run.bindings.get(buffer as usize);
                 let page = offset.wrapping_add(binding.map_or(0, |binding| binding.address));
@@ -108,7 +108,7 @@ impl Buffers {
         self.0[&binding.buffer].contents.clone()
     }
 
-    /// Does what the program did before the run, unless that is out of bounds.
+    /// Applies the program's writes from before the run. Returns `None` if any is out of bounds.
     fn update(&mut self, run: &Run, updates: Vec<Update>) -> Option<()> {
         run.is_valid().then_some(())?;
         for binding in &run.bindings {

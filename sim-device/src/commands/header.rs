@@ -7,9 +7,9 @@ use super::memory_interface::{mi_flush_dw, mi_store_data_imm};
 use super::output::so_decl_list;
 
 const CLIENT: Bits = bits(31, 29);
-/// Of the render client's commands. Those of pipeline 1 are a single dword.
+/// The pipeline field of the render client's commands. Pipeline 1's commands are a single dword.
 const PIPELINE: Bits = bits(28, 27);
-/// The memory interface's commands below this one are a single dword.
+/// Memory interface commands with a lower opcode than this are a single dword.
 const FIRST_LONG_MI: Opcode = 0x0800;
 
 /// The unit that takes a command.
@@ -18,7 +18,7 @@ pub(crate) enum Client {
     MemoryInterface,
     Blitter,
     Render,
-    /// Only Xe2's `RESOURCE_BARRIER` has one.
+    /// Any other client. Only Xe2's `RESOURCE_BARRIER` uses one.
     Other,
 }
 
@@ -51,7 +51,7 @@ impl Header {
         }
     }
 
-    /// Absent for a command of one dword.
+    /// The bits of the length field, or `None` for a command of one dword.
     fn length_bits(self) -> Option<Bits> {
         match self.opcode() {
             ..FIRST_LONG_MI => None,
@@ -67,7 +67,7 @@ impl Header {
         ((self.0 & self.opcode_bits().place(!0)) >> 16) as Opcode
     }
 
-    /// In dwords, with the header.
+    /// The command's length in dwords, including the header.
     pub fn length(self) -> usize {
         (self.length_bits()).map_or(1, |length| length.of(self.0) as usize + 2)
     }

@@ -35,9 +35,10 @@ pub(crate) type Opcode = u16;
 /// A command, or a structure that lies within one or in memory.
 #[derive(Debug)]
 pub(crate) struct Layout {
-    /// A `*` here or in a field's name stands for the name of the variant.
+    /// The genxml name. A `*` here or in a field's name stands for the name of the variant.
     pub name: &'static str,
-    /// Commands that have the same fields, such as one for each stage. A structure has none.
+    /// The opcodes and names of the commands that share these fields, such as one for each stage. A
+    /// structure has none.
     pub variants: &'static [(Opcode, &'static str)],
     pub generations: Generations,
     pub fields: &'static [(Field, Treatment)],
@@ -52,7 +53,7 @@ impl Layout {
 /// Where a field lies on some generations.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Position {
-    /// Counted from the first bit of the layout.
+    /// The field's lowest bit, counted from the first bit of the layout.
     pub first_bit: usize,
     pub width: usize,
     pub generations: Generations,
@@ -60,9 +61,9 @@ pub(super) struct Position {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Field {
-    /// The name of its layout.
+    /// The name of the layout that the field belongs to.
     pub(super) owner: &'static str,
-    /// A `#` stands for the index of an array's element.
+    /// The genxml name. A `#` stands for the index of an array's element.
     pub(super) name: &'static str,
     pub(super) positions: &'static [Position],
     /// The index of an array's first element, and one past its last. A lone field has 0 and 1.
@@ -70,7 +71,7 @@ pub(crate) struct Field {
     /// The bits from one element to the next.
     pub(super) stride: isize,
     pub(super) index: usize,
-    /// The structure that each element is.
+    /// The layout of each element, if the field is a nested structure.
     pub(super) inner: Option<&'static Layout>,
 }
 
@@ -94,7 +95,7 @@ impl Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Treatment {
     Read,
-    /// For this reason.
+    /// The field is ignored, for the given reason.
     Ignored(&'static str),
     /// Only this value is modelled, and any other is an error.
     Fixed(u64),

@@ -63,7 +63,8 @@ static BY_OPCODE: LazyLock<HashMap<Opcode, Vec<(&Layout, usize)>>> = LazyLock::n
     all
 });
 
-/// The command that starts the dwords, unchecked. Absent for one that is ignored as a whole.
+/// Finds the layout of the command that starts `dwords`, without checking its fields. Returns
+/// `None` for a command that is ignored as a whole.
 pub(crate) fn identify(
     generation: Generation,
     dwords: &[u32],
@@ -93,12 +94,12 @@ pub(crate) fn identify(
     }
 }
 
-/// How eusim takes a command.
+/// How eusim interprets a command: field by field, or not at all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CommandReading {
     Fields {
         name: String,
-        /// In the order of their bits, with those of nested structures in their places.
+        /// The fields in the order of their bits, with nested structures flattened.
         fields: Vec<FieldReading>,
     },
     Ignored {
@@ -107,7 +108,7 @@ pub enum CommandReading {
     },
 }
 
-/// Fails where the command streamer would refuse the command for its fields alone.
+/// Decodes a command, and fails if the command streamer would refuse it for its fields alone.
 pub fn read_command(
     generation: Generation,
     dwords: &[u32],

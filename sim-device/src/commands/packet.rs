@@ -11,7 +11,8 @@ use crate::CommandError;
 
 const ADDRESS_BITS: GpuAddress = (1 << 48) - 1;
 
-/// A field that the generation lacks reads as zero, as does one past the end of the dwords.
+/// A command or a structure, with its layout. A field that the generation lacks reads as zero, as
+/// does a field past the end of the dwords.
 #[derive(Clone, Copy)]
 pub(crate) struct Packet<'a> {
     pub layout: &'static Layout,
@@ -23,11 +24,11 @@ pub(crate) struct Packet<'a> {
     first_bit: usize,
 }
 
-/// One field of a command, as eusim takes it.
+/// One field of a command: its value, and what eusim does with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldReading {
     pub name: String,
-    /// Counted from the command's first bit.
+    /// The field's bits, counted from the command's first bit.
     pub bits: Range<usize>,
     pub value: u64,
     pub treatment: Treatment,
@@ -99,13 +100,13 @@ impl<'a> Packet<'a> {
         f32::from_bits(self.get(field))
     }
 
-    /// A field that is the upper bits of an address.
+    /// Reads a field that is the upper bits of an address, and returns the whole address.
     pub fn address(self, field: Field) -> GpuAddress {
         let in_place = |bits: Range<usize>| self.value(&bits) << (bits.start % 32);
         self.bits(&field).map_or(0, in_place) & ADDRESS_BITS
     }
 
-    /// A field that is the upper bits of an offset into a heap, which has at most 4 GiB.
+    /// Like [`Self::address`], for an offset into a heap, which has at most 4 GiB.
     pub fn offset(self, field: Field) -> u32 {
         self.address(field) as u32
     }
@@ -131,7 +132,7 @@ impl<'a> Packet<'a> {
         std::array::from_fn(|index| self.get(field.at(index)))
     }
 
-    /// Each element of an array that starts within the dwords.
+    /// The elements of an array that start within the dwords.
     pub fn elements(self, field: Field) -> impl Iterator<Item = Field> {
         let elements = (field.indices.0..field.indices.1).map(move |index| field.at(index));
         elements.take_while(move |element| {
@@ -139,7 +140,7 @@ impl<'a> Packet<'a> {
         })
     }
 
-    /// The structure that a field is.
+    /// The structure that is nested in `field`.
     pub fn nested(self, field: Field) -> Self {
         Self {
             first_bit: (self.bits(&field)).map_or(32 * self.dwords.len(), |bits| bits.start),
@@ -149,7 +150,7 @@ impl<'a> Packet<'a> {
         }
     }
 
-    /// The meaning of a field whose values count from zero.
+    /// Decodes a field by using its value as an index into `meanings`. Other values are reserved.
     pub fn pick<T: Copy>(self, field: Field, meanings: &[T]) -> Result<T, CommandError> {
         let meaning = meanings.get(self.get(field) as usize);
         meaning.copied().ok_or_else(|| self.reserved(field))
@@ -161,7 +162,7 @@ impl<'a> Packet<'a> {
         CommandError::Invalid(format!("{command}'s {name} has the reserved value {value}"))
     }
 
-    /// The error for a field's present value.
+    /// The error that says that a field's value in this packet is not modelled.
     pub fn not_modelled(self, field: Field) -> CommandError {
         let (command, name) = (self.name(), self.field_name(&field));
         let value = self.qword(field);
@@ -180,7 +181,8 @@ impl<'a> Packet<'a> {
         }
     }
 
-    /// Calls `visitor` with each field that is no structure, and the packet that it is a field of.
+    /// Calls `visitor` with each field, descending into nested structures, and with the packet that
+    /// holds the field.
     fn visit(self, visitor: &mut impl FnMut(Self, Field, Range<usize>, Treatment)) {
         for (field, treatment) in self.layout.fields {
             for element in self.elements(*field) {

@@ -3,7 +3,7 @@
 use super::layout::Opcode;
 use super::reasons::*;
 
-/// Each with the reason why none of its fields matters.
+/// The commands that are ignored, each with the reason why none of its fields matters.
 #[rustfmt::skip]
 const IGNORED: &[(Opcode, &str, &str)] = &[
     (0x0000, "MI_NOOP", DEBUGGING),
@@ -38,7 +38,7 @@ const IGNORED: &[(Opcode, &str, &str)] = &[
     (0xac00, "RESOURCE_BARRIER", ORDERING),
 ];
 
-/// These are here only so that an error can name them.
+/// The commands that are not modelled, listed only so that an error can name them.
 #[rustfmt::skip]
 const REFUSED: &[(Opcode, &str)] = &[
     (0x0180, "MI_WAIT_FOR_EVENT"),

@@ -39,7 +39,7 @@ impl Work {
 pub(super) struct Gate<'a> {
     engine: &'a mut dyn Engine,
     stop_at: u64,
-    /// The dispatches that `engine` has been given.
+    /// The count of dispatches that have been passed on to `engine`.
     pub passed: u64,
     pub stopped: Option<Work>,
 }

@@ -25,7 +25,7 @@ const BATCH_ADDRESSES: std::ops::Range<u64> = 0x6e05_0000_0000..1 << 47;
 pub struct Isolated {
     machine: Machine,
     run: Run,
-    /// For each of the run's bindings.
+    /// The contents of each of the run's bindings.
     contents: Vec<Arc<Contents>>,
     work: Work,
 }
@@ -129,8 +129,8 @@ impl Isolated {
         Some(())
     }
 
-    /// Runs the batch up to the dispatch, which `engine` is not given, and says whether the dispatch
-    /// is the recorded one. Keeps the marks that `clears` leaves in memory on the way.
+    /// Runs the batch up to the dispatch, without starting it, and returns whether the dispatch is
+    /// the recorded one. Keeps the marks that `clears` leaves in memory on the way.
     fn rehearse(&mut self, engine: &mut dyn Engine, clears: Clears) -> Result<bool, DeviceError> {
         let mut gate = Gate::new(engine, 0);
         let mut device = Device::new(self.machine.clone(), &mut gate);

@@ -20,7 +20,7 @@ use crate::contents::Contents;
 use crate::device::{Binding, Device, Run};
 use crate::{CommandError, DeviceError, Engine};
 
-/// The entries at the start of a fragment shader's binding table that can be render targets.
+/// How many entries at the start of a fragment shader's binding table can be render targets.
 const RENDER_TARGETS: u8 = 8;
 
 /// A part of a buffer that is mapped alone: whole pages, or one line.
@@ -57,7 +57,7 @@ impl Backing for Piece {
     }
 }
 
-/// Puts what was touched of `pieces` together as pages, by the binding's index and the offset.
+/// Joins the touched parts of `pieces` into whole pages, keyed by binding index and offset.
 fn join(pieces: &[Piece], touched: Vec<Touched>) -> BTreeMap<(usize, u64), Touched> {
     let mut pages = BTreeMap::new();
     for part in touched {
@@ -102,7 +102,8 @@ impl Isolated {
         }
         let pages = join(&pieces, memory.into_touched());
 
-        // Another SIMD width may spill, and a report may picture a target that no pixel reached.
+        // Keep scratch and render targets even if untouched: another SIMD width may spill, and a
+        // report may picture a target that no pixel reached.
         let reachable = [device.scratch.clone(), self.render_targets()].concat();
         let mut kept = BTreeSet::from_iter(pages.keys().map(|&(binding, _)| binding));
         for (index, binding) in self.run.bindings.iter().enumerate() {

@@ -40,7 +40,8 @@ impl Backing for Buffer {
 }
 
 impl Buffer {
-    /// Only the bytes that the GPU changed: the program's other threads may be using the rest.
+    /// Writes back only the bytes that the GPU changed, since the program's other threads may be
+    /// using the rest of the page.
     pub fn write_back(&self, page: &Touched) -> io::Result<()> {
         let Some(after) = page
             .after
@@ -52,7 +53,7 @@ impl Buffer {
         let start = self.offset + page.offset;
         let mut now = vec![0; after.len()];
         self.file.read_exact_at(&mut now, start)?;
-        // A write for each run would be slow, so near ones are joined if the page has lain still.
+        // Many small writes are slow, so join near runs, unless the program has changed the page.
         let gap = if *now == *page.before { JOINED_GAP } else { 0 };
         changed_runs(&page.before, after, gap).try_for_each(|run| {
             self.file
@@ -64,7 +65,7 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         if self.home == Home::Node {
-            // At worst the memory stays in use until the end.
+            // If this fails, the memory merely stays allocated until eusim exits.
             let _ = fallocate(
                 &self.file,
                 FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE,
@@ -81,7 +82,7 @@ struct Open {
     holders: Vec<(OpenFile, Client)>,
 }
 
-/// All processes share one set of handles, which are the buffers' IDs.
+/// The open buffers. All processes share one set of handles, which are the buffers' IDs.
 pub(super) struct Buffers {
     node: Arc<File>,
     open: HashMap<u32, Open>,
@@ -99,7 +100,7 @@ impl Buffers {
         }
     }
 
-    /// `address` is a user pointer's.
+    /// Creates a buffer, and returns its handle. `address` matters only for a user pointer.
     pub fn create(&mut self, call: &Call, home: Home, address: u64, size: u64) -> Answer<u32> {
         if size == 0 || !(address | size).is_multiple_of(HOST_PAGE) || address > i64::MAX as u64 {
             return Err(Errno::INVAL);
@@ -126,7 +127,7 @@ impl Buffers {
         Ok(self.hold(call, Arc::new(buffer)))
     }
 
-    /// Gives the caller's handle to a buffer. However often it is asked for, one close ends it.
+    /// Gives the caller a handle to a buffer. One close releases it, however often it was given.
     pub fn hold(&mut self, call: &Call, buffer: Arc<Buffer>) -> u32 {
         let (handle, holders) = (buffer.id.0, Vec::new());
         let open = self.open.entry(handle).or_insert(Open { buffer, holders });
@@ -139,7 +140,7 @@ impl Buffers {
         Ok(&self.open.get(&handle).ok_or(Errno::NOENT)?.buffer)
     }
 
-    /// Gives the buffer's ID if that was its last handle.
+    /// Closes the caller's handle, and returns the buffer's ID if no other holder remains.
     pub fn close(&mut self, call: &Call, handle: u32) -> Answer<Option<BufferId>> {
         let open = self.open.get_mut(&handle).ok_or(Errno::INVAL)?;
         open.holders.retain(|&(file, _)| file != call.open_file);
@@ -147,7 +148,7 @@ impl Buffers {
         Ok(closed.flatten().map(|open| open.buffer.id))
     }
 
-    /// Closes what ended processes left open.
+    /// Closes the buffers that only ended processes hold, and returns their IDs.
     pub fn close_abandoned(&mut self) -> Vec<BufferId> {
         let is_abandoned = |_: &u32, open: &mut Open| {
             open.holders.retain(|(_, client)| client.is_alive());

@@ -33,7 +33,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    /// An address space that has ended reads as empty, and a live one as an error at address 0.
+    /// Probes address 0, where an ended process reads as empty and a live one gives an error.
     pub fn is_alive(&self) -> bool {
         !matches!(self.memory.read_at(&mut [0], 0), Ok(0))
     }
@@ -96,7 +96,8 @@ pub(super) struct Call {
     pub request: u32,
     argument: u64,
     pub started: Instant,
-    /// A descriptor for the caller, and the address at which it expects its number.
+    /// A file descriptor to send with the reply, and the address at which the caller expects its
+    /// number.
     pub given: Cell<Option<(OwnedFd, u64)>>,
 }
 
@@ -124,14 +125,14 @@ impl Call {
         KIND.of(self.request) as u8
     }
 
-    /// The caller gets `file` with the answer, and finds its number `field` bytes into the argument.
+    /// Sends `file` with the reply. The caller finds its number `field` bytes into the argument.
     pub fn give(&self, file: OwnedFd, field: usize) {
         let fits = field + size_of::<i32>() <= ARGUMENT_SIZE.of(self.request) as usize;
         self.given
             .set(fits.then(|| (file, self.argument + field as u64)));
     }
 
-    /// Drivers try features out, so a refusal is only noted, in case the program then fails.
+    /// Notes a refusal, to be reported only if the program then fails: drivers probe for features.
     pub fn refuse(&self, what: impl Into<String>, errno: Errno) -> Errno {
         self.contacts.refused(what.into());
         errno
@@ -141,7 +142,8 @@ impl Call {
         NUMBER.of(self.request)
     }
 
-    /// Hands `serve` the first fields of the argument. Those that an older caller lacks are zero.
+    /// Reads the start of the ioctl's argument as a `T`, calls `serve`, and writes it back if the
+    /// ioctl returns it. Fields that an older caller lacks are zero.
     pub fn with<T: Pod>(&self, serve: impl FnOnce(&mut T) -> Answer) -> Answer {
         let size = size_of::<T>().min(ARGUMENT_SIZE.of(self.request) as usize);
         let mut argument = T::zeroed();

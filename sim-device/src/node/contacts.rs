@@ -9,12 +9,12 @@ use rustix::process::Pid;
 
 use super::loaders::{ANV, DRIVER_LIBRARIES};
 
-/// A program cannot fill eusim's memory, or the terminal, with distinct bad calls.
+/// The limit on noted refusals, so that bad calls cannot fill eusim's memory or the terminal.
 const MOST_REFUSALS: usize = 32;
 
 #[derive(Default)]
 struct Seen {
-    /// The drivers' libraries in each process that has asked which GPU this is, and nothing more.
+    /// The driver libraries in each process that has asked which GPU this is, and gone no further.
     turned_away: BTreeMap<i32, BTreeSet<String>>,
     /// The processes in which a driver has gone on to set the GPU up.
     accepted: BTreeSet<i32>,
@@ -97,7 +97,8 @@ impl Contacts {
         self.lock().refusals.iter().map(explain).collect()
     }
 
-    /// Names the very files that ran, whatever else is installed.
+    /// A message for each driver library that identified the GPU and gave up. Each names the file
+    /// that was loaded, since other versions may be installed too.
     pub fn strangers(&self, machine: &Machine) -> Vec<String> {
         let seen = self.lock();
         let libraries = BTreeSet::from_iter(seen.turned_away.values().flatten());

@@ -29,7 +29,7 @@ const EXEC_KNOWN: u64 = EXEC_ENGINE
     | EXEC_FENCE_ARRAY
     | EXEC_USE_EXTENSIONS;
 const EXTENSION_TIMELINE_FENCES: u32 = 0;
-/// The kernel's own limit, which ends a chain that is a loop.
+/// The kernel's own limit on a chain of extensions, which stops a chain that loops.
 const MOST_EXTENSIONS: usize = 512;
 const OBJECT_WRITE: u64 = 1 << 2;
 const OBJECT_PINNED: u64 = 1 << 4;
@@ -98,8 +98,9 @@ impl I915<'_> {
         listed.into_iter().map(find).collect()
     }
 
-    /// A buffer stays bound until it is closed or another takes its place, and iris counts on that
-    /// for the draw parameters of an earlier batch.
+    /// Adds to `listed` the context's buffers that are still bound. A buffer stays bound until it
+    /// is closed or another takes its addresses, and iris counts on that for the draw parameters of
+    /// an earlier batch.
     fn bind(&mut self, context: (Pid, u32), mut listed: Vec<Binding>) -> Vec<Binding> {
         let taken: BTreeMap<_, _> = listed
             .iter()

@@ -47,18 +47,20 @@ pub(super) enum Exported {
 
 struct Export {
     what: Exported,
-    /// The program's side holds a lock, which this side can take once every copy has been closed.
+    /// The node's end of the file. The program's end holds a lock, so this end can take the lock
+    /// only when every copy of the program's has been closed.
     node_side: File,
-    /// A sync file whose pipe is still empty.
+    /// Whether this is a sync file whose pipe is still empty.
     is_pending: bool,
 }
 
-/// By device and inode.
+/// The exported objects, by their files' device and inode numbers.
 #[derive(Default)]
 pub(super) struct Exports(HashMap<(u64, u64), Export>);
 
 impl Exports {
-    /// The new descriptor's number goes `field` bytes into the call's argument.
+    /// Exports `what` as a file descriptor, whose number goes `field` bytes into the call's
+    /// argument.
     pub fn export(&mut self, call: &Call, field: usize, what: Exported) -> Answer {
         self.0
             .retain(|_, export| export.node_side.try_lock().is_err());
@@ -116,7 +118,7 @@ impl Exports {
     pub fn signal(&mut self, scheduler: &Scheduler) {
         for export in self.0.values_mut().filter(|export| export.is_pending) {
             if matches!(&export.what, Exported::Fence(fence) if scheduler.is_signalled(fence)) {
-                // This fails if the program has closed its side.
+                // The write fails, harmlessly, if the program has closed its end.
                 let _ = export.node_side.write_all(&[1]);
                 export.is_pending = false;
             }

@@ -2,7 +2,7 @@
 
 use eusim_core::machine::Machine;
 
-/// The numbers are those of the kernel's `intel_hwconfig` keys.
+/// The table's keys, numbered as the kernel's `intel_hwconfig` keys are.
 #[derive(Clone, Copy)]
 enum Key {
     MaxSlicesSupported = 1,
@@ -34,7 +34,7 @@ enum Key {
 const LPDDR5: u32 = 1;
 const GDDR6: u32 = 4;
 
-/// A machine file does not describe the 3D pipeline's limits. These are Xe-HPG's, by Mesa's table.
+/// The 3D pipeline's limits, which a machine file does not describe: Xe-HPG's, from Mesa's table.
 const PIPELINE: [(Key, u32); 13] = [
     (Key::TotalVsThreads, 546),
     (Key::TotalGsThreads, 336),
@@ -51,7 +51,7 @@ const PIPELINE: [(Key, u32); 13] = [
     (Key::UrbSizePerSliceInKb, 768),
 ];
 
-/// Each entry is a key, a length of one dword, and the value.
+/// The table, if the GPU has one. Each entry is a key, a length of one dword, and the value.
 pub(super) fn table(machine: &Machine) -> Option<Vec<u8>> {
     let caps = machine.isa.generation.caps();
     if !caps.has_hwconfig {

@@ -35,8 +35,9 @@ const CONTEXT_GETPARAM: u32 = 0x74;
 const VM_CREATE: u32 = 0x7a;
 const CREATE_EXT: u32 = 0x7c;
 const MMAP_OFFSET: u32 = 0x64;
-/// SET_DOMAIN, SET_TILING, SET_CACHING, GET_RESET_STATS, CONTEXT_SETPARAM and VM_DESTROY. Memory is
-/// coherent and never fenced, the GPU is never reset, and each batch lists its own address space.
+/// The ioctls that succeed and do nothing: SET_DOMAIN, SET_TILING, SET_CACHING, GET_RESET_STATS,
+/// CONTEXT_SETPARAM and VM_DESTROY. Memory is coherent and never fenced, the GPU is never reset,
+/// and each batch lists its own address space.
 const IGNORED: [u32; 6] = [0x5f, 0x61, 0x6f, 0x72, 0x75, 0x7b];
 const GET_TILING: u32 = 0x62;
 
@@ -70,7 +71,7 @@ pub(super) struct I915<'a> {
     pub syncobjs: Syncobjs,
     pub exports: Exports,
     last_context: u32,
-    /// The kernels of each process whose buffers have yet to be submitted.
+    /// The kernel names that each process has announced, until their buffers are submitted.
     pub announced: HashMap<Pid, KernelNames>,
     pub names: HashMap<BufferId, KernelNames>,
     /// What each process's context has in its address space.
@@ -91,7 +92,7 @@ impl<'a> I915<'a> {
         }
     }
 
-    /// `EAGAIN` means that the call waits, and is to be tried again.
+    /// Serves an ioctl. `EAGAIN` means that the call waits, and is to be tried again.
     pub fn ioctl(&mut self, call: &Call) -> Answer {
         let client = &call.client;
         if matches!(call.kind(), DMA_BUF | SYNC_FILE) {

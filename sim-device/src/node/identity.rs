@@ -16,13 +16,14 @@ const GETPARAM: u32 = 0x46;
 const GET_APERTURE: u32 = 0x63;
 const QUERY: u32 = 0x79;
 
-/// Of system memory, and of a discrete GPU's own.
+/// The reported size of system memory, and of a discrete GPU's local memory.
 const MEMORY: u64 = 16 << 30;
 
-/// What drivers ask for in passing, and do without, as on many real kernels: PERF_REVISION,
-/// OA_TIMESTAMP_FREQUENCY, PXP_STATUS and HAS_CONTEXT_FREQ_HINT.
+/// The `I915_GETPARAM` parameters that drivers probe and can do without, as on many real kernels:
+/// PERF_REVISION, OA_TIMESTAMP_FREQUENCY, PXP_STATUS and HAS_CONTEXT_FREQ_HINT.
 const ABSENT_PARAMETERS: [u32; 4] = [54, 57, 58, 59];
-/// Likewise: performance counters, the firmware's version, and the queries of Intel's own kernels.
+/// The `I915_QUERY` items that drivers probe and can do without: performance counters, the
+/// firmware's version, and the queries of Intel's own Linux kernels.
 const ABSENT_QUERIES: [RangeInclusive<u64>; 3] = [3..=3, 7..=7, 1 << 16..=2 << 16];
 
 arguments! {
@@ -36,12 +37,12 @@ arguments! {
     Region { class: u16, instance: u16, pad: u32, sizes: [u64; 4], rest: [u64; 6] }
 }
 
-/// A driver asks this first.
+/// Whether the call is `DRM_IOCTL_VERSION`, which a driver makes first.
 pub(super) fn is_greeting(call: &Call) -> bool {
     call.number() == VERSION
 }
 
-/// Gives nothing for a call that is not one of these.
+/// Serves the ioctls that identify the GPU, and returns `None` for any other.
 pub(super) fn ioctl(call: &Call, machine: &Machine) -> Option<Answer> {
     let client = &call.client;
     Some(match call.number() {
@@ -104,7 +105,7 @@ fn parameter(call: &Call, machine: &Machine, which: u32) -> Answer<u32> {
         32 => PCI_REVISION.into(),
         33 => machine.subslices,
         34 => machine.subslices * machine.subslice.eus,
-        // MMAP_GTT_VERSION, from which on there are mmap offsets.
+        // MMAP_GTT_VERSION. Version 4 is the first with mmap offsets.
         40 => 4,
         51 => TIMESTAMP_HZ,
         // GEM, EXECBUF2, BLT, WAIT_TIMEOUT, NO_RELOC, HANDLE_LUT, MMAP_VERSION, SOFTPIN, ASYNC,
@@ -166,8 +167,9 @@ fn answer(call: &Call, machine: &Machine, query: u64) -> Option<Vec<u8>> {
     })
 }
 
-/// One slice, and then masks of its subslices and of the EUs of each. From Xe-HPG on, i915 too
-/// reports a single slice, which drivers divide into slices of [`Machine::SUBSLICES_PER_SLICE`].
+/// The answer to a topology query: one slice, and then masks of its subslices and of the EUs of
+/// each. From Xe-HPG on, i915 too reports a single slice, which drivers divide into slices of
+/// [`Machine::SUBSLICES_PER_SLICE`].
 fn topology(machine: &Machine) -> Vec<u8> {
     let mask = |count: u32| {
         (0..count.div_ceil(8))

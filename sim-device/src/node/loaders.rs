@@ -45,7 +45,8 @@ const FOREIGN_LIBRARIES: [&str; 14] = [
     "libMesaOpenCL",
 ];
 
-/// A compositor would hand the program a real GPU, and the others choose another driver.
+/// The variables that the program must not inherit. A Wayland compositor would hand it a real GPU,
+/// and the others choose another driver.
 const REMOVED: [&str; 6] = [
     "WAYLAND_DISPLAY",
     "DRI_PRIME",
@@ -55,7 +56,8 @@ const REMOVED: [&str; 6] = [
     "VK_LOADER_DRIVERS_DISABLE",
 ];
 
-/// Variables that the user may set otherwise, with their values off screen and for an X11 client.
+/// Variables with their values off screen and for an X11 client. If the user has set one to either
+/// value, that choice stands.
 const DISPLAY_SETTINGS: [(&str, &str, &str); 2] = [
     ("MESA_LOADER_DRIVER_OVERRIDE", "iris", "zink"),
     ("EGL_PLATFORM", "surfaceless", "x11"),
@@ -68,9 +70,9 @@ struct Loader {
     libraries: &'static [&'static str],
     /// The file extension of the loader's manifests.
     extension: &'static str,
-    /// Each lists manifests, folders of them or libraries. The first that is set decides.
+    /// The variables that list manifests, their folders or libraries. The first one set decides.
     variables: &'static [&'static str],
-    /// Where the loader looks if none is set.
+    /// Where the loader looks if none of `variables` is set.
     folders: fn() -> Vec<PathBuf>,
     /// The variable that is given the folder of chosen manifests.
     handover: &'static str,
@@ -134,7 +136,7 @@ fn vulkan_folders() -> Vec<PathBuf> {
 }
 
 struct Manifest {
-    /// Absent for a library that the user named directly.
+    /// The manifest's file, or `None` for a library that the user named directly.
     path: Option<PathBuf>,
     text: String,
 }
@@ -146,7 +148,8 @@ impl Manifest {
 }
 
 impl Loader {
-    /// What one entry of a list stands for. A bare name is looked for in the loader's folders.
+    /// The manifests that one entry of a variable names. A bare name is looked for in the loader's
+    /// folders.
     fn manifests(&self, entry: &Path) -> io::Result<Vec<Manifest>> {
         let is_manifest = |path: &Path| path.extension() == Some(self.extension.as_ref());
         let read = |path: PathBuf| {
@@ -186,7 +189,8 @@ impl Loader {
         self.libraries.iter().filter_map(first).collect()
     }
 
-    /// A driver that the user names is never replaced, unless it is known not to be Intel's.
+    /// Chooses the drivers to show. A driver that the user names is never replaced, unless it is
+    /// known not to be Intel's.
     fn choose(&self, advice: &mut Vec<String>) -> Vec<Manifest> {
         for variable in self.variables {
             let (mut named, mut is_broken) = (Vec::new(), false);
@@ -231,11 +235,12 @@ impl Loader {
         installed
     }
 
-    /// Gives the value of the handover variable.
+    /// Writes the chosen manifests to a folder, which is the value for the handover variable.
     fn hand_over(&self, root: &Root, chosen: &[Manifest]) -> io::Result<PathBuf> {
         let folder = root.place(&format!("/{}/manifest", self.api))?;
         let folder = folder.with_file_name("");
-        // Some loaders take a folder's files in the order of its listing, and others sort them.
+        // Some loaders take a folder's files in the order of its listing, and others sort them. So
+        // the files are made empty first, and then filled in the order of the listing.
         for (index, manifest) in chosen.iter().enumerate() {
             let only = manifest.path.as_deref().filter(|_| chosen.len() == 1);
             let name = only
@@ -267,7 +272,8 @@ impl Manifest {
     }
 }
 
-/// Gives the reasons for which a program might find no driver.
+/// Points each loader in `command`'s environment at Intel's drivers. Returns the reasons for which
+/// the program might find no driver.
 pub(super) fn select(
     root: &Root,
     machine: &Machine,

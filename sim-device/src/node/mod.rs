@@ -38,11 +38,11 @@ use crate::{Captured, DeviceError, Engine};
 pub struct Ending {
     /// The program's exit status as a shell gives it, or why the simulator stopped the program.
     pub status: Result<u8, DeviceError>,
-    /// Absent if no capture was asked for.
+    /// The outcome of the capture, or `None` if none was asked for.
     pub captured: Option<Captured>,
     /// Why the program may have found no GPU.
     pub advice: Vec<String>,
-    /// What drivers asked of the kernel interface in vain, which may be why the program failed.
+    /// The drivers' requests that the node refused, which may be why the program failed.
     pub refusals: Vec<String>,
 }
 
@@ -88,7 +88,8 @@ pub fn run(
         stop(error.unwrap_or_else(|_| {
             DeviceError::Host("the simulator has a bug, as shown above".into())
         }));
-        // A call that went unanswered would make the shim complain before the program is stopped.
+        // Leak the server: closing an unanswered call would make the shim print an error before the
+        // program is stopped.
         std::mem::forget(server);
     });
     let program = Supervisor::start(command)?;

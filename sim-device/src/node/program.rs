@@ -12,11 +12,11 @@ use signal_hook::iterator::Signals;
 
 use crate::DeviceError;
 
-/// How often processes that outlive the program are looked at.
+/// How often to check whether processes that outlive the program still use the GPU.
 const POLL: Duration = Duration::from_millis(50);
 
-/// The signals by which a user ends a process, but for those that it was started to ignore, as under
-/// `nohup`.
+/// The signals by which a user ends a process, except any that this process was started with
+/// ignored, as under `nohup`.
 pub fn ending_signals() -> impl Iterator<Item = i32> {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
@@ -38,7 +38,7 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     pub fn new() -> io::Result<Self> {
-        // Orphans become children, which keeps them within reach.
+        // As a subreaper, eusim adopts the program's orphans, so it can still find and end them.
         process::set_child_subreaper(Some(process::getpid()))?;
         let mut signals = Signals::new(ending_signals().chain([SIGCHLD]))?;
         let (sender, events) = unbounded();
@@ -74,7 +74,8 @@ impl Supervisor {
         })
     }
 
-    /// Gives the exit status once the program has ended and nothing that it started uses the GPU.
+    /// Waits until the program has ended and nothing that it started uses the GPU, and returns the
+    /// exit status.
     pub fn watch(self, program: Pid, gpu_is_in_use: impl Fn() -> bool) -> Result<u8, DeviceError> {
         let mut exited = None;
         let outcome = 'watching: loop {
@@ -112,7 +113,7 @@ fn kill_descendants() {
                     .is_ok_and(|status| String::from_utf8_lossy(&status).contains(&own))
             };
             if let Some(pid) = pid.filter(|_| is_child()) {
-                // It may have ended already.
+                // The child may have ended already.
                 let _ = process::kill_process(pid, Signal::KILL);
             }
         }

@@ -22,13 +22,14 @@ pub(super) struct Root {
     shim: File,
 }
 
-/// A path that is short enough for a socket, and has no space to split `LD_PRELOAD`.
+/// The `/proc` path of an open file, which is short enough for a socket, and has no space that
+/// would split `LD_PRELOAD`.
 fn path_of(file: &File) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 impl Root {
-    /// Also gives the node, and the socket at which its ioctls arrive.
+    /// Creates the files. Also returns the node's file, and the socket at which its ioctls arrive.
     pub fn new(machine: &Machine) -> io::Result<(Self, File, UnixListener)> {
         let in_memory = |name| memfd_create(name, MemfdFlags::CLOEXEC).map(File::from);
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
@@ -53,7 +54,7 @@ impl Root {
         Ok((root, node, listener))
     }
 
-    /// Where an absolute path is in here. Its folders are made.
+    /// Maps an absolute path into this root, and creates the folders that lead to it.
     pub fn place(&self, path: &str) -> io::Result<PathBuf> {
         let path = PathBuf::from(path_of(&self.folder) + path);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;

@@ -13,7 +13,7 @@ use crate::capture::Recorder;
 use crate::device::{BufferId, Device, Run};
 use crate::streamer::Progress;
 
-/// Signals when the submissions with these numbers have ended.
+/// A fence, which signals when the submissions with these numbers have ended.
 #[derive(Clone)]
 pub(super) struct Fence(Vec<u64>);
 
@@ -24,16 +24,17 @@ impl Fence {
 pub(super) struct Use {
     pub buffer: Arc<Buffer>,
     pub writes: bool,
-    /// The driver orders its accesses itself.
+    /// `EXEC_OBJECT_ASYNC`: the driver orders accesses to the buffer itself, with no implicit
+    /// fence.
     pub is_async: bool,
 }
 
 pub(super) struct Submission {
     pub client: Client,
     pub run: Run,
-    /// One for each of the run's bindings.
+    /// The buffer behind each of the run's bindings.
     pub buffers: Vec<Arc<Buffer>>,
-    /// Of those that the driver listed.
+    /// The buffers that the driver listed for this batch. Others may still be bound from earlier.
     pub uses: Vec<Use>,
     pub waits: Fence,
 }
@@ -62,7 +63,7 @@ impl SharedRecorder {
 pub(super) struct Scheduler<'a> {
     pub device: Device<'a>,
     recorder: SharedRecorder,
-    /// In the order of submission.
+    /// The unfinished submissions with their numbers, in the order of submission.
     pending: Vec<(u64, Submission)>,
     attached: Vec<Attached>,
     submitted: u64,
@@ -91,7 +92,7 @@ impl<'a> Scheduler<'a> {
         Fence(vec![self.submitted])
     }
 
-    /// What must end before a buffer is read, or before it is written.
+    /// The fence to wait for before reading `buffer`, or before writing it if `writes`.
     pub fn implicit_fence(&self, buffer: BufferId, writes: bool) -> Fence {
         let conflicts = |other, other_writes| other == buffer && (writes || other_writes);
         let users = self.pending.iter().filter(|(_, submission)| {
@@ -114,7 +115,7 @@ impl<'a> Scheduler<'a> {
         self.attached = attached;
     }
 
-    /// A fence that signals when all of these have.
+    /// A fence that signals when all of `fences` have.
     pub fn merge(&self, fences: impl IntoIterator<Item = Fence>) -> Fence {
         let numbers = BTreeSet::from_iter(fences.into_iter().flat_map(|fence| fence.0));
         Fence(
@@ -195,7 +196,8 @@ impl<'a> Scheduler<'a> {
             recorder.record(run, &pages, self.device.has_dispatched());
         }
         let progress = progress?;
-        // In the order of the last writes, so that a fence's value comes after what it announces.
+        // Pages go back in the order of their last writes, so that the program sees a fence's value
+        // only after the results that it announces.
         for page in &pages {
             let written = buffers[page.buffer].write_back(page);
             written.map_err(|error| {

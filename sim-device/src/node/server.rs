@@ -15,7 +15,7 @@ use super::i915::I915;
 use super::protocol::{Reply, Request};
 use crate::DeviceError;
 
-/// Nothing tells when the program writes a semaphore, so waiting batches look this often.
+/// How often waiting batches are retried, since nothing tells when the program writes a semaphore.
 const TICK: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 1_000_000,
@@ -45,7 +45,7 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Returns only when the simulator cannot go on.
+    /// Serves calls, and returns only when the simulator cannot go on.
     pub fn serve(&mut self) -> DeviceError {
         loop {
             if let Err(error) = self
@@ -87,7 +87,8 @@ impl<'a> Server<'a> {
         Ok(())
     }
 
-    /// A batch runs before its submission is answered, so what the program does next cannot race it.
+    /// Answers the calls that need not wait. A batch runs before its submission is answered, so
+    /// what the program does next cannot race it.
     fn answer(&mut self) -> Result<(), DeviceError> {
         let mut index = 0;
         while let Some((stream, call)) = self.unanswered.get_mut(index) {
@@ -100,7 +101,8 @@ impl<'a> Server<'a> {
             self.i915.advance()?;
             reply(stream, call, answer);
             self.unanswered.remove(index);
-            // The call may have signalled what an earlier one waits for, and the next may reset it.
+            // Start again: this call may have signalled what an earlier one waits for, and the next
+            // call may reset it.
             index = 0;
         }
         self.i915.advance()

@@ -74,7 +74,7 @@ impl Syncobjs {
         handles.into_iter().zip(points).map(find).collect()
     }
 
-    /// Gives nothing for a call that is not one of these.
+    /// Serves the ioctls on sync objects, and returns `None` for any other.
     pub fn ioctl(
         &mut self,
         call: &Call,

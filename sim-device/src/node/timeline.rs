@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::scheduler::{Fence, Scheduler};
 
-/// Points in rising order, each with a fence that includes those before it. A binary sync object
-/// has point 0 or nothing.
+/// A sync object's points in rising order, each with a fence that includes those before it. A
+/// binary sync object has point 0 or nothing.
 #[derive(Clone, Default)]
 pub(super) struct Syncobj(Rc<RefCell<Vec<(u64, Fence)>>>);
 
 impl Syncobj {
-    /// Gives nothing until the point is submitted. Point 0 stands for the last one.
+    /// The fence of `point`, or `None` until the point is submitted. Point 0 stands for the last.
     pub fn fence(&self, point: u64) -> Option<Fence> {
         let points = self.0.borrow();
         let found = match point {
@@ -21,7 +21,7 @@ impl Syncobj {
         found.map(|(_, fence)| fence.clone())
     }
 
-    /// Point 0 replaces the whole timeline.
+    /// Adds a point with its fence. Point 0 replaces the whole timeline.
     pub fn set(&self, point: u64, fence: Fence, scheduler: &Scheduler) {
         let mut points = self.0.borrow_mut();
         if point == 0 {

@@ -29,7 +29,7 @@ pub(super) const OPCODES: [Opcode; 8] = [
     execute_indirect_dispatch::OPCODE,
 ];
 
-/// In cycles, by the code in Dispatch Timeout Counter.
+/// The timeout in cycles for each code of Dispatch Timeout Counter.
 const TIMEOUTS: [u32; 8] = [64, 128, 192, 256, 512, 1024, 2048, 4096];
 /// The codes of Tile Layout that drivers use.
 const LINEAR: u32 = 0;
@@ -79,7 +79,7 @@ impl Streamer {
         Ok(())
     }
 
-    /// What an indirect dispatch has loaded into registers.
+    /// The group counts that an indirect dispatch has loaded into registers.
     fn group_counts(&self) -> [u32; 3] {
         Register::DISPATCH_DIMENSIONS.map(|register| self.registers.get(register))
     }
@@ -108,7 +108,7 @@ impl Streamer {
         Ok(())
     }
 
-    /// What the interface descriptor says on every generation.
+    /// The part of a dispatch that the interface descriptor gives on every generation.
     fn described(
         &self,
         generation: Generation,
@@ -226,7 +226,7 @@ impl Streamer {
         state.indirect_length = Bytes(body.get(INDIRECT_DATA_LENGTH));
         state.inline_data[..32].copy_from_slice(bytemuck::bytes_of(&body.array::<8>(INLINE_DATA)));
 
-        // iris leaves the count of entries at zero here, so all that it could count are tried.
+        // iris leaves Binding Table Entry Count at zero here, so try all 31 that it can count.
         around.clears.settle(around.memory);
         (around.clears).bind(generation, (&state.bindings, 31), false, around.memory);
 
@@ -267,7 +267,7 @@ impl Streamer {
             let bindless = Bindless {
                 bindings: state.bindings,
                 scratch: self.compute.bindless_scratch.read_in(kernel.scratch_unit),
-                // Only its record says how many a shader has, so each slot has room for the most.
+                // Only a shader's record gives its register count, so slots have room for the most.
                 grfs: if self.register_mode.is_variable {
                     Grfs(256)
                 } else {
@@ -307,14 +307,14 @@ fn walk_order(body: Packet, emits_ids: bool) -> Result<WalkOrder, CommandError> 
     }
 }
 
-/// The write that follows a walker that `started` at this timestamp.
+/// Does a walker's post-sync write. `started` is the timestamp of the walker's start.
 fn post_sync(data: Packet, started: u64, around: &mut Surroundings) -> Result<(), CommandError> {
     use postsync_data::*;
     let (operation, address) = (data.get(OPERATION), data.address(DESTINATION_ADDRESS));
     if operation != WRITE_TIMESTAMPS {
         return around.post_sync(operation, address, data.qword(IMMEDIATE_DATA));
     }
-    // The context's and the global time of the start, and then of the end.
+    // Four timestamps: the context's and the global one at the start, and then both at the end.
     let times = [started, started, around.timestamp(), around.timestamp()];
     let narrow = times.map(|time| time as u32);
     let bytes = match around.generation().caps().has_wide_timestamps {

@@ -20,16 +20,17 @@ pub(super) enum DepthStencilPart {
     Depth,
 }
 
-/// The vertex, hull, domain, geometry and pixel shader have commands of their own, in that order.
+/// The stages that have constants: vertex, hull, domain, geometry and pixel, in that order.
 const STAGES: usize = 5;
 
 pub(super) struct GraphicsState {
-    /// The latest command of each layout, by its name. The number is the command's variant, or says
-    /// which of several things it sets.
+    /// The latest command of each layout, by the layout's name and a number. The number is the
+    /// command's variant, or the index of the buffer, element or part that the command sets.
     latest: HashMap<(&'static str, usize), Vec<u32>>,
     pub(super) constants: [[ConstantBuffer; 4]; STAGES],
     pub(super) urb: Urb,
-    /// By Vertex Buffer Index. A buffer's state can leave its address as it was.
+    /// The addresses by Vertex Buffer Index. They are kept apart, because a buffer's new state can
+    /// leave its address as it was.
     pub(super) vertex_buffer_addresses: [u64; 64],
 }
 
@@ -57,7 +58,7 @@ impl Default for GraphicsState {
     }
 }
 
-/// From the fields of a command, in their own units.
+/// Converts a URB command's fields: the start in 8 KiB units, and the size in 64 bytes less one.
 fn allocation(start: u32, size: u32, entries: u32) -> UrbAllocation {
     UrbAllocation {
         start: Bytes(8192 * start),
@@ -166,7 +167,7 @@ impl GraphicsState {
         packet.dwords().clone_into(kept.or_default());
     }
 
-    /// All zeros if it was never sent.
+    /// The latest command with this layout and number, or all zeros if none was sent.
     pub(super) fn get(
         &self,
         layout: &'static Layout,

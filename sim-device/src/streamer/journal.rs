@@ -1,8 +1,8 @@
-//! The commands that bring a new command streamer to the state of this one.
+//! A journal of the commands that bring a new command streamer to an existing one's state.
 //!
 //! Two state commands set the same state if they have the same opcode and the same *selectors*: the
-//! indices, masks and modify enables that say which parts a command sets. Only the later of two such
-//! commands is kept, so the journal does not grow with the number of draws.
+//! indices, masks and modify enables that say which parts a command sets. Only the later of two
+//! such commands is kept, so the journal does not grow with the number of draws.
 
 use std::collections::HashMap;
 
@@ -51,14 +51,14 @@ fn selectors(opcode: Opcode) -> &'static [Field] {
     }
 }
 
-/// A walker's post-sync write is no part of its dispatch, and may be a timestamp.
+/// Turns off a walker's post-sync write, which is no part of its dispatch, and may be a timestamp.
 fn remove_post_sync(body: Packet, dwords: &mut [u32]) {
     let post_sync = body.nested(compute_walker_body::POST_SYNC);
     post_sync.write(postsync_data::OPERATION, 0, dwords);
 }
 
 impl Journal {
-    /// Takes a command of the render client, before it runs.
+    /// Records a command of the render client, before it runs.
     pub fn note(&mut self, command: Packet) {
         let mut dwords = command.dwords().to_vec();
         match command.opcode() {
@@ -107,7 +107,8 @@ impl Journal {
         self.state.insert(key, (self.arrivals, dwords));
     }
 
-    /// Takes the one dispatch of an `EXECUTE_INDIRECT_DISPATCH` whose size is at `arguments`.
+    /// Records one dispatch of an `EXECUTE_INDIRECT_DISPATCH`: the one whose size is at
+    /// `arguments`.
     pub fn note_indirect_dispatch(&mut self, command: Packet, arguments: GpuAddress) {
         use execute_indirect_dispatch::*;
         let mut dwords = command.dwords().to_vec();
@@ -118,8 +119,8 @@ impl Journal {
         self.launch = dwords;
     }
 
-    /// Takes one draw of an `EXECUTE_INDIRECT_DRAW`, as a direct command. An indirect command of one
-    /// draw would not do, because it gives the shaders a draw ID of zero.
+    /// Records one draw of an `EXECUTE_INDIRECT_DRAW`, as a direct command. An indirect command of
+    /// one draw would not do, because it gives the shaders a draw ID of zero.
     pub fn note_indirect_draw(&mut self, direct: Vec<u32>) {
         self.launch = direct;
     }

@@ -9,7 +9,7 @@ use crate::commands::{Packet, mi_math_alu_instruction};
 /// The bit of the opcode that turns a load or a store into one of the complement.
 const INVERSION: u32 = 0x400;
 
-/// Flags are all ones when set.
+/// The ALU's registers. The `zero` and `carry` flags are all ones when set.
 #[derive(Default)]
 pub(super) struct Alu {
     sources: [u64; 2],

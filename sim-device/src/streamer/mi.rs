@@ -20,7 +20,7 @@ pub(super) enum Flow {
     Wait,
 }
 
-/// Whether `value` stands to `inline` as a Compare Operation asks.
+/// Compares `value` with `inline` by the command's Compare Operation.
 fn compare(
     command: Packet,
     operation: Field,
@@ -243,7 +243,7 @@ impl Streamer {
     }
 }
 
-/// The batch goes on while the comparison holds.
+/// Runs `MI_CONDITIONAL_BATCH_BUFFER_END`, which ends the batch unless the comparison holds.
 fn end_conditionally(command: Packet, around: &Surroundings) -> Result<Flow, CommandError> {
     use mi_conditional_batch_buffer_end::*;
     let address = command.address(COMPARE_ADDRESS);

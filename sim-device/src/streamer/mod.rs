@@ -34,9 +34,9 @@ const MOST_NESTING: usize = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
     Finished,
-    /// It ran some commands, and now waits at a semaphore.
+    /// The batch ran some commands, and now waits at a semaphore.
     Waiting,
-    /// It waits where it did before, and nothing has changed.
+    /// The batch waits at the same semaphore as before, and nothing has changed.
     StillWaiting,
 }
 
@@ -64,9 +64,9 @@ impl Streamer {
             (self.next, self.skipping) = (start, false);
             self.returns.clear();
         } else if let Some(semaphore) = self.polled {
-            // A driver that submits directly appends commands to its ring, and then signals. Pages
-            // are copied when first touched, so the semaphore's must be the oldest of them. If it
-            // cannot be read, its command says so.
+            // With direct submission, a driver appends commands to its ring, and then signals the
+            // semaphore. Pages are copied when first touched, so touch the semaphore's page first,
+            // or a signal could release a stale copy of the ring. A fault is reported by the wait.
             let _ = around.memory.get::<u32>(semaphore);
         }
         let mut dwords = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-/// An offset, as the render engine has it.
+/// A register's MMIO offset. Other engines' registers are mapped to the render engine's offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Register(u32);
 
@@ -26,7 +26,7 @@ impl Register {
     pub const PREDICATE_RESULT: Self = Self(0x2418);
     pub const PREDICATE_RESULT_1: Self = Self(0x241c);
     pub const DISPATCH_DIMENSIONS: [Self; 3] = [Self(0x2500), Self(0x2504), Self(0x2508)];
-    /// In the order of `3DPRIMITIVE`'s dwords.
+    /// An indirect draw's parameters, in the order of `3DPRIMITIVE`'s dwords.
     pub const DRAW_PARAMETERS: [Self; 8] = [
         Self(0x2434),
         Self(0x2430),
@@ -37,8 +37,8 @@ impl Register {
         Self(0x2694),
         Self(0x2698),
     ];
-    /// The count and the first index of the groups in X, their counts in Y and Z, and the extended
-    /// parameter.
+    /// An indirect mesh draw's parameters: the count and the first index of the groups in X, their
+    /// counts in Y and Z, and the extended parameter.
     pub const MESH_PARAMETERS: [Self; 5] = [
         Self(0x26f0),
         Self(0x26f4),
@@ -50,7 +50,8 @@ impl Register {
     pub const MESH_INVOCATIONS: Self = Self(0x26e0);
     pub const TASK_INVOCATIONS: Self = Self(0x26e8);
     pub const GT_MODE: Self = Self(0x7008);
-    /// The render, copy and compute engines'. A driver sets one, and waits for it to clear.
+    /// The aux table invalidation registers of the render, copy and compute engines. A driver sets
+    /// one and waits for it to clear, so they always read as zero.
     const AUX_INVALIDATIONS: [Self; 3] = [Self(0x4208), Self(0x4248), Self(0x42c8)];
     const RENDER: u32 = 0x2000;
     const OTHER_ENGINES: [u32; 2] = [0x1a000, 0x22000];
@@ -72,7 +73,7 @@ impl Register {
         Self(0x2600 + 8 * number)
     }
 
-    /// The primitives that a stream has written, and those that it needed room for.
+    /// The registers that count the primitives that a stream has written, and has needed room for.
     pub const fn stream_primitives(stream: u32) -> [Self; 2] {
         [Self(0x5200 + 8 * stream), Self(0x5240 + 8 * stream)]
     }
@@ -86,7 +87,7 @@ impl Register {
     }
 }
 
-/// Those that were never written are zero.
+/// A streamer's register values. A register that was never written is zero.
 #[derive(Default)]
 pub(super) struct Registers(HashMap<Register, u32>);
 
@@ -96,7 +97,7 @@ impl Registers {
     }
 
     pub fn set(&mut self, register: Register, mut value: u32) {
-        // The upper word says which bits of the lower one are written.
+        // GT_MODE is a masked register: the upper word says which bits of the lower are written.
         if register == Register::GT_MODE {
             value = self.get(register) & !(value >> 16) | value & value >> 16;
         }

@@ -104,7 +104,7 @@ impl Streamer {
         command.flag(enable) && !self.registers.is_set(Register::PREDICATE_RESULT)
     }
 
-    /// `binding_table` is the pointer as a command has it.
+    /// A shader's bindings. `binding_table` is the pointer as a command has it, before any scaling.
     pub(super) fn bindings(
         &self,
         generation: Generation,

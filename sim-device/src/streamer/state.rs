@@ -12,9 +12,9 @@ use super::threads::RegisterMode;
 pub(crate) struct Streamer {
     pub(super) next: GpuAddress,
     pub(super) returns: Vec<GpuAddress>,
-    /// The semaphore in memory that was tested last.
+    /// The address of the last semaphore in memory that was polled.
     pub(super) polled: Option<GpuAddress>,
-    /// `MI_SET_PREDICATE` has turned commands off.
+    /// Whether `MI_SET_PREDICATE` has turned commands off.
     pub(super) skipping: bool,
     pub(super) registers: Registers,
     pub(super) alu: Alu,
@@ -29,14 +29,14 @@ pub(crate) struct Streamer {
 pub(super) struct Heaps {
     pub bases: BaseAddresses,
     pub indirect_object: GpuAddress,
-    /// Without a pool, binding tables are in the surface state heap.
+    /// The binding table pool's base. If `None`, binding tables are in the surface state heap.
     pub binding_table_pool: Option<GpuAddress>,
 }
 
 #[derive(Default)]
 pub(super) struct ComputeState {
     pub scratch: Scratch,
-    /// `3DSTATE_BTD` sets this and the timeout.
+    /// The scratch space of bindless shaders. `3DSTATE_BTD` sets this and `timeout_code`.
     pub bindless_scratch: Scratch,
     pub timeout_code: u32,
     /// The CURBE and the interface descriptors are at offsets from the dynamic state base.

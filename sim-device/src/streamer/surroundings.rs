@@ -20,7 +20,7 @@ pub(crate) fn timestamp(clock: Cycle, machine: &Machine) -> u64 {
     clock.wrapping_mul(u64::from(TIMESTAMP_HZ / 1_000_000)) / u64::from(machine.clock_mhz)
 }
 
-/// What all streamers share.
+/// The parts of a device that its command streamers use while they run a batch.
 pub(crate) struct Surroundings<'a> {
     pub machine: &'a Machine,
     pub memory: &'a mut Memory,
@@ -63,7 +63,7 @@ impl Surroundings<'_> {
         timestamp(*self.clock, self.machine)
     }
 
-    /// The write that follows a flush.
+    /// Does the post-sync write of a flush or a walker: nothing, immediate data or a timestamp.
     pub(super) fn post_sync(
         &mut self,
         operation: u32,

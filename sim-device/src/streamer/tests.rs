@@ -107,7 +107,7 @@ fn xe2_copies_and_fills_rows_and_matrices() {
 
 #[test]
 fn gen9_copies_and_fills_linear_rectangles() {
-    // Of words: (1, 0) to (2, 2) of the target, from (3, 1) of the source.
+    // With 16-bit pixels, copy to (1, 0)..(2, 2) of the target from (3, 1) of the source.
     let (control, corners) = (
         |operation: u32| 1 << 24 | operation << 16 | 4,
         [1, 0x2_0002],
@@ -253,7 +253,7 @@ fn a_semaphore_never_releases_an_older_copy_of_its_ring() {
     );
 }
 
-/// Keeps the draws that it is given, and stops the batch at the `.1`th.
+/// An engine that keeps the draws that it is given, and stops the batch once it has `.1` of them.
 struct Draws(Vec<Draw>, usize);
 
 impl Engine for Draws {

@@ -9,20 +9,20 @@ use eusim_core::state::SimdWidth;
 use crate::CommandError;
 use crate::commands::{Field, Packet, state_compute_mode};
 
-/// By the code in Shared Local Memory Size.
+/// The size for each code of Shared Local Memory Size.
 const SLM_KIB: [u32; 15] = [0, 1, 2, 4, 8, 16, 32, 64, 24, 48, 96, 128, 192, 256, 384];
-/// By the code in Preferred SLM Allocation Size.
+/// The size for each code of Preferred SLM Allocation Size.
 const PREFERRED_SLM_KIB: [u32; 11] = [0, 16, 32, 64, 96, 128, 160, 192, 224, 256, 384];
-/// By Xe-HPG's code less 8. Its code 0 asks for all of the SLM.
+/// Xe-HPG's sizes for the codes from 8 on. Code 0 there asks for all of the SLM.
 const XE_HPG_PREFERRED_SLM_KIB: [u32; 8] = [0, 16, 32, 64, 96, 128, 192, 256];
-/// By the code in Number Of Barriers.
+/// The count for each code of Number Of Barriers.
 const BARRIERS: [u32; 8] = [0, 1, 2, 4, 8, 16, 24, 32];
 
 /// How `STATE_COMPUTE_MODE` divides an EU's registers among its threads.
 #[derive(Clone, Copy, Default)]
 pub(super) struct RegisterMode {
     large_grf: bool,
-    /// Xe3 gives each thread what its own state asks for.
+    /// Whether each thread gets the registers that its own state asks for, as on Xe3.
     pub is_variable: bool,
 }
 
@@ -54,7 +54,7 @@ impl RegisterMode {
     }
 }
 
-/// From Scratch Space Base Pointer and Per-Thread Scratch Space.
+/// Decodes Scratch Space Base Pointer and Per-Thread Scratch Space.
 pub(super) fn scratch_slots(state: Packet, base: Field, size: Field) -> Scratch {
     Scratch::Slots {
         base: state.address(base),
@@ -62,7 +62,7 @@ pub(super) fn scratch_slots(state: Packet, base: Field, size: Field) -> Scratch 
     }
 }
 
-/// From Scratch Space Buffer.
+/// Decodes Scratch Space Buffer.
 pub(super) fn scratch_surface(state: Packet, buffer: Field) -> Scratch {
     Scratch::Surface(ScratchBuffer {
         value: state.get(buffer),
@@ -79,7 +79,7 @@ pub(super) fn slm_size(state: Packet, field: Field) -> Result<Bytes, CommandErro
     Ok(Bytes(1024 * state.pick(field, &SLM_KIB)?))
 }
 
-/// The part of a subslice's SLM that its groups are to share. Absent for all of it.
+/// The part of a subslice's SLM that its groups are to share, or `None` for all of it.
 pub(super) fn preferred_slm(
     state: Packet,
     field: Field,
@@ -98,7 +98,7 @@ pub(super) fn preferred_slm(
     Ok(Some(Bytes(1024 * kib)))
 }
 
-/// From Number Of Barriers and Barrier Enable.
+/// The count of barriers, from Number Of Barriers and Barrier Enable.
 pub(super) fn barriers(state: Packet, count: Field, enable: Field) -> u32 {
     BARRIERS[state.get(count) as usize].max(state.get(enable))
 }

@@ -21,7 +21,7 @@ impl Rows {
         self.start.wrapping_add_signed(self.pitch * i64::from(row))
     }
 
-    /// The rows of a surface from a corner on. A pitch in a word is signed.
+    /// The rows of a surface, starting at pixel (x, y). The 16-bit pitch is signed.
     fn from_corner(base: GpuAddress, pitch: u32, [x, y]: [u32; 2], pixel_bytes: u32) -> Self {
         let pitch = (pitch as i16).into();
         let start = Self { start: base, pitch }.address(y);
@@ -30,7 +30,7 @@ impl Rows {
     }
 }
 
-/// Writes `height` rows as long as `row`: those of the source, or else `row` itself.
+/// Writes `height` rows of `row.len()` bytes: copied from the source, or else filled with `row`.
 fn transfer(
     memory: &mut Memory,
     (source, target): (Option<Rows>, Rows),

@@ -5,7 +5,7 @@ use crate::commands::{Field, Packet};
 /// The bytes that a blit reads and writes.
 pub(super) type Traffic = u64;
 
-/// A corner's coordinates are signed, and a rectangle is cut off at zero.
+/// Reads a corner's coordinates, which are signed, and clamps them at zero.
 pub(super) fn corner(command: Packet, fields: [Field; 2]) -> [u32; 2] {
     fields.map(|field| (command.get(field) as i16).max(0) as u32)
 }

@@ -1,6 +1,6 @@
-//! Fast clears write real pixels here, but hardware only marks a slice as cleared, and looks its
-//! value up at each use. Drivers rely on that: they clear a marked slice again by changing the
-//! value alone. So the slices that are still wholly marked are remembered, and refilled.
+//! Tracks fast clears. eusim writes real pixels, but hardware only marks a slice as cleared, and
+//! looks the clear value up at each use. Drivers rely on that: they clear a marked slice again by
+//! changing the value alone. So slices that are still wholly marked are remembered, and refilled.
 
 mod untyped;
 mod zeroed_hiz;
@@ -18,7 +18,7 @@ use self::untyped::UntypedClears;
 pub(super) use self::zeroed_hiz::HizSlice;
 use self::zeroed_hiz::ZeroedHiz;
 
-/// Programs free surfaces without a word, so some must be forgotten in the end.
+/// The limit on remembered slices. Nothing reports that a surface has been freed.
 const MOST_SLICES: usize = 1 << 14;
 
 /// A surface's address, a level and a layer.
@@ -26,12 +26,12 @@ type Slice = (GpuAddress, u32, u32);
 
 struct Cleared {
     target: RenderTarget,
-    /// Among the target's.
+    /// The layer, counted from the first of the target's view.
     layer: u32,
     colour: Channels,
 }
 
-/// The first layer of its buffers.
+/// A fast-cleared area in the first layer of `buffers`.
 pub(super) struct ClearedDepth {
     pub buffers: DepthStencilBuffers,
     pub area: Rectangle,
@@ -47,7 +47,7 @@ impl ClearedDepth {
     }
 }
 
-/// All levels and layers of the surface that a state shows.
+/// The range of all levels and layers of `target`'s surface.
 fn slices_of(target: &RenderTarget) -> RangeInclusive<Slice> {
     let (address, ..) = target.slice(0);
     (address, 0, 0)..=(address, u32::MAX, u32::MAX)
@@ -59,7 +59,7 @@ pub(crate) struct Clears {
     depth: BTreeMap<Slice, ClearedDepth>,
     pub untyped: UntypedClears,
     pub zeroed: ZeroedHiz,
-    /// The addresses that commands have stored to since the last look.
+    /// The addresses that commands have stored to since the last [`Self::settle`].
     stored: Vec<GpuAddress>,
 }
 
@@ -71,7 +71,8 @@ fn remember<T>(slices: &mut BTreeMap<Slice, T>, slice: Slice, value: T) {
 }
 
 impl Cleared {
-    /// Gives whether the slice still held its colour. If not, something has written to it.
+    /// Refills the slice with `colour`. Returns false if the slice no longer held its old colour,
+    /// which means that something has written to it.
     fn recolour(&mut self, colour: Channels, memory: &mut Memory) -> bool {
         let old = std::mem::replace(&mut self.colour, colour);
         old == colour
@@ -81,7 +82,8 @@ impl Cleared {
 }
 
 impl Clears {
-    /// What a dispatch needs to start again on memory whose fast clears it has already resolved.
+    /// The part of this state that an isolated dispatch needs. Fast clears are left out, since they
+    /// have already been written to its memory.
     pub fn without_fast_clears(&self) -> Self {
         Self {
             zeroed: self.zeroed.marking_on_use(),
@@ -95,7 +97,7 @@ impl Clears {
         }
     }
 
-    /// Follows the clear colours in memory that commands have changed.
+    /// Refills the slices whose clear colours in memory have been changed by commands.
     pub fn settle(&mut self, memory: &mut Memory) {
         if self.stored.is_empty() {
             return;
@@ -111,8 +113,8 @@ impl Clears {
         self.stored.clear();
     }
 
-    /// Follows the clear colours of the first `count` surfaces in a binding table. An entry that
-    /// cannot be read is an error only if a thread uses it.
+    /// Applies the clear colours of the first `count` surfaces in a binding table to their marked
+    /// slices. An entry that cannot be read is an error only if a thread uses it.
     pub fn bind(
         &mut self,
         generation: Generation,
@@ -206,7 +208,7 @@ impl Clears {
         remember(&mut self.colour, target.slice(layer), cleared);
     }
 
-    /// For a layer that is drawn to or resolved.
+    /// Forgets the fast clear of a layer that is drawn to or resolved.
     pub fn unmark(&mut self, target: &RenderTarget, layer: u32) {
         self.colour.remove(&target.slice(layer));
         self.untyped.note_written(target, layer);
@@ -222,7 +224,7 @@ impl Clears {
         }
     }
 
-    /// Gives the depth buffer's marked layers the clear value, if there is one.
+    /// Gives the depth buffer's marked layers the clear value, if any. Forgets them if `unmarks`.
     pub fn use_depth(
         &mut self,
         state: &DepthStencil,

@@ -12,14 +12,14 @@ use eusim_core::dispatch::GpuAddress;
 use eusim_core::platform::Generation;
 use eusim_units::{Channels, Memory, RenderTarget};
 
-/// Programs free surfaces without a word, so some must be forgotten in the end.
+/// The limit on remembered clears. Nothing reports that a surface has been freed.
 const MOST_CLEARS: usize = 1 << 12;
 /// How far a bindless surface's state can lie from its base.
 const BINDLESS_REACH: u64 = 1 << 32;
-/// A clear colour's four raw channels are followed by the pixel that they make, if it is narrower.
+/// The bytes of a clear colour's four raw channels. For a narrower pixel, its packed value follows.
 const RAW_BYTES: usize = 16;
 
-/// What a surface makes of its cleared memory.
+/// Where a surface's clear colour is in memory, and the size of the surface's pixels.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ClearColour {
     pub address: GpuAddress,
@@ -34,7 +34,7 @@ impl ClearColour {
         })
     }
 
-    /// As many pixels as fill 16 bytes.
+    /// The packed clear colour, repeated to fill 16 bytes.
     fn pattern(self, memory: &Memory) -> Option<Channels> {
         let colour: [u8; 32] = memory.get(self.address).ok()?;
         let pixel = match self.pixel_bytes {
@@ -46,14 +46,14 @@ impl ClearColour {
     }
 }
 
-/// One layer of a target whose pixels have 16 bytes.
+/// One fast-cleared layer of an untyped target, whose pixels have 16 bytes.
 struct UntypedClear {
     target: RenderTarget,
     layer: u32,
     extent: Range<GpuAddress>,
-    /// The target's own, until the real surface has been seen.
+    /// The real surface's clear colour, or the target's dummy until that surface has been seen.
     colour: ClearColour,
-    /// What each 16 bytes were last filled with.
+    /// The 16 bytes with which the memory was last filled.
     pattern: Channels,
     /// The layers of the real surface that have been drawn to or resolved since, and are left alone.
     written: Vec<(RenderTarget, u32)>,
@@ -66,7 +66,8 @@ impl UntypedClear {
         self.extent.start < other.end && other.start < self.extent.end
     }
 
-    /// Gives whether the memory still held the old pattern. If not, something has written to it.
+    /// Refills the memory with the current colour. Returns false if the memory no longer held the
+    /// old pattern, which means that something has written to it.
     fn refill(&mut self, memory: &mut Memory) -> bool {
         let Some(pattern) = self.colour.pattern(memory) else {
             return false;
@@ -92,7 +93,8 @@ impl UntypedClears {
         self.0.is_empty()
     }
 
-    /// Takes a layer that is being filled with `pattern`, unless its target tells the format.
+    /// Starts to track a layer that is being filled with `pattern`. Returns false, and does
+    /// nothing, if the target tells the real format.
     pub fn take(&mut self, target: &RenderTarget, layer: u32, pattern: Channels) -> bool {
         let Some(colour) = ClearColour::of(target).filter(|_| target.is_untyped()) else {
             return false;
@@ -113,7 +115,7 @@ impl UntypedClears {
         true
     }
 
-    /// Follows a use of a surface.
+    /// Gives `surface`'s clear colour to the cleared memory that the surface covers.
     pub fn show(&mut self, surface: &RenderTarget, memory: &mut Memory) {
         if !self.is_empty()
             && let Some(colour) = ClearColour::of(surface)
@@ -130,7 +132,7 @@ impl UntypedClears {
         memory: &mut Memory,
     ) {
         self.0.retain_mut(|clear| {
-            // Another fast clear's description is no better than the first.
+            // The dummy colour of another untyped clear says nothing about the real surface.
             if !clear.overlaps(&extent) || ClearColour::of(&clear.target) == Some(colour) {
                 return true;
             }
@@ -141,7 +143,7 @@ impl UntypedClears {
         });
     }
 
-    /// Follows the clear colours at the `stored` addresses, which are in order.
+    /// Refills the memory whose clear colour is at one of the `stored` addresses, which are sorted.
     pub fn settle(&mut self, stored: &[GpuAddress], memory: &mut Memory) {
         self.0.retain_mut(|clear| {
             let parts = [0, RAW_BYTES as u64].map(|offset| clear.colour.address + offset);
@@ -149,15 +151,16 @@ impl UntypedClears {
         });
     }
 
-    /// Whether some cleared memory has been shown neither by a surface nor by a search in this batch.
+    /// Whether some cleared memory's real surface is unknown, and not yet searched for in this
+    /// batch.
     pub fn needs_search(&self) -> bool {
         let is_unknown =
             |clear: &UntypedClear| ClearColour::of(&clear.target) == Some(clear.colour);
         (self.0.iter()).any(|clear| !clear.is_searched && is_unknown(clear))
     }
 
-    /// A shader can reach a surface through no binding table, so this goes through the states in the
-    /// bindless heap at `base`.
+    /// Looks for real surfaces among the states in the bindless heap at `base`, since a shader can
+    /// reach a surface without a binding table.
     pub fn search(&mut self, generation: Generation, base: GpuAddress, memory: &mut Memory) {
         self.0.iter_mut().for_each(|clear| clear.is_searched = true);
         let buffers = Vec::from_iter(memory.buffers_within(base..base + BINDLESS_REACH));
@@ -170,14 +173,15 @@ impl UntypedClears {
         }
     }
 
-    /// The next batch may bring other states to the bindless heap.
+    /// Allows a new search, since the next batch may bring other states to the bindless heap.
     pub fn end_batch(&mut self) {
         self.0
             .iter_mut()
             .for_each(|clear| clear.is_searched = false);
     }
 
-    /// For a layer that is drawn to or resolved. One clear can span several.
+    /// Notes a layer that is drawn to or resolved, so that refills skip it. A clear can span
+    /// several layers, and is forgotten if it lies within this one.
     pub fn note_written(&mut self, surface: &RenderTarget, layer: u32) {
         if self.is_empty() {
             return;

@@ -18,7 +18,8 @@ pub(crate) struct HizSlice {
 }
 
 impl HizSlice {
-    /// The slice's own byte. A layer of HiZ has at least 16, and there are at most 15 levels.
+    /// The address of the byte in HiZ that marks this slice as written. A layer of HiZ has at least
+    /// 16 bytes, and there are at most 15 levels.
     fn marker(self) -> GpuAddress {
         self.address + u64::from(16 * self.layer + self.level)
     }
@@ -30,12 +31,12 @@ impl HizSlice {
 
 #[derive(Default)]
 pub(crate) struct ZeroedHiz {
-    /// Some slice has been used with a HiZ of zeros.
+    /// Whether any slice has been used with a HiZ of zeros.
     is_relied_on: bool,
-    /// The slices that `3DSTATE_WM_HZ_OP` set up before that. They have no mark in memory, so that a
-    /// capture from a release without this model replays to the same pages.
+    /// The slices that `3DSTATE_WM_HZ_OP` set up before `is_relied_on` was set. They have no mark
+    /// in memory, so that a capture from a release without this model replays to the same pages.
     unmarked: HashSet<HizSlice>,
-    /// An unmarked slice gets its mark when it is next used.
+    /// Whether a slice in `unmarked` gets its mark when it is next used.
     marks_on_use: bool,
 }
 
@@ -54,7 +55,7 @@ impl ZeroedHiz {
         !self.unmarked.contains(&slice) && memory.get(slice.marker()) == Ok(0u8)
     }
 
-    /// Follows a use of the slice, and gives whether it is to hold the clear value.
+    /// Notes a use of the slice, and returns whether it must be filled with the clear value.
     pub fn needs_fill(&mut self, slice: HizSlice, memory: &mut Memory) -> bool {
         if self.marks_on_use && self.unmarked.remove(&slice) {
             // A marker that cannot be written cannot be read as zero either.
@@ -65,7 +66,7 @@ impl ZeroedHiz {
         is_zeroed
     }
 
-    /// Follows a clear of the slice, or a resolve of its HiZ from its pixels.
+    /// Notes a clear of the slice, or a resolve of its HiZ from its pixels.
     pub fn set_up(&mut self, slice: HizSlice, memory: &mut Memory) -> Result<(), UnitError> {
         if self.is_relied_on {
             self.unmarked.remove(&slice);

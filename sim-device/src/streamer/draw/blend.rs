@@ -99,7 +99,8 @@ impl Reader<'_> {
             alpha_to_one: header.flag(ALPHA_TO_ONE_ENABLE),
             ..Blend::default()
         };
-        // Nothing says how many entries there are. What follows the last one is never used.
+        // Nothing says how many entries there are. Errors after the first are ignored, since the
+        // memory that follows the last entry is never used.
         for (number, target) in (0..).zip(&mut blend.targets) {
             let entry =
                 (self.dynamic_state::<2>(offset.wrapping_add(4 + 8 * number))).and_then(|dwords| {

@@ -21,7 +21,7 @@ fn combiners(state: Packet, [first, second]: [Field; 2]) -> Result<[Combiner; 2]
     ])
 }
 
-/// The two sizes have seven bits of fraction.
+/// Reads a constant coarse pixel size. The width and height have seven bits of fraction.
 fn constant_size(state: Packet, mode: Field, sizes: [Field; 2]) -> Result<[f32; 2], CommandError> {
     match state.get(mode) {
         MODE_NONE => Ok([1.0; 2]),

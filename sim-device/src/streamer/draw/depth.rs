@@ -18,7 +18,7 @@ use crate::streamer::graphics_state::DepthStencilPart;
 use crate::streamer::state::Streamer;
 use crate::streamer::surroundings::Surroundings;
 
-/// A code of Surface Type.
+/// The code of Surface Type for a null surface.
 pub(super) const NULL_SURFACE: u32 = 7;
 
 const STENCIL_OPS: [StencilOp; 8] = [
@@ -52,7 +52,8 @@ macro_rules! surface {
 pub(super) use surface;
 
 impl Reader<'_> {
-    /// What the marked parts of the depth buffer hold. From Xe2 on, each keeps its own value.
+    /// The clear value of the depth buffer's fast-cleared parts. From Xe2 on there is none: each
+    /// part keeps its own value.
     pub(super) fn depth_clear_value(&self) -> Option<f32> {
         let has_marks = self
             .get(&depth_buffer::LAYOUT)
@@ -62,7 +63,7 @@ impl Reader<'_> {
             .then(|| params.float(clear_params::DEPTH_CLEAR_VALUE))
     }
 
-    /// By a code of Tiled Mode or Tiled Resource Mode.
+    /// Decodes Tiled Mode or Tiled Resource Mode.
     pub(super) fn tiles(&self, code: u32) -> DepthTiles {
         match (code, self.generation.caps().has_tile4) {
             (1, true) => DepthTiles::Tile64,
@@ -72,7 +73,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The HiZ of the depth buffer's first layer, on the generations whose zeros mean a clear.
+    /// The HiZ of the depth buffer's first layer, on the generations where zeros mean cleared.
     fn zeroable_hiz(&self, state: &DepthStencil) -> Option<HizSlice> {
         let (_, surface) = state.depth_buffer?;
         (self.generation.caps().zeroed_hiz_is_clear && self.depth_clear_value().is_some()).then(
@@ -86,7 +87,7 @@ impl Reader<'_> {
         )
     }
 
-    /// The two buffers, with every test off.
+    /// The depth and stencil buffers, with every test off.
     fn depth_buffers(&self) -> Result<DepthStencil, CommandError> {
         let (depth, stencil) = (
             self.get(&depth_buffer::LAYOUT),
@@ -131,7 +132,8 @@ impl Reader<'_> {
         self.numbered(&wm_depth_stencil::LAYOUT, part as usize)
     }
 
-    /// `operations` are for passing, for failing the depth test, and for failing the stencil test.
+    /// Reads one face's stencil state. `operations` are for passing, for failing the depth test,
+    /// and for failing the stencil test.
     fn stencil_face(
         &self,
         [test, reference, test_mask, write_mask]: [Field; 4],
@@ -262,7 +264,7 @@ impl Streamer {
         Ok(())
     }
 
-    /// `3DSTATE_WM_HZ_OP`. With no compression, a resolve only ends a fast clear.
+    /// Runs `3DSTATE_WM_HZ_OP`. Nothing is compressed here, so a resolve only ends a fast clear.
     pub(super) fn clear_depth_stencil(
         &self,
         command: Packet,

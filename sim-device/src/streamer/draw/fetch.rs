@@ -49,7 +49,7 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    /// `values` are in the order of `3DPRIMITIVE`.
+    /// `values` are in the order of `3DPRIMITIVE`'s dwords.
     fn new(is_tiled: bool, is_indexed: bool, values: [u32; 8]) -> Self {
         let [
             vertices,
@@ -267,7 +267,7 @@ impl Reader<'_> {
             INSTANCEID_ELEMENT_OFFSET,
             INSTANCEID_COMPONENT_NUMBER,
         ];
-        // The first two extended parameters can give way to the draw's own base vertex and instance.
+        // XP0 and XP1 can be set to give the draw's base vertex and first instance instead.
         let parameter = |number: usize, own: Option<u32>| {
             let fields =
                 [XP_ENABLE, XP_ELEMENT_OFFSET, XP_COMPONENT_NUMBER].map(|field| field.at(number));

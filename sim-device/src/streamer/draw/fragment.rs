@@ -10,7 +10,7 @@ use super::reader::{Reader, is_mesh};
 use crate::CommandError;
 use crate::commands::{Field, ps, ps_blend, ps_extra, sbe, sbe_mesh, wm};
 
-/// By the code in Position ZW Interpolation Mode or Position XY Offset Select.
+/// The location for each code of Position ZW Interpolation Mode or Position XY Offset Select.
 const LOCATIONS: [Location; 4] = [
     Location::Centre,
     Location::Centre,
@@ -20,20 +20,20 @@ const LOCATIONS: [Location; 4] = [
 /// Codes of Input Coverage Mask State.
 const INNER_CONSERVATIVE: u32 = 2;
 const DEPTH_COVERAGE: u32 = 3;
-/// Codes of Poly Packing Policy, with which each polygon has that many lanes.
+/// The codes of Poly Packing Policy that give each polygon a fixed 16 or 8 lanes.
 const PACK16_FIXED: u32 = 3;
 const PACK8_FIXED: u32 = 4;
 
 /// One of the kernels that the state enables.
 struct Width {
-    /// Which of the three kernel pointers and start registers it has.
+    /// Which of the three kernel start pointers and start registers the kernel uses.
     slot: usize,
     simd: SimdWidth,
     polygons: u32,
 }
 
 impl Reader<'_> {
-    /// Leaves the stage off unless its threads can have an effect.
+    /// Adds the fragment stage to `draw`, unless its threads can have no effect.
     pub(super) fn fragment_stage(&self, draw: &mut Draw) -> Result<(), CommandError> {
         let (ps, pixel) = (self.get(&ps::LAYOUT), self.pixel()?);
         if !self.is_dispatched(&pixel) {
@@ -64,7 +64,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A control of `3DSTATE_WM` that can force something off or on.
+    /// Reads a force control of `3DSTATE_WM`: on, off, or `None` if it forces nothing.
     fn forced(&self, control: Field) -> Option<bool> {
         let code = self.get(&wm::LAYOUT).get(control);
         (code != 0).then_some(code == 2)
@@ -135,7 +135,7 @@ impl Reader<'_> {
             Enable::LinearPlanes => extra.flag(REQUIRES_NON_PERSPECTIVE_PLANES),
             Enable::SampleOffsets => extra.flag(REQUIRES_SUBPIXEL_SAMPLE_OFFSETS),
             Enable::RequestedCoarseSize => extra.flag(REQUIRES_REQUESTED_COARSE_SIZE),
-            // The bits of other stages.
+            // These enables belong to other stages.
             Enable::PrimitiveId
             | Enable::VertexHandles
             | Enable::LocalIdX
@@ -205,7 +205,7 @@ impl Reader<'_> {
                 None,
             ]
         } else {
-            // A width that is alone takes the first slot.
+            // If only one width is enabled, it uses kernel start pointer 0.
             let enables = [
                 SIMD8_DISPATCH_ENABLE,
                 SIMD16_DISPATCH_ENABLE,

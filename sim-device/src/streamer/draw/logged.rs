@@ -34,7 +34,7 @@ pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Prog
     let mut zeros = Memory::default();
     zeros.reserve(0, 1 << 33, None);
     let (mut streamer, mut draws) = (Streamer::default(), Vec::new());
-    // Both drivers turn this on in a context's first batch, which a part of a log may lack.
+    // iris and ANV turn this on in a context's first batch, which a partial log may lack.
     streamer.register_mode.is_variable = true;
     let mut kernels: [Vec<Program>; Stage::ALL.len()] = Default::default();
     for command in read_batches(text, machine.isa)? {
@@ -74,7 +74,7 @@ pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Prog
         let mut draw = Draw::default();
         if !is_mesh {
             draw.fetch = reader.vertex_fetch(&Parameters::default()).map_err(at)?;
-            // The driver's own clears and copies.
+            // Skip the driver's own clears and copies, which draw rectangles.
             if draw.fetch.topology == Topology::RectList {
                 continue;
             }

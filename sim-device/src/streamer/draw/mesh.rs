@@ -70,7 +70,7 @@ impl Launch {
         }
     }
 
-    /// A `3DMESH_3D` that holds these parameters itself. The command has no first group.
+    /// A `3DMESH_3D` that holds these parameters itself, except `first_group`, which it lacks.
     pub fn to_3d(&self, generation: Generation) -> Vec<u32> {
         use mesh_3d::*;
         let mut dwords = Header::blank_command(OPCODE, 5);
@@ -110,7 +110,7 @@ macro_rules! group_shader {
         Shader {
             kernel_start: Bytes(shader.offset($shader::KERNEL_START_POINTER)),
             grfs: (streamer.register_mode).graphics_grfs(shader, $shader::REGISTERS_PER_THREAD),
-            // These stages have no binding table.
+            // Task and mesh shaders have no binding table.
             bindings: streamer.bindings(generation, 0, 0),
             scratch: threads::scratch_surface(control, $control::SCRATCH_SPACE_BUFFER),
             group: Workgroup {
@@ -137,7 +137,7 @@ macro_rules! group_shader {
 }
 
 impl Reader<'_> {
-    /// All of a draw that comes before the clipper.
+    /// The part of a mesh draw that comes before the clipper.
     pub(super) fn mesh_stages(&self, launch: &Launch) -> Result<Draw, CommandError> {
         if !self
             .get(&mesh_control::LAYOUT)

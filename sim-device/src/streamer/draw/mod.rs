@@ -203,7 +203,7 @@ impl Streamer {
                 stage == Stage::Fs,
                 memory,
             );
-            // Drivers clear and resolve through the first entry.
+            // Drivers clear and resolve through entry 0 of the binding table.
             if stage == Stage::Fs
                 && generation.caps().compression != Compression::Unified
                 && let Ok(Some(target)) = RenderTarget::new(generation, memory, &shader.bindings, 0)

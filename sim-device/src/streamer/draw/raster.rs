@@ -22,7 +22,7 @@ const CULL_BACK: u32 = 3;
 /// The Attribute Active Component Format with all four components.
 const XYZW: u32 = 3;
 
-/// `beyond` is 1 if the fields of `max` name the last pixel, and 0 if the one after it.
+/// Reads a rectangle. `beyond` is 1 if the fields of `max` are inclusive, and 0 if exclusive.
 pub(super) fn rectangle(state: Packet, min: [Field; 2], max: [Field; 2], beyond: i32) -> Rectangle {
     Rectangle {
         min: min.map(|axis| state.get(axis) as i32),
@@ -260,7 +260,7 @@ impl Reader<'_> {
         sbe.require(sbe::FORCE_URB_READ_OFFSET, |on| {
             on == 1 || is_mesh || count == 0
         })?;
-        // The bypass would show the legacy order of the vertices, which is not published.
+        // Vertex Attributes Bypass would expose the legacy vertex order, which is not published.
         if sbe.flag(sbe::VERTEX_ATTRIBUTES_BYPASS) {
             (self.get(&raster::LAYOUT))
                 .require(raster::LEGACY_BARY_ASSIGNMENT_DISABLE, |on| on == 1)?;
@@ -302,7 +302,7 @@ impl Reader<'_> {
             ];
             let constant = detail.pick(CONSTANT_SOURCE, &constants)?;
             let enables = [OVERRIDE_X, OVERRIDE_Y, OVERRIDE_Z, OVERRIDE_W];
-            // The higher codes copy W into X.
+            // Swizzle Select codes 2 and 3 copy W into X, which is not modelled.
             detail.require(SWIZZLE_SELECT, |code| code < 2)?;
             attribute.slot = first_slot + detail.get(SOURCE_ATTRIBUTE);
             attribute.two_sided = detail.flag(SWIZZLE_SELECT);

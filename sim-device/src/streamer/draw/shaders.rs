@@ -17,7 +17,7 @@ use crate::CommandError;
 use crate::commands::*;
 use crate::streamer::threads;
 
-/// Codes of the stages' Dispatch Mode, which Xe2's hull and geometry shaders no longer have.
+/// Codes of the stages' Dispatch Mode. Xe2's hull and geometry shaders no longer have the field.
 const HS_SINGLE_PATCH: u32 = 0;
 const HS_DUAL_PATCH: u32 = 1;
 const DS_SIMD4X2: u32 = 0;
@@ -62,7 +62,7 @@ impl StageFields {
 }
 
 impl Reader<'_> {
-    /// The entries in a stage's binding table.
+    /// The count of entries in a stage's binding table.
     pub(super) fn surfaces(&self, stage: Stage) -> u32 {
         let fields = StageFields::of(stage);
         match stage.is_task_or_mesh() {

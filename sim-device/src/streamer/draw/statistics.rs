@@ -8,7 +8,7 @@ use crate::streamer::state::Streamer;
 use crate::streamer::surroundings::Surroundings;
 
 impl Streamer {
-    /// Each unit counts only while its own state says so.
+    /// Adds a draw's counts to the registers of the units that have Statistics Enable set.
     pub(super) fn count(&mut self, counted: &Statistics, around: &Surroundings) {
         let is_on =
             |layout, enable| (self.graphics.get(layout, 0, around.generation())).flag(enable);
