@@ -11,9 +11,10 @@ use crate::error::Fault;
 
 pub(crate) struct Code {
     pub program: Arc<Program>,
-    /// Of the program's first byte, from the instruction base.
+    /// The offset of the program's first byte from the instruction base.
     pub base: Bytes,
-    /// Direct operands stay below this, and every thread's register file has room for it.
+    /// The bytes of general registers that direct operands can reach. Every thread's register file
+    /// is at least this large.
     pub grf_bytes: Bytes,
     pub needs: Needs,
 }

@@ -4,14 +4,14 @@ use eusim_isa::{Instruction, Predicate, PredicateControl};
 
 use crate::registers::{FLAGS, first_lanes, get, set};
 
-/// The first bit of each group of 1, 2, 4, 8, 16 and 32.
+/// For groups of 1, 2, 4, 8, 16 and 32 channels, a mask of the first bit of each group.
 const GROUP_STARTS: [u32; 6] = [!0, 0x5555_5555, 0x1111_1111, 0x0101_0101, 0x0001_0001, 1];
 
 /// The part of a 32-bit flag register that belongs to an instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct FlagBits {
     at: usize,
-    /// The bit of lane 0.
+    /// The bit of the flag register that belongs to lane 0.
     shift: u32,
 }
 
@@ -46,8 +46,9 @@ pub struct Predication {
 #[derive(Clone, Copy)]
 enum Form {
     EachLane,
-    /// It holds in every lane if any of these bits of the flag register is set, or if all are.
+    /// The predicate holds in every lane if any of these bits of the flag register is set.
     Any(u32),
+    /// The predicate holds in every lane if all of these bits are set.
     All(u32),
     Combined(PredicateControl),
 }
@@ -87,7 +88,7 @@ impl Predication {
         holds ^ self.inversion
     }
 
-    /// The same, given the bytes of f0 to f3.
+    /// The lanes for which the predicate holds, given the bytes of f0 to f3.
     #[inline]
     pub fn holding(&self, flags: [u8; 16]) -> u32 {
         const { assert!(FLAGS == 0) };
@@ -95,7 +96,7 @@ impl Predication {
     }
 }
 
-/// A bit for each channel.
+/// Evaluates a predicate that combines several flag bits. The result has a bit for each channel.
 #[inline(never)]
 fn combined(control: PredicateControl, flags: u32, [f0, f1]: [u32; 2]) -> u32 {
     let any_in_group = |bits: u32, size: u8| {

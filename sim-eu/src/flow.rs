@@ -12,7 +12,8 @@ use crate::registers::{GRFS, Registers, first_lanes, get, offset_of, set};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Target {
     Fixed(InstIndex),
-    /// A dword of the register file, plus a bias, is an address from the instruction base.
+    /// The target's address, from the instruction base, is `bias` plus the dword at offset `at` of
+    /// the register file.
     Register {
         at: usize,
         bias: u32,
@@ -39,14 +40,14 @@ pub(crate) enum Branch {
     },
     /// `brd`: the thread goes to the target if any channel does, and the others wait after it.
     Diverge(Target),
-    /// `brc` through a register, whose two dwords at `at` are JIP and UIP, from `address`.
+    /// `brc` through a register: the two dwords at `at` are JIP and UIP, relative to `address`.
     Converge {
         at: usize,
         address: u32,
     },
     /// `jmpi`.
     Jump(Target),
-    /// The return address and the call mask go to the two dwords at `link`.
+    /// `call` and `calla`: the return address and the call mask go to the two dwords at `link`.
     Call {
         target: Target,
         link: usize,
@@ -153,7 +154,7 @@ impl Branch {
         })
     }
 
-    /// Whether it needs no register, and so cannot fail.
+    /// Whether the branch needs no register, and so cannot fail.
     pub fn is_direct(&self) -> bool {
         matches!(
             self,
@@ -187,12 +188,12 @@ fn pair_at(code: &Code, location: Option<Location>) -> Result<usize, Fault> {
         .ok_or(Fault::BeyondRegisters)
 }
 
-/// Who decides a branch.
+/// Which lanes' predicates decide a branch.
 #[derive(Clone, Copy)]
 pub(crate) enum Voters {
-    /// Each of these channels, by its own predicate.
+    /// Each channel of this mask branches by its own predicate.
     Channels(u32),
-    /// The instruction's first lane, for the whole thread.
+    /// The instruction's first lane decides for the whole thread.
     FirstLane,
 }
 
@@ -213,7 +214,7 @@ impl Voters {
         )
     }
 
-    /// The channels that the branch speaks for, and those for which its predicate holds.
+    /// The channels that the branch applies to, and the channels for which its predicate holds.
     #[inline(always)]
     pub fn vote(self, holding_lanes: u32, channel_offset: u8) -> (u32, u32) {
         match self {
@@ -223,13 +224,13 @@ impl Voters {
     }
 }
 
-/// Where a thread's channels are.
+/// A thread's control-flow state: its next instruction, and where each of its channels is.
 #[derive(Default)]
 pub(crate) struct Channels {
     pub next: InstIndex,
-    /// Those that are at `next`.
+    /// The execution mask: the channels that are at `next`.
     pub active: u32,
-    /// Those that are in the current function.
+    /// The call mask: the channels that are in the current function.
     called: u32,
     waiting: Vec<(InstIndex, u32)>,
 }
@@ -276,15 +277,15 @@ impl Channels {
         }
     }
 
-    /// Runs a branch that speaks for `channels`, whose predicate holds in `holds`. `next` is
-    /// already the instruction after it.
+    /// Runs a [direct](Branch::is_direct) branch that applies to `channels`, and whose predicate
+    /// holds in `holds`. `next` must already be the instruction after the branch.
     #[inline(always)]
     pub fn branch_directly(&mut self, branch: &Branch, channels: u32, holds: u32) {
         let here = self.active & channels;
         match *branch {
             Branch::Forward { wait, skip, when } => {
                 self.leave(here & if when { holds } else { !holds }, wait);
-                // The other side of an `else` waits just after it.
+                // The channels that take an `else` block wait just after the `else`.
                 self.reconverge();
                 if self.active & channels == 0 {
                     self.next = skip;
@@ -307,7 +308,7 @@ impl Channels {
         }
     }
 
-    /// The same for a branch that is not [direct](Branch::is_direct).
+    /// Like [`Self::branch_directly`], for a branch that is not [direct](Branch::is_direct).
     pub fn branch(
         &mut self,
         branch: &Branch,

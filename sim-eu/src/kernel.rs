@@ -25,7 +25,7 @@ use crate::timing::Cost;
 
 pub struct Kernel {
     pub(crate) code: Code,
-    /// One for each instruction, and a last one that stops a thread from running on.
+    /// An operation for each instruction, and a last one that faults if a thread runs past the end.
     pub(crate) ops: Box<[Op]>,
     pub(crate) stretches: Stretches,
     pub(crate) costs: Box<[Cost]>,
@@ -35,15 +35,16 @@ pub struct Kernel {
 
 pub(crate) struct Op {
     pub gate: Gate,
-    /// Absent if the instruction is private.
+    /// `None` if the instruction is [`Private`], and so runs as part of a block.
     pub action: Option<Action>,
 }
 
-/// What an instruction does that other threads can tell, that can fail, or that reads the clock.
+/// The work of an instruction that is visible to other threads, can fail, or reads the clock.
 pub(crate) enum Action {
-    /// It reads ce0, ip or tm0, which are worked out only then.
+    /// An ALU instruction that reads ce0, ip or tm0. Those registers are updated only for such a
+    /// read.
     AluOnThreadState(Step),
-    /// It writes sr0.2, and so turns channels on or off.
+    /// An ALU instruction that writes sr0.2, and so turns channels on or off.
     AluOnDispatchMask(Step),
     /// A call, a return, a `brd`, or a jump through a register.
     Branch(Box<(Branch, Voters)>),
@@ -55,7 +56,7 @@ pub(crate) enum Action {
 }
 
 impl Kernel {
-    /// `base` is the offset of the program's first byte from the instruction base.
+    /// Compiles `program`. `base` is the offset of its first byte from the instruction base.
     pub fn new(program: Arc<Program>, base: Bytes, machine: &Machine) -> Self {
         let generation = program.isa.generation;
         let (mut pieces, mut costs) = (Vec::new(), Vec::new());
@@ -107,12 +108,12 @@ impl Kernel {
         self.code.index_of(start.0).ok()
     }
 
-    /// The registers up to the highest that an operand names.
+    /// The number of registers up to the highest that an operand names.
     pub fn grfs(&self) -> Grfs {
         self.grfs
     }
 
-    /// Covers every register byte that an instruction might read.
+    /// Byte ranges that cover every general register that an instruction might read.
     pub fn reads(&self) -> &[Range<Bytes>] {
         &self.reads
     }
@@ -219,7 +220,7 @@ fn gate(instruction: &Instruction) -> Gate {
 /// Which of its group's barriers a thread waits for.
 pub(crate) enum BarrierName {
     Fixed(u8),
-    /// In this byte, in the numbering of [`storage`].
+    /// The barrier's ID is in this register byte, in the numbering of [`storage`].
     InRegister(usize),
 }
 
@@ -240,7 +241,7 @@ impl BarrierName {
     }
 }
 
-/// Any instruction but a branch.
+/// Compiles any instruction but a branch.
 fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
     const NOTHING: Lowered = Lowered::Private(Private::Nothing);
     if let Some(send) = instruction.send {

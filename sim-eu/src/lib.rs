@@ -1,4 +1,4 @@
-//! Shaders in motion: what an instruction does and, apart from that, when it issues.
+//! The execution unit: what an instruction does and, separately, when it issues.
 
 mod alu;
 mod code;

@@ -1,4 +1,5 @@
-//! Hooks for whoever watches threads execute. Functional, timed and checked runs share one body.
+//! Hooks that observe threads as they execute, so that functional, timed and checked runs can share
+//! one interpreter.
 
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ pub struct ThreadStart<'a> {
     /// The bytes of the general registers that hold payload. The rest hold garbage.
     pub delivered: &'a [Range<Bytes>],
     pub group: [u32; 3],
-    /// Within its group.
+    /// The thread's index within its group.
     pub thread: u32,
 }
 
@@ -31,7 +32,7 @@ impl Observer for () {
 }
 
 pub trait ThreadObserver: Send {
-    /// `on` has the instruction's lanes that the execution mask leaves on, whatever its predicate
-    /// says. This is called again if the instruction was blocked and did nothing.
+    /// Called before each instruction, and again if the instruction was blocked and did nothing.
+    /// `on` has the lanes that the execution mask leaves on, whatever the predicate says.
     fn before(&mut self, index: InstIndex, registers: &mut Registers, on: u32);
 }

@@ -9,21 +9,21 @@ use crate::code::Code;
 use crate::error::Fault;
 use crate::registers::{GRFS, TEMPORARIES};
 
-/// Four registers: the most that a thread contributes.
+/// The bytes of four registers: the most of src2 that one thread contributes.
 const HALF: usize = 128;
-/// The commits for which a thread waits before its neighbour is taken never to come.
+/// How many commits a thread waits for its neighbour's `dpasw` before it faults.
 const PATIENCE: u32 = 1 << 18;
 
-/// A thread's group, and its number there.
+/// A thread's group, and the thread's index within the group.
 pub(crate) type Member = (usize, u32);
 
-/// The halves that wait to be taken, oldest first, each with the thread that it is for.
+/// The halves of src2 that wait to be taken, oldest first, each with the thread that it is for.
 #[derive(Default)]
 pub(crate) struct Exchange(Vec<(Member, [u8; HALF])>);
 
 pub(crate) struct SharedProduct {
     half: Range<usize>,
-    /// They find the whole of src2 among the temporaries.
+    /// The multiplication, which expects the whole of src2 at the start of the temporaries.
     step: Step,
 }
 
@@ -48,7 +48,8 @@ impl SharedProduct {
         }
     }
 
-    /// Says whether the instruction ran. `waited` counts the thread's attempts at it.
+    /// Runs the `dpasw` if the neighbour's half has arrived, and returns whether it ran. `waited`
+    /// counts the thread's attempts.
     pub fn run(
         &self,
         file: &mut [u8],

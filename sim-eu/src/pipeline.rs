@@ -1,11 +1,11 @@
-//! The way from a thread to the fixed function that dispatched it.
+//! The interface from a thread to the fixed-function stage that dispatched it.
 
 use eusim_isa::message::Graphics;
 use eusim_units::Requester;
 
 use crate::Fault;
 
-/// A message, with its payload and its response as dwords.
+/// A message to the 3D pipeline, with its payload and its response as dwords.
 pub struct Call<'a> {
     pub message: &'a Graphics,
     /// The instruction's lanes that are on.
@@ -15,11 +15,11 @@ pub struct Call<'a> {
 }
 
 pub trait Pipeline {
-    /// `group` is what the thread was launched with.
+    /// Serves a thread's message. `group` is the thread's [`Launch::group`](crate::Launch::group).
     fn serve(&mut self, group: usize, call: Call, from: &Requester) -> Result<(), Fault>;
 }
 
-/// For a thread that is no part of a draw.
+/// The pipeline of a thread that is not part of a draw: every message is a fault.
 impl Pipeline for () {
     fn serve(&mut self, _: usize, call: Call, _: &Requester) -> Result<(), Fault> {
         Err(Fault::WrongStage(*call.message))

@@ -22,23 +22,27 @@ pub(crate) const TIMESTAMP: usize = 192;
 pub(crate) const SCALAR: usize = 256;
 pub(crate) const ACCUMULATORS: usize = 320;
 const ACCUMULATOR_COUNT: u8 = 10;
-/// An accumulator's dword channels have 64 bits. Their upper halves are this far above the lower.
+/// The size of all the accumulators. Their dword channels have 64 bits, and each upper half is
+/// stored this far above the lower.
 pub(crate) const ACCUMULATOR_BYTES: usize = 64 * ACCUMULATOR_COUNT as usize;
 const NULL: usize = ACCUMULATORS + 2 * ACCUMULATOR_BYTES;
-/// Values that live only between the steps of one instruction.
+/// The start of the space for values that live only between the steps of one instruction.
 pub(crate) const TEMPORARIES: usize = NULL + 256;
 pub(crate) const GRFS: usize = TEMPORARIES + 24 * 256;
-/// A vector load of a short operand reads past it, by less than this.
+/// Spare bytes after the last register. A vector load of a short operand reads past the operand, by
+/// less than this.
 const PADDING: usize = 512;
 
-/// Singles follow the rules of assembly programs and not IEEE 754: an infinite result becomes the
-/// largest finite one, and `log`, `rsq` and `sqrt` take their source's magnitude.
+/// cr0's alternate floating-point mode. Singles follow the rules of assembly programs and not IEEE
+/// 754: an infinite result becomes the largest finite one, and `log`, `rsq` and `sqrt` take their
+/// source's magnitude.
 pub(crate) const ALTERNATE_FLOATS: Bits = bit(0);
 pub(crate) const ROUNDING_MODE: Bits = bits(5, 4);
 pub(crate) const RETAIN_DOUBLE_DENORMALS: Bits = bit(6);
 pub(crate) const RETAIN_SINGLE_DENORMALS: Bits = bit(7);
 pub(crate) const RETAIN_HALF_DENORMALS: Bits = bit(10);
-/// A conversion of a float to an integer follows the rounding mode, where otherwise it truncates.
+/// The bit of cr0 that makes float-to-integer conversions follow the rounding mode, and not
+/// truncate.
 pub(crate) const ROUND_TO_INTEGERS: Bits = bit(12);
 pub(crate) const RETAIN_ALL_DENORMALS: u32 = RETAIN_DOUBLE_DENORMALS.place(1)
     | RETAIN_SINGLE_DENORMALS.place(1)
@@ -75,8 +79,8 @@ impl Registers {
         get(self.file(), FLAGS)
     }
 
-    /// The number that the first eight of `bytes` hold, in the numbering of [`storage`]. It is zero
-    /// past the thread's registers.
+    /// The little-endian value of up to eight `bytes`, which are in the numbering of [`storage`].
+    /// Bytes past the thread's registers give zero.
     pub fn stored(&self, bytes: Range<usize>) -> u64 {
         let files = [
             (storage::GRF, GRFS),
@@ -137,7 +141,8 @@ pub(crate) fn offset_of(register: Register, generation: Generation) -> Option<us
     })
 }
 
-/// Every offset fits 16 bits. Saying so leaves one bounds check in place of two.
+/// The bytes of a `T` at `at`. Every offset fits 16 bits, and telling the compiler so leaves one
+/// bounds check in place of two.
 #[inline(always)]
 fn bytes_of<T>(at: usize) -> Range<usize> {
     let at = usize::from(at as u16);

@@ -14,17 +14,17 @@ use crate::pair::Exchange;
 use crate::pipeline::{Call, Pipeline};
 use crate::registers::{ADDRESS, GRFS, SCALAR, TEMPORARIES, get};
 
-/// The way out of a subslice for its threads' messages.
+/// The ports through which the messages of a subslice's threads leave.
 pub struct Ports {
     pub data: DataPort,
     pub(crate) exchange: Exchange,
-    /// Of a message to the 3D pipeline.
+    /// A reused buffer for the payload of a message to the 3D pipeline.
     payload: Vec<u32>,
-    /// What sends with a descriptor in a0 came to when they last ran.
+    /// A cache of the messages last decoded for sends that have a descriptor in a0.
     recent: Box<[Option<(Key, Resolved)>; 64]>,
 }
 
-/// A send's place in the host's memory, and its two descriptors.
+/// Identifies a decoded message: the host address of its [`SendOp`], and its two descriptors.
 type Key = (usize, [u32; 2]);
 
 impl Default for Ports {
@@ -41,15 +41,15 @@ impl Default for Ports {
 /// What became of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sent {
-    /// It was served, or no lane was on.
+    /// The message was served, or no lane was on.
     Done,
-    /// Its response arrives when the subslice's stores and atomics are committed.
+    /// The response arrives when the subslice's stores and atomics are committed.
     AwaitsCommit,
-    /// It signals a barrier, which this dword of the payload describes.
+    /// The message signals a barrier, which this dword of the payload describes.
     Barrier(u32),
 }
 
-/// Some whole registers, as bytes of the thread's file.
+/// A run of whole registers, as bytes of the thread's register file.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
     start: u16,
@@ -66,7 +66,7 @@ impl Span {
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
     pub message: Message,
-    /// Present if it is a plain access to memory.
+    /// The function that serves a plain memory access. `None` for every other message.
     server: Option<Server>,
     pub payload: [Span; 2],
     pub response: Span,
@@ -83,7 +83,7 @@ impl Resolved {
         }
     }
 
-    /// For 2D blocks, the sampler, typed surfaces and the 3D pipeline.
+    /// Serves the less common messages: 2D blocks, the sampler, typed surfaces and the 3D pipeline.
     #[inline(never)]
     fn serve_other(
         &self,
@@ -104,7 +104,7 @@ impl Resolved {
                     .data
                     .serve_block2d(&self.request(block, mask), from, file)?)
             }
-            // Every page is resident.
+            // eusim has no page faults, so the status says that every lane's page is resident.
             Message::LoadStatus => {
                 let response = &mut file[self.response.bytes()];
                 response.fill(0);
@@ -140,7 +140,7 @@ pub(crate) struct SendOp {
     /// Xe3: where s0 lists the payload's registers, one to a byte.
     register_list: Option<usize>,
     file_end: usize,
-    /// Absent if a descriptor is in a0.
+    /// The decoded message, or `None` if a descriptor is in a0.
     pub fixed: Option<Resolved>,
 }
 
@@ -250,7 +250,7 @@ impl SendOp {
         })
     }
 
-    /// The message, as a0 now has it.
+    /// Decodes the message with the descriptors that a0 now holds.
     #[inline(never)]
     pub fn resolved(&self, file: &[u8], ports: &mut Ports) -> Result<Resolved, Fault> {
         let descriptors =
@@ -266,7 +266,7 @@ impl SendOp {
         }
     }
 
-    /// Gives nothing if the message is blocked. `mask` has a lane on.
+    /// Sends the message, or returns `None` if it is blocked. `mask` must have a lane on.
     #[inline(always)]
     pub fn serve(
         &self,
@@ -285,7 +285,8 @@ impl SendOp {
                 serve(&mut ports.data, &resolved.request(access, mask), from, file)
                     .map_err(Fault::from)?
             }
-            // A subslice's stores become visible all at once, and before its later atomics.
+            // A fence has nothing to do: a subslice's stores become visible all at once, and before
+            // its later atomics.
             (Message::Fence(_) | Message::EndOfThread, _) => Progress::Done,
             (Message::Barrier, _) => {
                 let header = &file[resolved.payload[0].bytes()];

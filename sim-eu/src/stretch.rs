@@ -1,4 +1,4 @@
-//! The instructions that concern no other thread, laid out so that a thread runs many in one go.
+//! Straight-line blocks of instructions that concern no other thread, which run in one go.
 
 use std::ops::Range;
 
@@ -9,9 +9,9 @@ use crate::flow::{Branch, Channels, Voters};
 /// Which of an instruction's lanes execute.
 #[derive(Clone, Copy)]
 pub(crate) struct Gate {
-    /// The instruction's lanes.
+    /// The lanes within the instruction's execution size and write mask.
     pub lanes: u32,
-    /// Those that are on whatever the execution mask says.
+    /// The lanes that are on whatever the execution mask says: all of them under NoMask.
     pub unmasked: u32,
     pub channel_offset: u8,
     pub predicate: Option<Predication>,
@@ -40,15 +40,16 @@ pub(crate) enum Private {
     Nothing,
 }
 
-/// Private instructions in a row, which all run with the channels that the first has.
+/// A run of [`Private`] instructions, which all execute under the same execution mask.
 #[derive(Clone)]
 pub(crate) struct Stretch {
     arithmetic: Range<u32>,
-    /// The one that ends it, if one does.
+    /// The branch that ends the block, if one does, as an index into the kernel's branches.
     branch: Option<u32>,
-    /// The instruction after it. It has none if its first instruction is not private.
+    /// The index of the instruction after the block. The block is empty if its first instruction is
+    /// not private.
     pub end: u32,
-    /// Whether a branch can leave channels waiting at its start.
+    /// Whether a branch can leave channels waiting at the block's start.
     pub is_join: bool,
 }
 
@@ -56,9 +57,10 @@ pub(crate) struct Stretch {
 pub(crate) struct Stretches {
     arithmetic: Vec<(Gate, Step)>,
     branches: Vec<(Gate, Branch, Voters)>,
-    /// For each instruction, the stretch of it alone, and the longest that it starts. That
-    /// runs through an `endif` at its start, and so needs a channel on.
+    /// For each instruction, the block of that instruction alone.
     pub single: Vec<Stretch>,
+    /// For each instruction, the longest block that starts there. Such a block runs through an
+    /// `endif` at its start, and so needs a channel on.
     pub longest: Vec<Stretch>,
 }
 
@@ -83,7 +85,7 @@ impl Stretches {
         });
     }
 
-    /// Finds the longest stretches, once all instructions and joins are known.
+    /// Finds the longest blocks, once all instructions and joins are known.
     pub fn connect(&mut self) {
         self.longest = self.single.clone();
         for index in (1..self.longest.len()).rev() {

@@ -1,4 +1,4 @@
-//! A hardware thread, and the one body that executes an instruction on it.
+//! A hardware thread, and the interpreter that every kind of run uses to execute its instructions.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ pub struct Context<'a> {
     pub bindings: &'a Bindings,
     pub ports: &'a mut Ports,
     pub pipeline: &'a mut dyn Pipeline,
-    /// All of the subslice's.
+    /// The subslice's whole shared local memory, of which each group has a part.
     pub slm: &'a mut [u8],
 }
 
@@ -33,13 +33,15 @@ pub struct Context<'a> {
 pub struct Launch {
     pub entry: InstIndex,
     pub dispatch_mask: u32,
-    /// A fragment thread's lanes with their helpers, if it executes under those.
+    /// A fragment thread's lanes including the helper lanes, if the thread executes under that
+    /// mask.
     pub vector_mask: Option<u32>,
-    /// What its messages to the 3D pipeline carry.
+    /// Identifies the thread's group in messages to the 3D pipeline, and when `dpasw` pairs
+    /// threads.
     pub group: usize,
-    /// Among the threads of its group.
+    /// The thread's index within its group.
     pub number: u32,
-    /// sr0.0, which says where the thread is.
+    /// sr0.0, which says where in the GPU the thread runs.
     pub topology: u32,
     /// msg0.0, from Xe2 on: the subslice among those that the GPU has, with no gaps. IGC finds a
     /// thread's stack by it.
@@ -47,7 +49,7 @@ pub struct Launch {
     pub retain_denormals: bool,
     /// The state's Floating Point Mode, which cr0 starts with.
     pub alternate_floats: bool,
-    /// Its group's bytes of the subslice's SLM.
+    /// The bytes of the subslice's SLM that belong to the thread's group.
     pub slm: Range<usize>,
 }
 
@@ -66,21 +68,22 @@ pub struct Thread {
     pub registers: Registers,
     pub observer: Option<Box<dyn ThreadObserver>>,
     channels: Channels,
-    /// n0: for each barrier, the openings that the thread has not yet waited for.
+    /// n0: for each barrier, how many times it has opened without the thread having waited for it.
     notifications: [u8; BarrierSignal::IDS],
     hardware_thread: u32,
     group: usize,
     number: u32,
-    /// The attempts that it has made at the `dpasw` where it stands.
+    /// How many times the thread has tried the `dpasw` that it is blocked at.
     attempts: u32,
     slm: Range<usize>,
-    /// Whether the last `send` had a lane on, and its message if a descriptor was in a0.
+    /// Whether the last `send` had a lane on.
     has_sent: bool,
+    /// The message of the last `send` that had a descriptor in a0.
     resolved: Option<Resolved>,
 }
 
 impl Thread {
-    /// A thread slot, which is number `hardware_thread` of the GPU's.
+    /// Makes an idle thread. `hardware_thread` numbers its slot among all those of the GPU.
     pub fn new(kernel: &Kernel, grf_bytes: Bytes, hardware_thread: u32) -> Self {
         Self {
             registers: Registers::new(
@@ -149,7 +152,7 @@ impl Thread {
         self.registers.file_mut()[at..][..bytes.len()].copy_from_slice(bytes);
     }
 
-    /// What the `send` at `index` has just sent, unless it had no lane on.
+    /// The message that the `send` at `index` has just sent, or `None` if it had no lane on.
     #[inline]
     pub(crate) fn message<'a>(&'a self, kernel: &'a Kernel, index: usize) -> Option<&'a Resolved> {
         match &kernel.ops[index].action {
@@ -186,8 +189,9 @@ impl Thread {
         outcome
     }
 
-    /// Executes instructions whose effects are the thread's own, and that neither fail nor read the
-    /// clock, until there are `enough`. `executed` is told of each run, and the result is their count.
+    /// Executes instructions that affect only this thread, and neither fail nor read the clock,
+    /// until there are `enough`. Calls `executed` with each consecutive range of them, and returns
+    /// their count.
     #[inline(always)]
     pub fn run_alone(
         &mut self,

@@ -90,7 +90,8 @@ impl Alu<'_> {
         Ok(())
     }
 
-    /// Whether it is an addition of integers that sets the flag where the sum does not fit.
+    /// Whether the instruction is an integer `add.o`, which sets the flag where the sum does not
+    /// fit.
     pub(super) fn flags_overflow(&self) -> bool {
         let instruction = self.instruction;
         let mut types = instruction.sources().map(Source::ty).chain([self.dst.ty]);
@@ -99,7 +100,7 @@ impl Alu<'_> {
             && types.all(|ty| !ty.is_float() && ty.size() < 8)
     }
 
-    /// This comes before the sum is written, which may replace a source.
+    /// Sets the flag of an `add.o`. Call this before writing the sum, which may replace a source.
     pub(super) fn flag_overflow(&mut self) -> Result<(), Fault> {
         if self.flags_overflow() {
             let (least, greatest) = super::convert::range(self.dst.ty);
@@ -157,7 +158,7 @@ impl Alu<'_> {
     pub(super) fn conditional_select(&mut self) -> Result<Value, Fault> {
         let class = self.comparison_class()?;
         let inputs = self.sources(class)?;
-        // oneDNN uses one without a condition, and with like sources, just to read a register.
+        // oneDNN uses a `csel` with equal sources and no condition, just to read a register.
         if self.instruction.src[0] == self.instruction.src[1] {
             return Ok(Value {
                 input: inputs[0],
@@ -267,7 +268,7 @@ impl Alu<'_> {
         Ok(())
     }
 
-    /// The test of a minimum or maximum, which prefers a number to a NaN.
+    /// The comparison behind a minimum or maximum, which prefers a number to a NaN.
     fn test_for_extreme<T: Float>(
         &mut self,
         condition: Condition,

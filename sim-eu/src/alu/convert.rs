@@ -19,7 +19,7 @@ pub(super) fn range(ty: DataType) -> (i128, i128) {
 }
 
 impl Alu<'_> {
-    /// Gives lanes whose low bits are elements of `ty`.
+    /// Converts `value` to `ty`. The low bits of each resulting lane are an element of that type.
     pub(super) fn convert(&mut self, value: Value, ty: DataType) -> Value {
         let class = Class::of(ty);
         let input = match (value.class, ty.is_float()) {
@@ -46,7 +46,7 @@ impl Alu<'_> {
         Value { input, class }
     }
 
-    /// A saturating instruction runs in 64 bits.
+    /// Saturates an integer to the range of `ty`. A saturating instruction runs in 64-bit lanes.
     fn clamp(&mut self, value: Value, ty: DataType) -> Value {
         let (least, greatest) = range(ty);
         let input = if value.class.is_signed_int() {
@@ -62,8 +62,8 @@ impl Alu<'_> {
         Value { input, ..value }
     }
 
-    /// Rounds toward zero unless cr0 says otherwise, and always saturates. NaN becomes zero, just as
-    /// with Rust's `as`.
+    /// Converts a float to an integer. The conversion rounds toward zero unless cr0 says otherwise,
+    /// and always saturates. NaN becomes zero, just as with Rust's `as`.
     fn truncate<T: Float + Format>(&mut self, mut input: Input, ty: DataType) -> Input {
         if self.needs.integer_rounding {
             let inputs = [input, Input::Scalar(CONTROL)];
@@ -163,7 +163,7 @@ impl Alu<'_> {
                 );
             }
         };
-        // A move yields denormal halves whatever the mode.
+        // A `mov` yields denormal halves whatever cr0's denormal mode.
         if self.instruction.opcode == Opcode::Mov {
             halves
         } else {
@@ -172,7 +172,7 @@ impl Alu<'_> {
     }
 }
 
-/// NaN saturates to zero.
+/// Saturates a float to the range 0 to 1. NaN becomes zero.
 #[inline(always)]
 fn unit_interval<T: Float>(value: T) -> T {
     let positive = if value > T::zero() { value } else { T::zero() };
@@ -187,7 +187,7 @@ fn directed_half<T: Format>(value: [T; 1], mode: Rounding) -> u32 {
     rounding::narrow::<T, f16>(value, mode).raw() as u32
 }
 
-/// The bits of the nearest half, without a branch.
+/// The bits of the half-precision float nearest to `single`, computed without a branch.
 #[inline(always)]
 fn single_to_half(single: f32) -> u32 {
     let magnitude = single.abs().to_bits();
@@ -195,7 +195,8 @@ fn single_to_half(single: f32) -> u32 {
         0x7f80_0001.. => 0x7e00 | magnitude >> 13 & 0x3ff,
         0x4780_0000.. => 0x7c00,
         0x3880_0000.. => (magnitude - ((127 - 15) << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13,
-        // A single's last place at one half is a denormal half's, so the addition rounds for us.
+        // The last mantissa bit of the single 0.5 is worth as much as that of a denormal half, so
+        // adding 0.5 does the rounding.
         _ => (single.abs() + 0.5)
             .to_bits()
             .wrapping_sub(0.5f32.to_bits()),

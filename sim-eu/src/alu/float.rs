@@ -65,12 +65,12 @@ impl Alu<'_> {
         )
     }
 
-    /// An element of the plane equation that src0 starts.
+    /// Element `index` of the plane equation at src0, for `line` and `pln`.
     fn coefficient(&mut self, index: u8, class: Class) -> Result<Input, Fault> {
         self.displaced(0, 4 * index, Region::SCALAR, class)
     }
 
-    /// `pln` reads eight X, eight Y, and so on by turns.
+    /// The X and Y that `pln` reads from src1, where eight X values alternate with eight Y values.
     fn plane_coordinates(&mut self, class: Class) -> Result<[Input; 2], Fault> {
         let region = Region::new(16, 8, 1);
         Ok([

@@ -1,15 +1,16 @@
 //! Compiles a lane loop for each width and each x86 vector extension, and picks one at run time.
-//! Debug builds keep to the baseline, since the extensions more than double the time to compile.
+//! Debug builds use no extension, since the extensions more than double the time to compile.
 
 /// One pass over an instruction's lanes, given the register file and the lanes that are on.
 pub(crate) type Step = Box<dyn Fn(&mut [u8], u32) + Send + Sync>;
 
 pub(super) trait LaneLoop: Send + Sync + 'static {
-    /// Must be `#[inline(always)]`, or it is compiled without its caller's vector extensions.
+    /// Runs the loop over `N` lanes. An implementation must be `#[inline(always)]`, or it is
+    /// compiled without its caller's vector extensions.
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32);
 }
 
-/// Two and four lanes run as eight, with the rest masked off.
+/// The width of the loop that runs `lanes` lanes. Two and four run as eight, the rest masked off.
 pub(super) const fn padded(lanes: usize) -> usize {
     match lanes {
         2..8 => 8,
@@ -37,7 +38,7 @@ fn for_host<const N: usize>(body: impl LaneLoop) -> Step {
             // SAFETY: the host has each extension that the function enables.
             return unsafe { avx512::<N>(body) };
         }
-        // SAFETY: as above.
+        // SAFETY: the host has AVX2 and FMA, which the function enables.
         return unsafe { avx2::<N>(body) };
     }
     Box::new(move |file, mask| body.run::<N>(file, mask))

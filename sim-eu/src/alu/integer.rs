@@ -67,8 +67,8 @@ impl Alu<'_> {
                 return self.accumulated_product();
             }
             Opcode::Mach if self.mach_yields_high_half() => return self.high_product(),
-            // The `mul` before these leaves a partial product in the accumulator. They need no
-            // such help here.
+            // The `mul` before a `mach` or `macl` leaves a partial product in the accumulator.
+            // eusim ignores it, and computes the whole product from the sources.
             Opcode::Mul | Opcode::Mach | Opcode::Macl => lanes!(|a, b| a.wrapping_mul(&b)),
             Opcode::Mad | Opcode::Mac => {
                 let inputs = self.addend_and_factors(class)?;
@@ -97,7 +97,8 @@ impl Alu<'_> {
         ])
     }
 
-    /// From Gen11 until `macl` got its own opcode, it was a `mach` that leaves the accumulator alone.
+    /// Whether `mach` yields the product's high dword. From Gen11 until `macl` got its own opcode,
+    /// `macl` was encoded as a `mach` without AccWrEnable, which yields the low one.
     fn mach_yields_high_half(&self) -> bool {
         self.instruction.options.acc_write || !self.generation.caps().mach_doubles_as_macl
     }
@@ -144,7 +145,7 @@ impl Alu<'_> {
         Ok(Value { input, class })
     }
 
-    /// The high dword of a product. The low one goes to the accumulator.
+    /// `mach`: yields the high dword of a product, and puts the low one in the accumulator.
     fn high_product(&mut self) -> Result<Value, Fault> {
         let sign_of = |source: Source| u32::from(source.ty().is_signed_int()).wrapping_neg();
         let signs = [sign_of(self.operand(0)?), sign_of(self.operand(1)?)];
@@ -176,7 +177,8 @@ impl Alu<'_> {
         if self.instruction.saturate || self.dst.ty.size() != 4 || self.dst.ty.is_float() {
             return Err(self.unmodelled());
         }
-        // The accumulator is written first, so that the result can go straight to its place.
+        // The accumulator is written first, so that the result's step can write straight to the
+        // destination.
         let inputs = self.sources(Class::U32)?.map(|input| match input {
             Input::Packed(at) | Input::Scalar(at) if at < TEMPORARIES => {
                 self.steps.map([input], |[value]: [u32; 1]| value)
@@ -192,7 +194,7 @@ impl Alu<'_> {
         })
     }
 
-    /// The one sum that does not fit 64-bit lanes.
+    /// `add.sat` on qwords: the only sum whose exact value does not fit 64-bit lanes.
     fn saturating_qword_sum(&mut self) -> Result<Value, Fault> {
         let mut inputs = [Input::Constant(0); 2];
         let mut forms = [(false, false); 2];
@@ -248,7 +250,8 @@ impl Alu<'_> {
         })
     }
 
-    /// The hardware leaves the odd lanes undefined. Here they repeat their pair's differences.
+    /// `sad2` and `sada2`. The hardware leaves the odd lanes undefined; in eusim they repeat their
+    /// pair's sum of differences.
     fn sum_of_differences(&mut self) -> Result<Value, Fault> {
         let (class, lanes) = (Class::I64, self.steps.lanes);
         if lanes == 1 {
@@ -275,7 +278,7 @@ impl Alu<'_> {
         })
     }
 
-    /// Operations that exist for dwords alone.
+    /// The bit-counting and bit-field operations, which exist only for dwords.
     fn bit_operation(&mut self) -> Result<Value, Fault> {
         if self.instruction.saturate || self.dst.ty.size() == 8 {
             return Err(self.unmodelled());

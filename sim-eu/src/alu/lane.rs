@@ -7,10 +7,10 @@ use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingSub};
 use crate::registers::{RETAIN_DOUBLE_DENORMALS, RETAIN_SINGLE_DENORMALS};
 
 pub(super) trait Lane: Pod + Send + Sync {
-    /// The bit of cr0 without which denormals become zeros. Integers have none.
+    /// The bit of cr0 that must be set, or denormals of this type become zeros. Zero for integers.
     const RETAIN_DENORMALS: u32 = 0;
 
-    /// From the low bits.
+    /// The lane whose bit pattern is the low bits of `bits`.
     fn from_raw(bits: u64) -> Self;
 
     fn raw(self) -> u64;
@@ -26,12 +26,13 @@ pub(super) trait Lane: Pod + Send + Sync {
         self
     }
 
-    /// The largest finite value in place of an infinity. Only singles have the alternate mode.
+    /// A result under cr0's alternate floating-point mode: an infinity becomes the largest finite
+    /// value. The mode affects only singles.
     fn alternate_result(self) -> Self {
         self
     }
 
-    /// The magnitude of a single.
+    /// A source of `log`, `rsq` or `sqrt` under the alternate mode: a single loses its sign.
     fn alternate_source(self) -> Self {
         self
     }
@@ -108,7 +109,7 @@ float_lanes! {
     f64, u64, RETAIN_DOUBLE_DENORMALS, 0x7ff8 << 48;
 }
 
-/// Halves are only ever a result's format; their denormal mode is applied apart.
+/// Halves are only ever a result's format. `Alu::flush_halves` applies their denormal mode.
 impl Lane for f16 {
     fn from_raw(bits: u64) -> Self {
         Self::from_bits(bits as u16)

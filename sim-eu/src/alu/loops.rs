@@ -40,7 +40,7 @@ impl Input {
 #[derive(Clone, Copy)]
 pub(super) struct Output {
     pub at: usize,
-    /// Lanes that are written even when off: all of them, in a temporary.
+    /// The lanes that are written even when off. For a temporary, that is every lane.
     pub forced: u32,
 }
 
@@ -51,7 +51,8 @@ impl Output {
         if mask & first_lanes(N) == first_lanes(N) {
             set(file, self.at, values);
         } else {
-            // Hidden, or it becomes a masked store, which the next load of it has to wait for.
+            // Without `black_box` this compiles to a masked store, which stalls the next load of
+            // the same bytes.
             let old = get(file, std::hint::black_box(self.at));
             set(file, self.at, blend(mask, values, old));
         }
@@ -123,7 +124,7 @@ pub(super) trait Meaning<A, R, const K: usize>:
 
 impl<A, R, const K: usize, F: Fn([A; K]) -> R + Send + Sync + 'static> Meaning<A, R, K> for F {}
 
-/// An operation that no mode affects.
+/// A lane loop for an operation that none of cr0's modes affects.
 pub(super) struct Map<A, R, F, const K: usize> {
     pub inputs: [Input; K],
     pub output: Output,
@@ -140,10 +141,10 @@ impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Map<A, 
     }
 }
 
-/// The meaning of an operation under a rounding mode that the host does not run in.
+/// An operation on one lane under a directed rounding mode, which the host does not run in.
 pub(super) type Directed<A, R, const K: usize> = fn([A; K], Rounding) -> R;
 
-/// An operation under cr0's denormal, rounding and alternate modes.
+/// A lane loop for an operation that obeys cr0's denormal, rounding and alternate modes.
 pub(super) struct Arithmetic<A, R, F, const K: usize> {
     pub map: Map<A, R, F, K>,
     pub directed: Option<Directed<A, R, K>>,
@@ -207,7 +208,7 @@ fn in_denormal_mode<T: Lane, const N: usize>(values: [T; N], control: u32) -> [T
     }
 }
 
-/// The loop for what does not vectorise. It obeys the denormal modes and the alternate mode.
+/// The lane loop for operations that do not vectorise. Obeys cr0's denormal and alternate modes.
 #[inline(never)]
 pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
     (inputs, takes_magnitudes): (&[Input; K], bool),
@@ -239,10 +240,10 @@ pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
     }
 }
 
-/// A bit for each lane, which is all ones or all zeros.
+/// Packs lanes that are each all ones or all zeros into a mask, with a bit for each lane.
 #[inline(always)]
 fn as_bits<const N: usize>(lanes: [u32; N]) -> u32 {
-    // Hidden, or the compiler takes the comparison's result apart bit by bit.
+    // Without `black_box`, the compiler takes the comparison's result apart bit by bit.
     let lanes = if N > 1 {
         std::hint::black_box(lanes)
     } else {
@@ -282,7 +283,8 @@ impl<A: Lane, F: Meaning<A, bool, 2>> LaneLoop for Test<A, F> {
     }
 }
 
-/// The first input in the lanes whose bit of [`CHOICE`] is set, and the second in the others.
+/// A lane loop that picks the first input where the lane's bit of [`CHOICE`] is set, and otherwise
+/// the second.
 pub(super) struct Choose<T> {
     pub inputs: [Input; 2],
     pub output: Output,

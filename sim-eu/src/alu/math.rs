@@ -129,7 +129,7 @@ impl Alu<'_> {
     }
 }
 
-/// Division by zero yields the type's extreme on the dividend's side.
+/// Integer division. Dividing by zero yields the type's extreme value of the dividend's sign.
 fn quotient_and_remainder(a: u32, b: u32, signed: bool) -> [u32; 2] {
     match (signed, b) {
         (false, 0) => [u32::MAX; 2],

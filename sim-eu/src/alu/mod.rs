@@ -87,7 +87,8 @@ struct Alu<'a> {
     steps: Steps,
 }
 
-/// A plain move of halves keeps every bit, a signalling NaN's too. IGC moves integers that way.
+/// Rewrites a plain move of halves as a move of words, since it must keep every bit, even of a
+/// signalling NaN. IGC moves integers that way.
 fn as_move_of_words(instruction: &Instruction) -> Option<Instruction> {
     let mut raw = *instruction;
     let (Some(dst), Some(Source::Register(source))) = (&mut raw.dst, &mut raw.src[0]) else {
@@ -101,7 +102,7 @@ fn as_move_of_words(instruction: &Instruction) -> Option<Instruction> {
     is_raw.then_some(raw)
 }
 
-/// Gives nothing for an instruction without effect.
+/// Compiles an ALU instruction into one step, or `None` if the instruction has no effect.
 pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Step>, Fault> {
     let raw = as_move_of_words(instruction);
     let instruction = raw.as_ref().unwrap_or(instruction);
@@ -133,12 +134,13 @@ pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Ste
 }
 
 impl Alu<'_> {
-    /// Moves packed bytes or words without widening them. Says whether this is such a move.
+    /// Moves packed bytes or words without widening them. Returns whether the instruction is such a
+    /// move.
     fn copy_narrow(&mut self) -> Result<bool, Fault> {
         let (instruction, ty) = (self.instruction, self.dst.ty);
         let is_move = match instruction.opcode {
             Opcode::Mov => instruction.condition.is_none(),
-            // IGC puts one before each branch on fused EUs.
+            // IGC puts a `csel` with equal sources before each branch on fused EUs.
             Opcode::Csel => instruction.src[0] == instruction.src[1],
             _ => false,
         };
@@ -162,7 +164,7 @@ impl Alu<'_> {
     fn result(&mut self) -> Result<Value, Fault> {
         match self.instruction.opcode {
             Opcode::Mov | Opcode::Movi => self.moved(),
-            // Its immediate is already part of the instruction's lanes.
+            // The immediate of `smov` is a lane mask, which `kernel.rs` has already applied.
             Opcode::Smov
                 if self.instruction.predicate.is_none()
                     && matches!(self.instruction.src[1], Some(Source::Immediate { .. })) =>
@@ -215,7 +217,8 @@ impl Alu<'_> {
             self.steps.keep();
             self.write(converted, &self.implicit_accumulator()?, ty);
         }
-        // These use their condition themselves, and leave the flag alone or have set it.
+        // These instructions use their condition themselves: they leave the flag alone, or have
+        // already set it.
         let uses_condition = matches!(
             instruction.opcode,
             Opcode::Sel | Opcode::Csel | Opcode::Math(_)
@@ -238,7 +241,7 @@ impl Alu<'_> {
         }
     }
 
-    /// Absent for the null register.
+    /// Where the destination's lanes are, or `None` for the null register.
     fn destination(&self) -> Result<Option<Place>, Fault> {
         let Destination {
             location,
@@ -292,7 +295,7 @@ impl Alu<'_> {
         }
     }
 
-    /// The accumulator's channels line up with the destination's.
+    /// Where the lanes of the implicit accumulator are: they line up with the destination's.
     fn implicit_accumulator(&self) -> Result<Place, Fault> {
         let Location::Direct { byte, .. } = self.dst.location else {
             return Err(Fault::not_modelled(

@@ -47,18 +47,18 @@ fn to_bf8(half: u32) -> u32 {
     }
 }
 
-/// What is too large for HF8 becomes NaN.
+/// Rounds a half's bits to HF8. A value too large for HF8 becomes NaN.
 fn to_hf8(half: u32) -> u32 {
     let magnitude = half & 0x7fff;
     let rounded = match magnitude {
-        // From HF8's least normal value on.
+        // 0x2400 is HF8's least normal value, as a half.
         0x2400.. => shift_to_nearest(magnitude - (8 << 10), 7),
         _ => (f16::from_bits(magnitude as u16).to_f32_const() * 512.0).round_ties_even() as u32,
     };
     half >> 8 & 0x80 | rounded.min(HF8_NAN.into())
 }
 
-/// Denormals become zeros.
+/// Rounds a single's bits to TF32. Denormals become zeros.
 fn to_tf32(single: u32) -> u32 {
     match single & 0x7fff_ffff {
         0x7f80_0001.. => (single | 0x0040_0000) & !DROPPED_BITS,
@@ -67,8 +67,8 @@ fn to_tf32(single: u32) -> u32 {
     }
 }
 
-/// Adds random bits below the result's last place, and truncates. A carry out of the greatest
-/// exponent gives infinity.
+/// `srnd` from single to half: adds random bits below the result's last place, and truncates. A
+/// carry out of the greatest exponent gives infinity.
 fn stochastic_half(single: u32, random: u32) -> u32 {
     let value = f32::from_bits(single);
     if !value.is_finite() {
@@ -90,7 +90,7 @@ fn stochastic_bf8(half: u32, random: u32) -> u32 {
 }
 
 impl Alu<'_> {
-    /// An `srnd`, or any instruction but `dpas` with an operand that [`is_narrow`].
+    /// Compiles an `srnd`, or any instruction but `dpas` with an operand that [`is_narrow`].
     pub(super) fn narrow_conversion(&mut self) -> Result<(), Fault> {
         use DataType::{Bf8, F, Hf, Hf8, Tf32, Ub};
         let instruction = self.instruction;

@@ -1,15 +1,17 @@
-//! Parts of the hardware that few programs use, and that would slow down all the others.
+//! Hardware features that few programs use. Modelling them always would slow down all programs.
 
 use eusim_isa::{Instruction, Location, Opcode, Program, Register, Source};
 
 use crate::registers::ROUND_TO_INTEGERS;
 
-/// What a program's instructions must keep up, because another of them may depend on it.
+/// The rarely used features that must be modelled for a program, because one of its instructions
+/// may depend on them.
 #[derive(Clone, Copy)]
 pub(crate) struct Needs {
-    /// The upper halves of the products that `mul` leaves in an accumulator.
+    /// Whether the program reads the upper halves of the products that `mul` leaves in an
+    /// accumulator.
     pub wide_accumulator: bool,
-    /// cr0's [`ROUND_TO_INTEGERS`].
+    /// Whether the program may set cr0's [`ROUND_TO_INTEGERS`].
     pub integer_rounding: bool,
 }
 
@@ -24,8 +26,9 @@ impl Needs {
     }
 }
 
-/// `mach` and `macl` add the product of src0 and src1's upper word to the accumulator. oneDNN
-/// multiplies by a word with a `mul`, and then gets the result with a src1 of zero.
+/// Whether the instruction is a `mach` or `macl` by zero. Both add the product of src0 and src1's
+/// upper word to the accumulator, so oneDNN multiplies by a word with a `mul`, and then fetches the
+/// result with a src1 of zero.
 pub(super) fn only_reads_accumulator(instruction: &Instruction) -> bool {
     matches!(instruction.opcode, Opcode::Mach | Opcode::Macl)
         && matches!(instruction.src[1], Some(Source::Immediate { bits: 0, .. }))

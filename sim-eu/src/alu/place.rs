@@ -13,7 +13,8 @@ use crate::registers::{ADDRESS, get, grfs_of, set};
 #[derive(Clone)]
 pub(super) enum Place {
     Direct(Vec<usize>),
-    /// For each lane, a word of a0 and the bytes to add to it.
+    /// Indirect addressing: each lane has the offset of a word of a0, and the bytes to add to the
+    /// address in that word.
     Indirect(Vec<(usize, i32)>),
 }
 
@@ -125,7 +126,8 @@ impl Steps {
         }
     }
 
-    /// Says whether the elements are narrow, and lie so that one loop can copy them.
+    /// Copies packed bytes or words in one loop. Returns false if the elements are wider, or do not
+    /// lie so that one loop can copy them.
     pub fn copy_narrow(&mut self, from: &Place, to: &Place, size: usize) -> bool {
         let input = match from.even() {
             Some((first, 0)) => Input::Scalar(first),
@@ -160,7 +162,7 @@ impl Steps {
             self.temporary(size_of::<T>()),
             extension::<T>(ty),
         );
-        // Derivatives and pixel coordinates read such regions all the time.
+        // Derivatives and pixel coordinates often read uneven direct regions, hence this fast path.
         if let Place::Direct(offsets) = place {
             self.push(move |file, _| {
                 for (lane, &from) in offsets.iter().enumerate() {
@@ -187,7 +189,8 @@ impl Steps {
         Input::Packed(at)
     }
 
-    /// Writes the low `size` bytes of the lanes that are on to `place`. This is the last use of `value`.
+    /// Writes the low `size` bytes of the lanes that are on to `place`. `value` cannot be read
+    /// afterwards.
     pub fn write<T: Int>(&mut self, value: Input, place: &Place, size: usize) {
         let Some(field) = place
             .even()
@@ -220,7 +223,7 @@ impl Steps {
     }
 
     fn scatter<T: Int>(&mut self, value: Input, place: Place, size: usize) {
-        // The value can be a source that the destination overlaps.
+        // Copy the value first: it can be a source that the destination overlaps.
         let (lanes, copy) = (self.lanes, self.temporary(size_of::<T>()));
         self.copy::<T>(
             value,

@@ -16,7 +16,7 @@ pub(super) enum Rounding {
 }
 
 impl Rounding {
-    /// The mode in cr0, unless it is round to nearest even.
+    /// The rounding mode in cr0, or `None` for round to nearest even.
     #[inline(always)]
     pub fn directed(control: u32) -> Option<Self> {
         match ROUNDING_MODE.of(control) {
@@ -27,7 +27,8 @@ impl Rounding {
         }
     }
 
-    /// `near` is either neighbour of the exact value, and `exact` compares that value with it.
+    /// Picks the neighbour of an exact value that this mode rounds to. `near` is either neighbour,
+    /// and `exact` compares the exact value with `near`.
     fn settle<T: Lane>(self, near: T, exact: Ordering) -> T {
         let negative = near.raw() >> (8 * size_of::<T>() - 1) != 0;
         let step = match (self, exact) {
@@ -73,7 +74,8 @@ impl Format for f64 {
     }
 }
 
-/// Rounds a value that is `beyond` the double nearest to it.
+/// Rounds an exact value, given as the nearest `double` and how the value compares with that
+/// (`beyond`).
 fn round<T: Format>(double: f64, beyond: Ordering, rounding: Rounding) -> T {
     let near = T::nearest(double);
     rounding.settle(near, side(double, near.into()).then(beyond))
@@ -99,7 +101,7 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - b_part)) + (b - b_part))
 }
 
-/// `a * b + c`.
+/// `a * b + c`, rounded once.
 pub(super) fn fused<T: Format>(operands: [T; 3], rounding: Rounding) -> T {
     let [a, b, c]: [f64; 3] = operands.map(Into::into);
     let result = a.mul_add(b, c);

@@ -112,13 +112,14 @@ impl Alu<'_> {
         Input::Packed(at)
     }
 
-    /// Integers are already extended; floats become singles or doubles here.
+    /// Converts a source's raw `bits` to `class`. Floats become singles or doubles; integers are
+    /// already extended.
     fn promote(&mut self, bits: Input, ty: DataType, class: Class) -> Result<Input, Fault> {
         if ty.is_float() != matches!(class, Class::F32 | Class::F64) {
             return Err(Fault::not_modelled("a mix of integer and float sources"));
         }
         let input = match ty {
-            // A move converts denormal halves whatever the mode.
+            // A `mov` converts denormal halves whatever cr0's denormal mode.
             DataType::Hf if self.instruction.opcode == Opcode::Mov => {
                 self.steps.map([bits], |[half]| half_to_single(half))
             }
@@ -259,7 +260,8 @@ fn half_to_single(half: u32) -> u32 {
     (half & 0x8000) << 16 | bits
 }
 
-/// The bits of a single, from a sign, three bits of exponent and four of mantissa.
+/// Expands an element of a VF immediate to a single's bits. The element has a sign, three bits of
+/// exponent and four of mantissa.
 fn restricted_float(byte: u8) -> u32 {
     let (sign, magnitude) = (u32::from(byte & 0x80) << 24, u32::from(byte & 0x7f));
     if magnitude == 0 {

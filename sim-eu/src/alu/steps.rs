@@ -18,7 +18,8 @@ struct Pending {
 
 pub(super) struct Steps {
     pub lanes: usize,
-    /// In the alternate floating-point mode, the arithmetic drops its sources' signs.
+    /// Whether the operation being built drops its sources' signs in the alternate floating-point
+    /// mode, as `log`, `rsq` and `sqrt` do.
     pub takes_magnitudes: bool,
     built: Vec<Step>,
     pending: Option<Pending>,
@@ -36,7 +37,7 @@ impl Steps {
         }
     }
 
-    /// All the steps as one.
+    /// Joins all the steps into one, or gives `None` if there are none.
     pub fn finish(mut self) -> Option<Step> {
         self.build_pending();
         fn in_turn<const N: usize>(steps: Vec<Step>) -> Step {
@@ -47,14 +48,14 @@ impl Steps {
         Some(match steps.len() {
             0 => return None,
             1 => steps.remove(0),
-            // Each call has a place of its own, which helps the host to predict it.
+            // A fixed count unrolls to one call site for each step, which the host predicts better.
             2 => in_turn::<2>(steps),
             3 => in_turn::<3>(steps),
             _ => Box::new(move |file, mask| steps.iter().for_each(|step| step(file, mask))),
         })
     }
 
-    /// Room for one value of elements of `size` bytes.
+    /// Allocates a temporary with `size` bytes for each lane, and returns its offset.
     pub fn temporary(&mut self, size: usize) -> usize {
         let at = self.next_temporary;
         self.next_temporary += (padded(self.lanes) * size).next_multiple_of(8);
@@ -83,7 +84,7 @@ impl Steps {
         }
     }
 
-    /// Adds a step that yields a value. One lane is enough where every lane would be the same.
+    /// Adds a step that yields a value. If the value is `uniform`, only one lane is computed.
     fn yielding<R: Lane>(
         &mut self,
         uniform: bool,
@@ -129,7 +130,7 @@ impl Steps {
         })
     }
 
-    /// As [`Self::map`], under cr0's modes. An exact operation has no `directed` form.
+    /// Like [`Self::map`], but obeys cr0's modes. An exact operation has no `directed` form.
     pub fn arithmetic<A: Lane, R: Lane, const K: usize>(
         &mut self,
         inputs: [Input; K],
@@ -155,7 +156,8 @@ impl Steps {
         })
     }
 
-    /// As [`Self::arithmetic`], for operations that are rare or do not vectorise.
+    /// Like [`Self::arithmetic`], but lane by lane, for operations that are rare or do not
+    /// vectorise.
     pub fn each_lane<A: Lane, R: Lane, const K: usize>(
         &mut self,
         inputs: [Input; K],
@@ -193,7 +195,7 @@ impl Steps {
         });
     }
 
-    /// Picks between two values by the last test.
+    /// Picks between two values in each lane, by the outcome of the last [`Self::test`].
     pub fn choose<T: Lane>(&mut self, inputs: [Input; 2]) -> Input {
         self.yielding::<T>(false, move |output, lanes| {
             specialise(
@@ -207,7 +209,7 @@ impl Steps {
         })
     }
 
-    /// Packs the lanes that are on at `at`. This is the last use of `value`.
+    /// Writes the lanes that are on, packed, to offset `at`. `value` cannot be read afterwards.
     pub fn store<T: Lane>(&mut self, value: Input, at: usize) {
         let output = Output { at, forced: 0 };
         let yields_value = |pending: &mut Pending| {
@@ -231,7 +233,7 @@ impl Steps {
         });
     }
 
-    /// Keeps `value` readable after a [`Self::store`] of it.
+    /// Keeps the newest value readable after a [`Self::store`] of it.
     pub fn keep(&mut self) {
         self.build_pending();
     }

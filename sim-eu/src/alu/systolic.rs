@@ -13,7 +13,7 @@ const DEPTH: usize = 8;
 const MOST_ROWS: usize = 8;
 const MOST_LANES: usize = 16;
 
-/// Elements that follow one another in the register file.
+/// A matrix operand of `dpas`, whose elements are packed in the register file.
 #[derive(Clone, Copy)]
 struct Matrix {
     start: usize,
@@ -22,7 +22,7 @@ struct Matrix {
 }
 
 impl Matrix {
-    /// Both integers and floats of these sizes are exact in a double.
+    /// Element `index`. A double holds every integer and float of these sizes exactly.
     #[inline]
     fn get(self, file: &[u8], index: usize) -> f64 {
         let at = index * self.bits;
@@ -121,7 +121,7 @@ impl Alu<'_> {
                         (term / per_dword * lanes + lane) * per_dword + term % per_dword,
                     );
                 }
-                // Each stage hands the next a single.
+                // Each systolic stage rounds its sum to a single before it hands it on.
                 let rounds = is_float && (term + 1) % per_stage == 0;
                 for (row, totals) in totals[..rows].iter_mut().enumerate() {
                     let activation = activations.get(file, row * terms + term);

@@ -4,8 +4,8 @@ use eusim_core::machine::Banks;
 use eusim_isa::analysis::footprint::{Piece, Role};
 use eusim_isa::analysis::storage::GRF;
 
-/// The cycles that reading the sources takes, at one for each register of the longest, and one more
-/// for each conflict. Threads take turns, so nothing is kept from the instruction before.
+/// The cycles that reading the sources takes: one for each register of the longest source, and one
+/// more for each conflict. Threads take turns, so no read is reused from the instruction before.
 pub(super) fn read_cycles(pieces: &[Piece], sources: usize, banks: Banks, grf_size: usize) -> u32 {
     let registers = [0, 1, 2].map(|source| {
         let own = pieces.iter().filter(|piece| {
@@ -25,7 +25,7 @@ pub(super) fn read_cycles(pieces: &[Piece], sources: usize, banks: Banks, grf_si
         if banks.shares_reads || sources < 3 {
             read.dedup();
         }
-        // The bank is the low bit.
+        // Numbers each register's bundle so that the low bit is its bank.
         let bundles = || read.iter().map(|grf| grf / banks.run % (2 * banks.bundles));
         let in_bundle = bundles().map(|own| bundles().filter(|&other| other == own).count());
         let in_bank =

@@ -18,8 +18,8 @@ use super::banks::read_cycles;
 use super::pipe::{self, PipeKind};
 use super::scoreboard::{Order, Slot, Stamp, TOKENS};
 
-/// A list that mostly has one item or none. Always going through one, with a stand-in if there is
-/// none, spares the host a branch that it cannot predict.
+/// A list that mostly has one item or none. An empty list holds a harmless stand-in, so that
+/// iterating spares the host a branch that it cannot predict.
 pub(super) struct Few<T> {
     first: T,
     rest: Box<[T]>,
@@ -54,9 +54,10 @@ pub(crate) struct Cost {
     pub(super) next: Stamp,
     pub(super) waits: Few<Slot>,
     pub(super) distance: (Order, u8),
-    /// The in-order pipe that counts it.
+    /// The in-order pipe whose register distances count this instruction.
     pub(super) counted_in: u8,
-    /// The slots that it sets, with times from its issue. A message's are set when they are known.
+    /// The scoreboard entries that the instruction sets, with times relative to its issue. A
+    /// message's entries are set later, when their times are known.
     pub(super) marks: Few<(Slot, Stamp)>,
     pub(super) token: Option<u8>,
 }
@@ -141,7 +142,7 @@ impl Builder<'_> {
                 let cycles = pipe::cycles(instruction, cost.pipe, eu);
                 let (busy, gap) = match (instruction.opcode, eu.banks) {
                     (Opcode::Dpas(_), _) if instruction.options.atomic => (cycles, 0),
-                    // It loads a register of src1 in each cycle, whatever its repeat count.
+                    // `dpas` loads one register of src1 in each cycle, whatever its repeat count.
                     (Opcode::Dpas(shape), _) => (cycles.max(shape.depth.into()), eu.systolic_gap),
                     (_, Some(banks)) => {
                         let sources = instruction.sources().count();
@@ -156,7 +157,7 @@ impl Builder<'_> {
         }
     }
 
-    /// A result that is ready `latency` after the instruction's last pass enters its pipe.
+    /// Marks a result as ready `latency` cycles after the instruction's last pass enters its pipe.
     fn mark(&mut self, slot: Slot, latency: u32) {
         let time = latency + u32::from(self.cost.occupancy) - 1;
         self.marks
@@ -175,7 +176,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Hardware tracks architecture registers on every generation.
+    /// Adds the dependencies of one part of an operand. Hardware tracks architecture registers on
+    /// every generation.
     fn piece(&mut self, piece: &Piece) {
         let (bytes, eu) = (piece.bytes(), &self.machine.eu);
         let size = self.generation().grf_size().get();

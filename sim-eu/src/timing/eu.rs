@@ -20,15 +20,16 @@ pub struct Shared<'a> {
     pub machine: &'a Machine,
     pub path: &'a mut MemoryPath<Addressee>,
     pub counters: &'a mut [InstructionCounters],
-    /// Threads' timestamps count from this long before the dispatch.
+    /// The cycles before the dispatch began, which threads' timestamps include.
     pub epoch: Cycle,
-    /// The start of the stretch of time that the subslice's EUs are going through in turn.
+    /// The first cycle of the time slice that the subslice's EUs are simulating, one EU after
+    /// another.
     pub period: Cycle,
     /// When the subslice's stores and atomics are next committed.
     pub commit: Cycle,
 }
 
-/// What the EU cannot settle alone. Threads go by their number in the EU.
+/// Something that the EU cannot handle alone. `thread` is the thread's index within the EU.
 pub enum Event {
     Barrier {
         thread: usize,
@@ -45,8 +46,8 @@ pub enum Event {
     },
 }
 
-/// Orders threads by when they can issue, and then by how long they have been ready, or alive. Its
-/// fields, from the top: that time, the rank, and the thread.
+/// A thread as a candidate for issue, packed so that the least value wins. From the top bit down:
+/// the cycle when it can issue, its rank (how long it has been ready, or alive), and its index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Bid(u64);
 
@@ -80,46 +81,53 @@ impl Bid {
     }
 }
 
-/// What every issue needs comes first, in one of the host's cache lines.
+/// The timing state of one thread slot. The fields that every issue needs come first, so that they
+/// share one of the host's cache lines.
 #[repr(C, align(64))]
 struct Contender {
-    /// When its last instruction let it go on.
+    /// The earliest issue that the thread's last instruction allows.
     released: Stamp,
-    /// When its next instruction has all that it waits for.
+    /// When every dependency of the thread's next instruction is met.
     ready: Stamp,
     /// The first cycle that is not yet counted against an instruction.
     counted: Cycle,
     program: usize,
-    /// How many threads the EU had admitted before it.
+    /// How many threads the EU had admitted before this one.
     serial: u64,
     lead: Lead,
     scoreboard: Scoreboard,
     started: Cycle,
     is_live: bool,
-    /// Memory messages whose time of completion is not yet known, and the latest of the others.
+    /// How many of the thread's memory messages have no known completion time yet.
     unsettled: u32,
+    /// The latest known completion time of the thread's memory messages.
     memory_done: Cycle,
 }
 
-/// What an instruction occupies if it needs no arithmetic pipe. Nothing waits for it.
+/// The dummy pipe that an instruction occupies if it needs no arithmetic pipe. Nothing waits for
+/// it.
 const NO_PIPE: usize = 7;
 
 pub struct Eu {
-    /// Its place in its subslice. Its thread `t` is in the subslice's slot `t * eus + number`.
+    /// The EU's index in its subslice. The EU's thread `t` is in the subslice's slot `t * eus +
+    /// number`.
     number: usize,
     eus: usize,
-    /// Each with its lower fields alone, and the pipe that it needs.
+    /// For each thread: its issue candidate, that candidate's rank and index without the time, and
+    /// the pipe that its next instruction needs.
     bids: [(Bid, u32, PipeKind); 16],
     contenders: Vec<Contender>,
     program: usize,
-    /// When the first pipe of each kind is free, and when each arithmetic pipe is.
+    /// When the first pipe of each kind is free.
     free: [Bid; NO_PIPE + 1],
+    /// When each arithmetic pipe of each kind is free, earliest first.
     pipes: [[Cycle; 4]; NO_PIPE + 1],
     sender: Sender,
-    /// The cycle of the next issue, at the earliest, and the issues that it has already had.
+    /// The earliest cycle of the next issue.
     clock: Cycle,
+    /// How many instructions have already issued in cycle `clock`.
     issued: u32,
-    /// No thread can issue before this.
+    /// No thread can issue before this cycle.
     next_event: Cycle,
     active_until: Cycle,
     arbitration: Arbitration,
@@ -128,7 +136,8 @@ pub struct Eu {
     /// The threads that another EU may wake, by opening their barrier.
     at_barrier: u16,
     held_from: Cycle,
-    /// Until [`Self::timing`], `eu_stalled` has all the cycles that held a thread.
+    /// The EU's counters. Here `eu_stalled` has every cycle in which the EU held a thread;
+    /// [`Self::timing`] subtracts the active ones.
     timing: Timing,
     pub instructions: u64,
 }
@@ -162,7 +171,8 @@ impl Eu {
         }
     }
 
-    /// [`NEVER`] if every thread waits for something outside the EU.
+    /// The earliest cycle in which a thread might issue, or [`NEVER`] if every thread waits for
+    /// something outside the EU.
     #[inline]
     pub fn next_event(&self) -> Cycle {
         self.next_event
@@ -249,7 +259,7 @@ impl Eu {
         }
     }
 
-    /// Enters a thread for its next instruction.
+    /// Makes a thread a candidate to issue its next instruction, whose cost is `cost`.
     #[inline(always)]
     fn bid(&mut self, thread: usize, cost: &Cost) {
         let contender = &mut self.contenders[thread];
@@ -266,7 +276,7 @@ impl Eu {
         self.bids[thread] = (Bid::at(ready.time()).ranked(rank), rank, cost.pipe);
     }
 
-    /// The best of the first `N` bids.
+    /// The candidate that issues first, among the first `N` threads.
     #[inline(always)]
     fn arbitrate<const N: usize>(&self) -> Bid {
         let mut best = [Bid::NONE; 2];
@@ -281,8 +291,9 @@ impl Eu {
         Bid(best[0].0.min(best[1].0))
     }
 
-    /// Issues instructions until the clock reaches `until`, there is an event, or it is the turn
-    /// of another [`Self::program`]. While no other EU can tell, it goes on up to the commit.
+    /// Issues instructions until the clock reaches `until`, there is an event, or a thread of
+    /// another [`Self::program`] is next. The EU runs on past `until`, up to the commit, while that
+    /// cannot affect another EU.
     pub fn advance(
         &mut self,
         threads: &mut [Thread],
@@ -436,7 +447,7 @@ impl Eu {
         let busy_until = now + Cycle::from(cost.occupancy);
         let is_arithmetic = (cost.pipe as usize) < PipeKind::ARITHMETIC.len();
         let kind = select_unpredictable(is_arithmetic, cost.pipe as usize, NO_PIPE);
-        // They stay sorted, so the first is the one that was free.
+        // The pipes of a kind stay sorted by time, so the first is the one that was free.
         let pipes = &mut self.pipes[kind];
         pipes[0] = busy_until;
         for pipe in 0..if pipes[1] == NEVER { 0 } else { 3 } {
@@ -457,7 +468,8 @@ impl Eu {
         self.instructions += 1;
     }
 
-    /// Gives the cycle in which the message has left the EU.
+    /// Times the message that a thread has just sent, and returns the cycle in which it has left
+    /// the EU.
     fn send(
         &mut self,
         number: usize,

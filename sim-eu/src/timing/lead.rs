@@ -1,5 +1,6 @@
-//! A thread executes ahead of the clock for as long as no other can tell, which keeps the host's
-//! caches warm and its branches predictable. The timing model then issues what it executed.
+//! Run-ahead: a thread executes ahead of the clock for as long as no other thread can observe it,
+//! which keeps the host's caches warm and its branches predictable. The timing model then issues
+//! what the thread executed.
 
 use std::ops::Range;
 
@@ -14,11 +15,13 @@ const ENOUGH: u64 = 256;
 #[derive(Default)]
 #[repr(C)]
 pub(super) struct Lead {
-    /// If it is empty, it starts where the thread stands.
+    /// The consecutive instructions that issue next. An empty range starts at the thread's next
+    /// instruction.
     run: Range<u32>,
-    /// The runs after it, the last first.
+    /// The ranges that follow `run`, in reverse order.
     later: Vec<Range<u32>>,
-    /// The commit at which an atomic's response reaches the thread's registers.
+    /// The cycle of the commit that delivers an atomic's response. The thread cannot run ahead
+    /// before then.
     pub awaited: Cycle,
 }
 
@@ -33,7 +36,8 @@ impl Lead {
         InstIndex(self.run.start)
     }
 
-    /// Passes that instruction, if the thread has executed it.
+    /// Moves past the instruction that issues next, if the thread has executed it. Returns whether
+    /// it had.
     #[inline(always)]
     pub fn take(&mut self) -> bool {
         self.run.next().is_some()
@@ -44,7 +48,8 @@ impl Lead {
         self.run.is_empty()
     }
 
-    /// Follows each issue that leaves it empty.
+    /// Moves to the next range, or runs the thread ahead. Call this after each issue that leaves
+    /// `run` empty.
     #[inline(always)]
     pub fn refill(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
         match self.later.pop() {

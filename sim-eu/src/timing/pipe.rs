@@ -53,9 +53,9 @@ impl PipeKind {
     }
 }
 
-/// The cycles that an instruction's arithmetic takes of its pipe.
+/// The cycles for which an instruction's arithmetic occupies its pipe.
 pub(super) fn cycles(instruction: &Instruction, kind: PipeKind, eu: &Eu) -> u32 {
-    // Bytes are computed on as words.
+    // The pipes compute on bytes as words, so an element counts as at least two bytes.
     let element = match instruction.opcode {
         Opcode::Dpas(shape) => 4 * u32::from(shape.repeat),
         _ => types(instruction)
@@ -127,8 +127,8 @@ pub fn counted_in(instruction: &Instruction, isa: Isa) -> Option<DistancePipe> {
     })
 }
 
-/// The pipe that a distance without one refers to: that which makes the type of the instruction's
-/// sources. The rule for 64-bit integers is IGC's `getDataTypePipeXe`.
+/// The pipe that a register distance refers to when it names none: the pipe that produces the type
+/// of the instruction's sources. The rule for 64-bit integers is IGC's `getDataTypePipeXe`.
 pub fn inferred(instruction: &Instruction, generation: Generation) -> DistancePipe {
     let any = |test: fn(DataType) -> bool| source_types(instruction).any(test);
     if !generation.caps().has_distance_pipes {

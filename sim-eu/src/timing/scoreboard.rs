@@ -1,15 +1,15 @@
-//! What a thread can wait for, as one array of times. The hardware scoreboard of Gen9 and Gen11
-//! and the software one of later generations are different slots of it.
+//! What a thread can wait for, as one array of times. The hardware scoreboard of Gen9 and Gen11 and
+//! the software one of later generations use different entries of the array.
 
 use eusim_core::counters::Stall;
 use eusim_core::platform::Generation;
 use eusim_isa::DistancePipe;
 use eusim_units::timing::Cycle;
 
-/// Later than any dispatch lasts.
+/// A cycle later than the end of any dispatch.
 pub const NEVER: Cycle = 1 << 39;
 
-/// A time, and what is to blame for waiting until then. The latest of several is the greatest.
+/// A time, and the stall that waiting until then counts as. The latest of several is the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Stamp(u64);
 
@@ -24,7 +24,7 @@ impl Stamp {
         self.0 >> 4
     }
 
-    /// An index into [`Stall::ALL`].
+    /// The cause of the stall, as an index into [`Stall::ALL`].
     #[inline(always)]
     pub const fn cause(self) -> usize {
         (self.0 & 15) as usize
@@ -36,12 +36,13 @@ impl Stamp {
     }
 }
 
+/// An entry of the scoreboard: one thing that an instruction can wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Slot(u16);
 
 pub(super) const TOKENS: u8 = 32;
 const IN_ORDER_PIPES: usize = 5;
-/// A distance is at most 7.
+/// How many completion times each in-order pipe remembers. A register distance is at most 7.
 const HISTORY: usize = 8;
 
 impl Slot {
@@ -50,15 +51,16 @@ impl Slot {
     /// The completion of all the thread's memory accesses.
     pub const MEMORY: Self = Self(1);
     pub const ADDRESS: Self = Self(2);
-    /// These two stand in where an instruction has no slot to wait for, or none to set.
+    /// The stand-in that an instruction waits for if it has no dependency.
     pub const NEVER_SET: Self = Self(3);
+    /// The stand-in that an instruction sets if nothing depends on it.
     pub const NEVER_READ: Self = Self(4);
     const FLAGS: u16 = 5;
     const ACCUMULATORS: u16 = Self::FLAGS + 8;
     const TOKENS: u16 = Self::ACCUMULATORS + 12;
     const GRFS: u16 = Self::TOKENS + 2 * TOKENS as u16;
 
-    /// One for each 16 bits.
+    /// The entry of a 16-bit flag subregister.
     pub const fn flag(index: usize) -> Self {
         Self(Self::FLAGS + index as u16 % 8)
     }
@@ -85,7 +87,7 @@ impl Slot {
     }
 }
 
-/// An index into the in-order pipes.
+/// The in-order pipe that a register distance counts in, by its index, or all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Order {
     Pipe(u8),
@@ -93,8 +95,9 @@ pub(super) enum Order {
 }
 
 impl Order {
-    /// These two stand in where an instruction has no distance, or is counted in no pipe.
+    /// The stand-in pipe that an instruction waits on if it has no register distance.
     pub const NEVER_COUNTED: Self = Self::Pipe(IN_ORDER_PIPES as u8);
+    /// The stand-in pipe that counts an instruction that no real pipe counts.
     pub const NEVER_AWAITED: u8 = IN_ORDER_PIPES as u8 + 1;
 
     pub const fn of(pipe: DistancePipe) -> Self {
@@ -114,7 +117,7 @@ pub(super) struct Scoreboard {
     slots: Box<[Stamp]>,
     /// How many instructions each in-order pipe has taken.
     issued: [u8; 8],
-    /// When its latest ones complete.
+    /// When the latest instructions of each in-order pipe complete, as a ring indexed by `issued`.
     completions: [[Cycle; HISTORY]; 8],
 }
 
@@ -160,7 +163,8 @@ impl Scoreboard {
         Stamp::new(time, Stall::DistStall)
     }
 
-    /// Counts an instruction that completes at `time`, or with the one before it.
+    /// Counts an instruction in `pipe`. It completes at `time`, or with the one before it if that
+    /// is later.
     #[inline(always)]
     pub fn count(&mut self, pipe: u8, time: Cycle) {
         let pipe = usize::from(pipe % 8);

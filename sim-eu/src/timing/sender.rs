@@ -13,7 +13,7 @@ use super::scoreboard::{Scoreboard, Slot, Stamp};
 use crate::registers::GRFS;
 use crate::send::{Resolved, Span};
 
-/// Who waits for a message's response.
+/// Identifies the thread, and its token or registers, that wait for a message's response.
 #[derive(Clone, Copy)]
 pub struct Addressee {
     pub eu: u8,

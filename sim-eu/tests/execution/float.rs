@@ -143,7 +143,7 @@ fn what_is_not_modelled_is_an_error() {
     assert!(matches!(fault, Fault::NotModelled(_)), "{fault}");
 }
 
-/// The rules are those of vISA's specification.
+/// The expected values follow vISA's specification of the alternate floating-point mode.
 #[test]
 fn the_alternate_mode_has_no_infinities_and_takes_roots_of_magnitudes() {
     let alternate = |text: String| format!("mov(1) cr0<1>UD 0x4c1UD {{ WE_all }};\n{text}");

@@ -76,7 +76,7 @@ fn a_call_takes_only_its_lanes() {
 
 #[test]
 fn a_jump_table_counts_from_the_jmpi_from_gen12_on() {
-    // IGC adds one entry to the index there.
+    // From Gen12 on, IGC makes up for that by adding one entry to the index.
     for (platform, first) in [
         ("skl", 0),
         ("icl", 0),

@@ -47,7 +47,7 @@ impl Rig {
         bytemuck::pod_read_unaligned(&self.thread.registers.grfs()[32 * grf..][..size_of::<T>()])
     }
 
-    /// Runs until an instruction cannot.
+    /// Runs the thread until an instruction faults, and returns the fault.
     fn fault(&mut self, dispatch_mask: u32) -> Fault {
         self.thread.launch(Launch {
             vector_mask: None,
@@ -135,7 +135,7 @@ fn agrees<A: Pod + std::fmt::Debug, R: Pod + PartialEq + std::fmt::Debug>(
     }
 }
 
-/// `opcode` on `count` packed sources of one type.
+/// The assembly for `opcode` on `count` packed sources of one type.
 fn simple(opcode: &str, result: &str, source: &str, count: usize) -> String {
     let sources: Vec<_> = (0..count)
         .map(|index| format!("g{}<8,8,1>{source}", 10 + 2 * index))

@@ -71,7 +71,7 @@ fn srnd_rounds_up_as_often_as_the_dropped_bits_say() {
 
 #[test]
 fn dpas_multiplies_narrow_floats() {
-    // A dword of src1 and one of src2, with the sum of their products.
+    // Each case has a dword of src1, a dword of src2, and the sum of their products.
     for (types, weights, activations, product) in [
         (["TF32"; 2], 0x4040_1fffu32, 0xbfc0_0000u32, 3.0 * -1.5),
         (["BF8"; 2], 0x3c40_4244, 0x3c3c_bc3c, 1.0 + 2.0 - 3.0 + 4.0),
