@@ -18,7 +18,8 @@ pub struct Instruction {
     pub flag: u8,
     pub saturate: bool,
     pub dst: Option<Destination>,
-    /// A `send` has its payloads here; a jump through a register, its target.
+    /// The sources. Those of a `send` are its payloads, and that of a jump through a register is
+    /// its target.
     pub src: [Option<Source>; 3],
     pub jump: Option<Jump>,
     pub send: Option<Send>,
@@ -35,16 +36,16 @@ pub struct Predicate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PredicateControl {
     Normal,
-    /// Either of the lane's bits in f0 and f1.
+    /// Holds if either of the lane's bits in f0 and f1 is set.
     AnyV,
     AllV,
-    /// Any bit of the aligned group of this many channels.
+    /// Holds if any bit is set in the lane's aligned group of this many channels.
     AnyH(u8),
     AllH(u8),
-    /// From Xe2 on: any bit of the instruction's channels.
+    /// Holds if any bit of the instruction's channels is set. Xe2 and later.
     Any,
     All,
-    /// Align16: this channel of each group of four.
+    /// Align16: each group of four lanes takes the bit of this channel of the group.
     Replicate(u8),
 }
 
@@ -56,7 +57,7 @@ pub enum Condition {
     GreaterOrEqual,
     Less,
     LessOrEqual,
-    /// Also the early-out of `invm` and `rsqrtm`.
+    /// `.o`, which is also the early-out of `invm` and `rsqrtm`.
     Overflow,
     Unordered,
 }
@@ -74,7 +75,7 @@ pub struct Send {
     /// The shared function's ID, as encoded.
     pub sfid: u8,
     pub descriptor: Descriptor,
-    /// An immediate one has zeros for its SFID and end-of-thread bits.
+    /// The extended descriptor. If it is immediate, its SFID and end-of-thread bits are zero.
     pub extended: Descriptor,
     /// ExDescImm: bits that the instruction holds beside an extended descriptor in a0, at their
     /// places in a descriptor. Bit 11 is CPS, and from Xe2 on, those above it are an address offset.
@@ -87,14 +88,14 @@ pub struct Send {
 }
 
 impl Send {
-    /// In `extended_immediate`: the sampler is to compensate its LOD for coarse pixels.
+    /// The bit of `extended_immediate` that makes the sampler compensate its LOD for coarse pixels.
     pub(crate) const CPS: u32 = 1 << 11;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Descriptor {
     Immediate(u32),
-    /// In this dword of a0.
+    /// The descriptor is in this dword of a0.
     Address(u8),
 }
 
@@ -112,7 +113,7 @@ pub struct Options {
 }
 
 impl Instruction {
-    /// On one channel, with no operands and no options.
+    /// An instruction on one channel, with no operands and no options.
     pub fn bare(opcode: Opcode) -> Self {
         Self {
             opcode,
@@ -136,7 +137,7 @@ impl Instruction {
         self.src.iter().flatten()
     }
 
-    /// Whether its destination is sr0.2, the thread's dispatch mask.
+    /// Whether the destination is sr0.2, the thread's dispatch mask.
     pub fn writes_dispatch_mask(&self) -> bool {
         matches!(
             self.dst.map(|dst| dst.location),

@@ -1,4 +1,4 @@
-//! Shaders at rest.
+//! The EU's instruction set: decoding, assembly text, messages, shader files and static analysis.
 
 pub mod analysis;
 pub mod container;

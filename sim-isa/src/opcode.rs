@@ -16,7 +16,8 @@ pub enum Opcode {
     And,
     Or,
     Xor,
-    /// With its truth table, indexed by `src0 | src1 << 1 | src2 << 2`.
+    /// Any boolean function of three sources, by its truth table, which is indexed by `src0 | src1
+    /// << 1 | src2 << 2`.
     Bfn(u8),
     Shr,
     Shl,
@@ -78,7 +79,7 @@ pub enum Opcode {
     Call,
     Calla,
     Ret,
-    /// From Gen12 on, every `send` has two payloads, as `sends` had before.
+    /// A message. From Gen12 on, every `send` has two payloads, as `sends` had before.
     Send,
     Sendc,
     Sends,
@@ -127,13 +128,14 @@ pub struct Systolic {
 }
 
 impl Systolic {
-    /// The products that each stage adds to a sum: as many as a dword holds, up to eight.
+    /// How many products each stage adds to a sum: as many as a dword holds, up to eight.
     pub fn terms_per_stage(self) -> usize {
         let [weights, activations] = self.element_bits.map(usize::from);
         (32 / weights.max(activations).max(1)).min(8)
     }
 
-    /// The bytes of src2 that a thread holds. It is shared in whole registers.
+    /// The bytes of src2 that a thread holds. `dpasw` splits src2 between two threads in whole
+    /// registers.
     pub fn activation_bytes(self) -> usize {
         let terms = usize::from(self.depth) * self.terms_per_stage();
         let whole = usize::from(self.repeat) * terms * usize::from(self.element_bits[1]) / 8;

@@ -14,11 +14,11 @@ pub enum DataType {
     Bf,
     F,
     Df,
-    /// From Xe2 on: five bits of exponent and two of mantissa.
+    /// An 8-bit float with five bits of exponent and two of mantissa. Xe2 and later.
     Bf8,
-    /// From Xe3 on: four bits of exponent and three of mantissa.
+    /// An 8-bit float with four bits of exponent and three of mantissa. Xe3 and later.
     Hf8,
-    /// From Xe2 on: a single with ten bits of mantissa.
+    /// A single with ten bits of mantissa. Xe2 and later.
     Tf32,
     /// Gen11's full-precision accumulator float.
     Nf,
@@ -54,7 +54,7 @@ impl DataType {
 /// A general or an architecture register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Register {
-    /// Numbered in the platform's own registers, so 64 bytes apart from Xe2 on.
+    /// A general register, numbered in the platform's own size: 64 bytes from Xe2 on.
     Grf(u16),
     Null,
     Address,
@@ -74,15 +74,15 @@ pub enum Register {
 }
 
 impl Register {
-    /// msg0.
+    /// msg0, the message control register.
     pub const MESSAGE_CONTROL: Self = Self::OtherArf(0x50);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
-    /// At `byte` within `register`.
+    /// The operand starts at `byte` within `register`.
     Direct { register: Register, byte: u8 },
-    /// At the byte of the register file that word `address` of a0 holds, plus `offset`.
+    /// The operand starts at the register file byte that word `address` of a0 holds, plus `offset`.
     Indirect { address: u8, offset: i16 },
 }
 
@@ -90,7 +90,8 @@ pub enum Location {
 /// of three-source instructions do, have it filled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
-    /// Absent in an indirect region where each row has its own address (Vx1 and VxH).
+    /// The vertical stride. `None` in an indirect region where each row has its own address (Vx1
+    /// and VxH).
     pub vertical: Option<u8>,
     pub width: u8,
     pub horizontal: u8,
@@ -119,9 +120,9 @@ impl Region {
 pub enum Select {
     #[default]
     None,
-    /// Of a source: the element that each lane of a group of four reads.
+    /// A source's swizzle: the element that each lane of a group of four reads.
     Swizzle([u8; 4]),
-    /// Of a destination: the lanes of each group of four that are written.
+    /// A destination's write mask: the lanes of each group of four that are written.
     WriteMask(u8),
     /// The special accumulator that holds the operand's extra exponent bits; 8 is `nomme`.
     MathMacro(u8),
@@ -140,7 +141,7 @@ pub struct RegisterSource {
     pub location: Location,
     pub ty: DataType,
     pub region: Region,
-    /// A bitwise not, in a logic instruction.
+    /// Negates the source, or in a logic instruction inverts its bits.
     pub negate: bool,
     pub abs: bool,
     pub select: Select,

@@ -1,4 +1,4 @@
-//! A sequence of instructions with their places.
+//! A sequence of instructions with their byte offsets.
 
 use eusim_core::dispatch::ScratchBuffer;
 use eusim_core::platform::Isa;
@@ -20,14 +20,14 @@ impl InstIndex {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub isa: Isa,
-    /// Each with its offset from the program's start, in rising order.
+    /// The instructions, each with its offset from the program's start, in rising order.
     pub instructions: Vec<(Bytes, Instruction)>,
 }
 
 impl Program {
-    /// What the code takes the scratch pointer in r0.5 to count in. A scratch block message and a
-    /// descriptor with ExBSO count in surface states, as IGC does. On Xe-HPG, Mesa uses r0.5 as a
-    /// descriptor without ExBSO, which Xe2 no longer has.
+    /// The unit in which the code takes the scratch pointer in r0.5 to count. A scratch block
+    /// message and a descriptor with ExBSO count in surface states, as IGC does. On Xe-HPG, Mesa
+    /// uses r0.5 as a descriptor without ExBSO, which Xe2 no longer has.
     pub fn scratch_unit(&self) -> Bytes {
         let generation = self.isa.generation;
         let counts_in_states = |(_, instruction): &(Bytes, Instruction)| {

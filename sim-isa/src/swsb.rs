@@ -15,8 +15,8 @@ pub struct Distance {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DistancePipe {
-    /// The one that the instruction's own types imply; on Gen12, the only one. On XeHPG, a
-    /// `send` that also takes a token can encode no other, and there it means every pipe.
+    /// The pipe that the instruction's own types imply; on Gen12, the only pipe. On XeHPG, a `send`
+    /// that also takes a token can encode no other, and there it means every pipe.
     Inferred,
     All,
     Float,

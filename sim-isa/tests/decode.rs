@@ -1,4 +1,5 @@
-//! Encodings from Mesa's dumps and from `iga64 -a`, each under the text that its maker gave it.
+//! The decoder, on encodings from Mesa's dumps and from `iga64 -a`. The comment above each encoding
+//! is the text that its maker gave it.
 
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;

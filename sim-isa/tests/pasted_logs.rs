@@ -34,7 +34,7 @@ fn listings(text: &str) -> Vec<Listing> {
     shaders.into_iter().filter_map(|own| own.listing).collect()
 }
 
-/// All that a log gives, but for line numbers.
+/// Everything that a log gives, except for line numbers.
 fn meaning(platform: &str, text: &str) -> Result<impl PartialEq + use<>, TextError> {
     let mut shaders = read(platform, text)?;
     for listing in shaders.iter_mut().filter_map(|own| own.listing.as_mut()) {
@@ -57,7 +57,7 @@ fn assert_same(logs: &[(&str, &str)], name: &str, change: impl Fn(&str) -> Strin
     }
 }
 
-/// `#` in the prefix is the line's number.
+/// Puts `prefix` before every line. A `#` in the prefix becomes the line's number.
 fn prefixed(text: &str, prefix: &str) -> String {
     let line = |(index, line)| format!("{}{line}\n", prefix.replace('#', &format!("{index}")));
     text.lines().enumerate().map(line).collect()

@@ -1,5 +1,5 @@
-//! A program laid open for rewriting: its blocks, what each instruction touches, and what is live
-//! around it.
+//! The analysis that rewriting a program needs: its basic blocks, the bytes that each instruction
+//! touches, and what is live around it.
 
 use std::ops::Range;
 
@@ -23,11 +23,11 @@ pub struct BasicBlock {
     pub successors: Vec<usize>,
 }
 
-/// The registers that matter around one instruction.
+/// The registers that are live before, across and after one instruction.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Live {
     pub before: RegisterSet,
-    /// Those with an old byte that the instruction may leave in place, and that still matters.
+    /// The registers with a live byte whose old value the instruction may leave in place.
     pub across: RegisterSet,
     pub after: RegisterSet,
 }
@@ -39,7 +39,7 @@ impl<'a> Anatomy<'a> {
         Self { flow, sites, entry }
     }
 
-    /// Those that a thread can reach, in program order.
+    /// The basic blocks that a thread can reach, in program order.
     pub fn blocks(&self) -> Vec<BasicBlock> {
         let blocks = &self.flow.blocks;
         let reachable = blocks.iter().filter(|block| block.reachable);
@@ -70,12 +70,14 @@ impl<'a> Anatomy<'a> {
         self.sites.sent(at)
     }
 
-    /// What up to four bytes of storage hold before instruction `at`, if that is always the same.
+    /// The value of up to four bytes of [storage](super::storage) before instruction `at`, if it is
+    /// always the same.
     pub fn constant(&self, at: usize, bytes: Range<usize>) -> Option<u32> {
         self.sites.value(at, bytes, None).constant()
     }
 
-    /// The bytes that are live at the entry, and the registers that are at each instruction.
+    /// The bytes that are live at the entry, and the registers that are live around each
+    /// instruction.
     pub fn liveness(&self) -> (ByteSet, Vec<Live>) {
         let liveness = Liveness::new(&self.flow, &self.sites, self.entry);
         let generation = self.sites.generation;

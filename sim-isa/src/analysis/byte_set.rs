@@ -50,7 +50,7 @@ impl ByteSet {
         self.update(bytes, |word, mask| word & !mask);
     }
 
-    /// Says whether the set grew.
+    /// Adds the bytes of `other`, and returns whether the set grew.
     pub(super) fn unite(&mut self, other: &Self) -> bool {
         let mut added = 0;
         for (word, other) in self.words.iter_mut().zip(&other.words) {

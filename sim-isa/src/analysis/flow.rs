@@ -1,5 +1,5 @@
-//! The control-flow graph, twice over: where a channel can go, and where the thread's instruction
-//! pointer can go while some channels wait.
+//! The control-flow graph, with two kinds of edge: where a channel can go, and where the thread's
+//! instruction pointer can go while some channels wait.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,9 +10,9 @@ use super::footprint::is_branch;
 use crate::{InstIndex, Instruction, Opcode, Program};
 
 pub(super) struct Flow {
-    /// In program order.
+    /// The basic blocks, in program order.
     pub blocks: Vec<Block>,
-    /// Absent if the entry is past the program's end.
+    /// The block where threads start, or `None` if the entry is past the program's end.
     pub entry: Option<usize>,
     /// Whether some jump or call goes through a register.
     pub has_unknown_targets: bool,
@@ -23,13 +23,14 @@ pub(super) struct Block {
     pub instructions: Range<usize>,
     pub exits: Exits,
     pub reachable: bool,
-    /// Whether it can be entered other than by falling out of the block before it.
+    /// Whether the block can be entered other than by falling out of the block before it.
     pub is_target: bool,
     /// The blocks at which channels may be waiting while this one runs.
     pub waiting: BTreeSet<usize>,
 }
 
-/// Where control goes from an instruction: at first as instructions, later as blocks.
+/// Where control goes from an instruction. The indices are of instructions until [`Flow::new`] has
+/// found the blocks, and of blocks afterwards.
 #[derive(Default)]
 pub(super) struct Exits {
     /// Where a channel that is on executes next.
@@ -38,7 +39,7 @@ pub(super) struct Exits {
     pub thread: Vec<usize>,
     /// Where channels that are switched off here wait.
     parks: Vec<usize>,
-    /// It may go to code that the program does not hold.
+    /// Whether control may go to code that the program does not hold.
     pub unknown: bool,
 }
 
@@ -47,7 +48,7 @@ impl Exits {
         self.channel.iter().chain(&self.thread).copied()
     }
 
-    /// Of an instruction that keeps the channels together.
+    /// The exits of an instruction that keeps the channels together.
     fn uniform(targets: Vec<usize>) -> Self {
         Self {
             channel: targets.clone(),
@@ -68,7 +69,7 @@ fn is_call(instruction: &Instruction) -> bool {
 struct Code<'a> {
     program: &'a Program,
     return_sites: Vec<usize>,
-    /// What nothing falls into, and so where a jump through a register may go.
+    /// The instructions that nothing falls into, and so where a jump through a register may go.
     landing_sites: Vec<usize>,
 }
 
@@ -118,7 +119,7 @@ impl<'a> Code<'a> {
         (at..endif?).find(is_else).map(|at| at + 1).or(endif)
     }
 
-    /// Absent for an instruction that only falls through.
+    /// The exits of instruction `at`, or `None` if it only falls through.
     fn exits(&self, at: usize) -> Option<Exits> {
         let instruction = &self.program.instructions[at].1;
         if ends_thread(instruction) {
@@ -137,12 +138,13 @@ impl<'a> Code<'a> {
             Opcode::Endif | Opcode::Join => None,
             Opcode::If => self.after_then(at, instruction),
             Opcode::While => jip,
-            // Its UIP names the loop's `while`, which the channels do not execute.
+            // The UIP of `break` names the loop's `while`, which the leaving channels do not
+            // execute.
             Opcode::Break => uip.map(|end| end + usize::from(self.opcode(end) == Opcode::While)),
             _ => uip,
         };
         let backward = target.filter(|&target| target <= at);
-        // A scalar branch speaks for every channel, but another narrow one only for its own.
+        // A SIMD1 branch decides for every channel, but a SIMD2 or SIMD4 one only for its own.
         let may_stay = predicated
             || target.is_none()
             || instruction.opcode == Opcode::If
@@ -155,7 +157,8 @@ impl<'a> Code<'a> {
         })
     }
 
-    /// Of `brd` and `brc`. Their channels part and meet in any order, so nothing is known of them.
+    /// The exits of `brd` and `brc`. Their channels part and meet in any order, so the analysis
+    /// assumes nothing about them.
     fn unstructured_exits(&self, next: usize, fixed: [Option<usize>; 2]) -> Exits {
         let mut targets = self.landing_sites.clone();
         targets.extend(fixed.into_iter().flatten().chain([next]));
@@ -166,7 +169,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Of a jump, call or return.
+    /// The exits of a jump, call or return.
     fn far_exits(&self, instruction: &Instruction, next: usize, jip: Option<usize>) -> Exits {
         let returns = instruction.opcode == Opcode::Ret;
         // An absolute address means nothing until the program is placed.
@@ -241,7 +244,8 @@ impl Flow {
         flow
     }
 
-    /// Follows the instruction pointer from the entry.
+    /// Marks the reachable blocks and the channels that wait during each, by following the
+    /// instruction pointer from the entry.
     fn find_waiting_channels(&mut self, program: &Program) {
         let Some(entry) = self.entry else { return };
         self.blocks[entry].reachable = true;
@@ -259,7 +263,7 @@ impl Flow {
                 targets.retain(|&to| to == from + 1 && last.predicate.is_some());
             }
             for to in targets {
-                // A jump does not pass a place where channels do wait.
+                // A jump never skips an instruction at which channels really wait.
                 let passed = |at: usize| from < at && at < to && !is_call(last);
                 let target = &mut self.blocks[to];
                 let before = (target.reachable, target.waiting.len());

@@ -21,16 +21,17 @@ use crate::{
 const BARRIER_FIELDS: Range<usize> = 8..12;
 /// The byte of an end-of-thread message that names the thread's slot: the FFTID of r0.5.
 const THREAD_ID: Range<usize> = 20..21;
-/// The most places that an indirect operand is listed at one by one.
+/// An indirect operand with up to this many possible addresses gets a piece for each. With more,
+/// one piece spans them all.
 const MAX_PLACES: i64 = 64;
 
 /// Some consecutive bytes that an instruction touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {
     pub role: Role,
-    /// The lane on whose behalf they are touched. Absent if any lane's being on is enough.
+    /// The lane that the bytes are touched for. `None` if they are touched whenever any lane is on.
     pub lane: Option<u8>,
-    /// False for one of several places that the operand may be at.
+    /// False if these bytes are only one of several places where the operand may be.
     pub certain: bool,
     start: u16,
     end: u16,
@@ -38,7 +39,7 @@ pub struct Piece {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Computed on, as this source. The implicit accumulator is source 3.
+    /// An input of the computation, with its source number. The implicit accumulator is source 3.
     Source(u8),
     /// The address of an indirect operand, or the register list of a gathering `send`.
     Pointer,
@@ -50,12 +51,12 @@ pub enum Role {
 }
 
 impl Piece {
-    /// In the numbering of [`storage`].
+    /// The bytes, in the numbering of [`storage`].
     pub fn bytes(&self) -> Range<usize> {
         self.start.into()..self.end.into()
     }
 
-    /// Some of its bytes, counted from its first.
+    /// A part of the piece. `bytes` counts from the piece's first byte.
     pub fn part(&self, bytes: Range<usize>) -> Self {
         Self {
             start: self.start + bytes.start as u16,
@@ -84,14 +85,14 @@ impl Piece {
     }
 }
 
-/// What is known of a `send`.
+/// What is known of a `send` without running it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sent {
-    /// Absent if it is not modelled, or if too little of its descriptor is known.
+    /// `None` if the message is not modelled, or if too little of its descriptor is known.
     pub message: Option<Message>,
     /// Whether the descriptors are known in full. If not, the message's surface is a guess.
     pub exact: bool,
-    /// The least and the most that its lengths can be.
+    /// The least and the most that the message's lengths can be.
     pub lengths: [Lengths; 2],
 }
 
@@ -127,26 +128,27 @@ pub fn footprint(
     None
 }
 
-/// Whether it can send channels anywhere but to the next instruction.
+/// Whether the opcode can send channels anywhere but to the next instruction.
 pub fn is_branch(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(opcode, Jmpi | Brd | Brc | Call | Calla | Ret | Goto | Join)
         || matches!(opcode, If | Else | Endif | While | Break | Cont | Halt)
 }
 
-/// Whether it writes the accumulator as well as its destination.
+/// Whether the instruction writes the accumulator as well as its destination.
 pub fn writes_accumulator(instruction: &Instruction) -> bool {
     instruction.options.acc_write || matches!(instruction.opcode, Opcode::Addc | Opcode::Subb)
 }
 
-/// Whether its predicate decides which lanes write, where that of `sel` picks a source. The
-/// immediate of `smov` acts as one.
+/// Whether a predicate decides which lanes write. The predicate of `sel` picks a source instead,
+/// and the immediate of `smov` acts as a predicate.
 pub fn is_predicated(instruction: &Instruction) -> bool {
     instruction.predicate.is_some() && instruction.opcode != Opcode::Sel
         || instruction.opcode == Opcode::Smov
 }
 
-/// Whether its condition is written to a flag, where those of `sel` and `csel` pick a source.
+/// Whether the instruction's condition is written to a flag. The conditions of `sel` and `csel`
+/// pick a source instead.
 pub fn writes_flag(instruction: &Instruction) -> bool {
     instruction.condition.is_some() && !matches!(instruction.opcode, Opcode::Sel | Opcode::Csel)
 }
@@ -227,7 +229,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Lists `bytes`, counted from each register file byte that `base` may be.
+    /// Lists `bytes` of an operand that starts at `base`, for each value that `base` may have.
     fn somewhere(&mut self, role: Role, lane: Option<u8>, base: Value, bytes: Range<usize>) {
         let at = |base: i64| shifted(bytes.clone(), GRF.start + base as usize);
         let step = 1i64 << base.shared_bits;
@@ -304,7 +306,7 @@ impl Builder<'_> {
         match (opcode, index) {
             (Opcode::Line, 0) => [0, 3].into_iter().for_each(read),
             (Opcode::Pln, 0) => [0, 1, 3].into_iter().for_each(read),
-            // Each eight lanes have a register of u, then one of v.
+            // `pln` has a register of u, then one of v, for each eight lanes.
             (Opcode::Pln, _) => {
                 let u = own / 8 * 16 + own % 8;
                 [u, u + 8].into_iter().for_each(read);
@@ -339,7 +341,7 @@ impl Builder<'_> {
         }
     }
 
-    /// A branch or a `sync`, whose register operands are scalars.
+    /// Lists the operands of a branch or a `sync`, which are scalars.
     fn control(&mut self, role: Role, size: usize) {
         for index in 0..self.instruction.src.len() {
             if let Some(source) = self.source(index) {
@@ -353,7 +355,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Each lane is a column of the result and of src1, and reads all of src2.
+    /// Lists the operands of `dpas`. Each lane is a column of the result and of src1, and reads all
+    /// of src2.
     fn systolic(&mut self, shape: Systolic) {
         let lanes = usize::from(self.instruction.exec_size);
         let rows = usize::from(shape.repeat);
@@ -381,7 +384,8 @@ impl Builder<'_> {
         }
     }
 
-    /// The bits that are sure to be set, and those that may be either.
+    /// Lists a descriptor that is in a0. Returns the descriptor's bits that are sure to be set, and
+    /// its bits that are unknown.
     fn descriptor(&mut self, descriptor: Descriptor) -> (u32, u32) {
         match descriptor {
             Descriptor::Immediate(bits) => (bits, 0),
@@ -400,8 +404,8 @@ impl Builder<'_> {
         let lengths = |bits, extended| Lengths::new(generation, &send, bits, extended);
         let least = lengths(descriptor, extended);
         let most = lengths(descriptor | unknown, extended | extended_unknown);
-        // A binding table index, in the low byte, does not change where things are. Nor does a
-        // sampler index, above it.
+        // An unknown binding table index, in the low byte, does not change the payload's layout.
+        // Nor does an unknown sampler index, above it.
         let indices = if send.sfid == SAMPLER { 0xfff } else { 0xff };
         let is_unit_known = send.sfid != 0 || extended_unknown == 0;
         let message = (unknown <= indices && is_unit_known)
@@ -453,7 +457,7 @@ impl Builder<'_> {
             Some(Message::Opaque(_) | Message::Graphics(_)) | None => {
                 let whole = 0..registers(most.src0.0 + most.src1.0);
                 if let Some(Message::Graphics(message)) = message {
-                    // The lanes' vectors lie together, between the parts that they share.
+                    // The per-lane vectors lie together, between the parts that all lanes share.
                     let mut vectors = whole.end..whole.end;
                     for (purpose, lane, bytes) in message.lane_payload(whole.end) {
                         vectors = vectors.start.min(bytes.start)..bytes.end.min(whole.end);
@@ -529,7 +533,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Lists `bytes` of a payload whose registers s0 numbers, from its byte `list` on.
+    /// Lists `bytes` of a gathered payload, whose register numbers are in s0 from byte `list` on.
     fn gathered(&mut self, role: Role, lane: Option<u8>, list: u8, bytes: Range<usize>) {
         let size = self.grf_size();
         for index in bytes.start / size..bytes.end.div_ceil(size) {

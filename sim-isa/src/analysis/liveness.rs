@@ -24,7 +24,8 @@ use crate::message::{Access, Message, Shape, Space};
 const THREAD: Want = 0x80;
 const ANY_CHANNEL: Want = 0x7f;
 
-/// Each channel has its own three of the low seven bits, so that no two merge into a third.
+/// The want of each channel. Each has its own three of the low seven bits, so that the union of two
+/// is never mistaken for a third.
 const CHANNEL: [Want; 32] = {
     let mut codes = [0; 32];
     let (mut channel, mut code) = (0, 0u8);
@@ -38,10 +39,11 @@ const CHANNEL: [Want; 32] = {
     codes
 };
 
-/// A return has an exit for every call in the program, too many to visit at each change.
+/// A block with more exits than this has its wants cached. A return has an exit for every call in
+/// the program, too many to visit at each change.
 const FEW_EXITS: usize = 8;
 
-/// What is known going forwards.
+/// The state of the forward pass: which bytes can hold a value.
 #[derive(Clone, PartialEq)]
 struct Contents {
     /// Bytes that were delivered or may have been written.
@@ -56,14 +58,15 @@ pub(super) struct Liveness<'a> {
     wants: WantTable,
     /// The wants at the end of each block that has more than [`FEW_EXITS`], gathered as they grow.
     gathered: BTreeMap<usize, Vec<Want>>,
-    /// At the start of each block. Most blocks change nothing, and share their predecessor's.
+    /// The forward state at the start of each block. Most blocks change nothing, and share their
+    /// predecessor's.
     contents: Vec<Rc<Contents>>,
     loaded: ByteSet,
     /// The first instruction after the prologue, which may be empty.
     body_start: usize,
 }
 
-/// A bit for each of 64 bytes that any of `whom` wants.
+/// A bit for each of the 64 register bytes of `word`, set if any of `whom` wants the byte.
 fn wanted_word(wants: &[Want], word: usize, whom: Want) -> u64 {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let eights = wants[GRF.start + word * 64..][..64].as_chunks().0.iter();
@@ -105,8 +108,8 @@ impl<'a> Liveness<'a> {
         this
     }
 
-    /// The prologue ends with the last stateless block load into payload that it has not yet
-    /// loaded.
+    /// Finds the end of the prologue that loads the payload: the last stateless block load that
+    /// writes payload bytes not yet loaded.
     fn find_prologue(&mut self, first: &Block) {
         let mut missing = self.loaded.clone();
         for at in first.instructions.clone() {
@@ -234,7 +237,8 @@ impl<'a> Liveness<'a> {
         wants
     }
 
-    /// `across` gets the wants that the instruction's writes leave, before its reads add theirs.
+    /// Turns the wants after instruction `at` into those before it. `across` gets the wants that
+    /// the instruction's writes leave, before its reads add theirs.
     fn step_back(
         &self,
         block: &Block,
@@ -269,9 +273,9 @@ impl<'a> Liveness<'a> {
         });
     }
 
-    /// A NoMask computation wants each lane's sources for whoever wants that lane's result.
+    /// For a NoMask computation, who wants each lane's result, and so that lane's sources.
     /// Compilers copy and multiply under NoMask without meaning to read the channels that are off.
-    /// Absent where the instruction does more than compute its results.
+    /// `None` if the instruction does more than compute its results.
     fn inherited_wants(&self, block: &Block, at: usize, wants: &[Want]) -> Option<[Want; 32]> {
         let instruction = self.sites.sites[at].instruction;
         let results = self.sites.writes(at);
@@ -299,8 +303,8 @@ impl<'a> Liveness<'a> {
         Some(lanes)
     }
 
-    /// Gives each instruction in turn, with the bytes that are live before it, and those of them
-    /// that hold payload.
+    /// Calls `visitor` for each instruction, with the bytes that are live before it, and the subset
+    /// that holds payload.
     pub fn visit(&self, mut visitor: impl FnMut(usize, &ByteSet, &ByteSet)) {
         let mut payload = ByteSet::new(self.sites.extent);
         self.walk(|at, [live, ..], held| {
@@ -310,7 +314,8 @@ impl<'a> Liveness<'a> {
         });
     }
 
-    /// Gives each instruction in turn, with the bytes that are live before, across and after it.
+    /// Calls `visitor` for each instruction, with the bytes that are live before, across and after
+    /// it.
     pub fn visit_around(&self, mut visitor: impl FnMut(usize, [&ByteSet; 3])) {
         self.walk(|at, live, _| visitor(at, live));
     }

@@ -37,12 +37,13 @@ pub use value::Value;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub start: InstIndex,
-    /// What the dispatcher fills. When absent, whatever is read before it is written.
+    /// The bytes that the dispatcher fills. `None` stands for whatever is read before it is
+    /// written.
     pub delivered: Option<Vec<Range<Bytes>>>,
     /// The payload that the code's own prologue puts in place, from XeHPG on.
     pub loaded: Vec<Range<Bytes>>,
-    /// The channels that no thread starts without: a compute walker's right mask. Bits above the
-    /// SIMD width make no difference.
+    /// The channels that are on in every thread: a compute walker's right mask. Bits above the SIMD
+    /// width make no difference.
     pub always_on: u32,
     /// The bits of r0's dword 2 that are clear in every thread.
     pub clear_bits: u32,

@@ -13,13 +13,13 @@ use crate::InstIndex;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Point {
     pub live: Grfs,
-    /// Those of them that hold live payload, where it was delivered or loaded.
+    /// How many of the live registers hold live payload, where it was delivered or loaded.
     pub payload: Grfs,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pressure {
-    /// For each instruction.
+    /// The pressure before each instruction.
     pub curve: Vec<Point>,
     pub peak: Point,
     /// The first instruction with the most live registers.
@@ -27,7 +27,7 @@ pub struct Pressure {
     /// Whether an indirect operand or a jump could not be bounded, so that everything it might
     /// reach is counted.
     pub is_upper_bound: bool,
-    /// For each byte of the register file that holds payload which is read.
+    /// The last use of each byte of the register file, if the byte holds payload that is read.
     last_use: Vec<Option<InstIndex>>,
 }
 
@@ -43,7 +43,8 @@ impl Pressure {
                 payload: payload.registers(generation),
             });
             if *payload != held {
-                // What the prologue moves away is credited to the place that it moves to.
+                // Payload that the prologue moves away counts as used in its new register, not
+                // here.
                 let stays = |&byte: &usize| !liveness.is_still_to_load(at - 1, byte);
                 for byte in held.without(payload).filter(stays) {
                     last_use[byte] = Some(InstIndex(at as u32 - 1));
@@ -66,7 +67,7 @@ impl Pressure {
     }
 
     /// The last instruction before which any of these payload bytes is live: their last reader, or
-    /// the end of the loop around it. Absent if none of them is ever read.
+    /// the end of the loop around it. `None` if none of them is ever read.
     pub fn last_use(&self, payload: Range<Bytes>) -> Option<InstIndex> {
         self.uses(payload).max()
     }

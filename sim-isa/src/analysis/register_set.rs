@@ -7,7 +7,7 @@ use eusim_core::size::Bytes;
 
 use super::{ByteSet, storage};
 
-/// By number, in the platform's own registers.
+/// A set of general registers, by number. A register has the platform's size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegisterSet([u64; storage::GRF.end / 32 / 64]);
 

@@ -1,4 +1,5 @@
-//! Tells a fill from another load that names a surface state. Mesa 26 reads descriptor sets so.
+//! Tells a fill from scratch apart from other loads that name a surface state, as Mesa 26's loads
+//! of descriptor sets do.
 
 use std::collections::HashSet;
 

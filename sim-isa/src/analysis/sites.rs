@@ -11,12 +11,14 @@ use super::strided::Strided;
 use super::{Entry, Value};
 use crate::{Condition, DataType, Instruction, Opcode, Program, Source};
 
-/// How far back a value's writer is looked for, and through how many writers.
+/// How many instructions back a value's writer is looked for.
 const MAX_DISTANCE: usize = 200;
+/// How many writers in a chain a value is traced through.
 const MAX_DEPTH: u8 = 8;
 /// The dword of r0 that [`Entry::clear_bits`] describes.
 const R0_DWORD_2: Range<usize> = GRF.start + 8..GRF.start + 12;
 
+/// The footprint of every instruction of a program.
 pub(super) struct Sites<'a> {
     pub generation: Generation,
     pub sites: Vec<Site<'a>>,
@@ -30,17 +32,18 @@ pub(super) struct Sites<'a> {
     r0_overwritten_at: Option<usize>,
 }
 
+/// One instruction, with where its footprint is in [`Sites`].
 pub(super) struct Site<'a> {
     pub instruction: &'a Instruction,
     /// An index into [`Sites::sent`].
     sent: Option<u32>,
-    /// The channels that are on whenever it runs.
+    /// The channels that are on whenever the instruction runs.
     pub always_on: u32,
     /// The first instruction of the run that control passes straight through to get here.
     run_start: usize,
     reads: Range<u32>,
     writes: Range<u32>,
-    /// Spans every byte that it writes.
+    /// A range that spans every byte that the instruction writes.
     written: Range<usize>,
 }
 
@@ -105,7 +108,8 @@ impl<'a> Sites<'a> {
                 this.record(at, sent, &pieces);
                 for piece in &pieces {
                     let end = storage::in_grf(piece.bytes()).end;
-                    // What only an indirect operand reaches is in use too, unless it may be anywhere.
+                    // Registers that only an indirect operand reaches count as used, unless the
+                    // operand may be anywhere.
                     if piece.certain || end <= file {
                         extent = extent.max(end);
                     } else if piece.role == Role::Result {
@@ -178,8 +182,9 @@ impl<'a> Sites<'a> {
         self.trace(at, bytes, lane.map(|lane| site.channel(lane)), MAX_DEPTH)
     }
 
-    /// Channels are only switched off along a run, so `channel`, which is on at its end, was on
-    /// for every instruction in it.
+    /// Traces the value of `bytes` back through the straight-line run that ends at `at`. Channels
+    /// are only switched off along a run, so `channel`, which is on at its end, was on for every
+    /// instruction in it.
     fn trace(&self, at: usize, bytes: Range<usize>, channel: Option<u8>, depth: u8) -> Value {
         let first = at.saturating_sub(MAX_DISTANCE);
         let writer = (first.max(self.sites[at].run_start)..at)
@@ -202,7 +207,8 @@ impl<'a> Sites<'a> {
         computed.map_or(Value::unknown(bytes.len()), |v| v.truncated(bytes.len()))
     }
 
-    /// Of the first source, if that is still what the dispatcher put in r0's dword 2.
+    /// The bits of src0 that are known to be clear, if src0 is still what the dispatcher put in
+    /// r0's dword 2. Otherwise zero.
     fn sure_to_be_clear(&self, at: usize, lane: u8) -> u32 {
         let is_it =
             |p: Piece| (p.role, p.lane, p.bytes()) == (Role::Source(0), Some(lane), R0_DWORD_2);

@@ -1,4 +1,5 @@
-//! A footprint in little room: the lanes of an operand mostly lie at a constant stride.
+//! A compact form of a footprint, which relies on an operand's lanes mostly lying at a constant
+//! stride.
 
 use super::footprint::Piece;
 

@@ -21,7 +21,7 @@ pub struct SurfaceUse {
     pub atomic: bool,
 }
 
-/// Counts are of instructions, not of their executions.
+/// What a shader uses. The counts are of instructions, not of their executions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Usage {
     pub instructions: u32,
@@ -29,9 +29,9 @@ pub struct Usage {
     pub channels: u8,
     /// How many different registers the code names.
     pub registers: Grfs,
-    /// One past the highest of them.
+    /// One past the highest register that the code names.
     pub register_extent: Grfs,
-    /// By binding table index.
+    /// How each surface is used, by binding table index.
     pub surfaces: BTreeMap<u8, SurfaceUse>,
     /// Bindless surfaces, and those whose index is computed.
     pub computed_surfaces: Option<SurfaceUse>,
@@ -44,7 +44,7 @@ pub struct Usage {
     pub spills: u32,
     /// Loads from scratch.
     pub fills: u32,
-    /// By kind.
+    /// How many sends there are of each kind of message.
     pub messages: BTreeMap<String, u32>,
     /// The dwords of the thread header, r0, whose values are used.
     pub header_dwords: Vec<u8>,
@@ -99,7 +99,7 @@ impl Usage {
                     (access.space, access.operation)
                     && !names_scratch_surface
                 {
-                    // This counts as any other surface that the code computes.
+                    // A load from a surface state other than scratch counts as a computed surface.
                     access.space = Space::Bindless(offset);
                 }
                 self.count_access(access.space, access.operation, sent.exact);

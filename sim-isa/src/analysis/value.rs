@@ -1,7 +1,7 @@
 //! What is known of an integer: enough to bound an indirect address, or to find the lengths in a
 //! descriptor whose surface is computed.
 
-/// One of `min`, `min + step`, and so on up to `max`.
+/// The values that an integer may have: `min`, `min + step`, and so on up to `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     pub(super) min: i64,
@@ -36,7 +36,7 @@ impl Value {
         (self.min == self.max).then_some(self.min as u32)
     }
 
-    /// The bits that are sure to be set, and those that may be either.
+    /// The bits that are sure to be set, and the bits that are unknown.
     pub(super) fn bits(self) -> (u32, u32) {
         let Self { min, max, .. } = self.truncated(4);
         let differing = u32::MAX.checked_shr(((min ^ max) as u32).leading_zeros());
@@ -44,7 +44,7 @@ impl Value {
         (min as u32 & !unknown, unknown)
     }
 
-    /// As stored in `size` bytes, up to four.
+    /// The value after it is stored in `size` bytes, up to four.
     pub(super) fn truncated(self, size: usize) -> Self {
         let width = 8 * size.min(4) as u32;
         let mask = (1i64 << width) - 1;
@@ -56,7 +56,7 @@ impl Value {
         Self::from_bits((self.min & mask & !unknown) as u32, unknown as u32)
     }
 
-    /// Stored bytes, read as a signed number.
+    /// The value of `size` stored bytes, read as a signed number.
     pub(super) fn signed(self, size: usize) -> Self {
         let sign = 1i64 << (8 * size.min(4) - 1);
         if self.max < sign {

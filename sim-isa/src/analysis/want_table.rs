@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-/// Who wants a byte. Wants are merged with a bitwise or.
+/// The channels, or the thread, that will read a byte: see `liveness.rs`. Wants are merged with a
+/// bitwise or.
 pub(super) type Want = u8;
 
 const CHUNK: usize = 64;
@@ -15,14 +16,14 @@ pub(super) struct WantTable {
     /// Every pattern that has occurred. The first wants nothing.
     patterns: Vec<Chunk>,
     index_of: HashMap<Chunk, u32>,
-    /// For each block in turn, an index into `patterns` for each chunk of storage.
+    /// An index into `patterns` for each chunk of storage, block after block.
     rows: Vec<u32>,
     /// The pattern last stored for each chunk. Neighbouring blocks mostly agree, which saves a hash.
     latest: Vec<u32>,
 }
 
 impl WantTable {
-    /// Nothing is wanted at first. `bytes` is a multiple of 64.
+    /// Makes a table in which nothing is wanted. `bytes` is a multiple of 64.
     pub fn new(blocks: usize, bytes: usize) -> Self {
         Self {
             patterns: vec![[0; CHUNK]],

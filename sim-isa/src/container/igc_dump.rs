@@ -14,7 +14,7 @@ pub(super) fn platform(text: &str) -> Result<Option<&'static str>, ContainerErro
     named.map_err(|name| ContainerError::NotModelled(format!("code for the platform {name}")))
 }
 
-/// Nothing, if the text has none of IGC's headers. Several dumps may be joined in one text.
+/// The shaders of one or more joined dumps. Empty if the text has none of IGC's headers.
 pub(super) fn shaders(text: &str, isa: Option<Isa>) -> Result<Vec<Shader>, ContainerError> {
     let shaders = kernels(text).into_iter().map(|part| {
         let dump = Dump(&text[part.clone()]);

@@ -16,15 +16,16 @@ pub struct Section {
 }
 
 impl Section {
-    /// A zebin's constants, with those that are zero.
+    /// The name of a zebin's section of constants, including the zero-initialised ones.
     pub const CONSTANTS: &str = ".data.const";
-    /// A zebin's program-scope variables, with those that start as zero.
+    /// The name of a zebin's section of program-scope variables, including the zero-initialised
+    /// ones.
     pub const GLOBALS: &str = ".data.global";
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Relocation {
-    /// The section that is patched. When absent, it is the immediate of an instruction.
+    /// The section that is patched, or `None` to patch the immediate of an instruction.
     pub section: Option<usize>,
     pub offset: Bytes,
     pub part: AddressPart,
@@ -51,7 +52,7 @@ pub enum Target {
     Program,
     /// No symbol: the value is zero.
     Nothing,
-    /// What the relocation asks for, which is not modelled.
+    /// A relocation that is not modelled, with a description of what it asks for.
     Refused(String),
 }
 
@@ -160,7 +161,7 @@ impl Linked {
                     Source::Immediate { ty, bits } if ty.size() == size => Some(bits),
                     _ => None,
                 });
-        // Of a ternary instruction's two immediates, the second is in the last dword.
+        // If a three-source instruction has two immediates, the second is in its last dword.
         let bits = match at.0 - start.0 {
             12.. => immediates.next_back(),
             _ => immediates.next(),

@@ -20,17 +20,17 @@ use zebin::Zebin;
 /// One program, with whatever its file says about it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
-    /// Empty where the file gives none.
+    /// The shader's name, or empty if the file gives none.
     pub name: String,
     pub stage: Option<Stage>,
     pub simd: Option<SimdWidth>,
-    /// As it is in the file, before [`Shader::link`].
+    /// The code as it is in the file, before [`Shader::link`].
     pub program: Program,
-    /// Only a zebin has it.
+    /// The kernel's `.ze_info`, if the file is a zebin.
     pub info: Option<KernelInfo>,
-    /// Only an `INTEL_DEBUG` log has it.
+    /// What the log says besides the code, if the file is an `INTEL_DEBUG` log.
     pub listing: Option<Listing>,
-    /// Only one of IGC's dumps has it.
+    /// The comment header, if the file is one of IGC's dumps.
     pub header: Option<Header>,
     pub sections: Vec<Section>,
     pub relocations: Vec<Relocation>,

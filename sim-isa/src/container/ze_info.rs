@@ -20,7 +20,7 @@ struct Section {
     kernels: Vec<KernelInfo>,
     #[serde(default)]
     functions: Vec<FunctionInfo>,
-    /// The specification says that nothing in it bears on execution.
+    /// Argument names and types. The zebin specification says that nothing here bears on execution.
     #[serde(default)]
     kernels_misc_info: Vec<MiscInfo>,
     #[serde(flatten)]
@@ -53,7 +53,7 @@ pub struct KernelInfo {
     pub inline_samplers: Vec<InlineSampler>,
     #[serde(flatten)]
     other: OtherKeys,
-    /// Those at the top of the section.
+    /// The unread keys at the top level of `.ze_info`.
     #[serde(skip)]
     other_in_section: OtherKeys,
     /// The separately compiled functions that are linked to the kernel.
@@ -92,15 +92,15 @@ pub struct ExecutionEnv {
     pub grf_count: Grfs,
     pub barrier_count: u32,
     pub slm_size: Bytes,
-    /// 0: the code adds `slm_size` to its local pointers. 1: the runtime does.
+    /// Who adds `slm_size` to the kernel's local pointers: the code if 0, the runtime if 1.
     pub slm_alloc_mode: u32,
     pub inline_data_payload_size: Bytes,
-    /// The entry for a walker that generates the local IDs.
+    /// The entry point to use when the walker generates the local IDs.
     pub offset_to_skip_per_thread_data_load: Bytes,
     pub required_work_group_size: Option<[u32; 3]>,
     pub work_group_walk_order_dimensions: Option<[u8; 3]>,
     pub has_stack_calls: bool,
-    /// The implicit argument buffer.
+    /// Whether the kernel needs the implicit argument buffer.
     pub require_iab: bool,
     #[serde(flatten)]
     other: OtherKeys,
@@ -109,21 +109,22 @@ pub struct ExecutionEnv {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct PayloadArgument {
     pub arg_type: ArgumentType,
-    /// An argument that is only a binding table entry has neither this nor a size.
+    /// The offset in the payload. An argument that is only a binding table entry has no offset or
+    /// size.
     #[serde(default)]
     pub offset: Bytes,
     #[serde(default)]
     pub size: Bytes,
     pub arg_index: Option<u32>,
     pub addrmode: Option<AddressMode>,
-    /// Of one member, in a structure that is passed by value.
+    /// The offset of this member, in a structure that is passed by value.
     pub source_offset: Option<Bytes>,
     pub slm_alignment: Option<Bytes>,
     pub addrspace: Option<AddressSpace>,
     pub image_type: Option<String>,
     pub sampler_type: Option<String>,
     pub sampler_index: Option<u8>,
-    /// For `const_base` and `global_base`.
+    /// The binding table index of `const_base` or `global_base`.
     pub bti_value: Option<u8>,
     #[serde(flatten)]
     other: OtherKeys,
@@ -279,7 +280,7 @@ pub struct MemoryBuffer {
     pub size: Bytes,
     #[serde(default)]
     pub slot: u32,
-    /// The size is a lane's, not a thread's.
+    /// Whether `size` is for each lane, and not for each thread.
     #[serde(default)]
     pub is_simt_thread: bool,
     #[serde(flatten)]
@@ -324,7 +325,7 @@ fn extent(arguments: &[PayloadArgument]) -> Bytes {
 }
 
 impl KernelInfo {
-    /// Up to the end of the last argument.
+    /// The size of the cross-thread data, up to the end of the last argument.
     pub fn cross_thread_size(&self) -> Bytes {
         extent(&self.payload_arguments)
     }

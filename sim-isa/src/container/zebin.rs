@@ -21,17 +21,19 @@ type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
 /// The compiler adds this kernel to carry symbols; nobody runs it.
 const SYMBOL_TABLE_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
-/// Separately compiled functions are in one of these.
+/// The sections that may hold separately compiled functions.
 const FUNCTION_SECTIONS: [&str; 2] = [".text.Intel_Symbol_Table_Void_Program", ".text"];
 const PATCH_TOKEN_SECTION: &str = "Intel(R) OpenCL Device Binary";
 const NT_INTELGT_PRODUCT_FAMILY: u32 = 1;
 const NT_INTELGT_PRODUCT_CONFIG: u32 = 6;
 const NT_INTELGT_INDIRECT_ACCESS_BUFFER_MAJOR_VERSION: u32 = 8;
-/// A zero-initialised section takes no room in the file, so its size has no other bound.
+/// The largest section that is loaded. A zero-initialised section takes no room in the file, so its
+/// size has no other bound.
 const MAX_SECTION: u64 = 1 << 28;
 const CODE_ALIGNMENT: u64 = 64;
 
-/// The sections that a runtime lays end to end. A symbol of the first may lie in the last.
+/// Groups of sections that a runtime lays end to end. A symbol of a group's first section may lie
+/// in its last.
 const SEGMENTS: [&[&str]; 3] = [
     &[Section::CONSTANTS, ".data.global_const", ".bss.const"],
     &[Section::GLOBALS, ".bss.global"],
@@ -64,7 +66,7 @@ fn malformed(cause: impl ToString) -> ContainerError {
 struct Placement {
     index: SectionIndex,
     size: u64,
-    /// Among the shader's sections. When absent, it is in the program.
+    /// An index into the shader's data sections, or `None` for code, which is part of the program.
     segment: Option<usize>,
     start: u64,
 }
@@ -229,7 +231,8 @@ impl<'a> Zebin<'a> {
         })
     }
 
-    /// A section of code as far as its functions reach: what follows is padding for the prefetcher.
+    /// Places a section of code, up to the end of its last function. The rest is padding for the
+    /// prefetcher.
     fn code(&self, name: &str, start: u64) -> Option<Placement> {
         let section = self.0.section_by_name(name)?;
         let symbols = self
@@ -331,7 +334,7 @@ impl<'a> Zebin<'a> {
         Ok(relocations)
     }
 
-    /// What a relocation's symbol is in, and how far into that it points.
+    /// The target that holds a relocation's symbol, and the offset into that target.
     fn target(
         &self,
         entry: &object::Relocation,

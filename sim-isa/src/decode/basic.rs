@@ -17,7 +17,8 @@ pub(super) struct Fields {
     immediate64: Field,
 }
 
-/// A destination has no modifiers, vertical stride or width, and is never immediate.
+/// The fields of one operand. A destination has no modifiers, vertical stride or width, and is
+/// never immediate.
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
     immediate: Field,
@@ -173,7 +174,7 @@ pub(super) const GEN12: Fields = Fields {
     immediate64: field![95:64, 127:96],
 };
 
-/// Offsets within 64-byte registers take one more bit, for which src1 has no room.
+/// Xe2's offsets within 64-byte registers take one more bit, for which src1 has no room.
 pub(super) const XE2: Fields = Fields {
     dst: Operand {
         byte: field![55:51, 33],

@@ -12,7 +12,7 @@ const JIP: Field = IMMEDIATE;
 const UIP: Field = field![95:64];
 
 impl Decoder {
-    /// `size` is the instruction's own, in bytes.
+    /// Decodes a branch. `size` is the instruction's size in bytes.
     pub(super) fn branch(&self, opcode: Opcode, size: i32) -> Decoded<Instruction> {
         let fields = &self.encoding.basic;
         let mut instruction = self.header(opcode, None)?;

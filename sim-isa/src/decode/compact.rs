@@ -50,7 +50,8 @@ struct Basic {
     subregisters: Step,
     src0: Step,
     copied: Step,
-    /// These two give way to an immediate.
+    /// `src1` and `src1_number` do not apply if the instruction has an immediate, which takes their
+    /// bits.
     src1: Step,
     src1_number: Step,
     immediate: Field,

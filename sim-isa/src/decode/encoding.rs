@@ -7,9 +7,10 @@ use super::{basic, compact, header, send, ternary};
 pub(super) struct Encoding {
     pub header: header::Fields,
     pub basic: basic::Fields,
-    /// Gen9 has three-source instructions in Align16 only.
+    /// The Align1 form of three-source instructions. `None` on Gen9, which has them in Align16
+    /// only.
     pub ternary: Option<ternary::Fields>,
-    /// Of the sends that have two payloads.
+    /// The fields of the sends that have two payloads.
     pub send: send::Fields,
     pub compact: compact::Formats,
     /// The first opcode number of the moves, the logic and the comparisons.

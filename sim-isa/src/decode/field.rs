@@ -4,7 +4,7 @@ use eusim_core::bits::Bits;
 
 #[derive(Clone, Copy)]
 pub(super) struct Field {
-    /// Most significant first.
+    /// The field's bit ranges, most significant first.
     pub pieces: &'static [Bits],
     /// The bytes, or channels, that the field counts in.
     pub unit: u32,

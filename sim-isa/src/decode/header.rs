@@ -11,7 +11,7 @@ pub(super) struct Fields {
     channel_offset: Field,
     no_mask: Field,
     predicate: Field,
-    /// From the value 1 on.
+    /// The meanings of the predicate field's values, starting with the value 1.
     predicate_controls: &'static [PredicateControl],
     predicate_inverse: Field,
     flag: Field,
@@ -91,7 +91,7 @@ pub(super) const XE2: Fields = Fields {
 };
 
 impl Decoder {
-    /// An instruction whose other fields mean nothing.
+    /// Decodes an instruction that has only an opcode and a breakpoint bit, such as `nop`.
     pub(super) fn bare(&self, opcode: Opcode) -> Instruction {
         Instruction {
             options: Options {
@@ -102,7 +102,8 @@ impl Decoder {
         }
     }
 
-    /// The instruction without its operands. Where its condition is depends on its form.
+    /// Decodes an instruction without its operands. The caller gives the condition, since its place
+    /// depends on the form.
     pub(super) fn header(
         &self,
         opcode: Opcode,

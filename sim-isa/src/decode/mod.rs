@@ -31,7 +31,7 @@ const COMPACTED: Field = field![29];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot decode the instruction at offset {:#x}: {cause}", offset.0)]
 pub struct DecodeError {
-    /// Of the instruction, from the start of the bytes given.
+    /// The instruction's offset from the start of the bytes given.
     pub offset: Bytes,
     pub cause: DecodeCause,
 }
@@ -117,7 +117,8 @@ struct Decoder {
 }
 
 impl Decoder {
-    /// The entry of `table` that `field` selects. Absent entries are reserved values.
+    /// The entry of `table` that `field` selects. A missing entry is a reserved value, and an
+    /// error.
     fn pick<T: Copy>(&self, name: &'static str, field: Field, table: &[Option<T>]) -> Decoded<T> {
         let value = self.word.get(field);
         let entry = table.get(value as usize).copied().flatten();

@@ -10,7 +10,7 @@ use crate::Opcode::{self, *};
 #[derive(Clone, Copy)]
 pub(super) enum Form {
     Bare(Opcode),
-    /// With its number of sources.
+    /// An instruction of up to two sources, with their number.
     Basic(Opcode, usize),
     Math,
     Sync,

@@ -11,9 +11,10 @@ use crate::{
 
 pub(super) struct Fields {
     end_of_thread: Field,
-    /// Where the destination and src0 are indirect: each one's switch, word of a0 and offset.
+    /// For the destination and for src0: the bit that makes it indirect, its word of a0, and its
+    /// offset.
     indirect: [[Field; 3]; 2],
-    /// Absent where src0 is always a general register.
+    /// `None` in an encoding where src0 is always a general register.
     src0_is_grf: Option<Field>,
     src1_is_grf: Field,
     src1_number: Field,
@@ -21,7 +22,7 @@ pub(super) struct Fields {
     descriptor: Field,
     extended_in_a0: Field,
     extended_dword: Field,
-    /// The extended descriptor, but for src1's length.
+    /// The extended descriptor, except for src1's length.
     extended: Field,
     src1_length: Field,
     ex_bso: Field,
@@ -69,11 +70,14 @@ pub(super) const XE_HPG: Fields = Fields {
 const SRC1_LENGTH_SHIFT: u32 = 6;
 /// The extended descriptor of a `send` with one payload, which overlaps src0's region.
 const ONE_PAYLOAD_EXTENDED: Field = field![94:91, 88:85, 83:80, 67:64].times(1 << 16);
-/// The bits of an immediate extended descriptor whose places name a0's dword, if it is in a0.
+/// The bits of an immediate extended descriptor that are reused to name a0's dword when the
+/// descriptor is in a0.
 const EXTENDED_DWORD_BITS: u32 = 7 << 16;
-/// The bit of an immediate extended descriptor whose place holds ExBSO, if it is in a0.
+/// The bit of an immediate extended descriptor that is reused for ExBSO when the descriptor is in
+/// a0.
 const EX_BSO_BIT: u32 = 1 << 15;
-/// A gathering `send` has no src1, and keeps its place in s0 instead of that length.
+/// The byte of s0 where a gathering `send` lists its registers. Such a send has no src1, so this
+/// field replaces src1's length.
 const GATHER_BYTE: Field = field![103:99].times(2);
 const SFID_UGM: u8 = 0xf;
 
@@ -90,12 +94,13 @@ impl Decoder {
         }
     }
 
-    /// Laid out as a basic instruction, with the descriptor as src1.
+    /// Decodes a `send` of one payload, which is laid out as a basic instruction with the
+    /// descriptor as src1.
     fn one_payload(&self, instruction: Instruction) -> Decoded<Instruction> {
         let (word, src0) = (self.word, &self.encoding.basic.src[0]);
         let location = match self.location(src0, false) {
             Location::Direct { register, .. } => Location::Direct { register, byte: 0 },
-            // The extended descriptor has the offset's low bits.
+            // The extended descriptor occupies the offset's low bits.
             Location::Indirect { address, offset } => Location::Indirect {
                 address,
                 offset: offset & !0xf,
@@ -156,7 +161,7 @@ impl Decoder {
         };
         if word.is_set(fields.extended_in_a0) {
             let caps = self.isa.generation.caps();
-            // Where UGM implies ExBSO, the offset has that bit.
+            // Where UGM implies ExBSO, the ExBSO bit is part of the immediate offset.
             let implied = caps.ugm_implies_ex_bso && sfid == SFID_UGM;
             send.extended = Descriptor::Address(word.byte(fields.extended_dword));
             send.ex_bso = word.is_set(fields.ex_bso) && !implied;

@@ -82,7 +82,7 @@ fn is_out_of_order(instruction: &Instruction, isa: Isa) -> bool {
     ) || isa.doubles_on_math_pipe && types.any(|ty| ty == DataType::Df)
 }
 
-/// From the low three bits of `count`, where zero means no wait.
+/// A register distance from the low three bits of `count`, where zero means no wait.
 fn distance(pipe: DistancePipe, count: u32) -> Option<Distance> {
     let count = count as u8 & 7;
     (count != 0).then_some(Distance { pipe, count })

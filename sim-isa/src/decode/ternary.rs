@@ -9,13 +9,13 @@ use crate::{
     Systolic,
 };
 
-/// The Align1 form.
+/// The fields of the Align1 form.
 pub(super) struct Fields {
     dst: Operand,
     src: [Operand; 3],
     /// The value of an operand's `file` that means a general register.
     grf: u32,
-    /// Gives the execution type, and with it the meaning of each operand's type.
+    /// The bit that gives the execution type, and with it the meaning of each operand's type.
     is_float: Field,
     integer_types: Types,
     float_types: Types,
@@ -30,10 +30,10 @@ struct Operand {
     ty: Field,
     number: Field,
     byte: Field,
-    /// Absent for the destination and for src2.
+    /// Empty for the destination and for src2, which encode no vertical stride.
     vertical: Field,
     horizontal: Field,
-    /// Negate, then absolute value.
+    /// Two bits: negate, then absolute value.
     modifiers: Field,
     math_macro: Field,
 }
@@ -286,7 +286,8 @@ impl Decoder {
         // Gen11 has one bit for "not a general register", and only the accumulator holds NF.
         if self.word.is_set(source.is_immediate) && ty != Nf {
             let bits = match ty {
-                // iga lets a wider integer have the field's 16 bits.
+                // iga allows a dword or qword immediate here, whose value is the field's 16 bits,
+                // sign-extended.
                 D | Q => self.word.signed(source.immediate) as u64,
                 _ if ty.is_float() && ty.size() != 2 => {
                     return Err(DecodeCause::Malformed(
@@ -342,7 +343,7 @@ impl Decoder {
         Ok((self.direct(is_grf, operand.number, byte), select))
     }
 
-    /// The width is never encoded, nor is src2's vertical stride.
+    /// A three-source operand's region. The width is never encoded, nor is src2's vertical stride.
     fn implied_region(&self, fields: &Fields, source: &Operand) -> Decoded<Region> {
         let horizontal = self.horizontal_stride(source.horizontal);
         let vertical = match source.vertical.width() {

@@ -12,7 +12,7 @@ pub struct Access {
     pub shape: Shape,
     /// Where in the payload a store's data or an atomic's first operand starts.
     pub data_at: u16,
-    /// Where in the response the data starts. Absent for a store, a prefetch, or an atomic whose
+    /// Where in the response the data starts. `None` for a store, a prefetch, or an atomic whose
     /// old value is dropped.
     pub response_at: Option<u16>,
     pub bypass_l1: bool,
@@ -25,7 +25,7 @@ pub enum Operation {
     Atomic(AtomicOp),
 }
 
-/// Each returns the old value, but for `PreDec`.
+/// An atomic operation. All but `PreDec` return the old value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AtomicOp {
     Load,
@@ -51,7 +51,7 @@ pub enum AtomicOp {
     Fsub,
     Fmin,
     Fmax,
-    /// As `CmpXchg`, comparing as floats.
+    /// Like `CmpXchg`, but compares as floats.
     FcmpXchg,
 }
 
@@ -71,7 +71,8 @@ pub enum Space {
     Slm,
     /// 32-bit stateless: from the general state base.
     Stateless,
-    /// The scratch block message. As `Stateless`, with the thread's slot in the header's base.
+    /// The scratch block message's space: like `Stateless`, with the offset of the thread's scratch
+    /// slot in the header's base.
     Scratch,
     /// 64-bit virtual addresses.
     Flat,
@@ -131,8 +132,8 @@ pub enum Shape {
     /// Consecutive bytes at one address.
     Block {
         bytes: u16,
-        /// Dword `i` moves only if lane `i % mask_lanes` is on. When absent, the whole block moves
-        /// if any lane is on.
+        /// Dword `i` moves only if lane `i % mask_lanes` is on. If `None`, the whole block moves
+        /// when any lane is on.
         mask_lanes: Option<u8>,
     },
 }
@@ -171,7 +172,7 @@ pub(super) fn spaced(
 }
 
 impl Access {
-    /// The lanes that have bytes of their own: none in an unmasked block.
+    /// How many lanes have bytes of their own: none in an unmasked block.
     pub fn lanes(&self) -> usize {
         match self.shape {
             Shape::Scattered { lanes, .. } => lanes.into(),
@@ -273,7 +274,7 @@ impl Access {
             .chain(data.map(|bytes| (Purpose::Data, bytes)))
     }
 
-    /// The response bytes that are written if any lane is on. They may be none.
+    /// The response bytes that are written if any lane is on. The range may be empty.
     pub fn shared_response(&self) -> Range<usize> {
         self.response_at.map_or(0..0, |at| self.whole_block(at))
     }

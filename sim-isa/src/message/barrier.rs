@@ -2,7 +2,7 @@
 
 use eusim_core::bits::{Bits, bits};
 
-// In the payload's dword 2.
+// The fields of the payload's dword 2.
 const ID: Bits = bits(4, 0);
 const TYPE: Bits = bits(15, 14);
 const PRODUCERS: Bits = bits(23, 16);

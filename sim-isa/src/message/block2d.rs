@@ -11,7 +11,7 @@ use eusim_core::dispatch::GpuAddress;
 
 use super::Operation;
 
-// In the header's dword 7, each less one.
+// The fields of the header's dword 7. Each holds its value minus one.
 const BLOCK_WIDTH: Bits = bits(7, 0);
 const BLOCK_HEIGHT: Bits = bits(15, 8);
 const ARRAY_LENGTH: Bits = bits(19, 16);
@@ -28,7 +28,7 @@ pub struct Block2d {
     pub vnni: bool,
     /// The descriptor's immediate X and Y, which are added to the header's.
     pub offset: [i16; 2],
-    /// The bytes of a register. A store's data starts after the first.
+    /// The bytes of a register. A store's data starts after the payload's first register.
     pub grf_size: u8,
     pub bypass_l1: bool,
 }
@@ -60,7 +60,7 @@ pub struct BlockArray {
 /// The part of a block's row that lies within the matrix.
 #[derive(Clone, Debug)]
 pub struct BlockRow {
-    /// Of its first element.
+    /// The address of the row's first element.
     pub address: GpuAddress,
     pub bytes: usize,
     block: usize,
@@ -124,7 +124,8 @@ impl BlockArray {
         self.count * self.register_pitches().1
     }
 
-    /// What lies outside the matrix is left out: a load gives zeros for it, and a store drops it.
+    /// The rows of all the blocks. What lies outside the matrix is left out: a load gives zeros for
+    /// it, and a store drops it.
     pub fn rows(&self) -> impl Iterator<Item = BlockRow> + Clone {
         let within = |axis: usize, start: i64, length: usize| {
             let place = |at: i64| (at - start).clamp(0, length as i64) as usize;

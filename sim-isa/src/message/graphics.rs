@@ -1,5 +1,5 @@
-//! Messages to the 3D pipeline: the URB, the render cache and the pixel interpolator. A spawn
-//! goes the same way, to what dispatched the thread.
+//! Messages to the 3D pipeline: the URB, the render cache and the pixel interpolator. A bindless
+//! spawn is here too, since it also goes to the unit that dispatched the thread.
 
 use std::fmt;
 use std::ops::Range;
@@ -17,11 +17,12 @@ const URB_SLOT_OFFSETS: Bits = bit(17);
 
 const BINDING_TABLE_INDEX: Bits = bits(7, 0);
 const TARGET_SUBTYPE: Bits = bits(10, 8);
-/// Of the thread's two groups of sixteen lanes. The interpolator has it in the same place.
+/// Selects one of the thread's two groups of sixteen lanes, in render target and pixel interpolator
+/// messages alike.
 const SLOT_GROUP: Bits = bit(11);
 const TARGET_OPERATION: Bits = bits(17, 14);
 const TARGET_COARSE: Bits = bit(18);
-// In the extended descriptor.
+// Fields of the extended descriptor.
 const SOURCE0_ALPHA: Bits = bit(15);
 const NULL_TARGET: Bits = bit(20);
 
@@ -34,7 +35,7 @@ const INTERPOLATOR_SIMD16: Bits = bit(16);
 pub enum Graphics {
     Urb(UrbAccess),
     TargetWrite(TargetWrite),
-    /// The response has a vector of lanes for each channel.
+    /// A render target read. The response has a vector of lanes for each channel.
     TargetRead {
         surface: u8,
         lanes: Lanes,
@@ -50,23 +51,25 @@ pub struct Lanes {
     pub count: u8,
 }
 
-/// Its payload is vectors of `stride` dwords: handles, what `addressing` adds, and any data.
+/// A URB read or write. The payload is vectors of `stride` dwords: handles, what `addressing` adds,
+/// and any data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UrbAccess {
     pub is_write: bool,
     pub stride: u8,
-    /// In bytes.
+    /// The global offset from each handle, in bytes.
     pub offset: i32,
     pub addressing: UrbAddressing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UrbAddressing {
-    /// Before Xe2. A handle counts in 64 bytes, and the data's length gives the dwords to move.
+    /// The form before Xe2. A handle counts in 64 bytes, and the data's length gives the dwords to
+    /// move.
     Rows {
-        /// A vector of offsets, in 16 bytes.
+        /// Whether the payload has a vector of per-slot offsets, in units of 16 bytes.
         slot_offsets: bool,
-        /// A vector whose bits 23:16 say which dwords are written.
+        /// Whether the payload has a vector whose bits 23:16 say which dwords are written.
         channel_masks: bool,
     },
     /// A handle is a byte address. The data holds the selected dwords with no gaps.
@@ -75,18 +78,20 @@ pub enum UrbAddressing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TargetWrite {
-    /// Absent if no colour is written.
+    /// The render target's binding table index, or `None` if no colour is written.
     pub surface: Option<u8>,
     pub lanes: Lanes,
     pub colours: Colours,
-    /// It takes the place of `index` and `source0_alpha`, and has a pixel mask.
+    /// Whether the payload has a header, which overrides `index` and `source0_alpha`, and holds a
+    /// pixel mask.
     pub header: bool,
-    /// Of the blend state.
+    /// The render target index, which selects the blend state.
     pub index: u8,
     pub source0_alpha: bool,
     /// Each lane's outputs go to all pixels of its coarse pixel.
     pub coarse: bool,
-    /// Before Xe2, the fragment shader's state says this and not the message.
+    /// What the write holds besides colours. `None` before Xe2, where the fragment shader's state
+    /// says it and not the message.
     pub parts: Option<TargetParts>,
 }
 
@@ -106,18 +111,18 @@ pub struct TargetParts {
     pub stencil: bool,
 }
 
-/// The response is laid out like the payload's barycentrics.
+/// A pixel interpolator message. The response is laid out like the thread payload's barycentrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interpolate {
     pub lanes: Lanes,
     pub linear: bool,
-    /// It evaluates in coarse pixels.
+    /// Whether the message evaluates in coarse pixels.
     pub coarse: bool,
     pub at: InterpolateAt,
 }
 
-/// Offsets are signed sixteenths of a pixel from its centre, in four bits. In a coarse pixel they
-/// have one more bit for each doubling of its size.
+/// Where in a pixel to interpolate. Offsets are signed sixteenths of a pixel from its centre, in
+/// four bits. In a coarse pixel they have one more bit for each doubling of its size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InterpolateAt {
     Offset([u8; 2]),

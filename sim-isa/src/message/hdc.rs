@@ -141,7 +141,8 @@ fn space(request: Request, model: Model) -> Space {
     }
 }
 
-/// The sampler names its surface and announces its header as these ports do.
+/// Decodes the surface and header of a typed or sampler message. The sampler encodes both as the
+/// data ports do.
 pub(super) fn texel_access(
     request: Request,
     operation: TexelOp,
@@ -181,7 +182,8 @@ fn media_block(request: Request, writes: bool) -> Decoded {
     .map(Message::Texels)
 }
 
-/// An optional header, each lane's address, then the data, a component after another.
+/// A scattered message. The payload is an optional header, each lane's address, then the data, one
+/// component after another.
 fn scattered(
     request: Request,
     operation: Operation,
@@ -309,7 +311,7 @@ fn dword_mask(request: Request) -> Option<u8> {
     Some(request.exec_size.min(16))
 }
 
-/// A header that holds the address, then the data.
+/// A block message. The payload is a header that holds the address, then the data.
 fn block(request: Request, operation: Operation, model: Model, bytes: u16) -> Access {
     let space = space(request, model);
     Access {

@@ -9,21 +9,22 @@ use super::{
 
 const OPCODE: Bits = bits(5, 0);
 pub(crate) const ADDRESS_SIZE: Bits = bits(8, 7);
-/// A 2D block message has this in the place of an address size.
+/// The VNNI bit of a 2D block message, in the place of an address size.
 const VNNI: Bits = bit(7);
 pub(crate) const DATA_SIZE: Bits = bits(11, 9);
 pub(crate) const VECTOR_SIZE: Bits = bits(14, 12);
 pub(crate) const COMPONENT_MASK: Bits = bits(15, 12);
 pub(crate) const TRANSPOSE: Bits = bit(15);
-/// Xe2 widens the field downwards, and these bits keep their meaning for the L1.
+/// The cache control field. Xe2 widens it downwards, and these bits keep their meaning for the L1.
 const CACHE_CONTROL: Bits = bits(19, 17);
 pub(crate) const ADDRESS_TYPE: Bits = bits(30, 29);
 
-// In the extended descriptor.
+// Fields of the extended descriptor.
 pub(crate) const BINDING_TABLE_INDEX: Bits = bits(31, 24);
 const SURFACE_IMMEDIATE_OFFSET: Bits = bits(23, 12);
 const FLAT_IMMEDIATE_OFFSET: Bits = bits(31, 12);
-/// Beside a surface state's offset in a0. The bits between the two parts name a0's dword.
+/// The immediate offset of a message whose surface state's offset is in a0. The bits between the
+/// two parts name a0's dword.
 const SURFACE_STATE_IMMEDIATE_OFFSET: [Bits; 2] = [bits(31, 19), bits(15, 12)];
 const BLOCK_IMMEDIATE_OFFSETS: [Bits; 2] = [bits(21, 12), bits(31, 22)];
 
@@ -186,7 +187,7 @@ fn block2d(request: Request) -> Decoded {
 fn operation(request: Request) -> Result<Operation, &'static str> {
     let atomic = match request.field(OPCODE) {
         0x00 | LOAD_CMASK => return Ok(Operation::Load),
-        // Nothing is ever compressed.
+        // eusim compresses nothing, so an uncompressed store is a plain store.
         0x04 | STORE_CMASK | STORE_UNCOMPRESSED | STORE_UNCOMPRESSED_CMASK => {
             return Ok(Operation::Store);
         }

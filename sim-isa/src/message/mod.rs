@@ -33,9 +33,9 @@ pub use graphics::{
 pub use spawn::Spawn;
 pub use texel::{Lod, Parameter, SamplerFunction, TexelAccess, TexelOp};
 
-/// Its shared function ID.
+/// The sampler's shared function ID.
 pub(crate) const SAMPLER: u8 = 2;
-/// That of untyped global memory.
+/// The shared function ID of untyped global memory.
 const UGM: u8 = 15;
 
 pub(crate) const MESSAGE_LENGTH: Bits = bits(28, 25);
@@ -64,7 +64,7 @@ pub enum Message {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fence {
-    /// It orders shared local memory alone.
+    /// Whether the fence orders only shared local memory.
     pub slm: bool,
     /// Completion is signalled by a write to the destination register.
     pub writes_back: bool,
@@ -84,7 +84,7 @@ pub struct MessageError {
     pub descriptor: u32,
 }
 
-/// The registers that a `send` names.
+/// How many registers a `send` reads and writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lengths {
     pub src0: Grfs,
@@ -93,7 +93,8 @@ pub struct Lengths {
 }
 
 impl Lengths {
-    /// A length of src1 in the instruction itself overrides the extended descriptor's.
+    /// Reads the lengths from the descriptors. A length of src1 in the instruction itself overrides
+    /// the extended descriptor's.
     pub fn new(generation: Generation, send: &Send, descriptor: u32, extended: u32) -> Self {
         let src1_field = if generation.caps().has_unified_send {
             bits(10, 6)
@@ -112,13 +113,13 @@ impl Lengths {
     }
 }
 
-/// What the decoders of the two data ports work from.
+/// The raw fields of a `send`, which each shared function's decoder works from.
 #[derive(Clone, Copy)]
 struct Request {
     generation: Generation,
     descriptor: u32,
     extended: u32,
-    /// The instruction's own bits, where the extended descriptor is in a0.
+    /// The instruction's ExDescImm bits, if the extended descriptor is in a0.
     beside_a0: Option<u32>,
     exec_size: u8,
     ex_bso: bool,

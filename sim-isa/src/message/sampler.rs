@@ -12,7 +12,7 @@ const MESSAGE_TYPE: Bits = bits(16, 12);
 const SIMD_MODE: Bits = bits(18, 17);
 const HALF_PARAMETERS: Bits = bit(29);
 const HALF_RESULTS: Bits = bit(30);
-/// From Xe2 on, the sixth bit of the message type.
+/// The sixth bit of the message type, from Xe2 on.
 const PROGRAMMABLE_OFFSETS: Bits = bit(31);
 
 pub(super) fn decode(request: Request) -> Decoded {

@@ -10,8 +10,8 @@ const SIMD16: Bits = bit(8);
 const FUNCTION: Bits = bits(17, 14);
 const SPAWN: u32 = 1;
 
-/// Hands each lane's stack to the shader of a record, or releases it. The places are bytes of the
-/// payload.
+/// A message that hands each lane's stack to the shader of a record, or releases the stack. The
+/// ranges that its items give are bytes of the payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spawn {
     pub lanes: u8,
@@ -21,7 +21,7 @@ pub struct Spawn {
 impl Spawn {
     /// The address of the global arguments.
     pub const HEADER: Range<usize> = 0..8;
-    /// In the place of that address's lowest bit.
+    /// The flag that releases the stacks, in the lowest bit of the global arguments' address.
     pub const RELEASE: u64 = 1;
 
     pub fn stack(self, lane: usize) -> Range<usize> {

@@ -1,4 +1,5 @@
-//! The descriptors are ones that Mesa and IGC emit; the layouts are the manuals'.
+//! Tests of message decoding, on descriptors that Mesa and IGC emit. The expected layouts come from
+//! Intel's manuals.
 
 use eusim_core::platform::Generation::{self, Gen9, Gen12, Xe2, Xe3, XeHpg};
 

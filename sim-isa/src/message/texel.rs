@@ -7,8 +7,9 @@ use eusim_core::platform::Generation;
 
 use super::{Operation, Purpose, Request, Space};
 
-/// An optional header, then each parameter for all lanes, then the data of a store or an atomic.
-/// A payload may leave out its last parameters, which are then zero.
+/// A sampler, typed or media block message. The payload is an optional header, then each parameter
+/// for all lanes, then the data of a store or an atomic. A payload may leave out its last
+/// parameters, which are then zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TexelAccess {
     pub operation: TexelOp,
@@ -22,7 +23,7 @@ pub struct TexelAccess {
     /// The bytes of one lane's channel, in the data and in the response.
     pub channel_size: u8,
     pub(super) parameters: &'static [Parameter],
-    /// The channels that the response has room for.
+    /// How many channels the response has room for.
     pub results: u8,
 }
 
@@ -30,12 +31,12 @@ pub struct TexelAccess {
 pub enum TexelOp {
     Sampler {
         function: SamplerFunction,
-        /// In the table of sampler states.
+        /// The index into the table of sampler states.
         index: u8,
     },
     Typed {
         operation: Operation,
-        /// Red is bit 0.
+        /// A mask of the colour channels that are accessed. Red is bit 0.
         channels: u8,
         /// Where lane 0's bit is in the header's pixel mask.
         first_slot: u8,
@@ -48,11 +49,11 @@ pub enum TexelOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SamplerFunction {
     Sample(Lod),
-    /// One channel of the four texels that a bilinear filter would blend.
+    /// Returns one channel of the four texels that a bilinear filter would blend.
     Gather(Lod),
     /// The level that `Sample` would read, and the level of detail before it is clamped.
     QueryLod,
-    /// One texel by its integer coordinates.
+    /// Reads one texel by its integer coordinates.
     Fetch,
     /// A pixel's mapping of samples to planes.
     FetchMcs,
@@ -78,20 +79,21 @@ pub enum Parameter {
     Ai,
     /// A level of detail, or a bias of it.
     Lod,
-    /// From Xe2 on: `Lod`, whose low nine bits are `Ai` as an integer.
+    /// `Lod`, whose low nine bits are `Ai` as an integer. Xe2 and later.
     LodAi,
-    /// From Xe2 on: `Lod`, whose low twelve bits are `OffU` and `OffV`.
+    /// `Lod`, whose low twelve bits are `OffU` and `OffV`. Xe2 and later.
     LodOffsets,
-    /// From Xe2 on: the same with `OffU`, `OffV` and `OffR`, of four bits each.
+    /// `Lod`, whose low twelve bits are `OffU`, `OffV` and `OffR`, of four bits each. Xe2 and
+    /// later.
     LodShortOffsets,
-    /// From Xe2 on: the offsets of `LodOffsets` alone.
+    /// The offsets of `LodOffsets`, without a level of detail. Xe2 and later.
     Offsets,
     ShortOffsets,
-    /// From Xe2 on: twelve bits of offsets, above twelve that hold `R` as an integer.
+    /// Twelve bits of offsets, above twelve that hold `R` as an integer. Xe2 and later.
     OffsetsR,
     ShortOffsetsR,
     MinLod,
-    /// What texels are compared with.
+    /// The reference value that texels are compared with.
     Ref,
     Dudx,
     Dudy,
@@ -109,13 +111,13 @@ pub enum Parameter {
 impl Parameter {
     pub const COUNT: usize = Self::Mcs as usize + 1;
 
-    /// Whether only surfaces with more than one dimension use it.
+    /// Whether only surfaces with more than one dimension use the parameter.
     fn depends_on_surface(self) -> bool {
         use Parameter::*;
         matches!(self, V | R | Ai | Dvdx | Dvdy | Drdx | Drdy)
     }
 
-    /// Whether a payload that ends with it has room for every coordinate before it.
+    /// Whether a payload that ends with this parameter has room for every coordinate before it.
     fn follows_coordinates(self) -> bool {
         use Parameter::*;
         matches!(
@@ -126,7 +128,7 @@ impl Parameter {
 }
 
 impl TexelAccess {
-    /// With dwords for parameters and channels.
+    /// An access whose parameters and channels are dwords, and which has no results yet.
     pub(super) fn new(
         request: Request,
         operation: TexelOp,
@@ -180,7 +182,7 @@ impl TexelAccess {
         (usize::from(self.lanes) * usize::from(size)).max(self.generation.grf_size().get())
     }
 
-    /// The channels or atomic operands that the payload ends with.
+    /// How many channels or atomic operands the payload ends with.
     fn operands(&self) -> usize {
         match self.operation {
             TexelOp::Typed {

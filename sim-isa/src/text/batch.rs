@@ -14,11 +14,11 @@ const KERNEL_HEADER: &str = "Referenced ";
 
 #[derive(Clone, Debug)]
 pub struct LoggedCommand {
-    /// Counted from 1.
+    /// The command's line in the log, counted from 1.
     pub line: usize,
-    /// Mesa leaves out those at the end that have no field.
+    /// The command's dwords. Mesa leaves out trailing dwords that have no field.
     pub dwords: Vec<u32>,
-    /// The code that it points to, in the order in which Mesa lists it.
+    /// The kernels that the command points to, in the order in which Mesa lists them.
     pub kernels: Vec<Program>,
 }
 
@@ -34,8 +34,9 @@ impl LoggedCommand {
     }
 }
 
-/// `ADDRESS: DWORD: NAME` starts a command, and `ADDRESS: DWORD : Dword N` is a dword of it or of
-/// some state that it points to.
+/// Parses a line into its address, its dword, and whether it starts a command. `ADDRESS: DWORD:
+/// NAME` starts a command, and `ADDRESS: DWORD : Dword N` is a dword of that command or of some
+/// state that it points to.
 fn entry(line: &str) -> Option<(u64, u32, bool)> {
     let mut parts = line.splitn(3, ':').map(str::trim);
     let mut number = || u64::from_str_radix(parts.next()?.strip_prefix("0x")?, 16).ok();
@@ -43,7 +44,7 @@ fn entry(line: &str) -> Option<(u64, u32, bool)> {
     Some((address, dword, !parts.next()?.starts_with("Dword")))
 }
 
-/// Gives none for a log without batches.
+/// Reads the commands of every batch in a log. A log without batches gives an empty list.
 pub fn read_batches(text: &str, isa: Isa) -> Result<Vec<LoggedCommand>, TextError> {
     const LONGEST_COMMAND: u64 = 1024;
     let text = clean(text);

@@ -1,4 +1,4 @@
-//! A place in assembly text. Line ends matter, so only [`Cursor::skip_lines`] passes them.
+//! A position in assembly text. Line ends matter, so only [`Cursor::skip_lines`] skips them.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -9,7 +9,8 @@ pub type Read<T> = Result<T, TextError>;
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
-    /// All of the text up to the end of what is being read, so that errors can count lines.
+    /// The text from its very start to the end of what is being read, so that errors can count
+    /// lines.
     text: &'a str,
     at: usize,
 }
@@ -22,7 +23,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The rest as a text of its own, in which an error is cheap to place.
+    /// A cursor on the rest of the text alone. Its errors are cheap to make, with no earlier lines
+    /// to count.
     pub fn detached(&self) -> Self {
         Self {
             text: self.rest(),
@@ -70,7 +72,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    /// Passes spaces and then `text`, which must be there.
+    /// Skips spaces and then `text`, which must be there.
     pub fn expect(&mut self, text: &str, mend: &str) -> Read<()> {
         if self.skip_spaces().eat(text) {
             Ok(())
@@ -90,7 +92,7 @@ impl<'a> Cursor<'a> {
         self.take_while(|c| c.is_ascii_alphanumeric() || c == '_')
     }
 
-    /// Passes `words` if they stand here whole, however they are spaced.
+    /// Skips `words` if they come next as whole words, however they are spaced.
     pub fn eat_words(&mut self, words: &str) -> bool {
         let mut ahead = *self;
         let mut words = words.split(' ');
@@ -123,7 +125,7 @@ impl<'a> Cursor<'a> {
         value.ok_or_else(|| start.error(format_args!("{digits:.32} cannot be {what}"), mend))
     }
 
-    /// Passes spaces and comments, up to the end of the line.
+    /// Skips spaces and comments, up to the end of the line.
     pub fn skip_spaces(&mut self) -> &mut Self {
         loop {
             self.take_while(|c| c != '\n' && c.is_whitespace());
@@ -148,7 +150,7 @@ impl<'a> Cursor<'a> {
         self
     }
 
-    /// Passes spaces, and says whether an instruction's operands have ended.
+    /// Skips spaces, and returns whether an instruction's operands have ended.
     pub fn at_options(&mut self) -> bool {
         matches!(
             self.skip_spaces().rest().chars().next(),

@@ -53,7 +53,8 @@ pub fn unused_label(text: &str) -> Option<TextError> {
     ))
 }
 
-/// The line on which a listing ends within what comes before a log's first header.
+/// The line on which a listing without a header ends, in the `preamble` before a log's first
+/// header.
 pub fn end_of_headless_listing(preamble: &str) -> Option<usize> {
     let is_end = |line: &str| line.contains("EOT") && Kind::of(line) == Kind::Code;
     let index = preamble.lines().position(is_end)?;
@@ -90,8 +91,9 @@ pub fn check_regions(listing: Cursor) -> Read<()> {
     }
 }
 
-/// Mesa 26.2 leaves out the region of consecutive elements. There the loss shows where a scalar
-/// has become a vector of dwords that starts in the middle of an oword.
+/// Refuses a Mesa 26.2 listing that has lost every region. That release leaves out the region of
+/// consecutive elements, so the loss shows only where a scalar has become a vector of dwords that
+/// starts in the middle of an oword.
 pub fn check_scalars(listing: Cursor, program: &Program) -> Read<()> {
     let is_misaligned = |source: &Source| match source {
         Source::Register(source) => matches!(

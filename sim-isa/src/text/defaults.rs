@@ -1,4 +1,4 @@
-//! What the text leaves unsaid. The printer omits just what the reader puts back.
+//! The defaults that assembly text leaves out. The printer omits just what the reader puts back.
 
 use eusim_core::bits::{bit, bits};
 use eusim_core::platform::Generation;
@@ -11,7 +11,7 @@ use crate::{
     Register, RegisterSource, Select, Send, Source,
 };
 
-/// Of a split `send`, whose payloads are whole registers.
+/// The region of a split `send`'s payloads, which are whole registers.
 pub const PAYLOAD_REGION: Region = Region::new(8, 8, 1);
 
 /// An empty message, to fill in.
@@ -84,13 +84,13 @@ pub fn one_payload_extended(instruction: &Instruction) -> Descriptor {
     )
 }
 
-/// The elements of a `dpas` fill their types.
+/// The default element sizes of a `dpas`: all the bits of src1's and src2's types.
 pub fn element_bits(instruction: &Instruction) -> [u8; 2] {
     [1, 2].map(|index| instruction.src[index].map_or(0, |source| 8 * source.ty().size() as u8))
 }
 
-/// From Xe2 on, an extended descriptor in a0 is always a surface state's offset to `ugm`, and the
-/// bit of ExBSO belongs to the address offset.
+/// Whether a send has ExBSO without encoding it. From Xe2 on, an extended descriptor in a0 is
+/// always a surface state's offset to `ugm`, and the bit of ExBSO belongs to the address offset.
 pub fn implies_ex_bso(send: &Send, generation: Generation) -> bool {
     const UGM: u8 = 15;
     generation.caps().ugm_implies_ex_bso
@@ -98,8 +98,8 @@ pub fn implies_ex_bso(send: &Send, generation: Generation) -> bool {
         && matches!(send.extended, Descriptor::Address(_))
 }
 
-/// A message that implies ExBSO has src1's length in the instruction. Mesa does not print it
-/// before 26.2, but the data that the descriptor asks for give it.
+/// The length of src1 in a message that implies ExBSO. The instruction holds the length, but Mesa
+/// does not print it before 26.2, so it is worked out from the data that the descriptor asks for.
 pub fn src1_length(instruction: &Instruction, send: &Send, generation: Generation) -> Option<Grfs> {
     let (Descriptor::Immediate(descriptor), true) =
         (send.descriptor, implies_ex_bso(send, generation))

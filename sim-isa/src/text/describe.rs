@@ -1,4 +1,4 @@
-//! The line that Mesa prints under a `send`. Its words, slips included, are Mesa 25.0's.
+//! The line that Mesa prints under a `send`. The wording, typos included, is Mesa 25.0's.
 
 use std::fmt::{self, Write};
 
@@ -19,7 +19,7 @@ const PORT_CONTROL: Bits = bits(13, 8);
 const PORT_TYPE: Bits = bits(18, 14);
 const LSC_ADDRESS_TYPE: Bits = bits(30, 29);
 
-/// A field's name, or Mesa's complaint.
+/// Displays the name of a field's value, or Mesa's complaint about an invalid one.
 struct Word(&'static str, &'static Names<u32>, u32);
 
 impl fmt::Display for Word {
@@ -40,7 +40,7 @@ pub struct Description {
 }
 
 impl Description {
-    /// Only a split `send` shows its extended descriptor.
+    /// Describes `send`. Only a `split` one shows its extended descriptor.
     pub fn new(send: &Send, split: bool, generation: Generation) -> Self {
         let immediate = |descriptor| match descriptor {
             Descriptor::Immediate(value) => Some(value),
@@ -81,7 +81,7 @@ impl Description {
         bits(if is_wide { 10 } else { 9 }, 6).of(self.extended.unwrap_or(0))
     }
 
-    /// What the message does.
+    /// Writes what the message does.
     pub fn operation(&self, out: &mut String) -> fmt::Result {
         if self.descriptor.is_none() {
             return out.write_str(" indirect");
@@ -121,7 +121,7 @@ impl Description {
         out.write_char(' ')
     }
 
-    /// The lengths, or for an LSC message the surface.
+    /// Writes the end of the line: the lengths, or for an LSC message the surface.
     pub fn ending(&self, out: &mut String) -> fmt::Result {
         if self.is_lsc() {
             let extended = self.extended.unwrap_or(0);

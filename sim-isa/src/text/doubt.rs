@@ -1,6 +1,7 @@
-//! What is amiss with a listing that can be read all the same.
+//! Warnings about a listing that can be read all the same.
 
-/// People edit listings by hand to try a fault, so none of these is an error.
+/// Something suspect in a listing. People edit listings by hand to try a fault, so none of these is
+/// an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Doubt {
     #[error(

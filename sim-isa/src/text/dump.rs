@@ -30,7 +30,7 @@ const NO_NAME: &str = "(null)";
 /// A shader from a log, or a handwritten one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DumpedShader {
-    /// Absent where the text is bare assembly.
+    /// What Mesa printed about the shader, or `None` if the text is bare assembly.
     pub listing: Option<Listing>,
     pub program: Program,
 }
@@ -38,31 +38,31 @@ pub struct DumpedShader {
 /// What Mesa printed about a shader.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
-    /// The application's label for it, or else Mesa's name, such as `GLSL3`. One source can give
-    /// several shaders with the same name. Empty if there is neither.
+    /// The application's label for the shader, or else Mesa's name, such as `GLSL3`. One source can
+    /// give several shaders with the same name. Empty if there is neither.
     pub name: String,
     /// The line of `Native code for`, or else of the statistics, counted from 1.
     pub line: usize,
-    /// Absent where the listing was copied without its header, and nothing else tells.
+    /// `None` if the listing was copied without its header, and nothing else tells the stage.
     pub stage: Option<Stage>,
     pub simd: SimdWidth,
     pub statistics: Statistics,
-    /// Absent where the log lacks the shader's NIR, or the size is chosen at dispatch.
+    /// `None` if the log lacks the shader's NIR, or the size is chosen at dispatch.
     pub workgroup_size: Option<[u32; 3]>,
-    /// The workgroup's shared memory. Absent where the log lacks the shader's NIR.
+    /// The workgroup's shared memory. `None` if the log lacks the shader's NIR.
     pub shared_size: Option<Bytes>,
-    /// Each invocation's private memory. Spills take more, and Mesa does not say how much.
-    /// Absent where the log lacks the shader's NIR.
+    /// Each invocation's private memory. Spills take more, and Mesa does not say how much. `None`
+    /// if the log lacks the shader's NIR.
     pub scratch_size: Option<Bytes>,
-    /// The push constants that it reads are its inline data, as ANV has it from 26.1 on when they
-    /// fit. Otherwise inline data starts with their address.
+    /// Whether the shader's inline data holds its push constants, as ANV has it from 26.1 on when
+    /// they fit. Otherwise inline data starts with their address.
     pub has_inline_constants: bool,
     pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Statistics {
-    /// Without `nop` and `sync nop`.
+    /// Mesa's count of instructions, which leaves out `nop` and `sync nop`.
     pub instructions: u32,
     pub loops: u32,
     /// Mesa's own estimate for one thread.
@@ -70,7 +70,8 @@ pub struct Statistics {
     pub spills: u32,
     pub fills: u32,
     pub sends: u32,
-    /// With `nop` and `sync nop`, by the size before compaction. Absent if the line is cut short.
+    /// The count of instructions including `nop` and `sync nop`, from the size before compaction.
+    /// `None` if the line is cut short.
     pub all_instructions: Option<u32>,
 }
 
@@ -164,7 +165,7 @@ struct Log<'a> {
     context: Context,
     nirs: Vec<Nir<'a>>,
     listings: Vec<(usize, Identity<'a>)>,
-    /// Reported with the first listing.
+    /// The warning that the log's start is missing, which is reported with the first listing.
     lost_start: Option<Doubt>,
 }
 
@@ -277,7 +278,7 @@ impl Log<'_> {
 
 fn count_doubt(program: &Program, statistics: Statistics) -> Option<Doubt> {
     let (found, stated) = (program.instructions.len() as u32, statistics.instructions);
-    // Without the size, all that is known is that some `nop`s are not counted.
+    // Without the size before compaction, any extra instruction may be an uncounted `nop`.
     let counted = statistics.all_instructions.unwrap_or(stated.max(found));
     (found != counted).then_some(Doubt::Count {
         found,
@@ -294,8 +295,8 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// From each header to the next, with the header's line number. A line of statistics with no header
-/// above it counts as one.
+/// Splits a log into sections that run from one header to the next, each with its header's line
+/// number. A line of statistics with no header above it counts as a header.
 fn sections(text: &str) -> Vec<(usize, Range<usize>)> {
     let mut sections: Vec<(usize, Range<usize>)> = Vec::new();
     let mut awaits_statistics = false;
@@ -323,8 +324,8 @@ fn sections(text: &str) -> Vec<(usize, Range<usize>)> {
     sections
 }
 
-/// A listing ends with its last block's `END` line, where Mesa marks blocks. What comes after is
-/// the application's.
+/// The length of the listing that starts `section`. Where Mesa marks blocks, the listing ends with
+/// its last block's `END` line. What comes after is the application's output.
 fn code_length(section: &str) -> usize {
     let starts = |line: &str, word| {
         line.trim_start()
@@ -340,7 +341,8 @@ fn code_length(section: &str) -> usize {
     }
 }
 
-/// A listing with no `END` lines ends where, after an end of the thread, a line is not code.
+/// The length of a listing with no `END` lines: up to the first line that is not code after an
+/// end-of-thread message.
 pub(super) fn unmarked_code_length(section: &str) -> usize {
     let (mut end, mut is_in_send) = (None, false);
     for (offset, line) in lines(section).filter(|(_, line)| !line.trim().is_empty()) {

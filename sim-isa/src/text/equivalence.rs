@@ -8,10 +8,10 @@ const SLM: u8 = 14;
 const CACHE_CONTROL: u32 = 0xf << 16;
 
 impl Instruction {
-    /// Whether the two differ only where the hardware does not look, which is also where Mesa
-    /// 26.2's text is silent: in how a region is spelled, in the type of a null source or of a
-    /// payload, in the type of a constant that is only copied, and in a flag that is not used.
-    /// iga is silent on SLM's cache controls too, and on BranchCtrl where it has no effect.
+    /// Whether two instructions differ only in bits that the hardware ignores, which Mesa 26.2's
+    /// text also leaves out: how a region is spelled, the type of a null source or of a payload,
+    /// the type of a constant that is only copied, and a flag that is not used. iga also leaves out
+    /// SLM's cache controls, and BranchCtrl where it has no effect.
     pub fn is_equivalent(&self, other: &Self) -> bool {
         self == other || self.normalised() == other.normalised()
     }

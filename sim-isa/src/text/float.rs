@@ -1,6 +1,6 @@
 //! The values that Mesa shows beside floating-point immediates.
 
-/// As C's `%g` prints it: six significant digits, without trailing zeros.
+/// Formats `value` as C's `%g` does: six significant digits, without trailing zeros.
 pub fn general(value: f64) -> String {
     const DIGITS: i32 = 6;
     let sign = if value.is_sign_negative() { "-" } else { "" };

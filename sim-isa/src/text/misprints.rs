@@ -17,14 +17,16 @@ const REACH: usize = 4096;
 /// What the rest of a log says about one listing.
 #[derive(Clone, Copy, Default)]
 pub struct Context {
-    /// The release is known to print Gen11's three-source destinations by their true names.
+    /// Whether the Mesa release is known to print Gen11's three-source destinations by their true
+    /// names.
     pub names_destinations: bool,
     /// Whether a fragment shader's threads run under the vector mask.
     pub uses_vector_mask: Option<bool>,
 }
 
 impl Context {
-    /// The fault came after headers gained `src_hash`, and went before their digest was BLAKE3.
+    /// Tells the Mesa release from a log's first header. The misprint of Gen11's destinations came
+    /// after headers gained `src_hash`, and went before their digest was BLAKE3.
     pub fn of_log(text: &str) -> Self {
         let header = text.split(super::dump::CODE_HEADER).nth(1);
         let header = header.and_then(|rest| rest.lines().next()).unwrap_or("");
@@ -69,8 +71,8 @@ pub fn mend_destination(
     Ok(())
 }
 
-/// Mesa 26.2 prints every dword of sr0 as `sr0`. Its compiler has one idiom for each dword that it
-/// reads, so what `program` does with the result of the `mov` at `index` tells which it is.
+/// The dword of sr0 that the `mov` at `index` reads. Mesa 26.2 prints every dword as `sr0`, but its
+/// compiler has one idiom for each, so what `program` does with the result tells which it is.
 pub fn state_dword(
     program: &[Instruction],
     index: usize,
@@ -79,7 +81,7 @@ pub fn state_dword(
 ) -> Option<u8> {
     let read = &program[index];
     let mut holder = read.dst.filter(|_| read.opcode == Opcode::Mov)?.location;
-    // The masks are read by one channel, and the thread's place as any other value is.
+    // Mesa reads the masks in SIMD1, and the thread ID at full width like any other value.
     if read.exec_size > 1 {
         return Some(THREAD_ID);
     }
@@ -105,7 +107,7 @@ pub fn state_dword(
             (Opcode::Mov, _) if is_flag => return Some(VECTOR_MASK),
             // A copy, a wait for the read, or a shift to the instruction's own channels.
             (Opcode::Mov | Opcode::Shr, _) | (Opcode::And, Some(0xffff_ffff)) => holder = target,
-            // A field of the thread's place in the GPU.
+            // An `and` with a constant extracts a field of the thread ID.
             (Opcode::And, Some(_)) => return Some(THREAD_ID),
             // The live channels are those of ce0 that the thread was dispatched with.
             (Opcode::And, None) => return thread_mask(program, generation, context),

@@ -37,9 +37,9 @@ pub use pasted::clean;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {cause}; {mend}")]
 pub struct TextError {
-    /// Counted from 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// Counted from 1, in visible characters.
+    /// The column, counted from 1 in visible characters.
     pub column: usize,
     pub cause: String,
     pub mend: String,

@@ -15,7 +15,7 @@ impl<T: Copy + PartialEq> Names<T> {
         found.map(|(_, name)| *name)
     }
 
-    /// The name of a value of which the table lists every case.
+    /// The name of `value`, for a table that lists every case.
     pub fn of(&self, value: T) -> &'static str {
         self.name(value).unwrap_or("?")
     }
@@ -35,11 +35,11 @@ impl<T: Copy + PartialEq> Names<T> {
 /// Mesa's two syntaxes and Intel's, under the names of the libraries that print them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
-    /// Up to 26.1: `add(8) g2<1>D g3<8,8,1>D 1D { align1 1Q };`.
+    /// Mesa's syntax up to 26.1: `add(8) g2<1>D g3<8,8,1>D 1D { align1 1Q };`.
     Brw,
-    /// From 26.2 on: `add (8) r2:d r3:d 1:d`.
+    /// Mesa's syntax from 26.2 on: `add (8) r2:d r3:d 1:d`.
     Gen,
-    /// `add (8|M0) r2.0<1>:d r3.0<1;1,0>:d 1:d`.
+    /// Intel's syntax: `add (8|M0) r2.0<1>:d r3.0<1;1,0>:d 1:d`.
     Iga,
 }
 
@@ -61,7 +61,7 @@ pub enum Form {
 #[derive(Clone, Copy)]
 pub struct Mnemonic {
     pub name: &'static str,
-    /// With a stand-in for any function, table or shape that it carries.
+    /// The opcode, with a placeholder for any function, table or shape that it carries.
     pub opcode: Opcode,
     pub form: Form,
     pub exists: fn(&Capabilities) -> bool,
@@ -281,7 +281,8 @@ pub const SHARED_FUNCTIONS: Names<u8> = Names(&[
     (11, "pixel interp"), (12, "dp data 1"), (13, "tgm"), (14, "slm"), (15, "ugm"),
 ]);
 
-/// What Mesa calls shared functions from 25.1 to 26.1, where it is not as above.
+/// What Mesa calls shared functions from 25.1 to 26.1, where that differs from
+/// [`SHARED_FUNCTIONS`].
 #[rustfmt::skip]
 pub const RENAMED_SHARED_FUNCTIONS: Names<u8> = Names(&[
     (4, "hdc2"), (7, "ts/btd"), (9, "hdc:ro"), (10, "hdc0"), (12, "hdc1"),

@@ -31,11 +31,13 @@ pub struct Identity<'a> {
     pub stage: &'a str,
     pub name: &'a str,
     pub hash: Option<u32>,
-    /// The hash is known to be the source's, so NIR with another is not this shader's.
+    /// Whether `hash` is known to be the source's, so that NIR with another hash is not this
+    /// shader's.
     pub is_of_source: bool,
 }
 
-/// NIR leaves out a key whose value is zero. Mesa 22.3 has hyphens for its underscores.
+/// The values of `key` in NIR's header. NIR leaves out a key whose value is zero, and Mesa 22.3 has
+/// hyphens for its underscores.
 fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     let lines = text.lines().map(str::trim);
     let header = lines.take_while(|line| !line.starts_with("decl_") && !line.starts_with("impl "));
@@ -176,7 +178,8 @@ pub fn pair<'a>(
     }
 }
 
-/// The NIR before `line` whose code may be yet to come. The widths of one shader count as one.
+/// The NIR before `line` whose code may be yet to come. The SIMD variants of one shader count as
+/// one.
 fn waiting_at<'a, 'b>(line: usize, nirs: &[&'b Nir<'a>], listings: &[usize]) -> Vec<&'b Nir<'a>> {
     let mut waiting: Vec<&Nir> = Vec::new();
     for &nir in nirs.iter().take_while(|nir| nir.line < line) {

@@ -35,7 +35,7 @@ impl OperandPrinter<'_> {
                 match (register, names::arf_number(register)) {
                     (Register::Grf(number), _) if true_names => write!(out, "g{number}"),
                     (Register::Grf(number), _) => arf(number as u8, out),
-                    // Mesa's compiler never writes these, and their names stand for GRFs here.
+                    // Mesa's compiler never writes an ARF here, and its ARF names stand for GRFs.
                     (_, number) => write!(out, "ARF{}", number.unwrap_or(0)),
                 }?;
                 element(byte, dst.ty, false, out)?;

@@ -31,8 +31,8 @@ struct Line<'a> {
     decoded: Option<Instruction>,
 }
 
-/// Reads a text that no header of Mesa's introduces, and so may be in any syntax. iga's can
-/// often be read as Mesa 26.2's with another meaning, so it is looked for first.
+/// Reads a text without a header of Mesa's, which may be in any syntax. iga's syntax is looked for
+/// first, since it can often be read as Mesa 26.2's with another meaning.
 pub fn read_bare(cursor: Cursor, isa: Isa, context: Context) -> Read<Program> {
     let as_iga = || {
         iga::refuse_directives(cursor)?;
@@ -101,8 +101,8 @@ fn read_listing(
     })
 }
 
-/// The syntax in which the instruction can be read, or else seems to be meant. Absent if it is the
-/// same in both, as `nop` is.
+/// The syntax in which the instruction can be read, or else seems to be meant. `None` if the
+/// instruction reads the same in both of Mesa's, as `nop` does.
 fn syntax_of(cursor: Cursor, isa: Isa) -> Option<Syntax> {
     let reads = |syntax| read_instruction(&mut cursor.detached(), isa.generation, syntax).is_ok();
     let is_gen = match (reads(Syntax::Brw), reads(Syntax::Gen)) {
@@ -121,9 +121,10 @@ fn has_number_after(line: &str, mark: &str) -> bool {
     parts.any(|part| part.starts_with(|c: char| c.is_ascii_digit()))
 }
 
-/// A release with the fault never shows a general register there, so one such line clears all.
+/// Corrects the three-source destinations that Mesa misprints on Gen11. A release with that fault
+/// never shows a general register there, so one line that does proves the whole listing right.
 fn mend_destinations(lines: &mut [Line], context: Context) -> Read<()> {
-    // Someone who mends a refused `null` by hand writes one of the first sixteen.
+    // g0 to g15 prove nothing: users write them by hand in place of a `null` that was refused.
     let is_proof = |line: &Line| {
         let dst = line.statement.instruction.dst.map(|dst| dst.location);
         line.statement.doubtful_destination.is_some()

@@ -38,13 +38,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Mesa prints the instruction that it meant, and an encoding can hold less than that.
+    /// Drops what the encoding cannot hold. Mesa prints the instruction that it meant, which can
+    /// say more.
     fn keep_what_is_encoded(&mut self) {
         let instruction = &mut self.instruction;
         if !self.generation.caps().has_software_scoreboard {
             instruction.swsb = Swsb::default();
         }
-        // Beside a token, a distance has few pipes to choose from, and none before Xe2.
+        // Beside a token, a distance can encode only a few pipes, and none before Xe2.
         if let (Some(distance), Some(token)) =
             (&mut instruction.swsb.distance, instruction.swsb.token)
         {
@@ -70,7 +71,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `(W)`, `(~f0.1.any8h)` or `(W&f0.0)`.
+    /// Reads NoMask and the predicate: `(W)`, `(~f0.1.any8h)` or `(W&f0.0)`.
     pub fn gen_prefix(&mut self) -> Read<()> {
         if !self.cursor.eat("(") {
             return Ok(());
@@ -86,7 +87,7 @@ impl Reader<'_> {
         self.cursor.expect(")", "write (W), (~f0.0) or (W&f0.0)")
     }
 
-    /// Gives the shared function of a `send`.
+    /// Reads the mnemonic. Returns the shared function that a `send` names.
     fn gen_mnemonic(&mut self) -> Read<Option<u8>> {
         let mnemonic = self.opcode()?;
         self.form = mnemonic.form;
@@ -128,7 +129,7 @@ impl Reader<'_> {
         Ok(sfid)
     }
 
-    /// `(8)`, or `(8|M24)` with the first channel.
+    /// Reads the execution size: `(8)`, or `(8|M24)` with the first channel.
     pub fn gen_channels(&mut self) -> Read<()> {
         if !self.execution_size()? {
             return Ok(());
@@ -154,7 +155,8 @@ impl Reader<'_> {
         self.condition_flag()
     }
 
-    /// `r4 r10 r12:2 EXTENDED DESCRIPTOR`. A `send` with one payload has no `r12:2`.
+    /// Reads a send's operands: `r4 r10 r12:2 EXTENDED DESCRIPTOR`. A `send` with one payload has
+    /// no `r12:2`.
     fn gen_send(&mut self, sfid: u8) -> Read<()> {
         let (location, _) = self.gen_payload("the destination")?;
         self.instruction.dst = Some(Destination {
@@ -195,7 +197,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A whole register, and after a colon the count of those that follow from it.
+    /// Reads a payload's first register, and after a colon its length in registers.
     pub fn gen_payload(&mut self, what: &str) -> Read<(Location, Option<Grfs>)> {
         let location = match self.gather()? {
             Some(location) => location,
@@ -217,7 +219,7 @@ impl Reader<'_> {
         Ok((location, Some(Grfs(length))))
     }
 
-    /// In this syntax, a descriptor's place in a0 counts words.
+    /// Reads a descriptor: a number, or a subregister of a0, which this syntax counts in words.
     fn gen_descriptor(&mut self, what: &str, last_word: i64) -> Read<Descriptor> {
         if !self.cursor.skip_spaces().eat("a0.") {
             return Ok(Descriptor::Immediate(self.bits(what)?));
@@ -240,11 +242,11 @@ impl Reader<'_> {
             match (self.cursor.word(), &mut self.instruction.send) {
                 ("EOT", Some(send)) => send.end_of_thread = true,
                 ("ExBSO", Some(send)) => {
-                    // In a batch, Mesa also prints it where its bit has another meaning.
+                    // In a batch, Mesa also prints ExBSO where its bit has another meaning.
                     send.ex_bso = matches!(send.extended, Descriptor::Address(_))
                         && !defaults::implies_ex_bso(send, self.generation);
                 }
-                // eusim's fused EUs each send on their own.
+                // The option changes nothing: eusim's fused EUs each send on their own.
                 ("Serialize", Some(_)) => {}
                 (word, _) => {
                     let mend = "write options as in {AccWrEn,Compacted,F@1,$2.dst}; \

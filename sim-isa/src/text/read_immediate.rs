@@ -39,7 +39,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The rest of `[0x00, 0x30, 0x40, 0x48]VF`, as Mesa's assembler takes it.
+    /// Reads the rest of `[0x00, 0x30, 0x40, 0x48]VF`, as Mesa's assembler takes it.
     fn packed_bytes(&mut self) -> Read<Source> {
         let mend = "write the four elements' bits, as in [0x00, 0x30, 0x40, 0x48]VF";
         let mut bytes = [0; 4];
@@ -60,7 +60,7 @@ pub fn is_vector(ty: DataType) -> bool {
     matches!(ty, DataType::V | DataType::Uv | DataType::Vf)
 }
 
-/// Hex gives the bits, and decimal the value.
+/// The bits of an immediate. A hex number gives the bits themselves, and a decimal one the value.
 fn immediate_bits(number: &str, ty: DataType) -> Option<u64> {
     let width = if is_vector(ty) {
         32

@@ -38,7 +38,7 @@ pub struct Reader<'a> {
     pub printed_by_mesa: bool,
     /// Whether a distance is written with nothing before its `@`.
     pub unnamed_pipe: bool,
-    /// As in [`Statement`].
+    /// See [`Statement::unnumbered_state`].
     pub unnumbered_state: Option<Cursor<'a>>,
     /// The sources whose region is one stride, as in `<2>`.
     pub short_regions: [bool; 3],
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         found.ok_or_else(|| start.expected(what, format_args!("use one of {}", names.list())))
     }
 
-    /// `f0.1` as 1, `f1` as 2.
+    /// Reads a flag, and numbers it in 16-bit halves: `f0.1` is 1, and `f1` is 2.
     pub fn flag(&mut self) -> Read<u8> {
         let last = i64::from(self.generation.caps().flag_registers) - 1;
         let mend = format_args!("the flags are f0.0 to f{last}.1");
@@ -174,7 +174,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads `(8`, and says whether it is there.
+    /// Reads the opening bracket and the execution size, as in `(8`. Returns whether they are
+    /// there.
     pub fn execution_size(&mut self) -> Read<bool> {
         if self.cursor.skip_spaces().eat("(") {
             let allowed = |n| matches!(n, 1 | 2 | 4 | 8 | 16 | 32);
@@ -191,7 +192,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `8x4`, and then `.b4x8` where elements are narrower than their types.
+    /// Reads the shape of a `dpas`: `.8x4`, and then `.b4x8` where elements are narrower than their
+    /// types.
     pub fn systolic(&mut self, is_shared: bool) -> Read<Systolic> {
         let mend = "give the depth and the repeat count, as in dpas.8x4(8)";
         self.cursor.expect(".", mend)?;

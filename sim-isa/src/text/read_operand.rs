@@ -49,7 +49,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// A destination's `<2>`, or 1.
+    /// Reads a destination's stride, such as `<2>`. The default is 1.
     pub fn stride(&mut self) -> Read<u8> {
         if !self.cursor.eat("<") {
             return Ok(1);
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Xe3's `r[s0.8]`: the list of a payload's registers, from this byte of s0.
+    /// Reads Xe3's `r[s0.8]`: a payload whose registers are listed from that byte of s0.
     pub fn gather(&mut self) -> Read<Option<Location>> {
         if !self.cursor.skip_spaces().eat("r[s") {
             return Ok(None);
@@ -148,19 +148,20 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// A `dpas` encodes no regions, and in a batch Mesa 26.2 prints zeros for them.
+    /// Skips the `zeros` that Mesa 26.2 prints in a batch for a `dpas`, which encodes no regions.
     fn skip_systolic_region(&mut self, zeros: &str) {
         if self.syntax == Syntax::Gen && matches!(self.instruction.opcode, Opcode::Dpas(_)) {
             self.cursor.eat(zeros);
         }
     }
 
-    /// Align16 has rows of four, and only the options say that an instruction is in Align16.
+    /// Gives an Align16 instruction its rows of four. This comes last, since only the options say
+    /// that an instruction is in Align16.
     pub fn apply_align16(&mut self) {
         if !self.instruction.options.align16 {
             return;
         }
-        // Such an instruction encodes no strides, and Mesa 26.2 prints zeros for them in a batch.
+        // A three-source one encodes no strides, and Mesa 26.2 prints zeros for them in a batch.
         let has_no_regions = self.syntax == Syntax::Gen && self.form == TERNARY;
         if let Some(dst) = self.instruction.dst.as_mut().filter(|_| has_no_regions) {
             dst.stride = 1;
@@ -230,7 +231,7 @@ impl<'a> Reader<'a> {
         Ok(Place::Direct(register, element, start))
     }
 
-    /// The rest of `g[a0.2 32]`, `r[a0.2 - 32]` or `r[a0.2,-32]`.
+    /// Reads the rest of `g[a0.2 32]`, `r[a0.2 - 32]` or `r[a0.2,-32]`.
     fn indirect(&mut self) -> Read<Location> {
         let mend = "write g[a0.2 32], with a word of a0 up to 15 and an offset from -1024 to 1023";
         self.cursor.expect("a0", mend)?;
@@ -396,7 +397,7 @@ impl<'a> Reader<'a> {
             (Syntax::Iga, ChannelEnable | Ip) => {
                 1 + usize::from(self.generation.caps().has_sized_control_subregisters)
             }
-            // msg and fc.
+            // The registers that iga calls msg and fc.
             (Syntax::Iga, OtherArf(0x50..0x60 | 0xd0..0xe0))
                 if !self.generation.caps().has_sized_control_subregisters =>
             {

@@ -41,7 +41,7 @@ impl Reader<'_> {
             ("align1", _) => {}
             ("WE_all" | "NoMask" | "nomask", _) => self.instruction.no_mask = true,
             ("EOT", Some(send)) => send.end_of_thread = true,
-            // eusim's fused EUs each send on their own.
+            // The option changes nothing: eusim's fused EUs each send on their own.
             ("FusionCtrl", Some(_)) => {}
             ("EOT", None) => return Err(start.error("only a send ends a thread", "remove EOT")),
             _ => {
@@ -53,7 +53,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// `3N`, `2Q` or `1H`: which group of 4, 8 or 16 channels the instruction starts at.
+    /// Reads `3N`, `2Q` or `1H`: which group of 4, 8 or 16 channels the instruction starts at.
     fn channel_group(&mut self) -> Read<()> {
         let start = self.cursor;
         let mend = "use 1N to 8N, 1Q to 4Q, 1H or 2H";

@@ -11,12 +11,12 @@ use crate::{DataType, Descriptor, Location, Register, Send, Source};
 
 const EXTENDED_SFID: Bits = bits(3, 0);
 const EXTENDED_END_OF_THREAD: Bits = bit(5);
-/// Of a `send` with one payload.
+/// The end-of-thread bit, which Mesa prints in the descriptor of a `send` with one payload.
 const END_OF_THREAD: Bits = bit(31);
 
 impl Send {
-    /// Moves the end of the thread out of an immediate extended descriptor's low bits, and gives
-    /// the shared function that they name, if they do.
+    /// Clears an immediate extended descriptor's low bits. Their end-of-thread bit moves to
+    /// `end_of_thread`, and the shared function that they name, if any, is returned.
     pub(super) fn take_header_bits(&mut self) -> Option<u8> {
         let Descriptor::Immediate(extended) = &mut self.extended else {
             return None;
@@ -88,7 +88,8 @@ impl Reader<'_> {
         Ok(Descriptor::Address(dword))
     }
 
-    /// By name, on this line or the next, or else in the extended descriptor's low bits.
+    /// Reads the shared function: by name, on this line or the next, or else from the extended
+    /// descriptor's low bits.
     fn shared_function(&mut self, send: &mut Send) -> Read<()> {
         let here = *self.cursor.skip_spaces();
         let mut ahead = here;
@@ -120,8 +121,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// What follows `MsgDesc:` repeats the descriptors, but for `src1_len`, `ex_bso` and the
-    /// immediate beside an extended descriptor in a0.
+    /// Reads what follows `MsgDesc:`. It only repeats the descriptors, except for `src1_len`,
+    /// `ex_bso` and the immediate beside an extended descriptor in a0.
     fn description(&mut self, send: &mut Send) -> Read<()> {
         let described = self.cursor.skip_spaces().eat("MsgDesc:");
         let implies_ex_bso = defaults::implies_ex_bso(send, self.generation);

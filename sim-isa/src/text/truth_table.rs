@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Read};
 type Operator = fn(u8, u8) -> u8;
 
 const MEND: &str = "write a formula of a, b and c with ~, &, ^ and |, as in bfn.(a & b | ~a & c)";
-/// From the one that binds least, as in C.
+/// The binary operators, by C's precedence, lowest first.
 const OPERATORS: [(&str, Operator); 3] = [
     ("|", |a, b| a | b),
     ("^", |a, b| a ^ b),

@@ -12,7 +12,7 @@ use Handling::{Ignored, Refused};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct OtherKeys(BTreeMap<String, IsSet>);
 
-/// A value other than `false` or 0.
+/// Whether a key has a value other than `false` or 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "AnyValue")]
 struct IsSet(bool);
@@ -37,22 +37,22 @@ impl From<AnyValue> for IsSet {
 /// A key that a run would not honour.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnmetKey {
-    /// With its table, as in `execution_env.has_rtcalls`.
+    /// The key with its table, as in `execution_env.has_rtcalls`.
     pub path: String,
-    /// What the key asks for. Absent if it is unknown.
+    /// What the key asks for, or `None` if the key is unknown.
     pub feature: Option<&'static str>,
 }
 
 enum Handling {
     Ignored,
-    /// If the key is set, the kernel needs this, which is not modelled.
+    /// If the key is set, the kernel needs the named feature, which is not modelled.
     Refused(&'static str),
 }
 
 type Table = &'static [(&'static str, Handling)];
 
 const SECTION: Table = &[
-    // These are for the host's API.
+    // These two keys are for the host's API.
     ("global_host_access_table", Ignored),
     ("kernels_cost_info", Ignored),
     // Each message carries its own cache controls.
@@ -61,9 +61,9 @@ const SECTION: Table = &[
 ];
 
 const KERNEL: Table = &[
-    // By the specification, these cannot affect a result.
+    // The zebin specification says that experimental properties cannot affect a result.
     ("experimental_properties", Ignored),
-    // Only a debugger's system routine uses its surface.
+    // `debug_env` names a surface that only a debugger's system routine uses.
     ("debug_env", Ignored),
 ];
 
@@ -71,7 +71,7 @@ const USER_ATTRIBUTES: Table = &[
     // `execution_env` has these two as `simd_size` and `required_work_group_size`.
     ("intel_reqd_sub_group_size", Ignored),
     ("reqd_work_group_size", Ignored),
-    // Hints.
+    // Hints change no result.
     ("vec_type_hint", Ignored),
     ("work_group_size_hint", Ignored),
     // The machine decides where groups go, which changes no payload and no result.
@@ -83,7 +83,7 @@ const EXECUTION_ENV: Table = &[
     ("disable_mid_thread_preemption", Ignored),
     ("hw_preemption_mode", Ignored),
     ("subgroup_independent_forward_progress", Ignored),
-    // A suggestion. `machine.eu.arbitration` sets the policy.
+    // The mode is only a suggestion. `machine.eu.arbitration` sets the policy.
     ("thread_scheduling_mode", Ignored),
     // These follow from `grf_count`, `simd_size` and `per_thread_memory_buffers`.
     ("eu_thread_count", Ignored),
@@ -103,18 +103,18 @@ const EXECUTION_ENV: Table = &[
     // The systolic pipe is always on, and each EU of a fused pair follows its own branches.
     ("has_dpas", Ignored),
     ("require_disable_eufusion", Ignored),
-    // It allows another order of groups, which no result depends on.
+    // `has_sample` allows another order of groups, which no result depends on.
     ("has_sample", Ignored),
     // Relocations show what is called, and a buffer is made wherever there is a pointer to it.
     ("has_indirect_calls", Ignored),
     ("has_printf_calls", Ignored),
     ("require_assert_buffer", Ignored),
     ("require_sync_buffer", Ignored),
-    // Intel's runtime goes by the group's shape, and does not read this.
+    // Intel's runtime decides by the group's shape, and does not read `generate_local_id`.
     ("generate_local_id", Ignored),
-    // It marks the end of the prologue, for a debugger.
+    // This offset marks the end of the prologue, for a debugger.
     ("actual_kernel_start_offset", Ignored),
-    // It skips a workaround, on early steppings' compute engines only.
+    // This offset skips a workaround, on early steppings' compute engines only.
     ("offset_to_skip_set_ffid_gp", Ignored),
     ("has_device_enqueue", Refused("enqueuing from a kernel")),
     ("has_rtcalls", Refused("ray tracing from a kernel")),
@@ -127,7 +127,7 @@ const ARGUMENT: Table = &[
     // Every buffer and image is resident, and may be read and written.
     ("access_type", Ignored),
     ("is_ptr", Ignored),
-    // It allows a 3D image to be described as a 2D array.
+    // `image_transformable` only allows a 3D image to be described as a 2D array.
     ("image_transformable", Ignored),
     ("is_pipe", Refused("a pipe")),
 ];

@@ -8,7 +8,8 @@ use crate::{DataType, Location, Region, Select, Source};
 
 const ROWS_OF_FOUR: Region = Region::new(4, 4, 1);
 
-/// Moves `location` back to the start of its group of `count` elements, and gives its place there.
+/// Moves `location` back to the start of its group of `count` elements, and returns the index that
+/// it had in the group.
 fn align(location: &mut Location, ty: DataType, count: u8) -> u8 {
     let Location::Direct { byte, .. } = location else {
         return 0;
@@ -51,7 +52,7 @@ impl Reader<'_> {
         let Some(dst) = instruction.dst.as_mut().filter(|dst| dst.stride == 1) else {
             return Err(refusal());
         };
-        // One lane runs as a whole group, with a write mask.
+        // Align16 runs a single lane as a whole group, with a write mask.
         if instruction.exec_size == 1 && self.form == TERNARY {
             let (lanes, mask) = if dst.ty == DataType::Df {
                 (2, 0b0101)

@@ -4,7 +4,7 @@ use crate::DataType;
 use crate::text::cursor::{Cursor, Read};
 
 const MEND: &str = "write a number as in -3, 0x1F, 1.5, inf or (4 * 16 - 1)";
-/// From those that bind least, as in C.
+/// The binary operators, by C's precedence, lowest first.
 const OPERATORS: [&[&str]; 6] = [
     &["|"],
     &["^"],
@@ -17,7 +17,7 @@ const MOST_NESTED: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Constant {
-    /// With whether it is a decimal literal, which cannot stand for a float's bits.
+    /// An integer, and whether it is a decimal literal, which cannot stand for a float's bits.
     Integer(i128, bool),
     Float(f64),
     Nan {
@@ -27,17 +27,17 @@ pub enum Constant {
     },
 }
 
-/// An expression whose operators need no brackets around them.
+/// Reads an expression whose operators need no brackets around them.
 pub fn expression(cursor: &mut Cursor) -> Read<Constant> {
     binary(cursor, 0, 0)
 }
 
-/// A literal or a bracketed expression, with its signs.
+/// Reads a literal or a bracketed expression, with its signs.
 pub fn primary(cursor: &mut Cursor) -> Read<Constant> {
     unary(cursor, 0)
 }
 
-/// What `read` finds, which must be a whole number that fits `T`.
+/// Reads a constant with `read`, and requires a whole number that fits `T`.
 pub fn integer<T: TryFrom<i128>>(
     cursor: &mut Cursor,
     what: &str,
@@ -174,7 +174,8 @@ fn literal(cursor: &mut Cursor, depth: usize) -> Read<Constant> {
 }
 
 impl Constant {
-    /// Its bits as an immediate of type `ty`, if it can be one. A hex integer gives a float's bits.
+    /// The constant's bits as an immediate of type `ty`, if it can be one. A hex integer gives a
+    /// float's bits.
     pub fn bits(self, ty: DataType) -> Option<u64> {
         use DataType::{Df, F, Hf, Uv, V, Vf};
         let width = match ty {

@@ -9,7 +9,7 @@ use crate::container::{AddressPart, CROSS_THREAD_OFFSET, Relocation, Target};
 use crate::text::dump::lines;
 use crate::{Opcode, Program, Source};
 
-/// Starts each kernel's dump.
+/// The comment that starts each kernel's dump.
 pub(super) const KERNEL: &str = "//.kernel";
 const INPUTS: &str = "// .inputs";
 /// What IGC 1.0 puts in a `mov` that the driver patches. Later releases name the symbol.
@@ -32,11 +32,11 @@ pub struct Header {
     pub grfs: Option<Grfs>,
     /// Each thread's spills, and the private memory that lies before them.
     pub scratch: Bytes,
-    /// How many local IDs each thread gets, over all dimensions. Absent, and the payload unknown,
-    /// if the dump has no table of inputs.
+    /// How many local IDs each thread gets, over all dimensions. `None` if the dump has no table of
+    /// inputs, which leaves the payload unknown.
     pub local_ids: Option<u32>,
     pub inline_data: bool,
-    /// Where the prologue goes on after it has loaded the local IDs.
+    /// The offset at which the prologue continues after it has loaded the local IDs.
     pub entry_with_local_ids: Option<Bytes>,
 }
 
@@ -92,10 +92,11 @@ impl<'a> Dump<'a> {
         .collect()
     }
 
-    /// Where a register holds 16 words, each half of a SIMD32 thread's local IDs has a row.
+    /// The SIMD width that the rows of local IDs imply. Where a register holds 16 words, each half
+    /// of a SIMD32 thread's local IDs has a row.
     pub fn simd(self) -> Option<SimdWidth> {
         match self.local_id_rows()[..] {
-            // Two dimensions of SIMD16, or one of SIMD32.
+            // Two rows of 16 are ambiguous: two dimensions of SIMD16, or one of SIMD32.
             [] | [16, 16] => None,
             [16, _, _, _, ..] => Some(SimdWidth::Simd32),
             [words, ..] => SimdWidth::from_lanes(words),

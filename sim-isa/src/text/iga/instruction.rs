@@ -1,4 +1,5 @@
-//! Reads one instruction. Its predicate, channels and scoreboard are written as in Mesa 26.2.
+//! Reads one instruction in iga's syntax. The predicate, channels and scoreboard are written as in
+//! Mesa 26.2.
 //!
 //! `(W&~f0.0) cmp (16|M0) (gt)f0.0 null<1>:d r11.0<1;1,0>:d 1:w {Compacted,I@2}`
 
@@ -23,12 +24,12 @@ impl Reader<'_> {
             self.iga_operands(sfid)?;
         }
         self.iga_options()?;
-        // iga adds NoMask itself.
+        // iga's assembler adds NoMask to every `jmpi`.
         self.instruction.no_mask |= self.instruction.opcode == Opcode::Jmpi;
         self.convert_to_align16(start)
     }
 
-    /// Gives the shared function of a `send`, from Gen12 on.
+    /// Reads the mnemonic. Returns the shared function that a `send` names, from Gen12 on.
     fn iga_mnemonic(&mut self) -> Read<Option<u8>> {
         let mnemonic = self.opcode()?;
         self.form = mnemonic.form;
@@ -60,7 +61,8 @@ impl Reader<'_> {
             .transpose()
     }
 
-    /// A bracket after `sync` or `jmpi` may start an operand instead.
+    /// Reads `(16|M0)`. `sync` and `jmpi` may lack it, and a bracket after them may start an
+    /// operand.
     pub(super) fn iga_channels(&mut self) -> Read<()> {
         let mut ahead = self.cursor;
         let has_size = ahead.skip_spaces().eat("(") && ahead.skip_spaces().at_digit() && {
@@ -125,7 +127,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// `null`, a flag, a mask of tokens, or the tokens themselves, as in `($1,$3)`.
+    /// Reads the operand of `sync`: `null`, a flag, a mask of tokens, or a list of tokens such as
+    /// `($1,$3)`.
     fn sync_operand(&mut self) -> Read<()> {
         if self.cursor.at_options() {
             return Ok(());
@@ -156,7 +159,7 @@ impl Reader<'_> {
         let opcode = self.instruction.opcode;
         if matches!(opcode, Jmpi | Brd | Brc | Call | Calla) && self.at_register() {
             self.instruction.src[0] = Some(self.branch_register()?);
-            // UIP is in the same register.
+            // `brc` has its UIP in the same register as its JIP, so its second operand is `null`.
             if opcode == Brc && self.cursor.eat_words("null") {
                 self.iga_type()?;
             }
@@ -205,7 +208,7 @@ impl Reader<'_> {
             ("EOT", Some(send)) => send.end_of_thread = true,
             ("ExBSO", Some(send)) => super::send::set_ex_bso(send, generation),
             ("CPS", Some(send)) => send.extended_immediate |= Send::CPS,
-            // A send has these in the bit of AccWrEn.
+            // A send encodes these two options in the bit of AccWrEn.
             ("NoSrcDepSet" | "Serialize", Some(_)) => self.instruction.options.acc_write = true,
             // Nothing preempts a simulated thread or tracks its accumulator, and an instruction is
             // compacted only if it says so.

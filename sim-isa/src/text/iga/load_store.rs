@@ -23,7 +23,7 @@ use crate::text::names::{CHANNELS, Form};
 use crate::text::read_instruction::Reader;
 use crate::{Descriptor, Location, Opcode, Send};
 
-/// In the place of the address size, which a 2D block has none of.
+/// The VNNI bit, in the place of the address size, which a 2D block does not have.
 const VNNI: Bits = bit(7);
 const CACHING: Bits = bits(19, 16);
 
@@ -69,7 +69,7 @@ impl Reader<'_> {
         if !name.starts_with("load") {
             let start = *self.cursor.skip_spaces();
             (src1, src1_length) = self.gen_payload("the data")?;
-            // Without ExBSO, a0 has the length.
+            // The data needs a written length, unless a0 holds it, as it does without ExBSO.
             let is_in_a0 = matches!(send.extended, Descriptor::Address(_))
                 && !defaults::implies_ex_bso(&send, self.generation);
             if src1_length.is_none() && src1 != NULL && !is_in_a0 {
@@ -121,7 +121,8 @@ impl Reader<'_> {
         Ok(others | address_size | if is_block && sfid == TGM { 0 } else { data })
     }
 
-    /// `r4:2`, with its length at `field` of the descriptor.
+    /// Reads a payload such as `r4:2`. Returns its register, and its length placed at `field` of
+    /// the descriptor.
     fn payload_of_length(&mut self, what: &str, field: Bits) -> Read<(Location, u32)> {
         let start = *self.cursor.skip_spaces();
         match self.gen_payload(what)? {
@@ -137,7 +138,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `bti[4]`, `ss[a0.2]` or nothing. Gives the address type.
+    /// Reads `bti[4]`, `ss[a0.2]` or nothing, and returns the address type.
     fn surface(&mut self, send: &mut Send) -> Read<u32> {
         let address_type = self.named("an address type", &LSC_ADDRESS_TYPES)?;
         if address_type == FLAT {
@@ -158,7 +159,7 @@ impl Reader<'_> {
         self.cursor.expect("]", mend).map(|()| address_type)
     }
 
-    /// `+0x40`, or `+(8,-4)` for a 2D block, at its place in an extended descriptor.
+    /// Reads `+0x40`, or `+(8,-4)` for a 2D block, and returns its bits in an extended descriptor.
     fn address_offset(&mut self, is_block: bool, address_type: u32, send: &Send) -> Read<u32> {
         let start = *self.cursor.skip_spaces();
         if !start.rest().starts_with(['+', '-']) {

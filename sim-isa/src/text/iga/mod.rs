@@ -40,7 +40,8 @@ pub(super) fn is_recognised(text: &str) -> bool {
     })
 }
 
-/// IGT's shaders go through the C preprocessor first. Its directives would pass for comments.
+/// Refuses text with C preprocessor directives, which would pass for comments. IGT's shaders must
+/// go through the preprocessor first.
 pub(super) fn refuse_directives(whole: Cursor) -> Read<()> {
     for (offset, line) in lines(whole.rest()) {
         let mut cursor = whole;

@@ -20,13 +20,15 @@ pub const SHARED_FUNCTIONS: Names<u8> = Names(&[
     (12, "dc1"), (13, "cre"), (13, "tgm"), (14, "slm"), (15, "ugm"),
 ]);
 
-/// Beside those of Mesa 26.2. `eo` is the early out of `invm` and `rsqtm`.
+/// The conditions that iga has besides those of Mesa 26.2. `eo` is the early out of `invm` and
+/// `rsqtm`.
 #[rustfmt::skip]
 pub const CONDITIONS: Names<Condition> = Names(&[
     (Condition::Overflow, "eo"), (Condition::Zero, "ze"),
 ]);
 
-/// Beside Mesa's, in lower case. Each has the bits of an element, which `dpas` can have under a byte.
+/// The types that iga has besides Mesa's in lower case. Each comes with the bits of an element,
+/// which for `dpas` can be fewer than eight.
 #[rustfmt::skip]
 pub const TYPES: Names<(DataType, u8)> = {
     use DataType::*;
@@ -38,7 +40,7 @@ pub const TYPES: Names<(DataType, u8)> = {
     ])
 };
 
-/// The architecture registers that Mesa has no name for, or another, with their first numbers.
+/// The architecture registers that Mesa names differently or not at all, with their first numbers.
 #[rustfmt::skip]
 pub const REGISTERS: Names<u8> = Names(&[
     (0x40, "ce"), (0x50, "msg"), (0x60, "sp"), (0xd0, "fc"), (0xf0, "dbg"),
@@ -69,7 +71,7 @@ pub const LSC_ADDRESS_SIZES: Names<u32> = Names(&[(1, "a16"), (2, "a32"), (3, "a
 pub const LSC_ADDRESS_TYPES: Names<u32> =
     Names(&[(0, ""), (0, "flat"), (1, "bss"), (2, "ss"), (3, "bti")]);
 
-/// For the L1 and then the L3, in Xe2's four bits. XeHPG lacks the lowest.
+/// Cache controls for the L1 and then the L3, in Xe2's four bits. XeHPG lacks the lowest bit.
 #[rustfmt::skip]
 pub const LSC_CACHING: Names<u32> = Names(&[
     (0, "df.df"), (2, "uc.uc"), (4, "uc.ca"), (4, "uc.wb"), (5, "uc.cc"), (6, "ca.uc"),

@@ -14,7 +14,7 @@ use crate::{
 const TYPE_MEND: &str = "end the operand with :ub, :b, :uw, :w, :ud, :d, :uq, :q, :hf, :f or :df";
 
 impl<'a> Reader<'a> {
-    /// One of the registers that Mesa has no name for, or another.
+    /// Reads an architecture register that Mesa names differently or not at all.
     pub fn iga_register(&mut self) -> Option<Register> {
         let mut ahead = self.cursor;
         let first = match ahead.take_while(|c| c.is_ascii_lowercase()) {
@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn at_register(&mut self) -> bool {
         let start = *self.cursor.skip_spaces();
-        // An error is placed by counting lines, which a detached cursor has none of.
+        // An error counts the lines before it. A detached cursor has none, so trying is cheap.
         self.cursor = start.detached();
         let digits = { start }.word().strip_prefix('r');
         let found = self.cursor.eat("r[")
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// `:ud`, if it is there, with the bits of an element.
+    /// Reads a type such as `:ud`, if there is one, and returns it with the bits of an element.
     pub(super) fn iga_type(&mut self) -> Read<Option<(DataType, u8)>> {
         let mut ahead = self.cursor;
         if !ahead.eat(":") || ahead.at_digit() {
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
         if is_vector(ty) {
             return Err(start.expected("a register's type", TYPE_MEND));
         }
-        // Elements under a byte are numbered too.
+        // The subregister number of a `dpas` source counts elements, even those under a byte.
         if let (Opcode::Dpas(shape), Some(index @ 1..), Place::Direct(_, Some(element), _)) =
             (self.instruction.opcode, source, &mut place)
         {
@@ -119,7 +119,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The operand of a `wait`, which is written as a source.
+    /// Reads the operand of a `wait`, which is written as a source and kept as the destination.
     pub(super) fn notification(&mut self) -> Read<()> {
         let RegisterSource { location, ty, .. } = self.iga_register_source(0)?;
         self.instruction.dst = Some(Destination {
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
         if let Some(name) = self.label() {
             if self.instruction.opcode != Opcode::Mov || self.cursor.rest().starts_with(['.', '<'])
             {
-                // This says what is wrong with it as a register.
+                // The word is not a label here, so read it as a register to get a fitting error.
                 self.cursor = start;
                 return self.iga_register_source(index).map(Source::Register);
             }
@@ -194,7 +194,7 @@ impl<'a> Reader<'a> {
             true => self.region(index, &place)?,
             false => self.implied_region(index, &place),
         };
-        // The one stride of src2 is its horizontal one.
+        // A region of one stride, as src2 has, gives the horizontal stride.
         if std::mem::take(&mut self.short_regions[index]) {
             region.horizontal = region.vertical.unwrap_or(0);
         }
@@ -209,7 +209,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// As iga encodes it. A register that is written with an element's number is a scalar.
+    /// The region that iga encodes for a source written without one. A register that is written
+    /// with an element's number is a scalar.
     fn implied_region(&self, index: usize, place: &Place) -> Region {
         let is_scalar = match place {
             Place::Direct(register, element, _) => {

@@ -15,7 +15,7 @@ use crate::{DataType, Descriptor, Destination, Location, Select, Send, Source};
 
 const SRC1_LENGTH: Bits = bits(10, 6);
 
-/// Under ExBSO the instruction has src1's length, which is 0 where the text gives none.
+/// Turns on ExBSO, under which the instruction holds src1's length: 0 if the text gives none.
 pub(super) fn set_ex_bso(send: &mut Send, generation: Generation) {
     if matches!(send.extended, Descriptor::Address(_)) {
         send.ex_bso = !defaults::implies_ex_bso(send, generation);
@@ -24,7 +24,8 @@ pub(super) fn set_ex_bso(send: &mut Send, generation: Generation) {
 }
 
 impl Reader<'_> {
-    /// `sfid` is absent before Gen12, where the extended descriptor holds it.
+    /// Reads a send's operands. `sfid` is `None` before Gen12, where the extended descriptor holds
+    /// it.
     pub(super) fn iga_send(&mut self, sfid: Option<u8>) -> Read<()> {
         self.iga_destination()?;
         let is_split = names::is_split(self.instruction.opcode, self.generation);
@@ -93,7 +94,7 @@ impl Reader<'_> {
         self.instruction.send = Some(send);
     }
 
-    /// The hardware ignores a payload's region and type.
+    /// Reads a payload's register. The hardware ignores its region and type.
     fn whole_register(&mut self, index: usize) -> Read<Location> {
         let start = *self.cursor.skip_spaces();
         match self.iga_source(index)? {
@@ -102,7 +103,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `:2` after a payload, or `#2` as older releases wrote it.
+    /// Reads a payload's length: `:2`, or `#2` as older releases of iga wrote it.
     pub(super) fn length(&mut self) -> Read<Option<Grfs>> {
         let mut ahead = self.cursor;
         if !((ahead.eat(":") || ahead.eat("#")) && ahead.at_digit()) {
@@ -113,7 +114,7 @@ impl Reader<'_> {
         Ok(Some(Grfs(length)))
     }
 
-    /// A number, or a dword of a0.
+    /// Reads a descriptor: a number, or a dword of a0.
     pub(super) fn iga_descriptor(&mut self, what: &str, last_dword: i64) -> Read<Descriptor> {
         if self.cursor.skip_spaces().eat("a0.") {
             let mend = format_args!("the last is a0.{last_dword}");

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// What HTML's escaping makes of a log's characters. `&amp;` is last, so that it starts no other.
+/// What HTML's escaping makes of a log's characters. `&amp;` is last, so that the `&` it yields
+/// starts no other entity.
 const ENTITIES: [(&str, &str); 7] = [
     ("&lt;", "<"),
     ("&gt;", ">"),
@@ -37,7 +38,8 @@ fn is_quoted_printable(text: &str) -> bool {
     broken > 1 && 2 * broken > long.count()
 }
 
-/// Blank lines follow a line that was joined, so that later ones keep their numbers.
+/// Decodes quoted-printable text. Blank lines follow a line that was joined, so that later lines
+/// keep their numbers.
 fn decode_quoted_printable(text: &str) -> String {
     let (mut bytes, mut line_ends) = (Vec::new(), 0);
     for line in text.lines() {

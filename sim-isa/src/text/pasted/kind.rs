@@ -86,7 +86,7 @@ fn starts_with_address(line: &str) -> bool {
     })
 }
 
-/// As in `dp data 1 MsgDesc: ...`.
+/// Whether the line describes a send's message, as in `dp data 1 MsgDesc: ...`.
 fn is_message_line(line: &str) -> bool {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || " _:/".contains(c);
     line.trim_start()

@@ -11,10 +11,10 @@ use std::borrow::Cow;
 pub(super) use kind::Kind;
 pub(super) use wrap::seems_wrapped;
 
-/// A line on its way to being clean.
+/// A line of the text, while it is being cleaned.
 struct Line<'a> {
     text: Cow<'a, str>,
-    /// In characters, as it stood in the file with its prefix.
+    /// The line's width in characters, as it stood in the file with its prefix.
     width: usize,
 }
 
@@ -40,8 +40,8 @@ pub fn clean(text: &str) -> String {
     lines.join("\n")
 }
 
-/// Blanks Markdown's fences. A log's reader passes over the prose around them, but assembly has no
-/// header to find it by, so there the prose goes too.
+/// Blanks Markdown's fences. A log's reader skips the prose around them, but assembly has no header
+/// to find it by, so for assembly the prose is blanked too.
 fn strip_fences(lines: &mut [Line], is_log: bool) {
     let is_fence = |line: &Line| {
         let text = line.text.trim_start();

@@ -69,7 +69,8 @@ fn cut(line: &mut Line, length: usize) {
     }
 }
 
-/// The line without up to `depth` of the `allowed` prefixes, and those that it had.
+/// Strips up to `depth` of the `allowed` prefixes. Returns the rest of the line, and the prefixes
+/// that it had.
 fn without<'a>(mut line: &'a str, allowed: &[usize], depth: usize) -> (&'a str, Vec<usize>) {
     let length = |line, index: usize| Some((index, PATTERNS[index].find(line)?.end()));
     let mut used = Vec::new();
@@ -109,8 +110,9 @@ fn known_in(lines: &[Line]) -> (Vec<usize>, usize) {
     (known, depth)
 }
 
-/// Any other prefix is learnt from what stands before a line of statistics, with its numbers free
-/// to vary. The next line must have it too, or it is only the program's unfinished output.
+/// Learns an unknown prefix from what stands before a line of statistics, with its numbers free to
+/// vary. One of the next lines must have the prefix too, or it is only the program's unfinished
+/// output.
 fn learnt_from(lines: &[Line]) -> Option<Regex> {
     let (index, prefix) = lines.iter().enumerate().find_map(|(index, line)| {
         let prefix = &line.text[..statistics_column(&line.text)?];

@@ -8,15 +8,15 @@ const NARROWEST: usize = 40;
 /// The most spaces that Mesa pads a column with, which a wrap may drop.
 const LONGEST_GAP: usize = 40;
 
-/// None of Mesa's lines is wrapped into more parts than this.
+/// The most parts that one of Mesa's lines is taken to be wrapped into.
 const MOST_PARTS: usize = 8;
 
 /// A line that continues the one before it.
 struct Break {
     line: usize,
-    /// The line that it belongs to.
+    /// The first line of the wrapped line that this one is part of.
     start: usize,
-    /// The first part cannot be a whole line.
+    /// Whether the break is sure to be a wrap, because the first part cannot be a whole line.
     is_certain: bool,
 }
 
@@ -32,7 +32,7 @@ pub(super) fn rejoin(lines: &mut [Line], is_log: bool) {
     }
     let mut breaks = find_breaks(lines, column, LONGEST_GAP);
     if !breaks.iter().any(|own| own.is_certain) {
-        // In assembly, a line that seems to continue another is more likely a slip.
+        // In assembly, a line that seems to continue another is more likely a typing mistake.
         breaks = match is_log {
             true => find_breaks(lines, column, 0),
             false => return,
@@ -68,7 +68,8 @@ pub fn seems_wrapped(text: &str, line: usize) -> bool {
     })
 }
 
-/// `gap` is how far short of the column a line may end, beyond the word that did not fit.
+/// Finds the lines that continue the one before them. `gap` is how far short of the column a line
+/// may end, beyond the word that did not fit.
 fn find_breaks(lines: &[Line], column: usize, gap: usize) -> Vec<Break> {
     let mut breaks: Vec<Break> = Vec::new();
     for (index, pair) in (1..).zip(lines.windows(2)) {
