@@ -23,7 +23,7 @@ pub struct Args {
     platform: Vec<String>,
 }
 
-/// Each built-in platform, with its names for ocloc and for `iga64`, which knows no later ones.
+/// Each built-in platform, with its name for ocloc and for `iga64`, which knows none after dg2.
 const DEVICES: [(&str, &str, Option<&str>); 8] = [
     ("skl", "skl", Some("9")),
     ("icl", "icllp", Some("11")),
@@ -35,7 +35,7 @@ const DEVICES: [(&str, &str, Option<&str>); 8] = [
     ("ptl", "ptl-h", None),
 ];
 
-/// Between them, the listings have each of the forms that `iga64` can print.
+/// Two sets of options that together make `iga64` print each of its forms.
 const IGA_OPTIONS: [&[&str]; 2] = [
     &["-Xprint-pc", "-Xprint-ldst", "-Xprint-deps"],
     &[
@@ -55,7 +55,7 @@ struct Tally {
 
 struct Check<'a> {
     args: &'a Args,
-    /// By platform, and by the tool that printed the text.
+    /// The counts by platform, and by the tool that printed the text.
     tallies: BTreeMap<(&'static str, &'static str), Tally>,
 }
 
@@ -116,7 +116,8 @@ impl Check<'_> {
         command
     }
 
-    /// No ocloc knows every device, and not every device compiles every kernel.
+    /// Compiles and checks OpenCL C for each device. A failure to compile is only noted: no ocloc
+    /// knows every device, and not every device compiles every kernel.
     fn source(&mut self, path: &Path, place: &str) -> Result<()> {
         for (platform, device, _) in DEVICES {
             let chosen = &self.args.platform;
@@ -148,7 +149,7 @@ impl Check<'_> {
                 println!("{place}: ocloc does not compile it for {device}");
                 continue;
             };
-            // IGC puts the bytes of each dump beside it.
+            // IGC writes the machine code of each `.asm` dump to a `.dat` file beside it.
             for dump in files_in(folder)?
                 .iter()
                 .filter(|it| has_extension(it, "asm"))

@@ -12,9 +12,9 @@ use eusim_isa::text::{read_batches, read_dump};
 use eusim_isa::{Instruction, Program};
 use rayon::prelude::*;
 
-/// Tests share a process because Mesa takes seconds to set up its software doubles.
+/// The tests that share one process, because Mesa takes seconds to set up its software doubles.
 const BATCH: usize = 64;
-/// The release whose text eusim prints.
+/// The release of Mesa whose syntax eusim prints.
 const PRINTED: &str = "25.0";
 const HEADER: &str = "Native code for ";
 
@@ -137,7 +137,8 @@ fn collect(args: &Args, platform: &str, batch: &[&str], folder: &Path) -> Result
             rest[0],
             partial.display()
         );
-        // A test can end the process. It then leads the next one, and so has run on its own too.
+        // A test can end the process. It then goes first in the next process, so it is skipped only
+        // after it has run on its own too.
         rest = rest.get(finished.max(1)..).unwrap_or(&[]);
     }
     Ok(fs::rename(partial, path)?)
@@ -157,7 +158,7 @@ struct Tally {
     shaders: usize,
     instructions: usize,
     faults: [usize; 4],
-    /// By fault and opcode.
+    /// An example for each kind of fault and opcode.
     examples: BTreeMap<(Fault, String), String>,
     /// A line of Mesa's for each feature of the syntax.
     forms: BTreeMap<String, String>,
@@ -166,7 +167,7 @@ struct Tally {
 /// An instruction of Mesa's listing, cut up without eusim's reader.
 #[derive(Default)]
 struct Listed {
-    /// Any `LABELn:` or `Ln:` before it.
+    /// The `LABELn:` or `Ln:` before the instruction, if any.
     label: String,
     hex: String,
     text: String,
@@ -201,7 +202,7 @@ fn check_folder(folder: &Path, isa: Isa, compares_printing: bool) -> Result<Tall
             let example = format!("{}: {cause}", path.display());
             tally.fault(Fault::ReadOtherwise, "batch", example);
         }
-        // With its hex, the whole log must load as it stands.
+        // The whole log, hex included, must load as it stands and give the same programs.
         if let Some(programs) = programs
             .into_iter()
             .collect::<Option<Vec<_>>>()
@@ -298,7 +299,7 @@ impl Listed {
         text.split('(').next().unwrap_or(text).trim_end()
     }
 
-    /// Whether it cannot be read without the lines around it.
+    /// Whether the instruction cannot be parsed without the lines around it.
     fn needs_its_program(&self) -> bool {
         let is_label = |word: &str| {
             word.strip_prefix('L')
@@ -309,7 +310,8 @@ impl Listed {
             || self.text.split([' ', ':']).any(is_label)
     }
 
-    /// Its mnemonic, and each of its other words with the numbers taken out.
+    /// The instruction's features of syntax: its mnemonic, and its words with the numbers taken
+    /// out.
     fn features(&self) -> impl Iterator<Item = String> {
         let code = self.text.split("//").next().unwrap_or("");
         let words = code.split([' ', '{', '}']).map(|word| {
@@ -331,7 +333,7 @@ impl Tally {
             .or_insert(example);
     }
 
-    /// Gives the decoded program, if there is one.
+    /// Checks one shader's listing, and returns the program if it decodes.
     fn check(&mut self, header: &str, listing: &[Listed], isa: Isa) -> Result<Option<Program>> {
         ensure!(!listing.is_empty(), "a shader has no hex listing");
         self.shaders += 1;
@@ -402,8 +404,8 @@ impl Tally {
         }
     }
 
-    /// Reads the shader without its hex. A line that is refused keeps it, so that the rest is
-    /// still checked.
+    /// Reads the shader without its hex. A refused line keeps its hex, so the rest is still
+    /// checked.
     fn read_text(&mut self, header: &str, listing: &[Listed], isa: Isa) -> Result<Program> {
         let read = |hex: &mut dyn FnMut(&Listed) -> bool| {
             let lines = listing.iter().flat_map(|line| {

@@ -60,7 +60,7 @@ struct Layout {
 }
 
 impl Layout {
-    /// For each of a lane's elements, its offset from the lane's address and in the registers.
+    /// The offsets of each of a lane's elements: from the lane's address, and in the registers.
     #[inline(always)]
     fn elements(self, lane: usize) -> impl Iterator<Item = (usize, usize)> {
         let components = set_bits(self.components).enumerate();

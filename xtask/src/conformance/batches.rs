@@ -15,7 +15,8 @@ use super::printed_batch::{self, Printed};
 use super::programs;
 use super::results::{Status, run_all};
 
-/// Fields that Mesa names otherwise than eusim does: in release 25.0, or for one variant of a command.
+/// Pairs of Mesa's name and eusim's for a field, where they differ: in release 25.0, or for one
+/// variant of a command.
 const RENAMED: &[(&str, &str)] = &[
     ("DC Flush Enable", "Force Device Coherency"),
     ("CPCB Compression Enable", "Lossless Compression Enable"),
@@ -38,7 +39,8 @@ const RENAMED: &[(&str, &str)] = &[
     ),
 ];
 
-/// Parts of a header's opcode and length, and other views of bits that are compared under another name.
+/// Mesa's fields that eusim need not have: parts of a header's opcode and length, and other views
+/// of bits that are compared under another name.
 const ALIASES: &[&str] = &[
     "Length",
     "CFE SubOpcode Variant",
@@ -58,8 +60,8 @@ struct Tally {
     mismatches: BTreeSet<String>,
 }
 
-/// Whether Mesa's text is the value: as a flag, a number, a float, a fixed-point number, or an
-/// address with the value in its place.
+/// Whether Mesa's text is the field's value: as a flag, a number, a float, a fixed-point number, or
+/// an address of which the field is the upper bits.
 fn agrees(text: &str, field: &FieldReading) -> bool {
     let (text, value) = (text.split(' ').next().unwrap_or(text), field.value);
     let unused = 64 - field.bits.len();
@@ -125,7 +127,7 @@ impl Tally {
     }
 }
 
-/// The list `programs` stands for the project's own, which bring ANV's batches.
+/// Runs the comparison. The list `programs` means the project's own, which supply ANV's batches.
 pub fn run(args: &Args) -> Result<()> {
     let (is_own, drivers) = (args.lists == [Path::new("programs")], args.options.drivers);
     let tests = if is_own { Vec::new() } else { args.tests()? };

@@ -9,20 +9,20 @@ use super::repository;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Drivers {
-    /// Those of conformance/install.
+    /// The drivers that conformance/install installs.
     Installed,
-    /// Those of conformance/install-current.
+    /// The drivers that conformance/install-current installs.
     Current,
 }
 
 impl Drivers {
-    /// The words before a program that make it run on these drivers.
+    /// The script that runs a program on these drivers, if they need one.
     pub fn wrapper(self) -> Option<String> {
         let script = repository("conformance/with-current");
         (self == Self::Current).then(|| script.display().to_string())
     }
 
-    /// Fails once, where every test would otherwise fail alike.
+    /// Checks that the drivers run, so that there is one error and not the same in every test.
     pub fn check_present(self) -> Result<()> {
         if let Some(wrapper) = self.wrapper() {
             let status = std::process::Command::new(wrapper).arg("true").status()?;

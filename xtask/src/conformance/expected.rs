@@ -1,4 +1,5 @@
-//! The programs' inputs, and on the host, the results that no software driver can give.
+//! The programs' inputs, and the expected results that are computed on the host because no software
+//! driver can give them.
 
 use half::f16;
 use rand::{RngCore, SeedableRng};
@@ -9,7 +10,8 @@ pub const ROW: usize = 2048;
 const GROUPS: usize = 12;
 const GROUP_SIZE: usize = 64;
 
-/// Random words, and then halves and floats with so few bits that even a sum of products in halves is exact.
+/// The input buffer: random words, and then halves and floats with so few bits that even a sum of
+/// products in halves is exact.
 pub fn inputs() -> Vec<u32> {
     let mut generator = Pcg64Mcg::seed_from_u64(1);
     let word = |index| match (index, generator.next_u32()) {
@@ -138,7 +140,7 @@ pub fn subgroups(width: usize) -> Vec<u32> {
     })
 }
 
-/// The elements of a cooperative matrix product's factors.
+/// The element type of a cooperative matrix product's factors.
 #[derive(Clone, Copy)]
 pub enum Factor {
     Half,
@@ -176,7 +178,8 @@ pub fn product(factor: Factor, columns: usize) -> Vec<u32> {
 
 /// What `calls.rgen` writes for a launch of this size.
 pub fn calls([width, height, depth]: [u32; 3]) -> Vec<u32> {
-    /// The generation shader's record comes before the callable ones.
+    /// Mixes `value` with a shader record. Record 0 is the generation shader's, and the callable
+    /// shaders' follow.
     fn mixed(record: u32, value: u32) -> u32 {
         let value = value
             .wrapping_mul(1001 + 2 * record)

@@ -20,9 +20,9 @@ pub struct Known {
 #[serde(deny_unknown_fields)]
 struct Failure {
     cause: String,
-    /// The default is every simulated one.
+    /// The platforms on which the tests fail. The default is every simulated one.
     platforms: Option<Vec<String>>,
-    /// The default is both sets.
+    /// The set of drivers on which the tests fail. The default is both.
     drivers: Option<Drivers>,
     /// A `NAME=VALUE` without which the tests pass.
     with: Option<String>,

@@ -14,7 +14,7 @@ use super::drivers::Drivers;
 use super::repository;
 use super::results::{Outcome, Status};
 
-/// Stands for llvmpipe, lavapipe and PoCL wherever a platform is named.
+/// The platform name that stands for the software drivers: llvmpipe, lavapipe and PoCL.
 pub const REFERENCE: &str = "reference";
 
 pub type Variables = Vec<(String, String)>;
@@ -73,7 +73,7 @@ fn variable(text: &str) -> Result<(String, String)> {
 pub struct Dispatch {
     pub stage: String,
     pub simd: u32,
-    /// The most that a thread really held, and 1 for the other stages.
+    /// The most polygons that a fragment thread really held, or 1 for the other stages.
     pub polygons: u32,
 }
 
@@ -125,7 +125,7 @@ pub fn dispatches(report: &[u8]) -> Result<BTreeSet<Dispatch>> {
 
 /// A program's run, before any test has judged it.
 pub struct Run {
-    /// None after a signal.
+    /// The exit status, or `None` if a signal ended the program.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -133,7 +133,7 @@ pub struct Run {
     pub dispatches: BTreeSet<Dispatch>,
     /// The names of the kernels that ran.
     pub kernels: BTreeSet<String>,
-    /// The first, if eusim has any.
+    /// eusim's first finding, if it has any.
     pub finding: Option<String>,
     /// A shell line that repeats the run.
     pub line: String,
@@ -242,7 +242,7 @@ impl<'a> Launcher<'a> {
         self.run_within(&[], platform, variables, command)
     }
 
-    /// The same, with an X server of its own.
+    /// Like [`Self::run`], but with an X server for the command alone.
     pub fn run_on_display(&self, platform: &str, command: &[String]) -> Result<Run> {
         let server = ["xvfb-run", "--auto-servernum"].map(String::from);
         self.run_within(&server, platform, &Vec::new(), command)
@@ -272,7 +272,7 @@ impl<'a> Launcher<'a> {
         Ok(run)
     }
 
-    /// Runs `words` as they are. `timeout` signals its whole process group.
+    /// Runs `words` under the time limit. `timeout` signals the whole process group.
     pub fn limited(&self, words: &[String], folder: &Path) -> Result<Run> {
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.join(name));
         let status = Command::new("timeout")
@@ -297,7 +297,8 @@ impl<'a> Launcher<'a> {
     }
 }
 
-/// Naming xtask too keeps the dependencies' features as they are, so nothing is built twice.
+/// Builds the `eusim` command, and returns its path. Naming xtask too keeps the dependencies'
+/// features as they are, so nothing is built twice.
 pub fn built_eusim() -> Result<PathBuf> {
     let status = Command::new(env!("CARGO"))
         .args([

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::launch::{Launcher, Options, Run, Variables};
 use super::results::{Outcome, Status, run_all};
 
-/// Where Debian installs it.
+/// The folder in which Debian installs piglit.
 pub const FOLDER: &str = "/usr/lib/x86_64-linux-gnu/piglit";
 
 #[derive(clap::Args)]

@@ -11,14 +11,14 @@ pub struct Printed<'a> {
     pub fields: Vec<(&'a str, &'a str)>,
 }
 
-/// A line of the form `ADDRESS: DWORD: TEXT`.
+/// Parses a line of the form `ADDRESS: DWORD: TEXT`.
 fn located(line: &str) -> Option<(u64, u32, &str)> {
     let mut parts = line.splitn(3, ':').map(str::trim);
     let mut number = || u64::from_str_radix(parts.next()?.strip_prefix("0x")?, 16).ok();
     Some((number()?, number()? as u32, parts.next()?))
 }
 
-/// Mesa's `Name[3]` is an element of an array, but `Name [3]` is a name.
+/// Strips an array's index. Mesa's `Name[3]` is an element of an array, but `Name [3]` is a name.
 fn without_index(name: &str) -> &str {
     match name.rsplit_once('[') {
         Some((array, index)) if index.ends_with(']') && !array.ends_with(' ') => array.trim_end(),
@@ -26,8 +26,9 @@ fn without_index(name: &str) -> &str {
     }
 }
 
-/// A command's line has its name as the text, and each of its dwords has a line with `Dword N`. Its
-/// fields are indented. The state that it points to follows, after a title that is not.
+/// Parses the commands in a log. A command's line has its name as the text, and each of its dwords
+/// has a line with `Dword N`. Its fields are indented. The state that it points to follows, after a
+/// title that is not indented.
 pub fn commands(log: &str) -> Vec<Printed<'_>> {
     let (mut commands, mut is_open) = (Vec::<Printed>::new(), false);
     for line in log.lines() {

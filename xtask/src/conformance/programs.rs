@@ -16,7 +16,8 @@ use super::workshop;
 const VULKAN: &[&str] = &["vulkan"];
 const BOTH: &[&str] = &["vulkan", "gl"];
 
-/// Each compute shader, the way to run it, the hosts that can, and what it must write.
+/// Each compute shader, the mode to run it in, the host programs that can run it, and what it must
+/// write.
 const SHADERS: [(&str, &str, &[&str], Expected); 22] = [
     ("atomics", "direct", BOTH, Expected::Near(0)),
     (
@@ -53,13 +54,13 @@ const SHADERS: [(&str, &str, &[&str], Expected); 22] = [
     ("wide-atomics", "direct", VULKAN, Expected::Near(0)),
 ];
 
-/// The ways of `opencl.c` that check their own results.
+/// The modes of `opencl.c` that check their own results.
 const OPENCL: [&str; 10] = [
     "direct", "pointers", "copies", "images", "queues", "threads", "child", "matrices", "blocks",
     "media",
 ];
 
-/// Those of `level-zero.c`.
+/// The modes of `level-zero.c` that check their own results.
 const LEVEL_ZERO: [&str; 5] = ["direct", "lists", "events", "shared", "copies"];
 
 pub const TERRAIN: &[&str] = &[
@@ -90,7 +91,7 @@ const MESHES: [(&str, MeshShaders, &str); 9] = [
     ("lines", ["-", "strokes.mesh", "quilt.frag"], "direct"),
     ("points", ["-", "dots.mesh", "quilt.frag"], "direct"),
 ];
-/// The programs that check their own pixels: a host, any way, and then its shaders.
+/// The programs that check their own pixels: a host program, its mode if any, and its shaders.
 const PICTURES: [&str; 11] = [
     "packing packing.vert plain.frag",
     "views views.vert views.frag",
@@ -104,21 +105,21 @@ const PICTURES: [&str; 11] = [
     "rates combined rates.vert rates.frag",
     "rates combined rates.mesh rates.frag",
 ];
-/// The ways of `callables.c`, and the size of each one's launch.
+/// The modes of `callables.c`, and the size of each one's launch.
 const CALLS: [(&str, [u32; 3]); 2] = [("direct", [37, 21, 2]), ("indirect", [160, 120, 1])];
 
 /// A scene matches when no more than one pixel in `STRAY_PIXELS` has a channel off by more than this.
 const PIXEL_TOLERANCE: u8 = 6;
 const STRAY_PIXELS: usize = 200;
 
-/// The hosts' status when the driver lacks a feature.
+/// A host program's exit status when the driver lacks a feature.
 const SKIPPED: i32 = 77;
 
 #[derive(Clone, Copy)]
 enum Expected {
-    /// Each word within this much of the software driver's.
+    /// Each word must be within this much of the software driver's.
     Near(u32),
-    /// A function of the SIMD width.
+    /// The words are computed by this function of the SIMD width.
     Computed(fn(usize) -> Vec<u32>),
 }
 
@@ -135,14 +136,14 @@ enum Kind {
     },
     Scene(&'static [&'static str]),
     Meshes(MeshShaders, &'static str),
-    /// Per-primitive attributes, where the shape is the fragment shader's.
+    /// A mesh draw with per-primitive attributes, whose [`Case::shape`] is the fragment shader's.
     Facets,
-    /// One of [`PICTURES`].
+    /// An entry of [`PICTURES`].
     Picture(&'static str),
     Calls(&'static str, [u32; 3]),
-    /// A host of `kernels.cl`, and its way.
+    /// A host program of `kernels.cl`, and its mode.
     Kernels(&'static str, &'static str),
-    /// A way of `window.c`, or vkcube.
+    /// A mode of `window.c`, or vkcube.
     Window(&'static str),
 }
 
@@ -157,7 +158,7 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
     let caps = Machine::builtin(platform)
         .ok()
         .map(|machine| machine.isa.generation.caps());
-    // Each SIMD width, a matrix's columns, and the widths that hold several polygons.
+    // The platform decides a matrix's columns, the SIMD widths, and the multi-polygon shapes.
     let columns = caps.map_or(8, |caps| caps.native_simd.lanes() as usize);
     let widths: &[u32] = match (caps, columns) {
         (None, _) => &[8],
@@ -298,7 +299,7 @@ pub fn scene_command(shaders: &[&str]) -> Result<Vec<String>> {
         .collect()
 }
 
-/// A Vulkan host, its way, and then its shaders. `-` stands for none.
+/// The command for a Vulkan host program with its mode and shaders. `-` stands for no shader.
 fn staged_command(host: &str, way: &str, shaders: [&str; 3]) -> Result<Vec<String>> {
     let shaders = shaders.map(|name| match name {
         "-" => Ok(name.into()),
@@ -320,8 +321,8 @@ fn picture_command(words: &str) -> Result<Vec<String>> {
     command.collect()
 }
 
-/// Mesa 25.0.7's task and mesh shaders find their descriptors only in this mode. The cause is that
-/// of the push constants' case, in `known-failures.toml`.
+/// The variable that task and mesh shaders need to find their descriptors on Mesa 25.0.7. The cause
+/// is the same as for the push constants' entry in `known-failures.toml`.
 pub fn indirect_descriptors(drivers: Drivers) -> Option<(String, String)> {
     (drivers == Drivers::Installed).then(|| ("force_indirect_descriptors".into(), "true".into()))
 }
@@ -355,7 +356,7 @@ pub fn kernels_command(host: &str, way: &str) -> Result<Vec<String>> {
         "level-zero" => (host, workshop::kernel_spirv("kernels.cl")?),
         _ => ("opencl", workshop::source("kernels.cl")?),
     };
-    // An option of `with-current`, which comes just before.
+    // `--rusticl` is an option of `with-current`, the wrapper that precedes this command.
     let driver = (host == "rusticl").then(|| "--rusticl".into());
     let words = [workshop::host(program)?, kernels, way.into()];
     Ok(driver.into_iter().chain(words).collect())
@@ -392,7 +393,7 @@ impl Case {
         }
     }
 
-    /// The further argument, or the variable, that brings the case's shape about.
+    /// The extra argument, or the variables, that make the driver compile for the case's shape.
     fn forcing(&self, drivers: Drivers) -> (Option<String>, Variables) {
         let allow = |widths| (None, vec![("INTEL_SIMD_DEBUG".into(), widths)]);
         match (&self.kind, self.shape) {
@@ -404,7 +405,7 @@ impl Case {
             }
             (Kind::Scene(_) | Kind::Facets, Some((width, 1))) => allow(format!("fs{width}")),
             (Kind::Scene(_) | Kind::Facets, Some((width, polygons))) => {
-                // Mesa 26 needs a width of one polygon for its clears and copies.
+                // Mesa 26 also needs a single-polygon width for its own clears and copies.
                 let plain = if drivers == Drivers::Current {
                     "fs16,"
                 } else {
@@ -449,7 +450,7 @@ pub fn words(run: &Run) -> Result<Vec<u32>> {
         .collect::<Result<_, _>>()?)
 }
 
-/// Each index with the two words there. The hosts leave out trailing zeros.
+/// Each index with its actual and expected word. The host programs leave out trailing zeros.
 fn pairs<'a>(
     actual: &'a [u32],
     expected: &'a [u32],
@@ -488,7 +489,7 @@ fn compare_pixels(actual: &[u32], expected: &[u32]) -> Outcome {
     status.because(format!("{stray} of {} pixels differ", expected.len()))
 }
 
-/// Whether a host stopped before its work was done, and why.
+/// The outcome of a host program that stopped before its work was done, or else `None`.
 pub fn stopped(run: &Run) -> Option<Outcome> {
     match run.code {
         Some(SKIPPED) => Some(Status::Skip.because("")),
@@ -583,7 +584,8 @@ pub fn run(options: &Options) -> Result<()> {
             {
                 variables.extend(indirect_descriptors(options.drivers));
             }
-            // On some GPUs ANV would turn them into per-vertex attributes. One case lets it.
+            // On some GPUs ANV turns per-primitive attributes into per-vertex ones. Only the
+            // indirect case allows that.
             if matches!(case.kind, Kind::Facets | Kind::Meshes(FACETS, "direct")) {
                 variables.push(("anv_mesh_conv_prim_attrs_to_vert_attrs".into(), "0".into()));
             }
@@ -594,7 +596,7 @@ pub fn run(options: &Options) -> Result<()> {
                 _ => judge.launcher.run(platform, &variables, &command)?,
             };
             let outcome = judge.outcome(platform, case, &run)?;
-            // The words would bury the rest of a log.
+            // The printed result words would bury the rest of a failure's log.
             run.stdout.clear();
             Ok((outcome, run))
         },

@@ -15,7 +15,7 @@ use super::results::{Outcome, Status, run_all};
 struct Variant {
     name: &'static str,
     settings: &'static [&'static str],
-    /// Whether the shader came out really changed in that way.
+    /// Whether the rebinding really changed the shader in the intended way.
     changed: fn(&Summary) -> bool,
 }
 
@@ -52,7 +52,7 @@ struct Report {
     replay: Replay,
 }
 
-/// The name holds the checksum of its code.
+/// Identifies a shader. The name holds the checksum of the shader's code.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 struct Shader {
     stage: String,
@@ -106,15 +106,16 @@ struct Replay {
 #[derive(Default)]
 struct Fate {
     refusal: Option<String>,
-    /// For each variant.
+    /// Whether each of [`VARIANTS`] changed the shader.
     changed: [bool; VARIANTS.len()],
-    /// Of the first dispatch or draw that ran it, when rebound to the same layout.
+    /// The relative change in the cycles of the shader's first dispatch or draw, when the shader is
+    /// rebound to the same layout.
     cycle_change: f64,
 }
 
 type Fates = BTreeMap<Shader, Fate>;
 
-/// A test that ended before its shaders' fates were known.
+/// A test that ended before its shaders' results were known.
 type Halt = (Outcome, Run);
 
 struct Replayer<'a> {
@@ -173,7 +174,7 @@ impl Replayer<'_> {
         }
         for (index, report) in reports[2..].iter().enumerate() {
             for rebinding in &report.rebindings {
-                // A width that got no thread has proved nothing.
+                // A SIMD width that ran no thread proves nothing, and has no entry.
                 if let Some(fate) = fates.get_mut(&rebinding.shader) {
                     fate.refusal = fate.refusal.take().or(rebinding.refused.clone());
                     fate.changed[index] |= rebinding.rebound.iter().any(VARIANTS[index].changed);

@@ -146,8 +146,8 @@ fn fault(
         .map(|(_, fault)| fault))
 }
 
-/// Puts the runtime's own record of the program in the capture's place. The program reads no
-/// results meanwhile, so it fails.
+/// Replaces the capture with an AUB file that Intel's runtime writes for the same program. In that
+/// mode the program gets no results, so its own failure is ignored.
 fn record_aub(launcher: &Launcher, platform: &str, case: &str, folder: &Path) -> Result<()> {
     let product = match platform {
         "icl" => "icllp",

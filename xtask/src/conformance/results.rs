@@ -65,7 +65,7 @@ struct Record<'a> {
     dispatches: BTreeSet<Dispatch>,
 }
 
-/// Runs the tests that `options` choose of each platform's, and fails if one fails unexpectedly.
+/// Runs each platform's tests that `options` choose, and fails if one fails unexpectedly.
 pub fn run_all<T: Sync>(
     options: &Options,
     tests: impl Fn(&str) -> Vec<T>,
@@ -161,7 +161,7 @@ fn choose<T>(
     tests
 }
 
-/// A test has a log exactly when it failed the last time.
+/// The path of a test's log, which exists only if the test failed when it last ran.
 fn log_path(options: &Options, platform: &str, test: &str) -> PathBuf {
     let name = test.replace(['/', ' '], "+");
     repository(options.drivers.logs())
@@ -169,7 +169,7 @@ fn log_path(options: &Options, platform: &str, test: &str) -> PathBuf {
         .join(name + ".log")
 }
 
-/// Messages that differ only in numbers that stand alone are of one kind.
+/// The key by which messages are grouped: the message without its words that are numbers.
 fn kind(message: &str) -> String {
     let words = message.split(' ').filter(|word| {
         !word

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::expected::{self, Factor};
 use super::repository;
 
-/// A file among the programs' sources, with those that it includes by name put in place.
+/// The text of one of the programs' sources, with each `#include "..."` expanded.
 fn expanded(name: &Path) -> Result<String> {
     let path = repository("conformance/programs").join(name);
     let text = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
@@ -22,8 +22,9 @@ fn expanded(name: &Path) -> Result<String> {
     text.lines().map(expand).collect()
 }
 
-/// The path of what `tool` makes of `source`, or of `source` itself. `IN` and `OUT` in `tool`
-/// stand for the two files. The name has a hash of both, so nothing is made twice.
+/// Builds `source` with `tool`, or just stores it, and returns the result's path. `IN` and `OUT` in
+/// `tool` stand for the two files. The path has a hash of both arguments, so nothing is built
+/// twice.
 fn make(name: &str, source: &[u8], tool: Option<&str>) -> Result<String> {
     let mut key = DefaultHasher::new();
     (source, tool).hash(&mut key);
@@ -83,26 +84,26 @@ fn shader_text(name: &str) -> Result<String> {
     expanded(&Path::new("shaders").join(name))
 }
 
-/// A shader for a driver that compiles source.
+/// The path of a shader's expanded source, for a driver that compiles source.
 pub fn source(name: &str) -> Result<String> {
     make(name, shader_text(name)?.as_bytes(), None)
 }
 
-/// `name` may also be a whole path.
+/// Compiles a GLSL shader to SPIR-V, and returns the path. `name` may also be a whole path.
 pub fn spirv(name: &str) -> Result<String> {
     let tool = "glslangValidator --target-env vulkan1.2 IN -o OUT";
     let file = name.rsplit('/').next().unwrap_or(name);
     make(file, shader_text(name)?.as_bytes(), Some(tool))
 }
 
-/// OpenCL C as SPIR-V, which is the same for every device.
+/// Compiles OpenCL C to SPIR-V, which is the same for every device.
 pub fn kernel_spirv(name: &str) -> Result<String> {
     let tool = "ocloc compile -q -device tgllp -spv_only -file IN -output_no_suffix -output OUT";
     make(name, shader_text(name)?.as_bytes(), Some(tool))
 }
 
 pub fn matrix_product(factor: Factor, columns: usize, width: usize) -> Result<String> {
-    // The last is a bit for each signed matrix.
+    // `signs` has a bit for each matrix whose elements are signed.
     let (element, sum, depth, signs) = match factor {
         Factor::Half => ("half", "float", "16", "0"),
         Factor::Signed => ("char", "int", "32", "15"),

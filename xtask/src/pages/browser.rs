@@ -15,9 +15,9 @@ pub struct Browser {
     process: Child,
     commands: ChildStdin,
     answers: BufReader<ChildStdout>,
-    /// Of its one tab.
+    /// The DevTools session ID of the browser's only tab.
     tab: Option<String>,
-    /// Since the last page was opened.
+    /// The DevTools events since the last page was opened.
     events: Vec<Value>,
 }
 
@@ -130,7 +130,7 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         self.tab = None;
-        // It may go before it answers.
+        // The browser may exit before it answers.
         let _ = self.call("Browser.close", json!({}));
         let _ = self.process.wait();
     }

@@ -14,15 +14,15 @@ use browser::Browser;
 
 const INSPECT: &str = include_str!("inspect.js");
 const SCREENS: [(u32, &str); 3] = [(1280, "light"), (900, "dark"), (400, "light")];
-/// The name of a shader, a buffer, and a point of a sweep.
+/// A name full of markup, to test escaping. A shader, a buffer and a point of a sweep all get it.
 const NAME: &str = r#""><marquee>&lt;<img/src=x/onerror=f()>"#;
 
 struct Page {
     file: &'static str,
-    /// `NAMED` stands for a scenario that uses `NAME`.
+    /// eusim's arguments. `NAMED` stands for a scenario that uses [`NAME`].
     command: &'static str,
     status: i32,
-    /// Selectors, each with text that it shows.
+    /// CSS selectors, each with text that one of its elements must show.
     shows: &'static [(&'static str, &'static str)],
 }
 

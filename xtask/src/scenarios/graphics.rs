@@ -45,7 +45,7 @@ fn with_w([x, y, z, _]: Vector, w: f64) -> Vector {
     [x, y, z, w]
 }
 
-/// `shade` gets each pixel's centre, from -1 to 1.
+/// Renders the expected picture. `shade` gets each pixel's centre, from -1 to 1.
 fn picture(inputs: &Inputs, shade: impl Fn([f64; 2]) -> Vector) -> Results {
     let size = inputs.numbers("surfaces.0.size")?;
     let centres = |axis: usize| (0..size[axis] as u32).map(move |at| f64::from(2 * at + 1));
@@ -106,7 +106,7 @@ pub fn patch_levels(inputs: &Inputs) -> Results {
     Ok(vec![("patches", floats(patches))])
 }
 
-/// For whole levels, of which the inner one is even.
+/// The tessellated points. The levels must be whole numbers, and the inner one even.
 pub fn terrain(inputs: &Inputs) -> Results {
     let (patches, height) = (slots(inputs, "patches")?, inputs.number("push.constants")?);
     let mut points = Vec::new();

@@ -53,7 +53,7 @@ impl Inputs {
         Ok(self.number(key)? as usize)
     }
 
-    /// A buffer's first contents, through `convert`.
+    /// A buffer's initial contents, with `convert` applied to each element.
     pub fn buffer<T>(&self, name: &str, convert: fn(f64) -> T) -> Result<Vec<T>> {
         let key = |rest: &str| format!("buffers.{name}.{rest}");
         if self.get(&key("values")).is_some() {

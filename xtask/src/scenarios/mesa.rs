@@ -68,7 +68,7 @@ pub fn compile(folder: &Path, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// What makes Mesa compile the scenario's shader, in its folder.
+/// The command that makes Mesa compile the scenario's shader, when run in the scenario's folder.
 fn program(folder: &Path, name: &str) -> Result<Vec<String>> {
     let spirv = |file: &str| workshop::spirv(&folder.with_file_name(file).to_string_lossy());
     Ok(match name {
@@ -93,7 +93,7 @@ fn program(folder: &Path, name: &str) -> Result<Vec<String>> {
     })
 }
 
-/// eusim reads only the headings of a compute shader's NIR, so a long one does without its body.
+/// Drops the body of a long compute shader's NIR, of which eusim reads only the headings.
 fn without_long_nir(log: &str) -> String {
     let is_long = log.contains("compute shader") && log.lines().count() > 1000;
     let mut in_body = false;
@@ -105,8 +105,8 @@ fn without_long_nir(log: &str) -> String {
     log.split_inclusive('\n').filter(keeps).collect()
 }
 
-/// Most of a log with batches names the fields of dwords that it also gives in hex, or lists
-/// state that lies far from any command.
+/// Drops the bulk of a log with batches: the fields of dwords that are also given in hex, and state
+/// that lies far from any command.
 fn without_fields(log: &str) -> String {
     let (mut is_in_dword, mut command) = (false, 0);
     let kept = log.lines().filter(|line| {

@@ -189,7 +189,7 @@ fn mandelbrot(inputs: &Inputs) -> Results {
     )])
 }
 
-/// In doubles, so the scenario's tolerance bounds the kernel's own rounding.
+/// Computes in doubles, so that the scenario's tolerance bounds the kernel's own rounding.
 fn nbody(inputs: &Inputs) -> Results {
     let softening = f64::from(inputs.number("arguments.softening")? as f32);
     let values = inputs.buffer("bodies", |value| f64::from(value as f32))?;
@@ -253,7 +253,7 @@ fn subgroup(inputs: &Inputs) -> Results {
     Ok(vec![("results", bytes(results))])
 }
 
-/// Bit by bit from the polynomial, so the kernel's table is checked too.
+/// Computes bit by bit from the polynomial, so that the kernel's table is checked too.
 fn crc(inputs: &Inputs) -> Results {
     let length = inputs.size("arguments.length")?;
     let absorb = |crc: u32, byte: &u32| {

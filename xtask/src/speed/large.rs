@@ -9,9 +9,9 @@ use super::{Figure, Target};
 use crate::conformance::repository;
 
 const INSTRUCTIONS: usize = 199_000;
-/// The values that are live throughout, in two registers each from g10 on.
+/// The count of values that are live throughout, in two registers each from g10 on.
 const VALUES: usize = 55;
-/// Two buffers of so many floats are 2 GiB.
+/// The floats in each of two buffers, which makes 2 GiB in all.
 const ELEMENTS: u32 = 1 << 28;
 
 pub fn figures(runner: &Runner) -> Result<Vec<Figure>> {
@@ -53,7 +53,7 @@ pub fn figures(runner: &Runner) -> Result<Vec<Figure>> {
     ])
 }
 
-/// What the `assembly` scenario takes, with its kernel padded and made to spill.
+/// The time and memory to run the `assembly` scenario, with its kernel padded and made to spill.
 fn rebind(runner: &Runner) -> Result<Usage> {
     let folder = tempfile::tempdir()?;
     let kernel = fs::read_to_string(repository("scenarios/assembly/tgl.asm"))?;
@@ -74,7 +74,7 @@ fn rebind(runner: &Runner) -> Result<Usage> {
     ])
 }
 
-/// Sums into long-lived values, each in an `if` within a loop that runs once.
+/// Instructions that add into long-lived values, each in an `if` within a loop that runs once.
 fn padding() -> String {
     let register = |value: usize| 10 + 2 * (value % VALUES);
     let starts =

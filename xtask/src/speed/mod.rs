@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use self::runner::{Device, Runner};
 use crate::conformance::{built_eusim, repository};
 
-/// A scenario's kernel, and the words for `benches/hosts/launch.c`. `nbody` is not among them,
+/// Each scenario's kernel, with the arguments for `benches/hosts/launch.c`. `nbody` is left out,
 /// since it crashes Oclgrind's `--uninitialized`.
 const KERNELS: [(&str, &str); 7] = [
     (
@@ -215,7 +215,7 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
     ])
 }
 
-/// Of scenarios, from the command's start to its end.
+/// How a scenario's time and memory grow with its workgroups, measured over the whole command.
 fn growth(runner: &Runner) -> Result<Vec<Figure>> {
     let scenario = repository("scenarios/saxpy/saxpy.toml")
         .display()

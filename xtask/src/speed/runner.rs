@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::conformance::repository;
 
-/// A program prints the least time of this many.
+/// The launches of a host program, which prints the least time of them.
 const LAUNCHES: u32 = 3;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct Run {
     pub result: Computed,
 }
 
-/// The counts are eusim's, for the last launch.
+/// What a run computed. `instructions` is eusim's count for the last launch.
 #[derive(Default, PartialEq)]
 pub struct Computed {
     checksum: String,
@@ -68,8 +68,8 @@ impl Runner {
         output(Command::new(&self.eusim).args(words))
     }
 
-    /// What a command of eusim's takes, as GNU `time` reports it. This process's own `getrusage`
-    /// would also count the compiler that built eusim.
+    /// The time and memory of an eusim command, as GNU `time` reports them. This process's own
+    /// `getrusage` would also count the compiler that built eusim.
     pub fn usage(&self, words: &[&str]) -> Result<Usage> {
         let report = self.folder.path().join("usage");
         let mut time = Command::new("time");
@@ -119,8 +119,8 @@ impl Runner {
     }
 
     /// Whether a capture of the launch replays to the same report on one host thread and on two.
-    /// Live runs do not show it: the runtime takes GPU addresses from the host's, and caches make
-    /// cycles depend on them.
+    /// Live runs cannot be compared: the runtime takes GPU addresses from the host's, and caches
+    /// make cycles depend on addresses.
     pub fn replays_alike(&self, kernel: &str, words: &str) -> Result<bool> {
         let capturing = Device::Eusim("tgl", &["--functional", "--capture", "capture"], 2);
         self.launch(capturing, kernel, words)?;
@@ -154,7 +154,7 @@ impl Runner {
         let mut command = Command::new("env");
         let mut launches = LAUNCHES;
         match device {
-            // These two compile at their first launch.
+            // PoCL and llvmpipe compile at their first launch, so they get one more.
             Device::Pocl | Device::Llvmpipe => {
                 launches += 1;
                 command.args([

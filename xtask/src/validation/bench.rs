@@ -14,7 +14,7 @@ use super::measured::Line;
 use super::roofline::Work;
 use crate::conformance::repository;
 
-/// In the unit of their measurement, or in proportion to it if that is compared as a ratio.
+/// Two predictions of a measurement: in its unit, or in proportion if it is compared as a ratio.
 #[derive(Clone, Copy)]
 pub struct Figures {
     pub simulated: f64,
@@ -31,7 +31,7 @@ pub fn source(name: &str) -> PathBuf {
     repository("validation").join(name)
 }
 
-/// Gives its standard output.
+/// Runs a command, which must succeed, and returns its standard output.
 pub fn finish(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output();
@@ -74,7 +74,7 @@ impl<'a> Bench<'a> {
         self.machine.subslices * self.machine.subslice.eus
     }
 
-    /// A place for a file of its own.
+    /// The path of a file in this bench's temporary folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -86,7 +86,7 @@ impl<'a> Bench<'a> {
         command
     }
 
-    /// A program and its arguments are still to be added.
+    /// An `eusim exec` command, to which the caller adds a program and its arguments.
     pub fn exec(&self) -> Command {
         let mut command = self.command("exec");
         command.args(["--quiet", "--"]);
@@ -123,7 +123,8 @@ impl<'a> Bench<'a> {
         Ok(path)
     }
 
-    /// Billions in a second, if `work` comes to `amount`.
+    /// The rate, in billions a second, of doing `amount` in `cycles`, and the roofline's for
+    /// `work`.
     pub fn rate(&self, amount: f64, cycles: f64, work: Work) -> Figures {
         let rate = |cycles: f64| amount / cycles * f64::from(self.machine.clock_mhz) / 1e3;
         Figures {

@@ -13,7 +13,8 @@ const TRIPS: u32 = 25;
 const ORIGINAL_TRIPS: f64 = 10_000.0;
 const THREADS: u32 = 3200 * 16;
 
-/// g1 has the local IDs, and g2.0 the address of a buffer. g12 gets the thread's place in it.
+/// The kernel's start. g1 has the local IDs, and g2.0 the address of a buffer. g12 gets the
+/// thread's offset in that buffer.
 const START: &str = "
     mov(8) g127<1>UD g0<8,8,1>UD { WE_all };
     mov(1) g3<1>D TRIPS { WE_all };
@@ -28,7 +29,7 @@ const IN_MEMORY: &str = "
     add(1) g12<1>UD g12<0,1,0>UD g2<0,1,0>UD { WE_all I@1 };
     mov(1) g12.1<1>UD g2.1<0,1,0>UD { WE_all };
 ";
-/// The first thread stores its cycles in the buffer's first dword.
+/// The kernel's end, in which the first thread stores its cycles in the buffer's first dword.
 const END: &str = "
     add.g.f0.0(1) g3<1>D g3<0,1,0>D -1D { WE_all };
     (+f0.0) jmpi(1) JIP: again { WE_all };
@@ -114,7 +115,7 @@ pub fn simulate(bench: &Bench, lines: &[Line]) -> Result<Vec<Figures>> {
     Ok(all)
 }
 
-/// Gives the GPU's rate, and the cycles of its first thread.
+/// Runs one loop, and returns the GPU's rate and the cycles of its first thread.
 fn run(bench: &Bench, test: &str) -> Result<[Figures; 2]> {
     let (body, amount, work) = body(test)?;
     let start = START
@@ -138,7 +139,7 @@ fn run(bench: &Bench, test: &str) -> Result<[Figures; 2]> {
     let saved = fs::read(bench.path("out.bin"))?;
     let cycles = u32::from_le_bytes(*saved.first_chunk().context("the buffer is empty")?);
     let each_trip = body.len() as f64;
-    // To a roofline, all the threads that the GPU holds advance together.
+    // The roofline model assumes that all resident threads advance together.
     let held = f64::from(bench.eus() * bench.machine.eu.most_threads());
     let first = Figures {
         simulated: f64::from(cycles) * ORIGINAL_TRIPS / f64::from(TRIPS),

@@ -7,7 +7,8 @@ use super::bench::{Bench, Figures, source};
 use super::measured::Line;
 use super::roofline::Work;
 
-/// Of a dispatch that measures a rate. Any count of many waves gives the same.
+/// The work-items of a dispatch that measures a rate. Any count that fills the GPU many times over
+/// gives the same rate.
 const ITEMS: u32 = 1 << 24;
 
 /// The bytes of an element of one of clpeak's tests, and the elements of its vector.
@@ -22,7 +23,7 @@ pub fn clpeak_type(line: &Line) -> (u32, u32) {
     (size, name[scalar.len()..].parse().unwrap_or(1))
 }
 
-/// Of GLSL, with the count of them that hold `width` elements.
+/// The GLSL defines for `width` elements: the vector type, the count of vectors, and padding.
 fn vectors(scalar: &str, width: u32) -> [String; 3] {
     let lanes = width.min(4);
     let prefix = if scalar == "float" { "" } else { &scalar[..1] };
@@ -36,7 +37,7 @@ fn vectors(scalar: &str, width: u32) -> [String; 3] {
     ]
 }
 
-/// `chains.comp`, with `count` multiply-adds in each invocation.
+/// Runs `chains.comp`, with `count` multiply-adds in each invocation.
 fn glsl_chains(
     bench: &Bench,
     scalar: &str,
@@ -115,7 +116,7 @@ pub fn chains(bench: &Bench, line: &Line) -> Result<Figures> {
 
 pub fn lattice(bench: &Bench, line: &Line) -> Result<Figures> {
     const CELLS: u32 = 256 * 256 * 256;
-    // FluidX3D's own counts of a cell's operations, with those of converting.
+    // The operations per cell are FluidX3D's own counts, which include format conversion.
     let (bits, size, operations) = match line.metric.as_str() {
         "FP32/FP16S" => (16, 2, 406.0),
         "FP32/FP16C" => (15, 2, 1275.0),

@@ -37,7 +37,7 @@ pub enum Part {
 pub enum Kind {
     Peak,
     Other,
-    /// The others of its series and unit are compared as ratios to it.
+    /// The other lines of the same series and unit are compared as ratios to this one.
     Reference,
 }
 
@@ -72,7 +72,7 @@ impl Line {
     }
 }
 
-/// Those of one benchmark on one device follow one another.
+/// Reads the measurements, sorted so that the lines of one benchmark on one device are adjacent.
 pub fn read() -> Result<Vec<Line>> {
     let path = repository("validation/measured.csv");
     let lines = csv::Reader::from_path(&path).and_then(|file| file.into_deserialize().collect());

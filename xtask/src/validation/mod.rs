@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
             bail!("no benchmark or device is called `{word}`");
         }
     }
-    // Words of one kind widen the choice, and words of both kinds narrow it.
+    // Naming more devices or more benchmarks widens the choice. A line must match both lists.
     let (devices, benchmarks): (Vec<_>, Vec<_>) =
         (args.only.iter()).partition(|word| lines.iter().any(|line| line.device == **word));
     lines.retain(|line| {
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// For each of the lines, which are of one benchmark on one device.
+/// The figures for each of `lines`, which are of one benchmark on one device.
 fn simulate(bench: &Bench, lines: &[Line]) -> Result<Vec<Figures>> {
     let each = |one: fn(&Bench, &Line) -> Result<Figures>| {
         lines.iter().map(|line| one(bench, line)).collect()

@@ -1,4 +1,4 @@
-//! Simulated figures against measured ones.
+//! Plots simulated figures against measured ones.
 
 use anyhow::Result;
 use plotters::prelude::*;

@@ -68,7 +68,7 @@ pub fn perftest(bench: &Bench, lines: &[Line]) -> Result<Vec<Figures>> {
         let bits = ["<RGBA", "<RG", "<R"]
             .iter()
             .find_map(|word| line.number_after(word));
-        // One addition for each channel.
+        // The kernel does one addition for each channel.
         let work = Work {
             cached: f64::from(channels * bits.unwrap_or(32) / 8),
             ..Work::arithmetic(channels.into(), 4)

@@ -5,7 +5,7 @@ use eusim_core::machine::{Machine, Pipe};
 
 #[derive(Clone, Copy, Default)]
 pub struct Work {
-    /// The bytes of the results of arithmetic, a multiply-add counting as one operation.
+    /// The bytes of results on each arithmetic pipe. A multiply-add counts as one operation.
     pub float: f64,
     pub long: f64,
     pub systolic: f64,

@@ -1,4 +1,5 @@
-//! Errors: of each figure, and of each row, in which a test's widths and formats count once.
+//! Scores the errors of each figure and of each row. A row is one test on one device, so that a
+//! test with many widths or formats counts once.
 
 use super::bench::Figures;
 use super::measured::{Kind, Line};
@@ -13,13 +14,13 @@ pub struct Point<'a> {
 }
 
 impl Point<'_> {
-    /// eusim's and the roofline's, in percent of the measurement.
+    /// eusim's error and the roofline's, in percent of the measurement.
     pub fn errors(&self) -> [f64; 2] {
         [self.simulated, self.roofline].map(|figure| 100.0 * (figure / self.measured - 1.0))
     }
 }
 
-/// Of one benchmark on one device.
+/// Pairs the measurements of one benchmark on one device with their simulated figures.
 pub fn points<'a>(lines: &'a [Line], figures: &[Figures]) -> Vec<Point<'a>> {
     let all = || lines.iter().zip(figures);
     let point = |(line, own): (&'a Line, &Figures)| {
@@ -41,7 +42,7 @@ pub fn points<'a>(lines: &'a [Line], figures: &[Figures]) -> Vec<Point<'a>> {
 }
 
 pub struct Row<'a> {
-    /// The first of its lines.
+    /// The row's first line.
     pub line: &'a Line,
     /// Mean absolute errors, as [`Point::errors`] gives them.
     pub errors: [f64; 2],
@@ -60,7 +61,7 @@ pub fn rows<'a>(points: &[Point<'a>]) -> Vec<Row<'a>> {
     rows
 }
 
-/// Of the absolute values.
+/// The mean absolute error of eusim, and of the roofline.
 pub fn mean(errors: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
     let add = |[a, b, count]: [f64; 3], [x, y]: [f64; 2]| [a + x.abs(), b + y.abs(), count + 1.0];
     let [a, b, count] = errors.fold([0.0; 3], add);

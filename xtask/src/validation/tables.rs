@@ -8,10 +8,10 @@ use super::measured::{Kind, Line, Part};
 use super::score::{Point, Row, mean};
 use crate::conformance::repository;
 
-/// The manual's tables stand between two of these.
+/// The marker before and after the generated tables in the manual.
 const FENCE: &str = "<!-- cargo xtask validate -->\n";
 
-/// Nothing, if no row is chosen.
+/// A table row that sums up the chosen rows, or an empty string if none is chosen.
 fn table_row(rows: &[Row], name: &str, is_chosen: impl Fn(&Line) -> bool) -> String {
     let chosen = || rows.iter().filter(|row| is_chosen(row.line));
     let [own, roofline] = mean(chosen().map(|row| row.errors));
