@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::contents::Contents;
 use crate::kernel_names::KernelNames;
 use crate::kernels::Kernels;
-use crate::streamer::{Clears, Progress, Streamer, Surroundings};
+use crate::streamer::{Clears, ExecutionContext, Progress, Streamer};
 use crate::{DeviceError, Engine};
 
 /// One engine of a driver's context, which keeps state of its own from batch to batch.
@@ -59,7 +59,7 @@ pub(crate) struct Run {
     pub bindings: Vec<Binding>,
 }
 
-/// The run that an engine stopped with [`Enough`](crate::Enough), and its buffers at that moment.
+/// The run that an engine stopped with [`EarlyStop`](crate::EarlyStop), and its buffers at that moment.
 pub(crate) struct Halted {
     pub run: Run,
     /// The contents of each of the run's bindings.
@@ -192,7 +192,7 @@ impl<'a> Device<'a> {
                 |(code, name): (Range<u64>, _)| (address + code.start..address + code.end, name);
             (self.kernels.names).extend(binding.names().0.into_iter().map(place));
         }
-        let mut surroundings = Surroundings {
+        let mut context = ExecutionContext {
             machine: &self.machine,
             memory,
             engine: self.engine,
@@ -203,7 +203,7 @@ impl<'a> Device<'a> {
         };
         let streamer = self.streamers.entry(run.queue);
         let streamer = streamer.or_insert_with(|| Streamer::new(self.keeps_journals));
-        streamer.run(run.start, &mut surroundings)
+        streamer.run(run.start, &mut context)
     }
 
     /// A batch that restores a queue's state, and starts its latest dispatch or draw.

@@ -13,7 +13,7 @@ pub type EngineError = Box<dyn std::error::Error + Send + Sync>;
 /// The error with which an engine ends a replay early, when it needs no more work.
 #[derive(Debug, thiserror::Error)]
 #[error("the engine needs no more work")]
-pub struct Enough;
+pub struct EarlyStop;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommandError {
@@ -73,8 +73,8 @@ impl DeviceError {
         }
     }
 
-    pub(crate) fn is_enough(&self) -> bool {
-        matches!(self, Self::Command { cause: CommandError::Engine(cause), .. } if cause.is::<Enough>())
+    pub(crate) fn is_early_stop(&self) -> bool {
+        matches!(self, Self::Command { cause: CommandError::Engine(cause), .. } if cause.is::<EarlyStop>())
     }
 }
 

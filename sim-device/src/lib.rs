@@ -20,7 +20,7 @@ mod whole_file;
 pub use capture::{Captured, is_capture};
 pub use commands::{CommandReading, FieldReading, Treatment, read_command};
 pub use engine::{Engine, KernelFinder};
-pub use error::{CommandError, DeviceError, EngineError, Enough, LogError};
+pub use error::{CommandError, DeviceError, EarlyStop, EngineError, LogError};
 pub use isolated::Isolated;
 pub use kernels::LoadedKernel;
 pub use recorded::Recorded;

@@ -34,7 +34,7 @@ impl Recorded {
         }
     }
 
-    /// Runs the batches to the end, or until the engine returns [`Enough`](crate::Enough). The
+    /// Runs the batches to the end, or until the engine returns [`EarlyStop`](crate::EarlyStop). The
     /// buffers that the GPU wrote go to `save`, each as it was when the GPU last used it.
     pub fn replay(
         self,

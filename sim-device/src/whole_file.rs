@@ -7,13 +7,13 @@ use std::path::{self, Path};
 use atomic_write_file::AtomicWriteFile;
 
 /// A file that takes its name only when it is published.
-pub(crate) enum Draft {
+pub(crate) enum PendingFile {
     Unnamed(AtomicWriteFile),
     /// A pipe or a device, which is written to directly.
     Special(File),
 }
 
-impl Draft {
+impl PendingFile {
     /// Starts a file for `path`, and makes the folders that lead to it. A link is followed.
     pub fn new(path: &Path) -> io::Result<Self> {
         let path = match path.metadata() {
@@ -42,7 +42,7 @@ impl Draft {
 
 /// Makes a file, and the folders that lead to it. The file appears whole or not at all.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let mut draft = Draft::new(path)?;
-    write(draft.file())?;
-    draft.publish()
+    let mut pending = PendingFile::new(path)?;
+    write(pending.file())?;
+    pending.publish()
 }

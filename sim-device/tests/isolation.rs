@@ -25,14 +25,14 @@ struct Effect {
 }
 
 /// Runs dispatches functionally, and notes their effects.
-struct Witness {
+struct EffectRecorder {
     machine: Machine,
     /// Whether to fail each compute dispatch after running it.
     fails_at_the_end: bool,
     effects: Vec<Effect>,
 }
 
-impl Witness {
+impl EffectRecorder {
     fn new(machine: &Machine) -> Self {
         Self {
             machine: machine.clone(),
@@ -75,7 +75,7 @@ impl Witness {
     }
 }
 
-impl Engine for Witness {
+impl Engine for EffectRecorder {
     fn dispatch(
         &mut self,
         memory: &mut Memory,
@@ -157,18 +157,18 @@ fn open(path: &Path) -> Recorded {
 
 fn assert_each_dispatch_stands_alone(path: &Path) {
     let machine = open(path).machine().clone();
-    let witness = || Witness::new(&machine);
-    let (mut whole, folder) = (witness(), tempfile::tempdir().unwrap());
+    let recorder = || EffectRecorder::new(&machine);
+    let (mut whole, folder) = (recorder(), tempfile::tempdir().unwrap());
     open(path)
         .replay(machine.clone(), &mut whole, None)
         .unwrap();
     assert!(!whole.effects.is_empty(), "{path:?}");
     for (number, effect) in whole.effects.iter().enumerate() {
-        let (mut earlier, expected) = (witness(), std::slice::from_ref(effect));
+        let (mut earlier, expected) = (recorder(), std::slice::from_ref(effect));
         let isolated = open(path).isolate(&mut earlier, number as u64).unwrap();
         assert_eq!(earlier.effects, whole.effects[..number]);
         let replay = || {
-            let mut alone = witness();
+            let mut alone = recorder();
             isolated.replay(machine.clone(), &mut alone).unwrap();
             assert_eq!(alone.effects, expected, "{path:?}, dispatch {number}");
         };
@@ -177,8 +177,8 @@ fn assert_each_dispatch_stands_alone(path: &Path) {
             replay();
         });
 
-        let (extracted, mut alone) = (folder.path().join("alone.eusim"), witness());
-        isolated.write(&mut witness(), &extracted).unwrap();
+        let (extracted, mut alone) = (folder.path().join("alone.eusim"), recorder());
+        isolated.write(&mut recorder(), &extracted).unwrap();
         let replayed = open(&extracted).replay(machine.clone(), &mut alone, None);
         let replayed = replayed.unwrap();
         assert_eq!(alone.effects, expected, "{path:?}, extracted {number}");
@@ -211,25 +211,30 @@ fn each_dispatch_of_an_aub_file_stands_alone() {
 #[test]
 fn a_number_past_the_end_is_answered_with_the_count() {
     let recorded = open(&data("v1/squares.eusim"));
-    let mut witness = Witness::new(recorded.machine());
-    let Err(DeviceError::NoSuchDispatch { number, count }) = recorded.isolate(&mut witness, 99)
+    let mut recorder = EffectRecorder::new(recorded.machine());
+    let Err(DeviceError::NoSuchDispatch { number, count }) = recorded.isolate(&mut recorder, 99)
     else {
         panic!("the capture has no dispatch 99");
     };
-    assert_eq!((number, count), (99, witness.effects.len() as u64));
+    assert_eq!((number, count), (99, recorder.effects.len() as u64));
 }
 
 #[test]
 fn a_dispatch_that_fails_is_written_with_what_it_touched() {
     let recorded = open(&data("v1/squares.eusim"));
     let machine = recorded.machine().clone();
-    let isolated = recorded.isolate(&mut Witness::new(&machine), 0).unwrap();
-    let mut failing = Witness::new(&machine);
+    let isolated = recorded
+        .isolate(&mut EffectRecorder::new(&machine), 0)
+        .unwrap();
+    let mut failing = EffectRecorder::new(&machine);
     failing.fails_at_the_end = true;
     assert!(isolated.replay(machine.clone(), &mut failing).is_err());
 
     let folder = tempfile::tempdir().unwrap();
-    let (extracted, mut alone) = (folder.path().join("alone.eusim"), Witness::new(&machine));
+    let (extracted, mut alone) = (
+        folder.path().join("alone.eusim"),
+        EffectRecorder::new(&machine),
+    );
     isolated.write(&mut failing, &extracted).unwrap();
     open(&extracted).replay(machine, &mut alone, None).unwrap();
     assert_eq!(alone.effects, failing.effects[..1]);

@@ -204,9 +204,9 @@ impl<'a> Window<'a> {
 
 /// The indices of the mappings that recent messages used, by a hash of the address.
 #[derive(Default)]
-pub(crate) struct Hints([usize; 32]);
+pub(crate) struct MappingCache([usize; 32]);
 
-impl Hints {
+impl MappingCache {
     /// A window that finds `address`, and what is near it, without a search.
     #[inline]
     pub fn window<'a>(&mut self, memory: &'a Memory, address: GpuAddress) -> Window<'a> {
@@ -228,9 +228,9 @@ impl Hints {
 }
 
 /// A backing that reads from the buffer at this address in another memory.
-struct Beneath(Arc<Memory>, GpuAddress);
+struct BaseBuffer(Arc<Memory>, GpuAddress);
 
-impl Backing for Beneath {
+impl Backing for BaseBuffer {
     fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
         let read = self.0.read(self.1 + offset, page);
         read.map_err(io::Error::other)
@@ -246,7 +246,7 @@ impl Memory {
             memory.reserve(
                 address,
                 size,
-                Some(Arc::new(Beneath(base.clone(), address))),
+                Some(Arc::new(BaseBuffer(base.clone(), address))),
             );
         }
         memory

@@ -19,7 +19,8 @@ impl ScratchSpace {
         let bases = bindings.bases;
         let surface = |offset: u32| {
             let state = memory.get(bases.surface_state + u64::from(offset)).ok()?;
-            SurfaceState::new(state).scratch_space()
+            let (start, per_thread) = SurfaceState::new(state).scratch_space()?;
+            Some(Self { start, per_thread })
         };
         match scratch {
             Scratch::None => [None; 2],

@@ -14,9 +14,9 @@ use crate::UnitError;
 
 /// The addresses of the URB entries that have been freed.
 #[derive(Clone, Default)]
-struct Returned(Arc<Mutex<VecDeque<u32>>>);
+struct FreeList(Arc<Mutex<VecDeque<u32>>>);
 
-impl Returned {
+impl FreeList {
     fn lock(&self) -> MutexGuard<'_, VecDeque<u32>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -26,14 +26,14 @@ impl Returned {
 pub struct UrbPartition {
     allocation: UrbAllocation,
     used: u32,
-    returned: Returned,
+    free_list: FreeList,
 }
 
 pub struct UrbEntry {
     /// The entry's offset in the URB, in bytes.
     pub address: u32,
     dwords: OnceLock<Vec<u32>>,
-    returned: Returned,
+    free_list: FreeList,
 }
 
 /// The URB entries that one lane, or one patch, can reach.
@@ -49,12 +49,12 @@ impl UrbPartition {
         Self {
             allocation,
             used: 0,
-            returned: Returned::default(),
+            free_list: FreeList::default(),
         }
     }
 
     pub fn free(&self) -> usize {
-        (self.allocation.entries - self.used) as usize + self.returned.lock().len()
+        (self.allocation.entries - self.used) as usize + self.free_list.lock().len()
     }
 
     /// Allocates an output entry whose contents start with `written`. An entry must be free.
@@ -64,13 +64,13 @@ impl UrbPartition {
             self.used += 1;
             start.wrapping_add(size.wrapping_mul(self.used - 1))
         } else {
-            self.returned.lock().pop_front().expect("an entry is free")
+            self.free_list.lock().pop_front().expect("an entry is free")
         };
         written.resize(size as usize / 4, 0);
         let output = Arc::new(UrbEntry {
             address,
             dwords: OnceLock::new(),
-            returned: self.returned.clone(),
+            free_list: self.free_list.clone(),
         });
         UrbLane {
             inputs,
@@ -90,7 +90,7 @@ impl UrbEntry {
 
 impl Drop for UrbEntry {
     fn drop(&mut self) {
-        self.returned.lock().push_back(self.address);
+        self.free_list.lock().push_back(self.address);
     }
 }
 

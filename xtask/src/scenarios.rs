@@ -4,6 +4,7 @@ mod graphics;
 mod inputs;
 mod mesa;
 mod reference;
+mod results;
 mod vulkan;
 
 use std::fs;

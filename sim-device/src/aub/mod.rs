@@ -80,7 +80,7 @@ impl Aub {
         };
         let halted = match player.play(&mut self.packets) {
             Ok(()) => None,
-            Err(Stop::Enough(halted)) => Some(halted),
+            Err(Stop::Early(halted)) => Some(halted),
             Err(Stop::Device(error)) => return Err(error),
             Err(Stop::Input(cause)) => {
                 let cause = io::Error::other(format!("at byte {}, {cause}", self.packets.offset));
@@ -97,7 +97,7 @@ impl Aub {
 enum Stop {
     Input(io::Error),
     Device(DeviceError),
-    Enough(Halted),
+    Early(Halted),
 }
 
 impl From<io::Error> for Stop {
@@ -209,7 +209,7 @@ impl Player<'_, '_> {
         for page in touched {
             self.keep(&extents[page.buffer], page)?;
         }
-        if progress.as_ref().is_err_and(DeviceError::is_enough) {
+        if progress.as_ref().is_err_and(DeviceError::is_early_stop) {
             let contents = extents.iter().map(|extent| {
                 let mapped = Mapped(extent.clone(), self.memory.frames.clone());
                 Arc::new(Contents {
@@ -218,7 +218,7 @@ impl Player<'_, '_> {
                 })
             });
             let contents = contents.collect();
-            return Err(Stop::Enough(Halted { run, contents }));
+            return Err(Stop::Early(Halted { run, contents }));
         }
         let progress = progress.map_err(Stop::Device)?;
         if progress != Progress::Finished {

@@ -19,9 +19,9 @@ const LARGE: u64 = 0x8c0;
 
 /// A physical address in system or local memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Place(Space, u64);
+pub(super) struct PhysicalAddress(Space, u64);
 
-impl Place {
+impl PhysicalAddress {
     fn of_entry(entry: u64, local: u8) -> Self {
         let space = match bit(local).is_set(entry as u32) {
             true => Space::Local,
@@ -48,26 +48,30 @@ fn pieces(start: u64, length: usize) -> impl Iterator<Item = (u64, Range<usize>)
 
 /// The 4 KiB frames of physical memory. A frame that has never been written holds zeros.
 #[derive(Clone, Default)]
-pub(super) struct Frames(HashMap<Place, Box<[u8]>>);
+pub(super) struct Frames(HashMap<PhysicalAddress, Box<[u8]>>);
 
 impl Frames {
     /// Reads bytes that lie within one frame.
-    fn read(&self, Place(space, at): Place, bytes: &mut [u8]) {
-        match self.0.get(&Place(space, at & FRAME_MASK)) {
+    fn read(&self, PhysicalAddress(space, at): PhysicalAddress, bytes: &mut [u8]) {
+        match self.0.get(&PhysicalAddress(space, at & FRAME_MASK)) {
             Some(frame) => bytes.copy_from_slice(&frame[(at % FRAME) as usize..][..bytes.len()]),
             None => bytes.fill(0),
         }
     }
 
     /// Writes bytes that lie within one frame.
-    fn write(&mut self, Place(space, at): Place, bytes: &[u8]) -> io::Result<()> {
+    fn write(
+        &mut self,
+        PhysicalAddress(space, at): PhysicalAddress,
+        bytes: &[u8],
+    ) -> io::Result<()> {
         if self.0.len() as u64 > MOST_BYTES / FRAME {
             return Err(io::Error::other(format!(
                 "the AUB file fills more than the limit of {} GiB",
                 MOST_BYTES >> 30
             )));
         }
-        let frame = (self.0.entry(Place(space, at & FRAME_MASK)))
+        let frame = (self.0.entry(PhysicalAddress(space, at & FRAME_MASK)))
             .or_insert_with(|| vec![0; FRAME as usize].into());
         frame[(at % FRAME) as usize..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
@@ -77,27 +81,27 @@ impl Frames {
 /// Consecutive pages of a context's address space.
 pub(super) struct Extent {
     pub start: GpuAddress,
-    places: Vec<Place>,
+    pages: Vec<PhysicalAddress>,
 }
 
 impl Extent {
     pub fn size(&self) -> u64 {
-        self.places.len() as u64 * FRAME
+        self.pages.len() as u64 * FRAME
     }
 
-    fn place(&self, offset: u64) -> Place {
-        self.places[(offset / FRAME) as usize].plus(offset % FRAME)
+    fn translate(&self, offset: u64) -> PhysicalAddress {
+        self.pages[(offset / FRAME) as usize].plus(offset % FRAME)
     }
 
     pub fn read(&self, frames: &Frames, offset: u64, bytes: &mut [u8]) {
         for (at, part) in pieces(offset, bytes.len()) {
-            frames.read(self.place(at), &mut bytes[part]);
+            frames.read(self.translate(at), &mut bytes[part]);
         }
     }
 
     pub fn write(&self, frames: &mut Frames, offset: u64, bytes: &[u8]) -> io::Result<()> {
         pieces(offset, bytes.len())
-            .try_for_each(|(at, part)| frames.write(self.place(at), &bytes[part]))
+            .try_for_each(|(at, part)| frames.write(self.translate(at), &bytes[part]))
     }
 }
 
@@ -119,8 +123,9 @@ impl Physical {
             Space::PageTables => &mut self.page_tables,
             Space::System | Space::Local => {
                 let frames = Arc::make_mut(&mut self.frames);
-                return pieces(address, bytes.len())
-                    .try_for_each(|(at, part)| frames.write(Place(space, at), &bytes[part]));
+                return pieces(address, bytes.len()).try_for_each(|(at, part)| {
+                    frames.write(PhysicalAddress(space, at), &bytes[part])
+                });
             }
         };
         let ((entries, []), 0) = (bytes.as_chunks(), address % 8) else {
@@ -137,11 +142,11 @@ impl Physical {
 
     /// Translates the address of a dword in the global address space, where rings and context
     /// images are.
-    fn global(&self, address: u64) -> io::Result<Place> {
+    fn global(&self, address: u64) -> io::Result<PhysicalAddress> {
         let entry = self.global_table.get(&(address / FRAME * 8));
         let entry = (entry.filter(|&entry| entry & PRESENT != 0))
             .ok_or_else(|| damaged(format!("the global address {address:#x} is not mapped")))?;
-        Ok(Place::of_entry(*entry, 1).plus((address % FRAME) & !3))
+        Ok(PhysicalAddress::of_entry(*entry, 1).plus((address % FRAME) & !3))
     }
 
     pub fn global_dword(&self, address: u64) -> io::Result<u32> {
@@ -151,8 +156,8 @@ impl Physical {
     }
 
     pub fn set_global_dword(&mut self, address: u64, value: u32) -> io::Result<()> {
-        let place = self.global(address)?;
-        Arc::make_mut(&mut self.frames).write(place, &value.to_le_bytes())
+        let physical = self.global(address)?;
+        Arc::make_mut(&mut self.frames).write(physical, &value.to_le_bytes())
     }
 
     /// The extents that the four levels of page tables under `root` map, sorted by address.
@@ -187,12 +192,12 @@ impl Physical {
                 self.walk(entry & FRAME_MASK, level - 1, start, seen, extents)?;
                 continue;
             }
-            let place = Place::of_entry(entry, 11);
+            let physical = PhysicalAddress::of_entry(entry, 11);
             match extents.last_mut() {
-                Some(last) if last.start + last.size() == start => last.places.push(place),
+                Some(last) if last.start + last.size() == start => last.pages.push(physical),
                 _ => extents.push(Extent {
                     start,
-                    places: vec![place],
+                    pages: vec![physical],
                 }),
             }
         }

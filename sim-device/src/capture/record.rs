@@ -15,7 +15,7 @@ use super::file::Writer;
 use crate::DeviceError;
 use crate::contents::Pages;
 use crate::device::{BufferId, Run, changed_runs};
-use crate::whole_file::Draft;
+use crate::whole_file::PendingFile;
 
 /// Changes with at most this many bytes between them are stored as one run.
 const GAP: usize = 8;
@@ -33,7 +33,7 @@ pub(crate) struct Recorder {
     /// The writer, or its first error. An error ends the capture, but not the program.
     writer: io::Result<Writer>,
     /// The unpublished file, or `None` once the capture is at its path.
-    draft: Option<Draft>,
+    pending: Option<PendingFile>,
     has_batches: bool,
     /// Whether a file that is not empty was at the path when the run began.
     has_earlier: bool,
@@ -44,16 +44,16 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub fn create(path: &Path, machine: &Machine) -> Result<Self, DeviceError> {
         let create = || {
-            let mut draft = Draft::new(path)?;
-            let mut writer = Writer::new(draft.file().try_clone()?);
+            let mut pending = PendingFile::new(path)?;
+            let mut writer = Writer::new(pending.file().try_clone()?);
             writer.append(&machine.to_toml())?;
-            Ok((draft, writer))
+            Ok((pending, writer))
         };
-        let (draft, writer) = create().map_err(DeviceError::file(path))?;
+        let (pending, writer) = create().map_err(DeviceError::file(path))?;
         Ok(Self {
             path: path.to_owned(),
             writer: Ok(writer),
-            draft: Some(draft),
+            pending: Some(pending),
             has_batches: false,
             has_earlier: path.metadata().is_ok_and(|old| old.len() > 0),
             mirror: HashMap::new(),
@@ -69,7 +69,7 @@ impl Recorder {
     /// Moves the capture to its path, replacing any earlier file.
     fn publish(&mut self) {
         if self.writer.is_ok()
-            && let Some(Err(error)) = self.draft.take().map(Draft::publish)
+            && let Some(Err(error)) = self.pending.take().map(PendingFile::publish)
         {
             self.writer = Err(error);
         }
@@ -81,7 +81,7 @@ impl Recorder {
         if was_meant && self.has_batches || !self.has_earlier {
             self.publish();
         }
-        match (self.writer, self.draft) {
+        match (self.writer, self.pending) {
             (Err(error), _) => Captured::Failed(DeviceError::file(&self.path)(error)),
             (_, Some(_)) => Captured::KeptEarlier,
             (_, None) => Captured::Written,

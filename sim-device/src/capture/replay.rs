@@ -75,7 +75,7 @@ impl Capture {
                 device.run(&run, |index| buffers.contents(&run.bindings[index]));
             let own = results(&pages);
             replayed.missing += buffers.absorb(&run, pages);
-            if progress.as_ref().is_err_and(DeviceError::is_enough) {
+            if progress.as_ref().is_err_and(DeviceError::is_early_stop) {
                 let contents = run.bindings.iter().map(|binding| buffers.contents(binding));
                 let contents = contents.collect();
                 halted = Some(Halted { run, contents });

@@ -4,7 +4,7 @@
 //! one new batch: the command streamer's state, and then the command that starts the dispatch. Fast
 //! clears have been written to memory by then, so nothing else has to carry over.
 
-mod gate;
+mod breakpoint;
 mod write;
 
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 use eusim_core::machine::Machine;
 use eusim_units::{Memory, PAGE, Touched};
 
-use self::gate::{Gate, Work};
+use self::breakpoint::{Breakpoint, Work};
 use crate::contents::Contents;
 use crate::device::{Binding, BufferId, Device, Halted, Run};
 use crate::streamer::Clears;
@@ -35,15 +35,15 @@ impl Recorded {
     /// runs the earlier ones. Each call to an [`Engine`] counts as a dispatch, from 0.
     pub fn isolate(self, engine: &mut dyn Engine, number: u64) -> Result<Isolated, DeviceError> {
         let machine = self.machine().clone();
-        let mut gate = Gate::new(engine, number);
-        let mut device = Device::new(machine.clone(), &mut gate);
+        let mut breakpoint = Breakpoint::new(engine, number);
+        let mut device = Device::new(machine.clone(), &mut breakpoint);
         device.keeps_journals = true;
         let (_, halted) = self.play(&mut device, None)?;
         let halted = halted.and_then(|halted| {
             let batch = device.restoring_batch(halted.run.queue)?;
             Some((halted, batch, device.clears.without_fast_clears()))
         });
-        let (count, work) = (gate.passed, gate.stopped);
+        let (count, work) = (breakpoint.passed, breakpoint.stopped);
         let ((Halted { run, contents }, batch, clears), work) =
             (halted.zip(work)).ok_or(DeviceError::NoSuchDispatch { number, count })?;
         let mut isolated = Isolated {
@@ -55,7 +55,7 @@ impl Recorded {
         for kernel in isolated.work.kernels.clone() {
             isolated.name(&kernel);
         }
-        let is_same = isolated.add_batch(&batch).is_some() && isolated.rehearse(engine, clears)?;
+        let is_same = isolated.add_batch(&batch).is_some() && isolated.dry_run(engine, clears)?;
         (is_same.then_some(isolated)).ok_or(DeviceError::NotIsolated { number })
     }
 }
@@ -86,7 +86,7 @@ impl Isolated {
 
     fn run_on(&self, device: &mut Device) -> Result<Vec<Touched>, DeviceError> {
         match device.run(&self.run, |index| self.contents[index].clone()) {
-            (Err(error), _) if !error.is_enough() => Err(error),
+            (Err(error), _) if !error.is_early_stop() => Err(error),
             (_, pages) => Ok(pages),
         }
     }
@@ -131,9 +131,9 @@ impl Isolated {
 
     /// Runs the batch up to the dispatch, without starting it, and returns whether the dispatch is
     /// the recorded one. Keeps the marks that `clears` leaves in memory on the way.
-    fn rehearse(&mut self, engine: &mut dyn Engine, clears: Clears) -> Result<bool, DeviceError> {
-        let mut gate = Gate::new(engine, 0);
-        let mut device = Device::new(self.machine.clone(), &mut gate);
+    fn dry_run(&mut self, engine: &mut dyn Engine, clears: Clears) -> Result<bool, DeviceError> {
+        let mut breakpoint = Breakpoint::new(engine, 0);
+        let mut device = Device::new(self.machine.clone(), &mut breakpoint);
         device.clears = clears;
         for page in self.run_on(&mut device)? {
             if let Some(after) = page.changed() {
@@ -141,6 +141,8 @@ impl Isolated {
                 contents.pages.insert(page.offset, after.into());
             }
         }
-        Ok(gate.stopped.is_some_and(|work| work.is_same(&self.work)))
+        Ok(breakpoint
+            .stopped
+            .is_some_and(|work| work.is_same(&self.work)))
     }
 }

@@ -14,7 +14,7 @@ use eusim_core::state::Stage;
 use eusim_units::{Backing, LINE, Memory, PAGE, RenderTarget, Touched};
 
 use super::Isolated;
-use super::gate::State;
+use super::breakpoint::State;
 use crate::capture::{Captured, Recorder};
 use crate::contents::Contents;
 use crate::device::{Binding, Device, Run};

@@ -18,7 +18,7 @@ pub(super) const HOST_PAGE: u64 = 4096;
 const JOINED_GAP: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Home {
+pub(super) enum Placement {
     Node,
     UserPointer { read_only: bool },
 }
@@ -26,7 +26,7 @@ pub(super) enum Home {
 pub(super) struct Buffer {
     pub id: BufferId,
     pub size: u64,
-    pub home: Home,
+    pub placement: Placement,
     pub offset: u64,
     file: Arc<File>,
 }
@@ -46,7 +46,7 @@ impl Buffer {
         let Some(after) = page
             .after
             .as_ref()
-            .filter(|_| self.home != Home::UserPointer { read_only: true })
+            .filter(|_| self.placement != Placement::UserPointer { read_only: true })
         else {
             return Ok(());
         };
@@ -64,7 +64,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.home == Home::Node {
+        if self.placement == Placement::Node {
             // If this fails, the memory merely stays allocated until eusim exits.
             let _ = fallocate(
                 &self.file,
@@ -101,7 +101,13 @@ impl Buffers {
     }
 
     /// Creates a buffer, and returns its handle. `address` matters only for a user pointer.
-    pub fn create(&mut self, call: &Call, home: Home, address: u64, size: u64) -> Answer<u32> {
+    pub fn create(
+        &mut self,
+        call: &Call,
+        placement: Placement,
+        address: u64,
+        size: u64,
+    ) -> Answer<u32> {
         if size == 0 || !(address | size).is_multiple_of(HOST_PAGE) || address > i64::MAX as u64 {
             return Err(Errno::INVAL);
         }
@@ -109,18 +115,18 @@ impl Buffers {
             let what = format!("a buffer of {size} bytes, which is over eusim's limit");
             return Err(call.refuse(what, Errno::NOMEM));
         }
-        let (file, offset) = match home {
-            Home::Node => {
+        let (file, offset) = match placement {
+            Placement::Node => {
                 self.next_offset += size;
                 (self.node.clone(), self.next_offset - size)
             }
-            Home::UserPointer { .. } => (call.client.memory.clone(), address),
+            Placement::UserPointer { .. } => (call.client.memory.clone(), address),
         };
         self.last_handle = self.last_handle.checked_add(1).ok_or(Errno::NOMEM)?;
         let buffer = Buffer {
             id: BufferId(self.last_handle),
             size,
-            home,
+            placement,
             offset,
             file,
         };

@@ -14,7 +14,7 @@ use eusim_core::bits::{Bits, bit, bits};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::contacts::Contacts;
+use super::driver_log::DriverLog;
 use super::protocol::Request;
 
 const NUMBER: Bits = bits(7, 0);
@@ -90,7 +90,7 @@ impl Clients {
 
 pub(super) struct Call {
     pub client: Client,
-    pub contacts: Contacts,
+    pub driver_log: DriverLog,
     pub fd: i32,
     pub open_file: OpenFile,
     pub request: u32,
@@ -106,11 +106,11 @@ pub(super) struct Call {
 pub(super) struct OpenFile(u64);
 
 impl Call {
-    pub fn new(client: Client, contacts: Contacts, sent: Request) -> Self {
+    pub fn new(client: Client, driver_log: DriverLog, sent: Request) -> Self {
         let [request, argument, fd, open_file] = sent;
         Self {
             client,
-            contacts,
+            driver_log,
             fd: fd as i32,
             open_file: OpenFile(open_file),
             request: request as u32,
@@ -134,7 +134,7 @@ impl Call {
 
     /// Notes a refusal, to be reported only if the program then fails: drivers probe for features.
     pub fn refuse(&self, what: impl Into<String>, errno: Errno) -> Errno {
-        self.contacts.refused(what.into());
+        self.driver_log.refused(what.into());
         errno
     }
 

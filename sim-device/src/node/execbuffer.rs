@@ -9,7 +9,7 @@ use rustix::process::Pid;
 use super::client::{Answer, Call, arguments};
 use super::exports::Exported;
 use super::i915::{ADDRESS_MASK, I915};
-use super::scheduler::{Submission, Use};
+use super::scheduler::{BufferAccess, Submission};
 use super::timeline::Syncobj;
 use crate::device::{Binding, MOST_BOUND, Queue, Run};
 
@@ -167,7 +167,7 @@ impl I915<'_> {
                 size: buffer.size,
                 name: self.names.get(&buffer.id).map(ToString::to_string),
             });
-            uses.push(Use {
+            uses.push(BufferAccess {
                 buffer,
                 writes: object.flags & OBJECT_WRITE != 0,
                 is_async: object.flags & OBJECT_ASYNC != 0,

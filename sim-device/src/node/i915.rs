@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::buffers::{Buffers, HOST_PAGE, Home};
+use super::buffers::{Buffers, HOST_PAGE, Placement};
 use super::client::{Answer, Call, arguments};
 use super::exports::{DMA_BUF, Exported, Exports, SYNC_FILE};
 use super::identity;
@@ -98,8 +98,8 @@ impl<'a> I915<'a> {
         if matches!(call.kind(), DMA_BUF | SYNC_FILE) {
             return self.exports.ioctl(call, &mut self.scheduler);
         }
-        if identity::is_greeting(call) {
-            call.contacts.greeted(client.pid);
+        if identity::is_version_query(call) {
+            call.driver_log.probed(client.pid);
             self.buffers
                 .close_abandoned()
                 .into_iter()
@@ -117,7 +117,7 @@ impl<'a> I915<'a> {
                 })
             }
             _ if call.request == X11_CLIENT => {
-                call.contacts.connected_to_x11(client.pid);
+                call.driver_log.connected_to_x11(client.pid);
                 Ok(())
             }
             CREATE | CREATE_EXT => call.with(|create: &mut Create| {
@@ -126,7 +126,7 @@ impl<'a> I915<'a> {
                     .checked_next_multiple_of(HOST_PAGE)
                     .ok_or(Errno::INVAL)?;
                 self.buffers
-                    .create(call, Home::Node, 0, create.size)
+                    .create(call, Placement::Node, 0, create.size)
                     .map(|handle| create.handle = handle)
             }),
             USERPTR => call.with(|pointer: &mut UserPointer| {
@@ -145,7 +145,7 @@ impl<'a> I915<'a> {
                 self.buffers
                     .create(
                         call,
-                        Home::UserPointer { read_only },
+                        Placement::UserPointer { read_only },
                         pointer.address,
                         pointer.size,
                     )
@@ -172,7 +172,7 @@ impl<'a> I915<'a> {
             MMAP_OFFSET => call.with(|map: &mut MmapOffset| {
                 let buffer = self.buffers.get(map.handle)?;
                 map.offset = buffer.offset;
-                if buffer.home == Home::Node {
+                if buffer.placement == Placement::Node {
                     Ok(())
                 } else {
                     Err(Errno::NODEV)

@@ -38,7 +38,7 @@ arguments! {
 }
 
 /// Whether the call is `DRM_IOCTL_VERSION`, which a driver makes first.
-pub(super) fn is_greeting(call: &Call) -> bool {
+pub(super) fn is_version_query(call: &Call) -> bool {
     call.number() == VERSION
 }
 
@@ -82,7 +82,7 @@ pub(super) fn ioctl(call: &Call, machine: &Machine) -> Option<Answer> {
             Ok(())
         }),
         QUERY => call.with(|query: &mut Query| {
-            call.contacts.accepted(client.pid);
+            call.driver_log.accepted(client.pid);
             let mut items: Vec<QueryItem> = client.array(query.items, query.count)?;
             for item in &mut items {
                 item.length = match answer(call, machine, item.which) {

@@ -3,7 +3,7 @@
 
 mod buffers;
 mod client;
-mod contacts;
+mod driver_log;
 mod execbuffer;
 mod exports;
 mod hwconfig;
@@ -68,20 +68,20 @@ pub fn run(
     root.preload(&machine, &mut command);
     let no_driver = loaders::select(&root, &machine, &mut command).map_err(unprepared)?;
     let (clients, stop) = (client::Clients::default(), supervisor.stopper());
-    let contacts = contacts::Contacts::default();
+    let driver_log = driver_log::DriverLog::default();
     let served = (
         clients.clone(),
-        contacts.clone(),
+        driver_log.clone(),
         machine.clone(),
         recorder.clone(),
     );
     std::thread::spawn(move || {
-        let (clients, contacts, machine, recorder) = served;
+        let (clients, driver_log, machine, recorder) = served;
         let scheduler = Scheduler::new(Device::new(machine, &mut *engine), recorder);
         let mut server = Server::new(
             listener,
             clients,
-            contacts,
+            driver_log,
             i915::I915::new(node, scheduler),
         );
         let error = catch_unwind(AssertUnwindSafe(|| server.serve()));
@@ -98,18 +98,18 @@ pub fn run(
     interrupt::request();
     let recorder = recorder.lock().take();
     let captured = recorder.map(|recorder| recorder.finish(matches!(status, Ok(0) | Err(_))));
-    let advice = match contacts.any() {
-        true => contacts.strangers(&machine),
+    let advice = match driver_log.any() {
+        true => driver_log.unsupported_drivers(&machine),
         false if matches!(status, Ok(0)) => no_driver,
         false => no_driver
             .into_iter()
-            .chain(contacts.window_recipe())
+            .chain(driver_log.window_recipe())
             .collect(),
     };
     Ok(Ending {
         status,
         captured,
         advice,
-        refusals: contacts.refusals(),
+        refusals: driver_log.refusals(),
     })
 }

@@ -21,7 +21,7 @@ impl Fence {
     pub const SIGNALLED: Self = Self(Vec::new());
 }
 
-pub(super) struct Use {
+pub(super) struct BufferAccess {
     pub buffer: Arc<Buffer>,
     pub writes: bool,
     /// `EXEC_OBJECT_ASYNC`: the driver orders accesses to the buffer itself, with no implicit
@@ -35,7 +35,7 @@ pub(super) struct Submission {
     /// The buffer behind each of the run's bindings.
     pub buffers: Vec<Arc<Buffer>>,
     /// The buffers that the driver listed for this batch. Others may still be bound from earlier.
-    pub uses: Vec<Use>,
+    pub uses: Vec<BufferAccess>,
     pub waits: Fence,
 }
 

@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
 use super::client::{Answer, Call, Clients};
-use super::contacts::Contacts;
+use super::driver_log::DriverLog;
 use super::i915::I915;
 use super::protocol::{Reply, Request};
 use crate::DeviceError;
@@ -24,7 +24,7 @@ const TICK: Timespec = Timespec {
 pub(super) struct Server<'a> {
     listener: UnixListener,
     clients: Clients,
-    contacts: Contacts,
+    driver_log: DriverLog,
     i915: I915<'a>,
     unanswered: Vec<(UnixStream, Call)>,
 }
@@ -33,13 +33,13 @@ impl<'a> Server<'a> {
     pub fn new(
         listener: UnixListener,
         clients: Clients,
-        contacts: Contacts,
+        driver_log: DriverLog,
         i915: I915<'a>,
     ) -> Self {
         Self {
             listener,
             clients,
-            contacts,
+            driver_log,
             i915,
             unanswered: Vec::new(),
         }
@@ -80,7 +80,7 @@ impl<'a> Server<'a> {
         match client {
             Ok(client) => self
                 .unanswered
-                .push((stream, Call::new(client, self.contacts.clone(), words))),
+                .push((stream, Call::new(client, self.driver_log.clone(), words))),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
             Err(error) => tracing::debug!("a caller has ended: {error}"),
         }

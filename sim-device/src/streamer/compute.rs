@@ -7,9 +7,9 @@ use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::{ComputePayload, PushSource, SimdWidth};
 use eusim_units::Memory;
 
+use super::context::ExecutionContext;
 use super::registers::Register;
 use super::state::Streamer;
-use super::surroundings::Surroundings;
 use super::threads;
 use crate::CommandError;
 use crate::commands::{
@@ -42,7 +42,7 @@ impl Streamer {
     pub(super) fn compute(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         let state = &mut self.compute;
         match command.opcode() {
@@ -65,16 +65,16 @@ impl Streamer {
             media_interface_descriptor_load::OPCODE => {
                 state.descriptors = command.get(media_interface_descriptor_load::DATA_START_ADDRESS)
             }
-            gpgpu_walker::OPCODE => self.gpgpu_walker(command, around)?,
+            gpgpu_walker::OPCODE => self.gpgpu_walker(command, context)?,
             compute_walker::OPCODE => {
                 use compute_walker::*;
                 if !self.is_predicated_off(command, PREDICATE_ENABLE) {
                     let size =
                         (command.flag(INDIRECT_PARAMETER_ENABLE)).then(|| self.group_counts());
-                    self.compute_walker(command.nested(BODY), size, around)?
+                    self.compute_walker(command.nested(BODY), size, context)?
                 }
             }
-            _ => self.execute_indirect_dispatch(command, around)?,
+            _ => self.execute_indirect_dispatch(command, context)?,
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ impl Streamer {
     fn execute_indirect_dispatch(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use execute_indirect_dispatch::*;
         if self.is_predicated_off(command, PREDICATE_ENABLE) {
@@ -95,15 +95,15 @@ impl Streamer {
         }
         let mut count = command.get(MAX_COUNT);
         if command.flag(COUNT_BUFFER_INDIRECT_ENABLE) {
-            count = count.min(around.memory.get(command.address(COUNT_BUFFER_ADDRESS))?);
+            count = count.min(context.memory.get(command.address(COUNT_BUFFER_ADDRESS))?);
         }
         for index in 0..u64::from(count) {
             let address = command.address(ARGUMENT_BUFFER_START_ADDRESS) + 12 * index;
-            let size = around.memory.get(address)?;
+            let size = context.memory.get(address)?;
             if let Some(journal) = &mut self.journal {
                 journal.note_indirect_dispatch(command, address);
             }
-            self.compute_walker(command.nested(BODY), Some(size), around)?;
+            self.compute_walker(command.nested(BODY), Some(size), context)?;
         }
         Ok(())
     }
@@ -154,14 +154,14 @@ impl Streamer {
     fn gpgpu_walker(
         &mut self,
         walker: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use gpgpu_walker::*;
         if self.is_predicated_off(walker, PREDICATE_ENABLE) {
             return Ok(());
         }
-        let generation = around.generation();
-        let dwords: [u32; 8] = around.memory.get(
+        let generation = context.generation();
+        let dwords: [u32; 8] = context.memory.get(
             self.dynamic_state(self.compute.descriptors)
                 + u64::from(32 * walker.get(INTERFACE_DESCRIPTOR_OFFSET)),
         )?;
@@ -198,18 +198,23 @@ impl Streamer {
         let lanes = state.payload.simd.lanes();
         walker.require(BOTTOM_EXECUTION_MASK, |mask| mask.trailing_ones() >= lanes)?;
         let entries = data.get(descriptor::BINDING_TABLE_ENTRY_COUNT);
-        (around.clears).bind(generation, (&state.bindings, entries), false, around.memory);
-        self.launch(state, around)
+        (context.clears).bind(
+            generation,
+            (&state.bindings, entries),
+            false,
+            context.memory,
+        );
+        self.launch(state, context)
     }
 
     fn compute_walker(
         &mut self,
         body: Packet,
         indirect_size: Option<[u32; 3]>,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use compute_walker_body::*;
-        let (generation, simd) = (around.generation(), threads::simd_size(body, SIMD_SIZE)?);
+        let (generation, simd) = (context.generation(), threads::simd_size(body, SIMD_SIZE)?);
         let mut state = self.described(generation, body.nested(INTERFACE_DESCRIPTOR), simd)?;
         let emitted = body.get(EMIT_LOCAL) * body.get(GENERATE_LOCAL_ID);
         state.payload.emit_local_id = [0, 1, 2].map(|axis| emitted >> axis & 1 != 0);
@@ -227,18 +232,18 @@ impl Streamer {
         state.inline_data[..32].copy_from_slice(bytemuck::bytes_of(&body.array::<8>(INLINE_DATA)));
 
         // iris leaves Binding Table Entry Count at zero here, so try all 31 that it can count.
-        around.clears.settle(around.memory);
-        (around.clears).bind(generation, (&state.bindings, 31), false, around.memory);
+        context.clears.settle(context.memory);
+        (context.clears).bind(generation, (&state.bindings, 31), false, context.memory);
 
-        let started = around.timestamp();
-        self.launch(state, around)?;
-        post_sync(body.nested(POST_SYNC), started, around)
+        let started = context.timestamp();
+        self.launch(state, context)?;
+        post_sync(body.nested(POST_SYNC), started, context)
     }
 
     fn launch(
         &mut self,
         mut state: ComputeDispatch,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         let groups = (0..3)
             .map(|axis| u64::from(state.end_group[axis].saturating_sub(state.first_group[axis])))
@@ -246,7 +251,7 @@ impl Streamer {
         if groups == 0 {
             return Ok(());
         }
-        around.clears.settle(around.memory);
+        context.clears.settle(context.memory);
         let items = threads::items_in_group(
             state.threads_per_group,
             state.payload.simd,
@@ -254,15 +259,15 @@ impl Streamer {
         );
         self.registers
             .add(Register::CS_INVOCATIONS, groups.wrapping_mul(items.into()));
-        let kernel = around.kernels.get(
-            around.machine,
-            around.memory,
+        let kernel = context.kernels.get(
+            context.machine,
+            context.memory,
             state.bindings.bases.instruction,
             state.kernel_start,
         )?;
-        around.find_bindless_clears(&kernel, &state.bindings);
+        context.find_bindless_clears(&kernel, &state.bindings);
         state.scratch = state.scratch.read_in(kernel.scratch_unit);
-        around.note_scratch(state.scratch, &state.bindings);
+        context.note_scratch(state.scratch, &state.bindings);
         let cycles = if state.payload.stack_ids {
             let bindless = Bindless {
                 bindings: state.bindings,
@@ -275,18 +280,18 @@ impl Streamer {
                 },
                 timeout: TIMEOUTS[self.compute.timeout_code as usize],
             };
-            around.note_scratch(bindless.scratch, &bindless.bindings);
+            context.note_scratch(bindless.scratch, &bindless.bindings);
             let base = state.bindings.bases.instruction;
             let load = &mut |memory: &Memory, start| {
-                around.kernels.get(around.machine, memory, base, start)
+                context.kernels.get(context.machine, memory, base, start)
             };
-            around
+            context
                 .engine
-                .spawn(around.memory, (&kernel, state), bindless, load)
+                .spawn(context.memory, (&kernel, state), bindless, load)
         } else {
-            around.engine.dispatch(around.memory, &kernel, state)
+            context.engine.dispatch(context.memory, &kernel, state)
         };
-        *around.clock += cycles.map_err(CommandError::Engine)?;
+        *context.clock += cycles.map_err(CommandError::Engine)?;
         Ok(())
     }
 }
@@ -308,18 +313,22 @@ fn walk_order(body: Packet, emits_ids: bool) -> Result<WalkOrder, CommandError> 
 }
 
 /// Does a walker's post-sync write. `started` is the timestamp of the walker's start.
-fn post_sync(data: Packet, started: u64, around: &mut Surroundings) -> Result<(), CommandError> {
+fn post_sync(
+    data: Packet,
+    started: u64,
+    context: &mut ExecutionContext,
+) -> Result<(), CommandError> {
     use postsync_data::*;
     let (operation, address) = (data.get(OPERATION), data.address(DESTINATION_ADDRESS));
     if operation != WRITE_TIMESTAMPS {
-        return around.post_sync(operation, address, data.qword(IMMEDIATE_DATA));
+        return context.post_sync(operation, address, data.qword(IMMEDIATE_DATA));
     }
     // Four timestamps: the context's and the global one at the start, and then both at the end.
-    let times = [started, started, around.timestamp(), around.timestamp()];
+    let times = [started, started, context.timestamp(), context.timestamp()];
     let narrow = times.map(|time| time as u32);
-    let bytes = match around.generation().caps().has_wide_timestamps {
+    let bytes = match context.generation().caps().has_wide_timestamps {
         true => bytemuck::bytes_of(&times),
         false => bytemuck::bytes_of(&narrow),
     };
-    Ok(around.memory.write(address, bytes)?)
+    Ok(context.memory.write(address, bytes)?)
 }

@@ -2,9 +2,9 @@
 
 use eusim_core::dispatch::GpuAddress;
 
+use super::context::ExecutionContext;
 use super::registers::Register;
 use super::state::Streamer;
-use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::*;
 
@@ -43,15 +43,15 @@ impl Streamer {
     pub(super) fn mi(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<Flow, CommandError> {
         let register =
             |offset, relative| Register::new(command.offset(offset), command.flag(relative));
         match command.opcode() {
-            mi_batch_buffer_start::OPCODE => return Ok(self.start_batch(command, around)),
+            mi_batch_buffer_start::OPCODE => return Ok(self.start_batch(command, context)),
             mi_batch_buffer_end::OPCODE => return Ok(Flow::Return),
-            mi_conditional_batch_buffer_end::OPCODE => return end_conditionally(command, around),
-            mi_semaphore_wait::OPCODE => return self.semaphore(command, around),
+            mi_conditional_batch_buffer_end::OPCODE => return end_conditionally(command, context),
+            mi_semaphore_wait::OPCODE => return self.semaphore(command, context),
             mi_load_register_imm::OPCODE => {
                 use mi_load_register_imm::*;
                 for (offset, data) in command
@@ -66,7 +66,7 @@ impl Streamer {
             }
             mi_load_register_mem::OPCODE => {
                 use mi_load_register_mem::*;
-                let value = around.memory.get(command.address(MEMORY_ADDRESS))?;
+                let value = context.memory.get(command.address(MEMORY_ADDRESS))?;
                 (self.registers).set(register(REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET), value);
             }
             mi_load_register_reg::OPCODE => {
@@ -76,15 +76,18 @@ impl Streamer {
                     DESTINATION_REGISTER_ADDRESS,
                     ADD_CS_MMIO_START_OFFSET_DESTINATION,
                 );
-                let value = self.read(source, around);
+                let value = self.read(source, context);
                 self.registers.set(target, value);
             }
             mi_store_register_mem::OPCODE => {
                 use mi_store_register_mem::*;
                 if !self.is_predicated_off(command, PREDICATE_ENABLE) {
-                    let value =
-                        self.read(register(REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET), around);
-                    (around.memory).write(command.address(MEMORY_ADDRESS), &value.to_le_bytes())?;
+                    let value = self.read(
+                        register(REGISTER_ADDRESS, ADD_CS_MMIO_START_OFFSET),
+                        context,
+                    );
+                    (context.memory)
+                        .write(command.address(MEMORY_ADDRESS), &value.to_le_bytes())?;
                 }
             }
             mi_store_data_imm::OPCODE => {
@@ -96,24 +99,24 @@ impl Streamer {
                     2 if !command.flag(STORE_QWORD) => 1,
                     all => all,
                 };
-                around.clears.note_store(command.address(ADDRESS));
-                (around.memory).write(command.address(ADDRESS), &data[..4 * dwords])?;
+                context.clears.note_store(command.address(ADDRESS));
+                (context.memory).write(command.address(ADDRESS), &data[..4 * dwords])?;
             }
             mi_copy_mem_mem::OPCODE => {
                 use mi_copy_mem_mem::*;
-                let dword: [u8; 4] = around.memory.get(command.address(SOURCE_MEMORY_ADDRESS))?;
-                (around.memory).write(command.address(DESTINATION_MEMORY_ADDRESS), &dword)?;
+                let dword: [u8; 4] = context.memory.get(command.address(SOURCE_MEMORY_ADDRESS))?;
+                (context.memory).write(command.address(DESTINATION_MEMORY_ADDRESS), &dword)?;
             }
-            mi_flush_dw::OPCODE => around.post_sync(
+            mi_flush_dw::OPCODE => context.post_sync(
                 command.get(mi_flush_dw::POST_SYNC_OPERATION),
                 command.address(mi_flush_dw::ADDRESS),
                 command.qword(mi_flush_dw::IMMEDIATE_DATA),
             )?,
-            mi_atomic::OPCODE => self.atomic(command, around)?,
+            mi_atomic::OPCODE => self.atomic(command, context)?,
             mi_math::OPCODE => {
                 for instruction in command.elements(mi_math::INSTRUCTION) {
                     let instruction = command.nested(instruction);
-                    (self.alu).execute(instruction, &mut self.registers, around.memory)?;
+                    (self.alu).execute(instruction, &mut self.registers, context.memory)?;
                 }
             }
             mi_predicate::OPCODE => self.predicate(command),
@@ -123,9 +126,9 @@ impl Streamer {
         Ok(Flow::Next)
     }
 
-    fn start_batch(&self, command: Packet, around: &Surroundings) -> Flow {
+    fn start_batch(&self, command: Packet, context: &ExecutionContext) -> Flow {
         use mi_batch_buffer_start::*;
-        let result = match around.generation().caps().batch_start_shares_predicate {
+        let result = match context.generation().caps().batch_start_shares_predicate {
             true => Register::PREDICATE_RESULT,
             false => Register::PREDICATE_RESULT_1,
         };
@@ -150,22 +153,26 @@ impl Streamer {
         })
     }
 
-    fn read(&mut self, register: Register, around: &Surroundings) -> u32 {
+    fn read(&mut self, register: Register, context: &ExecutionContext) -> u32 {
         for timestamp in Register::TIMESTAMPS {
-            self.registers.set_qword(timestamp, around.timestamp());
+            self.registers.set_qword(timestamp, context.timestamp());
         }
         self.registers.get(register)
     }
 
-    fn semaphore(&mut self, command: Packet, around: &Surroundings) -> Result<Flow, CommandError> {
+    fn semaphore(
+        &mut self,
+        command: Packet,
+        context: &ExecutionContext,
+    ) -> Result<Flow, CommandError> {
         use mi_semaphore_wait::*;
         let value = match command.flag(REGISTER_POLL_MODE) {
             true => self.read(
                 Register::new(command.offset(SEMAPHORE_ADDRESS), false),
-                around,
+                context,
             ),
             false => {
-                (around.memory).get(*self.polled.insert(command.address(SEMAPHORE_ADDRESS)))?
+                (context.memory).get(*self.polled.insert(command.address(SEMAPHORE_ADDRESS)))?
             }
         };
         let is_met = compare(
@@ -205,12 +212,16 @@ impl Streamer {
         self.registers.set(Register::PREDICATE_RESULT, new.into());
     }
 
-    fn atomic(&mut self, command: Packet, around: &mut Surroundings) -> Result<(), CommandError> {
+    fn atomic(
+        &mut self,
+        command: Packet,
+        context: &mut ExecutionContext,
+    ) -> Result<(), CommandError> {
         use mi_atomic::*;
         let (opcode, address) = (command.get(ATOMIC_OPCODE), command.address(MEMORY_ADDRESS));
         let size = if opcode & QWORD_ATOMIC == 0 { 4 } else { 8 };
         let mut bytes = [0; 8];
-        around.memory.read(address, &mut bytes[..size])?;
+        context.memory.read(address, &mut bytes[..size])?;
         let old = u64::from_le_bytes(bytes);
         let operands = [(OPERAND1_DATA_DWORD, 0), (OPERAND2_DATA_DWORD, 2)];
         let [first, second] = operands.map(|(inline, register)| match command.flag(INLINE_DATA) {
@@ -239,17 +250,17 @@ impl Streamer {
         if command.flag(RETURN_DATA_CONTROL) {
             self.registers.set_qword(Register::general(4), old);
         }
-        Ok(around.memory.write(address, &new.to_le_bytes()[..size])?)
+        Ok(context.memory.write(address, &new.to_le_bytes()[..size])?)
     }
 }
 
 /// Runs `MI_CONDITIONAL_BATCH_BUFFER_END`, which ends the batch unless the comparison holds.
-fn end_conditionally(command: Packet, around: &Surroundings) -> Result<Flow, CommandError> {
+fn end_conditionally(command: Packet, context: &ExecutionContext) -> Result<Flow, CommandError> {
     use mi_conditional_batch_buffer_end::*;
     let address = command.address(COMPARE_ADDRESS);
     let value = match command.flag(COMPARE_MASK_MODE) {
-        true => (around.memory.get::<[u32; 2]>(address)).map(|[mask, data]| mask & data)?,
-        false => around.memory.get(address)?,
+        true => (context.memory.get::<[u32; 2]>(address)).map(|[mask, data]| mask & data)?,
+        false => context.memory.get(address)?,
     };
     let holds = compare(
         command,

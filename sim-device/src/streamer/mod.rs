@@ -4,6 +4,7 @@
 mod blitter;
 mod clears;
 mod compute;
+mod context;
 mod draw;
 mod graphics_state;
 mod journal;
@@ -12,7 +13,6 @@ mod mi;
 mod registers;
 mod render;
 mod state;
-mod surroundings;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -21,10 +21,10 @@ use eusim_core::dispatch::GpuAddress;
 use eusim_units::timing::Cycle;
 
 pub(crate) use self::clears::Clears;
+pub(crate) use self::context::{ExecutionContext, TIMESTAMP_HZ, timestamp};
 pub use self::draw::logged_draws;
 use self::mi::Flow;
 pub(crate) use self::state::Streamer;
-pub(crate) use self::surroundings::{Surroundings, TIMESTAMP_HZ, timestamp};
 use crate::commands::{self, Client, Header, mi_set_predicate};
 use crate::{CommandError, DeviceError};
 
@@ -58,7 +58,7 @@ impl Streamer {
     pub fn run(
         &mut self,
         start: Option<GpuAddress>,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<Progress, DeviceError> {
         if let Some(start) = start {
             (self.next, self.skipping) = (start, false);
@@ -67,11 +67,11 @@ impl Streamer {
             // With direct submission, a driver appends commands to its ring, and then signals the
             // semaphore. Pages are copied when first touched, so touch the semaphore's page first,
             // or a signal could release a stale copy of the ring. A fault is reported by the wait.
-            let _ = around.memory.get::<u32>(semaphore);
+            let _ = context.memory.get::<u32>(semaphore);
         }
         let mut dwords = Vec::new();
         for count in 0.. {
-            let (address, header) = (self.next, around.memory.get::<u32>(self.next));
+            let (address, header) = (self.next, context.memory.get::<u32>(self.next));
             let failed = |cause| DeviceError::Command {
                 address,
                 header: header.clone().unwrap_or(0),
@@ -86,7 +86,7 @@ impl Streamer {
             let flow = header
                 .clone()
                 .map_err(CommandError::from)
-                .and_then(|header| self.execute(header, &mut dwords, around));
+                .and_then(|header| self.execute(header, &mut dwords, context));
             let after = address.wrapping_add(4 * dwords.len() as u64);
             self.next = match flow.map_err(failed)? {
                 Flow::Next => after,
@@ -105,10 +105,10 @@ impl Streamer {
                 Flow::Wait if count == 0 && start.is_none() => return Ok(Progress::StillWaiting),
                 Flow::Wait => return Ok(Progress::Waiting),
             };
-            *around.clock += dwords.len() as Cycle;
+            *context.clock += dwords.len() as Cycle;
         }
-        around.clears.settle(around.memory);
-        around.clears.untyped.end_batch();
+        context.clears.settle(context.memory);
+        context.clears.untyped.end_batch();
         Ok(Progress::Finished)
     }
 
@@ -116,23 +116,23 @@ impl Streamer {
         &mut self,
         header: u32,
         dwords: &mut Vec<u32>,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<Flow, CommandError> {
         let header = Header(header);
         dwords.resize(header.length(), 0);
-        (around.memory).read(self.next, bytemuck::cast_slice_mut(dwords))?;
+        (context.memory).read(self.next, bytemuck::cast_slice_mut(dwords))?;
         tracing::trace!("{:#x}: {dwords:08x?}", self.next);
         if self.skipping && header.opcode() != mi_set_predicate::OPCODE {
             return Ok(Flow::Next);
         }
-        let Some(command) = commands::identify(around.generation(), dwords)? else {
+        let Some(command) = commands::identify(context.generation(), dwords)? else {
             return Ok(Flow::Next);
         };
         let command = command.check()?;
         match header.client() {
-            Client::MemoryInterface => return self.mi(command, around),
-            Client::Blitter => blitter::execute(command, around)?,
-            _ => self.render(command, around)?,
+            Client::MemoryInterface => return self.mi(command, context),
+            Client::Blitter => blitter::execute(command, context)?,
+            _ => self.render(command, context)?,
         }
         Ok(Flow::Next)
     }

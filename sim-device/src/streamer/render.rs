@@ -6,9 +6,9 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 
 use super::compute;
+use super::context::ExecutionContext;
 use super::registers::Register;
 use super::state::{Heaps, Streamer};
-use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::{
     Field, Packet, binding_table_pool_alloc, pipe_control, state_base_address, state_compute_mode,
@@ -62,7 +62,7 @@ impl Streamer {
     pub(super) fn render(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         if let Some(journal) = &mut self.journal {
             journal.note(command);
@@ -71,9 +71,9 @@ impl Streamer {
             state_base_address::OPCODE => self.heaps.set_bases(command),
             binding_table_pool_alloc::OPCODE => self.heaps.set_binding_table_pool(command),
             state_compute_mode::OPCODE => self.register_mode.set(command),
-            pipe_control::OPCODE => self.pipe_control(command, around)?,
-            opcode if compute::OPCODES.contains(&opcode) => self.compute(command, around)?,
-            _ => self.graphics(command, around)?,
+            pipe_control::OPCODE => self.pipe_control(command, context)?,
+            opcode if compute::OPCODES.contains(&opcode) => self.compute(command, context)?,
+            _ => self.graphics(command, context)?,
         }
         Ok(())
     }
@@ -81,7 +81,7 @@ impl Streamer {
     fn pipe_control(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use pipe_control::*;
         let (address, data) = (command.address(ADDRESS), command.qword(IMMEDIATE_DATA));
@@ -92,9 +92,9 @@ impl Streamer {
             }
             WRITE_DEPTH_COUNT => {
                 let count = self.registers.qword(Register::PS_DEPTH_COUNT);
-                around.memory.write(address, &count.to_le_bytes())?
+                context.memory.write(address, &count.to_le_bytes())?
             }
-            operation => around.post_sync(operation, address, data)?,
+            operation => context.post_sync(operation, address, data)?,
         }
         Ok(())
     }

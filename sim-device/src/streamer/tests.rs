@@ -49,7 +49,7 @@ fn run(platform: &str, command: &[u32]) -> Result<[u8; 12], String> {
         bytemuck::cast_slice(&[command, &[0x0500_0000]].concat()).to_vec(),
     );
     memory.map(DATA.into(), (0..=255).collect());
-    let mut around = Surroundings {
+    let mut context = ExecutionContext {
         machine: &Machine::builtin(platform).unwrap(),
         memory: &mut memory,
         engine: &mut NoEngine,
@@ -58,7 +58,7 @@ fn run(platform: &str, command: &[u32]) -> Result<[u8; 12], String> {
         clock: &mut 0,
         scratch: &mut Vec::new(),
     };
-    let progress = Streamer::default().run(Some(BATCH), &mut around);
+    let progress = Streamer::default().run(Some(BATCH), &mut context);
     progress.map_err(|error| error.to_string())?;
     Ok(memory.get(u64::from(DATA) + 64).unwrap())
 }
@@ -274,7 +274,7 @@ impl Engine for Draws {
     ) -> Result<(Cycle, Statistics), EngineError> {
         self.0.push(draw);
         match self.0.len() == self.1 {
-            true => Err(crate::Enough.into()),
+            true => Err(crate::EarlyStop.into()),
             false => Ok(Default::default()),
         }
     }
@@ -285,7 +285,7 @@ fn draws_of(batch: &[u32], most: usize) -> (Vec<Draw>, Vec<u32>) {
     let (mut memory, mut engine) = (Memory::default(), Draws(Vec::new(), most));
     memory.map(BATCH, bytemuck::cast_slice(batch).to_vec());
     memory.map(DATA.into(), (0..=255).collect());
-    let mut around = Surroundings {
+    let mut context = ExecutionContext {
         machine: &Machine::builtin("lnl").unwrap(),
         memory: &mut memory,
         engine: &mut engine,
@@ -295,8 +295,8 @@ fn draws_of(batch: &[u32], most: usize) -> (Vec<Draw>, Vec<u32>) {
         scratch: &mut Vec::new(),
     };
     let mut streamer = Streamer::new(true);
-    if let Err(error) = streamer.run(Some(BATCH), &mut around) {
-        assert!(error.is_enough(), "{error}");
+    if let Err(error) = streamer.run(Some(BATCH), &mut context) {
+        assert!(error.is_early_stop(), "{error}");
     }
     (engine.0, streamer.restoring_batch().unwrap())
 }

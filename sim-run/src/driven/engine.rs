@@ -14,7 +14,7 @@ use eusim_core::dispatch::ComputeDispatch;
 use eusim_core::draw::Draw;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
-use eusim_device::{Engine, EngineError, Enough, KernelFinder, LoadedKernel};
+use eusim_device::{EarlyStop, Engine, EngineError, KernelFinder, LoadedKernel};
 use eusim_dispatch::{DispatchError, Gpu, Timeline};
 use eusim_eu::Observer;
 use eusim_units::Memory;
@@ -235,7 +235,7 @@ impl Simulator {
 
     fn ended(&self, turn: &Turn, elapsed: Cycle) -> Result<Cycle, EngineError> {
         if turn.is_chosen && self.hurries_to_chosen {
-            Err(Enough.into())
+            Err(EarlyStop.into())
         } else {
             Ok(elapsed)
         }

@@ -27,7 +27,7 @@ use self::storage::Global;
 pub(crate) use self::storage::Reader;
 use self::transfer::transfer;
 use self::write_buffer::WriteBuffer;
-use crate::memory::{Hints, LINE, LineAddress, Window, split};
+use crate::memory::{LINE, LineAddress, MappingCache, Window, split};
 use crate::sampler::Sampler;
 use crate::surface::Extent;
 use crate::{Memory, SurfaceState, UnitError, View};
@@ -162,8 +162,8 @@ impl PendingAtomic {
         window: &mut Window<'a>,
     ) -> Result<LineAddress, UnitError> {
         let line = LineAddress::of(self.address);
-        let place = writes.find_or_copy(line, memory, window)?;
-        writes.lines[place].awaits_atomic = true;
+        let index = writes.find_or_copy(line, memory, window)?;
+        writes[index].awaits_atomic = true;
         Ok(line)
     }
 }
@@ -181,7 +181,7 @@ pub struct DataPort {
     pub(crate) texel_bytes: u32,
     payload: Vec<u8>,
     lanes: Lanes,
-    hints: Hints,
+    mapping_cache: MappingCache,
     /// The cache lines that the last message touched. An atomic lists one for each lane.
     pub(crate) touched: Vec<LineAddress>,
 }
@@ -231,7 +231,7 @@ impl DataPort {
             return Ok(Progress::Blocked);
         } else {
             let mut global = Global::new(extent, from.memory, &mut self.writes, &mut self.touched);
-            global.window = self.hints.window(
+            global.window = self.mapping_cache.window(
                 from.memory,
                 extent
                     .base

@@ -11,10 +11,10 @@ pub type Server =
     fn(&mut DataPort, &Request, &mut Requester, &mut [u8]) -> Result<Progress, UnitError>;
 
 pub fn server_of(access: &Access) -> Server {
-    let usual = of_lanes::<8>(access)
+    let common = of_lanes::<8>(access)
         .or_else(|| of_lanes::<16>(access))
         .or_else(|| of_lanes::<32>(access));
-    usual.unwrap_or(|port, request, from, grfs| {
+    common.unwrap_or(|port, request, from, grfs| {
         port.serve(request, request.access.space == Space::Slm, from, grfs)
     })
 }
@@ -29,23 +29,23 @@ const A64: u8 = 2;
 
 fn of_lanes<const LANES: u8>(access: &Access) -> Option<Server> {
     let candidates = [
-        Usual::<LANES, LOAD, SLM, 4>::server,
-        Usual::<LANES, STORE, SLM, 4>::server,
-        Usual::<LANES, INCREMENT, SLM, 4>::server,
-        Usual::<LANES, LOAD, A32, 1>::server,
-        Usual::<LANES, LOAD, A32, 4>::server,
-        Usual::<LANES, STORE, A32, 4>::server,
-        Usual::<LANES, LOAD, A64, 4>::server,
-        Usual::<LANES, STORE, A64, 4>::server,
+        CommonShape::<LANES, LOAD, SLM, 4>::server,
+        CommonShape::<LANES, STORE, SLM, 4>::server,
+        CommonShape::<LANES, INCREMENT, SLM, 4>::server,
+        CommonShape::<LANES, LOAD, A32, 1>::server,
+        CommonShape::<LANES, LOAD, A32, 4>::server,
+        CommonShape::<LANES, STORE, A32, 4>::server,
+        CommonShape::<LANES, LOAD, A64, 4>::server,
+        CommonShape::<LANES, STORE, A64, 4>::server,
     ];
     candidates.iter().find_map(|server| server(access))
 }
 
 /// A common shape of message, in which each lane has one element of `SIZE` bytes.
-struct Usual<const LANES: u8, const OPERATION: u8, const SPACE: u8, const SIZE: u8>;
+struct CommonShape<const LANES: u8, const OPERATION: u8, const SPACE: u8, const SIZE: u8>;
 
 impl<const LANES: u8, const OPERATION: u8, const SPACE: u8, const SIZE: u8>
-    Usual<LANES, OPERATION, SPACE, SIZE>
+    CommonShape<LANES, OPERATION, SPACE, SIZE>
 {
     fn server(access: &Access) -> Option<Server> {
         let fits =

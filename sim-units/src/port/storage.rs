@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use eusim_core::dispatch::GpuAddress;
 
-use super::write_buffer::WriteBuffer;
+use super::write_buffer::{LineIndex, WriteBuffer};
 use crate::memory::{LINE, Line, LineAddress, Window, split};
 use crate::surface::Extent;
 use crate::{Memory, UnitError};
@@ -62,12 +62,12 @@ pub(super) struct Global<'a> {
     touched: &'a mut Vec<LineAddress>,
     /// The line that was last read, and the line that was last written with its index in `writes`.
     read: Option<(LineAddress, Found<'a>)>,
-    written: Option<(LineAddress, usize)>,
+    written: Option<(LineAddress, LineIndex)>,
 }
 
 #[derive(Clone, Copy)]
 enum Found<'a> {
-    Buffered(usize),
+    Buffered(LineIndex),
     InMemory(&'a Line),
 }
 
@@ -104,7 +104,7 @@ impl<'a> Global<'a> {
             _ => {
                 self.touch(line);
                 let found = match self.writes.find(line) {
-                    Some(place) => Found::Buffered(place),
+                    Some(index) => Found::Buffered(index),
                     None => Found::InMemory(self.window.line(self.memory, line)?),
                 };
                 self.read.insert((line, found)).1
@@ -116,7 +116,7 @@ impl<'a> Global<'a> {
     #[inline(always)]
     fn bytes_of(&self, found: Found<'a>) -> &Line {
         match found {
-            Found::Buffered(place) => &self.writes.lines[place].bytes,
+            Found::Buffered(index) => &self.writes[index].bytes,
             Found::InMemory(bytes) => bytes,
         }
     }
@@ -128,18 +128,18 @@ impl<'a> Global<'a> {
         within: Range<usize>,
         bytes: &[u8],
     ) -> Result<(), UnitError> {
-        let place = match self.written {
-            Some((last, place)) if last == line => place,
+        let index = match self.written {
+            Some((last, index)) if last == line => index,
             _ => {
                 self.touch(line);
-                let place = self
+                let index = self
                     .writes
                     .find_or_copy(line, self.memory, &mut self.window)?;
                 self.read = None;
-                self.written.insert((line, place)).1
+                self.written.insert((line, index)).1
             }
         };
-        self.writes.lines[place].write(within, bytes);
+        self.writes[index].write(within, bytes);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use super::atomic::{Atomic, element};
 use super::storage::{Global, Reader, Storage};
 use super::{DataPort, PendingAtomic, Progress, Request, Requester, set_element};
 use crate::memory::{LineAddress, Window};
-use crate::sampler::Lookup;
+use crate::sampler::SamplerMessage;
 use crate::surface::Extent;
 use crate::{Dimension, UnitError, View};
 
@@ -41,7 +41,7 @@ impl DataPort {
         let progress = match access.operation {
             TexelOp::Sampler { function, index } => {
                 let mut reader = Reader::new(from.memory, &self.writes, &mut self.touched);
-                let lookup = Lookup {
+                let message = SamplerMessage {
                     access,
                     function,
                     index,
@@ -50,7 +50,7 @@ impl DataPort {
                     view,
                 };
                 self.sampler.serve(
-                    &lookup,
+                    &message,
                     from,
                     &mut reader,
                     &mut grfs[request.response.clone()],

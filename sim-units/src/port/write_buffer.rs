@@ -4,7 +4,7 @@
 //! writes, and reads them back from here. They reach memory in a fixed order when all have
 //! stopped, so the outcome does not depend on the host's scheduling.
 
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
 use crate::memory::{LINE, Line, LineAddress, Window};
 use crate::{Memory, UnitError};
@@ -27,8 +27,12 @@ impl BufferedLine {
     }
 }
 
+/// The index of a line in a [`WriteBuffer`], which is valid until the next commit.
+#[derive(Clone, Copy)]
+pub(super) struct LineIndex(usize);
+
 pub(super) struct WriteBuffer {
-    pub lines: Vec<BufferedLine>,
+    lines: Vec<BufferedLine>,
     /// An open-addressed index into `lines`, at most a quarter full.
     slots: Vec<u32>,
 }
@@ -41,6 +45,22 @@ impl Default for WriteBuffer {
             lines: Vec::new(),
             slots: vec![EMPTY; 1024],
         }
+    }
+}
+
+impl Index<LineIndex> for WriteBuffer {
+    type Output = BufferedLine;
+
+    #[inline(always)]
+    fn index(&self, index: LineIndex) -> &BufferedLine {
+        &self.lines[index.0]
+    }
+}
+
+impl IndexMut<LineIndex> for WriteBuffer {
+    #[inline(always)]
+    fn index_mut(&mut self, index: LineIndex) -> &mut BufferedLine {
+        &mut self.lines[index.0]
     }
 }
 
@@ -63,17 +83,17 @@ impl WriteBuffer {
     }
 
     #[inline(always)]
-    pub fn find(&self, address: LineAddress) -> Option<usize> {
+    pub fn find(&self, address: LineAddress) -> Option<LineIndex> {
         if self.lines.is_empty() {
             return None;
         }
-        let place = self.slots[self.slot(address)];
-        (place != EMPTY).then_some(place as usize)
+        let index = self.slots[self.slot(address)];
+        (index != EMPTY).then_some(LineIndex(index as usize))
     }
 
     #[inline]
     pub fn get(&self, address: LineAddress) -> Option<&BufferedLine> {
-        Some(&self.lines[self.find(address)?])
+        Some(&self[self.find(address)?])
     }
 
     #[inline]
@@ -82,7 +102,7 @@ impl WriteBuffer {
         address: LineAddress,
         memory: &'a Memory,
         window: &mut Window<'a>,
-    ) -> Result<usize, UnitError> {
+    ) -> Result<LineIndex, UnitError> {
         if 4 * self.lines.len() >= self.slots.len() {
             self.grow();
         }
@@ -98,7 +118,7 @@ impl WriteBuffer {
                 slot: slot as u32,
             });
         }
-        Ok(self.slots[slot] as usize)
+        Ok(LineIndex(self.slots[slot] as usize))
     }
 
     #[cold]

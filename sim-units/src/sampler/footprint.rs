@@ -13,7 +13,7 @@ pub(super) struct Footprint {
 }
 
 /// Turns the gradients of coordinates into footprints.
-pub(super) struct Gauge {
+pub(super) struct LodScale {
     /// The texels in one unit of each coordinate, or 0 if the surface lacks that axis.
     scale: [f32; 3],
     max_anisotropy: f32,
@@ -27,7 +27,7 @@ impl Footprint {
     };
 }
 
-impl Gauge {
+impl LodScale {
     pub fn new(view: &View, state: &SamplerState) -> Self {
         let layout = view.image.layout();
         let mut size = if state.is_normalised {

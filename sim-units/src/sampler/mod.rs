@@ -12,7 +12,7 @@ use eusim_isa::message::{Lod, Parameter, SamplerFunction, TexelAccess};
 use half::f16;
 
 use self::filter::{Filtering, Position, Texture};
-use self::footprint::{Footprint, Gauge};
+use self::footprint::{Footprint, LodScale};
 use self::plain::is_plain;
 use self::state::SamplerState;
 pub use self::state::{Wrap, plain_sampler};
@@ -56,7 +56,7 @@ pub(crate) struct Sampler {
 }
 
 /// A sampler message, with its parameters and its surface.
-pub(crate) struct Lookup<'a> {
+pub(crate) struct SamplerMessage<'a> {
     pub access: &'a TexelAccess,
     pub function: SamplerFunction,
     pub index: u8,
@@ -68,38 +68,38 @@ pub(crate) struct Lookup<'a> {
 impl Sampler {
     pub fn serve(
         &mut self,
-        lookup: &Lookup,
+        message: &SamplerMessage,
         from: &Requester,
         reader: &mut Reader,
         response: &mut [u8],
     ) -> Result<(), UnitError> {
         use SamplerFunction::*;
-        let (view, results) = (lookup.view, &mut self.results);
+        let (view, results) = (message.view, &mut self.results);
         let layout = view.image.layout();
         let texture = Texture {
             view,
             reader,
             blocks: &mut self.blocks,
         };
-        self.lookups = lookup.mask.count_ones();
+        self.lookups = message.mask.count_ones();
         let mut blends = false;
-        match lookup.function {
+        match message.function {
             _ if layout.dimension == Dimension::Null => results.fill([0; 4]),
             Sample(_) | Gather(_) | QueryLod if layout.dimension == Dimension::Buffer => {
                 return Err(UnitError::NotModelled("filtering a buffer".into()));
             }
             Sample(_) | Gather(_) | QueryLod => {
                 let (address, dynamic_state) = (
-                    lookup.state_address(from.bindings),
+                    message.state_address(from.bindings),
                     from.bindings.bases.dynamic_state,
                 );
                 let state = self.states.get(address, || {
                     SamplerState::read(from.memory, address, dynamic_state)
                 })?;
                 blends = state.blends();
-                self.lookups = self.lookups.max(lookup.filter(texture, state, results));
+                self.lookups = self.lookups.max(message.filter(texture, state, results));
             }
-            Fetch => lookup.fetch(texture, results),
+            Fetch => message.fetch(texture, results),
             // Each sample has its own plane, since surfaces are never compressed.
             FetchMcs => results.fill(match layout.samples {
                 1 => [0; 4],
@@ -110,10 +110,10 @@ impl Sampler {
             }),
             SampleInfo => results.fill([layout.samples, 0, 0, 1]),
             ResInfo => {
-                for lane in set_bits(lookup.mask) {
+                for lane in set_bits(message.mask) {
                     results.set(
                         lane,
-                        size(view, lookup.parameters.integer(Parameter::Lod, lane)),
+                        size(view, message.parameters.integer(Parameter::Lod, lane)),
                     );
                 }
             }
@@ -125,7 +125,7 @@ impl Sampler {
             bytes if blends && layout.format.widths()[0] == 32 => bytes.div_ceil(4),
             bytes => bytes.div_ceil(8),
         };
-        lookup.respond(results, response);
+        message.respond(results, response);
         Ok(())
     }
 }
@@ -145,7 +145,7 @@ fn size(view: &View, level: u32) -> Channels {
     }
 }
 
-impl Lookup<'_> {
+impl SamplerMessage<'_> {
     fn control(&self, field: Bits) -> u32 {
         field.of(self.parameters.header(2).unwrap_or(0))
     }
@@ -237,22 +237,23 @@ impl Lookup<'_> {
         }
     }
 
-    fn given_footprint(&self, gauge: &Gauge, lane: usize, face: Option<usize>) -> Footprint {
+    fn given_footprint(&self, lod_scale: &LodScale, lane: usize, face: Option<usize>) -> Footprint {
         use Parameter::{Drdx, Drdy, Dudx, Dudy, Dvdx, Dvdy};
         let gradients = [[Dudx, Dvdx, Drdx], [Dudy, Dvdy, Drdy]]
             .map(|axes| axes.map(|axis| self.parameters.float(axis, lane)));
         if face.is_none() {
-            return gauge.of_gradients(gradients);
+            return lod_scale.of_gradients(gradients);
         }
         let at = self.vector(lane);
         let [right, below] = gradients.map(|by| std::array::from_fn(|axis| at[axis] + by[axis]));
-        gauge.between([at, right, below], face)
+        lod_scale.between([at, right, below], face)
     }
 
     /// Serves a sample, a gather or a LOD query, and returns the count of lookups.
     fn filter(&self, texture: Texture, state: &SamplerState, results: &mut Results) -> u32 {
         let (view, parameters) = (self.view, self.parameters);
-        let (mut filtering, gauge) = (Filtering::new(texture, state), Gauge::new(view, state));
+        let (mut filtering, lod_scale) =
+            (Filtering::new(texture, state), LodScale::new(view, state));
         let (offsets, compares) = (self.offsets(), self.access.compares());
         let dimension = view.image.layout().dimension;
         let source = match self.function {
@@ -282,9 +283,9 @@ impl Lookup<'_> {
                 // Gradients use the subspan's other lanes, whether those are on or not.
                 Lod::Implicit if is_first && !is_fixed => {
                     let corner = |index: usize| self.vector(lane & !3 | index);
-                    footprint = gauge.between([corner(0), corner(1), corner(2)], face);
+                    footprint = lod_scale.between([corner(0), corner(1), corner(2)], face);
                 }
-                Lod::Gradients => footprint = self.given_footprint(&gauge, lane, face),
+                Lod::Gradients => footprint = self.given_footprint(&lod_scale, lane, face),
                 _ => {}
             }
             if (is_first || varies) && !keeps_base && !is_fixed {

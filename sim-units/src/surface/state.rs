@@ -7,7 +7,7 @@ use eusim_core::size::Bytes;
 
 use super::{Dimension, Image, ImageLayout, Select, Tiling, View};
 use crate::error::refuse_set_fields;
-use crate::{Format, ScratchSpace, UnitError};
+use crate::{Format, UnitError};
 
 /// A field of the state: the index of its dword, and its bits there.
 type Field = (usize, Bits);
@@ -163,11 +163,9 @@ impl SurfaceState {
             .sum()
     }
 
-    pub(crate) fn scratch_space(&self) -> Option<ScratchSpace> {
-        (self.field(SURFACE_TYPE) == SCRATCH).then(|| ScratchSpace {
-            start: self.base(),
-            per_thread: Bytes(self.field(PITCH) + 1),
-        })
+    /// The base address and the bytes per thread, if this is a scratch surface.
+    pub(crate) fn scratch_space(&self) -> Option<(GpuAddress, Bytes)> {
+        (self.field(SURFACE_TYPE) == SCRATCH).then(|| (self.base(), Bytes(self.field(PITCH) + 1)))
     }
 
     pub(crate) fn extent(&self) -> Result<Extent, UnitError> {

@@ -22,7 +22,7 @@ pub struct L3 {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Use {
+pub(super) enum L3Access {
     Read,
     Write,
     Modify,
@@ -73,7 +73,7 @@ impl L3 {
         period: Cycle,
         now: Cycle,
         line: LineAddress,
-        usage: Use,
+        usage: L3Access,
         counters: &mut MemoryCounters,
     ) -> Cycle {
         let bank = (spread(line) as u32 % self.banks.len() as u32) as usize;
@@ -82,7 +82,7 @@ impl L3 {
         if let Claim::Miss { evicts_dirty } = claim {
             self.vacant = self.vacant.saturating_sub(1);
             // A write allocates its line without a fetch, and keeps a mask of its bytes.
-            if usage != Use::Write {
+            if usage != L3Access::Write {
                 counters.dram_reads += 1;
                 way.filled = self.dram.serve(period, served, self.read_cost) + self.dram_latency;
             }
@@ -93,7 +93,7 @@ impl L3 {
         } else {
             counters.l3_hits += 1;
         }
-        if usage != Use::Read {
+        if usage != L3Access::Read {
             way.set_dirty();
         }
         served.max(way.filled) + self.latency

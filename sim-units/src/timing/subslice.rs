@@ -5,7 +5,7 @@ use eusim_core::machine::{Cache, Machine};
 use eusim_isa::message::{Access, Block2d, Operation, TexelAccess, TexelOp};
 
 use super::cache::{Claim, Tags};
-use super::l3::Use;
+use super::l3::L3Access;
 use super::throttle::Throttle;
 use super::{Cycle, L3};
 use crate::memory::{LINE, LineAddress};
@@ -36,7 +36,7 @@ impl L1 {
 
 /// Which of a subslice's L1 caches a message goes through.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Through {
+enum L1Kind {
     Data,
     Sampler,
 }
@@ -46,7 +46,7 @@ enum Through {
 struct Route {
     operation: Operation,
     /// The cache that a load looks in, if the machine has it.
-    through: Option<Through>,
+    through: Option<L1Kind>,
     bytes: u32,
 }
 
@@ -58,8 +58,8 @@ struct Outgoing<T> {
     /// When the lines that hit in the L1 arrive.
     earliest: Cycle,
     lines: usize,
-    usage: Use,
-    fills: Option<Through>,
+    usage: L3Access,
+    fills: Option<L1Kind>,
 }
 
 /// Times a subslice's messages. `T` identifies the owner of a pending response to the caller.
@@ -114,12 +114,12 @@ impl<T> MemoryPath<T> {
                 let served = self.slm.serve(period, now, bank_cycles);
                 return (served, Response::At(served + self.slm_latency));
             }
-            Traffic::Memory { bytes } if self.caches[Through::Data as usize].is_some() => bytes,
+            Traffic::Memory { bytes } if self.caches[L1Kind::Data as usize].is_some() => bytes,
             Traffic::Memory { bytes } => bytes.max(port.lines_by_pass(access) * LINE as u32),
         };
         let route = Route {
             operation: access.operation,
-            through: (!access.bypass_l1).then_some(Through::Data),
+            through: (!access.bypass_l1).then_some(L1Kind::Data),
             bytes,
         };
         self.send_lines(port, route, period, now, owner)
@@ -136,7 +136,7 @@ impl<T> MemoryPath<T> {
     ) -> (Cycle, Response) {
         let route = Route {
             operation: message.operation(),
-            through: (!message.bypass_l1).then_some(Through::Data),
+            through: (!message.bypass_l1).then_some(L1Kind::Data),
             bytes: port.texel_bytes,
         };
         self.send_lines(port, route, period, now, owner)
@@ -159,9 +159,9 @@ impl<T> MemoryPath<T> {
                     1
                 };
                 let served = self.sampler.serve(period, now, each * port.sampler.lookups);
-                (Through::Sampler, served)
+                (L1Kind::Sampler, served)
             }
-            _ => (Through::Data, now),
+            _ => (L1Kind::Data, now),
         };
         let route = Route {
             operation: access.effect(),
@@ -186,20 +186,20 @@ impl<T> MemoryPath<T> {
             bytes,
         } = route;
         let usage = match operation {
-            Operation::Load => Use::Read,
-            Operation::Store => Use::Write,
-            Operation::Atomic(_) => Use::Modify,
+            Operation::Load => L3Access::Read,
+            Operation::Store => L3Access::Write,
+            Operation::Atomic(_) => L3Access::Modify,
         };
         // The L3 runs each lane's atomic on its own; all else coalesces into lines.
         let first = self.outgoing_lines.len();
         for &line in &port.touched {
-            if usage == Use::Modify || !self.outgoing_lines[first..].contains(&line) {
+            if usage == L3Access::Modify || !self.outgoing_lines[first..].contains(&line) {
                 self.outgoing_lines.push(line);
             }
         }
         let count = self.outgoing_lines.len() - first;
         let (mut left, mut earliest) = (now, now);
-        let fills = through.filter(|_| usage == Use::Read);
+        let fills = through.filter(|_| usage == L3Access::Read);
         if let Some(l1) = fills.and_then(|cache| self.caches[cache as usize].as_mut()) {
             left = l1.banks.serve(period, now, count as u32);
             let mut misses = first;
@@ -216,17 +216,17 @@ impl<T> MemoryPath<T> {
             self.outgoing_lines.truncate(misses);
         }
         let lines = self.outgoing_lines.len() - first;
-        let moved = if usage == Use::Modify {
+        let moved = if usage == L3Access::Modify {
             bytes
         } else {
             bytes.max((lines * LINE) as u32)
         };
         // The sampler bypasses the data port, and its filtering latency applies to misses too.
-        let unit = through.unwrap_or(Through::Data);
+        let unit = through.unwrap_or(L1Kind::Data);
         let latency = self.caches[unit as usize]
             .as_ref()
             .map_or(self.slm_latency, |l1| l1.latency);
-        if unit == Through::Data {
+        if unit == L1Kind::Data {
             left = left.max(self.port.serve(period, now, moved));
         }
         earliest = earliest.max(left + latency);
@@ -235,7 +235,7 @@ impl<T> MemoryPath<T> {
         }
         self.outgoing.push(Outgoing {
             owner,
-            left: if unit == Through::Sampler {
+            left: if unit == L1Kind::Sampler {
                 left + latency
             } else {
                 left

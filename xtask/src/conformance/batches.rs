@@ -10,10 +10,11 @@ use eusim_core::platform::Generation;
 use eusim_device::{CommandReading, FieldReading, read_command};
 
 use super::launch::Launcher;
+use super::outcome::Status;
 use super::piglit::Args;
 use super::printed_batch::{self, Printed};
 use super::programs;
-use super::results::{Status, run_all};
+use super::results::run_all;
 
 /// Pairs of Mesa's name and eusim's for a field, where they differ: in release 25.0, or for one
 /// variant of a command.

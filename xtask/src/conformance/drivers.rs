@@ -3,8 +3,10 @@
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::launch::REFERENCE;
 use super::repository;
+
+/// The platform name that stands for the software drivers: llvmpipe, lavapipe and PoCL.
+pub const REFERENCE: &str = "reference";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]

@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::drivers::Drivers;
-use super::launch::{Options, REFERENCE};
+use super::drivers::{Drivers, REFERENCE};
+use super::launch::Options;
 use super::repository;
 
 #[derive(Deserialize)]

@@ -10,12 +10,9 @@ use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
 use serde::Deserialize;
 
-use super::drivers::Drivers;
+use super::drivers::{Drivers, REFERENCE};
+use super::outcome::{Outcome, Status};
 use super::repository;
-use super::results::{Outcome, Status};
-
-/// The platform name that stands for the software drivers: llvmpipe, lavapipe and PoCL.
-pub const REFERENCE: &str = "reference";
 
 pub type Variables = Vec<(String, String)>;
 

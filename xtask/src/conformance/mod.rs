@@ -1,17 +1,18 @@
 //! Jobs that run real programs through `eusim exec`.
 
 pub mod batches;
+pub mod build;
 mod drivers;
 mod expected;
 mod known;
 mod launch;
+mod outcome;
 pub mod piglit;
 mod printed_batch;
 pub mod programs;
 pub mod rebind;
 pub mod replay;
 mod results;
-pub mod workshop;
 
 use std::path::{Path, PathBuf};
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::launch::{Launcher, Options, Run, Variables};
-use super::results::{Outcome, Status, run_all};
+use super::outcome::{Outcome, Status};
+use super::results::run_all;
 
 /// The folder in which Debian installs piglit.
 pub const FOLDER: &str = "/usr/lib/x86_64-linux-gnu/piglit";

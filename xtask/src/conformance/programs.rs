@@ -7,11 +7,12 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use eusim_core::machine::Machine;
 
-use super::drivers::Drivers;
+use super::build;
+use super::drivers::{Drivers, REFERENCE};
 use super::expected::{self, Factor, ROW};
-use super::launch::{Launcher, Options, REFERENCE, Run, Variables};
-use super::results::{Outcome, Status, run_all};
-use super::workshop;
+use super::launch::{Launcher, Options, Run, Variables};
+use super::outcome::{Outcome, Status};
+use super::results::run_all;
 
 const VULKAN: &[&str] = &["vulkan"];
 const BOTH: &[&str] = &["vulkan", "gl"];
@@ -127,7 +128,7 @@ enum Kind {
     Shader {
         host: &'static str,
         shader: &'static str,
-        way: &'static str,
+        mode: &'static str,
         expected: Expected,
     },
     Product {
@@ -174,15 +175,15 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
     let mut add = |name, kind, shape| cases.push(Case { name, kind, shape });
     for &width in widths {
         let shape = Some((width, 1));
-        for (shader, way, hosts, expected) in SHADERS {
+        for (shader, mode, hosts, expected) in SHADERS {
             for &host in hosts {
-                let name = format!("{host} {shader} {way} simd{width}");
+                let name = format!("{host} {shader} {mode} simd{width}");
                 add(
                     name,
                     Kind::Shader {
                         host,
                         shader,
-                        way,
+                        mode,
                         expected,
                     },
                     shape,
@@ -216,13 +217,13 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
         add(name, Kind::Scene(TRIANGLES), Some((width, polygons)));
     }
     if caps.is_none_or(|caps| caps.has_mesh_shading) {
-        for (&width, (name, shaders, way)) in widths
+        for (&width, (name, shaders, mode)) in widths
             .iter()
             .flat_map(|width| MESHES.map(|own| (width, own)))
         {
             add(
-                format!("meshes {name} {way} simd{width}"),
-                Kind::Meshes(shaders, way),
+                format!("meshes {name} {mode} simd{width}"),
+                Kind::Meshes(shaders, mode),
                 Some((width, 1)),
             );
         }
@@ -235,10 +236,10 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
             add(name, Kind::Facets, Some((width, polygons)));
         }
         // Mesa compiles bindless shaders for the narrowest width alone.
-        for (way, size) in CALLS {
+        for (mode, size) in CALLS {
             add(
-                format!("callables {way}"),
-                Kind::Calls(way, size),
+                format!("callables {mode}"),
+                Kind::Calls(mode, size),
                 Some((widths[0], 1)),
             );
         }
@@ -247,16 +248,16 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
         add(format!("picture {words}"), Kind::Picture(words), None);
     }
     for host in kernel_hosts(drivers, platform) {
-        let ways: &[_] = match host {
+        let modes: &[_] = match host {
             "level-zero" => &LEVEL_ZERO,
             _ => &OPENCL,
         };
-        for &way in ways {
-            add(format!("{host} {way}"), Kind::Kernels(host, way), None);
+        for &mode in modes {
+            add(format!("{host} {mode}"), Kind::Kernels(host, mode), None);
         }
     }
-    for way in ["glx", "egl", "vkcube"] {
-        add(format!("window {way}"), Kind::Window(way), None);
+    for mode in ["glx", "egl", "vkcube"] {
+        add(format!("window {mode}"), Kind::Window(mode), None);
     }
     cases
 }
@@ -277,35 +278,32 @@ pub(super) fn command(drivers: Drivers, platform: &str, name: &str) -> Result<Ve
 }
 
 /// The command that runs a compute shader.
-pub fn shader_command(host: &str, shader: &str, way: &str) -> Result<Vec<String>> {
+pub fn shader_command(host: &str, shader: &str, mode: &str) -> Result<Vec<String>> {
     let compile = if host == "gl" {
-        workshop::source
+        build::source
     } else {
-        workshop::spirv
+        build::spirv
     };
     Ok(vec![
-        workshop::host(host)?,
-        workshop::inputs()?,
+        build::host(host)?,
+        build::inputs()?,
         compile(&format!("{shader}.comp"))?,
-        way.into(),
+        mode.into(),
     ])
 }
 
 pub fn scene_command(shaders: &[&str]) -> Result<Vec<String>> {
-    let shaders = shaders.iter().copied().map(workshop::spirv);
-    [workshop::host("scene")]
-        .into_iter()
-        .chain(shaders)
-        .collect()
+    let shaders = shaders.iter().copied().map(build::spirv);
+    [build::host("scene")].into_iter().chain(shaders).collect()
 }
 
 /// The command for a Vulkan host program with its mode and shaders. `-` stands for no shader.
-fn staged_command(host: &str, way: &str, shaders: [&str; 3]) -> Result<Vec<String>> {
+fn staged_command(host: &str, mode: &str, shaders: [&str; 3]) -> Result<Vec<String>> {
     let shaders = shaders.map(|name| match name {
         "-" => Ok(name.into()),
-        _ => workshop::spirv(name),
+        _ => build::spirv(name),
     });
-    [workshop::host(host), Ok(way.into())]
+    [build::host(host), Ok(mode.into())]
         .into_iter()
         .chain(shaders)
         .collect()
@@ -314,8 +312,8 @@ fn staged_command(host: &str, way: &str, shaders: [&str; 3]) -> Result<Vec<Strin
 fn picture_command(words: &str) -> Result<Vec<String>> {
     let words = words.split(' ').enumerate();
     let command = words.map(|(index, word)| match index {
-        0 => workshop::host(word),
-        _ if word.contains('.') => workshop::spirv(word),
+        0 => build::host(word),
+        _ if word.contains('.') => build::spirv(word),
         _ => Ok(word.into()),
     });
     command.collect()
@@ -327,14 +325,14 @@ pub fn indirect_descriptors(drivers: Drivers) -> Option<(String, String)> {
     (drivers == Drivers::Installed).then(|| ("force_indirect_descriptors".into(), "true".into()))
 }
 
-pub fn meshes_command(shaders: MeshShaders, way: &str) -> Result<Vec<String>> {
-    staged_command("meshes", way, shaders)
+pub fn meshes_command(shaders: MeshShaders, mode: &str) -> Result<Vec<String>> {
+    staged_command("meshes", mode, shaders)
 }
 
-pub fn calls_command(way: &str) -> Result<Vec<String>> {
+pub fn calls_command(mode: &str) -> Result<Vec<String>> {
     staged_command(
         "callables",
-        way,
+        mode,
         ["calls.rgen", "leaf.rcall", "branch.rcall"],
     )
 }
@@ -351,14 +349,14 @@ pub fn kernel_hosts(drivers: Drivers, platform: &str) -> Vec<&'static str> {
     hosts.map(|(host, _)| host).collect()
 }
 
-pub fn kernels_command(host: &str, way: &str) -> Result<Vec<String>> {
+pub fn kernels_command(host: &str, mode: &str) -> Result<Vec<String>> {
     let (program, kernels) = match host {
-        "level-zero" => (host, workshop::kernel_spirv("kernels.cl")?),
-        _ => ("opencl", workshop::source("kernels.cl")?),
+        "level-zero" => (host, build::kernel_spirv("kernels.cl")?),
+        _ => ("opencl", build::source("kernels.cl")?),
     };
     // `--rusticl` is an option of `with-current`, the wrapper that precedes this command.
     let driver = (host == "rusticl").then(|| "--rusticl".into());
-    let words = [workshop::host(program)?, kernels, way.into()];
+    let words = [build::host(program)?, kernels, mode.into()];
     Ok(driver.into_iter().chain(words).collect())
 }
 
@@ -371,25 +369,25 @@ impl Case {
     fn command(&self) -> Result<Vec<String>> {
         match self.kind {
             Kind::Shader {
-                host, shader, way, ..
-            } => shader_command(host, shader, way),
+                host, shader, mode, ..
+            } => shader_command(host, shader, mode),
             Kind::Product { factor, columns } => {
-                let shader = workshop::matrix_product(factor, columns, self.width())?;
+                let shader = build::matrix_product(factor, columns, self.width())?;
                 Ok(vec![
-                    workshop::host("vulkan")?,
-                    workshop::inputs()?,
+                    build::host("vulkan")?,
+                    build::inputs()?,
                     shader,
                     "direct".into(),
                 ])
             }
             Kind::Scene(shaders) => scene_command(shaders),
-            Kind::Meshes(shaders, way) => meshes_command(shaders, way),
+            Kind::Meshes(shaders, mode) => meshes_command(shaders, mode),
             Kind::Facets => meshes_command(FACETS, "direct"),
             Kind::Picture(words) => picture_command(words),
-            Kind::Calls(way, _) => calls_command(way),
-            Kind::Kernels(host, way) => kernels_command(host, way),
+            Kind::Calls(mode, _) => calls_command(mode),
+            Kind::Kernels(host, mode) => kernels_command(host, mode),
             Kind::Window("vkcube") => Ok(["vkcube", "--c", "2"].map(String::from).into()),
-            Kind::Window(way) => Ok(vec![workshop::host("window")?, way.into()]),
+            Kind::Window(mode) => Ok(vec![build::host("window")?, mode.into()]),
         }
     }
 

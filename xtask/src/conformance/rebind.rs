@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::launch::{Launcher, Run, dispatches};
+use super::outcome::{Outcome, Status};
 use super::piglit::{Args, judge};
-use super::results::{Outcome, Status, run_all};
+use super::results::run_all;
 
 /// One way to rebind a shader.
 struct Variant {
@@ -104,7 +105,7 @@ struct Replay {
 
 /// What became of one shader.
 #[derive(Default)]
-struct Fate {
+struct ShaderResult {
     refusal: Option<String>,
     /// Whether each of [`VARIANTS`] changed the shader.
     changed: [bool; VARIANTS.len()],
@@ -113,7 +114,7 @@ struct Fate {
     cycle_change: f64,
 }
 
-type Fates = BTreeMap<Shader, Fate>;
+type ShaderResults = BTreeMap<Shader, ShaderResult>;
 
 /// A test that ended before its shaders' results were known.
 type Halt = (Outcome, Run);
@@ -155,7 +156,7 @@ impl Replayer<'_> {
         })
     }
 
-    fn fates(&self) -> Result<Result<Fates, Halt>> {
+    fn shader_results(&self) -> Result<Result<ShaderResults, Halt>> {
         let timed = [("run", &[][..]), ("run", SAME_LAYOUT)].into_iter();
         let mut reports = Vec::new();
         for (command, settings) in timed.chain(VARIANTS.map(|each| ("check", each.settings))) {
@@ -164,30 +165,34 @@ impl Replayer<'_> {
                 Err(halt) => return Ok(Err(halt)),
             }
         }
-        let mut fates = Fates::new();
+        let mut shader_results = ShaderResults::new();
         for (before, after) in reports[0].dispatches.iter().zip(&reports[1].dispatches) {
             let cycles = after.cycles.zip(before.cycles).context("no cycles")?;
-            fates.entry(before.shader.clone()).or_insert(Fate {
-                cycle_change: cycles.0 / cycles.1 - 1.0,
-                ..Fate::default()
-            });
+            shader_results
+                .entry(before.shader.clone())
+                .or_insert(ShaderResult {
+                    cycle_change: cycles.0 / cycles.1 - 1.0,
+                    ..ShaderResult::default()
+                });
         }
         for (index, report) in reports[2..].iter().enumerate() {
             for rebinding in &report.rebindings {
                 // A SIMD width that ran no thread proves nothing, and has no entry.
-                if let Some(fate) = fates.get_mut(&rebinding.shader) {
-                    fate.refusal = fate.refusal.take().or(rebinding.refused.clone());
-                    fate.changed[index] |= rebinding.rebound.iter().any(VARIANTS[index].changed);
+                if let Some(shader_result) = shader_results.get_mut(&rebinding.shader) {
+                    shader_result.refusal =
+                        shader_result.refusal.take().or(rebinding.refused.clone());
+                    shader_result.changed[index] |=
+                        rebinding.rebound.iter().any(VARIANTS[index].changed);
                 }
             }
         }
-        Ok(Ok(fates))
+        Ok(Ok(shader_results))
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (tests, launcher) = (args.tests()?, Launcher::new(&args.options)?);
-    let all = Mutex::new(BTreeMap::<String, Fates>::new());
+    let all = Mutex::new(BTreeMap::<String, ShaderResults>::new());
     let check = |platform: &str, test: &String| {
         let folder = tempfile::tempdir()?;
         let flags = ["--capture", "capture", "--report", "live.json"];
@@ -198,12 +203,14 @@ pub fn run(args: &Args) -> Result<()> {
         }
         live.dispatches = dispatches(&std::fs::read(folder.path().join("live.json"))?)?;
         let (launcher, folder) = (&launcher, folder.path());
-        let fates = Replayer { launcher, folder }.fates()?;
-        Ok(fates.map_or_else(
+        let shader_results = Replayer { launcher, folder }.shader_results()?;
+        Ok(shader_results.map_or_else(
             |halt| halt,
-            |fates| {
+            |shader_results| {
                 let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
-                all.entry(platform.to_owned()).or_default().extend(fates);
+                all.entry(platform.to_owned())
+                    .or_default()
+                    .extend(shader_results);
                 (Status::Pass.because(""), live)
             },
         ))
@@ -213,38 +220,46 @@ pub fn run(args: &Args) -> Result<()> {
     result
 }
 
-fn print(all: &BTreeMap<String, Fates>) {
+fn print(all: &BTreeMap<String, ShaderResults>) {
     let names = VARIANTS.map(|variant| variant.name).join(" | ");
     println!("\n| Platform | Shaders | By stage | Rebound | {names} | Median cycle change |");
     println!("|---|--:|---|{}", "--:|".repeat(VARIANTS.len() + 2));
-    for (platform, fates) in all {
+    for (platform, shader_results) in all {
         let mut stages = BTreeMap::<_, usize>::new();
-        for shader in fates.keys() {
+        for shader in shader_results.keys() {
             *stages.entry(&shader.stage).or_default() += 1;
         }
         let stages = stages.iter().map(|(stage, all)| format!("{stage} {all}"));
-        let rebound = Vec::from_iter(fates.values().filter(|fate| fate.refusal.is_none()));
+        let rebound = Vec::from_iter(
+            shader_results
+                .values()
+                .filter(|shader_result| shader_result.refusal.is_none()),
+        );
         let changed = (0..VARIANTS.len()).map(|index| {
             rebound
                 .iter()
-                .filter(|fate| fate.changed[index])
+                .filter(|shader_result| shader_result.changed[index])
                 .count()
                 .to_string()
         });
-        let mut changes = Vec::from_iter(rebound.iter().map(|fate| fate.cycle_change.abs()));
+        let mut changes = Vec::from_iter(
+            rebound
+                .iter()
+                .map(|shader_result| shader_result.cycle_change.abs()),
+        );
         changes.sort_by(f64::total_cmp);
         println!(
             "| {platform} | {} | {} | {} | {} | {:.2}% |",
-            fates.len(),
+            shader_results.len(),
             Vec::from_iter(stages).join(", "),
             rebound.len(),
             Vec::from_iter(changed).join(" | "),
             100.0 * changes.get(changes.len() / 2).unwrap_or(&f64::NAN)
         );
     }
-    for (platform, fates) in all {
-        for (Shader { name, .. }, fate) in fates {
-            if let Some(cause) = &fate.refusal {
+    for (platform, shader_results) in all {
+        for (Shader { name, .. }, shader_result) in shader_results {
+            if let Some(cause) = &shader_result.refusal {
                 println!("{platform} {name} is refused: {cause}");
             }
         }

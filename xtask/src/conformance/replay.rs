@@ -7,13 +7,14 @@ use anyhow::{Context, Result};
 use eusim_core::machine::Machine;
 use serde_json::Value;
 
-use super::drivers::Drivers;
-use super::launch::{Launcher, Mode, Options, REFERENCE, Run, dispatches};
+use super::drivers::{Drivers, REFERENCE};
+use super::launch::{Launcher, Mode, Options, Run, dispatches};
+use super::outcome::{Outcome, Status};
 use super::programs::{
     PATCHES, TERRAIN, calls_command, indirect_descriptors, kernel_hosts, kernels_command,
     meshes_command, scene_command, shader_command, stopped, words,
 };
-use super::results::{Outcome, Status, run_all};
+use super::results::run_all;
 
 const KILLED: &str = "replay opencl killed";
 /// What a shell reports for SIGKILL.
@@ -63,9 +64,9 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<String> {
 
 fn command(case: &str) -> Result<Vec<String>> {
     match case.split(' ').collect::<Vec<_>>()[1..] {
-        [host, shader, way] => shader_command(host, shader, way),
-        ["aub", way] => kernels_command("opencl", way),
-        [host, way] => kernels_command(host, way),
+        [host, shader, mode] => shader_command(host, shader, mode),
+        ["aub", mode] => kernels_command("opencl", mode),
+        [host, mode] => kernels_command(host, mode),
         ["meshes"] => meshes_command(PATCHES, "counted"),
         ["callables"] => calls_command("direct"),
         _ => scene_command(TERRAIN),

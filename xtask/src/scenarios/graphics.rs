@@ -5,7 +5,7 @@ use std::array;
 use anyhow::Result;
 
 use super::Inputs;
-use super::reference::{Results, bytes};
+use super::results::{Results, bytes};
 
 type Vector = [f64; 4];
 

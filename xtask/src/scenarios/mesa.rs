@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::conformance::{built_eusim, piglit, workshop};
+use crate::conformance::{build, built_eusim, piglit};
 
 const NEWEST: &[&str] = &["lnl", "ptl"];
 const DRAWING: &[&str] = &["skl", "tgl", "dg2", "lnl"];
@@ -70,15 +70,15 @@ pub fn compile(folder: &Path, name: &str) -> Result<()> {
 
 /// The command that makes Mesa compile the scenario's shader, when run in the scenario's folder.
 fn program(folder: &Path, name: &str) -> Result<Vec<String>> {
-    let spirv = |file: &str| workshop::spirv(&folder.with_file_name(file).to_string_lossy());
+    let spirv = |file: &str| build::spirv(&folder.with_file_name(file).to_string_lossy());
     Ok(match name {
         "hailstones" => vec![
-            workshop::host("callables")?,
+            build::host("callables")?,
             "direct".into(),
             spirv("hailstones/hailstones.rgen")?,
         ],
         "blades" | "meadow" => vec![
-            workshop::host("meshes")?,
+            build::host("meshes")?,
             "direct".into(),
             spirv("meadow/meadow.task")?,
             spirv("blades/blades.mesh")?,

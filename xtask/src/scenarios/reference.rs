@@ -2,14 +2,11 @@
 
 use std::array;
 
-use anyhow::Result;
-use bytemuck::Pod;
 use half::f16;
 
+use super::results::{Results, bytes};
 use super::{Inputs, graphics, vulkan};
 
-/// Each buffer's name and bytes.
-pub type Results = Result<Vec<(&'static str, Vec<u8>)>>;
 type Reference = fn(&Inputs) -> Results;
 
 pub const ALL: [(&str, Reference); 26] = [
@@ -42,10 +39,6 @@ pub const ALL: [(&str, Reference); 26] = [
     ("blades", vulkan::blades),
     ("hailstones", vulkan::hailstones),
 ];
-
-pub fn bytes<T: Pod>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
-    bytemuck::cast_slice(&values.into_iter().collect::<Vec<_>>()).to_vec()
-}
 
 fn saxpy(inputs: &Inputs) -> Results {
     let a = inputs.number("arguments.a")? as f32;

@@ -1,7 +1,7 @@
 //! What the task, mesh and ray generation scenarios compute, by Vulkan's rules.
 
 use super::Inputs;
-use super::reference::{Results, bytes};
+use super::results::{Results, bytes};
 
 fn whole(inputs: &Inputs, key: &str) -> anyhow::Result<Vec<u32>> {
     Ok(inputs

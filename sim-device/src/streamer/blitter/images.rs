@@ -6,7 +6,7 @@ use super::rectangle::{Traffic, corner, extent};
 use crate::CommandError;
 use crate::commands::{Field, Packet, xy_block_copy_blt as copy, xy_fast_color_blt as fill};
 use crate::streamer::clears::ClearColour;
-use crate::streamer::surroundings::Surroundings;
+use crate::streamer::context::ExecutionContext;
 
 /// The bytes of a pixel, by the code in Color Depth.
 const PIXEL_BYTES: [u32; 6] = [1, 2, 4, 8, 12, 16];
@@ -99,9 +99,9 @@ impl Rectangle {
         command: Packet,
         fields: SurfaceFields,
         format: Format,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<Self, CommandError> {
-        let generation = around.generation();
+        let generation = context.generation();
         let get = |field| command.get(field);
         let tiling = match (get(fields.tiling), generation.caps().has_tile4) {
             (0, _) => Tiling::Linear,
@@ -134,7 +134,7 @@ impl Rectangle {
         if colour.address != 0 {
             let [width, height, _] = layout.level_size(get(fields.level));
             let extent = layout.base..plane.address(width - 1, height - 1) + 1;
-            (around.clears.untyped).identify(extent, colour, around.memory);
+            (context.clears.untyped).identify(extent, colour, context.memory);
         }
         Ok(Self {
             plane,
@@ -166,32 +166,38 @@ impl Rectangle {
     }
 }
 
-pub(super) fn copy(command: Packet, around: &mut Surroundings) -> Result<Traffic, CommandError> {
+pub(super) fn copy(
+    command: Packet,
+    context: &mut ExecutionContext,
+) -> Result<Traffic, CommandError> {
     let format = Format::raw(command.pick(copy::COLOR_DEPTH, &PIXEL_BYTES)?);
-    let source = Rectangle::new(command, COPY_SOURCE, format, around)?;
-    let target = Rectangle::new(command, COPY_TARGET, format, around)?;
+    let source = Rectangle::new(command, COPY_SOURCE, format, context)?;
+    let target = Rectangle::new(command, COPY_TARGET, format, context)?;
     let far = corner(command, [copy::DESTINATION_X2, copy::DESTINATION_Y2]);
     let [width, height] = extent(target.corner, far);
     let mut row = vec![0; target.bytes * width as usize];
     for y in 0..height {
         (source.runs(y, &mut row))
-            .try_for_each(|(address, run)| around.memory.read(address, run))?;
+            .try_for_each(|(address, run)| context.memory.read(address, run))?;
         (target.runs(y, &mut row))
-            .try_for_each(|(address, run)| around.memory.write(address, run))?;
+            .try_for_each(|(address, run)| context.memory.write(address, run))?;
     }
     Ok(2 * row.len() as u64 * u64::from(height))
 }
 
-pub(super) fn fill(command: Packet, around: &mut Surroundings) -> Result<Traffic, CommandError> {
+pub(super) fn fill(
+    command: Packet,
+    context: &mut ExecutionContext,
+) -> Result<Traffic, CommandError> {
     let format = Format::raw(command.pick(fill::COLOR_DEPTH, &PIXEL_BYTES)?);
-    let target = Rectangle::new(command, FILL_TARGET, format, around)?;
+    let target = Rectangle::new(command, FILL_TARGET, format, context)?;
     let far = corner(command, [fill::DESTINATION_X2, fill::DESTINATION_Y2]);
     let [width, height] = extent(target.corner, far);
     let colour: [u32; 4] = command.array(fill::FILL_COLOR);
     let mut row = bytemuck::bytes_of(&colour)[..target.bytes].repeat(width as usize);
     for y in 0..height {
         (target.runs(y, &mut row))
-            .try_for_each(|(address, run)| around.memory.write(address, run))?;
+            .try_for_each(|(address, run)| context.memory.write(address, run))?;
     }
     Ok(row.len() as u64 * u64::from(height))
 }

@@ -14,9 +14,9 @@ use crate::commands::{
     wm_depth_stencil, wm_hz_op,
 };
 use crate::streamer::clears::{ClearedDepth, HizSlice};
+use crate::streamer::context::ExecutionContext;
 use crate::streamer::graphics_state::DepthStencilPart;
 use crate::streamer::state::Streamer;
-use crate::streamer::surroundings::Surroundings;
 
 /// The code of Surface Type for a null surface.
 pub(super) const NULL_SURFACE: u32 = 7;
@@ -227,9 +227,9 @@ impl Streamer {
         &self,
         state: &DepthStencil,
         writes: bool,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
-        let reader = self.reader(around);
+        let reader = self.reader(context);
         let (Some((format, surface)), Some(first)) =
             (state.depth_buffer, reader.zeroable_hiz(state))
         else {
@@ -242,7 +242,7 @@ impl Streamer {
         );
         for layer in first.layer..first.layer + surface.layers {
             let slice = HizSlice { layer, ..first };
-            if around.clears.zeroed.needs_fill(slice, around.memory) {
+            if context.clears.zeroed.needs_fill(slice, context.memory) {
                 let one_layer = DepthStencil {
                     depth_buffer: Some((
                         format,
@@ -255,9 +255,9 @@ impl Streamer {
                     ..DepthStencil::default()
                 };
                 let buffers = DepthStencilBuffers::new(generation, &one_layer, samples)?;
-                buffers.clear(around.memory, Rectangle::SCREEN, depth, None)?;
+                buffers.clear(context.memory, Rectangle::SCREEN, depth, None)?;
                 if writes {
-                    slice.mark_written(around.memory)?;
+                    slice.mark_written(context.memory)?;
                 }
             }
         }
@@ -268,7 +268,7 @@ impl Streamer {
     pub(super) fn clear_depth_stencil(
         &self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use wm_hz_op::*;
         let (clears_depth, clears_stencil) = (
@@ -281,7 +281,7 @@ impl Streamer {
         if !clears_depth && !clears_stencil && !resolves {
             return Ok(());
         }
-        let reader = self.reader(around);
+        let reader = self.reader(context);
         let (generation, samples, state) = (
             reader.generation,
             reader.samples()?,
@@ -292,13 +292,13 @@ impl Streamer {
         let mut state = state;
         (state.depth_buffer.iter_mut()).for_each(|(_, surface)| surface.layers = 1);
         if resolves_depth {
-            self.fill_zeroed_depth(&state, true, around)?;
+            self.fill_zeroed_depth(&state, true, context)?;
         } else if let Some(slice) = hiz.filter(|_| clears_depth || resolves) {
-            around.clears.zeroed.set_up(slice, around.memory)?;
+            context.clears.zeroed.set_up(slice, context.memory)?;
         }
         if resolves {
             let value = marked.filter(|_| resolves_depth);
-            return Ok((around.clears).use_depth(&state, value, true, around.memory)?);
+            return Ok((context.clears).use_depth(&state, value, true, context.memory)?);
         }
         command.require(SAMPLE_MASK, |mask| mask.trailing_ones() >= samples)?;
         let own = (command.has(DEPTH_CLEAR_VALUE)).then(|| command.float(DEPTH_CLEAR_VALUE));
@@ -306,14 +306,14 @@ impl Streamer {
         let stencil = clears_stencil.then(|| command.get(STENCIL_CLEAR_VALUE) as u8);
         let area = rectangle(command, [X_MIN, Y_MIN], [X_MAX, Y_MAX], 0);
         let buffers = DepthStencilBuffers::new(generation, &state, samples)?;
-        buffers.clear(around.memory, area, depth, stencil)?;
+        buffers.clear(context.memory, area, depth, stencil)?;
         if let Some(depth) = depth {
             let cleared = ClearedDepth {
                 buffers,
                 area,
                 depth,
             };
-            around.clears.mark_depth(&state, cleared);
+            context.clears.mark_depth(&state, cleared);
         }
         Ok(())
     }

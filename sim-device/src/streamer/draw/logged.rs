@@ -8,7 +8,7 @@ use eusim_isa::text::read_batches;
 use eusim_units::Memory;
 
 use super::fetch::{Arguments, Parameters};
-use super::mesh::Launch;
+use super::mesh::MeshParameters;
 use super::reader::Reader;
 use crate::LogError;
 use crate::commands::*;
@@ -80,7 +80,7 @@ pub fn logged_draws(text: &str, machine: &Machine) -> Result<Vec<(Draw, Vec<Prog
             }
             reader.geometry_stages(&mut draw).map_err(at)?;
         } else {
-            draw = reader.mesh_stages(&Launch::default()).map_err(at)?;
+            draw = reader.mesh_stages(&MeshParameters::default()).map_err(at)?;
         }
         reader.fragment_stage(&mut draw).map_err(at)?;
         let mut listed = kernels.each_ref().map(|programs| programs.iter().cloned());

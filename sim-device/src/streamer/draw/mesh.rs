@@ -16,14 +16,14 @@ const U888X: u32 = 0;
 const U32: u32 = 3;
 
 #[derive(Default)]
-pub(super) struct Launch {
+pub(super) struct MeshParameters {
     pub is_tiled: bool,
     groups: [u32; 3],
     first_group: u32,
     extended_parameter: u32,
 }
 
-impl Launch {
+impl MeshParameters {
     pub fn of_1d(command: Packet, registers: &Registers) -> Self {
         use mesh_1d::*;
         let [count, first_group, .., parameter] = Register::MESH_PARAMETERS;
@@ -138,7 +138,7 @@ macro_rules! group_shader {
 
 impl Reader<'_> {
     /// The part of a mesh draw that comes before the clipper.
-    pub(super) fn mesh_stages(&self, launch: &Launch) -> Result<Draw, CommandError> {
+    pub(super) fn mesh_stages(&self, launch: &MeshParameters) -> Result<Draw, CommandError> {
         if !self
             .get(&mesh_control::LAYOUT)
             .flag(mesh_control::MESHSHADER_ENABLE)

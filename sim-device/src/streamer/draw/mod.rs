@@ -20,10 +20,10 @@ use eusim_units::RenderTarget;
 
 use self::fetch::{Arguments, Parameters};
 pub use self::logged::logged_draws;
-use self::mesh::Launch;
+use self::mesh::MeshParameters;
 use self::reader::{Reader, is_mesh};
+use super::context::ExecutionContext;
 use super::state::Streamer;
-use super::surroundings::Surroundings;
 use crate::CommandError;
 use crate::commands::{
     Packet, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
@@ -61,7 +61,7 @@ impl Streamer {
     pub(super) fn graphics(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         let is_off = |enable| self.is_predicated_off(command, enable);
         match command.opcode() {
@@ -71,17 +71,17 @@ impl Streamer {
             execute_indirect_draw::OPCODE if is_off(execute_indirect_draw::PREDICATE_ENABLE) => {}
             wm_hz_op::OPCODE if is_off(wm_hz_op::PREDICATE_ENABLE) => {}
             primitive::OPCODE => {
-                self.draw(&Parameters::of_primitive(command, &self.registers), around)?
+                self.draw(&Parameters::of_primitive(command, &self.registers), context)?
             }
             mesh_1d::OPCODE => {
-                self.draw_meshes(&Launch::of_1d(command, &self.registers), around)?
+                self.draw_meshes(&MeshParameters::of_1d(command, &self.registers), context)?
             }
             mesh_3d::OPCODE => {
-                self.draw_meshes(&Launch::of_3d(command, &self.registers), around)?
+                self.draw_meshes(&MeshParameters::of_3d(command, &self.registers), context)?
             }
-            execute_indirect_draw::OPCODE => self.execute_indirect_draw(command, around)?,
-            wm_hz_op::OPCODE => self.clear_depth_stencil(command, around)?,
-            so_buffer::OPCODE => self.set_stream_buffer(command, around)?,
+            execute_indirect_draw::OPCODE => self.execute_indirect_draw(command, context)?,
+            wm_hz_op::OPCODE => self.clear_depth_stencil(command, context)?,
+            so_buffer::OPCODE => self.set_stream_buffer(command, context)?,
             _ => self.graphics.set(command),
         }
         Ok(())
@@ -90,15 +90,15 @@ impl Streamer {
     fn execute_indirect_draw(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use {execute_indirect_draw::*, state_byte_stride::*};
         let (format, is_tiled) = (Arguments::of(command)?, command.flag(TBIMR_ENABLED));
         let mut count = command.get(MAX_COUNT);
         if command.flag(COUNT_BUFFER_INDIRECT_ENABLE) {
-            count = count.min(around.memory.get(command.address(COUNT_BUFFER_ADDRESS))?);
+            count = count.min(context.memory.get(command.address(COUNT_BUFFER_ADDRESS))?);
         }
-        let stride = (self.graphics).get(&state_byte_stride::LAYOUT, 0, around.generation());
+        let stride = (self.graphics).get(&state_byte_stride::LAYOUT, 0, context.generation());
         let stride = match stride.flag(BYTE_STRIDE_ENABLE) {
             true => stride.qword(BYTE_STRIDE),
             false => 4 * format.dwords() as u64,
@@ -107,23 +107,23 @@ impl Streamer {
             let mut arguments = [0; 5];
             let address =
                 command.address(ARGUMENT_BUFFER_START_ADDRESS) + stride * u64::from(number);
-            (around.memory).read(
+            (context.memory).read(
                 address,
                 bytemuck::cast_slice_mut(&mut arguments[..format.dwords()]),
             )?;
             if format == Arguments::Mesh3d {
-                let launch = Launch::of_arguments(arguments, number, is_tiled);
+                let launch = MeshParameters::of_arguments(arguments, number, is_tiled);
                 if let Some(journal) = &mut self.journal {
-                    journal.note_indirect_draw(launch.to_3d(around.generation()));
+                    journal.note_indirect_draw(launch.to_3d(context.generation()));
                 }
-                self.draw_meshes(&launch, around)?;
+                self.draw_meshes(&launch, context)?;
             } else {
                 let is_indexed = format == Arguments::DrawIndexed;
                 let parameters = Parameters::of_arguments(arguments, is_indexed, number, is_tiled);
                 if let Some(journal) = &mut self.journal {
-                    journal.note_indirect_draw(parameters.to_primitive(around.generation()));
+                    journal.note_indirect_draw(parameters.to_primitive(context.generation()));
                 }
-                self.draw(&parameters, around)?;
+                self.draw(&parameters, context)?;
             }
         }
         Ok(())
@@ -132,52 +132,63 @@ impl Streamer {
     fn draw(
         &mut self,
         parameters: &Parameters,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         if parameters.is_empty() {
             return Ok(());
         }
-        self.submit(self.reader(around).draw(parameters)?, around)
+        self.submit(self.reader(context).draw(parameters)?, context)
     }
 
     fn draw_meshes(
         &mut self,
-        launch: &Launch,
-        around: &mut Surroundings,
+        launch: &MeshParameters,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         if launch.is_empty() {
             return Ok(());
         }
-        let reader = self.reader(around);
+        let reader = self.reader(context);
         self.submit(
             reader.with_rendering(reader.mesh_stages(launch)?, launch.is_tiled)?,
-            around,
+            context,
         )
     }
 
-    fn submit(&mut self, mut draw: Draw, around: &mut Surroundings) -> Result<(), CommandError> {
-        self.follow_clears(&draw, around)?;
+    fn submit(
+        &mut self,
+        mut draw: Draw,
+        context: &mut ExecutionContext,
+    ) -> Result<(), CommandError> {
+        self.follow_clears(&draw, context)?;
         let kernels = draw.shaders.iter().map(|shader| {
             let base = shader.bindings.bases.instruction;
-            (around.kernels).get(around.machine, around.memory, base, shader.kernel_start)
+            (context.kernels).get(context.machine, context.memory, base, shader.kernel_start)
         });
         let kernels: Vec<_> = kernels.collect::<Result<_, _>>()?;
         for (shader, kernel) in draw.shaders.iter_mut().zip(&kernels) {
             shader.scratch = shader.scratch.read_in(kernel.scratch_unit);
-            around.find_bindless_clears(kernel, &shader.bindings);
-            around.note_scratch(shader.scratch, &shader.bindings);
+            context.find_bindless_clears(kernel, &shader.bindings);
+            context.note_scratch(shader.scratch, &shader.bindings);
         }
-        let drawn = around.engine.draw(around.memory, &kernels, draw);
+        let drawn = context.engine.draw(context.memory, &kernels, draw);
         let (cycles, statistics) = drawn.map_err(CommandError::Engine)?;
-        *around.clock += cycles;
-        self.count(&statistics, around);
-        self.advance_stream_buffers(statistics.so_bytes_written, around)
+        *context.clock += cycles;
+        self.count(&statistics, context);
+        self.advance_stream_buffers(statistics.so_bytes_written, context)
     }
 
-    fn follow_clears(&self, draw: &Draw, around: &mut Surroundings) -> Result<(), CommandError> {
-        let (generation, depth) = (around.generation(), self.reader(around).depth_clear_value());
+    fn follow_clears(
+        &self,
+        draw: &Draw,
+        context: &mut ExecutionContext,
+    ) -> Result<(), CommandError> {
+        let (generation, depth) = (
+            context.generation(),
+            self.reader(context).depth_clear_value(),
+        );
         let stages = draw.shaders.iter().map(|shader| shader.payload.stage());
-        let surfaces = Vec::from_iter(stages.map(|stage| self.reader(around).surfaces(stage)));
+        let surfaces = Vec::from_iter(stages.map(|stage| self.reader(context).surfaces(stage)));
         // A driver's rectangle has an instance for each layer, and its buffers may have more.
         let drawn = |layers: u32| match draw.fetch.topology {
             Topology::RectList => layers.min(draw.fetch.instances),
@@ -190,9 +201,9 @@ impl Streamer {
             || state.depth_test != Comparison::Always
             || state.depth_bounds.is_some()
         {
-            self.fill_zeroed_depth(state, state.depth_write, around)?;
+            self.fill_zeroed_depth(state, state.depth_write, context)?;
         }
-        let Surroundings { clears, memory, .. } = around;
+        let ExecutionContext { clears, memory, .. } = context;
         clears.settle(memory);
         clears.use_depth(state, depth, state.depth_write, memory)?;
         for (shader, surfaces) in draw.shaders.iter().zip(surfaces) {

@@ -6,8 +6,8 @@ use eusim_units::Memory;
 
 use crate::CommandError;
 use crate::commands::{Layout, Packet};
+use crate::streamer::context::ExecutionContext;
 use crate::streamer::state::Streamer;
-use crate::streamer::surroundings::Surroundings;
 
 /// Reads the state that a draw starts with.
 pub(super) struct Reader<'a> {
@@ -46,11 +46,11 @@ impl Reader<'_> {
 }
 
 impl Streamer {
-    pub(super) fn reader<'a>(&'a self, around: &'a Surroundings) -> Reader<'a> {
+    pub(super) fn reader<'a>(&'a self, context: &'a ExecutionContext) -> Reader<'a> {
         Reader {
             streamer: self,
-            generation: around.generation(),
-            memory: around.memory,
+            generation: context.generation(),
+            memory: context.memory,
         }
     }
 }

@@ -3,15 +3,15 @@
 use eusim_core::counters::Statistics;
 
 use crate::commands::*;
+use crate::streamer::context::ExecutionContext;
 use crate::streamer::registers::Register;
 use crate::streamer::state::Streamer;
-use crate::streamer::surroundings::Surroundings;
 
 impl Streamer {
     /// Adds a draw's counts to the registers of the units that have Statistics Enable set.
-    pub(super) fn count(&mut self, counted: &Statistics, around: &Surroundings) {
+    pub(super) fn count(&mut self, counted: &Statistics, context: &ExecutionContext) {
         let is_on =
-            |layout, enable| (self.graphics.get(layout, 0, around.generation())).flag(enable);
+            |layout, enable| (self.graphics.get(layout, 0, context.generation())).flag(enable);
         let vf = is_on(&vf_statistics::LAYOUT, vf_statistics::STATISTICS_ENABLE);
         let vs = is_on(&vs::LAYOUT, vs::STATISTICS_ENABLE);
         let hs = is_on(&hs::LAYOUT, hs::STATISTICS_ENABLE);

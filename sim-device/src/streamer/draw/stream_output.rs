@@ -5,9 +5,9 @@ use eusim_core::draw::{Buffer, Declaration, Reorder, StreamBuffer, StreamOutput}
 use super::reader::Reader;
 use crate::CommandError;
 use crate::commands::{Packet, so_buffer, so_decl, so_decl_list, streamout};
+use crate::streamer::context::ExecutionContext;
 use crate::streamer::registers::Register;
 use crate::streamer::state::Streamer;
-use crate::streamer::surroundings::Surroundings;
 
 pub(super) fn reorder(is_trailing: bool) -> Reorder {
     if is_trailing {
@@ -21,7 +21,7 @@ impl Streamer {
     pub(super) fn set_stream_buffer(
         &mut self,
         command: Packet,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use so_buffer::*;
         // From Gen12 on, each buffer also has a command of its own.
@@ -33,26 +33,26 @@ impl Streamer {
         }
         let offset = match command.get(STREAM_OFFSET) {
             u32::MAX if command.flag(OFFSET_ADDRESS_ENABLE) => {
-                around.memory.get(command.address(OFFSET_ADDRESS))?
+                context.memory.get(command.address(OFFSET_ADDRESS))?
             }
             u32::MAX => return Ok(()),
             offset => offset,
         };
-        self.set_stream_offset(number, offset, around)
+        self.set_stream_offset(number, offset, context)
     }
 
     fn set_stream_offset(
         &mut self,
         number: usize,
         offset: u32,
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         use so_buffer::*;
         self.registers
             .set(Register::stream_offset(number as u32), offset);
-        let command = self.graphics.get(&LAYOUT, number, around.generation());
+        let command = self.graphics.get(&LAYOUT, number, context.generation());
         if command.flag(OFFSET_ADDRESS_ENABLE) {
-            (around.memory).write(command.address(OFFSET_ADDRESS), &offset.to_le_bytes())?;
+            (context.memory).write(command.address(OFFSET_ADDRESS), &offset.to_le_bytes())?;
         }
         Ok(())
     }
@@ -60,7 +60,7 @@ impl Streamer {
     pub(super) fn advance_stream_buffers(
         &mut self,
         written: [u32; 4],
-        around: &mut Surroundings,
+        context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         for (number, written) in written
             .into_iter()
@@ -68,7 +68,7 @@ impl Streamer {
             .filter(|&(_, written)| written > 0)
         {
             let offset = self.registers.get(Register::stream_offset(number as u32));
-            self.set_stream_offset(number, offset.wrapping_add(written), around)?;
+            self.set_stream_offset(number, offset.wrapping_add(written), context)?;
         }
         Ok(())
     }

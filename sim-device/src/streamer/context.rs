@@ -21,7 +21,7 @@ pub(crate) fn timestamp(clock: Cycle, machine: &Machine) -> u64 {
 }
 
 /// The parts of a device that its command streamers use while they run a batch.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct ExecutionContext<'a> {
     pub machine: &'a Machine,
     pub memory: &'a mut Memory,
     pub engine: &'a mut dyn Engine,
@@ -31,7 +31,7 @@ pub(crate) struct Surroundings<'a> {
     pub scratch: &'a mut Vec<Range<GpuAddress>>,
 }
 
-impl Surroundings<'_> {
+impl ExecutionContext<'_> {
     pub(super) fn note_scratch(&mut self, scratch: Scratch, bindings: &Bindings) {
         let slots = u64::from(self.machine.scratch_slots());
         let spaces = ScratchSpace::of(scratch, bindings, self.memory);

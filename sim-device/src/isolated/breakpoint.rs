@@ -9,7 +9,7 @@ use eusim_core::draw::Draw;
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
-use crate::{Engine, EngineError, Enough, KernelFinder, LoadedKernel};
+use crate::{EarlyStop, Engine, EngineError, KernelFinder, LoadedKernel};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum State {
@@ -36,7 +36,7 @@ impl Work {
     }
 }
 
-pub(super) struct Gate<'a> {
+pub(super) struct Breakpoint<'a> {
     engine: &'a mut dyn Engine,
     stop_at: u64,
     /// The count of dispatches that have been passed on to `engine`.
@@ -44,7 +44,7 @@ pub(super) struct Gate<'a> {
     pub stopped: Option<Work>,
 }
 
-impl<'a> Gate<'a> {
+impl<'a> Breakpoint<'a> {
     pub fn new(engine: &'a mut dyn Engine, stop_at: u64) -> Self {
         Self {
             engine,
@@ -58,20 +58,20 @@ impl<'a> Gate<'a> {
         &mut self,
         kernels: &[Arc<LoadedKernel>],
         state: impl FnOnce() -> State,
-    ) -> Result<(), Enough> {
+    ) -> Result<(), EarlyStop> {
         if self.passed == self.stop_at {
             self.stopped = Some(Work {
                 state: state(),
                 kernels: kernels.to_vec(),
             });
-            return Err(Enough);
+            return Err(EarlyStop);
         }
         self.passed += 1;
         Ok(())
     }
 }
 
-impl Engine for Gate<'_> {
+impl Engine for Breakpoint<'_> {
     fn dispatch(
         &mut self,
         memory: &mut Memory,

@@ -15,7 +15,7 @@ const MOST_REFUSALS: usize = 32;
 #[derive(Default)]
 struct Seen {
     /// The driver libraries in each process that has asked which GPU this is, and gone no further.
-    turned_away: BTreeMap<i32, BTreeSet<String>>,
+    probed_only: BTreeMap<i32, BTreeSet<String>>,
     /// The processes in which a driver has gone on to set the GPU up.
     accepted: BTreeSet<i32>,
     x11_clients: BTreeSet<i32>,
@@ -23,14 +23,14 @@ struct Seen {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Contacts(Arc<Mutex<Seen>>);
+pub(super) struct DriverLog(Arc<Mutex<Seen>>);
 
-impl Contacts {
+impl DriverLog {
     fn lock(&self) -> MutexGuard<'_, Seen> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn greeted(&self, pid: Pid) {
+    pub fn probed(&self, pid: Pid) {
         let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
         if seen.accepted.contains(&pid) {
             return;
@@ -49,13 +49,13 @@ impl Contacts {
                 )
             });
         }
-        let libraries = seen.turned_away.entry(pid).or_default();
+        let libraries = seen.probed_only.entry(pid).or_default();
         libraries.extend(drivers.map(String::from));
     }
 
     pub fn accepted(&self, pid: Pid) {
         let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
-        seen.turned_away.remove(&pid);
+        seen.probed_only.remove(&pid);
         seen.accepted.insert(pid);
     }
 
@@ -89,7 +89,7 @@ impl Contacts {
     /// Whether any driver has opened the node.
     pub fn any(&self) -> bool {
         let seen = self.lock();
-        !seen.accepted.is_empty() || !seen.turned_away.is_empty()
+        !seen.accepted.is_empty() || !seen.probed_only.is_empty()
     }
 
     pub fn refusals(&self) -> Vec<String> {
@@ -99,9 +99,9 @@ impl Contacts {
 
     /// A message for each driver library that identified the GPU and gave up. Each names the file
     /// that was loaded, since other versions may be installed too.
-    pub fn strangers(&self, machine: &Machine) -> Vec<String> {
+    pub fn unsupported_drivers(&self, machine: &Machine) -> Vec<String> {
         let seen = self.lock();
-        let libraries = BTreeSet::from_iter(seen.turned_away.values().flatten());
+        let libraries = BTreeSet::from_iter(seen.probed_only.values().flatten());
         let explain = |library| {
             format!(
                 "{library} asked which GPU this is and went no further, so this version of it seems \
