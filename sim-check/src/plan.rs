@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex};
 use eusim_core::platform::Generation;
 use eusim_eu::{Predication, Registers};
 use eusim_isa::Instruction;
-use eusim_isa::analysis::footprint::{Piece, Role, Sent, footprint, is_predicated, writes_flag};
+use eusim_isa::analysis::footprint::{
+    Piece, Role, SendInfo, footprint, is_predicated, writes_flag,
+};
 use eusim_isa::analysis::{Value, storage};
 use eusim_isa::message::{self, Graphics, Message, Purpose, Space};
 
@@ -18,7 +20,7 @@ use crate::strips::{Strips, strips};
 
 pub(crate) struct Plan {
     pub pieces: Vec<Piece>,
-    pub sent: Option<Sent>,
+    pub sent: Option<SendInfo>,
     /// Each in as few runs as hold just those bytes, in rising order.
     pub reads: Vec<Range<usize>>,
     pub writes: Vec<Range<usize>>,

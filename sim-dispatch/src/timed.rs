@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use eusim_core::counters::{MemoryCounters, Timing};
-use eusim_eu::timing::{Addressee, Eu, Event, NEVER, Shared};
+use eusim_eu::timing::{Eu, Event, NEVER, ResponseTag, Shared};
 use eusim_units::Memory;
 use eusim_units::timing::{Cycle, L3, MemoryPath};
 
@@ -26,7 +26,7 @@ struct Clocked<'a, S: Stages> {
     job: &'a Job<'a, S>,
     subslice: Subslice<'a, S>,
     eus: Vec<Eu>,
-    path: MemoryPath<Addressee>,
+    path: MemoryPath<ResponseTag>,
     /// The groups that were placed after the last window, with when their delivery starts and what
     /// each thread's takes.
     arrivals: Vec<(usize, Cycle, Cycle)>,

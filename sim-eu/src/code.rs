@@ -6,8 +6,8 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::{InstIndex, Program};
 
-use crate::alu::Needs;
 use crate::error::Fault;
+use crate::features::RareFeatures;
 
 pub(crate) struct Code {
     pub program: Arc<Program>,
@@ -16,7 +16,7 @@ pub(crate) struct Code {
     /// The bytes of general registers that direct operands can reach. Every thread's register file
     /// is at least this large.
     pub grf_bytes: Bytes,
-    pub needs: Needs,
+    pub features: RareFeatures,
 }
 
 impl Code {

@@ -167,7 +167,7 @@ impl Branch {
 
     /// Where channels can come to wait because of this branch, which stands at `index` among
     /// `count` instructions.
-    pub fn waiting_places(&self, index: InstIndex, count: usize) -> Range<usize> {
+    pub fn join_points(&self, index: InstIndex, count: usize) -> Range<usize> {
         let only = |place: usize| place..place + 1;
         match *self {
             Self::Forward { wait, .. } => only(wait.get()),
@@ -190,14 +190,14 @@ fn pair_at(code: &Code, location: Option<Location>) -> Result<usize, Fault> {
 
 /// Which lanes' predicates decide a branch.
 #[derive(Clone, Copy)]
-pub(crate) enum Voters {
+pub(crate) enum BranchScope {
     /// Each channel of this mask branches by its own predicate.
     Channels(u32),
     /// The instruction's first lane decides for the whole thread.
     FirstLane,
 }
 
-impl Voters {
+impl BranchScope {
     pub fn of(instruction: &Instruction) -> Self {
         let is_unstructured = matches!(
             instruction.opcode,
@@ -216,7 +216,7 @@ impl Voters {
 
     /// The channels that the branch applies to, and the channels for which its predicate holds.
     #[inline(always)]
-    pub fn vote(self, holding_lanes: u32, channel_offset: u8) -> (u32, u32) {
+    pub fn channel_masks(self, holding_lanes: u32, channel_offset: u8) -> (u32, u32) {
         match self {
             Self::Channels(channels) => (channels, holding_lanes << channel_offset),
             Self::FirstLane => (!0, (holding_lanes & 1).wrapping_neg()),

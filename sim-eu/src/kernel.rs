@@ -13,28 +13,29 @@ use eusim_isa::{
 };
 
 use crate::alu::{self, Step};
+use crate::block::{Blocks, LaneEnables, Private};
 use crate::code::Code;
+use crate::dpasw::Dpasw;
 use crate::error::Fault;
+use crate::features::RareFeatures;
 use crate::flags::Predication;
-use crate::flow::{Branch, Voters};
-use crate::pair::SharedProduct;
+use crate::flow::{Branch, BranchScope};
 use crate::registers::first_lanes;
 use crate::send::SendOp;
-use crate::stretch::{Gate, Private, Stretches};
 use crate::timing::Cost;
 
 pub struct Kernel {
     pub(crate) code: Code,
     /// An operation for each instruction, and a last one that faults if a thread runs past the end.
     pub(crate) ops: Box<[Op]>,
-    pub(crate) stretches: Stretches,
+    pub(crate) blocks: Blocks,
     pub(crate) costs: Box<[Cost]>,
     grfs: Grfs,
     reads: Vec<Range<Bytes>>,
 }
 
 pub(crate) struct Op {
-    pub gate: Gate,
+    pub enables: LaneEnables,
     /// `None` if the instruction is [`Private`], and so runs as part of a block.
     pub action: Option<Action>,
 }
@@ -47,9 +48,9 @@ pub(crate) enum Action {
     /// An ALU instruction that writes sr0.2, and so turns channels on or off.
     AluOnDispatchMask(Step),
     /// A call, a return, a `brd`, or a jump through a register.
-    Branch(Box<(Branch, Voters)>),
+    Branch(Box<(Branch, BranchScope)>),
     Send(Box<SendOp>),
-    SharedProduct(Box<SharedProduct>),
+    Dpasw(Box<Dpasw>),
     BarrierWait(BarrierName),
     /// An instruction that cannot run is an error only if a thread reaches it.
     Fault(Box<Fault>),
@@ -83,16 +84,16 @@ impl Kernel {
                 .next_power_of_two(),
         );
         let code = Code {
-            needs: alu::Needs::of(&program),
+            features: RareFeatures::of(&program),
             program,
             base,
             grf_bytes,
         };
-        let (ops, stretches) = lower_all(&code);
+        let (ops, blocks) = lower_all(&code);
         Self {
             code,
             ops: ops.into(),
-            stretches,
+            blocks,
             costs: costs.into(),
             grfs: Bytes(use_of_grfs.end as u32).grfs(generation),
             reads: use_of_grfs.runs(grf_bytes),
@@ -162,32 +163,32 @@ enum Lowered {
     Public(Action),
 }
 
-fn lower_all(code: &Code) -> (Vec<Op>, Stretches) {
-    let (mut ops, mut stretches, mut joins) = (Vec::new(), Stretches::default(), Vec::new());
-    let mut push = |gate, lowered| {
+fn lower_all(code: &Code) -> (Vec<Op>, Blocks) {
+    let (mut ops, mut blocks, mut joins) = (Vec::new(), Blocks::default(), Vec::new());
+    let mut push = |enables, lowered| {
         let (private, action) = match lowered {
             Ok(Lowered::Private(private)) => (Some(private), None),
             Ok(Lowered::Public(action)) => (None, Some(action)),
             Err(fault) => (None, Some(Action::Fault(Box::new(fault)))),
         };
-        stretches.push(gate, private);
-        ops.push(Op { gate, action });
+        blocks.push(enables, private);
+        ops.push(Op { enables, action });
     };
     for (index, (_, instruction)) in (0..).map(InstIndex).zip(&code.program.instructions) {
         let lowered = match is_branch(instruction.opcode) {
             true => Branch::lower(code, index).map(|branch| {
-                joins.push(branch.waiting_places(index, code.program.instructions.len()));
-                let voters = Voters::of(instruction);
+                joins.push(branch.join_points(index, code.program.instructions.len()));
+                let scope = BranchScope::of(instruction);
                 match branch.is_direct() {
-                    true => Lowered::Private(Private::Branch(branch, voters)),
-                    false => Lowered::Public(Action::Branch((branch, voters).into())),
+                    true => Lowered::Private(Private::Branch(branch, scope)),
+                    false => Lowered::Public(Action::Branch((branch, scope).into())),
                 }
             }),
             false => lower(code, instruction),
         };
-        push(gate(instruction), lowered);
+        push(enables(instruction), lowered);
     }
-    let always = Gate {
+    let always = LaneEnables {
         lanes: 1,
         unmasked: !0,
         channel_offset: 0,
@@ -195,13 +196,13 @@ fn lower_all(code: &Code) -> (Vec<Op>, Stretches) {
     };
     push(always, Err(Fault::PastTheEnd));
     for join in joins.into_iter().flatten() {
-        stretches.single[join].is_join = true;
+        blocks.single[join].is_join = true;
     }
-    stretches.connect();
-    (ops, stretches)
+    blocks.connect();
+    (ops, blocks)
 }
 
-fn gate(instruction: &Instruction) -> Gate {
+fn enables(instruction: &Instruction) -> LaneEnables {
     let written = match instruction.dst.map(|dst| dst.select) {
         Some(Select::WriteMask(mask)) => u32::from(mask & 0xf) * 0x1111_1111,
         _ => match (instruction.opcode, instruction.src[1]) {
@@ -209,7 +210,7 @@ fn gate(instruction: &Instruction) -> Gate {
             _ => !0,
         },
     };
-    Gate {
+    LaneEnables {
         lanes: first_lanes(instruction.exec_size.into()) & written,
         unmasked: if instruction.no_mask { !0 } else { 0 },
         channel_offset: instruction.channel_offset % 32,
@@ -260,7 +261,7 @@ fn lower(code: &Code, instruction: &Instruction) -> Result<Lowered, Fault> {
         // On Gen9, IGC writes n0 before it signals a barrier, when the count is already zero.
         Opcode::Mov if clears_notifications(instruction) => return Ok(NOTHING),
         Opcode::Dpas(shape) if shape.is_shared => {
-            Action::SharedProduct(SharedProduct::new(code, instruction, shape)?.into())
+            Action::Dpasw(Dpasw::new(code, instruction, shape)?.into())
         }
         _ => match alu::lower(instruction, code)? {
             Some(step) if instruction.writes_dispatch_mask() => Action::AluOnDispatchMask(step),

@@ -1,17 +1,18 @@
 //! The execution unit: what an instruction does and, separately, when it issues.
 
 mod alu;
+mod block;
 mod code;
+mod dpasw;
 mod error;
+mod features;
 mod flags;
 mod flow;
 mod kernel;
 mod observer;
-mod pair;
 mod pipeline;
 mod registers;
 mod send;
-mod stretch;
 mod thread;
 pub mod timing;
 

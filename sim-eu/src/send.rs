@@ -9,8 +9,8 @@ use eusim_isa::{Descriptor, Instruction, Location, Register, Send, Source};
 use eusim_units::{DataPort, Progress, Request, Requester, Server, server_of};
 
 use crate::code::Code;
+use crate::dpasw::Exchange;
 use crate::error::Fault;
-use crate::pair::Exchange;
 use crate::pipeline::{Call, Pipeline};
 use crate::registers::{ADDRESS, GRFS, SCALAR, TEMPORARIES, get};
 
@@ -21,11 +21,11 @@ pub struct Ports {
     /// A reused buffer for the payload of a message to the 3D pipeline.
     payload: Vec<u32>,
     /// A cache of the messages last decoded for sends that have a descriptor in a0.
-    recent: Box<[Option<(Key, Resolved)>; 64]>,
+    recent: Box<[Option<(CacheKey, Resolved)>; 64]>,
 }
 
 /// Identifies a decoded message: the host address of its [`SendOp`], and its two descriptors.
-type Key = (usize, [u32; 2]);
+type CacheKey = (usize, [u32; 2]);
 
 impl Default for Ports {
     fn default() -> Self {

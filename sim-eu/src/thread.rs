@@ -10,13 +10,13 @@ use eusim_units::timing::Cycle;
 use eusim_units::{Memory, Requester};
 
 use crate::ThreadObserver;
+use crate::block::LaneEnables;
 use crate::error::Fault;
 use crate::flow::Channels;
 use crate::kernel::{Action, BarrierName, Kernel};
 use crate::pipeline::Pipeline;
 use crate::registers::{self, CHANNEL_ENABLE, CONTROL, IP, Registers, STATE, TIMESTAMP, set};
 use crate::send::{Ports, Resolved, SendOp, Sent};
-use crate::stretch::Gate;
 
 /// What the threads of a subslice share.
 pub struct Context<'a> {
@@ -165,24 +165,21 @@ impl Thread {
     #[inline(always)]
     pub fn step(&mut self, context: &mut Context, now: Cycle) -> Result<Outcome, Box<Fault>> {
         let (kernel, index) = (context.kernel, self.channels.next);
-        let (op, stretch) = (
-            &kernel.ops[index.get()],
-            &kernel.stretches.single[index.get()],
-        );
-        if stretch.is_join {
+        let (op, block) = (&kernel.ops[index.get()], &kernel.blocks.single[index.get()]);
+        if block.is_join {
             self.channels.reconverge();
         }
         if index.get() + 1 < kernel.ops.len() {
-            self.observe(&op.gate);
+            self.observe(&op.enables);
         }
         let Some(action) = &op.action else {
-            (kernel.stretches).run(stretch, &mut self.channels, self.registers.file_mut());
+            (kernel.blocks).run(block, &mut self.channels, self.registers.file_mut());
             return Ok(Outcome::Continues);
         };
-        let holds = op.gate.holds(self.registers.file());
-        let mask = op.gate.on(self.channels.active) & holds;
+        let holds = op.enables.holds(self.registers.file());
+        let mask = op.enables.on(self.channels.active) & holds;
         self.channels.next.0 += 1;
-        let outcome = self.act((action, &op.gate), index, (mask, holds), context, now);
+        let outcome = self.act((action, &op.enables), index, (mask, holds), context, now);
         if matches!(outcome, Err(_) | Ok(Outcome::Blocked | Outcome::AtBarrier)) {
             self.channels.next = index;
         }
@@ -200,50 +197,50 @@ impl Thread {
         executed: impl FnMut(Range<u32>),
     ) -> u64 {
         match self.observer {
-            Some(_) => self.run_stretches::<true>(kernel, enough, executed),
-            None => self.run_stretches::<false>(kernel, enough, executed),
+            Some(_) => self.run_blocks::<true>(kernel, enough, executed),
+            None => self.run_blocks::<false>(kernel, enough, executed),
         }
     }
 
     #[inline(always)]
-    fn run_stretches<const IS_OBSERVED: bool>(
+    fn run_blocks<const IS_OBSERVED: bool>(
         &mut self,
         kernel: &Kernel,
         enough: u64,
         mut executed: impl FnMut(Range<u32>),
     ) -> u64 {
-        let (all, mut count) = (&kernel.stretches, 0);
-        let stretches: &[_] = if IS_OBSERVED {
+        let (all, mut count) = (&kernel.blocks, 0);
+        let blocks: &[_] = if IS_OBSERVED {
             &all.single
         } else {
             &all.longest
         };
         while count < enough {
             let first = self.channels.next.0;
-            let mut stretch = &stretches[first as usize];
-            if stretch.end == first {
+            let mut block = &blocks[first as usize];
+            if block.end == first {
                 break;
             }
-            if stretch.is_join {
+            if block.is_join {
                 self.channels.reconverge();
                 if self.channels.active == 0 {
-                    stretch = &all.single[first as usize];
+                    block = &all.single[first as usize];
                 }
             }
             if IS_OBSERVED {
-                self.observe(&kernel.ops[first as usize].gate);
+                self.observe(&kernel.ops[first as usize].enables);
             }
-            all.run(stretch, &mut self.channels, self.registers.file_mut());
-            executed(first..stretch.end);
-            count += u64::from(stretch.end - first);
+            all.run(block, &mut self.channels, self.registers.file_mut());
+            executed(first..block.end);
+            count += u64::from(block.end - first);
         }
         count
     }
 
     #[inline(always)]
-    fn observe(&mut self, gate: &Gate) {
+    fn observe(&mut self, enables: &LaneEnables) {
         if let Some(observer) = &mut self.observer {
-            let on = gate.on(self.channels.active);
+            let on = enables.on(self.channels.active);
             observer.before(self.channels.next, &mut self.registers, on);
         }
     }
@@ -251,7 +248,7 @@ impl Thread {
     #[inline(always)]
     fn act(
         &mut self,
-        (action, gate): (&Action, &Gate),
+        (action, enables): (&Action, &LaneEnables),
         index: InstIndex,
         (mask, holds): (u32, u32),
         context: &mut Context,
@@ -261,12 +258,12 @@ impl Thread {
         match action {
             Action::Send(send) => return self.send(send, mask, context),
             Action::Branch(branch) => {
-                let (channels, holds) = branch.1.vote(holds, gate.channel_offset);
+                let (channels, holds) = branch.1.channel_masks(holds, enables.channel_offset);
                 (self.channels).branch(&branch.0, channels, holds, &mut self.registers, code)?;
             }
-            Action::SharedProduct(product) => {
-                let (member, exchange) = ((self.group, self.number), &mut context.ports.exchange);
-                if !product.run(file, mask, member, &mut self.attempts, exchange)? {
+            Action::Dpasw(dpasw) => {
+                let (position, exchange) = ((self.group, self.number), &mut context.ports.exchange);
+                if !dpasw.run(file, mask, position, &mut self.attempts, exchange)? {
                     return Ok(Outcome::Blocked);
                 }
             }
@@ -286,7 +283,7 @@ impl Thread {
                 set(
                     file,
                     CHANNEL_ENABLE,
-                    self.channels.active >> gate.channel_offset,
+                    self.channels.active >> enables.channel_offset,
                 );
                 set(file, IP, code.base.0.wrapping_add(offset.0));
                 set(file, TIMESTAMP, now);

@@ -8,6 +8,7 @@ pub mod message;
 mod opcode;
 mod operand;
 mod program;
+mod relocation;
 mod swsb;
 pub mod text;
 

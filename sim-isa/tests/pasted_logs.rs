@@ -2,7 +2,7 @@
 
 use eusim_core::machine::Machine;
 use eusim_core::state::{SimdWidth, Stage};
-use eusim_isa::text::{Doubt, DumpedShader, Listing, TextError, read_batches, read_dump};
+use eusim_isa::text::{DumpedShader, Listing, ListingWarning, TextError, read_batches, read_dump};
 
 /// Logs of Mesa 25.0 and 26.2, with hex and without.
 const LOGS: [(&str, &str); 4] = [
@@ -173,7 +173,7 @@ fn a_listing_needs_no_header() {
     );
     assert_eq!(
         listings(&(code(1, "GLSL1") + CODE))[1].doubts,
-        [Doubt::NoHeader]
+        [ListingWarning::NoHeader]
     );
 }
 
@@ -189,7 +189,7 @@ fn lost_and_repeated_lines_are_counted() {
     }
     let sync = CODE.lines().nth(3).unwrap();
     for (lines, found) in [(String::new(), 2), (format!("{sync}\n{sync}"), 4)] {
-        let count = Doubt::Count {
+        let count = ListingWarning::Count {
             found,
             counted: 3,
             stated: 2,
@@ -227,14 +227,14 @@ fn code_gets_its_own_nir_or_none() {
     );
     assert_eq!(
         pairs(&[nir(2, gl, 32), code(1, gl)]),
-        [(None, Some(Doubt::ForeignNir(1)))]
+        [(None, Some(ListingWarning::ForeignNir(1)))]
     );
     // ANV's hashes in Mesa 25.0 are not those of its NIR.
     assert_eq!(
         pairs(&[nir(1, "", 16), code(7, ""), nir(2, "", 32), code(8, "")]),
         both
     );
-    let ambiguous = (None, Some(Doubt::AmbiguousNir(1, 5)));
+    let ambiguous = (None, Some(ListingWarning::AmbiguousNir(1, 5)));
     assert_eq!(
         pairs(&[
             nir(1, "", 16),
@@ -249,7 +249,7 @@ fn code_gets_its_own_nir_or_none() {
     let mixed = nir(1, gl, 16) + "workgroup_size: 32, 1, 1\n";
     assert_eq!(
         pairs(&[mixed, code(1, gl)]),
-        [(None, Some(Doubt::MixedNir(1)))]
+        [(None, Some(ListingWarning::MixedNir(1)))]
     );
 }
 
@@ -324,5 +324,5 @@ fn a_lost_start_is_named() {
     assert!(error.cause.contains("start is missing"), "{error}");
     assert_eq!(error.line, 4);
     let log = tail.to_owned() + &code(1, "GLSL1");
-    assert_eq!(listings(&log)[0].doubts, [Doubt::LostStart(3)]);
+    assert_eq!(listings(&log)[0].doubts, [ListingWarning::LostStart(3)]);
 }

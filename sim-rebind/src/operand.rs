@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use eusim_core::platform::Generation;
 use eusim_isa::analysis::footprint::{Role, is_branch};
-use eusim_isa::analysis::{Anatomy, storage};
+use eusim_isa::analysis::{Dataflow, storage};
 use eusim_isa::{Instruction, Location, Opcode, Program, Register, Source};
 
 use crate::Refusal;
@@ -107,18 +107,22 @@ fn obstacle(instruction: &Instruction) -> Option<&'static str> {
 }
 
 /// Those of the instruction `at`, with the destination last.
-pub fn operands(program: &Program, anatomy: &Anatomy, at: usize) -> Result<Vec<Operand>, Refusal> {
+pub fn operands(
+    program: &Program,
+    dataflow: &Dataflow,
+    at: usize,
+) -> Result<Vec<Operand>, Refusal> {
     let (offset, instruction) = &program.instructions[at];
     let refusal = |what| Refusal::Instruction { at: *offset, what };
     if let Some(what) = obstacle(instruction) {
         return Err(refusal(what));
     }
     let size = program.isa.generation.grf_size().get();
-    let lengths = anatomy.sent(at).map(|sent| sent.lengths);
+    let lengths = dataflow.sent(at).map(|sent| sent.lengths);
     let mut all = Vec::new();
     if let (Some(list), Some([_, most])) = (gather_list(instruction), lengths) {
         for entry in (storage::SCALAR.start + usize::from(list)..).take(most.src0.0 as usize) {
-            let number = anatomy.constant(at, entry..entry + 1);
+            let number = dataflow.constant(at, entry..entry + 1);
             let number = number.ok_or(refusal("gathers registers from a list that is computed"))?;
             all.push(Operand {
                 position: Position::Gathered,
@@ -151,7 +155,7 @@ pub fn operands(program: &Program, anatomy: &Anatomy, at: usize) -> Result<Vec<O
                 (Role::Target | Role::Descriptor, Position::Source(_)) => true,
                 (role, _) => role == Role::Result && position == Position::Destination,
             };
-            let pieces = anatomy.pieces(at).filter(|piece| is_own(piece.role));
+            let pieces = dataflow.pieces(at).filter(|piece| is_own(piece.role));
             let bytes = pieces.map(|piece| storage::in_grf(piece.bytes()));
             let runs = bytes.filter(|bytes| !bytes.is_empty());
             let runs = runs.map(|bytes| bytes.start / size..bytes.end.div_ceil(size));

@@ -319,7 +319,7 @@ fn flights(study: &Study, at: usize) -> (Flight, Flight) {
         own.reads.insert(SCALAR);
     }
     let (mut needs, mut leaves) = (own, own);
-    match study.anatomy.sent(at).map(|sent| sent.message) {
+    match study.dataflow.sent(at).map(|sent| sent.message) {
         Some(Some(Message::Fence(_))) => leaves.writes.insert(FENCE),
         Some(_) => needs.reads.insert(FENCE),
         None => {}

@@ -1,7 +1,7 @@
 //! What the passes need to know of a program, worked out once.
 
 use eusim_core::size::Grfs;
-use eusim_isa::analysis::{Anatomy, BasicBlock, ByteSet, Entry, Live, storage};
+use eusim_isa::analysis::{BasicBlock, ByteSet, Dataflow, Entry, Live, storage};
 use eusim_isa::{Instruction, Program};
 
 use crate::Refusal;
@@ -9,7 +9,7 @@ use crate::operand::{Operand, operands};
 
 pub struct Study<'a> {
     pub program: &'a Program,
-    pub anatomy: Anatomy<'a>,
+    pub dataflow: Dataflow<'a>,
     /// Those that can run. The first is the entry.
     pub blocks: Vec<BasicBlock>,
     /// For each instruction. One that cannot run has none.
@@ -23,25 +23,25 @@ pub struct Liveness {
 
 impl<'a> Study<'a> {
     pub fn new(program: &'a Program, entry: &'a Entry) -> Result<Self, Refusal> {
-        let anatomy = Anatomy::new(program, entry);
-        let blocks = anatomy.blocks();
+        let dataflow = Dataflow::new(program, entry);
+        let blocks = dataflow.blocks();
         if blocks.first().map(|block| block.instructions.start) != Some(entry.start.get()) {
             return Err(Refusal::Limit("it jumps to code before its entry"));
         }
         let mut all = vec![Box::default(); program.instructions.len()];
         for at in blocks.iter().flat_map(|block| block.instructions.clone()) {
-            all[at] = operands(program, &anatomy, at)?.as_slice().into();
+            all[at] = operands(program, &dataflow, at)?.as_slice().into();
         }
         Ok(Self {
             program,
-            anatomy,
+            dataflow,
             blocks,
             operands: all,
         })
     }
 
     pub fn liveness(&self) -> Liveness {
-        let (at_entry, around) = self.anatomy.liveness();
+        let (at_entry, around) = self.dataflow.liveness();
         Liveness { at_entry, around }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Study<'a> {
 
     /// A dword of a0 that the program leaves alone, of those that can hold an extended descriptor.
     pub fn spare_descriptor(&self) -> Option<u8> {
-        let pieces = || self.reachable().flat_map(|at| self.anatomy.pieces(at));
+        let pieces = || self.reachable().flat_map(|at| self.dataflow.pieces(at));
         (0..8).rfind(|&dword| {
             let start = storage::ADDRESS.start + 4 * usize::from(dword);
             !pieces().any(|piece| piece.bytes().start < start + 4 && start < piece.bytes().end)

@@ -219,7 +219,7 @@ impl Claimed<'_> {
             ..instruction
         };
         match (
-            self.new.anatomy.sent(at).map(|sent| sent.message),
+            self.new.dataflow.sent(at).map(|sent| sent.message),
             &operands[..],
         ) {
             (Some(Some(Message::Memory(access))), [address, data]) => {
@@ -264,9 +264,9 @@ impl Claimed<'_> {
     /// The first slot of a message that moves so many whole registers, whatever the mask is.
     fn slot(&self, at: usize, access: &Access, registers: usize) -> Option<u16> {
         let size = self.generation().grf_size().0;
-        let mut pieces = self.new.anatomy.pieces(at);
+        let mut pieces = self.new.dataflow.pieces(at);
         let address = match pieces.find(|piece| piece.role == Role::Payload(Purpose::Address)) {
-            Some(piece) => self.new.anatomy.constant(at, piece.bytes())?,
+            Some(piece) => self.new.dataflow.constant(at, piece.bytes())?,
             None => access.address.offset as u32,
         };
         let (length, instruction) = (registers as u32 * size, self.new.instruction(at));

@@ -2,10 +2,10 @@
 
 use eusim_isa::{Condition, DataType, Opcode, RegisterSource, Source};
 
+use super::addresses::{LaneAddresses, extension};
 use super::convert::range;
 use super::lane::{Float, Int};
 use super::loops::Input;
-use super::place::{Place, extension};
 use super::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::flags::{FlagBits, Predication};
@@ -114,7 +114,11 @@ impl Alu<'_> {
     }
 
     /// A conditional modifier compares the result with zero, after saturation and conversion.
-    pub(super) fn flag_result(&mut self, condition: Condition, place: &Place) -> Result<(), Fault> {
+    pub(super) fn flag_result(
+        &mut self,
+        condition: Condition,
+        place: &LaneAddresses,
+    ) -> Result<(), Fault> {
         let class = Class::of(self.dst.ty);
         let result = self.read(place, self.dst.ty, class)?;
         self.test(

@@ -65,7 +65,7 @@ impl Alu<'_> {
     /// Converts a float to an integer. The conversion rounds toward zero unless cr0 says otherwise,
     /// and always saturates. NaN becomes zero, just as with Rust's `as`.
     fn truncate<T: Float + Format>(&mut self, mut input: Input, ty: DataType) -> Input {
-        if self.needs.integer_rounding {
+        if self.features.integer_rounding {
             let inputs = [input, Input::Scalar(CONTROL)];
             input = self.steps.map(inputs, |[value, control]: [T; 2]| {
                 let control = control.raw() as u32;

@@ -2,13 +2,13 @@
 
 use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Source};
 
+use super::addresses::LaneAddresses;
 use super::convert::range;
 use super::lane::Int;
 use super::loops::Input;
-use super::needs::only_reads_accumulator;
-use super::place::Place;
 use super::{Alu, Class, Value};
 use crate::error::Fault;
+use crate::features::only_reads_accumulator;
 use crate::registers::{ACCUMULATOR_BYTES, TEMPORARIES, set};
 
 impl Alu<'_> {
@@ -113,7 +113,7 @@ impl Alu<'_> {
                 ..
             }
         );
-        let applies = self.needs.wide_accumulator
+        let applies = self.features.wide_accumulator
             && self.instruction.opcode == Opcode::Mul
             && is_dword
             && is_accumulated
@@ -316,8 +316,8 @@ impl Alu<'_> {
     }
 }
 
-fn upper_halves(mut accumulator: Place) -> Place {
-    if let Place::Direct(offsets) = &mut accumulator {
+fn upper_halves(mut accumulator: LaneAddresses) -> LaneAddresses {
+    if let LaneAddresses::Direct(offsets) = &mut accumulator {
         offsets
             .iter_mut()
             .for_each(|offset| *offset += ACCUMULATOR_BYTES);

@@ -117,12 +117,12 @@ fn apply<A: Lane, R: Lane, const K: usize, const N: usize>(
 }
 
 /// What an operation does to one lane of its `K` operands.
-pub(super) trait Meaning<A, R, const K: usize>:
+pub(super) trait LaneFn<A, R, const K: usize>:
     Fn([A; K]) -> R + Send + Sync + 'static
 {
 }
 
-impl<A, R, const K: usize, F: Fn([A; K]) -> R + Send + Sync + 'static> Meaning<A, R, K> for F {}
+impl<A, R, const K: usize, F: Fn([A; K]) -> R + Send + Sync + 'static> LaneFn<A, R, K> for F {}
 
 /// A lane loop for an operation that none of cr0's modes affects.
 pub(super) struct Map<A, R, F, const K: usize> {
@@ -132,7 +132,7 @@ pub(super) struct Map<A, R, F, const K: usize> {
     pub types: PhantomData<(A, R)>,
 }
 
-impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Map<A, R, F, K> {
+impl<A: Lane, R: Lane, F: LaneFn<A, R, K>, const K: usize> LaneLoop for Map<A, R, F, K> {
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let operands = load_all::<A, K, N>(&self.inputs, file);
@@ -151,7 +151,7 @@ pub(super) struct Arithmetic<A, R, F, const K: usize> {
     pub takes_magnitudes: bool,
 }
 
-impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> Arithmetic<A, R, F, K> {
+impl<A: Lane, R: Lane, F: LaneFn<A, R, K>, const K: usize> Arithmetic<A, R, F, K> {
     #[inline(never)]
     fn run_in_rare_mode(&self, count: usize, file: &mut [u8], mask: u32) {
         let directed = self.directed.zip(Rounding::directed(get(file, CONTROL)));
@@ -171,7 +171,7 @@ impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> Arithmetic<A, R, F, 
     }
 }
 
-impl<A: Lane, R: Lane, F: Meaning<A, R, K>, const K: usize> LaneLoop for Arithmetic<A, R, F, K> {
+impl<A: Lane, R: Lane, F: LaneFn<A, R, K>, const K: usize> LaneLoop for Arithmetic<A, R, F, K> {
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let control: u32 = get(file, CONTROL);
@@ -265,7 +265,7 @@ pub(super) struct Test<A, F> {
     pub types: PhantomData<A>,
 }
 
-impl<A: Lane, F: Meaning<A, bool, 2>> LaneLoop for Test<A, F> {
+impl<A: Lane, F: LaneFn<A, bool, 2>> LaneLoop for Test<A, F> {
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let control: u32 = get(file, CONTROL);

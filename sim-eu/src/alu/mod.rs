@@ -4,6 +4,7 @@
 //! is converted and written out. An operand that is already in shape costs no step, so a typical
 //! instruction is one vector loop.
 
+mod addresses;
 mod compare;
 mod convert;
 mod float;
@@ -13,8 +14,6 @@ mod lane;
 mod loops;
 mod math;
 mod narrow;
-mod needs;
-mod place;
 mod rounding;
 mod source;
 mod steps;
@@ -24,13 +23,13 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_isa::{DataType, Destination, Instruction, Location, Opcode, Region, Register, Source};
 
+use self::addresses::LaneAddresses;
 pub(crate) use self::host::Step;
 use self::loops::Input;
-pub(crate) use self::needs::Needs;
-use self::place::Place;
 use self::steps::Steps;
 use crate::code::Code;
 use crate::error::Fault;
+use crate::features::RareFeatures;
 use crate::registers::{ACCUMULATORS, GRFS, offset_of};
 
 /// What a value's lanes hold.
@@ -83,7 +82,7 @@ struct Alu<'a> {
     dst: Destination,
     generation: Generation,
     grf_bytes: Bytes,
-    needs: Needs,
+    features: RareFeatures,
     steps: Steps,
 }
 
@@ -113,7 +112,7 @@ pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Ste
         dst,
         generation: code.generation(),
         grf_bytes: code.grf_bytes,
-        needs: code.needs,
+        features: code.features,
         steps,
     };
     let mut types = instruction.sources().map(Source::ty).chain([dst.ty]);
@@ -227,14 +226,16 @@ impl Alu<'_> {
         let place = match self.destination()? {
             Some(place) => place,
             None if condition.is_none() => return Ok(()),
-            None => Place::strided(self.steps.temporary(ty.size()), ty.size(), self.steps.lanes),
+            None => {
+                LaneAddresses::strided(self.steps.temporary(ty.size()), ty.size(), self.steps.lanes)
+            }
         };
         self.write(converted, &place, ty);
         condition.map_or(Ok(()), |condition| self.flag_result(condition, &place))
     }
 
     /// Writes a value that is already in the bits of `ty`.
-    fn write(&mut self, value: Value, place: &Place, ty: DataType) {
+    fn write(&mut self, value: Value, place: &LaneAddresses, ty: DataType) {
         match value.class.is_wide() {
             true => self.steps.write::<u64>(value.input, place, ty.size()),
             false => self.steps.write::<u32>(value.input, place, ty.size()),
@@ -242,7 +243,7 @@ impl Alu<'_> {
     }
 
     /// Where the destination's lanes are, or `None` for the null register.
-    fn destination(&self) -> Result<Option<Place>, Fault> {
+    fn destination(&self) -> Result<Option<LaneAddresses>, Fault> {
         let Destination {
             location,
             ty,
@@ -272,12 +273,12 @@ impl Alu<'_> {
         ty: DataType,
         region: Region,
         element: impl Fn(usize) -> usize,
-    ) -> Result<Place, Fault> {
+    ) -> Result<LaneAddresses, Fault> {
         let (size, lanes) = (ty.size(), self.steps.lanes);
         match location {
-            Location::Indirect { address, offset } => {
-                Ok(Place::indirect(address, offset, region, size, lanes))
-            }
+            Location::Indirect { address, offset } => Ok(LaneAddresses::indirect(
+                address, offset, region, size, lanes,
+            )),
             Location::Direct { register, byte } => {
                 let start = offset_of(register, self.generation)
                     .ok_or_else(|| Fault::not_modelled(format!("the register {register:?}")))?;
@@ -288,7 +289,7 @@ impl Alu<'_> {
                     .iter()
                     .all(|offset| offset + size <= GRFS + self.grf_bytes.get())
                 {
-                    true => Ok(Place::Direct(offsets)),
+                    true => Ok(LaneAddresses::Direct(offsets)),
                     false => Err(Fault::BeyondRegisters),
                 }
             }
@@ -296,14 +297,14 @@ impl Alu<'_> {
     }
 
     /// Where the lanes of the implicit accumulator are: they line up with the destination's.
-    fn implicit_accumulator(&self) -> Result<Place, Fault> {
+    fn implicit_accumulator(&self) -> Result<LaneAddresses, Fault> {
         let Location::Direct { byte, .. } = self.dst.location else {
             return Err(Fault::not_modelled(
                 "an implicit accumulator with an indirect destination",
             ));
         };
         let stride = usize::from(self.dst.stride.max(1)) * self.dst.ty.size();
-        Ok(Place::strided(
+        Ok(LaneAddresses::strided(
             ACCUMULATORS + usize::from(byte),
             stride,
             self.steps.lanes,

@@ -2,9 +2,9 @@
 
 use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Select, Source};
 
+use super::addresses::{LaneAddresses, extension};
 use super::lane::Int;
 use super::loops::Input;
-use super::place::{Place, extension};
 use super::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::registers::{CONTROL, RETAIN_HALF_DENORMALS, get, set};
@@ -65,7 +65,7 @@ impl Alu<'_> {
     /// What `place` holds, as a source without modifiers would read it.
     pub(super) fn read(
         &mut self,
-        place: &Place,
+        place: &LaneAddresses,
         ty: DataType,
         class: Class,
     ) -> Result<Input, Fault> {
@@ -73,7 +73,7 @@ impl Alu<'_> {
         self.promote(bits, ty, class)
     }
 
-    pub(super) fn source_place(&self, source: &RegisterSource) -> Result<Place, Fault> {
+    pub(super) fn source_place(&self, source: &RegisterSource) -> Result<LaneAddresses, Fault> {
         let region = source.region;
         self.place(source.location, source.ty, region, |lane| {
             match source.select {
@@ -85,7 +85,7 @@ impl Alu<'_> {
         })
     }
 
-    fn elements(&mut self, place: &Place, ty: DataType, class: Class) -> Input {
+    fn elements(&mut self, place: &LaneAddresses, ty: DataType, class: Class) -> Input {
         match is_read_wide(ty, class) {
             true => self.steps.read::<u64>(place, ty),
             false => self.steps.read::<u32>(place, ty),

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::host::{LaneLoop, Step, padded, specialise};
 use super::lane::Lane;
-use super::loops::{Arithmetic, Choose, Directed, Input, Map, Meaning, Output, Test, each_lane};
+use super::loops::{Arithmetic, Choose, Directed, Input, LaneFn, Map, Output, Test, each_lane};
 use crate::flags::FlagBits;
 use crate::registers::TEMPORARIES;
 
@@ -183,7 +183,7 @@ impl Steps {
         inputs: [Input; 2],
         inverted: bool,
         flag: Option<FlagBits>,
-        holds: impl Meaning<A, bool, 2>,
+        holds: impl LaneFn<A, bool, 2>,
     ) {
         let inversion = if inverted { !0 } else { 0 };
         self.push_loop(Test {

@@ -16,16 +16,16 @@ use eusim_isa::{
 
 use super::banks::read_cycles;
 use super::pipe::{self, PipeKind};
-use super::scoreboard::{Order, Slot, Stamp, TOKENS};
+use super::scoreboard::{AwaitedPipe, Dependency, PipeIndex, ReadyTime, TOKENS};
 
 /// A list that mostly has one item or none. An empty list holds a harmless stand-in, so that
 /// iterating spares the host a branch that it cannot predict.
-pub(super) struct Few<T> {
+pub(super) struct ShortList<T> {
     first: T,
     rest: Box<[T]>,
 }
 
-impl<T: Copy + Ord> Few<T> {
+impl<T: Copy + Ord> ShortList<T> {
     fn new(mut items: Vec<T>, stand_in: T) -> Self {
         items.sort_unstable();
         items.dedup();
@@ -43,7 +43,7 @@ impl<T: Copy + Ord> Few<T> {
     }
 }
 
-const NO_MARK: (Slot, Stamp) = (Slot::NEVER_READ, Stamp::new(0, Stall::Active));
+const NO_MARK: (Dependency, ReadyTime) = (Dependency::NEVER_READ, ReadyTime::new(0, Stall::Active));
 
 pub(crate) struct Cost {
     pub(super) pipe: PipeKind,
@@ -51,14 +51,14 @@ pub(crate) struct Cost {
     pub(super) occupancy: u16,
     pub(super) latency: u32,
     /// When the thread's next instruction can issue at the earliest, from this one's issue.
-    pub(super) next: Stamp,
-    pub(super) waits: Few<Slot>,
-    pub(super) distance: (Order, u8),
+    pub(super) next: ReadyTime,
+    pub(super) waits: ShortList<Dependency>,
+    pub(super) distance: (AwaitedPipe, u8),
     /// The in-order pipe whose register distances count this instruction.
-    pub(super) counted_in: u8,
+    pub(super) counted_in: PipeIndex,
     /// The scoreboard entries that the instruction sets, with times relative to its issue. A
     /// message's entries are set later, when their times are known.
-    pub(super) marks: Few<(Slot, Stamp)>,
+    pub(super) marks: ShortList<(Dependency, ReadyTime)>,
     pub(super) token: Option<u8>,
 }
 
@@ -68,11 +68,11 @@ impl Cost {
             pipe: PipeKind::Control,
             occupancy: 1,
             latency: 1,
-            next: Stamp::new(1, Stall::OtherStall),
-            waits: Few::new(Vec::new(), Slot::NEVER_SET),
-            distance: (Order::NEVER_COUNTED, 0),
-            counted_in: Order::NEVER_AWAITED,
-            marks: Few::new(Vec::new(), NO_MARK),
+            next: ReadyTime::new(1, Stall::OtherStall),
+            waits: ShortList::new(Vec::new(), Dependency::NEVER_SET),
+            distance: (AwaitedPipe::NEVER_COUNTED, 0),
+            counted_in: AwaitedPipe::NEVER_AWAITED,
+            marks: ShortList::new(Vec::new(), NO_MARK),
             token: None,
         }
     }
@@ -95,7 +95,7 @@ impl Cost {
                 Opcode::Wait | Opcode::Sync(SyncFunction::Bar)
             ) =>
             {
-                builder.waits.push(Slot::BARRIER)
+                builder.waits.push(Dependency::BARRIER)
             }
             None => {}
         }
@@ -103,8 +103,8 @@ impl Cost {
             builder.annotations();
         }
         Self {
-            waits: Few::new(builder.waits, Slot::NEVER_SET),
-            marks: Few::new(builder.marks, NO_MARK),
+            waits: ShortList::new(builder.waits, Dependency::NEVER_SET),
+            marks: ShortList::new(builder.marks, NO_MARK),
             ..builder.cost
         }
     }
@@ -113,8 +113,8 @@ impl Cost {
 struct Builder<'a> {
     instruction: &'a Instruction,
     machine: &'a Machine,
-    waits: Vec<Slot>,
-    marks: Vec<(Slot, Stamp)>,
+    waits: Vec<Dependency>,
+    marks: Vec<(Dependency, ReadyTime)>,
     cost: Cost,
 }
 
@@ -133,7 +133,7 @@ impl Builder<'_> {
         match instruction.opcode {
             _ if instruction.send.is_some() => cost.pipe = PipeKind::Send,
             opcode if is_branch(opcode) => {
-                cost.next = Stamp::new(eu.branch_latency.max(1).into(), Stall::ControlStall)
+                cost.next = ReadyTime::new(eu.branch_latency.max(1).into(), Stall::ControlStall)
             }
             Opcode::Nop | Opcode::Sync(_) | Opcode::Wait | Opcode::Illegal => {}
             _ => {
@@ -152,22 +152,23 @@ impl Builder<'_> {
                 };
                 (cost.occupancy, cost.latency) = ((busy + gap) as u16, pipe.latency + busy - 1);
                 let held = if eu.pipe_holds_thread { busy } else { 1 };
-                cost.next = Stamp::new(held.max(eu.issue_interval).into(), Stall::PipeStall);
+                cost.next = ReadyTime::new(held.max(eu.issue_interval).into(), Stall::PipeStall);
             }
         }
     }
 
     /// Marks a result as ready `latency` cycles after the instruction's last pass enters its pipe.
-    fn mark(&mut self, slot: Slot, latency: u32) {
+    fn mark(&mut self, slot: Dependency, latency: u32) {
         let time = latency + u32::from(self.cost.occupancy) - 1;
         self.marks
-            .push((slot, Stamp::new(time.into(), Stall::DistStall)));
+            .push((slot, ReadyTime::new(time.into(), Stall::DistStall)));
     }
 
     fn flags(&mut self) {
         let instruction = self.instruction;
         let first = usize::from(instruction.flag + instruction.channel_offset / 16);
-        for slot in (first..first + usize::from(instruction.exec_size.div_ceil(16))).map(Slot::flag)
+        for slot in
+            (first..first + usize::from(instruction.exec_size.div_ceil(16))).map(Dependency::flag)
         {
             self.waits.extend(instruction.predicate.map(|_| slot));
             if writes_flag(instruction) {
@@ -184,12 +185,12 @@ impl Builder<'_> {
         let units = |file: Range<usize>, size: usize| {
             (bytes.start - file.start) / size..(bytes.end - file.start).div_ceil(size)
         };
-        let (units, slot, latency): (_, fn(usize) -> Slot, _) = match bytes.start {
-            at if FLAGS.contains(&at) => (units(FLAGS, 2), Slot::flag, eu.flag_latency),
-            at if ADDRESS.contains(&at) => (0..1, |_| Slot::ADDRESS, eu.flag_latency),
+        let (units, slot, latency): (_, fn(usize) -> Dependency, _) = match bytes.start {
+            at if FLAGS.contains(&at) => (units(FLAGS, 2), Dependency::flag, eu.flag_latency),
+            at if ADDRESS.contains(&at) => (0..1, |_| Dependency::ADDRESS, eu.flag_latency),
             at if ACCUMULATORS.contains(&at) => (
                 units(ACCUMULATORS, size),
-                Slot::accumulator,
+                Dependency::accumulator,
                 eu.accumulator_latency,
             ),
             at if GRF.contains(&at) && self.tracks_grfs() && self.instruction.send.is_none() => {
@@ -208,13 +209,13 @@ impl Builder<'_> {
     fn grfs(&mut self, numbers: Range<usize>, is_written: bool) {
         for number in numbers {
             if !(is_written && self.instruction.options.no_dd_check) {
-                self.waits.push(Slot::grf_written(number));
+                self.waits.push(Dependency::grf_written(number));
             }
             if is_written {
-                self.waits.push(Slot::grf_released(number));
+                self.waits.push(Dependency::grf_released(number));
                 self.marks.push((
-                    Slot::grf_written(number),
-                    Stamp::new(self.cost.latency.into(), Stall::DistStall),
+                    Dependency::grf_written(number),
+                    ReadyTime::new(self.cost.latency.into(), Stall::DistStall),
                 ));
             }
         }
@@ -234,7 +235,7 @@ impl Builder<'_> {
             instruction.exec_size,
         );
         if matches!(message, Ok(Message::Fence(fence)) if !fence.slm) {
-            self.waits.push(Slot::MEMORY);
+            self.waits.push(Dependency::MEMORY);
         }
         if !self.tracks_grfs() {
             return;
@@ -261,7 +262,9 @@ impl Builder<'_> {
 
     fn annotations(&mut self) {
         let (instruction, isa) = (self.instruction, self.machine.isa);
-        if let Some(Order::Pipe(pipe)) = pipe::counted_in(instruction, isa).map(Order::of) {
+        if let Some(AwaitedPipe::Pipe(pipe)) =
+            pipe::counted_in(instruction, isa).map(AwaitedPipe::of)
+        {
             self.cost.counted_in = pipe;
         }
         if let Some(distance) = instruction.swsb.distance {
@@ -269,12 +272,12 @@ impl Builder<'_> {
                 DistancePipe::Inferred => pipe::inferred(instruction, isa.generation),
                 pipe => pipe,
             };
-            self.cost.distance = (Order::of(pipe), distance.count);
+            self.cost.distance = (AwaitedPipe::of(pipe), distance.count);
         }
         if let Some(token) = instruction.swsb.token {
             let (done, released) = (
-                Slot::token_done(token.sbid),
-                Slot::token_released(token.sbid),
+                Dependency::token_done(token.sbid),
+                Dependency::token_released(token.sbid),
             );
             self.waits.push(if token.mode == TokenMode::Source {
                 released
@@ -288,13 +291,13 @@ impl Builder<'_> {
                     (released, self.cost.occupancy.into()),
                 ];
                 self.marks.extend(
-                    times.map(|(slot, time)| (slot, Stamp::new(time.into(), Stall::SbidStall))),
+                    times.map(|(slot, time)| (slot, ReadyTime::new(time.into(), Stall::SbidStall))),
                 );
             }
         }
         let slot = match instruction.opcode {
-            Opcode::Sync(SyncFunction::Allrd) => Slot::token_released,
-            Opcode::Sync(SyncFunction::Allwr) => Slot::token_done,
+            Opcode::Sync(SyncFunction::Allrd) => Dependency::token_released,
+            Opcode::Sync(SyncFunction::Allwr) => Dependency::token_done,
             _ => return,
         };
         let chosen = match instruction.src[0] {

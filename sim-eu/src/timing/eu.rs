@@ -8,17 +8,17 @@ use eusim_isa::InstIndex;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
 use super::Cost;
-use super::lead::Lead;
 use super::pipe::PipeKind;
-use super::scoreboard::{NEVER, Scoreboard, Slot, Stamp};
-use super::sender::{Addressee, Sender};
+use super::run_ahead::RunAhead;
+use super::scoreboard::{Dependency, NEVER, ReadyTime, Scoreboard};
+use super::sender::{ResponseTag, Sender};
 use crate::{Context, Fault, Kernel, Outcome, Sent, Thread};
 
 /// What the EUs of a subslice share while they advance.
 pub struct Shared<'a> {
     pub context: Context<'a>,
     pub machine: &'a Machine,
-    pub path: &'a mut MemoryPath<Addressee>,
+    pub path: &'a mut MemoryPath<ResponseTag>,
     pub counters: &'a mut [InstructionCounters],
     /// The cycles before the dispatch began, which threads' timestamps include.
     pub epoch: Cycle,
@@ -49,9 +49,9 @@ pub enum Event {
 /// A thread as a candidate for issue, packed so that the least value wins. From the top bit down:
 /// the cycle when it can issue, its rank (how long it has been ready, or alive), and its index.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Bid(u64);
+struct IssueCandidate(u64);
 
-impl Bid {
+impl IssueCandidate {
     const RANK: u64 = (1 << 24) - 1;
     const NONE: Self = Self::at(NEVER);
 
@@ -84,17 +84,17 @@ impl Bid {
 /// The timing state of one thread slot. The fields that every issue needs come first, so that they
 /// share one of the host's cache lines.
 #[repr(C, align(64))]
-struct Contender {
+struct ThreadTiming {
     /// The earliest issue that the thread's last instruction allows.
-    released: Stamp,
+    released: ReadyTime,
     /// When every dependency of the thread's next instruction is met.
-    ready: Stamp,
+    ready: ReadyTime,
     /// The first cycle that is not yet counted against an instruction.
     counted: Cycle,
     program: usize,
     /// How many threads the EU had admitted before this one.
     serial: u64,
-    lead: Lead,
+    run_ahead: RunAhead,
     scoreboard: Scoreboard,
     started: Cycle,
     is_live: bool,
@@ -115,11 +115,11 @@ pub struct Eu {
     eus: usize,
     /// For each thread: its issue candidate, that candidate's rank and index without the time, and
     /// the pipe that its next instruction needs.
-    bids: [(Bid, u32, PipeKind); 16],
-    contenders: Vec<Contender>,
+    candidates: [(IssueCandidate, u32, PipeKind); 16],
+    thread_timings: Vec<ThreadTiming>,
     program: usize,
     /// When the first pipe of each kind is free.
-    free: [Bid; NO_PIPE + 1],
+    free: [IssueCandidate; NO_PIPE + 1],
     /// When each arithmetic pipe of each kind is free, earliest first.
     pipes: [[Cycle; 4]; NO_PIPE + 1],
     sender: Sender,
@@ -151,10 +151,10 @@ impl Eu {
         Self {
             number,
             eus: machine.subslice.eus as usize,
-            bids: [(Bid::NONE, 0, PipeKind::Control); 16],
-            contenders: Vec::new(),
+            candidates: [(IssueCandidate::NONE, 0, PipeKind::Control); 16],
+            thread_timings: Vec::new(),
             program: 0,
-            free: [Bid::at(0); _],
+            free: [IssueCandidate::at(0); _],
             pipes,
             sender: Sender::new(machine),
             clock: 0,
@@ -200,10 +200,10 @@ impl Eu {
         entry: InstIndex,
         (program, kernel): (usize, &Kernel),
     ) {
-        while self.contenders.len() <= thread {
+        while self.thread_timings.len() <= thread {
             let scoreboard = Scoreboard::new(kernel.code.generation());
             let (released, ready) = Default::default();
-            self.contenders.push(Contender {
+            self.thread_timings.push(ThreadTiming {
                 released,
                 ready,
                 counted: 0,
@@ -213,82 +213,93 @@ impl Eu {
                 program: 0,
                 unsettled: 0,
                 memory_done: 0,
-                lead: Lead::default(),
+                run_ahead: RunAhead::default(),
                 scoreboard,
             });
         }
-        let contender = &mut self.contenders[thread];
-        contender.released = Stamp::new(at, Stall::OtherStall);
-        contender.scoreboard.set(Slot::BARRIER, Stamp::default());
-        (contender.counted, contender.started, contender.is_live) = (at, at, true);
-        (contender.program, contender.serial) = (program, self.admitted);
+        let thread_timing = &mut self.thread_timings[thread];
+        thread_timing.released = ReadyTime::new(at, Stall::OtherStall);
+        thread_timing
+            .scoreboard
+            .set(Dependency::BARRIER, ReadyTime::default());
+        (
+            thread_timing.counted,
+            thread_timing.started,
+            thread_timing.is_live,
+        ) = (at, at, true);
+        (thread_timing.program, thread_timing.serial) = (program, self.admitted);
         self.admitted += 1;
         if self.residents == 0 {
             self.program = program;
             self.held_from = at;
         }
         self.residents += 1;
-        self.contenders[thread].lead.start(entry);
+        self.thread_timings[thread].run_ahead.start(entry);
         self.wake(thread, kernel);
     }
 
     pub fn open_barrier(&mut self, thread: usize, at: Cycle, kernel: &Kernel) {
         self.at_barrier &= !(1 << thread);
-        self.contenders[thread]
+        self.thread_timings[thread]
             .scoreboard
-            .set(Slot::BARRIER, Stamp::new(at, Stall::SyncStall));
+            .set(Dependency::BARRIER, ReadyTime::new(at, Stall::SyncStall));
         self.wake(thread, kernel);
     }
 
     /// Takes the arrival time of a response that was pending.
-    pub fn answer(&mut self, addressee: Addressee, at: Cycle, kernel: &Kernel) {
-        let contender = &mut self.contenders[usize::from(addressee.thread)];
-        addressee.answered(&mut contender.scoreboard, kernel.code.generation(), at);
-        contender.unsettled -= 1;
-        contender.note_memory(at);
-        if contender.ready.time() >= NEVER {
-            self.wake(addressee.thread.into(), kernel);
+    pub fn answer(&mut self, tag: ResponseTag, at: Cycle, kernel: &Kernel) {
+        let thread_timing = &mut self.thread_timings[usize::from(tag.thread)];
+        tag.answered(&mut thread_timing.scoreboard, kernel.code.generation(), at);
+        thread_timing.unsettled -= 1;
+        thread_timing.note_memory(at);
+        if thread_timing.ready.time() >= NEVER {
+            self.wake(tag.thread.into(), kernel);
         }
     }
 
     fn wake(&mut self, thread: usize, kernel: &Kernel) {
-        if self.contenders[thread].is_live {
-            let next = self.contenders[thread].lead.next();
-            self.bid(thread, &kernel.costs[next.get()]);
-            self.next_event = self.next_event.min(self.bids[thread].0.time());
+        if self.thread_timings[thread].is_live {
+            let next = self.thread_timings[thread].run_ahead.next();
+            self.make_candidate(thread, &kernel.costs[next.get()]);
+            self.next_event = self.next_event.min(self.candidates[thread].0.time());
         }
     }
 
     /// Makes a thread a candidate to issue its next instruction, whose cost is `cost`.
     #[inline(always)]
-    fn bid(&mut self, thread: usize, cost: &Cost) {
-        let contender = &mut self.contenders[thread];
-        let scoreboard = &contender.scoreboard;
+    fn make_candidate(&mut self, thread: usize, cost: &Cost) {
+        let thread_timing = &mut self.thread_timings[thread];
+        let scoreboard = &thread_timing.scoreboard;
         let (order, distance) = cost.distance;
-        let mut ready = (contender.released).max(scoreboard.distant(order, distance));
+        let mut ready = (thread_timing.released).max(scoreboard.distant(order, distance));
         (cost.waits).for_each(|slot| ready = ready.max(scoreboard.get(slot)));
-        contender.ready = ready;
+        thread_timing.ready = ready;
         let rank = match self.arbitration {
             Arbitration::LongestWait => ready.time(),
-            Arbitration::OldestThread => contender.serial,
+            Arbitration::OldestThread => thread_timing.serial,
         };
-        let rank = Bid::rank(rank, thread);
-        self.bids[thread] = (Bid::at(ready.time()).ranked(rank), rank, cost.pipe);
+        let rank = IssueCandidate::rank(rank, thread);
+        self.candidates[thread] = (
+            IssueCandidate::at(ready.time()).ranked(rank),
+            rank,
+            cost.pipe,
+        );
     }
 
     /// The candidate that issues first, among the first `N` threads.
     #[inline(always)]
-    fn arbitrate<const N: usize>(&self) -> Bid {
-        let mut best = [Bid::NONE; 2];
-        for (thread, &(bid, rank, pipe)) in self.bids[..N].iter().enumerate() {
-            let bid = Bid(bid.0.max(self.free[pipe as usize].ranked(rank).0));
+    fn arbitrate<const N: usize>(&self) -> IssueCandidate {
+        let mut best = [IssueCandidate::NONE; 2];
+        for (thread, &(candidate, rank, pipe)) in self.candidates[..N].iter().enumerate() {
+            let candidate =
+                IssueCandidate(candidate.0.max(self.free[pipe as usize].ranked(rank).0));
             best[thread % 2] = if thread < 2 {
-                bid
+                candidate
             } else {
-                Bid(bid.0.min(best[thread % 2].0))
+                IssueCandidate(candidate.0.min(best[thread % 2].0))
             };
         }
-        Bid(best[0].0.min(best[1].0))
+        IssueCandidate(best[0].0.min(best[1].0))
     }
 
     /// Issues instructions until the clock reaches `until`, there is an event, or a thread of
@@ -302,7 +313,7 @@ impl Eu {
     ) -> Option<Event> {
         let costs = &shared.context.kernel.costs;
         loop {
-            let winner = match self.contenders.len() {
+            let winner = match self.thread_timings.len() {
                 ..=2 => self.arbitrate::<2>(),
                 3..=4 => self.arbitrate::<4>(),
                 5..=7 => self.arbitrate::<7>(),
@@ -314,19 +325,22 @@ impl Eu {
             if now >= until
                 && (now >= shared.commit
                     || self.at_barrier != 0
-                    || self.contenders[number].lead.is_empty())
+                    || self.thread_timings[number].run_ahead.is_empty())
             {
                 self.next_event = now;
                 return None;
             }
-            let contender = &mut self.contenders[number];
-            if contender.program != self.program {
-                (self.program, self.next_event) = (contender.program, now);
+            let thread_timing = &mut self.thread_timings[number];
+            if thread_timing.program != self.program {
+                (self.program, self.next_event) = (thread_timing.program, now);
                 return None;
             }
-            let (index, slot) = (contender.lead.next().get(), number * self.eus + self.number);
+            let (index, slot) = (
+                thread_timing.run_ahead.next().get(),
+                number * self.eus + self.number,
+            );
             let mut event = None;
-            if contender.lead.take() {
+            if thread_timing.run_ahead.take() {
                 self.issue(
                     number,
                     &costs[index],
@@ -340,12 +354,12 @@ impl Eu {
                     return event;
                 }
             }
-            let lead = &mut self.contenders[number].lead;
-            if lead.is_empty() {
-                lead.refill(&mut threads[slot], shared.context.kernel, now);
+            let run_ahead = &mut self.thread_timings[number].run_ahead;
+            if run_ahead.is_empty() {
+                run_ahead.refill(&mut threads[slot], shared.context.kernel, now);
             }
-            let next = lead.next();
-            self.bid(number, &costs[next.get()]);
+            let next = run_ahead.next();
+            self.make_candidate(number, &costs[next.get()]);
             if event.is_some() {
                 return event;
             }
@@ -374,7 +388,8 @@ impl Eu {
         let cost = &shared.context.kernel.costs[index];
         match outcome {
             Outcome::Blocked => {
-                self.contenders[number].released = Stamp::new(shared.commit, Stall::SendStall)
+                self.thread_timings[number].released =
+                    ReadyTime::new(shared.commit, Stall::SendStall)
             }
             Outcome::AtBarrier => self.await_barrier(number),
             _ => self.issue(
@@ -406,7 +421,7 @@ impl Eu {
                 });
             }
             Outcome::Sent(Sent::AwaitsCommit) => {
-                self.contenders[number].lead.awaited = shared.commit
+                self.thread_timings[number].run_ahead.awaited = shared.commit
             }
             _ => {}
         }
@@ -415,8 +430,8 @@ impl Eu {
 
     fn await_barrier(&mut self, thread: usize) {
         self.at_barrier |= 1 << thread;
-        let scoreboard = &mut self.contenders[thread].scoreboard;
-        scoreboard.set(Slot::BARRIER, Stamp::new(NEVER, Stall::SyncStall));
+        let scoreboard = &mut self.thread_timings[thread].scoreboard;
+        scoreboard.set(Dependency::BARRIER, ReadyTime::new(NEVER, Stall::SyncStall));
     }
 
     #[inline(always)]
@@ -428,8 +443,8 @@ impl Eu {
         machine: &Machine,
         now: Cycle,
     ) {
-        let contender = &mut self.contenders[thread];
-        let ready = contender.ready;
+        let thread_timing = &mut self.thread_timings[thread];
+        let ready = thread_timing.ready;
         let arbitration = if cost.pipe == PipeKind::Send {
             Stall::SendStall
         } else {
@@ -437,10 +452,10 @@ impl Eu {
         };
         counters.executions += 1;
         counters.cycles[Stall::Active as usize] += 1;
-        counters.cycles[ready.cause()] += ready.time() - contender.counted;
+        counters.cycles[ready.cause()] += ready.time() - thread_timing.counted;
         counters.cycles[arbitration as usize] += now - ready.time();
-        (contender.counted, contender.released) = (now + 1, cost.next.after(now));
-        let scoreboard = &mut contender.scoreboard;
+        (thread_timing.counted, thread_timing.released) = (now + 1, cost.next.after(now));
+        let scoreboard = &mut thread_timing.scoreboard;
         (cost.marks).for_each(|(slot, stamp)| scoreboard.set(slot, stamp.after(now)));
         scoreboard.count(cost.counted_in, now + Cycle::from(cost.latency));
 
@@ -456,7 +471,7 @@ impl Eu {
                 pipes[pipe].max(pipes[pipe + 1]),
             );
         }
-        self.free[kind] = Bid::at(pipes[0]);
+        self.free[kind] = IssueCandidate::at(pipes[0]);
         self.timing.eu_active += busy_until.saturating_sub(now.max(self.active_until));
         self.active_until = self.active_until.max(busy_until);
         self.issued = if now > self.clock { 1 } else { self.issued + 1 };
@@ -482,25 +497,23 @@ impl Eu {
         let Some(message) = thread.message(kernel, index) else {
             return now + 1;
         };
-        let (contender, generation) = (&mut self.contenders[number], shared.machine.isa.generation);
-        let addressee = Addressee {
+        let (thread_timing, generation) = (
+            &mut self.thread_timings[number],
+            shared.machine.isa.generation,
+        );
+        let tag = ResponseTag {
             eu: self.number as u8,
             thread: number as u8,
             token: kernel.costs[index].token,
             response: message.response,
         };
         let units = (&mut *shared.path, &mut shared.context.ports.data);
-        let departure = self.sender.send(
-            message,
-            addressee,
-            shared.machine,
-            units,
-            shared.period,
-            now,
-        );
-        self.free[PipeKind::Send as usize] = Bid::at(departure.room);
-        addressee.released(
-            &mut contender.scoreboard,
+        let departure = self
+            .sender
+            .send(message, tag, shared.machine, units, shared.period, now);
+        self.free[PipeKind::Send as usize] = IssueCandidate::at(departure.room);
+        tag.released(
+            &mut thread_timing.scoreboard,
             generation,
             message.payload,
             departure.left,
@@ -509,20 +522,20 @@ impl Eu {
             Response::At(time) => time.max(departure.left),
             Response::Pending => NEVER,
         };
-        addressee.answered(&mut contender.scoreboard, generation, arrival);
+        tag.answered(&mut thread_timing.scoreboard, generation, arrival);
         if arrival == NEVER {
-            contender.unsettled += 1;
-            contender.note_memory(now);
+            thread_timing.unsettled += 1;
+            thread_timing.note_memory(now);
         }
         departure.left
     }
 
     fn retire(&mut self, thread: usize, at: Cycle) {
-        let contender = &mut self.contenders[thread];
-        contender.is_live = false;
-        self.bids[thread].0 = Bid::NONE;
+        let thread_timing = &mut self.thread_timings[thread];
+        thread_timing.is_live = false;
+        self.candidates[thread].0 = IssueCandidate::NONE;
         self.at_barrier &= !(1 << thread);
-        self.timing.thread_cycles += contender.counted - contender.started;
+        self.timing.thread_cycles += thread_timing.counted - thread_timing.started;
         self.timing.cycles = self.timing.cycles.max(at);
         self.residents -= 1;
         if self.residents == 0 {
@@ -531,7 +544,7 @@ impl Eu {
     }
 }
 
-impl Contender {
+impl ThreadTiming {
     fn note_memory(&mut self, done: Cycle) {
         self.memory_done = self.memory_done.max(done);
         let time = if self.unsettled > 0 {
@@ -540,6 +553,6 @@ impl Contender {
             self.memory_done
         };
         self.scoreboard
-            .set(Slot::MEMORY, Stamp::new(time, Stall::SbidStall));
+            .set(Dependency::MEMORY, ReadyTime::new(time, Stall::SbidStall));
     }
 }

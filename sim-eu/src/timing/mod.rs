@@ -4,8 +4,8 @@
 mod banks;
 mod cost;
 mod eu;
-mod lead;
 mod pipe;
+mod run_ahead;
 mod scoreboard;
 mod sender;
 
@@ -13,4 +13,4 @@ pub(crate) use cost::Cost;
 pub use eu::{Eu, Event, Shared};
 pub use pipe::{awaits, counted_in, inferred};
 pub use scoreboard::NEVER;
-pub use sender::Addressee;
+pub use sender::ResponseTag;

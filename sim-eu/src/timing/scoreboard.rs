@@ -11,9 +11,9 @@ pub const NEVER: Cycle = 1 << 39;
 
 /// A time, and the stall that waiting until then counts as. The latest of several is the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Stamp(u64);
+pub(super) struct ReadyTime(u64);
 
-impl Stamp {
+impl ReadyTime {
     #[inline(always)]
     pub const fn new(time: Cycle, cause: Stall) -> Self {
         Self(time << 4 | cause as u64)
@@ -38,14 +38,14 @@ impl Stamp {
 
 /// An entry of the scoreboard: one thing that an instruction can wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot(u16);
+pub(super) struct Dependency(u16);
 
 pub(super) const TOKENS: u8 = 32;
 const IN_ORDER_PIPES: usize = 5;
 /// How many completion times each in-order pipe remembers. A register distance is at most 7.
 const HISTORY: usize = 8;
 
-impl Slot {
+impl Dependency {
     /// The opening of the barrier that the thread has signalled.
     pub const BARRIER: Self = Self(0);
     /// The completion of all the thread's memory accesses.
@@ -87,34 +87,38 @@ impl Slot {
     }
 }
 
-/// The in-order pipe that a register distance counts in, by its index, or all of them.
+/// One of the in-order pipes, or a stand-in for none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
-    Pipe(u8),
+pub(super) struct PipeIndex(u8);
+
+/// The in-order pipe that a register distance counts in, or all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum AwaitedPipe {
+    Pipe(PipeIndex),
     All,
 }
 
-impl Order {
+impl AwaitedPipe {
     /// The stand-in pipe that an instruction waits on if it has no register distance.
-    pub const NEVER_COUNTED: Self = Self::Pipe(IN_ORDER_PIPES as u8);
+    pub const NEVER_COUNTED: Self = Self::Pipe(PipeIndex(IN_ORDER_PIPES as u8));
     /// The stand-in pipe that counts an instruction that no real pipe counts.
-    pub const NEVER_AWAITED: u8 = IN_ORDER_PIPES as u8 + 1;
+    pub const NEVER_AWAITED: PipeIndex = PipeIndex(IN_ORDER_PIPES as u8 + 1);
 
     pub const fn of(pipe: DistancePipe) -> Self {
-        Self::Pipe(match pipe {
+        Self::Pipe(PipeIndex(match pipe {
             DistancePipe::Inferred | DistancePipe::All => return Self::All,
             DistancePipe::Float => 0,
             DistancePipe::Int => 1,
             DistancePipe::Long => 2,
             DistancePipe::Math => 3,
             DistancePipe::Scalar => 4,
-        })
+        }))
     }
 }
 
 #[repr(C)]
 pub(super) struct Scoreboard {
-    slots: Box<[Stamp]>,
+    slots: Box<[ReadyTime]>,
     /// How many instructions each in-order pipe has taken.
     issued: [u8; 8],
     /// When the latest instructions of each in-order pipe complete, as a ring indexed by `issued`.
@@ -123,7 +127,7 @@ pub(super) struct Scoreboard {
 
 impl Scoreboard {
     pub fn new(generation: Generation) -> Self {
-        let slots = usize::from(Slot::GRFS)
+        let slots = usize::from(Dependency::GRFS)
             + if generation.caps().has_software_scoreboard {
                 0
             } else {
@@ -132,17 +136,17 @@ impl Scoreboard {
         Self {
             issued: [0; _],
             completions: [[0; _]; _],
-            slots: vec![Stamp::default(); slots].into(),
+            slots: vec![ReadyTime::default(); slots].into(),
         }
     }
 
     #[inline(always)]
-    pub fn get(&self, slot: Slot) -> Stamp {
+    pub fn get(&self, slot: Dependency) -> ReadyTime {
         self.slots[usize::from(slot.0)]
     }
 
     #[inline(always)]
-    pub fn set(&mut self, slot: Slot, stamp: Stamp) {
+    pub fn set(&mut self, slot: Dependency, stamp: ReadyTime) {
         self.slots[usize::from(slot.0)] = stamp;
     }
 
@@ -153,21 +157,21 @@ impl Scoreboard {
 
     /// When the instruction `distance` before the next one completes.
     #[inline(always)]
-    pub fn distant(&self, order: Order, distance: u8) -> Stamp {
+    pub fn distant(&self, order: AwaitedPipe, distance: u8) -> ReadyTime {
         let time = match order {
-            Order::Pipe(pipe) => self.completion(usize::from(pipe % 8), distance),
-            Order::All => (0..IN_ORDER_PIPES)
+            AwaitedPipe::Pipe(pipe) => self.completion(usize::from(pipe.0 % 8), distance),
+            AwaitedPipe::All => (0..IN_ORDER_PIPES)
                 .map(|pipe| self.completion(pipe, distance))
                 .fold(0, Cycle::max),
         };
-        Stamp::new(time, Stall::DistStall)
+        ReadyTime::new(time, Stall::DistStall)
     }
 
     /// Counts an instruction in `pipe`. It completes at `time`, or with the one before it if that
     /// is later.
     #[inline(always)]
-    pub fn count(&mut self, pipe: u8, time: Cycle) {
-        let pipe = usize::from(pipe % 8);
+    pub fn count(&mut self, pipe: PipeIndex, time: Cycle) {
+        let pipe = usize::from(pipe.0 % 8);
         self.completions[pipe][usize::from(self.issued[pipe]) % HISTORY] =
             time.max(self.completion(pipe, 1));
         self.issued[pipe] = self.issued[pipe].wrapping_add(1);

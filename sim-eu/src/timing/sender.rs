@@ -9,13 +9,13 @@ use eusim_isa::message::{Graphics, Message};
 use eusim_units::DataPort;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
-use super::scoreboard::{Scoreboard, Slot, Stamp};
+use super::scoreboard::{Dependency, ReadyTime, Scoreboard};
 use crate::registers::GRFS;
 use crate::send::{Resolved, Span};
 
 /// Identifies the thread, and its token or registers, that wait for a message's response.
 #[derive(Clone, Copy)]
-pub struct Addressee {
+pub struct ResponseTag {
     pub eu: u8,
     pub thread: u8,
     pub(super) token: Option<u8>,
@@ -32,7 +32,7 @@ fn tracked(span: Span, generation: Generation) -> std::ops::Range<usize> {
     }
 }
 
-impl Addressee {
+impl ResponseTag {
     /// Notes when the response arrives. A message without one is done when its payload has left.
     #[inline(always)]
     pub(super) fn answered(
@@ -41,12 +41,12 @@ impl Addressee {
         generation: Generation,
         time: Cycle,
     ) {
-        let stamp = Stamp::new(time, Stall::SbidStall);
+        let stamp = ReadyTime::new(time, Stall::SbidStall);
         for number in tracked(self.response, generation) {
-            scoreboard.set(Slot::grf_written(number), stamp);
+            scoreboard.set(Dependency::grf_written(number), stamp);
         }
         if let Some(sbid) = self.token.filter(|_| self.response.length > 0) {
-            scoreboard.set(Slot::token_done(sbid), stamp);
+            scoreboard.set(Dependency::token_done(sbid), stamp);
         }
     }
 
@@ -58,14 +58,14 @@ impl Addressee {
         payload: [Span; 2],
         time: Cycle,
     ) {
-        let stamp = Stamp::new(time, Stall::SbidStall);
+        let stamp = ReadyTime::new(time, Stall::SbidStall);
         for span in payload {
             tracked(span, generation)
-                .for_each(|number| scoreboard.set(Slot::grf_released(number), stamp));
+                .for_each(|number| scoreboard.set(Dependency::grf_released(number), stamp));
         }
         if let Some(sbid) = self.token {
-            scoreboard.set(Slot::token_released(sbid), stamp);
-            scoreboard.set(Slot::token_done(sbid), stamp);
+            scoreboard.set(Dependency::token_released(sbid), stamp);
+            scoreboard.set(Dependency::token_done(sbid), stamp);
         }
     }
 }
@@ -97,9 +97,9 @@ impl Sender {
     pub fn send(
         &mut self,
         resolved: &Resolved,
-        addressee: Addressee,
+        tag: ResponseTag,
         machine: &Machine,
-        (path, port): (&mut MemoryPath<Addressee>, &mut DataPort),
+        (path, port): (&mut MemoryPath<ResponseTag>, &mut DataPort),
         period: Cycle,
         now: Cycle,
     ) -> Departure {
@@ -109,9 +109,9 @@ impl Sender {
             + Cycle::from(bytes.saturating_sub(1) / machine.eu.send_bytes_per_cycle);
         self.port_free = start + 1;
         let (taken, response) = match &resolved.message {
-            Message::Memory(access) => path.send(port, access, period, start, addressee),
-            Message::Block2d(block) => path.send_block2d(port, block, period, start, addressee),
-            Message::Texels(access) => path.send_texels(port, access, period, start, addressee),
+            Message::Memory(access) => path.send(port, access, period, start, tag),
+            Message::Block2d(block) => path.send_block2d(port, block, period, start, tag),
+            Message::Texels(access) => path.send_texels(port, access, period, start, tag),
             // A status, like a fence, goes to the cache and moves no data.
             Message::Fence(_) | Message::LoadStatus => (
                 start,

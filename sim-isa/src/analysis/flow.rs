@@ -38,7 +38,7 @@ pub(super) struct Exits {
     /// Where the instruction pointer goes next.
     pub thread: Vec<usize>,
     /// Where channels that are switched off here wait.
-    parks: Vec<usize>,
+    join_points: Vec<usize>,
     /// Whether control may go to code that the program does not hold.
     pub unknown: bool,
 }
@@ -152,7 +152,7 @@ impl<'a> Code<'a> {
         Some(Exits {
             channel: target.into_iter().chain(may_stay.then_some(next)).collect(),
             thread: [Some(next), jip, backward].into_iter().flatten().collect(),
-            parks: backward.map(|_| next).or(target).into_iter().collect(),
+            join_points: backward.map(|_| next).or(target).into_iter().collect(),
             unknown: false,
         })
     }
@@ -163,7 +163,7 @@ impl<'a> Code<'a> {
         let mut targets = self.landing_sites.clone();
         targets.extend(fixed.into_iter().flatten().chain([next]));
         Exits {
-            parks: targets.clone(),
+            join_points: targets.clone(),
             unknown: true,
             ..Exits::uniform(targets)
         }
@@ -184,13 +184,13 @@ impl<'a> Code<'a> {
         if predicated || unknown {
             targets.push(next);
         }
-        let parks = match instruction.opcode {
+        let join_points = match instruction.opcode {
             Opcode::Ret if predicated => self.return_sites.clone(),
             Opcode::Call | Opcode::Calla if predicated => vec![next],
             _ => Vec::new(),
         };
         Exits {
-            parks,
+            join_points,
             unknown,
             ..Exits::uniform(targets)
         }
@@ -208,7 +208,7 @@ impl Flow {
         for (at, exits) in exits.iter().enumerate() {
             let Some(exits) = exits else { continue };
             let jumps = exits.all().filter(|&to| to != at + 1);
-            for to in jumps.chain(exits.parks.iter().copied()) {
+            for to in jumps.chain(exits.join_points.iter().copied()) {
                 is_target[to] = true;
             }
         }
@@ -225,7 +225,11 @@ impl Flow {
             let mut exits = exits[end - 1]
                 .take()
                 .unwrap_or_else(|| Exits::uniform(vec![end]));
-            for targets in [&mut exits.channel, &mut exits.thread, &mut exits.parks] {
+            for targets in [
+                &mut exits.channel,
+                &mut exits.thread,
+                &mut exits.join_points,
+            ] {
                 *targets = targets.iter().filter_map(block_at).collect();
             }
             blocks.push(Block {
@@ -254,7 +258,7 @@ impl Flow {
             let block = &self.blocks[from];
             let last = &program.instructions[block.instructions.end - 1].1;
             let mut waiting = block.waiting.clone();
-            waiting.extend(&block.exits.parks);
+            waiting.extend(&block.exits.join_points);
             // After a return, the same channels wait as did before the call.
             let mut targets = block.exits.thread.clone();
             if is_call(last) {

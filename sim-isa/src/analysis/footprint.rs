@@ -23,7 +23,7 @@ const BARRIER_FIELDS: Range<usize> = 8..12;
 const THREAD_ID: Range<usize> = 20..21;
 /// An indirect operand with up to this many possible addresses gets a piece for each. With more,
 /// one piece spans them all.
-const MAX_PLACES: i64 = 64;
+const MAX_ADDRESSES: i64 = 64;
 
 /// Some consecutive bytes that an instruction touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl Piece {
 
 /// What is known of a `send` without running it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sent {
+pub struct SendInfo {
     /// `None` if the message is not modelled, or if too little of its descriptor is known.
     pub message: Option<Message>,
     /// Whether the descriptors are known in full. If not, the message's surface is a guess.
@@ -103,7 +103,7 @@ pub fn footprint(
     instruction: &Instruction,
     value: &dyn Fn(Range<usize>, Option<u8>) -> Value,
     pieces: &mut Vec<Piece>,
-) -> Option<Sent> {
+) -> Option<SendInfo> {
     let mut builder = Builder {
         generation,
         instruction,
@@ -233,7 +233,7 @@ impl Builder<'_> {
     fn somewhere(&mut self, role: Role, lane: Option<u8>, base: Value, bytes: Range<usize>) {
         let at = |base: i64| shifted(bytes.clone(), GRF.start + base as usize);
         let step = 1i64 << base.shared_bits;
-        if (base.max - base.min) / step < MAX_PLACES {
+        if (base.max - base.min) / step < MAX_ADDRESSES {
             for place in (base.min..=base.max).step_by(step as usize) {
                 self.push(role, lane, base.min == base.max, at(place));
             }
@@ -397,7 +397,7 @@ impl Builder<'_> {
         }
     }
 
-    fn send(&mut self, send: Send) -> Sent {
+    fn send(&mut self, send: Send) -> SendInfo {
         let (descriptor, unknown) = self.descriptor(send.descriptor);
         let (extended, extended_unknown) = self.descriptor(send.extended);
         let (generation, exec_size) = (self.generation, self.instruction.exec_size);
@@ -475,7 +475,7 @@ impl Builder<'_> {
                 }
             }
         }
-        Sent {
+        SendInfo {
             message,
             exact: unknown | extended_unknown == 0,
             lengths: [least, most],

@@ -1,7 +1,7 @@
 //! What can be said of a shader without running it: register pressure, and what it uses.
 
-mod anatomy;
 mod byte_set;
+mod dataflow;
 mod flow;
 pub mod footprint;
 mod liveness;
@@ -25,8 +25,8 @@ use flow::Flow;
 use liveness::Liveness;
 use sites::Sites;
 
-pub use anatomy::{Anatomy, BasicBlock, Live};
 pub use byte_set::ByteSet;
+pub use dataflow::{BasicBlock, Dataflow, Live};
 pub use pressure::{Point, Pressure};
 pub use register_set::RegisterSet;
 pub use scratch::names_scratch_surface;

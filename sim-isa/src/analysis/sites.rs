@@ -5,7 +5,7 @@ use std::ops::Range;
 use eusim_core::platform::Generation;
 
 use super::flow::Flow;
-use super::footprint::{Piece, Role, Sent, footprint, is_predicated};
+use super::footprint::{Piece, Role, SendInfo, footprint, is_predicated};
 use super::storage::{self, GRF};
 use super::strided::Strided;
 use super::{Entry, Value};
@@ -23,7 +23,7 @@ pub(super) struct Sites<'a> {
     pub generation: Generation,
     pub sites: Vec<Site<'a>>,
     pieces: Vec<Strided>,
-    sent: Vec<Sent>,
+    sent: Vec<SendInfo>,
     /// The bytes of the register file that the code or its payload reach.
     pub extent: usize,
     start: usize,
@@ -122,7 +122,7 @@ impl<'a> Sites<'a> {
         this
     }
 
-    fn record(&mut self, at: usize, sent: Option<Sent>, pieces: &[Piece]) {
+    fn record(&mut self, at: usize, sent: Option<SendInfo>, pieces: &[Piece]) {
         let (reads, writes) =
             pieces.split_at(pieces.partition_point(|piece| piece.role != Role::Result));
         let site = &mut self.sites[at];
@@ -141,7 +141,7 @@ impl<'a> Sites<'a> {
         }
     }
 
-    pub fn sent(&self, at: usize) -> Option<Sent> {
+    pub fn sent(&self, at: usize) -> Option<SendInfo> {
         self.sites[at].sent.map(|index| self.sent[index as usize])
     }
 

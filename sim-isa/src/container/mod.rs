@@ -9,11 +9,12 @@ use eusim_core::platform::Isa;
 use eusim_core::state::{SimdWidth, Stage};
 use thiserror::Error;
 
+pub use crate::relocation::{
+    AddressPart, CROSS_THREAD_OFFSET, PER_THREAD_OFFSET, Relocation, Target,
+};
 use crate::text::{DumpedShader, Header, Listing, TextError, clean, read_dump};
 use crate::{DecodeError, Program};
-pub use link::{
-    AddressPart, CROSS_THREAD_OFFSET, Linked, PER_THREAD_OFFSET, Relocation, Section, Target,
-};
+pub use link::{Linked, Section};
 use ze_info::KernelInfo;
 use zebin::Zebin;
 

@@ -12,10 +12,10 @@ use object::{
     SectionIndex,
 };
 
-use super::link::PER_THREAD_OFFSET;
 use super::ze_info::{self, FunctionInfo, KernelInfo};
 use super::{AddressPart, ContainerError, Relocation, Section, Shader, Target};
 use crate::Program;
+use crate::relocation::PER_THREAD_OFFSET;
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 

@@ -103,8 +103,8 @@ pub struct Header {
     pub global_offset: bool,
     /// Bits 31:10 of dword 5 are added to the address.
     pub base: bool,
-    /// From XeHPG on, a scratch block's base is not added: it locates the scratch surface's state,
-    /// in units of 64 bytes.
+    /// Whether the base is not added, but locates the scratch surface's state, in units of 64
+    /// bytes. Scratch block messages use it so from XeHPG on.
     pub base_is_surface: bool,
     /// The low word of dword 7 further masks the lanes.
     pub pixel_mask: bool,

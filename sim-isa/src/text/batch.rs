@@ -4,7 +4,8 @@ use eusim_core::bits::bit;
 use eusim_core::platform::Isa;
 
 use super::cursor::Cursor;
-use super::dump::{lines, unmarked_code_length};
+use super::dump::unmarked_code_length;
+use super::line::lines;
 use super::misprints::Context;
 use super::read::read_program;
 use super::{TextError, clean};

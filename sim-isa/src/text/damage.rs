@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use super::TextError;
 use super::cursor::{Cursor, Read};
-use super::dump::lines;
+use super::line::{is_instruction, lines};
 use super::pasted::Kind;
-use super::read::is_instruction;
 use crate::{Location, Program, Register, Source};
 
 const COPY_THE_START: &str = "copy the log from its `Native code for` line, or the NIR above that";

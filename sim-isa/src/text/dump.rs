@@ -8,19 +8,18 @@ use eusim_core::state::{SimdWidth, Stage};
 use eusim_core::warning::warn_once;
 
 use super::cursor::{Cursor, Read};
-use super::doubt::Doubt;
+use super::line::{CODE_HEADER, NIR_HEADER, is_instruction, lines};
 use super::misprints::{Context, RENDER_CACHE};
 use super::nir::{self, Identity, Nir};
 use super::pasted::{Kind, seems_wrapped};
-use super::read::{is_instruction, read_bare, read_program};
+use super::read::{read_bare, read_program};
+use super::warning::ListingWarning;
 use super::{TextError, clean, damage, iga};
 use crate::{InstIndex, Opcode, Program, Source};
 
 /// What Mesa puts in a `mov` whose value the driver patches in when it uploads the shader.
 pub const RELOCATION_PLACEHOLDER: u32 = 0x4a7c_c037;
 
-pub(super) const CODE_HEADER: &str = "Native code for ";
-pub(super) const NIR_HEADER: &str = "NIR (";
 const UNNAMED: &str = "unnamed";
 const INTERLEAVED: &str = "lines are missing, or the output of several compiler threads is interleaved here: \
     log again while the program compiles one shader at a time";
@@ -57,7 +56,7 @@ pub struct Listing {
     /// Whether the shader's inline data holds its push constants, as ANV has it from 26.1 on when
     /// they fit. Otherwise inline data starts with their address.
     pub has_inline_constants: bool,
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<ListingWarning>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +123,7 @@ fn read_clean(text: &str, isa: Isa) -> Read<Vec<DumpedShader>> {
         context: Context::of_log(text),
         nirs,
         listings,
-        lost_start: damage::end_of_headless_listing(preamble).map(Doubt::LostStart),
+        lost_start: damage::end_of_headless_listing(preamble).map(ListingWarning::LostStart),
     };
     if !parts.is_empty() {
         let shaders = parts.into_iter().enumerate();
@@ -142,8 +141,8 @@ fn read_clean(text: &str, isa: Isa) -> Read<Vec<DumpedShader>> {
         );
     }
     damage::check_markers(text)?;
-    if let Some(doubt) = damage::unused_label(text).filter(|_| !iga::is_recognised(text)) {
-        warn_once(doubt.to_string());
+    if let Some(warning) = damage::unused_label(text).filter(|_| !iga::is_recognised(text)) {
+        warn_once(warning.to_string());
     }
     let program =
         read_bare(Cursor::new(text, 0..text.len()), isa, log.context).map_err(|mut error| {
@@ -166,7 +165,7 @@ struct Log<'a> {
     nirs: Vec<Nir<'a>>,
     listings: Vec<(usize, Identity<'a>)>,
     /// The warning that the log's start is missing, which is reported with the first listing.
-    lost_start: Option<Doubt>,
+    lost_start: Option<ListingWarning>,
 }
 
 impl Log<'_> {
@@ -195,7 +194,7 @@ impl Log<'_> {
         damage::check_regions(cursor)?;
         let program = read_program(cursor, self.isa, context).map_err(explain)?;
         damage::check_scalars(cursor, &program)?;
-        let count = count_doubt(&program, statistics);
+        let count = count_warning(&program, statistics);
         let mut sends = program.instructions.iter().filter_map(|(_, own)| own.send);
         let Some(ending) = sends.find(|send| send.end_of_thread) else {
             let end = part.start + section.trim_end().len();
@@ -214,7 +213,8 @@ impl Log<'_> {
             ));
         };
         stage = stage.or((ending.sfid == RENDER_CACHE).then_some(Stage::Fs));
-        let no_header = (stage.is_none() && self.listings.len() > 1).then_some(Doubt::NoHeader);
+        let no_header =
+            (stage.is_none() && self.listings.len() > 1).then_some(ListingWarning::NoHeader);
         let listing = Listing {
             name: if label == UNNAMED {
                 identity.name
@@ -276,22 +276,14 @@ impl Log<'_> {
     }
 }
 
-fn count_doubt(program: &Program, statistics: Statistics) -> Option<Doubt> {
+fn count_warning(program: &Program, statistics: Statistics) -> Option<ListingWarning> {
     let (found, stated) = (program.instructions.len() as u32, statistics.instructions);
     // Without the size before compaction, any extra instruction may be an uncounted `nop`.
     let counted = statistics.all_instructions.unwrap_or(stated.max(found));
-    (found != counted).then_some(Doubt::Count {
+    (found != counted).then_some(ListingWarning::Count {
         found,
         counted,
         stated,
-    })
-}
-
-/// Each line with its offset.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |next, line| {
-        *next += line.len();
-        Some((*next - line.len(), line))
     })
 }
 

@@ -28,7 +28,7 @@ impl Context {
     /// Tells the Mesa release from a log's first header. The misprint of Gen11's destinations came
     /// after headers gained `src_hash`, and went before their digest was BLAKE3.
     pub fn of_log(text: &str) -> Self {
-        let header = text.split(super::dump::CODE_HEADER).nth(1);
+        let header = text.split(super::line::CODE_HEADER).nth(1);
         let header = header.and_then(|rest| rest.lines().next()).unwrap_or("");
         Self {
             names_destinations: header.contains("(blake3 ")

@@ -6,11 +6,11 @@ mod cursor;
 mod damage;
 mod defaults;
 mod describe;
-mod doubt;
 mod dump;
 mod equivalence;
 mod float;
 pub(crate) mod iga;
+mod line;
 mod message_names;
 mod misprints;
 mod names;
@@ -26,12 +26,13 @@ mod read_operand;
 mod read_options;
 mod read_send;
 mod truth_table;
+mod warning;
 
 pub use batch::{LoggedCommand, read_batches};
-pub use doubt::Doubt;
 pub use dump::{DumpedShader, Listing, RELOCATION_PLACEHOLDER, Statistics, read_dump};
 pub use iga::header::Header;
 pub use pasted::clean;
+pub use warning::ListingWarning;
 
 /// Text that cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

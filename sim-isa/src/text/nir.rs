@@ -2,7 +2,7 @@
 
 use eusim_core::size::Bytes;
 
-use super::doubt::Doubt;
+use super::warning::ListingWarning;
 
 /// A shader's NIR, from its `NIR (final form) for compute shader:` line on.
 #[derive(Clone, Copy)]
@@ -134,7 +134,7 @@ pub fn pair<'a>(
     identity: &Identity,
     line: usize,
     listings: &[(usize, Identity)],
-) -> Result<Option<Nir<'a>>, Doubt> {
+) -> Result<Option<Nir<'a>>, ListingWarning> {
     let of_stage = nirs
         .iter()
         .filter(|nir| nir.title().contains(identity.stage));
@@ -145,7 +145,7 @@ pub fn pair<'a>(
         candidates.extend(of_stage.filter(|nir| nir.name == identity.name && nir.line < line));
         let last = candidates.last().filter(|nir| nir.hash.is_some());
         if let Some(last) = last.filter(|_| identity.is_of_source && identity.hash.is_some()) {
-            return Err(Doubt::ForeignNir(last.line));
+            return Err(ListingWarning::ForeignNir(last.line));
         }
     }
     if candidates.iter().any(|nir| nir.is_final()) {
@@ -170,10 +170,10 @@ pub fn pair<'a>(
         !nir.text.contains("decl_") && next.is_some_and(Nir::is_mixed)
     };
     if let Some(mixed) = waiting.iter().find(|nir| nir.is_mixed() || is_cut_off(nir)) {
-        return Err(Doubt::MixedNir(mixed.line));
+        return Err(ListingWarning::MixedNir(mixed.line));
     }
     match waiting.iter().find(|nir| nir.facts != last.facts) {
-        Some(other) => Err(Doubt::AmbiguousNir(other.line, last.line)),
+        Some(other) => Err(ListingWarning::AmbiguousNir(other.line, last.line)),
         None => Ok(Some(*last)),
     }
 }

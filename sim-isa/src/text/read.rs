@@ -6,8 +6,9 @@ use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 
 use super::cursor::{Cursor, Read};
+use super::line::{has_number_after, hex_bytes, skip_address};
 use super::misprints::{self, Context};
-use super::names::{self, Syntax};
+use super::names::Syntax;
 use super::read_instruction::{Statement, Target, read_instruction};
 use super::{TextError, clean, iga};
 use crate::{Instruction, Jump, Location, Opcode, Program, Register, Source};
@@ -116,11 +117,6 @@ fn syntax_of(cursor: Cursor, isa: Isa) -> Option<Syntax> {
     Some(if is_gen { Syntax::Gen } else { Syntax::Brw })
 }
 
-fn has_number_after(line: &str, mark: &str) -> bool {
-    let mut parts = line.split(mark).skip(1);
-    parts.any(|part| part.starts_with(|c: char| c.is_ascii_digit()))
-}
-
 /// Corrects the three-source destinations that Mesa misprints on Gen11. A release with that fault
 /// never shows a general register there, so one line that does proves the whole listing right.
 fn mend_destinations(lines: &mut [Line], context: Context) -> Read<()> {
@@ -200,28 +196,6 @@ fn number_state_reads(lines: &mut [Line], isa: Isa, context: Context) -> Read<()
     Ok(())
 }
 
-/// Whether a line holds an instruction, by its first word and its execution size.
-pub fn is_instruction(line: &str) -> bool {
-    let mut cursor = Cursor::new(line, 0..line.len());
-    skip_address(cursor.skip_spaces());
-    hex_bytes(&mut cursor);
-    if cursor.eat("(") {
-        cursor.take_while(|c| c != ')');
-        cursor.eat(")");
-    }
-    let name = cursor.skip_spaces().word();
-    names::MNEMONICS.iter().any(|known| known.name == name)
-        && (has_number_after(cursor.rest(), "(") || cursor.at_options())
-}
-
-/// `INTEL_DEBUG=shaders-lineno` puts `0x00000040:` before an instruction.
-fn skip_address(cursor: &mut Cursor) {
-    let mut ahead = *cursor;
-    if ahead.eat("0x") && !ahead.word().is_empty() && ahead.eat(":") {
-        *cursor = *ahead.skip_spaces();
-    }
-}
-
 fn label<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
     let mut ahead = *cursor;
     let name = ahead.word();
@@ -234,20 +208,6 @@ fn label<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
 /// Whether this is one of the `START B0` and `END B0` lines around Mesa's basic blocks.
 fn is_block_marker(mut cursor: Cursor) -> bool {
     matches!(cursor.word(), "START" | "END") && cursor.skip_spaces().eat("B") && cursor.at_digit()
-}
-
-/// The bytes that `INTEL_DEBUG=hex` puts before an instruction.
-fn hex_bytes(cursor: &mut Cursor) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    loop {
-        let mut ahead = *cursor;
-        let word = ahead.word();
-        match u8::from_str_radix(word, 16) {
-            Ok(byte) if word.len() == 2 => bytes.push(byte),
-            _ => return bytes,
-        }
-        *cursor = *ahead.skip_spaces();
-    }
 }
 
 fn machine_code(cursor: &mut Cursor, isa: Isa) -> Read<Option<Instruction>> {

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A register as it is written, before its type gives its element a size.
-pub enum Place<'a> {
+pub enum UntypedRegister<'a> {
     Direct(Register, Option<u8>, Cursor<'a>),
     Indirect(Location),
 }
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
         }
         let abs = self.cursor.eat("(abs)");
         let place = self.place(["src0", "src1", "src2"][index])?;
-        if let (Syntax::Gen, 0, Place::Direct(Register::State(0), None, start)) =
+        if let (Syntax::Gen, 0, UntypedRegister::Direct(Register::State(0), None, start)) =
             (self.syntax, index, &place)
         {
             self.unnumbered_state = Some(*start);
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
         if !self.instruction.options.align16 {
             return;
         }
-        // A three-source one encodes no strides, and Mesa 26.2 prints zeros for them in a batch.
+        // Three sources in Align16 encode no strides. Mesa 26.2 prints zeros for them in a batch.
         let has_no_regions = self.syntax == Syntax::Gen && self.form == TERNARY;
         if let Some(dst) = self.instruction.dst.as_mut().filter(|_| has_no_regions) {
             dst.stride = 1;
@@ -215,10 +215,10 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub fn place(&mut self, what: &str) -> Read<Place<'a>> {
+    pub fn place(&mut self, what: &str) -> Read<UntypedRegister<'a>> {
         let start = *self.cursor.skip_spaces();
         if self.cursor.eat("g[") || self.cursor.eat("r[") {
-            return self.indirect().map(Place::Indirect);
+            return self.indirect().map(UntypedRegister::Indirect);
         }
         let register = self.register(what)?;
         let mut ahead = self.cursor;
@@ -228,7 +228,7 @@ impl<'a> Reader<'a> {
             element = Some(ahead.number("an element's number", |_| true, mend)?);
             self.cursor = ahead;
         }
-        Ok(Place::Direct(register, element, start))
+        Ok(UntypedRegister::Direct(register, element, start))
     }
 
     /// Reads the rest of `g[a0.2 32]`, `r[a0.2 - 32]` or `r[a0.2,-32]`.
@@ -252,7 +252,7 @@ impl<'a> Reader<'a> {
         Ok(Location::Indirect { address, offset })
     }
 
-    pub fn region(&mut self, index: usize, place: &Place) -> Read<Region> {
+    pub fn region(&mut self, index: usize, place: &UntypedRegister) -> Read<Region> {
         let mend = "write <vertical,width,horizontal> in powers of two up to <32,16,4>, \
                     of which the strides may be 0";
         let up_to = |most| move |n: i64| (0..=most).contains(&n) && n.count_ones() <= 1;
@@ -260,7 +260,7 @@ impl<'a> Reader<'a> {
         let start = *self.cursor.skip_spaces();
         let vertical = match (self.cursor.eat("VxH"), place) {
             (false, _) => Some(self.cursor.number("a vertical stride", up_to(32), mend)?),
-            (true, Place::Indirect(_)) => None,
+            (true, UntypedRegister::Indirect(_)) => None,
             (true, _) => return Err(start.error("VxH needs an indirect register", "use g[a0]")),
         };
         let (mut width, mut horizontal) = (1, 0);
@@ -292,7 +292,7 @@ impl<'a> Reader<'a> {
                 Some(vertical)
             }
             // `<width,horizontal>`: each row has its own address.
-            (Some(first), Place::Indirect(_)) if is_pair && is_width(first.into()) => {
+            (Some(first), UntypedRegister::Indirect(_)) if is_pair && is_width(first.into()) => {
                 width = first;
                 horizontal = self.cursor.number("a horizontal stride", up_to(4), mend)?;
                 None
@@ -338,13 +338,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the type, which `null`, `ip`, payloads and all of Mesa 26.2's dwords can do without.
-    fn typed(&mut self, place: Place) -> Read<(Location, DataType)> {
+    fn typed(&mut self, place: UntypedRegister) -> Read<(Location, DataType)> {
         use Register::{Ip, Null, ThreadDependency};
         let start = self.cursor;
         let optional = self.form == Form::Send
             || self.syntax == Syntax::Gen
-            || matches!(place, Place::Direct(Ip | ThreadDependency, ..))
-            || (matches!(place, Place::Direct(Null, ..)) && self.form == Form::Sync);
+            || matches!(place, UntypedRegister::Direct(Ip | ThreadDependency, ..))
+            || (matches!(place, UntypedRegister::Direct(Null, ..)) && self.form == Form::Sync);
         let ty = match (self.cursor.eat(":"), self.cursor.word(), self.syntax) {
             (false, "", _) if optional => Some(DataType::Ud),
             (false, _, Syntax::Gen) => None,
@@ -360,10 +360,10 @@ impl<'a> Reader<'a> {
         Ok((self.location(place, ty)?, ty))
     }
 
-    pub fn location(&self, place: Place, ty: DataType) -> Read<Location> {
+    pub fn location(&self, place: UntypedRegister, ty: DataType) -> Read<Location> {
         Ok(match place {
-            Place::Indirect(location) => location,
-            Place::Direct(register, element, start) => {
+            UntypedRegister::Indirect(location) => location,
+            UntypedRegister::Direct(register, element, start) => {
                 let unit = self.subregister_size(register, ty);
                 let byte = usize::from(element.unwrap_or(0)) * unit;
                 let size = self.generation.grf_size().get();

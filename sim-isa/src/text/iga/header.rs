@@ -5,8 +5,8 @@ use std::ops::Range;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::SimdWidth;
 
-use crate::container::{AddressPart, CROSS_THREAD_OFFSET, Relocation, Target};
-use crate::text::dump::lines;
+use crate::relocation::{AddressPart, CROSS_THREAD_OFFSET, Relocation, Target};
+use crate::text::line::lines;
 use crate::{Opcode, Program, Source};
 
 /// The comment that starts each kernel's dump.

@@ -16,7 +16,7 @@ use std::ops::Range;
 use eusim_core::platform::Isa;
 
 use super::cursor::{Cursor, Read};
-use super::dump::lines;
+use super::line::lines;
 use super::misprints::Context;
 use super::read::read_bare;
 use crate::Program;

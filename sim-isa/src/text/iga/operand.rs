@@ -6,7 +6,7 @@ use crate::text::cursor::Read;
 use crate::text::names::{self, Form, TERNARY};
 use crate::text::read_immediate::is_vector;
 use crate::text::read_instruction::{Reader, Target};
-use crate::text::read_operand::Place;
+use crate::text::read_operand::UntypedRegister;
 use crate::{
     DataType, Destination, Location, Opcode, Region, Register, RegisterSource, Select, Source,
 };
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
 
     fn typed_place(
         &mut self,
-        mut place: Place,
+        mut place: UntypedRegister,
         source: Option<usize>,
     ) -> Read<(Location, DataType)> {
         let start = self.cursor;
@@ -96,8 +96,11 @@ impl<'a> Reader<'a> {
             return Err(start.expected("a register's type", TYPE_MEND));
         }
         // The subregister number of a `dpas` source counts elements, even those under a byte.
-        if let (Opcode::Dpas(shape), Some(index @ 1..), Place::Direct(_, Some(element), _)) =
-            (self.instruction.opcode, source, &mut place)
+        if let (
+            Opcode::Dpas(shape),
+            Some(index @ 1..),
+            UntypedRegister::Direct(_, Some(element), _),
+        ) = (self.instruction.opcode, source, &mut place)
         {
             *element /= 8 / shape.element_bits[index - 1].min(8);
         }
@@ -211,12 +214,12 @@ impl<'a> Reader<'a> {
 
     /// The region that iga encodes for a source written without one. A register that is written
     /// with an element's number is a scalar.
-    fn implied_region(&self, index: usize, place: &Place) -> Region {
+    fn implied_region(&self, index: usize, place: &UntypedRegister) -> Region {
         let is_scalar = match place {
-            Place::Direct(register, element, _) => {
+            UntypedRegister::Direct(register, element, _) => {
                 element.is_some() || self.instruction.exec_size == 1 || *register == Register::Null
             }
-            Place::Indirect(_) => false,
+            UntypedRegister::Indirect(_) => false,
         };
         let is_ternary = self.form == TERNARY;
         match self.instruction.opcode {

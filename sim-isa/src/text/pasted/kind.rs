@@ -1,7 +1,6 @@
 //! Tells the lines that Mesa prints apart, by how each starts.
 
-use crate::text::dump::{CODE_HEADER, NIR_HEADER};
-use crate::text::read::is_instruction;
+use crate::text::line::{CODE_HEADER, NIR_HEADER, is_instruction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

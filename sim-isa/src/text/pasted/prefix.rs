@@ -8,7 +8,7 @@ use super::Line;
 use super::kind::{Kind, statistics_column};
 
 /// How many lines are tried for a prefix.
-const WITNESSES: usize = 200;
+const SAMPLED_LINES: usize = 200;
 
 /// The prefixes of common tools, which may follow one another in any order.
 const KNOWN: [&str; 9] = [
@@ -89,14 +89,14 @@ fn known_in(lines: &[Line]) -> (Vec<usize>, usize) {
     let texts = lines.iter().map(|line| &*line.text);
     let is_landmark = |text: &&str| statistics_column(text).is_some();
     let is_log = texts.clone().any(|text| is_landmark(&text));
-    let witnesses = texts.filter(|text| match is_log {
+    let samples = texts.filter(|text| match is_log {
         true => is_landmark(text),
         false => text.contains('(') && !text.trim_start().starts_with(['/', '#']),
     });
     let (all, mut known): (Vec<_>, _) = ((0..KNOWN.len()).collect(), Vec::new());
     let mut depth = 0;
-    let hidden = witnesses
-        .take(WITNESSES)
+    let hidden = samples
+        .take(SAMPLED_LINES)
         .filter(|text| Kind::of(text) == Kind::Other);
     for (rest, used) in hidden.map(|text| without(text, &all, usize::MAX)) {
         // In a log, `learnt_from` takes whatever follows the known prefixes.

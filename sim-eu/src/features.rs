@@ -7,7 +7,7 @@ use crate::registers::ROUND_TO_INTEGERS;
 /// The rarely used features that must be modelled for a program, because one of its instructions
 /// may depend on them.
 #[derive(Clone, Copy)]
-pub(crate) struct Needs {
+pub(crate) struct RareFeatures {
     /// Whether the program reads the upper halves of the products that `mul` leaves in an
     /// accumulator.
     pub wide_accumulator: bool,
@@ -15,7 +15,7 @@ pub(crate) struct Needs {
     pub integer_rounding: bool,
 }
 
-impl Needs {
+impl RareFeatures {
     pub fn of(program: &Program) -> Self {
         let any =
             |test: fn(&Instruction) -> bool| program.instructions.iter().any(|(_, own)| test(own));
@@ -29,7 +29,7 @@ impl Needs {
 /// Whether the instruction is a `mach` or `macl` by zero. Both add the product of src0 and src1's
 /// upper word to the accumulator, so oneDNN multiplies by a word with a `mul`, and then fetches the
 /// result with a src1 of zero.
-pub(super) fn only_reads_accumulator(instruction: &Instruction) -> bool {
+pub(crate) fn only_reads_accumulator(instruction: &Instruction) -> bool {
     matches!(instruction.opcode, Opcode::Mach | Opcode::Macl)
         && matches!(instruction.src[1], Some(Source::Immediate { bits: 0, .. }))
 }

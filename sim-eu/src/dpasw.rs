@@ -12,22 +12,22 @@ use crate::registers::{GRFS, TEMPORARIES};
 /// The bytes of four registers: the most of src2 that one thread contributes.
 const HALF: usize = 128;
 /// How many commits a thread waits for its neighbour's `dpasw` before it faults.
-const PATIENCE: u32 = 1 << 18;
+const MAX_ATTEMPTS: u32 = 1 << 18;
 
 /// A thread's group, and the thread's index within the group.
-pub(crate) type Member = (usize, u32);
+pub(crate) type ThreadInGroup = (usize, u32);
 
 /// The halves of src2 that wait to be taken, oldest first, each with the thread that it is for.
 #[derive(Default)]
-pub(crate) struct Exchange(Vec<(Member, [u8; HALF])>);
+pub(crate) struct Exchange(Vec<(ThreadInGroup, [u8; HALF])>);
 
-pub(crate) struct SharedProduct {
+pub(crate) struct Dpasw {
     half: Range<usize>,
     /// The multiplication, which expects the whole of src2 at the start of the temporaries.
     step: Step,
 }
 
-impl SharedProduct {
+impl Dpasw {
     pub fn new(code: &Code, instruction: &Instruction, shape: Systolic) -> Result<Self, Fault> {
         let step = alu::lower(instruction, code)?;
         let (Some(step), Some(Source::Register(source))) = (step, instruction.src[2]) else {
@@ -54,7 +54,7 @@ impl SharedProduct {
         &self,
         file: &mut [u8],
         mask: u32,
-        (group, thread): Member,
+        (group, thread): ThreadInGroup,
         waited: &mut u32,
         exchange: &mut Exchange,
     ) -> Result<bool, Fault> {
@@ -66,7 +66,7 @@ impl SharedProduct {
         }
         let Some(found) = exchange.0.iter().position(|&(to, _)| to == (group, thread)) else {
             *waited += 1;
-            return if *waited < PATIENCE {
+            return if *waited < MAX_ATTEMPTS {
                 Ok(false)
             } else {
                 Err(Fault::Unpaired)

@@ -11,14 +11,14 @@ use crate::registers::{ADDRESS, get, grfs_of, set};
 
 /// Where each lane of an operand is in the register file.
 #[derive(Clone)]
-pub(super) enum Place {
+pub(super) enum LaneAddresses {
     Direct(Vec<usize>),
     /// Indirect addressing: each lane has the offset of a word of a0, and the bytes to add to the
     /// address in that word.
     Indirect(Vec<(usize, i32)>),
 }
 
-impl Place {
+impl LaneAddresses {
     pub fn strided(first: usize, stride: usize, lanes: usize) -> Self {
         Self::Direct((0..lanes).map(|lane| first + lane * stride).collect())
     }
@@ -105,7 +105,7 @@ pub(super) fn extension<T: Int>(ty: DataType) -> impl Fn(T) -> T + Copy + Send +
 
 impl Steps {
     /// The elements at `place`, each extended to a `T`.
-    pub fn read<T: Int>(&mut self, place: &Place, ty: DataType) -> Input {
+    pub fn read<T: Int>(&mut self, place: &LaneAddresses, ty: DataType) -> Input {
         let size = ty.size();
         let even = place
             .even()
@@ -128,7 +128,7 @@ impl Steps {
 
     /// Copies packed bytes or words in one loop. Returns false if the elements are wider, or do not
     /// lie so that one loop can copy them.
-    pub fn copy_narrow(&mut self, from: &Place, to: &Place, size: usize) -> bool {
+    pub fn copy_narrow(&mut self, from: &LaneAddresses, to: &LaneAddresses, size: usize) -> bool {
         let input = match from.even() {
             Some((first, 0)) => Input::Scalar(first),
             Some((first, stride)) if stride == size => Input::Packed(first),
@@ -156,14 +156,14 @@ impl Steps {
         })
     }
 
-    fn gather<T: Int>(&mut self, place: Place, ty: DataType) -> Input {
+    fn gather<T: Int>(&mut self, place: LaneAddresses, ty: DataType) -> Input {
         let (lanes, at, extend) = (
             self.lanes,
             self.temporary(size_of::<T>()),
             extension::<T>(ty),
         );
         // Derivatives and pixel coordinates often read uneven direct regions, hence this fast path.
-        if let Place::Direct(offsets) = place {
+        if let LaneAddresses::Direct(offsets) = place {
             self.push(move |file, _| {
                 for (lane, &from) in offsets.iter().enumerate() {
                     set(file, at + lane * size_of::<T>(), extend(get(file, from)));
@@ -191,7 +191,7 @@ impl Steps {
 
     /// Writes the low `size` bytes of the lanes that are on to `place`. `value` cannot be read
     /// afterwards.
-    pub fn write<T: Int>(&mut self, value: Input, place: &Place, size: usize) {
+    pub fn write<T: Int>(&mut self, value: Input, place: &LaneAddresses, size: usize) {
         let Some(field) = place
             .even()
             .and_then(|(first, stride)| Field::new(first, stride, size))
@@ -222,7 +222,7 @@ impl Steps {
         });
     }
 
-    fn scatter<T: Int>(&mut self, value: Input, place: Place, size: usize) {
+    fn scatter<T: Int>(&mut self, value: Input, place: LaneAddresses, size: usize) {
         // Copy the value first: it can be a source that the destination overlaps.
         let (lanes, copy) = (self.lanes, self.temporary(size_of::<T>()));
         self.copy::<T>(

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use crate::alu::Step;
 use crate::flags::Predication;
-use crate::flow::{Branch, Channels, Voters};
+use crate::flow::{Branch, BranchScope, Channels};
 
 /// Which of an instruction's lanes execute.
 #[derive(Clone, Copy)]
-pub(crate) struct Gate {
+pub(crate) struct LaneEnables {
     /// The lanes within the instruction's execution size and write mask.
     pub lanes: u32,
     /// The lanes that are on whatever the execution mask says: all of them under NoMask.
@@ -17,7 +17,7 @@ pub(crate) struct Gate {
     pub predicate: Option<Predication>,
 }
 
-impl Gate {
+impl LaneEnables {
     /// The lanes that the execution mask leaves on.
     #[inline(always)]
     pub fn on(&self, active: u32) -> u32 {
@@ -36,13 +36,13 @@ impl Gate {
 /// An instruction that touches nothing but its thread, cannot fail, and does not read the clock.
 pub(crate) enum Private {
     Arithmetic(Step),
-    Branch(Branch, Voters),
+    Branch(Branch, BranchScope),
     Nothing,
 }
 
 /// A run of [`Private`] instructions, which all execute under the same execution mask.
 #[derive(Clone)]
-pub(crate) struct Stretch {
+pub(crate) struct Block {
     arithmetic: Range<u32>,
     /// The branch that ends the block, if one does, as an index into the kernel's branches.
     branch: Option<u32>,
@@ -54,30 +54,30 @@ pub(crate) struct Stretch {
 }
 
 #[derive(Default)]
-pub(crate) struct Stretches {
-    arithmetic: Vec<(Gate, Step)>,
-    branches: Vec<(Gate, Branch, Voters)>,
+pub(crate) struct Blocks {
+    arithmetic: Vec<(LaneEnables, Step)>,
+    branches: Vec<(LaneEnables, Branch, BranchScope)>,
     /// For each instruction, the block of that instruction alone.
-    pub single: Vec<Stretch>,
+    pub single: Vec<Block>,
     /// For each instruction, the longest block that starts there. Such a block runs through an
     /// `endif` at its start, and so needs a channel on.
-    pub longest: Vec<Stretch>,
+    pub longest: Vec<Block>,
 }
 
-impl Stretches {
+impl Blocks {
     /// Adds the kernel's next instruction.
-    pub fn push(&mut self, gate: Gate, instruction: Option<Private>) {
+    pub fn push(&mut self, enables: LaneEnables, instruction: Option<Private>) {
         let (first, mut branch) = (self.arithmetic.len() as u32, None);
         let end = self.single.len() as u32 + u32::from(instruction.is_some());
         match instruction {
-            Some(Private::Arithmetic(step)) => self.arithmetic.push((gate, step)),
-            Some(Private::Branch(kind, voters)) => {
+            Some(Private::Arithmetic(step)) => self.arithmetic.push((enables, step)),
+            Some(Private::Branch(kind, scope)) => {
                 branch = Some(self.branches.len() as u32);
-                self.branches.push((gate, kind, voters));
+                self.branches.push((enables, kind, scope));
             }
             Some(Private::Nothing) | None => {}
         }
-        self.single.push(Stretch {
+        self.single.push(Block {
             arithmetic: first..self.arithmetic.len() as u32,
             branch,
             end,
@@ -101,19 +101,20 @@ impl Stretches {
     }
 
     #[inline(always)]
-    pub fn run(&self, stretch: &Stretch, channels: &mut Channels, file: &mut [u8]) {
-        let (Range { start, end }, active) = (stretch.arithmetic.clone(), channels.active);
-        for (gate, step) in &self.arithmetic[start as usize..end as usize] {
-            let mask = gate.on(active) & gate.holds(file);
+    pub fn run(&self, block: &Block, channels: &mut Channels, file: &mut [u8]) {
+        let (Range { start, end }, active) = (block.arithmetic.clone(), channels.active);
+        for (enables, step) in &self.arithmetic[start as usize..end as usize] {
+            let mask = enables.on(active) & enables.holds(file);
             if mask != 0 {
                 step(file, mask);
             }
         }
-        channels.next.0 = stretch.end;
-        if let Some(branch) = stretch.branch {
-            let (gate, branch, voters) = &self.branches[branch as usize];
-            let (voting, holds) = voters.vote(gate.holds(file), gate.channel_offset);
-            channels.branch_directly(branch, voting, holds);
+        channels.next.0 = block.end;
+        if let Some(branch) = block.branch {
+            let (enables, branch, scope) = &self.branches[branch as usize];
+            let (in_scope, holds) =
+                scope.channel_masks(enables.holds(file), enables.channel_offset);
+            channels.branch_directly(branch, in_scope, holds);
         }
     }
 }

@@ -4,13 +4,13 @@
 use std::ops::Range;
 
 use super::flow::Flow;
-use super::footprint::{Piece, Sent};
+use super::footprint::{Piece, SendInfo};
 use super::liveness::Liveness;
 use super::sites::Sites;
 use super::{ByteSet, Entry, RegisterSet};
 use crate::Program;
 
-pub struct Anatomy<'a> {
+pub struct Dataflow<'a> {
     flow: Flow,
     sites: Sites<'a>,
     entry: &'a Entry,
@@ -32,7 +32,7 @@ pub struct Live {
     pub after: RegisterSet,
 }
 
-impl<'a> Anatomy<'a> {
+impl<'a> Dataflow<'a> {
     pub fn new(program: &'a Program, entry: &'a Entry) -> Self {
         let flow = Flow::new(program, entry.start);
         let sites = Sites::new(program, &flow, entry);
@@ -66,7 +66,7 @@ impl<'a> Anatomy<'a> {
         self.sites.merged_pieces(at)
     }
 
-    pub fn sent(&self, at: usize) -> Option<Sent> {
+    pub fn sent(&self, at: usize) -> Option<SendInfo> {
         self.sites.sent(at)
     }
 

@@ -14,7 +14,7 @@ const ENOUGH: u64 = 256;
 /// The instructions that a thread has executed and not yet issued.
 #[derive(Default)]
 #[repr(C)]
-pub(super) struct Lead {
+pub(super) struct RunAhead {
     /// The consecutive instructions that issue next. An empty range starts at the thread's next
     /// instruction.
     run: Range<u32>,
@@ -25,7 +25,7 @@ pub(super) struct Lead {
     pub awaited: Cycle,
 }
 
-impl Lead {
+impl RunAhead {
     pub fn start(&mut self, at: InstIndex) {
         self.run = at.0..at.0;
     }
@@ -54,12 +54,12 @@ impl Lead {
     pub fn refill(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
         match self.later.pop() {
             Some(run) => self.run = run,
-            None => self.run_ahead(thread, kernel, now),
+            None => self.execute_ahead(thread, kernel, now),
         }
     }
 
     #[inline(never)]
-    fn run_ahead(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
+    fn execute_ahead(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
         let later = &mut self.later;
         if now >= self.awaited {
             thread.run_alone(kernel, ENOUGH, |run| match later.last_mut() {

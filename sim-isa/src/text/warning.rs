@@ -3,7 +3,7 @@
 /// Something suspect in a listing. People edit listings by hand to try a fault, so none of these is
 /// an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Doubt {
+pub enum ListingWarning {
     #[error(
         "the listing has {found} instructions, but its statistics count {counted} ({stated} and {} `nop` or `sync nop`); lines are {}, unless it was edited on purpose",
         counted.saturating_sub(*stated),
