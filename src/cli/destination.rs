@@ -18,7 +18,8 @@ pub enum Kind {
     Plot,
     Timeline,
     Result,
-    Table,
+    Stalls,
+    SweepTable,
     Buffer,
     /// What `--save` fills.
     Folder,
@@ -35,11 +36,12 @@ impl Kind {
     fn noun(self) -> &'static str {
         match self {
             Self::Capture => "a capture",
-            Self::Page => "a page",
-            Self::Plot => "a plot",
+            Self::Page => "a page of eusim's",
+            Self::Plot => "a plot of eusim's",
             Self::Timeline => "a timeline",
             Self::Result => "a result of eusim's",
-            Self::Table => "a table",
+            Self::Stalls => "a table of stalls",
+            Self::SweepTable => "a sweep's table",
             Self::Buffer => "a buffer",
             Self::Folder => "a folder",
         }
@@ -52,16 +54,22 @@ impl Kind {
         let text = String::from_iter(text.chars().filter(|letter| !letter.is_whitespace()));
         let is_text = !start.contains(&0) && !text.starts_with("#!");
         let is_named = |extension| is_text && has_extension(path, extension);
-        let is_other_json = text.starts_with(['{', '[']) && text.contains('"');
+        let is_table = start.trim_ascii().contains(&b'\n');
+        let is_json = text.starts_with(['{', '[']) && text.contains('"');
+        // A file with the right extension is kept only if it is plainly someone else's document.
         match self {
             _ if text.is_empty() => true,
             Self::Capture => eusim_device::is_capture(path) || is_named("eusim"),
-            Self::Page => is_named("html"),
-            Self::Plot => is_named("svg"),
-            Self::Table => is_named("csv"),
+            Self::Page if text.contains("\"default-src'none';style-src") => true,
+            Self::Page => is_named("html") && !text.contains("<title>") && !text.contains("<h1"),
+            Self::Plot if text.contains("class=\"chart\"") => true,
+            Self::Plot => is_named("svg") && !text.contains("xmlns"),
+            Self::Stalls if text.starts_with("Kernel,IP[Address],") => true,
+            Self::SweepTable if text.contains(",pareto,status,reason") => true,
+            Self::Stalls | Self::SweepTable => is_named("csv") && !is_table,
             Self::Timeline if text.contains("\"traceEvents\":") => true,
             Self::Result if text.starts_with("{\"format\":") => true,
-            Self::Timeline | Self::Result => is_named("json") && !is_other_json,
+            Self::Timeline | Self::Result => is_named("json") && !is_json,
             Self::Buffer => !start.starts_with(b"\x7fELF") && !eusim_device::is_capture(path),
             Self::Folder => false,
         }

@@ -85,7 +85,7 @@ impl Files {
         let all = [
             Destination::of("--report", report, self.report.as_ref()),
             Destination::of("--trace", Kind::Timeline, self.trace.as_ref()),
-            Destination::of("--stalls", Kind::Table, self.stalls.as_ref()),
+            Destination::of("--stalls", Kind::Stalls, self.stalls.as_ref()),
         ];
         all.into_iter().flatten()
     }

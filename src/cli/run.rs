@@ -65,7 +65,14 @@ impl Arguments {
         }
         let machine = self.platform.as_ref().map(PathBuf::from);
         let inputs = named.files.into_iter().chain(machine);
-        destination::check(&outputs, || inputs.chain([self.input.clone()]).collect())
+        destination::check(&outputs, || {
+            let nearby = self
+                .simulation
+                .save
+                .iter()
+                .flat_map(|_| Named::files_nearby(&self.input));
+            inputs.chain(nearby).chain([self.input.clone()]).collect()
+        })
     }
 
     fn progress_line(&self) -> ProgressLine {

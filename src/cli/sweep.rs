@@ -109,7 +109,7 @@ impl Arguments {
     fn check_outputs(&self) -> Result<()> {
         let results = self.outputs.iter().filter_map(|path| {
             let kind = match has_extension(path, "csv") {
-                true => Kind::Table,
+                true => Kind::SweepTable,
                 false => Kind::Result,
             };
             Destination::of("--output", kind, Some(path))

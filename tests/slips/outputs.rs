@@ -10,13 +10,33 @@ fn no_output_replaces_an_input_or_a_file_of_another_kind() {
     folder.write("program", b"\x7fELF\x02\x01\x01\0");
     folder.write("script.html", "#!/bin/sh\n");
     folder.write("package.json", r#"{"name": "mine"}"#);
-    folder.write("y.bin", folder.read("y.expected"));
+    folder.write("data.csv", "1,2\n3,4\n");
+    folder.write("mine.html", "<title>Mine</title>");
+    folder.write("x.bin", [0; 4]);
+    let other = String::from_utf8(folder.read("saxpy.toml")).unwrap();
+    folder.write(
+        "other.toml",
+        other + "\n[on.dg2.buffers.x]\nfile = 'x.bin'\n",
+    );
+    fs::create_dir(folder.path("out")).unwrap();
+    folder.write("out/y.bin", folder.read("y.expected"));
     folder.write("y.csv", folder.read("y.expected"));
     folder.run(
         "sweep saxpy.toml --axis machine.subslices=1 -o shard.json",
         0,
     );
     for (arguments, kept, cause) in [
+        (
+            "run saxpy.toml --stalls data.csv",
+            "data.csv",
+            "not a table",
+        ),
+        (
+            "run saxpy.toml --report mine.html",
+            "mine.html",
+            "not a page",
+        ),
+        ("run saxpy.toml --save .", "x.bin", "an input"),
         (
             "exec --capture program argument",
             "program",
@@ -51,8 +71,8 @@ fn no_output_replaces_an_input_or_a_file_of_another_kind() {
             "not a timeline",
         ),
         (
-            "run saxpy.toml --set expect.y.file=y.bin --save .",
-            "y.bin",
+            "run saxpy.toml --set expect.y.file=out/y.bin --save out",
+            "out/y.bin",
             "an input",
         ),
         (

@@ -37,4 +37,15 @@ impl Named {
         };
         find().unwrap_or_default()
     }
+
+    /// The files that any scenario in the folder of `path` names, on any platform.
+    pub fn files_nearby(path: &Path) -> Vec<PathBuf> {
+        let folder = Path::new(".").join(path).with_file_name("");
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let paths = entries.map(|entry| entry.path());
+        let scenarios = paths.filter(|path| path.extension().is_some_and(|own| own == "toml"));
+        let files = scenarios
+            .flat_map(|path| Machine::NAMES.map(|name| Self::by(&path, Some(name), &[]).files));
+        files.flatten().collect()
+    }
 }
