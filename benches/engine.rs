@@ -32,7 +32,7 @@ fn run(criterion: &mut Criterion) {
                 let host_threads = 1;
                 simulate(&scenario, Options { mode, host_threads }).unwrap()
             };
-            let instructions = run(Mode::Functional).dispatches[0].counters.instructions();
+            let instructions = run(Mode::Functional).details[0].counters.instructions();
             group.throughput(Throughput::Elements(instructions));
             group.bench_function(name, |bencher| bencher.iter(|| run(mode)));
         }

@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use eusim_run::{Error, Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Error, Mode, Options, Record, Scenario, simulate};
 use tempfile::TempDir;
 
 const SAXPY: &str = "scenarios/saxpy/saxpy.toml";
 const PALETTE: &str = "scenarios/mesa-palette/mesa-palette.toml";
 const ASSEMBLY: &str = "scenarios/assembly/assembly.toml";
 
-fn run(path: impl AsRef<Path>, settings: &[&str]) -> Result<Outcome, Error> {
+fn run(path: impl AsRef<Path>, settings: &[&str]) -> Result<Record, Error> {
     let settings: Vec<_> = settings.iter().map(ToString::to_string).collect();
     let options = Options {
         mode: Mode::Functional,
@@ -20,7 +20,7 @@ fn run(path: impl AsRef<Path>, settings: &[&str]) -> Result<Outcome, Error> {
 }
 
 #[track_caller]
-fn assert_says(result: Result<Outcome, Error>, words: &str) {
+fn assert_says(result: Result<Record, Error>, words: &str) {
     let message = result
         .err()
         .map(|error| error.to_string())
@@ -38,7 +38,7 @@ fn changed(change: impl Fn(String) -> String) -> TempDir {
     folder
 }
 
-fn run_changed(from: &str, to: &str) -> Result<Outcome, Error> {
+fn run_changed(from: &str, to: &str) -> Result<Record, Error> {
     run(
         changed(|text| text.replacen(from, to, 1))
             .path()

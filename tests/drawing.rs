@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use eusim_run::{Mode, Options, Outcome, Packing, Scenario, simulate};
+use eusim_run::{Mode, Options, Packing, Record, Scenario, simulate};
 
 const NAMES: [&str; 6] = [
     "skinning",
@@ -13,7 +13,7 @@ const NAMES: [&str; 6] = [
     "floor",
 ];
 
-fn run(name: &str, platform: &str, settings: &[&str], mode: Mode) -> Result<Outcome, String> {
+fn run(name: &str, platform: &str, settings: &[&str], mode: Mode) -> Result<Record, String> {
     let path = format!("scenarios/{name}/{name}.toml");
     // Garbage can make a loop endless.
     let settings: Vec<_> = ["instruction_limit=1000000"]
@@ -46,13 +46,8 @@ fn each_stage_is_right_and_has_no_finding() {
             outcome.expectations,
             outcome.findings
         );
-        let first = &outcome.dispatches[0].targets;
-        assert!(
-            outcome
-                .dispatches
-                .iter()
-                .all(|width| width.targets == *first)
-        );
+        let first = &outcome.details[0].targets;
+        assert!(outcome.details.iter().all(|width| width.targets == *first));
     }
 }
 
@@ -124,10 +119,7 @@ fn a_field_that_the_shader_does_not_expect_moves_the_rest() {
 #[test]
 fn the_pixels_of_a_diagonal_edge_need_helpers() {
     // Each of the 64 subspans on the diagonal is shaded for both triangles.
-    for width in run("sphere", "tgl", &[], Mode::Functional)
-        .unwrap()
-        .dispatches
-    {
+    for width in run("sphere", "tgl", &[], Mode::Functional).unwrap().details {
         assert_eq!(width.counters.invocations, 128 * 128);
         assert!(matches!(
             width.counters.packing,
@@ -171,11 +163,7 @@ fn mistakes_are_named() {
             "state.fs.with=source-z",
             "`source-z` is not a choice",
         ),
-        (
-            "floor",
-            "state.fs.domain=quads",
-            "`domain` belongs in [state.tes]",
-        ),
+        ("floor", "state.fs.domain=quads", "unknown field `domain`"),
         (
             "floor",
             "state.vs.with=attributes=1",
@@ -231,7 +219,7 @@ fn task_mesh_and_bindless_shaders_are_right_and_need_their_fields() {
             "{name} on {platform}: {:?}",
             outcome.findings
         );
-        assert_eq!(outcome.dispatches[0].layout.stage.name(), stage);
+        assert_eq!(outcome.details[0].kernel.layout.stage.name(), stage);
         for field in fields.split(' ') {
             let setting = format!("state.{stage}.corrupt='{field}'");
             let outcome = run(name, platform, &[&setting], Mode::Functional);
@@ -300,11 +288,7 @@ fn mistakes_of_groups_and_rays_are_named() {
             "state.task.threads_per_group=0",
             "a group has no threads",
         ),
-        (
-            "meadow",
-            "state.task.primitives=2",
-            "belongs in [state.mesh]",
-        ),
+        ("meadow", "state.task.primitives=2", "unknown field"),
         ("blades", "draw.slots=2", "entry 1 has 1 and [2, 255, 17]"),
         ("blades", "state.mesh.vertex_size=20", "multiples of 32"),
         (

@@ -3,9 +3,9 @@
 //! Each log is `tests/data/mesa/RELEASE-NAME-PLATFORM.log`, made without `hex`, and cut down to the
 //! headings of its NIR and the commands that set a shader up.
 
-use eusim_run::{Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Mode, Options, Record, Scenario, simulate};
 
-fn run(name: &str, log: &str, settings: &[&str]) -> Result<Outcome, String> {
+fn run(name: &str, log: &str, settings: &[&str]) -> Result<Record, String> {
     let file = format!("shader.file='../../tests/data/mesa/{log}.log'");
     let settings: Vec<_> = settings
         .iter()

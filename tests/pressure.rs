@@ -10,7 +10,8 @@ use eusim_core::size::{Bytes, Grfs};
 use eusim_eu::{Observer, Registers, ThreadObserver, ThreadStart};
 use eusim_isa::analysis::{Analysis, Entry, live_bytes};
 use eusim_isa::{InstIndex, Program};
-use eusim_run::{Mode, Options, Scenario, Simulation};
+use eusim_run::record::Kernel;
+use eusim_run::{Mode, Options, Plan, Scenario, simulate};
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
 
@@ -41,20 +42,29 @@ impl ThreadObserver for Vandal {
     }
 }
 
+const FUNCTIONAL: Options = Options {
+    mode: Mode::Functional,
+    host_threads: 1,
+};
+
 /// Whether the results hold although every dead byte is overwritten, and at the peak of pressure
 /// the `live` register too.
 fn survives(scenario: &Scenario, live: Option<u32>) -> bool {
-    Simulation::all(scenario).all(|simulation| dispatch_survives(simulation.unwrap(), live))
+    let plan = Plan {
+        observer: Some(Arc::new(move |kernel| Box::new(vandal(kernel, live)))),
+        ..FUNCTIONAL.into()
+    };
+    simulate(scenario, plan).is_ok_and(|record| !record.expectations.is_empty() && record.passed())
 }
 
-fn dispatch_survives(simulation: Simulation, live: Option<u32>) -> bool {
-    let (program, entry) = (&simulation.shader.program, &simulation.entry);
+fn vandal(kernel: &Kernel, live: Option<u32>) -> Vandal {
+    let (program, entry) = (&kernel.program, &kernel.entry);
     let peak = Analysis::new(program, entry).pressure.peak_at.get();
     let size = program.isa.generation.grf_size().0;
     let sets = live_bytes(program, entry);
     let runs = sets.iter().enumerate().map(|(at, set)| {
         let mut runs: Vec<Range<usize>> = Vec::new();
-        for byte in 0..simulation.grfs.0 * size {
+        for byte in 0..kernel.grfs.0 * size {
             if !set.contains(Bytes(byte)) || at == peak && live == Some(byte / size) {
                 match (runs.last_mut(), byte as usize) {
                     (Some(run), byte) if run.end == byte => run.end += 1,
@@ -66,17 +76,11 @@ fn dispatch_survives(simulation: Simulation, live: Option<u32>) -> bool {
     });
     let mut garbage = vec![0; 2 * FILE];
     Pcg64::seed_from_u64(1).fill_bytes(&mut garbage);
-    let vandal = Vandal {
+    Vandal {
         runs: Arc::new(runs.collect()),
         garbage: Arc::new(garbage),
         shift: 0,
-    };
-    let options = Options {
-        mode: Mode::Functional,
-        host_threads: 1,
-    };
-    let outcome = simulation.run(options, &vandal);
-    outcome.is_ok_and(|outcome| !outcome.expectations.is_empty() && outcome.passed())
+    }
 }
 
 #[test]
@@ -90,9 +94,10 @@ fn garbage_in_every_dead_byte_changes_no_result() {
 fn garbage_in_a_live_register_does() {
     for platform in examples::PLATFORMS {
         let scenario = examples::load("saxpy", platform, &[]);
-        let Simulation { shader, entry, .. } = Simulation::all(&scenario).next().unwrap().unwrap();
-        let peak = Analysis::new(&shader.program, &entry).pressure.peak_at;
-        let set = &live_bytes(&shader.program, &entry)[peak.get()];
+        let record = simulate(&scenario, FUNCTIONAL).unwrap();
+        let Kernel { program, entry, .. } = &*record.details[0].kernel;
+        let peak = Analysis::new(program, entry).pressure.peak_at;
+        let set = &live_bytes(program, entry)[peak.get()];
         let is_full = |register: &u32| (0..32).all(|k| set.contains(Bytes(32 * register + k)));
         let register = (0..128).rfind(is_full).unwrap();
         assert!(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use eusim_run::{Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Mode, Options, Record, Scenario, simulate};
 
 fn path(name: &str) -> PathBuf {
     Path::new("scenarios")
@@ -11,7 +11,7 @@ fn path(name: &str) -> PathBuf {
         .join(format!("{name}.toml"))
 }
 
-fn run(name: &str, platform: &str, settings: &[&str], options: Options) -> Result<Outcome, String> {
+fn run(name: &str, platform: &str, settings: &[&str], options: Options) -> Result<Record, String> {
     let settings: Vec<_> = settings.iter().map(ToString::to_string).collect();
     let scenario = Scenario::load(&path(name), Some(platform), &settings)
         .map_err(|error| error.to_string())?;
@@ -23,7 +23,7 @@ fn passes(
     platform: &str,
     settings: &[&str],
     options: Options,
-) -> Result<Outcome, String> {
+) -> Result<Record, String> {
     let outcome = run(name, platform, settings, options)?;
     if outcome.expectations.is_empty() || !outcome.passed() {
         return Err(format!(
@@ -37,7 +37,7 @@ fn passes(
 fn passes_in_every_way(name: &str, platform: &str) -> Result<(), String> {
     let counters = |mode, host_threads| {
         passes(name, platform, &[], Options { mode, host_threads })
-            .map(|mut outcome| outcome.dispatches.remove(0).counters)
+            .map(|mut outcome| outcome.details.remove(0).counters)
     };
     let (functional, timed) = (counters(Mode::Functional, 1)?, counters(Mode::Timed, 1)?);
     if functional != counters(Mode::Functional, 2)? || timed != counters(Mode::Timed, 2)? {
@@ -113,7 +113,7 @@ fn the_spill_scenario_spills() {
     ] {
         let traffic = passes(name, platform, &[], Options::default())
             .unwrap()
-            .dispatches[0]
+            .details[0]
             .counters
             .memory;
         assert!(
@@ -128,8 +128,8 @@ fn local_ids_from_the_driver_and_from_the_walker_agree() {
     for name in ["mandelbrot", "matmul", "crc"] {
         let start = |setting| {
             let outcome = passes(name, "dg2", &[setting], Options::default()).unwrap();
-            let dispatch = &outcome.dispatches[0];
-            dispatch.shader.program.instructions[dispatch.entry.start.get()]
+            let dispatch = &outcome.details[0];
+            dispatch.kernel.program.instructions[dispatch.kernel.entry.start.get()]
                 .0
                 .0
         };
@@ -194,7 +194,7 @@ fn settings_reach_the_machine_the_work_and_the_data() {
     assert_eq!(
         (
             outcome.machine.subslices,
-            outcome.dispatches[0].counters.invocations
+            outcome.details[0].counters.invocations
         ),
         (1, 4096)
     );

@@ -9,6 +9,8 @@ use crate::state::Stage;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
+    /// The name of the code that `offset` is in. Empty for a fault of the whole dispatch.
+    pub kernel: String,
     /// Stable across releases.
     pub code: &'static str,
     pub message: String,
@@ -29,6 +31,7 @@ pub struct Finding {
 impl Finding {
     pub fn new(code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self {
+            kernel: String::new(),
             code,
             message: message.into(),
             offset: None,
@@ -39,6 +42,11 @@ impl Finding {
             help: help.into(),
             count: 1,
         }
+    }
+
+    pub fn in_kernel(self, name: &str) -> Self {
+        let kernel = name.to_owned();
+        Self { kernel, ..self }
     }
 }
 

@@ -39,14 +39,14 @@ fn jumps_through_register(instruction: &Instruction) -> bool {
 }
 
 impl LoadedKernel {
-    /// A kernel with this one's name and checksum, but with other code.
-    pub fn replaced_by(&self, kernel: Kernel) -> Self {
+    /// Code that no driver has placed in memory, as a scenario's.
+    pub fn standalone(kernel: Kernel, name: &str) -> Self {
         Self {
             scratch_unit: kernel.program().scratch_unit(),
             kernel,
-            checksum: self.checksum,
-            name: self.name.clone(),
-            instruction_base: self.instruction_base,
+            checksum: 0,
+            name: Some(name.to_owned()),
+            instruction_base: 0,
             entries: Vec::new(),
             parts: Vec::new(),
             extended: Mutex::default(),
@@ -65,6 +65,16 @@ impl LoadedKernel {
 
     fn address(&self, offset: u32) -> GpuAddress {
         self.instruction_base.wrapping_add(offset.into())
+    }
+
+    /// Other code that stands in for this kernel, under its name.
+    pub fn replaced_by(&self, kernel: Kernel) -> Self {
+        Self {
+            checksum: self.checksum,
+            name: self.name.clone(),
+            instruction_base: self.instruction_base,
+            ..Self::standalone(kernel, "")
+        }
     }
 
     pub fn jumps_through_register(&self) -> bool {

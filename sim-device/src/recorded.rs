@@ -15,6 +15,11 @@ pub enum Recorded {
 }
 
 impl Recorded {
+    /// Whether a file starts as a capture or an AUB file does.
+    pub fn is_at(path: &Path) -> bool {
+        is_capture(path) || is_aub(path)
+    }
+
     /// Opens a capture or an AUB file. Returns `None` for a file of any other kind.
     pub fn open(path: &Path) -> Result<Option<Self>, DeviceError> {
         Ok(if is_capture(path) {

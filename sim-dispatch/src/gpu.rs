@@ -43,6 +43,11 @@ impl Gpu {
         self.clock
     }
 
+    /// Forgets every earlier dispatch, and sets the clock back to 0.
+    pub fn reset(&mut self) {
+        (self.clock, self.repeats) = Default::default();
+    }
+
     pub(crate) fn advance(&mut self, cycles: Cycle) {
         self.clock = self.clock.wrapping_add(cycles);
     }

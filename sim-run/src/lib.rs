@@ -1,24 +1,28 @@
-//! Runs from end to end: scenarios and their compilers, sweeps, and the work of real drivers.
+//! Runs from end to end. An input makes submissions, one simulator runs them, and one record has
+//! what came of it.
 
 mod cache;
 pub mod compile;
-pub mod driven;
+mod driver;
 mod error;
+mod input;
 mod launcher;
-mod outcome;
 mod picture;
-pub mod recording;
+pub mod record;
+mod replay;
 mod scenario;
-mod shown;
-mod simulate;
+mod simulator;
+mod submit;
 pub mod sweep;
 mod target;
-mod widths;
 
+#[cfg(target_os = "linux")]
+pub use driver::execute;
 pub use error::Error;
-pub use outcome::{Counters, DispatchOutcome, Outcome, Packing};
+pub use input::{Input, simulate};
 pub use picture::Picture;
+pub use record::{Counters, Packing, Record};
 pub use scenario::{
     Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, load_machine, load_shaders,
 };
-pub use simulate::{Mode, Options, Printed, Simulation, simulate, simulate_recorded};
+pub use simulator::{Mode, Options, Plan};

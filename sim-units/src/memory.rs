@@ -252,12 +252,22 @@ impl Memory {
         memory
     }
 
+    /// A count that rises with each write.
+    pub fn writes(&self) -> u64 {
+        self.writes
+    }
+
     /// The pages that have been written, with their addresses, in rising order.
     pub fn written(&self) -> impl Iterator<Item = (GpuAddress, &[u8])> {
-        self.mappings.iter().flat_map(|mapping| {
+        self.written_since(0)
+    }
+
+    /// The pages that have been written since [`Self::writes`] gave `writes`.
+    pub fn written_since(&self, writes: u64) -> impl Iterator<Item = (GpuAddress, &[u8])> {
+        self.mappings.iter().flat_map(move |mapping| {
             let pages = (mapping.first.start()..).step_by(PAGE).zip(&mapping.pages);
-            pages.filter_map(|(address, page)| {
-                let page = page.get().filter(|page| page.last_write > 0)?;
+            pages.filter_map(move |(address, page)| {
+                let page = page.get().filter(|page| page.last_write > writes)?;
                 Some((address, &*page.bytes))
             })
         })

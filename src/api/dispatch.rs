@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use eusim_run::{GivenBuffer, Options, Origin, Scenario, simulate};
+use eusim_run::{GivenBuffer, Input, Options, Origin, Plan};
 
 use crate::{Element, Error, Outcome};
 
@@ -19,7 +19,7 @@ pub enum Mode {
     Checked,
 }
 
-/// A shader with its work and its data: a scenario, built by a program.
+/// A shader with its work and its data: a scenario, built by a program. Or the work of a capture.
 ///
 /// Nothing is read or checked before [`run`](Self::run).
 #[derive(Clone, Debug)]
@@ -42,6 +42,11 @@ impl Dispatch {
     /// Starts from a scenario file.
     pub fn from_scenario(path: impl Into<PathBuf>) -> Self {
         Self::starting_from(Origin::File(path.into()))
+    }
+
+    /// Starts from a capture or an AUB file. `set("dispatch", N)` chooses one of its dispatches.
+    pub fn from_capture(path: impl Into<PathBuf>) -> Self {
+        Self::from_scenario(path)
     }
 
     fn starting_from(origin: Origin) -> Self {
@@ -97,8 +102,12 @@ impl Dispatch {
             host_threads: self.host_threads,
         };
         let platform = self.platform.as_deref();
-        Scenario::new(&self.origin, platform, &self.settings, &self.buffers)
-            .and_then(|scenario| simulate(&scenario, options))
+        let plan = Plan {
+            keeps_buffers: true,
+            ..options.into()
+        };
+        Input::new(&self.origin, platform, &self.settings, &self.buffers)
+            .and_then(|input| input.run_to_end(plan))
             .map(Outcome::new)
             .map_err(Error::new)
     }

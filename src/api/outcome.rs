@@ -1,41 +1,53 @@
 //! What a run gives a program.
 
-use eusim_isa::analysis::Analysis;
-use eusim_run::DispatchOutcome;
+use std::sync::Arc;
+
+use eusim_run::Record;
+use eusim_run::record::{Buffers, Printed, Profile};
 
 use crate::Element;
 
 /// A run that has reached its end.
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    whole: eusim_run::Outcome,
+    buffers: Arc<Buffers>,
     counters: Vec<Counters>,
     findings: Vec<Finding>,
+    printed: Printed,
+    has_passed: bool,
 }
 
 impl Outcome {
-    pub(crate) fn new(whole: eusim_run::Outcome) -> Self {
+    pub(crate) fn new(record: Record) -> Self {
         Self {
-            counters: whole.dispatches.iter().map(Counters::new).collect(),
-            findings: whole.findings.iter().map(Finding::new).collect(),
-            whole,
+            counters: record.profiles.iter().filter_map(Counters::new).collect(),
+            findings: record.findings.iter().map(Finding::new).collect(),
+            has_passed: record.passed(),
+            buffers: Arc::new(record.buffers),
+            printed: record.printed,
         }
     }
 
-    /// Of the dispatch, or of each width of a fragment shader. There is always one.
+    /// The cost of a scenario's shader, or of each width of a fragment shader: there is always one.
+    /// For a capture, the cost of each kernel in the chosen dispatch, or else over all dispatches.
     pub fn counters(&self) -> &[Counters] {
         &self.counters
     }
 
+    /// A scenario's buffers; or those that the GPU wrote in a capture, each named `HANDLE-ADDRESS`.
+    pub fn buffer_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.names()
+    }
+
     /// What a buffer holds at the end, if there is one of that name and it holds whole elements.
     pub fn buffer<T: Element>(&self, name: &str) -> Option<Vec<T>> {
-        let bytes = self.whole.buffer(name)?;
+        let bytes = self.buffers.get(name)?;
         (bytes.len().is_multiple_of(size_of::<T>())).then(|| bytemuck::pod_collect_to_vec(&bytes))
     }
 
     /// What a zebin's kernel wrote with `printf`.
     pub fn printed(&self) -> &str {
-        &self.whole.printed.text
+        &self.printed.text
     }
 
     /// Only a checked run has any.
@@ -45,7 +57,7 @@ impl Outcome {
 
     /// There is no finding, and all that the scenario expects has held.
     pub fn passed(&self) -> bool {
-        self.whole.passed()
+        self.has_passed
     }
 }
 
@@ -53,6 +65,8 @@ impl Outcome {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {
+    /// The kernel's name, which is empty where its file gives none.
+    pub kernel: String,
     /// The lanes in each thread.
     pub simd: u32,
     /// What the dispatcher delivers to each thread.
@@ -74,10 +88,11 @@ pub struct Counters {
 }
 
 impl Counters {
-    fn new(dispatch: &DispatchOutcome) -> Self {
-        let (layout, counters) = (&dispatch.layout, &dispatch.counters);
-        let pressure = Analysis::new(&dispatch.shader.program, &dispatch.entry).pressure;
-        Self {
+    fn new(Profile { kernel, sum, .. }: &Profile) -> Option<Self> {
+        let (layout, counters) = (&kernel.layout, sum.as_ref()?);
+        let pressure = kernel.analysis().pressure;
+        Some(Self {
+            kernel: kernel.name.clone(),
             simd: layout.simd.lanes(),
             payload_bytes: layout.size().0,
             peak_registers: pressure.peak.live.0,
@@ -87,7 +102,7 @@ impl Counters {
             cycles: counters.timing.map(|timing| timing.cycles),
             bytes_read: counters.memory.bytes_read,
             bytes_written: counters.memory.bytes_written,
-        }
+        })
     }
 }
 
@@ -95,6 +110,8 @@ impl Counters {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The name of the kernel that has it. Empty for a fault of the whole dispatch.
+    pub kernel: String,
     /// Its kind, which keeps its name in every release.
     pub code: &'static str,
     /// What went wrong.
@@ -110,6 +127,7 @@ pub struct Finding {
 impl Finding {
     fn new(finding: &eusim_core::finding::Finding) -> Self {
         Self {
+            kernel: finding.kernel.clone(),
             code: finding.code,
             message: finding.message.clone(),
             offset: finding.offset.map(|offset| offset.0),

@@ -7,15 +7,14 @@ use std::process::Command;
 
 use anyhow::Result;
 use eusim_device::Captured;
-use eusim_run::driven::Driven;
-use eusim_run::{Mode, load_machine};
+use eusim_run::Mode;
 
 use super::delivery::{self, Delivery};
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
 use super::{Output, Status};
-use crate::report::{DrivenReport, RunPage};
+use crate::report::RunReport;
 
 #[derive(clap::Args)]
 #[command(mut_arg("report", |report| {
@@ -69,18 +68,18 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
         inputs.chain([arguments.platform.clone().into()]).collect()
     })?;
     let line = (!arguments.quiet).then(ProgressLine::per_dispatch);
-    let driven = Driven::new(
-        &load_machine(&arguments.platform)?,
-        arguments
-            .simulation
-            .plan(mode, line.as_ref().map(ProgressLine::monitor))?,
-    )?;
-    let machine = driven.machine().clone();
+    let monitor = line.as_ref().map(ProgressLine::monitor);
+    let (plan, settings) = (
+        arguments.simulation.plan(mode, monitor)?,
+        arguments.simulation.settings.all(),
+    );
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
-    let (log, ending) = driven.execute(command, arguments.capture.as_deref())?;
+    let capture = arguments.capture.as_deref();
+    let (record, ending) =
+        eusim_run::execute(command, (&arguments.platform, &settings), plan, capture)?;
 
-    let is_idle = log.kernels.is_empty();
+    let is_idle = record.profiles.is_empty();
     // A program that failed before its first dispatch was most likely mistyped.
     let delivery = match is_idle && !matches!(ending.status, Ok(0) | Err(_)) {
         true => Delivery::replacing_nothing(),
@@ -89,9 +88,7 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
     let files = &arguments.simulation.files;
     let json = files.report.as_ref().filter(|_| files.page().is_none());
     let with_table = json.is_some() || !arguments.quiet;
-    let mut report = DrivenReport::new(&machine, &log, arguments.check, with_table);
-    report.stopped = ending.status.as_ref().err().map(ToString::to_string);
-    report.stopped = report.stopped.or(log.interrupted.clone());
+    let report = RunReport::new(&record, with_table);
     // Where standard error is closed, the status is all that is left to give.
     let tell = |text: String| drop(std::io::stderr().write_all(text.as_bytes()));
     match json {
@@ -99,10 +96,10 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
         None => tell(output.render(&report)?),
     }
     let words = arguments.command.iter().map(|word| word.to_string_lossy());
-    let heading = (arguments.simulation).heading("exec", Vec::from_iter(words).join(" "));
-    let page = RunPage::of_log(heading, &machine, &log, &report);
-    arguments.simulation.save_pictures(&delivery, &log);
-    files.write(&delivery, &page, &log.recording);
+    let subject = Vec::from_iter(words).join(" ");
+    arguments
+        .simulation
+        .write(&delivery, ("exec", subject), &report);
     match (ending.captured, &arguments.capture) {
         (Some(Captured::Failed(error)), _) => delivery.note(Err(error.into())),
         (Some(Captured::KeptEarlier), Some(path)) => delivery::note_kept(path),
@@ -111,17 +108,17 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
     let status = match ending.status {
         Ok(status) => status,
         Err(error) => {
-            let status = super::stopped(error.into(), !report.findings.is_empty());
+            let status = super::stopped(error.into(), !record.findings.is_empty());
             return Ok(delivery.status(status));
         }
     };
-    if let Some(place) = &log.interrupted {
-        tell(format!("eusim: {place}\n"));
+    if let Some(stop) = &record.stopped {
+        tell(format!("eusim: {stop}\n"));
     }
     if is_idle && !arguments.quiet {
         tell(format!(
             "eusim: the program dispatched nothing on {}\n",
-            machine.name
+            record.machine.name
         ));
     }
     if is_idle || status != 0 {
@@ -130,10 +127,7 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
             tell(format!("eusim: {line}\n"));
         }
     }
-    if let Err(error) = arguments.simulation.check_chosen(&log) {
-        tell(format!("eusim: {error}\n"));
-    }
-    Ok(delivery.status(match report.findings.is_empty() {
+    Ok(delivery.status(match record.findings.is_empty() {
         true => Status(status),
         false => Status::FAILED,
     }))

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use eusim_dispatch::Recorder;
 use eusim_run::Mode;
-use eusim_run::recording::Recording;
 use eusim_run::sweep::Sweep;
 
 use super::delivery::Delivery;
 use super::destination::{Destination, Kind};
 use super::results::has_extension;
 use crate::report::{
-    MOST_TRACED_THREADS, Measure, RunPage, sweep_page, sweep_plot, write_stalls, write_trace,
+    Heading, MOST_TRACED_THREADS, Measure, RunReport, run_page, sweep_page, sweep_plot,
+    write_stalls, write_trace,
 };
 
 #[derive(clap::Args)]
@@ -90,10 +90,6 @@ impl Files {
         all.into_iter().flatten()
     }
 
-    pub fn are_wanted(&self) -> bool {
-        self.destinations().next().is_some()
-    }
-
     /// Of `exec`, `--report` may name a JSON file instead.
     pub fn page(&self) -> Option<&Path> {
         let path = self.report.as_deref();
@@ -111,15 +107,16 @@ impl Files {
         Ok((needs_time || self.page().is_some()).then(|| Recorder::new(threads)))
     }
 
-    pub fn write(&self, delivery: &Delivery, page: &RunPage, recording: &Recording) {
+    pub fn write(&self, delivery: &Delivery, heading: &Heading, report: &RunReport) {
+        let (record, recording) = (report.record, &report.record.recording);
         if let Some(path) = self.page() {
-            delivery.text(path, page.render());
+            delivery.text(path, run_page(heading, report));
         }
         if let Some(path) = &self.stalls {
-            delivery.buffered(path, |file| write_stalls(file, &page.outcomes()));
+            delivery.buffered(path, |file| write_stalls(file, record));
         }
         if let Some(path) = &self.trace {
-            delivery.buffered(path, |file| write_trace(file, page.machine, recording));
+            delivery.buffered(path, |file| write_trace(file, &record.machine, recording));
             if recording.omitted > 0 {
                 tracing::warn!(
                     "{} has the first {MOST_TRACED_THREADS} threads, and leaves out {}",

@@ -26,6 +26,10 @@ Examples:
   eusim exec --capture run.eusim -- ./program
   eusim exec --check --set state.cross_thread_read_length=1 -- ./program";
 
+pub const EXTRACT: &str = "\
+Example, after `eusim exec --capture run.eusim -- ./program`:
+  eusim extract run.eusim --dispatch 1 -o bug.eusim";
+
 pub const SWEEP: &str = "\
 Examples, after `eusim examples saxpy`:
   eusim sweep saxpy/saxpy.toml --axis platform=tgl,dg2 -o before.json

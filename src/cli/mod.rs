@@ -6,6 +6,7 @@ mod diff;
 mod examples;
 #[cfg(target_os = "linux")]
 mod exec;
+mod extract;
 mod files;
 mod help;
 mod layout;
@@ -63,7 +64,10 @@ enum Command {
     #[cfg(target_os = "linux")]
     #[command(after_help = help::EXEC)]
     Exec(exec::Arguments),
-    /// Run a scenario at each point of a grid, and compare the points
+    /// Write one dispatch of a capture or an AUB file as a small capture that stands alone
+    #[command(after_help = help::EXTRACT)]
+    Extract(extract::Arguments),
+    /// Run a scenario or a capture at each point of a grid, and compare the points
     #[command(after_help = help::SWEEP)]
     Sweep(sweep::Arguments),
     /// Compare two results, or two folders of them: totals, helped and hurt
@@ -159,7 +163,12 @@ pub fn main() -> ExitCode {
 
     #[cfg(target_os = "linux")]
     let caught = match command {
-        Command::Run { .. } | Command::Check(_) | Command::Sweep(_) => signals::interrupt_work(),
+        Command::Run { .. }
+        | Command::Check(_)
+        | Command::Sweep(_)
+        | Command::Extract(_)
+        | Command::Disasm(_)
+        | Command::Inspect(_) => signals::interrupt_work(),
         Command::Exec(_) => signals::end_at_second(),
         _ => Ok(()),
     };
@@ -184,6 +193,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => run::run(&arguments, Mode::Checked, output),
         #[cfg(target_os = "linux")]
         Command::Exec(arguments) => exec::exec(&arguments, output),
+        Command::Extract(arguments) => extract::extract(&arguments, output),
         Command::Sweep(arguments) => sweep::sweep(&arguments, output),
         Command::Diff(arguments) => diff::diff(&arguments, output),
         Command::Layout(arguments) => layout::layout(&arguments, output),

@@ -3,19 +3,16 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use eusim_check::trace::{Choice, Tracer};
+use anyhow::{Result, anyhow, ensure};
 use eusim_core::interrupt;
-use eusim_device::{BufferSink, Recorded};
-use eusim_run::driven::Driven;
-use eusim_run::{Error, Mode, Named, Options, Scenario, load_machine, simulate_recorded};
+use eusim_run::{Input, Mode, Named};
 
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
 use super::{Output, Status};
-use crate::report::{DrivenReport, Heading, RunPage, RunReport, StoppedReport, TraceReport};
+use crate::report::RunReport;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,17 +26,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn heading(&self, mode: Mode) -> Heading {
-        let command = if mode == Mode::Checked {
-            "check"
-        } else {
-            "run"
-        };
-        (self.simulation).heading(command, self.input.display().to_string())
-    }
-
-    /// `named` is what a scenario names, and is empty for a capture.
-    fn check_outputs(&self, named: Named) -> Result<()> {
+    fn check_outputs(&self, settings: &[String]) -> Result<()> {
+        let named = Named::by(&self.input, self.platform.as_deref(), settings);
         let mut outputs = self.simulation.destinations();
         if let Some(folder) = &self.simulation.save {
             for name in &named.buffers {
@@ -63,8 +51,7 @@ impl Arguments {
                 paths.filter_map(|path| Destination::of("--save", Kind::Buffer, Some(path))),
             );
         }
-        let machine = self.platform.as_ref().map(PathBuf::from);
-        let inputs = named.files.into_iter().chain(machine);
+        let inputs = named.files.into_iter();
         destination::check(&outputs, || {
             let nearby = self
                 .simulation
@@ -74,154 +61,47 @@ impl Arguments {
             inputs.chain(nearby).chain([self.input.clone()]).collect()
         })
     }
-
-    fn progress_line(&self) -> ProgressLine {
-        ProgressLine::new(format!("preparing {}", self.input.display()))
-    }
 }
 
 pub fn run(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> {
-    ensure!(
-        mode != Mode::Checked || arguments.simulation.shown().is_none(),
-        "--dump and --follow go with `eusim run`"
-    );
-    match Recorded::open(&arguments.input)? {
-        Some(recorded) => replay(recorded, arguments, mode, output),
-        None => scenario(arguments, mode, output),
-    }
-}
-
-fn scenario(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> {
     let Arguments {
-        input,
+        input: path,
         platform,
         simulation,
     } = arguments;
-    arguments.check_outputs(Named::by(input, platform.as_deref(), &simulation.set))?;
-    let line = arguments.progress_line();
-    let scenario = Scenario::load(input, platform.as_deref(), &simulation.set)?;
+    let (name, is_traced) = (path.display(), simulation.shown().is_some());
     ensure!(
-        simulation.dispatch.is_none(),
-        "`--dispatch` is for captures and AUB files; in a scenario, choose with `--set shader.simd=N`"
+        mode != Mode::Checked || !is_traced,
+        "--dump and --follow go with `eusim run`"
     );
-    if let Some(choice) = simulation.shown() {
-        ensure!(
-            !simulation.files.are_wanted(),
-            "--dump and --follow do not go with --report, --trace or --stalls"
-        );
-        return show_thread(&scenario, choice, simulation.options(mode), line, output);
-    }
-    let (options, started) = (simulation.options(mode), Instant::now());
-    let files = &simulation.files;
-    let recorder = files.recorder(mode)?;
-    let result = simulate_recorded(&scenario, options, recorder.as_ref(), Some(line.monitor()));
+    let settings = simulation.settings.all();
+    arguments.check_outputs(&settings)?;
+    let line = ProgressLine::new(format!("preparing {name}"));
+    let plan = simulation.plan(mode, Some(line.monitor()))?;
+    let input = Input::load(path, platform.as_deref(), &settings)?;
+    let started = Instant::now();
+    let record = input.run(plan)?;
+    tracing::info!(elapsed = ?started.elapsed(), "simulated");
     drop(line);
-    let delivery = Delivery::default();
-    let timelines = recorder.map(|recorder| recorder.take()).unwrap_or_default();
-    tracing::info!(elapsed = ?started.elapsed(), threads = options.host_threads, "simulated");
 
-    if let Err(Error::Run {
-        cause, findings, ..
-    }) = &result
-        && files.are_wanted()
-        && !interrupt::is_requested()
-    {
-        let widths: Vec<_> = eusim_run::Simulation::all(&scenario).flatten().collect();
-        let (heading, why) = (arguments.heading(mode), (cause.to_string(), &findings[..]));
-        let page = RunPage::of_stopped(heading, &scenario.machine, why, &widths, &timelines);
-        files.write(&delivery, &page, &page.recording(&timelines));
-    }
-    let outcome = match result {
-        Ok(outcome) => outcome,
-        Err(Error::Run {
-            cause, findings, ..
-        }) if !findings.is_empty() => {
-            output.print(&StoppedReport::new(&cause, &findings))?;
-            return Ok(delivery.status(Status::FAILED));
-        }
-        Err(error) => return Err(error.into()),
-    };
-    for name in outcome.buffer_names() {
-        simulation.save_file(&delivery, &format!("{name}.bin"), |file| {
-            outcome.write_buffer(name, file)
-        });
-    }
-    for (number, dispatch) in outcome.dispatches.iter().enumerate() {
-        for (index, picture) in &dispatch.targets {
-            let name = format!(
-                "draw{number}-simd{}-target{index}.png",
-                dispatch.layout.simd.lanes()
-            );
-            simulation.save_file(&delivery, &name, |file| picture.write_png(file));
-        }
-    }
-    let report = RunReport::new(&outcome, mode == Mode::Checked);
-    delivery.note(output.print(&report));
-    let page = RunPage::of_outcome(arguments.heading(mode), &outcome, &report, &timelines);
-    files.write(&delivery, &page, &page.recording(&timelines));
-    Ok(delivery.status(Status::of(outcome.passed())))
-}
-
-fn show_thread(
-    scenario: &Scenario,
-    choice: Choice,
-    options: Options,
-    line: ProgressLine,
-    output: Output,
-) -> Result<Status> {
-    let (mut report, mut stopped) = (TraceReport::default(), None);
-    for simulation in eusim_run::Simulation::all(scenario) {
-        let mut simulation = simulation?;
-        simulation.monitor = Some(line.monitor());
-        let tracer = Tracer::new(choice, simulation.layout.clone())?;
-        stopped = stopped.or(simulation.run(options, &tracer).err());
-        report.traces.extend(tracer.finish());
-    }
-    drop(line);
-    output.print(&report)?;
-    stopped.map_or(Ok(()), Err)?;
-    ensure!(!report.traces.is_empty(), "no such thread ran");
-    Ok(Status::FINE)
-}
-
-fn replay(recorded: Recorded, arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> {
-    arguments.check_outputs(Named::default())?;
-    let (simulation, line) = (&arguments.simulation, arguments.progress_line());
-    let machine = arguments
-        .platform
-        .as_deref()
-        .map_or(Ok(recorded.machine().clone()), load_machine)?;
-    let driven = Driven::new(&machine, simulation.plan(mode, Some(line.monitor()))?)?;
-    let machine = driven.machine().clone();
+    let (report, delivery) = (RunReport::new(&record, true), Delivery::default());
+    let (has_findings, has_traces) = (!record.findings.is_empty(), !record.traces.is_empty());
     ensure!(
-        machine.isa == recorded.machine().isa,
-        "{} holds machine code for {}, which {} cannot run",
-        arguments.input.display(),
-        recorded.machine().name,
-        machine.name
+        !is_traced || has_traces || record.stopped.is_some(),
+        "{name}: no such thread ran"
     );
-    let delivery = Delivery::default();
-    let sink: BufferSink = &mut |buffer| {
-        let name = format!("{}.bin", buffer.name);
-        simulation.save_file(&delivery, &name, |file| buffer.write(file))
-    };
-    let (log, replayed) = driven.replay(recorded, simulation.save.as_ref().map(|_| sink));
-    drop(line);
-
-    let mut report = DrivenReport::new(&machine, &log, mode == Mode::Checked, true);
-    report.replay = replayed.as_ref().ok().copied();
-    report.stopped = replayed.as_ref().err().map(ToString::to_string);
-    if replayed.is_ok() {
-        arguments.simulation.check_chosen(&log)?;
+    // A scenario that stopped has nothing to report but what it had found or traced.
+    if !record.is_scenario || record.stopped.is_none() || has_findings || has_traces {
+        delivery.note(output.print(&report));
     }
-    delivery.note(output.print(&report));
     if !interrupt::is_requested() {
-        simulation.save_pictures(&delivery, &log);
-        let page = RunPage::of_log(arguments.heading(mode), &machine, &log, &report);
-        simulation.files.write(&delivery, &page, &log.recording);
+        let command = if record.is_checked { "check" } else { "run" };
+        simulation.write(&delivery, (command, name.to_string()), &report);
     }
-    Ok(delivery.status(match replayed {
-        Ok(_) => Status::of(report.findings.is_empty()),
-        Err(error) => super::stopped(error.into(), !report.findings.is_empty()),
+    Ok(delivery.status(match &record.stopped {
+        None => Status::of(record.passed() || is_traced),
+        Some(_) if record.is_scenario && has_findings => Status::FAILED,
+        Some(stop) if record.is_scenario => super::stopped(anyhow!("{name}: {stop}"), false),
+        Some(stop) => super::stopped(stop.clone().into(), has_findings),
     }))
 }

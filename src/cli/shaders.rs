@@ -1,20 +1,27 @@
-//! `eusim disasm` and `eusim inspect`, which read a shader without running it.
+//! `eusim disasm` and `eusim inspect`, which describe code, and not its run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use eusim_core::layout::{Choices, Layout};
 use eusim_core::state::{SimdWidth, Stage};
+use eusim_device::Recorded;
 use eusim_isa::container::Shader;
+use eusim_run::record::{Kernel, StopKind};
+use eusim_run::{Input, Mode, Plan};
 
+use super::progress::ProgressLine;
+use super::results::has_extension;
+use super::simulation::{Settings, options};
 use super::{Output, Status};
 use crate::report::{InspectReport, Listing, Title};
 
 #[derive(clap::Args)]
 struct Selection {
-    /// A zebin, a dump from INTEL_DEBUG, Mesa's raw .bin, or assembly
+    /// A zebin, a dump from INTEL_DEBUG, Mesa's raw .bin or assembly; or a scenario, a capture or an AUB file
     shader: PathBuf,
-    /// A platform or a machine file; only a zebin names its own
+    /// A platform or a machine file; a dump or assembly does not name its own
     #[arg(long)]
     platform: Option<String>,
     /// Only the shaders with this name
@@ -26,6 +33,8 @@ struct Selection {
     /// Only the shaders of this width; or the width, where the file gives none
     #[arg(long, value_name = "N")]
     simd: Option<SimdWidth>,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 #[derive(clap::Args)]
@@ -47,7 +56,42 @@ pub struct InspectArguments {
 }
 
 impl Selection {
-    fn load(&self) -> Result<Vec<Shader>> {
+    /// The kernels that a scenario or a capture would run. Absent for a shader's own file.
+    fn kernels(&self) -> Result<Option<Vec<Arc<Kernel>>>> {
+        let (path, settings) = (&self.shader, self.settings.all());
+        if !has_extension(path, "toml") && !Recorded::is_at(path) {
+            ensure!(
+                settings.is_empty(),
+                "--set and --dispatch are for a scenario or a capture"
+            );
+            return Ok(None);
+        }
+        let line = ProgressLine::new(format!("preparing {}", path.display()));
+        let record = Input::load(path, self.platform.as_deref(), &settings)?.run(Plan {
+            only_prepares: true,
+            monitor: Some(line.monitor()),
+            ..options(Mode::Functional, None).into()
+        })?;
+        drop(line);
+        let reached = record
+            .profiles
+            .into_iter()
+            .filter(|own| own.first.is_some());
+        let kernels = Vec::from_iter(reached.map(|own| own.kernel));
+        match record.stopped {
+            Some(stop) if kernels.is_empty() || stop.kind != StopKind::Faulted => {
+                bail!("{}: {stop}", path.display())
+            }
+            Some(stop) => {
+                tracing::warn!("later kernels are left out, since the replay stopped: {stop}")
+            }
+            None => {}
+        }
+        self.choose(kernels, |kernel| Title::of_kernel(kernel))
+            .map(Some)
+    }
+
+    fn shaders(&self) -> Result<Vec<Shader>> {
         let machine = self
             .platform
             .as_deref()
@@ -55,43 +99,65 @@ impl Selection {
             .transpose()?;
         let mut shaders =
             eusim_run::load_shaders(&self.shader, machine.map(|machine| machine.isa))?;
-        let held: Vec<_> = shaders
-            .iter()
-            .take(12)
-            .map(|shader| Title::of(shader).to_string())
-            .collect();
-        shaders.retain_mut(|shader| {
-            self.name.as_ref().is_none_or(|name| *name == shader.name)
-                && self
-                    .stage
-                    .is_none_or(|stage| *shader.stage.get_or_insert(stage) == stage)
-                && self
-                    .simd
-                    .is_none_or(|simd| *shader.simd.get_or_insert(simd) == simd)
-        });
-        if shaders.is_empty() {
-            let file = self.shader.display();
-            bail!(
-                "{file}: no shader fits --name, --stage and --simd; the file holds {}",
-                held.join("; ")
-            );
+        for shader in &mut shaders {
+            (shader.stage, shader.simd) = (shader.stage.or(self.stage), shader.simd.or(self.simd));
         }
-        Ok(shaders)
+        self.choose(shaders, Title::of)
+    }
+
+    fn choose<T>(&self, mut all: Vec<T>, title: impl Fn(&T) -> Title) -> Result<Vec<T>> {
+        let held = Vec::from_iter(all.iter().take(12).map(|own| title(own).to_string()));
+        all.retain(|own| {
+            let Title { name, stage, simd } = title(own);
+            self.name.as_ref().is_none_or(|own| *own == name)
+                && self.stage.is_none_or(|own| Some(own) == stage)
+                && self.simd.is_none_or(|own| Some(own.lanes()) == simd)
+        });
+        let (file, held) = (self.shader.display(), held.join("; "));
+        ensure!(
+            !held.is_empty(),
+            "{file}: it has no dispatch, and so no kernel"
+        );
+        ensure!(
+            !all.is_empty(),
+            "{file}: no shader fits --name, --stage and --simd; the file holds {held}"
+        );
+        Ok(all)
     }
 }
 
-pub fn disasm(arguments: &DisasmArguments, output: Output) -> Result<Status> {
-    output.print(&Listing::new(
-        &arguments.selection.load()?,
-        arguments.offsets,
-    ))?;
+pub fn disasm(
+    DisasmArguments { selection, offsets }: &DisasmArguments,
+    output: Output,
+) -> Result<Status> {
+    match selection.kernels()? {
+        Some(kernels) => {
+            let code = kernels
+                .iter()
+                .map(|own| (Title::of_kernel(own), &*own.program));
+            output.print(&Listing::new(code, *offsets))?;
+        }
+        None => {
+            let shaders = selection.shaders()?;
+            let code = shaders.iter().map(|own| (Title::of(own), &own.program));
+            output.print(&Listing::new(code, *offsets))?;
+        }
+    }
     Ok(Status::FINE)
 }
 
 pub fn inspect(arguments: &InspectArguments, output: Output) -> Result<Status> {
     let words = arguments.with.as_ref().map(|words| words.join(","));
+    if let Some(kernels) = arguments.selection.kernels()? {
+        ensure!(
+            words.is_none(),
+            "a scenario or a capture has its own state; change it with `--set state.STAGE.with=WORDS`"
+        );
+        output.print(&InspectReport::of_kernels(&kernels))?;
+        return Ok(Status::FINE);
+    }
     let mut shaders = Vec::new();
-    for shader in arguments.selection.load()? {
+    for shader in arguments.selection.shaders()? {
         let layout = words
             .as_ref()
             .map(|words| layout(&shader, words))

@@ -1,7 +1,5 @@
 //! The options of every command that simulates.
 
-use std::fs::File;
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,25 +7,48 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use eusim_check::trace::Choice;
 use eusim_dispatch::Monitor;
-use eusim_run::driven::{Log, Plan};
-use eusim_run::{Mode, Options};
+use eusim_run::{Mode, Options, Plan};
 
 use super::delivery::Delivery;
 use super::destination::{Destination, Kind};
 use super::files::Files;
-use crate::report::Heading;
+use crate::report::{Heading, RunReport};
+
+/// The options that change an input.
+#[derive(clap::Args)]
+pub struct Settings {
+    /// Replace a scenario, state or machine value, as in machine.subslices=2
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Take this dispatch of a program or a capture, in full, and set the state of no other
+    #[arg(long, value_name = "NUMBER")]
+    dispatch: Option<u64>,
+}
+
+impl Settings {
+    /// Each as `KEY=VALUE`.
+    pub fn all(&self) -> Vec<String> {
+        let dispatch = self.dispatch.map(|number| format!("dispatch={number}"));
+        self.set.iter().cloned().chain(dispatch).collect()
+    }
+}
+
+/// By default, there is a host thread for each CPU.
+pub fn options(mode: Mode, threads: Option<NonZeroUsize>) -> Options {
+    let threads = threads.map_or_else(std::thread::available_parallelism, Ok);
+    Options {
+        mode,
+        host_threads: threads.map_or(1, NonZeroUsize::get),
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Simulation {
-    /// Replace a scenario, state or machine value, as in machine.subslices=2
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
+    #[command(flatten)]
+    pub settings: Settings,
     /// Host threads, on which no result depends [default: one for each CPU]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Report in full on this dispatch of a program or a capture, and set the state of no other
-    #[arg(long, value_name = "NUMBER")]
-    pub dispatch: Option<u64>,
     /// Show the registers with which a thread starts: GROUP[,Y,Z][/THREAD]
     #[arg(long, value_name = "THREAD", value_parser = thread, conflicts_with = "follow")]
     dump: Option<Choice>,
@@ -62,35 +83,15 @@ impl Simulation {
             .or(self.dump)
     }
 
-    pub fn options(&self, mode: Mode) -> Options {
-        let threads = self
-            .threads
-            .map_or_else(std::thread::available_parallelism, Ok);
-        Options {
-            mode,
-            host_threads: threads.map_or(1, NonZeroUsize::get),
-        }
-    }
-
     pub fn plan(&self, mode: Mode, monitor: Option<Arc<dyn Monitor>>) -> Result<Plan> {
         Ok(Plan {
-            options: self.options(mode),
-            settings: self.set.clone(),
-            chosen: self.dispatch,
             shown: self.shown(),
             keeps_pictures: self.save.is_some() || self.files.page().is_some(),
+            keeps_buffers: self.save.is_some(),
             recorder: self.files.recorder(mode)?,
             monitor,
+            ..options(mode, self.threads).into()
         })
-    }
-
-    pub fn heading(&self, command: &'static str, subject: String) -> Heading {
-        let dispatch = self.dispatch.map(|number| format!("--dispatch {number}"));
-        Heading {
-            command,
-            subject,
-            settings: self.set.iter().cloned().chain(dispatch).collect(),
-        }
     }
 
     pub fn destinations(&self) -> Vec<Destination> {
@@ -98,42 +99,35 @@ impl Simulation {
         self.files.destinations().chain(folder).collect()
     }
 
-    /// Does nothing without `--save`.
-    pub fn save_file(
+    /// Writes every file that was asked for. `command` is eusim's, and `subject` is what it ran.
+    pub fn write(
         &self,
         delivery: &Delivery,
-        name: &str,
-        write: impl FnOnce(&mut File) -> io::Result<()>,
+        (command, subject): (&'static str, String),
+        report: &RunReport,
     ) {
         if let Some(folder) = &self.save {
-            delivery.file(&folder.join(name), write);
-        }
-    }
-
-    pub fn save_pictures(&self, delivery: &Delivery, log: &Log) {
-        for drawn in &log.pictures {
-            let name = format!("draw{}-target{}.png", drawn.draw, drawn.index);
-            self.save_file(delivery, &name, |file| drawn.picture.write_png(file));
-        }
-    }
-
-    pub fn check_chosen(&self, log: &Log) -> Result<()> {
-        ensure!(
-            self.shown().is_none() || !log.traces.is_empty(),
-            "no such thread ran{}",
-            if self.dispatch.is_none() {
-                " in dispatch 0; choose another with --dispatch"
-            } else {
-                ""
+            let buffers = &report.record.buffers;
+            for name in buffers.names() {
+                delivery.file(&folder.join(format!("{name}.bin")), |file| {
+                    buffers.save(name, file)
+                });
             }
-        );
-        if let Some(chosen) = self.dispatch {
-            ensure!(
-                chosen < log.dispatches,
-                "there is no dispatch {chosen}: there are {}, numbered from 0",
-                log.dispatches
-            );
+            for own in report.record.pictures() {
+                delivery.file(&folder.join(own.file_name), |file| {
+                    own.picture.write_png(file)
+                });
+            }
         }
-        Ok(())
+        let settings = self.settings.all();
+        (self.files).write(
+            delivery,
+            &Heading {
+                command,
+                subject,
+                settings,
+            },
+            report,
+        );
     }
 }

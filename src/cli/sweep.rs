@@ -5,26 +5,26 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use eusim_device::Recorded;
+use eusim_run::Mode;
 use eusim_run::sweep::{self, Request, Shard, Sweep};
-use eusim_run::{Mode, Options};
 
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::results::{self, has_extension};
+use super::simulation::{Settings, options};
 use super::{Output, Status};
 use crate::report::PointsReport;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scenario; with --merge, the JSON of each shard
-    #[arg(required = true, value_name = "SCENARIO")]
+    /// A scenario, a capture or an AUB file; with --merge, the JSON of each shard
+    #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     grid: Grid,
     /// Put the shards of one sweep together
-    #[arg(long, conflicts_with = "Grid")]
+    #[arg(long, conflicts_with_all = ["axes", "together", "same", "differ", "platform", "Settings", "shard", "threads", "functional", "check"])]
     merge: bool,
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
@@ -53,9 +53,8 @@ struct Grid {
     /// A platform or a machine file, for every point
     #[arg(long)]
     platform: Option<String>,
-    /// Replace a scenario, state or machine value at every point
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
     /// Run only the Kth of N parts of the grid, counting from 1
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -81,26 +80,21 @@ fn output_file(text: &str) -> Result<PathBuf> {
 
 impl Grid {
     fn request(&self, scenario: &Path) -> Request {
-        let threads = self
-            .threads
-            .map_or_else(std::thread::available_parallelism, Ok);
+        let mode = match (self.functional, self.check) {
+            (true, _) => Mode::Functional,
+            (_, true) => Mode::Checked,
+            _ => Mode::Timed,
+        };
         Request {
             scenario: scenario.to_owned(),
             platform: self.platform.clone(),
-            settings: self.set.clone(),
+            settings: self.settings.all(),
             axes: self.axes.clone(),
             together: self.together.clone(),
             same: self.same.clone(),
             differ: self.differ.clone(),
             shard: self.shard,
-            options: Options {
-                mode: match (self.functional, self.check) {
-                    (true, _) => Mode::Functional,
-                    (_, true) => Mode::Checked,
-                    _ => Mode::Timed,
-                },
-                host_threads: threads.map_or(1, NonZeroUsize::get),
-            },
+            options: options(mode, self.threads),
         }
     }
 }
@@ -135,14 +129,8 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
         return deliver(&whole, arguments, &delivery, output);
     }
     let [scenario] = &arguments.inputs[..] else {
-        bail!("a sweep has one scenario; to put shards together, add --merge");
+        bail!("a sweep has one input; to put shards together, add --merge");
     };
-    ensure!(
-        Recorded::open(scenario)?.is_none(),
-        "{}: a sweep takes a scenario, which may name a kernel's source. To compare choices on \
-         recorded work, replay it with `eusim run --set KEY=VALUE --json`, and use `eusim diff`",
-        scenario.display()
-    );
     let line = ProgressLine::new(String::new());
     let finished = sweep::run(&arguments.grid.request(scenario), &|done, all| {
         line.set_title(format!("{}: {done} of {all} points", scenario.display()));
@@ -191,8 +179,10 @@ fn deliver(
         true => output.print(&sweep.to_csv()),
         false => output.print(&report),
     });
-    let Grid { platform, set, .. } = &arguments.grid;
-    let settings = platform.iter().chain(set).cloned().collect();
+    let Grid {
+        platform, settings, ..
+    } = &arguments.grid;
+    let settings = platform.iter().cloned().chain(settings.all()).collect();
     arguments.files.write(delivery, sweep, settings);
     Ok(delivery.status(Status::of(sweep.passed())))
 }

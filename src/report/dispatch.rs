@@ -1,23 +1,21 @@
 //! The report of one dispatch, wherever it came from.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
 
-use eusim_check::waste;
 use eusim_core::counters::{MemoryCounters, Occupancy, OccupancyLimit, Stall, Timing};
-use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_isa::analysis::Analysis;
 use eusim_isa::{InstIndex, Program};
 use eusim_rebind::Summary;
-use eusim_run::{Counters, DispatchOutcome, Packing};
+use eusim_run::record::Kernel;
+use eusim_run::{Counters, Packing, Picture};
 use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::lanes::Lanes;
 use super::listing::Title;
-use super::payload::Region;
 use super::picture::TargetReport;
 use super::rebound;
 use super::shader::CodeReport;
@@ -45,8 +43,6 @@ pub struct DispatchReport {
     pub timing: Option<TimingReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<TargetReport>,
-    #[serde(skip)]
-    pub waste: Option<Finding>,
 }
 
 #[derive(Serialize)]
@@ -81,32 +77,26 @@ fn as_map<S: serde::Serializer>(stalls: &[(Stall, u64)], serializer: S) -> Resul
 }
 
 impl DispatchReport {
-    pub fn new(machine: &Machine, dispatch: &DispatchOutcome) -> Self {
-        let DispatchOutcome {
-            shader,
-            grfs,
+    pub fn new(
+        machine: &Machine,
+        kernel: &Kernel,
+        counters: &Counters,
+        targets: &BTreeMap<u8, Picture>,
+    ) -> Self {
+        let Kernel {
+            program,
             layout,
-            entry,
-            rebinding,
-            counters,
-            targets,
-        } = dispatch;
-        let program = &shader.program;
-        let payload = Region::of_dispatch(layout, &entry.loaded, shader.info.as_ref());
-        let analysis = Analysis::new(program, entry);
+            grfs,
+            ..
+        } = kernel;
         Self {
-            waste: waste(layout, &analysis.pressure, machine),
-            title: Title {
-                name: shader.name.clone(),
-                stage: Some(layout.stage),
-                simd: Some(layout.simd.lanes()),
-            },
+            title: Title::of_kernel(kernel),
             grfs: *grfs,
             grf_start: layout.grf_start,
             first_free: layout.first_free,
-            code: CodeReport::new(program, analysis, &payload),
+            code: CodeReport::of_kernel(kernel),
             payload_bytes: layout.size(),
-            rebound: *rebinding,
+            rebound: kernel.rebound(),
             threads: counters.threads,
             invocations: counters.invocations,
             instructions: counters.instructions(),

@@ -6,14 +6,15 @@ use eusim_core::finding::{Finding, Hop};
 
 use super::text::{address, count};
 
-/// `kind` is "finding" or "advice", and `kernel` names the code that an offset is in.
+/// `kind` is "finding" or "advice".
 pub fn write_finding(
     f: &mut fmt::Formatter<'_>,
     kind: &str,
     finding: &Finding,
-    kernel: &str,
+    names_kernel: bool,
 ) -> fmt::Result {
     let Finding {
+        kernel,
         code,
         message,
         offset,
@@ -24,6 +25,7 @@ pub fn write_finding(
         help,
         count: times,
     } = finding;
+    let kernel = if names_kernel { kernel.as_str() } else { "" };
     writeln!(f, "{kind}[{code}]: {message}")?;
     match (offset, instruction) {
         (Some(offset), Some(instruction)) => writeln!(

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use eusim_core::layout::{Field, FieldKind, Layout};
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::{Analysis, Entry, SurfaceUse, Usage};
 use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::{KernelInfo, MemoryKind};
+use eusim_run::record::Kernel;
 use serde::Serialize;
 
 use super::listing::Title;
@@ -40,6 +42,17 @@ struct Declared {
 }
 
 impl InspectReport {
+    pub fn of_kernels(kernels: &[Arc<Kernel>]) -> Self {
+        let shaders = kernels.iter().map(|kernel| Inspection {
+            title: Title::of_kernel(kernel),
+            code: CodeReport::of_kernel(kernel),
+            declared: kernel.info.as_ref().map(Declared::new),
+        });
+        Self {
+            shaders: shaders.collect(),
+        }
+    }
+
     /// A shader's layout, where it is given, names its payload.
     pub fn new(shaders: &[(Shader, Option<Layout>)]) -> Self {
         let shaders = shaders

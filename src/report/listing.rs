@@ -5,6 +5,7 @@ use std::fmt;
 use eusim_core::state::{SimdWidth, Stage};
 use eusim_isa::container::Shader;
 use eusim_isa::{InstIndex, Program};
+use eusim_run::record::Kernel;
 use serde::Serialize;
 
 use super::text::Site;
@@ -18,6 +19,14 @@ pub struct Title {
 }
 
 impl Title {
+    pub fn of_kernel(kernel: &Kernel) -> Self {
+        Self {
+            name: kernel.name.clone(),
+            stage: Some(kernel.layout.stage),
+            simd: Some(kernel.layout.simd.lanes()),
+        }
+    }
+
     pub fn of(shader: &Shader) -> Self {
         Self {
             name: shader.name.clone(),
@@ -59,13 +68,12 @@ struct Code<'a> {
 
 impl<'a> Listing<'a> {
     /// With `offsets`, each line starts with the offset by which other reports name it.
-    pub fn new(shaders: &'a [Shader], offsets: bool) -> Self {
-        let shaders = shaders.iter().map(|shader| {
-            let program = &shader.program;
+    pub fn new(shaders: impl Iterator<Item = (Title, &'a Program)>, offsets: bool) -> Self {
+        let shaders = shaders.map(|(title, program)| {
             let indices = (0..program.instructions.len() as u32).map(InstIndex);
             let instructions = indices.map(|index| Site::new(program, index)).collect();
             Code {
-                title: Title::of(shader),
+                title,
                 instructions,
                 program,
             }

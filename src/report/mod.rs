@@ -1,7 +1,7 @@
 //! What the commands say. Each report is a value that prints as text and serializes as JSON.
 
 mod dispatch;
-mod driven;
+mod dispatches;
 mod finding;
 mod inspect;
 mod lanes;
@@ -20,13 +20,12 @@ mod text;
 mod trace;
 mod widths;
 
-pub use driven::DrivenReport;
 pub use inspect::InspectReport;
 pub use layout::LayoutReport;
 pub use listing::{Listing, Title};
-pub use page::{Heading, Measure, RunPage, sweep_page, sweep_plot};
+pub use page::{Heading, Measure, run_page, sweep_page, sweep_plot};
 pub use points::PointsReport;
-pub use run::{RunReport, StoppedReport, TraceReport};
+pub use run::RunReport;
 pub use stalls::write_stalls;
 pub use table::write_table;
 pub use text::Columns;

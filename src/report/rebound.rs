@@ -2,7 +2,7 @@
 
 use eusim_core::state::Stage;
 use eusim_rebind::{Added, Costs, Summary};
-use eusim_run::driven::KernelRecord;
+use eusim_run::record::Kernel;
 use serde::Serialize;
 
 use super::text::{Columns, count, list};
@@ -26,12 +26,12 @@ enum Verdict {
 }
 
 impl Rebinding {
-    pub fn new(record: &KernelRecord) -> Option<Self> {
+    pub fn new(kernel: &Kernel) -> Option<Self> {
         Some(Self {
-            kernel: record.name.clone(),
-            stage: record.layout.stage,
-            simd: record.layout.simd.lanes(),
-            verdict: match record.rebinding.as_ref()? {
+            kernel: kernel.name.clone(),
+            stage: kernel.layout.stage,
+            simd: kernel.layout.simd.lanes(),
+            verdict: match kernel.rebinding.as_ref()? {
                 Ok(summary) => Verdict::Rebound(*summary),
                 Err(refusal) => Verdict::Refused(refusal.to_string()),
             },

@@ -1,16 +1,20 @@
-//! The outcome of `eusim run` and `eusim check`.
+//! What is said of a run. The terminal, the two shapes of JSON and the page all show this.
 
 use std::fmt;
 
 use eusim_check::trace::Trace;
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
-use eusim_run::{Expectation, Outcome, Printed};
+use eusim_device::Replayed;
+use eusim_run::record::Printed;
+use eusim_run::{Expectation, Record};
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::dispatch::DispatchReport;
+use super::dispatches::Dispatches;
 use super::finding::write_finding;
+use super::rebound::Rebinding;
 use super::text::{Columns, count};
 use super::widths::side_by_side;
 
@@ -45,70 +49,189 @@ impl fmt::Display for Platform {
 
 #[derive(Serialize)]
 pub struct RunReport<'a> {
+    #[serde(skip)]
+    pub record: &'a Record,
     #[serde(flatten)]
     platform: Platform,
-    /// Absent from a functional run.
+    /// Absent if no dispatch was timed. Both figures are absent for a scenario that stopped early.
     cycles: Option<u64>,
-    instructions: u64,
-    /// The dispatches that sampling left partly out.
+    instructions: Option<u64>,
+    /// The dispatches that sampling left wholly or partly out.
     estimated: u64,
     /// Whether findings were looked for.
-    pub checked: bool,
+    checked: bool,
     findings: &'a [Finding],
     pub advice: Vec<Finding>,
-    expectations: &'a [Expectation],
     #[serde(flatten)]
-    printed: &'a Printed,
-    dispatches: Vec<DispatchReport>,
+    shape: Shape<'a>,
+}
+
+/// The keys in which the two released shapes of JSON differ.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shape<'a> {
+    Scenario {
+        expectations: &'a [Expectation],
+        #[serde(flatten)]
+        printed: &'a Printed,
+        dispatches: Vec<DispatchReport>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        traces: &'a [Trace],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        stopped: Option<&'a str>,
+    },
+    Driver {
+        dispatches: Dispatches,
+        rebindings: Vec<Rebinding>,
+        details: Vec<DispatchReport>,
+        traces: &'a [Trace],
+        replay: Option<Replayed>,
+        stopped: Option<&'a str>,
+    },
 }
 
 impl<'a> RunReport<'a> {
-    pub fn new(outcome: &'a Outcome, checked: bool) -> Self {
-        let machine = &outcome.machine;
-        let dispatches: Vec<_> = outcome
-            .dispatches
-            .iter()
-            .map(|dispatch| DispatchReport::new(machine, dispatch))
-            .collect();
-        let cycles = dispatches
-            .iter()
-            .map(|dispatch| dispatch.timing.as_ref().map(|timing| timing.counted.cycles));
+    /// Without `with_table`, there are no rows and no advice, for which each kernel is analysed.
+    pub fn new(record: &'a Record, with_table: bool) -> Self {
+        let details = record.details.iter();
+        let details = details.map(|own| {
+            DispatchReport::new(&record.machine, &own.kernel, &own.counters, &own.targets)
+        });
+        let (traces, stopped) = (
+            &record.traces,
+            record.stopped.as_ref().map(|stop| &*stop.message),
+        );
+        let has_totals = !record.is_scenario || stopped.is_none();
+        let kernels = record.profiles.iter().map(|profile| &*profile.kernel);
         Self {
-            platform: Platform::new(machine),
-            cycles: cycles.sum(),
-            instructions: dispatches
-                .iter()
-                .map(|dispatch| dispatch.instructions)
-                .sum(),
-            estimated: (outcome.dispatches.iter())
-                .filter(|dispatch| dispatch.counters.sampled_groups().is_some())
-                .count() as u64,
-            checked,
-            findings: &outcome.findings,
-            advice: dispatches
-                .iter()
-                .filter(|_| checked)
-                .filter_map(|dispatch| dispatch.waste.clone())
-                .collect(),
-            expectations: &outcome.expectations,
-            printed: &outcome.printed,
-            dispatches,
+            record,
+            platform: Platform::new(&record.machine),
+            cycles: record.cycles.filter(|_| has_totals),
+            instructions: has_totals.then(|| record.instructions()),
+            estimated: record.estimated(),
+            checked: record.is_checked,
+            findings: &record.findings,
+            advice: record.advice(with_table),
+            shape: match record.is_scenario {
+                true => Shape::Scenario {
+                    expectations: &record.expectations,
+                    printed: &record.printed,
+                    dispatches: details.collect(),
+                    traces,
+                    stopped,
+                },
+                false => Shape::Driver {
+                    dispatches: if with_table {
+                        Dispatches::new(record)
+                    } else {
+                        Dispatches::default()
+                    },
+                    rebindings: kernels.filter_map(Rebinding::new).collect(),
+                    details: details.collect(),
+                    traces,
+                    replay: record.replay,
+                    stopped,
+                },
+            },
         }
     }
 
-    /// Each expectation, and then any failed assertion, in words.
-    pub fn verdicts(&self) -> Vec<String> {
-        let verdicts = self.expectations.iter().map(|expectation| {
-            match self.dispatches[expectation.dispatch].title.simd {
-                Some(lanes) if self.dispatches.len() > 1 => {
-                    format!("SIMD{lanes}, {}", verdict(expectation))
-                }
-                _ => verdict(expectation),
-            }
+    /// Each expectation, and then any failed assertion: whether it held, and in words.
+    pub fn verdicts(&self) -> Vec<(bool, String)> {
+        let Record {
+            expectations,
+            details,
+            printed,
+            ..
+        } = self.record;
+        let verdicts = expectations.iter().map(|expectation| {
+            let width = match details.len() {
+                1 => String::new(),
+                _ => format!("{}, ", details[expectation.dispatch].kernel.layout.simd),
+            };
+            (expectation.held(), width + &verdict(expectation))
         });
-        let assertion =
-            (self.printed.assertion_failed).then(|| "an assertion of the kernel FAILED".to_owned());
+        let assertion = (printed.assertion_failed)
+            .then(|| (false, "an assertion of the kernel FAILED".to_owned()));
         verdicts.chain(assertion).collect()
+    }
+
+    /// What sampling left out, and how a replay's memory compares with the live run's.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.estimated > 0 {
+            notes.push(format!(
+                "Sampled dispatches: {}. Their figures (~) are estimates, and their outputs are incomplete.",
+                HumanCount(self.estimated)
+            ));
+        }
+        let replay = self.record.replay.unwrap_or_default();
+        let pages = format!(
+            "{} written; batches: {}",
+            count(replay.written, "page"),
+            HumanCount(replay.batches)
+        );
+        notes.extend((replay.written > 0).then(|| match replay.different {
+            None => format!("Memory: {pages}"),
+            Some(0) => format!("Memory is as in the live run: {pages}"),
+            Some(some) => format!(
+                "Memory differs from the live run in {} of {pages}",
+                HumanCount(some)
+            ),
+        }));
+        if replay.missing > 0 {
+            let pages = count(replay.missing, "page");
+            notes.push(format!(
+                "Zeros were read from {pages} that the live run never touched"
+            ));
+        }
+        notes
+    }
+
+    /// `kind` is "finding" or "advice". A scenario has one shader, which needs no naming.
+    fn write_findings(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        kind: &str,
+        all: &[Finding],
+    ) -> fmt::Result {
+        (all.iter()).try_for_each(|own| write_finding(f, kind, own, !self.record.is_scenario))
+    }
+
+    fn write_scenario(&self, f: &mut fmt::Formatter<'_>, widths: &[DispatchReport]) -> fmt::Result {
+        match (widths, &self.record.stopped) {
+            _ if !self.record.traces.is_empty() => return Ok(()),
+            (_, Some(stop)) => {
+                self.write_findings(f, "finding", self.findings)?;
+                return writeln!(f, "The run then stopped: {stop}");
+            }
+            ([only], _) => writeln!(f, "{} on {}\n\n{only}", only.title, self.platform)?,
+            _ => writeln!(
+                f,
+                "{}, fs, on {}\n\n{}",
+                widths[0].title.name,
+                self.platform,
+                side_by_side(widths)
+            )?,
+        }
+        self.write_findings(f, "finding", self.findings)?;
+        self.write_findings(f, "advice", &self.advice)?;
+        let (mut results, verdicts) = (Columns::new(), self.verdicts().into_iter());
+        let verdicts = verdicts
+            .map(|(_, words)| words)
+            .reduce(|all, next| all + "\n" + &next);
+        let verdicts = match self.estimated {
+            0 => verdicts.unwrap_or("none are expected".to_owned()),
+            _ => "not compared, since they are incomplete".to_owned(),
+        };
+        if !self.record.printed.text.is_empty() {
+            results.fact("Printed", self.record.printed.text.trim_end());
+        }
+        results.fact("Results", verdicts);
+        if self.checked {
+            results.fact("Findings", self.findings.len());
+        }
+        write!(f, "{results}")
     }
 }
 
@@ -135,84 +258,42 @@ fn verdict(expectation: &Expectation) -> String {
 
 impl fmt::Display for RunReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.dispatches[..] {
-            [dispatch] => writeln!(f, "{} on {}\n\n{dispatch}", dispatch.title, self.platform)?,
-            widths => writeln!(
-                f,
-                "{}, fs, on {}\n\n{}",
-                widths[0].title.name,
-                self.platform,
-                side_by_side(widths)
-            )?,
-        }
-        write_findings(f, self.findings)?;
-        self.advice
-            .iter()
-            .try_for_each(|advice| write_finding(f, "advice", advice, ""))?;
-        let mut results = Columns::new();
-        let verdicts = self.verdicts();
-        let verdicts = if self.estimated > 0 {
-            "not compared, since they are incomplete".to_owned()
-        } else if verdicts.is_empty() {
-            "none are expected".to_owned()
-        } else {
-            verdicts.join("\n")
+        (self.record.traces.iter()).try_for_each(|trace| writeln!(f, "{trace}"))?;
+        let (dispatches, rebindings, details) = match &self.shape {
+            Shape::Scenario { dispatches, .. } => return self.write_scenario(f, dispatches),
+            Shape::Driver {
+                dispatches,
+                rebindings,
+                details,
+                ..
+            } => (dispatches, rebindings, details),
         };
-        if !self.printed.text.is_empty() {
-            results.fact("Printed", self.printed.text.trim_end());
+        for detail in details {
+            writeln!(f, "{} on {}\n\n{detail}", detail.title, self.platform)?;
         }
-        results.fact("Results", verdicts);
-        if self.checked {
-            results.fact("Findings", self.findings.len());
+        self.write_findings(f, "advice", &self.advice)?;
+        self.write_findings(f, "finding", self.findings)?;
+        if !rebindings.is_empty() {
+            writeln!(f, "{}", Rebinding::table(rebindings))?;
         }
-        results.fmt(f)
-    }
-}
-
-fn write_findings(f: &mut fmt::Formatter<'_>, findings: &[Finding]) -> fmt::Result {
-    findings
-        .iter()
-        .try_for_each(|finding| write_finding(f, "finding", finding, ""))
-}
-
-/// A check that could not finish, most likely because of what it had found.
-#[derive(Serialize)]
-pub struct StoppedReport<'a> {
-    /// Null, like `instructions`: every report of a run has these keys.
-    cycles: (),
-    instructions: (),
-    findings: &'a [Finding],
-    stopped: String,
-}
-
-impl<'a> StoppedReport<'a> {
-    pub fn new(cause: &impl fmt::Display, findings: &'a [Finding]) -> Self {
-        Self {
-            cycles: (),
-            instructions: (),
-            findings,
-            stopped: cause.to_string(),
+        if !dispatches.0.is_empty() {
+            let instructions = count(self.record.instructions(), "instruction");
+            let time = (self.cycles).map_or(String::new(), |cycles| {
+                format!(" in {}", count(cycles, "cycle"))
+            });
+            writeln!(
+                f,
+                "{}\n{instructions}{time} on {}",
+                dispatches.table(),
+                self.platform
+            )?;
         }
-    }
-}
-
-impl fmt::Display for StoppedReport<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_findings(f, self.findings)?;
-        writeln!(f, "The run then stopped: {}", self.stopped)
-    }
-}
-
-/// What `--dump` and `--follow` show: one thread of each kernel.
-#[derive(Default, Serialize)]
-pub struct TraceReport {
-    pub traces: Vec<Trace>,
-}
-
-impl fmt::Display for TraceReport {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.traces
+        self.notes()
             .iter()
-            .try_for_each(|trace| writeln!(f, "{trace}"))
+            .try_for_each(|note| writeln!(f, "{note}"))?;
+        match self.checked {
+            true => writeln!(f, "{}", count(self.findings.len() as u64, "finding")),
+            false => Ok(()),
+        }
     }
 }

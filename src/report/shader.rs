@@ -3,6 +3,7 @@
 use eusim_core::size::Grfs;
 use eusim_isa::Program;
 use eusim_isa::analysis::{Analysis, Usage};
+use eusim_run::record::Kernel;
 use serde::Serialize;
 
 use super::payload::{PayloadMap, Region};
@@ -37,6 +38,12 @@ impl CodeReport {
             },
             usage,
         }
+    }
+
+    pub fn of_kernel(kernel: &Kernel) -> Self {
+        let payload =
+            Region::of_dispatch(&kernel.layout, &kernel.entry.loaded, kernel.info.as_ref());
+        Self::new(&kernel.program, kernel.analysis(), &payload)
     }
 
     /// `allocated` is what a thread has, if that is known.

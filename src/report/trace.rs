@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
 use eusim_dispatch::Stay;
-use eusim_run::recording::{Recording, Traced};
+use eusim_run::record::{Recording, Traced};
 use serde_json::{Value, json};
 
 /// A longer trace would be slow to open.

@@ -2,16 +2,16 @@
 
 use eusim_core::size::Grfs;
 use eusim_rebind::Summary;
-use eusim_run::{Mode, Outcome};
+use eusim_run::{Mode, Record};
 
 use crate::{examples, run};
 
 /// `sort` indexes its registers with values that have no known bound.
 const INDIRECT: &str = "may address more registers than the budget has";
 
-fn buffers(outcome: &Outcome) -> Vec<Option<Vec<u8>>> {
-    let names = outcome.buffer_names();
-    names.map(|name| outcome.buffer(name)).collect()
+fn buffers(outcome: &Record) -> Vec<Option<Vec<u8>>> {
+    let names = outcome.buffers.names();
+    names.map(|name| outcome.buffers.get(name)).collect()
 }
 
 /// Every scenario gives the same bits and no finding, and at least `least` shaders are `changed`.
@@ -21,7 +21,10 @@ fn all_survive(settings: &[&str], least: usize, changed: fn(&Summary) -> bool) {
         let expected = buffers(&run(&compiled, Mode::Functional).unwrap());
         match run(&examples::load(&name, platform, settings), Mode::Checked) {
             Ok(outcome) if outcome.passed() && buffers(&outcome) == expected => {
-                let summaries = outcome.dispatches.iter().flat_map(|each| each.rebinding);
+                let summaries = outcome
+                    .details
+                    .iter()
+                    .flat_map(|each| each.kernel.rebound());
                 count += summaries.filter(changed).count();
             }
             Ok(outcome) => faults.push(format!("{label}: {:?}", outcome.findings.first())),
@@ -57,7 +60,7 @@ fn with_a_budget_below_the_peak() {
 fn summary(name: &str, platform: &str, settings: &[&str]) -> Result<Summary, String> {
     let outcome = run(&examples::load(name, platform, settings), Mode::Checked)?;
     assert!(outcome.passed(), "{:?}", outcome.findings);
-    Ok(outcome.dispatches[0].rebinding.unwrap())
+    Ok(outcome.details[0].kernel.rebound().unwrap())
 }
 
 #[test]

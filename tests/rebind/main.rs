@@ -5,9 +5,9 @@ mod compiled;
 mod examples;
 mod symbolic;
 
-use eusim_run::{Mode, Options, Outcome, Scenario, simulate};
+use eusim_run::{Mode, Options, Record, Scenario, simulate};
 
-fn run(scenario: &Scenario, mode: Mode) -> Result<Outcome, String> {
+fn run(scenario: &Scenario, mode: Mode) -> Result<Record, String> {
     let options = Options {
         mode,
         host_threads: 1,

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use eusim_run::{Mode, Outcome, Scenario};
+use eusim_run::{Mode, Record, Scenario};
 
 use crate::run;
 
@@ -18,7 +18,7 @@ fn outcome(
     code: &str,
     scenario: &str,
     settings: &[&str],
-) -> Result<Outcome, String> {
+) -> Result<Record, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scenario.toml");
     fs::write(folder.path().join("code.asm"), code).unwrap();
@@ -45,13 +45,13 @@ fn computes(
         let outcome = outcome(platform, code, scenario, settings).unwrap();
         assert_eq!(outcome.findings, [], "{platform} {settings:?}");
         assert_eq!(
-            outcome.buffer("out").unwrap(),
+            outcome.buffers.get("out").unwrap(),
             expected,
             "{platform} {settings:?}"
         );
         outcome
     }));
-    let fields = outcomes[0].dispatches[0].layout.fields.iter();
+    let fields = outcomes[0].details[0].kernel.layout.fields.iter();
     fields.map(|field| field.kind.to_string()).collect()
 }
 

@@ -8,7 +8,7 @@ use eusim_core::finding::Finding;
 use eusim_core::layout::{Dimension, FieldKind, Layout, PartKind, Presence};
 use eusim_core::machine::Machine;
 use eusim_core::state::{Enable, Length, Stage};
-use eusim_run::{Error, Mode, Options, Scenario, Simulation, simulate};
+use eusim_run::{Error, Mode, Options, Plan, Scenario, simulate};
 use rayon::prelude::*;
 
 #[derive(clap::Args)]
@@ -56,9 +56,12 @@ pub fn run(args: &Args) -> Result<()> {
                 eprintln!("left out: {name} fails on {platform} with no mutation");
                 continue;
             }
-            let layouts: Vec<_> = Simulation::all(&scenario)
-                .map(|simulation| simulation.map(|simulation| simulation.layout))
-                .collect::<Result<_, _>>()?;
+            let plan = Plan {
+                only_prepares: true,
+                ..Plan::default()
+            };
+            let profiles = simulate(&scenario, plan)?.profiles;
+            let layouts = Vec::from_iter(profiles.iter().map(|own| &own.kernel.layout));
             for layout in &layouts {
                 let width =
                     (layouts.len() > 1).then(|| format!("shader.simd={}", layout.simd.lanes()));

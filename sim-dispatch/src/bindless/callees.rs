@@ -1,5 +1,7 @@
 //! The shaders that spawn messages call.
 
+use std::error::Error;
+
 use eusim_core::draw::Shader;
 use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
@@ -14,7 +16,8 @@ pub struct Callee<'a> {
 }
 
 /// Gets the shader of each record that differs from those before it.
-pub type Loader<'a, 'b> = &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, String>;
+pub type Loader<'a, 'b> =
+    &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, Box<dyn Error + Send + Sync>>;
 
 /// The callees so far. Subslices read them while the dispatcher adds more.
 pub(super) type Callees<'a> = boxcar::Vec<(Filler<'a>, Program<'a>)>;

@@ -63,7 +63,8 @@ impl Gpu {
         };
         let mut enlist = |memory: &mut Memory, record| {
             let shader = state.shader(machine.isa.generation, record);
-            let Callee { shader, code } = load(memory, shader).map_err(DispatchError::Bindless)?;
+            let Callee { shader, code } =
+                load(memory, shader).map_err(|error| DispatchError::Bindless(error.to_string()))?;
             let needs = GroupNeeds {
                 grfs: shader.grfs,
                 threads: 1,

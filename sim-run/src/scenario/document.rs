@@ -7,7 +7,7 @@ use serde::de::IntoDeserializer;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
-use super::schema::{Array, Schema};
+use super::schema::Array;
 use super::spelling;
 
 pub const FORMAT: u32 = 1;
@@ -16,9 +16,12 @@ const VALUE_TABLES: [&str; 2] = ["arguments", "relocations"];
 
 /// The keys that decide how the rest is read.
 #[derive(Deserialize)]
-struct Header {
+pub struct Header {
     format: Option<u32>,
-    platform: Option<String>,
+    pub platform: Option<String>,
+    /// The capture or AUB file that is run in place of a shader.
+    pub capture: Option<String>,
+    pub dispatch: Option<serde::de::IgnoredAny>,
 }
 
 /// One key of the `[sweep]` table, with the dots that lead to it.
@@ -60,12 +63,12 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
-    /// Checks the version, and gives the platform that the scenario names.
-    pub fn platform(&self) -> Result<Option<String>, String> {
+    /// Checks the version.
+    pub fn header(&self) -> Result<Header, String> {
         let header: Header =
             self.deserialize(self.with_settings(self.parse(self.text)?, Absent::Dropped)?)?;
         match header.format {
-            Some(FORMAT) => Ok(header.platform),
+            Some(FORMAT) => Ok(header),
             Some(other) => Err(format!(
                 "`format` is {other}, and this eusim reads format {FORMAT}"
             )),
@@ -76,7 +79,11 @@ impl<'a> Document<'a> {
     }
 
     /// The file, then its `[on.PLATFORM]` table, then the settings.
-    pub fn resolve(&self, platform: &str, platforms: &[&str]) -> Result<Schema, String> {
+    pub fn resolve<T: serde::de::DeserializeOwned>(
+        &self,
+        platform: &str,
+        platforms: &[&str],
+    ) -> Result<T, String> {
         self.settle(|absent| self.merged(platform, platforms, absent))
     }
 
@@ -139,9 +146,9 @@ impl<'a> Document<'a> {
             }
         }
         let mut table = self.with_settings(table, absent)?;
-        table.remove("format");
-        table.remove("platform");
-        table.remove("sweep");
+        for key in ["format", "platform", "capture", "sweep"] {
+            table.remove(key);
+        }
         Ok(table)
     }
 

@@ -5,6 +5,7 @@ mod buffer;
 mod choice;
 mod data_file;
 mod datum;
+mod dimensions;
 mod document;
 mod element;
 mod expect;
@@ -14,6 +15,7 @@ mod named;
 pub(crate) mod schema;
 mod shaders;
 pub(crate) mod spelling;
+pub(crate) mod state;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -22,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
+use eusim_device::Recorded;
 use eusim_isa::container::{self, Shader};
 
 use crate::Error;
@@ -30,14 +33,15 @@ pub use buffer::GivenBuffer;
 pub(crate) use buffer::{Buffer, MAX_BYTES};
 pub(crate) use choice::{Chosen, is_uploaded_as};
 pub(crate) use datum::Datum;
-pub(crate) use document::SweepEntry;
-use document::{Document, FORMAT};
+pub(crate) use document::{Document, SweepEntry};
+use document::{FORMAT, Header};
 pub(crate) use element::{Element, Number, little_endian};
 use expect::Expected;
 pub use expect::{Expectation, Mismatch};
 pub use named::Named;
-use schema::{Push, Schema, Settings, State};
+use schema::{Push, Schema, Settings};
 use shaders::Shaders;
+use state::State;
 
 /// The largest scenario, machine or shader file.
 const MAX_FILE: u64 = 256 << 20;
@@ -66,66 +70,73 @@ pub enum Origin {
 }
 
 impl Origin {
-    fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         let (Self::File(path) | Self::Shader(path)) = self;
         path
     }
 
-    fn text(&self) -> Result<String, String> {
-        match self {
-            Self::File(path) => read_text(path),
-            Self::Shader(path) => {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                let name = toml::Value::from(&*name);
-                Ok(format!("format = {FORMAT}\nshader.file = {name}\n"))
-            }
-        }
+    /// What the paths in the scenario are relative to.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path().parent().unwrap_or(self.path())
+    }
+
+    /// The scenario's text. A shader or a capture stands for a scenario that only names it.
+    pub(crate) fn text(&self) -> Result<String, String> {
+        let key = match self {
+            _ if Recorded::is_at(self.path()) => "capture",
+            Self::File(path) => return read_text(path),
+            Self::Shader(_) => "shader.file",
+        };
+        let name = self
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        Ok(format!(
+            "format = {FORMAT}\n{key} = {}\n",
+            toml::Value::from(&*name)
+        ))
     }
 }
 
+/// The machine that `platform` names, or else the one that the scenario in `folder` does.
+pub(crate) fn base_machine(
+    platform: Option<&str>,
+    header: &Header,
+    folder: &Path,
+) -> Result<Option<Machine>, String> {
+    let given = platform.map(|name| machine(name, Path::new("")));
+    given
+        .or_else(|| Some(machine(header.platform.as_ref()?, folder)))
+        .transpose()
+}
+
 impl Scenario {
-    /// Reads a scenario. `platform` is a built-in platform or a machine file, and takes the place
-    /// of the scenario's own. Each of `settings` is `KEY=VALUE`.
+    /// Reads a scenario that names a shader. [`Input::new`](crate::Input::new) describes the arguments.
     pub fn load(path: &Path, platform: Option<&str>, settings: &[String]) -> Result<Self, Error> {
-        Self::new(&Origin::File(path.to_owned()), platform, settings, &[])
+        let origin = Origin::File(path.to_owned());
+        let read = origin
+            .text()
+            .and_then(|text| Self::read(&origin, &text, platform, settings, &[]));
+        read.map_err(|cause| Error::input(path, cause))
     }
 
-    /// Each of `given` takes the place of any buffer with its name.
-    pub fn new(
+    pub(crate) fn read(
         origin: &Origin,
-        platform: Option<&str>,
-        settings: &[String],
-        given: &[GivenBuffer],
-    ) -> Result<Self, Error> {
-        Self::read(origin, platform, settings, given).map_err(|cause| Error::Input {
-            file: origin.path().to_owned(),
-            cause,
-        })
-    }
-
-    fn read(
-        origin: &Origin,
+        text: &str,
         platform: Option<&str>,
         settings: &[String],
         given: &[GivenBuffer],
     ) -> Result<Self, String> {
-        let (path, text) = (origin.path(), origin.text()?);
-        let folder = path.parent().unwrap_or(path);
-        let document = Document::new(&text, settings)?;
-        let base = match (platform, document.platform()?) {
-            (Some(platform), _) => machine(platform, Path::new(""))?,
-            (None, Some(platform)) => machine(&platform, folder)?,
-            (None, None) => {
-                return Err(
-                    "`platform` is missing; write `platform = \"tgl\"`, or give `--platform`"
-                        .to_owned(),
-                );
-            }
-        };
+        let (path, folder) = (origin.path(), origin.folder());
+        let document = Document::new(text, settings)?;
+        let base = base_machine(platform, &document.header()?, folder)?;
+        let base =
+            base.ok_or("`platform` is missing; write `platform = \"tgl\"`, or give `--platform`")?;
         let platform = base
             .platform()
             .ok_or("the machine's `isa` is that of no platform")?;
-        let mut schema = document.resolve(platform, &Machine::NAMES)?;
+        let mut schema: Schema = document.resolve(platform, &Machine::NAMES)?;
         let machine = base
             .with_overrides(&schema.machine)
             .map_err(|error| error.to_string())?;
@@ -150,7 +161,7 @@ impl Scenario {
             .filter(|setting| !is_drivers(setting))
             .cloned()
             .collect();
-        let mut written = Document::new(&text, &others)?
+        let mut written = Document::new(text, &others)?
             .resolve(platform, &Machine::NAMES)
             .ok();
         let mut buffers = buffers(&schema, given, folder)?;
@@ -194,9 +205,9 @@ pub(crate) fn sweep_table(
     path: &Path,
     settings: &[String],
 ) -> Result<(String, Vec<SweepEntry>), String> {
-    let text = read_text(path)?;
+    let text = Origin::File(path.to_owned()).text()?;
     let document = Document::new(&text, settings)?;
-    document.platform()?;
+    document.header()?;
     let entries = document.sweep()?;
     Ok((text, entries))
 }
@@ -215,10 +226,7 @@ pub fn load_machine(platform: &str) -> Result<Machine, Error> {
 
 /// Every shader of a file. Only a zebin can do without `isa`.
 pub fn load_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, Error> {
-    read_shaders(path, isa).map_err(|cause| Error::Input {
-        file: path.to_owned(),
-        cause,
-    })
+    read_shaders(path, isa).map_err(|cause| Error::input(path, cause))
 }
 
 fn read_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, String> {

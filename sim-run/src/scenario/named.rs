@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use eusim_core::machine::Machine;
 
 use super::document::Document;
-use super::{machine, read_text};
+use super::schema::Schema;
+use super::{Origin, base_machine};
 
 /// The names that a run's outputs could collide with.
 #[derive(Default)]
 pub struct Named {
-    /// The shader, the machine file, and the files of buffers and expected results.
+    /// The shader or the capture, the machine file, and the files of buffers and expected results.
     pub files: Vec<PathBuf>,
     pub buffers: Vec<String>,
 }
@@ -19,19 +20,25 @@ impl Named {
     /// A scenario that cannot be read names nothing. Loading it will say why.
     pub fn by(path: &Path, platform: Option<&str>, settings: &[String]) -> Self {
         let find = || {
-            let (text, folder) = (read_text(path).ok()?, path.parent()?);
+            let (text, folder) = (Origin::File(path.to_owned()).text().ok()?, path.parent()?);
             let document = Document::new(&text, settings).ok()?;
-            let (name, base) = match platform {
-                Some(platform) => (platform.to_owned(), Path::new("")),
-                None => (document.platform().ok()??, folder),
-            };
-            let platform = machine(&name, base).ok()?.platform()?;
-            let schema = document.resolve(platform, &Machine::NAMES).ok()?;
+            let header = document.header().ok()?;
+            let own_machine = header.platform.iter().map(|name| folder.join(name));
+            let mut named = Vec::from_iter(own_machine.chain(platform.map(PathBuf::from)));
+            if let Some(capture) = &header.capture {
+                named.push(folder.join(capture));
+                return Some(Self {
+                    files: named,
+                    buffers: Vec::new(),
+                });
+            }
+            let platform = base_machine(platform, &header, folder).ok()??.platform()?;
+            let schema: Schema = document.resolve(platform, &Machine::NAMES).ok()?;
             let shader = schema.shader.file.replace("{platform}", platform);
             let arrays = schema.buffers.values().chain(schema.expect.values());
             let files = arrays.filter_map(|array| Some(folder.join(array.file.as_ref()?)));
             Some(Self {
-                files: Vec::from_iter(files.chain([folder.join(shader), base.join(name)])),
+                files: Vec::from_iter(files.chain([folder.join(shader)]).chain(named)),
                 buffers: schema.buffers.into_keys().collect(),
             })
         };

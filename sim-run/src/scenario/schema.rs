@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use eusim_core::size::{Bytes, Grfs, Units32};
-use eusim_core::state::{PushSource, Stage};
+use eusim_core::size::Grfs;
+use eusim_core::state::Stage;
 use serde::Deserialize;
 
 use super::datum::Datum;
+use super::dimensions::Dimensions;
 use super::element::{Element, Number};
-use super::graphics::{DrawWork, RayWork, Sampler, StageState, Surface};
+use super::graphics::{DrawWork, RayWork, Sampler, Surface};
+use super::state::State;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,6 +66,17 @@ pub struct Settings {
     pub machine: toml::Table,
     pub state: State,
     pub rebind: Option<eusim_rebind::Choices>,
+    /// The dispatch that is reported in full, and that alone takes the other keys.
+    pub dispatch: Option<u64>,
+    pub shader: WidthChoice,
+}
+
+/// One of the widths for which a driver has compiled a fragment shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WidthChoice {
+    pub simd: Option<u32>,
+    pub polygons: Option<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -97,33 +110,6 @@ pub struct Work {
     pub global: Dimensions,
     pub local: Option<Dimensions>,
     pub offset: Option<Dimensions>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected a whole number below 2^32, or a list of one to three"
-)]
-pub enum Dimensions {
-    Scalar(u32),
-    X([u32; 1]),
-    Xy([u32; 2]),
-    Xyz([u32; 3]),
-}
-
-impl Dimensions {
-    pub fn given(&self) -> &[u32] {
-        match self {
-            Self::Scalar(x) => std::slice::from_ref(x),
-            Self::X(given) => given,
-            Self::Xy(given) => given,
-            Self::Xyz(given) => given,
-        }
-    }
-
-    pub fn padded(self, rest: u32) -> [u32; 3] {
-        std::array::from_fn(|axis| self.given().get(axis).copied().unwrap_or(rest))
-    }
 }
 
 /// A buffer's contents, or what they are expected to become.
@@ -202,47 +188,4 @@ pub enum PerThread {
     LocalIdY,
     LocalIdZ,
     SubgroupId,
-}
-
-/// Each key replaces what the driver would derive.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct State {
-    pub simd: Option<u32>,
-    pub local_ids: Option<LocalIds>,
-    pub emit_local_id: Option<[bool; 3]>,
-    pub stack_ids: Option<bool>,
-    pub inline_data: Option<bool>,
-    pub push_source: Option<PushSource>,
-    pub cross_thread_read_length: Option<Units32>,
-    pub per_thread_read_length: Option<Units32>,
-    pub kernel_start: Option<Bytes>,
-    pub grfs: Option<Grfs>,
-    pub retain_denormals: Option<bool>,
-    pub scratch: Option<Bytes>,
-    pub scratch_surface: Option<Bytes>,
-    pub slm: Option<Bytes>,
-    pub barriers: Option<u32>,
-    pub threads_per_group: Option<u32>,
-    pub right_mask: Option<u32>,
-    pub local_size: Option<Dimensions>,
-    pub walk_order: Option<String>,
-    pub first_group: Option<Dimensions>,
-    pub end_group: Option<Dimensions>,
-    pub vs: Option<Box<StageState>>,
-    pub tcs: Option<Box<StageState>>,
-    pub tes: Option<Box<StageState>>,
-    pub gs: Option<Box<StageState>>,
-    pub fs: Option<Box<StageState>>,
-    pub task: Option<Box<StageState>>,
-    pub mesh: Option<Box<StageState>>,
-    pub bs: Option<Box<StageState>>,
-}
-
-/// Who makes the local IDs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LocalIds {
-    Hardware,
-    Driver,
 }

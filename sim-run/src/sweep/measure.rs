@@ -1,11 +1,16 @@
 //! Runs one point.
 
-use eusim_dispatch::DispatchError;
+use std::collections::BTreeMap;
+
+use eusim_core::state::Stage;
 use eusim_isa::analysis::Analysis;
 
 use super::result::{Changes, Contents, Found, Measures, Point, Status};
+use crate::input::ended;
+use crate::record::{Counters, Kernel, StopKind};
+use crate::replay::Replay;
 use crate::scenario::Chosen;
-use crate::{Error, Options, Outcome, Packing, Scenario, simulate};
+use crate::{Error, Input, Options, Packing, Plan, Record, Scenario, simulate};
 
 /// The axis that a fragment shader's widths lie along, where no key chooses one.
 pub const WIDTH: &str = "width";
@@ -23,17 +28,20 @@ fn width_of(chosen: &Chosen) -> serde_json::Value {
     width(lanes, chosen.polygons())
 }
 
-/// One for each of the scenario's shaders, each with no place in the grid yet.
-pub fn run(mut scenario: Scenario, options: Options) -> Vec<Point> {
+/// Gives a point for a replay, or one for each of a scenario's shaders. None has a place in the grid yet.
+pub fn run(input: Input, options: Options) -> Vec<Point> {
+    let mut scenario = match input {
+        Input::Scenario(scenario) => scenario,
+        Input::Replay(replay) => {
+            return vec![of_replay(&replay, options).unwrap_or_else(unfinished)];
+        }
+    };
     let shaders = std::mem::take(&mut scenario.shaders);
     let has_widths = shaders.len() > 1;
     let points = shaders.into_iter().map(|chosen| {
         let values = has_widths.then(|| (WIDTH.to_owned(), width_of(&chosen)));
         scenario.shaders = vec![chosen];
-        let point = match simulate(&scenario, options) {
-            Ok(outcome) => finished(&scenario, &outcome),
-            Err(error) => unfinished(error),
-        };
+        let point = of_scenario(&scenario, options).unwrap_or_else(unfinished);
         Point {
             values: values.into_iter().collect(),
             ..point
@@ -52,10 +60,9 @@ fn found(findings: &[eusim_core::finding::Finding]) -> Vec<Found> {
 
 pub fn unfinished(error: Error) -> Point {
     let (status, reason, findings) = match error {
-        Error::Run {
-            cause: cause @ (DispatchError::State(_) | DispatchError::Layout(_)),
-            ..
-        } => (Status::Refused, cause.to_string(), Vec::new()),
+        Error::Run { cause, .. } if cause.kind == StopKind::Refused => {
+            (Status::Refused, cause.message, Vec::new())
+        }
         Error::Run {
             cause, findings, ..
         } => (Status::Stopped, cause.to_string(), findings),
@@ -70,8 +77,73 @@ pub fn unfinished(error: Error) -> Point {
     }
 }
 
-fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
-    let unexpected = outcome.expectations.iter().find_map(|expectation| {
+fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
+    let record = simulate(scenario, options)?;
+    let mut buffers = BTreeMap::new();
+    for name in scenario.schema.buffers.keys() {
+        let mut checksum = crc32fast::Hasher::new();
+        for page in record.buffers.pages(name) {
+            checksum.update(&page.map_err(|cause| Error::input(&scenario.path, cause))?);
+        }
+        let contents = Contents {
+            checksum: format!("{:08x}", checksum.finalize()),
+            is_float: scenario.buffers[name].element.is_float(),
+            varies_with: match scenario.schema.expect.get(name) {
+                Some(expected) if expected.unordered.is_some() => Changes::Nothing,
+                Some(expected) if expected.tolerance.is_some() => Changes::Code,
+                _ => Changes::Results,
+            },
+        };
+        buffers.insert(name.clone(), contents);
+    }
+    let detail = &record.details[0];
+    Ok(finished(
+        &record,
+        (&detail.kernel, &detail.counters),
+        buffers,
+    ))
+}
+
+/// A draw has several kernels, and a capture many. The one that is measured is of the stage that is
+/// rebound, or else the chosen draw's fragment shader, or else the one that ran the most instructions.
+fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
+    let plan = Plan {
+        keeps_checksums: true,
+        ..options.into()
+    };
+    let record = ended(&replay.path, replay.run_alone(plan)?)?;
+    let (settings, profiles) = (&replay.settings, record.profiles.iter());
+    let ran = Vec::from_iter(profiles.filter_map(|own| Some((&*own.kernel, own.sum.as_ref()?))));
+    let rebound = settings.rebind.as_ref().and_then(|choices| choices.stage);
+    let stage = rebound.or(settings.dispatch.map(|_| Stage::Fs));
+    let main = ran
+        .iter()
+        .max_by_key(|(kernel, sum)| (Some(kernel.layout.stage) == stage, sum.instructions()));
+    let main = *main.ok_or_else(|| Error::input(&replay.path, "no kernel ran"))?;
+    if let Some(Err(refusal)) = &main.0.rebinding {
+        let cause = format!("{} cannot be rebound: {refusal}", main.0.title());
+        return Err(Error::input(&replay.path, cause));
+    }
+    let buffers = record.checksums.iter().map(|(name, checksum)| {
+        let contents = Contents {
+            checksum: format!("{:08x}", checksum.clone().finalize()),
+            is_float: false,
+            // Nothing says what a driver's buffer holds, and another width may round otherwise.
+            varies_with: Changes::Code,
+        };
+        (name.clone(), contents)
+    });
+    let mut point = finished(&record, main, buffers.collect());
+    point.kernel = Some(main.0.name.clone());
+    Ok(point)
+}
+
+fn finished(
+    record: &Record,
+    main: (&Kernel, &Counters),
+    buffers: BTreeMap<String, Contents>,
+) -> Point {
+    let unexpected = record.expectations.iter().find_map(|expectation| {
         let first = expectation.first_mismatch.as_ref()?;
         Some(format!(
             "`{}` is wrong in {} of {} elements; [{}] is {}, not {}",
@@ -83,63 +155,39 @@ fn finished(scenario: &Scenario, outcome: &Outcome) -> Point {
             first.expected
         ))
     });
-    let finding = outcome.findings.first();
+    let finding = record.findings.first();
     let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
     let assertion =
-        (outcome.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
-    let (mut all, mut unreadable) = (crc32fast::Hasher::new(), None);
-    let buffers = scenario.schema.buffers.keys().map(|name| {
-        let mut checksum = crc32fast::Hasher::new();
-        for page in outcome.buffers.pages(name) {
-            match page {
-                Ok(page) => checksum.update(&page),
-                Err(error) => unreadable = Some(error.to_string()),
-            }
-        }
-        let checksum = checksum.finalize();
-        all.update(format!("{checksum:08x}").as_bytes());
-        let contents = Contents {
-            checksum: format!("{checksum:08x}"),
-            is_float: scenario.buffers[name].element.is_float(),
-            varies_with: match scenario.schema.expect.get(name) {
-                Some(expected) if expected.unordered.is_some() => Changes::Nothing,
-                Some(expected) if expected.tolerance.is_some() => Changes::Code,
-                _ => Changes::Results,
-            },
-        };
-        (name.clone(), contents)
-    });
-    let buffers = buffers.collect();
+        (record.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
+    let checksums = String::from_iter(buffers.values().map(|own| own.checksum.as_str()));
     Point {
-        status: if outcome.passed() && unreadable.is_none() {
+        status: if record.passed() {
             Status::Ok
         } else {
             Status::Failed
         },
-        reason: finding.or(unexpected).or(assertion).or(unreadable),
-        measures: Some(measures(outcome)),
-        findings: found(&outcome.findings),
-        checksum: Some(format!("{:08x}", all.finalize())),
+        reason: finding.or(unexpected).or(assertion),
+        measures: Some(measures(record, main)),
+        findings: found(&record.findings),
+        checksum: Some(format!("{:08x}", crc32fast::hash(checksums.as_bytes()))),
         buffers,
         ..Point::default()
     }
 }
 
-fn measures(outcome: &Outcome) -> Measures {
-    let (machine, dispatch) = (&outcome.machine, &outcome.dispatches[0]);
-    let (counters, layout) = (&dispatch.counters, &dispatch.layout);
-    let Analysis { pressure, usage } = Analysis::new(&dispatch.shader.program, &dispatch.entry);
-    let allocation = machine.eu.allocation(dispatch.grfs);
+/// Cycles and instructions are those of the whole run, and the rest is the one kernel's.
+fn measures(record: &Record, (kernel, counters): (&Kernel, &Counters)) -> Measures {
+    let (machine, layout, cycles) = (&record.machine, &kernel.layout, record.cycles);
+    let Analysis { pressure, usage } = kernel.analysis();
+    let allocation = machine.eu.allocation(kernel.grfs);
     let allocation = allocation.expect("the dispatcher gave each thread its registers");
-    let cycles = counters.timing.map(|timing| timing.cycles);
-    let polygons = layout.fields.iter().filter_map(|field| field.polygon);
     Measures {
         cycles,
         seconds: cycles.map(|cycles| cycles as f64 / (f64::from(machine.clock_mhz) * 1e6)),
-        instructions: counters.instructions(),
+        instructions: record.instructions(),
         code_instructions: usage.instructions,
         simd: layout.simd.lanes(),
-        polygons: polygons.fold(0, u32::max) + 1,
+        polygons: kernel.polygons(),
         threads: counters.threads,
         payload_bytes: layout.size().0,
         peak_registers: pressure.peak.live.0,

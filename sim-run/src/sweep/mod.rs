@@ -1,4 +1,4 @@
-//! Runs a scenario at each point of a grid of settings.
+//! Runs an input at each point of a grid of settings.
 
 mod grid;
 mod judge;
@@ -21,8 +21,9 @@ use rayon::prelude::*;
 
 use crate::cache::{self, Digest, Stamp};
 use crate::launcher::Launcher;
+use crate::replay::RecordedFiles;
 use crate::scenario::sweep_table;
-use crate::{Error, Mode, Named, Options, Scenario};
+use crate::{Error, Input, Mode, Named, Options, Origin};
 use grid::Grid;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
@@ -81,6 +82,7 @@ struct Runner<'a> {
     /// Another build of eusim may count otherwise.
     build: io::Result<Stamp>,
     unsaved: Once,
+    recorded: RecordedFiles,
 }
 
 impl Request {
@@ -100,10 +102,7 @@ impl Request {
 
 /// `progress` gets the places in the grid that are done, and the number of all.
 pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Finished, Error> {
-    let bad = |cause| Error::Input {
-        file: request.scenario.clone(),
-        cause,
-    };
+    let bad = |cause: String| Error::input(&request.scenario, cause);
     let (text, entries) = sweep_table(&request.scenario, &request.settings).map_err(bad)?;
     let grid = Grid::new(entries, request).map_err(bad)?;
     let numbers: Vec<_> = Shard::numbers(request.shard, grid::size(&grid.axes)).collect();
@@ -118,6 +117,7 @@ pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Resul
         },
         build: Launcher::of_this_process().and_then(|own| Stamp::of(&own.program)),
         unsaved: Once::new(),
+        recorded: RecordedFiles::default(),
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
     let pool = pool.map_err(|error| bad(format!("cannot start {workers} threads: {error}")))?;
@@ -177,13 +177,14 @@ impl Runner<'_> {
         } = self.request;
         let (values, own) = self.grid.point(number);
         let settings = [settings.as_slice(), &own].concat();
-        let mut done = match Scenario::load(scenario, platform.as_deref(), &settings) {
-            Ok(scenario) => self.resume(scenario),
-            Err(error) => Done {
+        let origin = Origin::File(scenario.clone());
+        let input = Input::sharing(&self.recorded, &origin, platform.as_deref(), &settings, &[]);
+        let mut done = input
+            .and_then(|input| self.resume(input))
+            .unwrap_or_else(|error| Done {
                 points: vec![measure::unfinished(error)],
                 ..Done::default()
-            },
-        };
+            });
         for point in &mut done.points {
             point.number = number;
             point.values.extend(values.clone());
@@ -192,16 +193,15 @@ impl Runner<'_> {
     }
 
     /// A point is saved under a digest of all that it depends on, so no change can go unnoticed.
-    fn resume(&self, scenario: Scenario) -> Done {
-        let mut key = scenario.digest();
+    fn resume(&self, input: Input) -> Result<Done, Error> {
+        let (mut key, inputs) = input.digests()?;
         key.add_debug(&(self.options.mode, &self.build));
         let file = cache::folder("points").join(key.finish() + ".json");
-        let inputs = scenario.inputs.clone();
         let saved = fs::read(&file).ok();
         let saved = saved.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let was_resumed = saved.is_some();
         let points = saved.unwrap_or_else(|| {
-            let points = measure::run(scenario, self.options);
+            let points = measure::run(input, self.options);
             if interrupt::is_requested() {
                 return points;
             }
@@ -213,11 +213,11 @@ impl Runner<'_> {
             }
             points
         });
-        Done {
+        Ok(Done {
             points,
             inputs,
             saved: Some(file),
             was_resumed,
-        }
+        })
     }
 }

@@ -60,6 +60,9 @@ pub struct Point {
     pub status: Status,
     /// Why the status is not `Ok`.
     pub reason: Option<String>,
+    /// The kernel that the measures are of, in a capture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<String>,
     /// Absent unless the point ran to its end.
     pub measures: Option<Measures>,
     pub findings: Vec<Found>,

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use eusim_core::counters::{InstructionCounters, Stall};
 use eusim_core::size::Bytes;
 use eusim_isa::{InstIndex, Opcode};
+use eusim_run::record::{Kernel, Profile};
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::Kernel;
 use super::palette::{self, Colour};
 use super::registers::Registers;
 use crate::report::text::{address, count, percent, ratio};
@@ -63,7 +63,7 @@ struct Line {
 }
 
 struct Lister<'a> {
-    kernel: &'a Kernel<'a>,
+    kernel: &'a Kernel,
     registers: &'a Registers<'a>,
     /// For each instruction, or for none.
     counters: &'a [InstructionCounters],
@@ -91,12 +91,13 @@ impl Code {
     /// Code of more than `room` instructions is cut down to what lies around its findings, its
     /// peak and its costliest instructions.
     pub fn new(
-        kernel: &Kernel,
+        profile: &Profile,
         registers: &Registers,
         findings: &[(InstIndex, usize, &'static str)],
         room: usize,
     ) -> Self {
-        let counters = kernel.ran.map(|ran| &ran.counters.per_instruction[..]);
+        let (kernel, sum) = (&*profile.kernel, profile.sum.as_ref());
+        let counters = sum.map(|sum| &sum.per_instruction[..]);
         let counters = counters.unwrap_or_default();
         let mut lister = Lister {
             kernel,
@@ -174,7 +175,7 @@ impl Lister<'_> {
     }
 
     fn line(&self, index: usize) -> Line {
-        let (program, pressure) = (self.kernel.program, self.registers.pressure);
+        let (program, pressure) = (&*self.kernel.program, self.registers.pressure);
         let (offset, instruction) = &program.instructions[index];
         let (point, counters) = (pressure.curve[index], self.counters.get(index));
         let own = counters.copied().unwrap_or_default();

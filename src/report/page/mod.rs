@@ -10,7 +10,6 @@ mod palette;
 mod plots;
 mod registers;
 mod run;
-mod sources;
 mod sweep;
 
 use anyhow::Result;
@@ -19,9 +18,8 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, escape_formatter};
 use serde::Serialize;
 
-use kernel::Kernel;
 pub use plots::Measure;
-pub use run::RunPage;
+pub use run::run_page;
 pub use sweep::{sweep_page, sweep_plot};
 
 macro_rules! templates {

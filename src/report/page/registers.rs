@@ -7,9 +7,9 @@ use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::InstIndex;
 use eusim_isa::analysis::{Pressure, live_bytes};
+use eusim_run::record::Kernel;
 use serde::Serialize;
 
-use super::Kernel;
 use super::chart::{Axis, Chart};
 use super::palette::{self, Colour, GREY};
 use crate::report::payload::Region;
@@ -23,7 +23,7 @@ const NOT_PAYLOAD: &str = "the shader's own values";
 
 /// A kernel's payload, with a colour for each field.
 pub struct Registers<'a> {
-    kernel: &'a Kernel<'a>,
+    kernel: &'a Kernel,
     generation: Generation,
     pub regions: Vec<Region>,
     pub colours: Vec<Colour>,
@@ -58,7 +58,8 @@ fn family(name: &str) -> &str {
 
 impl<'a> Registers<'a> {
     pub fn new(kernel: &'a Kernel, pressure: &'a Pressure) -> Self {
-        let regions = Region::of_dispatch(kernel.layout, &kernel.entry.loaded, kernel.info);
+        let regions =
+            Region::of_dispatch(&kernel.layout, &kernel.entry.loaded, kernel.info.as_ref());
         let (generation, mut families) = (kernel.layout.generation, BTreeMap::new());
         let colours = regions.iter().map(|region| {
             let next = palette::nth(families.len());
@@ -165,7 +166,7 @@ impl<'a> Registers<'a> {
 
     /// Each register's live ranges, in the colour of the field that it still holds.
     pub fn live_range_chart(&self) -> Option<Chart> {
-        let Kernel { program, entry, .. } = *self.kernel;
+        let Kernel { program, entry, .. } = self.kernel;
         if program.instructions.len() > MOST_INSTRUCTIONS {
             return None;
         }

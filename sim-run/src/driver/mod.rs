@@ -1,0 +1,189 @@
+//! Makes submissions of what a real driver's commands ask for, live or from a file.
+
+mod checksums;
+mod overrides;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use eusim_core::bindless::Bindless;
+use eusim_core::counters::Statistics;
+use eusim_core::dispatch::ComputeDispatch;
+use eusim_core::draw::{Draw, Shader};
+use eusim_core::machine::Machine;
+use eusim_device::{DeviceError, EarlyStop, Engine, EngineError, KernelFinder, LoadedKernel};
+use eusim_units::Memory;
+use eusim_units::timing::Cycle;
+
+use crate::record::{Record, Stop, StopKind};
+use crate::scenario::schema::Settings;
+use crate::simulator::{Plan, Role, Simulator, Spawning, Work};
+use overrides::{Overrides, Unmet};
+
+/// The command streamer's engine. Under `exec`, the render node's thread has a clone.
+#[derive(Clone)]
+pub(crate) struct Driven(Arc<Mutex<Option<Run>>>);
+
+struct Run {
+    simulator: Simulator,
+    overrides: Overrides,
+    /// A replay hurries to the chosen dispatch and ends there. A live program has to go on.
+    is_replay: bool,
+    keeps_checksums: bool,
+    shows_thread: bool,
+}
+
+impl Driven {
+    /// `first` is the number of the first dispatch that the engine will get.
+    pub fn new(
+        machine: &Machine,
+        plan: Plan,
+        settings: &Settings,
+        is_replay: bool,
+        first: u64,
+    ) -> Self {
+        let (keeps_checksums, shows_thread) = (plan.keeps_checksums, plan.shown.is_some());
+        let mut simulator = Simulator::new(
+            machine,
+            plan,
+            (settings.seed, settings.instruction_limit),
+            false,
+        );
+        simulator.record().dispatches = first;
+        Self(Arc::new(Mutex::new(Some(Run {
+            simulator,
+            overrides: Overrides::new(settings.clone(), machine.isa.generation),
+            is_replay,
+            keeps_checksums,
+            shows_thread,
+        }))))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Run>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives the record, and any choice of the user's that nothing met. `error` is what stopped the
+    /// command streamer.
+    pub fn finish(self, error: Option<&DeviceError>) -> (Record, Option<Unmet>) {
+        let mut run = self.lock().take().expect("a run is finished once");
+        let stopped = &mut run.simulator.record().stopped;
+        let kind = stopped.as_ref().map_or(StopKind::Faulted, |stop| stop.kind);
+        if let Some(message) = error.map(ToString::to_string) {
+            *stopped = Some(Stop { kind, message });
+        }
+        let record = run.simulator.finish();
+        let unmet =
+            (record.stopped.is_none()).then(|| run.overrides.unmet(&record, run.shows_thread));
+        (record, unmet.flatten())
+    }
+
+    fn submit(
+        &self,
+        memory: &mut Memory,
+        (work, code): (Work, &[Arc<LoadedKernel>]),
+        bindless: Option<(&Bindless, KernelFinder)>,
+    ) -> Result<(Cycle, Statistics), EngineError> {
+        let mut run = self.lock();
+        let Run {
+            simulator,
+            overrides,
+            is_replay,
+            keeps_checksums,
+            ..
+        } = run.as_mut().ok_or(EarlyStop)?;
+        let role = match overrides.chosen() {
+            None => Role::Summed,
+            Some(chosen) if chosen == simulator.record().dispatches => Role::Chosen,
+            Some(_) if *is_replay => Role::Leading,
+            Some(_) => Role::Unchosen,
+        };
+        let submission = overrides
+            .submission(work, code.to_vec(), role)
+            .inspect_err(|error| {
+                let (kind, message) = (StopKind::Refused, error.to_string());
+                simulator.record().stopped = Some(Stop { kind, message });
+            })?;
+        let (writes, scratch) = (memory.writes(), submission.work.scratch());
+        let result = match bindless {
+            None => simulator.submit(memory, submission, None),
+            Some((state, find)) => {
+                let submit = &mut |memory: &Memory, shader: Shader| {
+                    let code = vec![find(memory, shader.kernel_start)?];
+                    Ok(overrides.submission(Work::Draw(Box::new(shader.into())), code, role)?)
+                };
+                simulator.submit(memory, submission, Some(Spawning { state, submit }))
+            }
+        };
+        let record = simulator.record();
+        let counted = result.map_err(|_| {
+            record
+                .stopped
+                .clone()
+                .expect("the simulator notes its errors")
+        })?;
+        if *keeps_checksums && role >= Role::Summed {
+            checksums::add(&mut record.checksums, memory, writes, &scratch);
+        }
+        match *is_replay && role == Role::Chosen {
+            true => Err(EarlyStop.into()),
+            false => Ok(counted),
+        }
+    }
+}
+
+impl Engine for Driven {
+    fn dispatch(
+        &mut self,
+        memory: &mut Memory,
+        kernel: &Arc<LoadedKernel>,
+        state: ComputeDispatch,
+    ) -> Result<Cycle, EngineError> {
+        let work = Work::Compute(Box::new(state), None);
+        Ok(self
+            .submit(memory, (work, std::slice::from_ref(kernel)), None)?
+            .0)
+    }
+
+    fn spawn(
+        &mut self,
+        memory: &mut Memory,
+        (kernel, walker): (&Arc<LoadedKernel>, ComputeDispatch),
+        state: Bindless,
+        find: KernelFinder,
+    ) -> Result<Cycle, EngineError> {
+        let root = (
+            Work::Compute(Box::new(walker), None),
+            std::slice::from_ref(kernel),
+        );
+        Ok(self.submit(memory, root, Some((&state, find)))?.0)
+    }
+
+    fn draw(
+        &mut self,
+        memory: &mut Memory,
+        kernels: &[Arc<LoadedKernel>],
+        draw: Draw,
+    ) -> Result<(Cycle, Statistics), EngineError> {
+        self.submit(memory, (Work::Draw(Box::new(draw)), kernels), None)
+    }
+}
+
+/// Runs a program with a simulated GPU as its only one. Each of `settings` is `KEY=VALUE`.
+#[cfg(target_os = "linux")]
+pub fn execute(
+    command: std::process::Command,
+    (platform, settings): (&str, &[String]),
+    plan: Plan,
+    capture: Option<&std::path::Path>,
+) -> Result<(Record, eusim_device::node::Ending), crate::Error> {
+    use crate::{Error, load_machine};
+    let settings = Settings::parse(settings).map_err(Error::Settings)?;
+    let machine = load_machine(platform)?.with_overrides(&settings.machine);
+    let machine = machine.map_err(|error| Error::Machine(error.to_string()))?;
+    let engine = Driven::new(&machine, plan, &settings, false, 0);
+    let ending = eusim_device::node::run(command, machine, Box::new(engine.clone()), capture)?;
+    let (record, unmet) = engine.finish(ending.status.as_ref().err());
+    // The exit status is the program's.
+    unmet.inspect(|unmet| tracing::warn!("{unmet}"));
+    Ok((record, ending))
+}

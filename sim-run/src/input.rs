@@ -1,0 +1,146 @@
+//! Anything that can be run: a scenario, a capture, an AUB file, or a scenario that names a capture.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use eusim_core::machine::Machine;
+
+use crate::cache::Digest;
+use crate::error::Error;
+use crate::record::Record;
+use crate::replay::{RecordedFiles, Replay};
+use crate::scenario::schema::Settings;
+use crate::scenario::{Document, GivenBuffer, Origin, Scenario, base_machine};
+use crate::simulator::Plan;
+use crate::submit;
+
+pub enum Input {
+    Scenario(Box<Scenario>),
+    Replay(Box<Replay>),
+}
+
+impl Input {
+    /// `platform` is a built-in platform or a machine file, and takes the place of the input's own.
+    /// Each of `settings` is `KEY=VALUE`, and each of `given` replaces any buffer with its name.
+    pub fn new(
+        origin: &Origin,
+        platform: Option<&str>,
+        settings: &[String],
+        given: &[GivenBuffer],
+    ) -> Result<Self, Error> {
+        Self::sharing(&RecordedFiles::default(), origin, platform, settings, given)
+    }
+
+    pub fn load(path: &Path, platform: Option<&str>, settings: &[String]) -> Result<Self, Error> {
+        Self::new(&Origin::File(path.to_owned()), platform, settings, &[])
+    }
+
+    pub(crate) fn sharing(
+        files: &RecordedFiles,
+        origin: &Origin,
+        platform: Option<&str>,
+        settings: &[String],
+        given: &[GivenBuffer],
+    ) -> Result<Self, Error> {
+        let (path, folder) = (origin.path(), origin.folder());
+        let bad = |cause: String| Error::input(path, cause);
+        let text = origin.text().map_err(bad)?;
+        let document = Document::new(&text, settings).map_err(bad)?;
+        let header = document.header().map_err(bad)?;
+        let Some(capture) = header.capture.as_ref().map(|name| folder.join(name)) else {
+            if header.dispatch.is_some() {
+                return Err(bad("`--dispatch` is for captures and AUB files; in a scenario, choose with `--set shader.simd=N`".into()));
+            }
+            let scenario = Scenario::read(origin, &text, platform, settings, given).map_err(bad)?;
+            return Ok(Self::Scenario(Box::new(scenario)));
+        };
+        let file = files.open(&capture)?.ok_or_else(|| {
+            let cause = capture.metadata().map_or_else(
+                |error| error.to_string(),
+                |_| "this is no capture or AUB file".into(),
+            );
+            bad(format!("`capture`: {}: {cause}", capture.display()))
+        })?;
+        if let Some(buffer) = given.first() {
+            return Err(bad(format!(
+                "a capture's buffers are as recorded, so `{}` cannot be given",
+                buffer.name
+            )));
+        }
+        let base = base_machine(platform, &header, folder).map_err(bad)?;
+        let base = base.unwrap_or_else(|| file.machine.clone());
+        let settings: Settings = document
+            .resolve(base.platform().unwrap_or_default(), &Machine::NAMES)
+            .map_err(bad)?;
+        let machine = base
+            .with_overrides(&settings.machine)
+            .map_err(|error| bad(error.to_string()))?;
+        if machine.isa != file.machine.isa {
+            let (recorded, asked) = (&file.machine.name, &machine.name);
+            return Err(bad(format!(
+                "it holds machine code for {recorded}, which {asked} cannot run"
+            )));
+        }
+        let path = path.to_owned();
+        Ok(Self::Replay(Box::new(Replay {
+            path,
+            file,
+            machine,
+            settings,
+        })))
+    }
+
+    /// A run that stops early still has a record, which says why.
+    pub fn run(&self, plan: Plan) -> Result<Record, Error> {
+        match self {
+            Self::Scenario(scenario) => submit::run(scenario, plan),
+            Self::Replay(replay) => replay.run(plan),
+        }
+    }
+
+    /// As [`Self::run`], where a run that stops early is an error.
+    pub fn run_to_end(&self, plan: Plan) -> Result<Record, Error> {
+        let path = match self {
+            Self::Scenario(scenario) => &scenario.path,
+            Self::Replay(replay) => &replay.path,
+        };
+        ended(path, self.run(plan)?)
+    }
+
+    /// A digest of all that a run depends on, and one of each file that it reads.
+    pub(crate) fn digests(&self) -> Result<(Digest, BTreeMap<String, String>), Error> {
+        let replay = match self {
+            Self::Scenario(scenario) => return Ok((scenario.digest(), scenario.inputs.clone())),
+            Self::Replay(replay) => replay,
+        };
+        let contents = replay
+            .file
+            .digest()
+            .map_err(|cause| Error::input(&replay.file.path, cause))?;
+        let mut digest = Digest::new();
+        digest.add_debug(&(&replay.machine, &replay.settings, &contents));
+        let name = replay
+            .file
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        Ok((digest, BTreeMap::from([(name.into_owned(), contents)])))
+    }
+}
+
+pub(crate) fn ended(path: &Path, record: Record) -> Result<Record, Error> {
+    match record.stopped {
+        Some(cause) => Err(Error::Run {
+            file: path.to_owned(),
+            cause,
+            findings: record.findings,
+        }),
+        None => Ok(record),
+    }
+}
+
+/// Runs a scenario to its end.
+pub fn simulate(scenario: &Scenario, plan: impl Into<Plan>) -> Result<Record, Error> {
+    ended(&scenario.path, submit::run(scenario, plan.into())?)
+}

@@ -1,0 +1,144 @@
+//! What one kernel's threads did, whatever its stage.
+
+use eusim_core::counters::{
+    DispatchCounters, InstructionCounters, KernelCounters, MemoryCounters, Occupancy, Timing,
+};
+use eusim_core::machine::Machine;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counters {
+    pub threads: u64,
+    /// The lanes that had work of their own.
+    pub invocations: u64,
+    pub packing: Packing,
+    /// In a draw, the cycles and the states of the EUs are those of all its kernels together.
+    pub timing: Option<Timing>,
+    pub memory: MemoryCounters,
+    /// In the order of the program's instructions.
+    pub per_instruction: Vec<InstructionCounters>,
+}
+
+/// How work was packed into threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Groups {
+        groups: u64,
+        occupancy: Occupancy,
+    },
+    Lanes {
+        helpers: u64,
+        threads_by_polygons: [u64; 4],
+    },
+}
+
+impl Packing {
+    fn add(&mut self, other: Self) {
+        match (self, other) {
+            (
+                Self::Groups { groups, occupancy },
+                Self::Groups {
+                    groups: more,
+                    occupancy: other,
+                },
+            ) => {
+                *groups += more;
+                *occupancy = std::cmp::max_by_key(other, *occupancy, |held| held.threads);
+            }
+            (
+                Self::Lanes {
+                    helpers,
+                    threads_by_polygons,
+                },
+                Self::Lanes {
+                    helpers: more,
+                    threads_by_polygons: others,
+                },
+            ) => {
+                *helpers += more;
+                (threads_by_polygons.iter_mut().zip(others)).for_each(|(sum, more)| *sum += more);
+            }
+            _ => unreachable!("a kernel has one stage"),
+        }
+    }
+}
+
+impl Counters {
+    pub fn instructions(&self) -> u64 {
+        self.per_instruction
+            .iter()
+            .map(|counters| counters.executions)
+            .sum()
+    }
+
+    /// If not all groups ran, how many did.
+    pub fn sampled_groups(&self) -> Option<u64> {
+        self.timing?.sampled_groups
+    }
+
+    /// Adds another dispatch of the same kernel. The occupancy is the higher of the two.
+    pub(super) fn add(&mut self, other: &Self) {
+        self.threads += other.threads;
+        self.invocations += other.invocations;
+        self.memory += other.memory;
+        for (sum, each) in self.per_instruction.iter_mut().zip(&other.per_instruction) {
+            *sum += each;
+        }
+        if let (Some(sum), Some(timing)) = (&mut self.timing, other.timing) {
+            let cycles = sum.cycles + timing.cycles;
+            sum.merge(timing);
+            sum.cycles = cycles;
+        }
+        self.packing.add(other.packing);
+    }
+
+    pub(crate) fn of_draw(kernel: KernelCounters, draw: Option<Timing>, machine: &Machine) -> Self {
+        let KernelCounters {
+            layout,
+            threads,
+            invocations,
+            helper_lanes,
+            threads_by_polygons,
+            memory,
+            per_instruction,
+        } = kernel;
+        let timing = draw.map(|draw| Timing {
+            thread_cycles: per_instruction
+                .iter()
+                .flat_map(|counters| counters.cycles)
+                .sum(),
+            payload_cycles: threads
+                * u64::from(
+                    layout
+                        .size()
+                        .0
+                        .div_ceil(machine.dispatcher.payload_bytes_per_cycle),
+                ),
+            ..draw
+        });
+        Self {
+            threads,
+            invocations,
+            packing: Packing::Lanes {
+                helpers: helper_lanes,
+                threads_by_polygons,
+            },
+            timing,
+            memory,
+            per_instruction,
+        }
+    }
+}
+
+impl From<DispatchCounters> for Counters {
+    fn from(counters: DispatchCounters) -> Self {
+        let (groups, occupancy) = (counters.groups, counters.occupancy);
+        Self {
+            threads: counters.threads,
+            invocations: counters.invocations,
+            packing: Packing::Groups { groups, occupancy },
+            timing: counters.timing,
+            memory: counters.memory,
+            per_instruction: counters.per_instruction,
+        }
+    }
+}

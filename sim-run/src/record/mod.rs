@@ -1,0 +1,280 @@
+//! The one record of a run, whatever its input. Every report, sweep and library call reads it.
+
+mod buffers;
+mod counters;
+mod kernel;
+mod last_targets;
+mod recording;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Index;
+use std::sync::Arc;
+
+use eusim_check::trace::Trace;
+use eusim_check::{Checker, waste};
+use eusim_core::finding::Finding;
+use eusim_core::machine::Machine;
+use eusim_device::Replayed;
+use eusim_dispatch::Timeline;
+use serde::Serialize;
+
+use crate::picture::Picture;
+use crate::scenario::Expectation;
+pub use buffers::Buffers;
+pub(crate) use buffers::Placed;
+pub use counters::{Counters, Packing};
+pub use kernel::{Kernel, KernelId, Profile};
+use last_targets::{DrawnPicture, LastTargets};
+pub use recording::{Recording, Traced};
+
+pub struct Record {
+    pub machine: Machine,
+    /// Whether the input is a scenario, whose dispatches are the widths of one shader.
+    pub is_scenario: bool,
+    /// Whether findings were looked for.
+    pub is_checked: bool,
+    /// The number of the next dispatch. A draw counts as one, and the first is 0.
+    pub dispatches: u64,
+    /// Absent if no dispatch was timed.
+    pub cycles: Option<u64>,
+    pub profiles: Vec<Profile>,
+    /// A program may make very many dispatches, so a row holds little.
+    pub rows: Vec<Row>,
+    /// Each width of a scenario's shader, or each kernel of the chosen dispatch.
+    pub details: Vec<Detail>,
+    pub findings: Vec<Finding>,
+    pub expectations: Vec<Expectation>,
+    pub printed: Printed,
+    pub buffers: Buffers,
+    /// What dispatches wrote to each of a driver's buffers, if the plan asks.
+    pub checksums: BTreeMap<String, crc32fast::Hasher>,
+    pub traces: Vec<Trace>,
+    pub recording: Recording,
+    pub replay: Option<Replayed>,
+    pub stopped: Option<Stop>,
+    /// Pictures that differ between widths for no cause in the payload.
+    pub(crate) unexplained: Vec<Finding>,
+    pub(crate) last_targets: LastTargets,
+    last_pictures: Vec<DrawnPicture>,
+    by_checksum: HashMap<u32, Vec<KernelId>>,
+}
+
+/// One kernel's part in a dispatch, in brief.
+pub struct Row {
+    pub dispatch: u64,
+    pub kernel: KernelId,
+    pub threads: u64,
+    pub invocations: u64,
+    pub packing: Packing,
+    pub instructions: u64,
+    /// The cycles of the whole dispatch.
+    pub cycles: Option<u64>,
+    /// If not all groups ran, how many did.
+    pub sampled_groups: Option<u64>,
+}
+
+/// One kernel's part in a dispatch, in full.
+pub struct Detail {
+    pub kernel: Arc<Kernel>,
+    pub counters: Counters,
+    /// A fragment shader's render targets, by binding table index.
+    pub targets: BTreeMap<u8, Picture>,
+}
+
+/// What a kernel has to say after a run.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Printed {
+    #[serde(rename = "printed", skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub assertion_failed: bool,
+}
+
+/// Why a run ended early.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Stop {
+    pub kind: StopKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopKind {
+    /// The state cannot be dispatched, or a setting cannot be applied.
+    Refused,
+    /// A thread faulted or hung, or a command is not modelled.
+    Faulted,
+    Interrupted,
+}
+
+/// A render target after a draw.
+pub struct NamedPicture<'a> {
+    pub file_name: String,
+    pub caption: String,
+    pub picture: &'a Picture,
+}
+
+impl Index<KernelId> for Record {
+    type Output = Profile;
+
+    fn index(&self, id: KernelId) -> &Profile {
+        &self.profiles[id.0]
+    }
+}
+
+impl std::fmt::Debug for Record {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} dispatches on {}", self.dispatches, self.machine.name)
+    }
+}
+
+impl Record {
+    pub(crate) fn new(machine: &Machine, is_scenario: bool, is_checked: bool) -> Self {
+        Self {
+            machine: machine.clone(),
+            is_scenario,
+            is_checked,
+            dispatches: 0,
+            cycles: None,
+            profiles: Vec::new(),
+            rows: Vec::new(),
+            details: Vec::new(),
+            findings: Vec::new(),
+            expectations: Vec::new(),
+            printed: Printed::default(),
+            buffers: Buffers::default(),
+            checksums: BTreeMap::new(),
+            traces: Vec::new(),
+            recording: Recording::default(),
+            replay: None,
+            stopped: None,
+            unexplained: Vec::new(),
+            last_targets: LastTargets::default(),
+            last_pictures: Vec::new(),
+            by_checksum: HashMap::new(),
+        }
+    }
+
+    /// Adds a kernel, unless it is known. `checksum` is that of its code as it was compiled.
+    pub(crate) fn enter(&mut self, kernel: Kernel, checksum: u32, is_summed: bool) -> KernelId {
+        let alike = self.by_checksum.entry(checksum).or_default();
+        let known = alike
+            .iter()
+            .find(|id| *self.profiles[id.0].kernel == kernel);
+        let id = known.copied().unwrap_or(KernelId(self.profiles.len()));
+        if id.0 == self.profiles.len() {
+            alike.push(id);
+            self.profiles.push(Profile {
+                checker: (self.is_checked).then(|| Checker::new(kernel.program.clone())),
+                kernel: Arc::new(kernel),
+                first: None,
+                dispatches: 0,
+                sum: None,
+                longest: None,
+            });
+        }
+        let first = &mut self.profiles[id.0].first;
+        *first = first.or(is_summed.then_some(self.dispatches));
+        id
+    }
+
+    /// Adds the timeline of the current dispatch, which may have stopped early.
+    pub(crate) fn add_timeline(&mut self, kernels: &[KernelId], mut timeline: Timeline) {
+        let names = kernels.iter().map(|&id| match self.is_scenario {
+            true => self[id].kernel.title(),
+            false => self[id].kernel.name.clone(),
+        });
+        let names = names.collect();
+        self.recording.add(self.dispatches, names, &mut timeline);
+        for id in kernels {
+            let longest = &mut self.profiles[id.0].longest;
+            if (longest.as_ref()).is_none_or(|(_, known)| timeline.cycles > known.cycles) {
+                *longest = Some((self.dispatches, timeline.clone()));
+            }
+        }
+    }
+
+    /// Adds one kernel's part in the current dispatch.
+    pub(crate) fn add_row(&mut self, kernel: KernelId, counters: &Counters, is_summed: bool) {
+        self.rows.push(Row {
+            dispatch: self.dispatches,
+            kernel,
+            threads: counters.threads,
+            invocations: counters.invocations,
+            packing: counters.packing,
+            instructions: counters.instructions(),
+            cycles: counters.timing.map(|timing| timing.cycles),
+            sampled_groups: counters.sampled_groups(),
+        });
+        let profile = &mut self.profiles[kernel.0];
+        profile.dispatches += u64::from(is_summed);
+        match &mut profile.sum {
+            _ if !is_summed => {}
+            Some(sum) => sum.add(counters),
+            none => *none = Some(counters.clone()),
+        }
+    }
+
+    /// Decodes the render targets, once no more draws can come.
+    pub(crate) fn finish(&mut self) {
+        self.last_pictures = std::mem::take(&mut self.last_targets).into_pictures();
+        (self.last_pictures).sort_by_key(|drawn| (std::cmp::Reverse(drawn.draw), drawn.index));
+    }
+
+    /// The targets of each width of a scenario; or each of a driver's, the last drawn first.
+    pub fn pictures(&self) -> Vec<NamedPicture<'_>> {
+        let widths = self.details.iter().filter(|_| self.is_scenario).zip(0..);
+        let of_widths = widths.flat_map(|(detail, draw)| {
+            let simd = detail.kernel.layout.simd;
+            detail
+                .targets
+                .iter()
+                .map(move |(index, picture)| NamedPicture {
+                    file_name: format!("draw{draw}-simd{}-target{index}.png", simd.lanes()),
+                    caption: format!("{simd}, target {index}"),
+                    picture,
+                })
+        });
+        let last = (self.last_pictures.iter()).map(
+            |DrawnPicture {
+                 draw,
+                 index,
+                 picture,
+             }| NamedPicture {
+                file_name: format!("draw{draw}-target{index}.png"),
+                caption: format!("Draw {draw}, target {index}"),
+                picture,
+            },
+        );
+        of_widths.chain(last).collect()
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.rows.iter().map(|row| row.instructions).sum()
+    }
+
+    /// The dispatches that sampling left wholly or partly out.
+    pub fn estimated(&self) -> u64 {
+        let rows = self.rows.iter();
+        rows.filter(|row| row.sampled_groups.is_some()).count() as u64
+    }
+
+    /// What a check has to say that is no fault. Finding unread payload takes an analysis of each kernel.
+    pub fn advice(&self, with_unread: bool) -> Vec<Finding> {
+        let rows = self.rows.iter().filter(|_| self.is_checked && with_unread);
+        let ran = std::collections::BTreeSet::from_iter(rows.map(|row| row.kernel));
+        let unread = ran.into_iter().filter_map(|id| {
+            let kernel = &self[id].kernel;
+            let advice = waste(&kernel.layout, &kernel.analysis().pressure, &self.machine)?;
+            Some(advice.in_kernel(&kernel.name))
+        });
+        self.unexplained.iter().cloned().chain(unread).collect()
+    }
+
+    /// Every expectation and assertion held, and there is no finding.
+    pub fn passed(&self) -> bool {
+        self.findings.is_empty()
+            && !self.printed.assertion_failed
+            && self.expectations.iter().all(Expectation::held)
+    }
+}

@@ -1,0 +1,171 @@
+//! Captures and AUB files as inputs.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use eusim_core::machine::Machine;
+use eusim_device::{BufferSink, DeviceError, Isolated, Recorded};
+
+use crate::cache::Digest;
+use crate::driver::Driven;
+use crate::error::Error;
+use crate::record::{Buffers, Record};
+use crate::scenario::schema::Settings;
+use crate::simulator::Plan;
+
+/// The isolated dispatches that are kept of one file. Each holds all of its batch's memory.
+const MOST_ISOLATED: usize = 8;
+
+/// A capture or an AUB file, with what the points of a sweep share of it.
+pub(crate) struct RecordedFile {
+    pub path: PathBuf,
+    /// The machine that the driver compiled for.
+    pub machine: Machine,
+    digest: OnceLock<String>,
+    isolated: Mutex<HashMap<u64, Arc<Isolated>>>,
+}
+
+/// The recorded files that have been opened, by their paths.
+#[derive(Default)]
+pub(crate) struct RecordedFiles(Mutex<HashMap<PathBuf, Arc<RecordedFile>>>);
+
+impl RecordedFiles {
+    /// Gives nothing for a file of any other kind.
+    pub fn open(&self, path: &Path) -> Result<Option<Arc<RecordedFile>>, DeviceError> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(path)
+            && let Some(recorded) = Recorded::open(path)?
+        {
+            let file = RecordedFile {
+                path: path.to_owned(),
+                machine: recorded.machine().clone(),
+                digest: OnceLock::new(),
+                isolated: Mutex::default(),
+            };
+            known.insert(path.to_owned(), Arc::new(file));
+        }
+        Ok(known.get(path).cloned())
+    }
+}
+
+impl RecordedFile {
+    fn open(&self) -> Result<Recorded, Error> {
+        Recorded::open(&self.path)?.ok_or_else(|| Error::input(&self.path, "the file has changed"))
+    }
+
+    pub fn digest(&self) -> io::Result<String> {
+        if let Some(digest) = self.digest.get() {
+            return Ok(digest.clone());
+        }
+        let mut file = File::open(&self.path)?;
+        let length = file.metadata()?.len();
+        let parts = (0..length).step_by(1 << 20).map(|_| {
+            let mut part = Vec::new();
+            (&mut file)
+                .take(1 << 20)
+                .read_to_end(&mut part)
+                .map(|_| part)
+        });
+        let digest = Digest::of_parts(length, parts)?;
+        Ok(self.digest.get_or_init(|| digest).clone())
+    }
+}
+
+/// A recorded file with the user's settings.
+pub struct Replay {
+    /// The file that the user named: the recorded one, or a scenario that names it.
+    pub(crate) path: PathBuf,
+    pub(crate) file: Arc<RecordedFile>,
+    pub(crate) machine: Machine,
+    pub(crate) settings: Settings,
+}
+
+impl Replay {
+    pub(crate) fn run(&self, plan: Plan) -> Result<Record, Error> {
+        let (mut buffers, keeps_buffers) = (Buffers::default(), plan.keeps_buffers);
+        let sink: BufferSink = &mut |buffer| buffers.add(buffer);
+        let mut engine = Driven::new(&self.machine, plan, &self.settings, true, 0);
+        let replayed = (self.file.open()?).replay(
+            self.machine.clone(),
+            &mut engine,
+            keeps_buffers.then_some(sink),
+        );
+        let mut record = self.finish(engine, replayed.as_ref().err())?;
+        (record.replay, record.buffers) = (replayed.ok(), buffers);
+        Ok(record)
+    }
+
+    /// As [`Self::run`], but a chosen dispatch runs alone, on memory that the earlier ones have left
+    /// once for all runs.
+    pub(crate) fn run_alone(&self, plan: Plan) -> Result<Record, Error> {
+        let Some(number) = self.settings.dispatch else {
+            return self.run(plan);
+        };
+        let isolated = self.isolate(number, &plan)?;
+        let mut engine = Driven::new(&self.machine, plan, &self.settings, true, number);
+        let replayed = isolated.replay(self.machine.clone(), &mut engine);
+        self.finish(engine, replayed.as_ref().err())
+    }
+
+    /// Writes the chosen dispatch as a capture of its own, and gives the record of its run.
+    pub fn extract(&self, plan: Plan, output: &Path) -> Result<Record, Error> {
+        let Settings {
+            dispatch,
+            machine,
+            state,
+            rebind,
+            shader,
+            ..
+        } = &self.settings;
+        let number = dispatch
+            .ok_or_else(|| Error::input(&self.path, "choose a dispatch with `--dispatch`"))?;
+        if !machine.is_empty()
+            || rebind.is_some()
+            || (state, shader) != (&Default::default(), &Default::default())
+        {
+            let cause = "a dispatch is extracted as it was recorded; give [machine], [state], [rebind] and \
+                         [shader] when the new capture is run";
+            return Err(Error::input(&self.path, cause));
+        }
+        let isolated = self.isolate(number, &plan)?;
+        let mut engine = Driven::new(&self.file.machine, plan, &self.settings, false, number);
+        isolated.write(&mut engine, output)?;
+        Ok(engine.finish(None).0)
+    }
+
+    fn isolate(&self, number: u64, plan: &Plan) -> Result<Arc<Isolated>, Error> {
+        // Other points of a sweep wait here, and then find the dispatch.
+        let mut known = (self.file.isolated.lock()).unwrap_or_else(PoisonError::into_inner);
+        if let Some(isolated) = known.get(&number) {
+            return Ok(isolated.clone());
+        }
+        tracing::info!("replaying the dispatches before {number}");
+        let plan = Plan {
+            monitor: plan.monitor.clone(),
+            ..plan.options.into()
+        };
+        let settings = Settings {
+            dispatch: Some(number),
+            instruction_limit: self.settings.instruction_limit,
+            ..Settings::default()
+        };
+        let mut engine = Driven::new(&self.file.machine, plan, &settings, true, 0);
+        let isolated = self.file.open()?.isolate(&mut engine, number);
+        let isolated = Arc::new(isolated.map_err(|cause| Error::input(&self.path, cause))?);
+        if known.len() == MOST_ISOLATED {
+            known.clear();
+        }
+        known.insert(number, isolated.clone());
+        Ok(isolated)
+    }
+
+    fn finish(&self, engine: Driven, error: Option<&DeviceError>) -> Result<Record, Error> {
+        match engine.finish(error) {
+            (_, Some(unmet)) => Err(Error::input(&self.path, unmet)),
+            (record, None) => Ok(record),
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! The one simulator. It takes the submissions of any input, runs them on the GPU, and keeps the record.
+
+mod each_width;
+mod error;
+mod launch;
+mod plan;
+mod prepare;
+mod pushed;
+mod rebinder;
+mod rehearsal;
+mod submission;
+mod widths;
+
+use std::collections::BTreeMap;
+
+use eusim_core::bindless::Bindless;
+use eusim_core::counters::{DrawCounters, Statistics};
+use eusim_core::draw::Shader;
+use eusim_core::finding::Finding;
+use eusim_core::machine::Machine;
+use eusim_device::EngineError;
+use eusim_dispatch::{Callee, DispatchError, Gpu, Roots};
+use eusim_units::Memory;
+use eusim_units::timing::Cycle;
+
+use crate::record::{Counters, Detail, KernelId, Record, Stop};
+use crate::target::{self, Target};
+use each_width::Comparer;
+pub use error::SimulationError;
+pub use launch::{HOT_ZONE, Launch};
+pub use plan::{Mode, Options, Plan};
+use prepare::{Prepared, Preparer};
+pub use pushed::{FILLER, PushedData};
+use rebinder::Rebinder;
+pub use submission::{CompiledFor, Role, Submission, Work};
+
+/// What a dispatch needs to spawn bindless shaders, whose code is found only as lanes ask for it.
+pub struct Spawning<'a> {
+    pub state: &'a Bindless,
+    pub submit: &'a mut dyn FnMut(&Memory, Shader) -> Result<Submission, EngineError>,
+}
+
+pub struct Simulator {
+    preparer: Preparer,
+    /// The GPU in the plan's mode.
+    gpu: Gpu,
+    /// A functional GPU for the dispatches that lead up to the chosen one, and for each width's draw.
+    untimed: Gpu,
+    /// A functional GPU for rehearsals, which must not move the clocks of the others.
+    rehearsing: Gpu,
+    comparer: Comparer,
+    /// What stopped a checked dispatch, and what widths disagree on.
+    fatal: Option<Finding>,
+    disagreements: Vec<Finding>,
+    /// Kernels whose results are wrong, for which what is legal but suspect is reported.
+    suspects: Vec<KernelId>,
+}
+
+/// The counters of each kernel of a dispatch, and the pipeline's statistics.
+type Counted = (Vec<Counters>, Statistics);
+
+impl Simulator {
+    pub fn new(
+        machine: &Machine,
+        plan: Plan,
+        (seed, limit): (u64, Option<u64>),
+        is_scenario: bool,
+    ) -> Self {
+        let [gpu, untimed, rehearsing] = [plan.options.mode, Mode::Functional, Mode::Functional]
+            .map(|mode| {
+                let mut gpu = Options {
+                    mode,
+                    ..plan.options
+                }
+                .gpu(machine, seed, limit);
+                gpu.monitor(plan.monitor.clone());
+                gpu
+            });
+        Self {
+            preparer: Preparer {
+                record: Record::new(machine, is_scenario, plan.options.mode == Mode::Checked),
+                rebinder: Rebinder::new(machine),
+                plan,
+            },
+            gpu,
+            untimed,
+            rehearsing,
+            comparer: Comparer::default(),
+            fatal: None,
+            disagreements: Vec::new(),
+            suspects: Vec::new(),
+        }
+    }
+
+    pub fn record(&mut self) -> &mut Record {
+        &mut self.preparer.record
+    }
+
+    /// Makes the next submission run as if it were the first.
+    pub fn reset(&mut self) {
+        self.gpu.reset();
+    }
+
+    /// The last dispatch's results are not as expected.
+    pub fn suspect_last(&mut self) {
+        let last = self.preparer.record.rows.last();
+        self.suspects.extend(last.map(|row| row.kernel));
+    }
+
+    /// Runs one dispatch or draw. Gives the cycles that it took, and what the pipeline counted. An
+    /// error is also noted in the record.
+    pub fn submit(
+        &mut self,
+        memory: &mut Memory,
+        submission: Submission,
+        spawning: Option<Spawning>,
+    ) -> Result<(Cycle, Statistics), SimulationError> {
+        let Preparer { plan, record, .. } = &self.preparer;
+        let names = submission.code.iter().zip(submission.work.stages());
+        let names = Vec::from_iter(names.map(|(code, stage)| submission::name_of(code, stage)));
+        let (is_scenario, role) = (record.is_scenario, submission.role);
+        let title = match (is_scenario, names.join(", ")) {
+            (true, name) => name,
+            (_, names) if names.is_empty() => format!("dispatch {}", record.dispatches),
+            (_, names) => format!("dispatch {}, of {names}", record.dispatches),
+        };
+        let monitor = plan.monitor.clone();
+        monitor.iter().for_each(|monitor| monitor.started(&title));
+        let result = self.run(memory, submission, spawning);
+        monitor.iter().for_each(|monitor| monitor.ended());
+        if let Err(error) = &result {
+            if let SimulationError::Dispatch(error) = error {
+                self.fatal = error.finding().filter(|_| role != Role::Leading);
+            }
+            self.record().stopped = Some(Stop {
+                kind: error.kind(),
+                message: match is_scenario {
+                    true => error.to_string(),
+                    false => format!("{error}\n  in {title}"),
+                },
+            });
+        }
+        result
+    }
+
+    fn run(
+        &mut self,
+        memory: &mut Memory,
+        mut submission: Submission,
+        spawning: Option<Spawning>,
+    ) -> Result<(Cycle, Statistics), SimulationError> {
+        let role = submission.role;
+        if let (Work::Compute(state, _), None, false) =
+            (&submission.work, &spawning, self.record().is_scenario)
+        {
+            let code = &mut submission.code[0];
+            *code = rehearsal::with_targets(&mut self.rehearsing, memory, code, state);
+        }
+        // A bindless dispatch adds kernels while the GPU reads the earlier ones.
+        let kernels = boxcar::Vec::from_iter(self.preparer.prepare(&mut submission, memory)?);
+        if self.preparer.plan.only_prepares && role == Role::Chosen {
+            self.preparer.rebinder.finish(memory);
+            self.record().dispatches += 1;
+            return Ok(Default::default());
+        }
+        let Preparer { plan, record, .. } = &self.preparer;
+        if let Work::Draw(draw) = &submission.work
+            && record.is_checked
+            && role != Role::Leading
+        {
+            let kernels = Vec::from_iter(kernels.iter().map(|(_, own)| (own.code().0, own.id)));
+            let found = (self.comparer).compare(&mut self.untimed, memory, draw, &kernels, record);
+            self.disagreements.extend(found);
+        }
+
+        let recorder = plan.recorder.clone().filter(|_| role >= Role::Summed);
+        let gpu = match role {
+            Role::Leading => &mut self.untimed,
+            _ => &mut self.gpu,
+        };
+        gpu.record(recorder.clone());
+        gpu.corrupt(submission.corrupt);
+        let started = gpu.clock();
+        let counted = execute(
+            gpu,
+            memory,
+            &submission.work,
+            &kernels,
+            (spawning, &mut self.preparer),
+        );
+        let elapsed = gpu.clock() - started;
+        self.preparer.rebinder.finish(memory);
+
+        let ids = Vec::from_iter(kernels.iter().map(|(_, kernel)| kernel.id));
+        let record = self.record();
+        record
+            .traces
+            .extend(kernels.into_iter().filter_map(Prepared::into_trace));
+        if let Some(timeline) = recorder.and_then(|recorder| recorder.take().pop()) {
+            record.add_timeline(&ids, timeline);
+        }
+        let (counters, statistics) = counted?;
+        self.add_dispatch(memory, &submission, ids.into_iter().zip(counters))?;
+        Ok((elapsed, statistics))
+    }
+
+    fn add_dispatch(
+        &mut self,
+        memory: &Memory,
+        Submission { work, role, .. }: &Submission,
+        parts: impl Iterator<Item = (KernelId, Counters)>,
+    ) -> Result<(), DispatchError> {
+        let Preparer { plan, record, .. } = &mut self.preparer;
+        let mut cycles = None;
+        for (index, (id, counters)) in parts.enumerate() {
+            cycles = counters.timing.map(|timing| timing.cycles);
+            let (kernel, mut targets) = (record[id].kernel.clone(), BTreeMap::new());
+            if let Work::Draw(draw) = work {
+                // A driver enables widths that a draw may never use.
+                if counters.threads == 0 && !record.is_scenario {
+                    continue;
+                }
+                let bindings = &draw.shaders[index].bindings;
+                if *role >= Role::Summed && plan.keeps_pictures && !record.is_scenario {
+                    let all = Target::all(memory, &kernel.program, bindings)?;
+                    record.last_targets.update(record.dispatches, all, memory)?;
+                }
+                if *role == Role::Chosen {
+                    targets = target::pictures(memory, &kernel.program, bindings)?;
+                }
+            }
+            record.add_row(id, &counters, *role >= Role::Summed);
+            if *role == Role::Chosen {
+                record.details.push(Detail {
+                    kernel,
+                    counters,
+                    targets,
+                });
+            }
+        }
+        record.cycles = [record.cycles, cycles]
+            .into_iter()
+            .flatten()
+            .reduce(u64::saturating_add);
+        record.dispatches += 1;
+        Ok(())
+    }
+
+    /// Gathers the findings, and gives the record.
+    pub fn finish(self) -> Record {
+        let mut record = self.preparer.record;
+        let suspects = Vec::from_iter(self.suspects.iter().map(|&id| record[id].kernel.clone()));
+        for profile in &record.profiles {
+            let Some(checker) = &profile.checker else {
+                continue;
+            };
+            let mut found = checker.findings();
+            if found.is_empty() && suspects.contains(&profile.kernel) {
+                found = checker.suspicions();
+            }
+            let found = found
+                .into_iter()
+                .map(|own| own.in_kernel(&profile.kernel.name));
+            record.findings.extend(found);
+        }
+        if record.is_scenario && record.is_checked && record.stopped.is_none() {
+            record.findings.extend(widths::of_details(&record.details));
+        }
+        // A real program's pictures may differ for reasons of its own, such as an unset output.
+        for finding in self.disagreements {
+            match finding.field {
+                Some(_) => record.findings.push(finding),
+                None => record.unexplained.push(finding),
+            }
+        }
+        if record.is_checked && record.findings.is_empty() && record.stopped.is_some() {
+            record.findings.extend(self.fatal);
+        }
+        record.finish();
+        record
+    }
+}
+
+fn execute(
+    gpu: &mut Gpu,
+    memory: &mut Memory,
+    work: &Work,
+    kernels: &boxcar::Vec<Prepared>,
+    (spawning, preparer): (Option<Spawning>, &mut Preparer),
+) -> Result<Counted, DispatchError> {
+    let code = Vec::from_iter(kernels.iter().map(|(_, kernel)| kernel.code()));
+    let DrawCounters {
+        kernels: each,
+        statistics,
+        timing,
+        ..
+    } = match (work, spawning) {
+        (Work::Compute(state, _), None) => {
+            let counters = gpu.dispatch(memory, code[0].0, state, code[0].1)?;
+            return Ok((vec![counters.into()], Statistics::default()));
+        }
+        (Work::Compute(walker, _), Some(Spawning { state, submit })) => {
+            let mut load = |memory: &mut Memory, shader| -> Result<_, EngineError> {
+                let mut callee = submit(memory, shader)?;
+                let prepared = preparer.prepare(&mut callee, memory)?.remove(0);
+                let Work::Draw(mut alone) = callee.work else {
+                    unreachable!("a bindless shader is submitted as a draw");
+                };
+                Ok(Callee {
+                    shader: alone.shaders.remove(0),
+                    code: kernels[kernels.push(prepared)].code(),
+                })
+            };
+            let roots = Roots::Walker {
+                code: code[0],
+                state: walker,
+            };
+            gpu.spawn(memory, roots, state, &mut load)?
+        }
+        (Work::Draw(draw), _) => gpu.draw(memory, draw, &code)?,
+        (Work::Rays(draw, launch), _) => launch.run(gpu, memory, &draw.shaders[0], code[0])?,
+    };
+    let each = each.into_iter();
+    let counters = each.map(|kernel| Counters::of_draw(kernel, timing, gpu.machine()));
+    Ok((counters.collect(), statistics))
+}

@@ -1,0 +1,83 @@
+//! How a run is to go, and what is to be kept of it.
+
+use std::sync::Arc;
+
+use eusim_check::trace::Choice;
+use eusim_core::machine::Machine;
+use eusim_dispatch::{Gpu, Monitor, Recorder};
+use eusim_eu::Observer;
+
+use crate::record::Kernel;
+
+/// Makes an observer of the caller's own for a kernel's threads.
+pub type MakeObserver = Arc<dyn Fn(&Kernel) -> Box<dyn Observer> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct Plan {
+    pub options: Options,
+    /// The thread to trace: in a scenario, in the chosen dispatch, or else in the first.
+    pub shown: Option<Choice>,
+    pub observer: Option<MakeObserver>,
+    pub recorder: Option<Recorder>,
+    pub monitor: Option<Arc<dyn Monitor>>,
+    /// The record gets each render target of a driver's draws.
+    pub keeps_pictures: bool,
+    /// The record gets each buffer that the GPU wrote in a replay.
+    pub keeps_buffers: bool,
+    /// The record gets checksums of what a driver's dispatches wrote.
+    pub keeps_checksums: bool,
+    /// A scenario's kernels, or the chosen dispatch's, are entered in the record and not run.
+    pub only_prepares: bool,
+}
+
+impl From<Options> for Plan {
+    fn from(options: Options) -> Self {
+        Self {
+            options,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Timed,
+    /// Results and instruction counts, without cycles.
+    Functional,
+    /// Timed, and with findings.
+    Checked,
+    /// Timed, but a large compute dispatch runs only in part, and its figures are estimates.
+    Sampled,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub mode: Mode,
+    /// No result depends on it.
+    pub host_threads: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: Mode::default(),
+            host_threads: 1,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn gpu(self, machine: &Machine, seed: u64, instruction_limit: Option<u64>) -> Gpu {
+        let defaults = eusim_dispatch::Options::default();
+        let options = eusim_dispatch::Options {
+            timed: self.mode != Mode::Functional,
+            sampled: self.mode == Mode::Sampled,
+            host_threads: self.host_threads,
+            seed,
+            instruction_limit: instruction_limit.unwrap_or(defaults.instruction_limit),
+            ..defaults
+        };
+        Gpu::new(machine.clone(), options)
+    }
+}

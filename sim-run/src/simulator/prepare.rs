@@ -1,0 +1,211 @@
+//! Readies a submission's kernels: rebinds them, enters them in the record, and gives each its observer.
+
+use std::sync::Arc;
+
+use eusim_check::trace::{Trace, Tracer};
+use eusim_check::{Contents, Contract, Watch};
+use eusim_core::size::Grfs;
+use eusim_device::LoadedKernel;
+use eusim_eu::Observer;
+use eusim_isa::analysis::Entry;
+use eusim_rebind::{Choices, Refusal, Summary};
+use eusim_units::Memory;
+
+use super::error::SimulationError;
+use super::plan::Plan;
+use super::rebinder::Rebinder;
+use super::submission::{Role, Submission, name_of};
+use crate::record::{Kernel, KernelId, Record};
+
+type Rebinding = Option<Result<Summary, Refusal>>;
+
+/// A kernel that is ready to run.
+pub(super) struct Prepared {
+    pub id: KernelId,
+    code: Arc<LoadedKernel>,
+    observer: AnyObserver,
+}
+
+enum AnyObserver {
+    None,
+    Checker(Watch),
+    Tracer(Tracer),
+    Given(Box<dyn Observer>),
+}
+
+impl Prepared {
+    pub fn code(&self) -> (&eusim_eu::Kernel, &dyn Observer) {
+        let observer: &dyn Observer = match &self.observer {
+            AnyObserver::None => &(),
+            AnyObserver::Checker(watch) => watch,
+            AnyObserver::Tracer(tracer) => tracer,
+            AnyObserver::Given(observer) => &**observer,
+        };
+        (&self.code.kernel, observer)
+    }
+
+    pub fn into_trace(self) -> Option<Trace> {
+        match self.observer {
+            AnyObserver::Tracer(tracer) => tracer.finish(),
+            _ => None,
+        }
+    }
+}
+
+/// The part of the simulator that works before the GPU does. A bindless dispatch calls on it while
+/// the GPU runs, too.
+pub(super) struct Preparer {
+    pub plan: Plan,
+    pub rebinder: Rebinder,
+    pub record: Record,
+}
+
+impl Preparer {
+    /// Gives one for each of the work's shaders.
+    pub fn prepare(
+        &mut self,
+        submission: &mut Submission,
+        memory: &mut Memory,
+    ) -> Result<Vec<Prepared>, SimulationError> {
+        let (role, generation) = (submission.role, self.record.machine.isa.generation);
+        let rebindings = self.rebind(submission, memory)?;
+        let contracts = match self.record.is_checked && role != Role::Leading {
+            true => self.contracts(submission, &rebindings, memory)?,
+            false => Vec::new(),
+        };
+        let is_shown = role == Role::Chosen || role == Role::Summed && self.record.dispatches == 0;
+        let (mut contracts, mut prepared) = (contracts.into_iter(), Vec::new());
+        let starts = submission.work.starts(generation)?.into_iter();
+        for ((start, code), rebinding) in starts.zip(&submission.code).zip(rebindings) {
+            // What the compiler says of the registers does not hold for rebound code.
+            let is_as_compiled = !matches!(rebinding, Some(Ok(_)));
+            let loaded = submission
+                .work
+                .pushed()
+                .and_then(|pushed| pushed.loaded.clone());
+            let kernel = Kernel {
+                name: name_of(code, start.layout.stage),
+                program: code.kernel.program().clone(),
+                info: submission
+                    .compiled_for
+                    .info
+                    .clone()
+                    .filter(|_| is_as_compiled),
+                entry: Entry {
+                    always_on: start.always_on,
+                    loaded: Vec::from_iter(loaded.filter(|_| is_as_compiled)),
+                    ..Entry::of_layout(
+                        code.kernel.entry(start.at).unwrap_or_default(),
+                        &start.layout,
+                    )
+                },
+                layout: start.layout,
+                // A state that the dispatcher is about to refuse may ask for any number.
+                grfs: start.grfs.min(Grfs::MOST),
+                rebinding,
+            };
+            let id = self
+                .record
+                .enter(kernel, code.checksum, role >= Role::Summed);
+            let (profile, shown) = (&self.record[id], self.plan.shown.filter(|_| is_shown));
+            let checked = profile.checker.as_ref().zip(contracts.next());
+            let observer = match (checked, shown, &self.plan.observer) {
+                (Some((checker, contract)), ..) => AnyObserver::Checker(checker.watch(contract)),
+                (_, Some(choice), _) => {
+                    AnyObserver::Tracer(Tracer::new(choice, profile.kernel.layout.clone())?)
+                }
+                (.., Some(make)) => AnyObserver::Given(make(&profile.kernel)),
+                _ => AnyObserver::None,
+            };
+            let code = code.clone();
+            prepared.push(Prepared { id, code, observer });
+        }
+        Ok(prepared)
+    }
+
+    /// A scenario asks about its one shader, so a refusal is an error. A driver's kernel that is
+    /// refused runs as it was compiled.
+    fn rebind(
+        &mut self,
+        submission: &mut Submission,
+        memory: &mut Memory,
+    ) -> Result<Vec<Rebinding>, SimulationError> {
+        let Submission {
+            work,
+            code,
+            compiled_for,
+            rebind,
+            ..
+        } = submission;
+        let mut rebindings = vec![None; code.len()];
+        if rebind.is_none() && compiled_for.symbolic.is_none() {
+            return Ok(rebindings);
+        }
+        let (generation, afresh) = (self.record.machine.isa.generation, Choices::default());
+        let assumed = compiled_for
+            .work
+            .as_ref()
+            .unwrap_or(work)
+            .starts(generation)?;
+        for (index, (start, assumed)) in work
+            .starts(generation)?
+            .into_iter()
+            .zip(assumed)
+            .enumerate()
+        {
+            let choices = rebind
+                .as_ref()
+                .filter(|choices| choices.applies_to(start.layout.stage));
+            let choices = choices.or(compiled_for.symbolic.as_ref().map(|_| &afresh));
+            let Some((choices, first)) = choices.zip(code[index].kernel.entry(start.at)) else {
+                continue;
+            };
+            let layout = compiled_for.symbolic.clone().unwrap_or(assumed.layout);
+            let code = &mut code[index];
+            match (self.rebinder).rebind((work, index), code, (first, layout), choices, memory) {
+                Err(refusal) if self.record.is_scenario => {
+                    return Err(SimulationError::Rebinding(start.layout.simd, refusal));
+                }
+                result => rebindings[index] = Some(result),
+            }
+        }
+        Ok(rebindings)
+    }
+
+    /// Gives the checker both sides of each shader's payload. Rebound code assumes what it gets.
+    fn contracts(
+        &self,
+        submission: &Submission,
+        rebindings: &[Rebinding],
+        memory: &Memory,
+    ) -> Result<Vec<Contract>, SimulationError> {
+        let (generation, compiled_for) =
+            (self.record.machine.isa.generation, &submission.compiled_for);
+        let mut contracts = submission.work.contracts(generation, memory)?;
+        let assumed = compiled_for.work.as_ref();
+        let pushed = assumed.and_then(|work| work.pushed());
+        let assumed = assumed
+            .map(|work| work.contracts(generation, memory))
+            .transpose()?;
+        for (index, contract) in contracts.iter_mut().enumerate() {
+            if matches!(rebindings[index], Some(Ok(_))) {
+                continue;
+            }
+            if let Some(assumed) = &assumed {
+                contract.assume(&assumed[index]);
+            }
+            if let Some(pushed) = pushed {
+                contract.assume_loaded(|thread| match pushed.loaded {
+                    Some(_) => pushed.after_prologue(thread),
+                    None => Contents::default(),
+                });
+            }
+            for (field, &register) in &compiled_for.places {
+                if !contract.assume_place(field, register) {
+                    return Err(SimulationError::Place(field.clone()));
+                }
+            }
+        }
+        Ok(contracts)
+    }
+}

@@ -1,0 +1,414 @@
+//! An OpenCL kernel's cross-thread data and surfaces, set as `.ze_info` asks.
+
+use std::collections::BTreeSet;
+
+use eusim_core::dispatch::GpuAddress;
+use eusim_core::size::Bytes;
+use eusim_isa::container::Section;
+use eusim_isa::container::ze_info::{
+    AddressMode, AddressSpace, ArgumentType, KernelInfo, PayloadArgument,
+};
+use eusim_units::SurfaceState;
+
+use super::driver::Driver;
+use super::heap::{Placed, Zone};
+use super::images::{Sampler, image_property};
+use super::implicit::{ImplicitArguments, precedes_cross_thread, sync_buffer};
+use super::print_buffers::PrintBuffers;
+use crate::scenario::{Datum, Element, Number, named};
+
+/// Intel's runtime keeps the size of the cross-thread data in 16 bits.
+const MAX_CROSS_THREAD: Bytes = Bytes(0xffff);
+/// Intel's runtime gives a kernel's local pointers whole units of this size together.
+const SLM_UNIT: u32 = 1024;
+
+#[derive(Default)]
+pub struct CrossThread {
+    pub bytes: Vec<u8>,
+    /// The implicit arguments, where they lie ahead of it in memory.
+    pub prefix: Vec<u8>,
+    /// The kernel's own, and that of its arguments.
+    pub slm: Bytes,
+    pub print_buffers: PrintBuffers,
+}
+
+/// What a kernel's payload arguments draw on.
+pub struct Sources<'a, 'b> {
+    driver: &'a mut Driver<'b>,
+    info: &'a KernelInfo,
+    dispatch: ImplicitArguments<'a>,
+    private: GpuAddress,
+    /// Where the next local pointer's memory may start.
+    slm_end: u32,
+    print_buffers: PrintBuffers,
+}
+
+impl<'a, 'b> Sources<'a, 'b> {
+    pub fn new(
+        driver: &'a mut Driver<'b>,
+        dispatch: ImplicitArguments<'a>,
+        private: GpuAddress,
+    ) -> Self {
+        Self {
+            driver,
+            info: dispatch.info,
+            dispatch,
+            private,
+            slm_end: 0,
+            print_buffers: PrintBuffers::default(),
+        }
+    }
+
+    pub fn deliver(mut self) -> Result<CrossThread, String> {
+        self.refuse_unknown_names()?;
+        let info = self.info;
+        let size = info.cross_thread_size();
+        if size > MAX_CROSS_THREAD {
+            return Err(format!(
+                "the kernel has {} bytes of cross-thread data, and the limit is {}",
+                size.0, MAX_CROSS_THREAD.0
+            ));
+        }
+        // The kernel's own SLM comes first. Either its code or its runtime steps over that.
+        let (own, mode) = (
+            info.execution_env.slm_size.0,
+            info.execution_env.slm_alloc_mode,
+        );
+        let added_by_code = match mode {
+            0 => own,
+            1 => 0,
+            _ => return Err(format!("`slm_alloc_mode` {mode} is not modelled")),
+        };
+        self.slm_end = own - added_by_code;
+
+        let mut bytes = vec![0; size.get()];
+        let mut entries: Vec<_> = info.payload_arguments.iter().collect();
+        // SLM is handed out in the order of the arguments.
+        entries.sort_by_key(|entry| entry.arg_index);
+        for entry in entries {
+            let value = match entry.arg_index {
+                Some(index) => self
+                    .explicit(entry, index)
+                    .map_err(|cause| self.blame(index, &cause))?,
+                None => self.implicit(entry)?,
+            };
+            let place = &mut bytes[entry.offset.get()..][..entry.size.get()];
+            place
+                .iter_mut()
+                .zip(value)
+                .for_each(|(byte, value)| *byte = value);
+        }
+        self.bind_tables()?;
+        let prefix = match precedes_cross_thread(self.driver.shader, info) {
+            true => self.implicit_arguments()?,
+            false => Vec::new(),
+        };
+        let rounded = self.slm_end.div_ceil(SLM_UNIT).saturating_mul(SLM_UNIT);
+        Ok(CrossThread {
+            bytes,
+            prefix,
+            slm: Bytes(rounded.saturating_add(added_by_code)),
+            print_buffers: self.print_buffers,
+        })
+    }
+
+    fn bind_tables(&mut self) -> Result<(), String> {
+        for binding in &self.info.binding_table_indices {
+            let index = binding.arg_index;
+            let state = self
+                .surface(index)
+                .map_err(|cause| self.blame(index, &cause))?;
+            self.driver.heap.bind_state(binding.bti_value, state);
+        }
+        // Where inline samplers are arguments, they are bindless and take no place in the table.
+        if !self.info.has_argument(&ArgumentType::InlineSampler) {
+            for declared in &self.info.inline_samplers {
+                let state = Sampler::inline(declared)?.state();
+                self.driver.heap.bind_sampler(declared.sampler_index, state);
+            }
+        }
+        Ok(())
+    }
+
+    fn blame(&self, index: u32, cause: &str) -> String {
+        format!("`arguments.{}`: {cause}", self.info.argument_name(index))
+    }
+
+    fn refuse_unknown_names(&self) -> Result<(), String> {
+        let declared = self.info.args_info.iter().map(|argument| argument.index);
+        let indices: BTreeSet<_> = declared
+            .chain(
+                self.info
+                    .payload_arguments
+                    .iter()
+                    .filter_map(|entry| entry.arg_index),
+            )
+            .collect();
+        let names: Vec<_> = indices
+            .into_iter()
+            .map(|index| self.info.argument_name(index))
+            .collect();
+        match self
+            .driver
+            .scenario
+            .schema
+            .arguments
+            .keys()
+            .find(|name| !names.contains(name))
+        {
+            Some(name) => Err(format!(
+                "`arguments.{name}`: the kernel has no such argument; it has {}",
+                names.join(", ")
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn implicit_arguments(&mut self) -> Result<Vec<u8>, String> {
+        (self.dispatch).bytes(&mut self.driver.heap, &mut self.print_buffers)
+    }
+
+    fn implicit(&mut self, entry: &PayloadArgument) -> Result<Vec<u8>, String> {
+        let (grid, heap) = (self.dispatch.grid, &mut self.driver.heap);
+        let dwords = |values: &[u32]| {
+            Ok(values
+                .iter()
+                .flat_map(|value| value.to_le_bytes())
+                .collect())
+        };
+        let value = match &entry.arg_type {
+            ArgumentType::LocalSize | ArgumentType::EnqueuedLocalSize => {
+                return dwords(&grid.local);
+            }
+            ArgumentType::GlobalSize => return dwords(&grid.global),
+            ArgumentType::GlobalIdOffset => return dwords(&grid.offset),
+            ArgumentType::GroupCount => return dwords(&grid.groups()),
+            ArgumentType::WorkDimensions => grid.dimensions.into(),
+            ArgumentType::PrivateBaseStateless => self.private,
+            ArgumentType::ConstBase => self.section(entry, Section::CONSTANTS),
+            ArgumentType::GlobalBase => self.section(entry, Section::GLOBALS),
+            ArgumentType::PrintfBuffer => self.print_buffers.printf(heap),
+            ArgumentType::AssertBuffer => self.print_buffers.assert(heap),
+            ArgumentType::SyncBuffer => sync_buffer(heap, grid),
+            ArgumentType::ImplicitArgBuffer => {
+                let bytes = self.implicit_arguments()?;
+                self.driver.heap.place(Zone::High, bytes).address
+            }
+            ArgumentType::InlineSampler => {
+                let mut declared = self.info.inline_samplers.iter();
+                let declared = declared.find(|own| Some(own.sampler_index) == entry.sampler_index);
+                let declared = declared
+                    .ok_or("an `inline_sampler` argument is not among `inline_samplers`")?;
+                heap.bindless_sampler(Sampler::inline(declared)?.state())
+                    .0
+                    .into()
+            }
+            other => return Err(not_modelled(other.name())),
+        };
+        Ok(value.to_le_bytes().to_vec())
+    }
+
+    /// The compiler may ask for a section that the module does not have. Its address is then null.
+    fn section(&mut self, entry: &PayloadArgument, name: &str) -> u64 {
+        let mut sections = self
+            .driver
+            .shader
+            .sections
+            .iter()
+            .zip(&self.driver.sections);
+        let found = sections.find(|(section, _)| section.name == name);
+        let place = found.map_or(
+            Placed {
+                address: 0,
+                size: 0,
+            },
+            |(_, &place)| place,
+        );
+        if let Some(index) = entry.bti_value {
+            self.driver.heap.bind(index, place);
+        }
+        match entry.addrmode {
+            Some(AddressMode::Bindless) => self.bindless(place.surface()),
+            _ => place.address,
+        }
+    }
+
+    /// The extended descriptor of a message to this surface.
+    fn bindless(&mut self, state: SurfaceState) -> u64 {
+        let offset = u64::from(self.driver.heap.surface(state).0);
+        let generation = self.driver.scenario.machine.isa.generation;
+        match generation.caps().has_byte_surface_offsets {
+            true => offset,
+            false => offset << 6,
+        }
+    }
+
+    fn explicit(&mut self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>, String> {
+        let kinds = [
+            (&entry.image_type, "image_2d"),
+            (&entry.sampler_type, "texture"),
+        ];
+        for (kind, modelled) in kinds {
+            if let Some(kind) = kind.as_ref().filter(|&kind| kind != modelled) {
+                return Err(not_modelled(kind));
+            }
+        }
+        let value = match (&entry.arg_type, entry.addrmode) {
+            (ArgumentType::ByValue, _) => return self.by_value(entry, index),
+            (ArgumentType::ByPointer, _) if entry.addrspace == Some(AddressSpace::Sampler) => {
+                self.sampler(entry, index)?
+            }
+            (ArgumentType::ByPointer, Some(AddressMode::Slm)) => {
+                self.local_pointer(entry, index)?
+            }
+            (ArgumentType::ByPointer, Some(AddressMode::Bindless)) => {
+                let state = self.surface(index)?;
+                self.bindless(state)
+            }
+            (ArgumentType::ByPointer, _) if self.is_image(index) => 0,
+            (ArgumentType::ByPointer | ArgumentType::BufferAddress, _) => {
+                self.buffer(index)?.address
+            }
+            // Buffers are aligned, so a surface starts where its buffer does.
+            (ArgumentType::BufferOffset, _) => 0,
+            (ArgumentType::BufferSize, _) => self.buffer(index)?.size,
+            (&ArgumentType::Image(property), _) => {
+                let (name, size) = self.image(index)?;
+                let element = named(&self.driver.scenario.buffers, name)?.element;
+                image_property(property, &element.to_string(), size).into()
+            }
+            (&ArgumentType::Sampler(property), _) => {
+                Sampler::given(self.given(index))?.property(property).into()
+            }
+            (other, _) => return Err(not_modelled(other.name())),
+        };
+        Ok(value.to_le_bytes().to_vec())
+    }
+
+    fn given(&self, index: u32) -> Option<&'b Datum> {
+        let arguments = &self.driver.scenario.schema.arguments;
+        arguments.get(&self.info.argument_name(index))
+    }
+
+    /// A pointer takes the buffer of its own name, unless the scenario names another.
+    fn buffer(&self, index: u32) -> Result<Placed, String> {
+        let buffers = &self.driver.buffers;
+        match self.given(index) {
+            Some(Datum::Buffer(name)) => named(buffers, name).copied(),
+            Some(_) => Err("it is a pointer, so it takes a buffer's name".to_owned()),
+            None => named(buffers, &self.info.argument_name(index))
+                .copied()
+                .map_err(|cause| format!("it is not given, and {cause}")),
+        }
+    }
+
+    fn is_image(&self, index: u32) -> bool {
+        (self.info.payload_arguments.iter()).any(|entry| {
+            (entry.arg_index, entry.addrspace) == (Some(index), Some(AddressSpace::Image))
+        })
+    }
+
+    fn image(&self, index: u32) -> Result<(&'b str, [u32; 2]), String> {
+        let image = self.given(index).and_then(Datum::image);
+        Ok(image
+            .ok_or("it is an image, so it takes { image = \"BUFFER\", size = [WIDTH, HEIGHT] }")?)
+    }
+
+    fn surface(&self, index: u32) -> Result<SurfaceState, String> {
+        if !self.is_image(index) {
+            return Ok(self.buffer(index)?.surface());
+        }
+        let (name, size) = self.image(index)?;
+        self.driver.image(name, size)
+    }
+
+    fn sampler(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64, String> {
+        let (state, heap) = (
+            Sampler::given(self.given(index))?.state(),
+            &mut self.driver.heap,
+        );
+        if entry.addrmode == Some(AddressMode::Bindless) {
+            return Ok(heap.bindless_sampler(state).0.into());
+        }
+        let index = entry
+            .sampler_index
+            .ok_or("its `sampler_index` is missing")?;
+        heap.bind_sampler(index, state);
+        Ok(0)
+    }
+
+    fn local_pointer(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64, String> {
+        let alignment = entry
+            .slm_alignment
+            .map_or(1, |alignment| alignment.0.max(1));
+        let (start, size) = (
+            self.slm_end.checked_next_multiple_of(alignment),
+            self.local_size(index)?,
+        );
+        let end = start.and_then(|start| start.checked_add(size));
+        self.slm_end = end.ok_or("it is larger than any SLM")?;
+        Ok((self.slm_end - size).into())
+    }
+
+    fn local_size(&self, index: u32) -> Result<u32, String> {
+        let size = match self.given(index).and_then(Datum::tagged) {
+            Some(("local", Datum::Number(Number::Integer(size @ 1..)))) => {
+                u32::try_from(*size).ok()
+            }
+            _ => None,
+        };
+        size.ok_or_else(|| {
+            "it points to local memory, so it takes a size in bytes, as in { local = 1024 }"
+                .to_owned()
+        })
+    }
+
+    fn by_value(&self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>, String> {
+        let datum = self
+            .given(index)
+            .ok_or("it is not given; add it to [arguments]")?;
+        let declared = self
+            .info
+            .args_info
+            .iter()
+            .find(|argument| argument.index == index);
+        let (ty, size) = declared
+            .and_then(|argument| argument.type_name.split_once(';'))
+            .unwrap_or(("unknown", ""));
+        let element = Element::from_opencl(ty);
+        if element.is_none() && datum.has_bare_number() {
+            return Err(format!(
+                "its type is `{ty}`, so each number needs a type, as in {{ u32 = 7 }}"
+            ));
+        }
+        let mut bytes = datum.encode(element, &|name| {
+            named(&self.driver.buffers, name).map(|buffer| buffer.address)
+        })?;
+        // A vector of three has the size of four.
+        if let Some(element) =
+            element.filter(|element| ty.ends_with('3') && bytes.len() == 3 * element.size)
+        {
+            bytes.resize(4 * element.size, 0);
+        }
+        let start = entry.source_offset.unwrap_or_default().get();
+        let (needed, fits) = match size.parse().ok().filter(|_| element.is_some()) {
+            Some(size) => (size, bytes.len() == size),
+            // Before version 1.51, a member's size is rounded up to whole dwords.
+            None => (
+                start + entry.size.get(),
+                bytes.len() > start && bytes.len() + 3 >= start + entry.size.get(),
+            ),
+        };
+        match bytes.get(start..) {
+            Some(rest) if fits => Ok(rest.to_vec()),
+            _ => Err(format!(
+                "its type `{ty}` takes {needed} bytes, and the value has {}",
+                bytes.len()
+            )),
+        }
+    }
+}
+
+fn not_modelled(what: &str) -> String {
+    format!("a kernel argument of type `{what}` is not modelled")
+}

@@ -1,0 +1,344 @@
+//! Programs a draw that runs one stage alone: the fetcher brings its inputs, and stream output or
+//! a render target takes its results.
+
+use eusim_core::draw::{
+    self, Buffer, ComponentControl, ConstantBuffer, Declaration, Draw, Generated, GeneratedValue,
+    IndexFormat, Indices, PatchHeader, StreamBuffer, Topology, Urb, VertexElement, VertexFetch,
+    Viewport, Workgroup,
+};
+use eusim_core::size::{Bytes, Units32};
+use eusim_core::state::{PayloadState, Stage};
+
+use super::driver::{Driver, Programmed};
+use super::heap::{Placed, Zone};
+use super::needs::Needs;
+use super::patch_header;
+use crate::Scenario;
+use crate::scenario::graphics::{DrawWork, Surface};
+use crate::scenario::state::{State, StateError};
+use crate::scenario::{Chosen, named};
+use crate::simulator::FILLER;
+use crate::simulator::Work;
+
+const SLOT: u32 = 16;
+/// A vertex has its header and up to 35 more; a patch has up to 32 such vertices.
+const MOST_SLOTS: [u32; 2] = [35, 2048];
+const MOST_PUSHED: Bytes = Bytes(2048);
+
+impl From<Placed> for Buffer {
+    fn from(Placed { address, size }: Placed) -> Self {
+        Self { address, size }
+    }
+}
+
+pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<Programmed, String> {
+    let mut driver = Driver::new(scenario, &chosen.shader);
+    let (program, needs) = (driver.link()?, Needs::of(chosen)?);
+    let mut draw = programmed(scenario, chosen, &needs)?;
+    let payload = draw.shaders[0].payload;
+    let inputs = match payload.stage() {
+        Stage::Bs => Err("a bindless shader takes [rays]".into()),
+        Stage::Task | Stage::Mesh => super::mesh::program(&mut driver, work, &mut draw),
+        _ if work.groups.is_some() || work.extended_parameter.is_some() => {
+            Err("`groups` and `extended_parameter` are for task and mesh shaders".into())
+        }
+        _ => fetch(&driver, work, payload).map(|fetch| draw.fetch = fetch),
+    };
+    inputs.map_err(|cause| format!("[draw]: {cause}"))?;
+    if payload.stage() == Stage::Tes {
+        std::mem::swap(&mut draw.urb.vs, &mut draw.urb.hs);
+    }
+    match (payload.stage(), &work.output) {
+        (Stage::Fs, None) => {
+            let Some(Surface::Image { size: [width, height], .. }) = scenario.schema.surfaces.get("0") else {
+                return Err("a fragment shader needs a render target; write `0 = { image = \"BUFFER\", size = [WIDTH, HEIGHT] }` in [surfaces]".into());
+            };
+            draw.clip.viewports = vec![Viewport::covering(*width as u16, *height as u16)];
+        }
+        (Stage::Fs, Some(_)) => return Err("`draw.output` is for the stages before the rasterizer; a fragment shader writes its [surfaces]".into()),
+        (_, output) => {
+            draw.stream_output.rendering_disabled = true;
+            if let Some(name) = output {
+                stream_out(&mut draw, *named(&driver.buffers, name)?, work)?;
+            }
+        }
+    }
+    if chosen.is_from_source && draw.tessellation.header != PatchHeader::Legacy {
+        match (payload.stage(), &work.input) {
+            (Stage::Tcs, _) => patch_header::convert_output(&mut draw),
+            (Stage::Tes, Some(input)) => {
+                let input = named(&scenario.buffers, input)?.to_vec();
+                let input = input.map_err(|error| error.to_string())?;
+                patch_header::convert_input(&mut driver, &input, &mut draw);
+            }
+            _ => {}
+        }
+    }
+
+    let mut constants = driver
+        .pushed(&scenario.schema.push.constants, "push.constants")?
+        .unwrap_or_default();
+    let needed = payload.push_constants().bytes();
+    if constants.is_empty() && needed.0 > 0 {
+        return Err(format!(
+            "`push.constants` is missing, and the state pushes {} bytes",
+            needed.0
+        ));
+    }
+    // Drivers push whole registers, and sometimes values that the shader never reads.
+    constants.resize(needed.min(MOST_PUSHED).get(), FILLER);
+    driver.bind_surfaces(&needs)?;
+    let shader = &mut draw.shaders[0];
+    shader.scratch = driver.scratch(&needs, &program)?;
+    shader.constants = vec![ConstantBuffer {
+        address: driver.heap.place(Zone::High, constants).address,
+        length: Units32(needed.0 / 32),
+    }];
+    let (memory, bindings) = driver.heap.finish();
+    (shader.bindings, shader.kernel_start) = (bindings, Bytes(0));
+    Ok(Programmed {
+        memory,
+        program,
+        work: Work::Draw(Box::new(draw)),
+        buffers: driver.buffers,
+        print_buffers: Default::default(),
+    })
+}
+
+/// The stage's own state: the driver's if the log has it, and then the scenario's.
+pub(super) fn programmed(
+    scenario: &Scenario,
+    chosen: &Chosen,
+    needs: &Needs,
+) -> Result<Draw, String> {
+    let (stage, state) = (
+        chosen.shader.stage.unwrap_or(Stage::Cs),
+        &scenario.schema.state,
+    );
+    if let Some((other, _)) = state.stages().find(|&(other, _)| other != stage) {
+        return Err(format!(
+            "[state.{other}] has no effect, since the shader's stage is {stage}"
+        ));
+    }
+    let for_compute = State {
+        simd: None,
+        scratch: None,
+        ..state.compute_keys()
+    };
+    if for_compute != State::default() {
+        return Err(format!(
+            "[state] has keys that are for compute; a draw takes `simd`, `scratch` and [state.{stage}]"
+        ));
+    }
+    let mut draw = match chosen.logged.clone() {
+        Some(Draw {
+            shaders,
+            tessellation,
+            geometry,
+            meshes,
+            urb,
+            pixel,
+            mut attributes,
+            ..
+        }) => {
+            (2..).zip(&mut attributes).for_each(|(slot, attribute)| {
+                (attribute.slot, attribute.two_sided) = (slot, false)
+            });
+            Draw {
+                shaders,
+                tessellation,
+                geometry,
+                meshes,
+                urb: Urb {
+                    task: urb.task,
+                    mesh: urb.mesh,
+                    ..Urb::default()
+                },
+                pixel,
+                attributes,
+                ..Draw::default()
+            }
+        }
+        None if chosen.symbolic.is_none()
+            && stage != Stage::Bs
+            && state.stages().all(|(_, state)| state.words().is_none()) =>
+        {
+            return Err(format!(
+                "the file does not say what the shader's payload holds; give `state.{stage}.with`, or make the log with `bat` in INTEL_DEBUG"
+            ));
+        }
+        None => {
+            let simd = state
+                .simd_width()?
+                .or(needs.simd)
+                .ok_or("the shader does not show its SIMD width; give `state.simd`")?;
+            let payload = match chosen.symbolic {
+                Some((_, smallest)) => smallest,
+                None => PayloadState::plain(scenario.machine.isa.generation, stage, simd),
+            };
+            let mut attributes = Vec::new();
+            crate::scenario::state::route_attributes(payload, &mut attributes);
+            Draw {
+                shaders: vec![draw::Shader {
+                    grfs: needs.grfs,
+                    group: Workgroup {
+                        slm: needs.slm,
+                        barriers: needs.barriers,
+                        ..Workgroup::default()
+                    },
+                    local_arguments: super::rays::HANDLE,
+                    ..draw::Shader::new(payload)
+                }],
+                attributes,
+                ..Draw::default()
+            }
+        }
+    };
+    state.apply_to_draw(&mut draw)?;
+    if let Some((stage, field)) = state.corruption()
+        && let Ok(layout) = draw.shaders[0].layout(scenario.machine.isa.generation)
+        && layout.fields.iter().all(|own| own.kind != field)
+    {
+        return Err(StateError::NotDelivered(stage, field).into());
+    }
+    let is_coarse = matches!(draw.shaders[0].payload, PayloadState::Fs(payload) if payload.coarse);
+    if !draw.coarse.rates.is_empty() && !is_coarse {
+        return Err("`state.fs.coarse_size` has no effect, since the shader is dispatched per pixel; if it was compiled for coarse pixels, add `coarse` to `state.fs.with`".into());
+    }
+    if stage == Stage::Gs && draw.geometry.vertex_size == Bytes(0) {
+        return Err(
+            "`state.gs.vertex_size` is missing: the bytes of an output vertex, a multiple of 32"
+                .into(),
+        );
+    }
+    Ok(draw)
+}
+
+pub(super) fn fetch(
+    driver: &Driver,
+    work: &DrawWork,
+    payload: PayloadState,
+) -> Result<VertexFetch, String> {
+    let stage = payload.stage();
+    let (Some(input), Some(slots)) = (&work.input, work.slots) else {
+        return Err(format!("{stage} needs `input` and `slots`"));
+    };
+    let most = MOST_SLOTS[usize::from(matches!(stage, Stage::Tes | Stage::Mesh))];
+    if !(1..=most).contains(&slots) {
+        return Err(format!(
+            "`slots` is {}, and must be from 1 to {most}",
+            slots
+        ));
+    }
+    let (buffer, pitch) = (Buffer::from(*named(&driver.buffers, input)?), SLOT * slots);
+    if buffer.size % u64::from(pitch) != 0 {
+        return Err(format!(
+            "the {} bytes of `{}` are not a whole number of inputs with {} slots of {SLOT} bytes",
+            buffer.size, input, slots
+        ));
+    }
+    let mut fetch = VertexFetch {
+        topology: work
+            .topology
+            .map_or_else(|| usual_topology(payload), Into::into),
+        vertices: (buffer.size / u64::from(pitch)) as u32,
+        instances: work.instances.unwrap_or(1),
+        elements: (0..slots)
+            .map(|slot| VertexElement {
+                buffer,
+                pitch,
+                offset: SLOT * slot,
+                ..VertexElement::default()
+            })
+            .collect(),
+        ..VertexFetch::default()
+    };
+    let zeros = VertexElement {
+        components: [ComponentControl::Zero; 4],
+        ..VertexElement::default()
+    };
+    match stage {
+        // Mesa expects the vertex and instance IDs at the end of one more attribute.
+        Stage::Vs => {
+            fetch.elements.push(zeros);
+            let ids =
+                (4 * slots + 2..).zip([GeneratedValue::VertexId(0), GeneratedValue::InstanceId]);
+            fetch.generated = ids
+                .map(|(dword, value)| Generated { dword, value })
+                .collect();
+        }
+        Stage::Tcs | Stage::Tes if work.topology.is_some() => {
+            return Err(format!("{stage} takes patches, and no `topology`"));
+        }
+        Stage::Tes | Stage::Mesh => {}
+        _ => fetch.elements.insert(0, zeros),
+    }
+    if let Some(name) = &work.indices {
+        let (listed, buffer) = (
+            named(&driver.scenario.buffers, name)?,
+            Buffer::from(*named(&driver.buffers, name)?),
+        );
+        let formats = [IndexFormat::Byte, IndexFormat::Word, IndexFormat::Dword];
+        let format = formats
+            .into_iter()
+            .find(|&format| format as usize == listed.element.size && !listed.element.is_float());
+        let format = format.ok_or_else(|| {
+            format!(
+                "indices are u8, u16 or u32, and `{name}` holds {}",
+                listed.element
+            )
+        })?;
+        (fetch.vertices, fetch.indices) = (
+            listed.count() as u32,
+            Some(Indices {
+                buffer,
+                format,
+                base_vertex: 0,
+                cut: None,
+            }),
+        );
+    }
+    Ok(fetch)
+}
+
+fn usual_topology(payload: PayloadState) -> Topology {
+    match payload {
+        PayloadState::Tcs(payload) => Topology::PatchList(payload.vertices_in),
+        PayloadState::Tes(_) => Topology::PatchList(1),
+        PayloadState::Gs(payload) => match payload.vertices_in {
+            1 => Topology::PointList,
+            2 => Topology::LineList,
+            4 => Topology::LineListAdjacency,
+            6 => Topology::TriangleListAdjacency,
+            _ => Topology::TriangleList,
+        },
+        PayloadState::Fs(_) => Topology::TriangleList,
+        _ => Topology::PointList,
+    }
+}
+
+fn stream_out(draw: &mut Draw, buffer: Placed, work: &DrawWork) -> Result<(), String> {
+    let slots = &work.output_slots;
+    if slots.is_empty()
+        || slots.len() > MOST_SLOTS[1] as usize
+        || slots.iter().any(|&slot| slot >= MOST_SLOTS[1])
+    {
+        return Err(format!(
+            "`draw.output_slots` must list slots below {}, as in [1, 2]; the log's output map names them",
+            MOST_SLOTS[1]
+        ));
+    }
+    let declarations = slots.iter().map(|&slot| Declaration {
+        buffer: 0,
+        slot: Some(slot),
+        components: 0xf,
+    });
+    draw.stream_output.declarations =
+        Some([declarations.collect(), Vec::new(), Vec::new(), Vec::new()]);
+    draw.stream_output.buffers[0] = Some(StreamBuffer {
+        buffer: buffer.into(),
+        pitch: SLOT * slots.len() as u32,
+        offset: 0,
+    });
+    Ok(())
+}

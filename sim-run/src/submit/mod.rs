@@ -1,0 +1,162 @@
+//! Plays the driver for a scenario: makes a submission of each of its shaders, and judges the results.
+
+mod arguments;
+mod compute;
+mod draw;
+mod driver;
+mod heap;
+mod images;
+mod implicit;
+mod mesh;
+mod needs;
+mod patch_header;
+mod print_buffers;
+mod push;
+mod rays;
+mod work;
+
+use std::sync::Arc;
+
+use eusim_core::size::Bytes;
+use eusim_device::LoadedKernel;
+use eusim_eu::Kernel;
+use eusim_units::Memory;
+
+use crate::error::Error;
+use crate::record::{Buffers, Record};
+use crate::scenario::schema::Schema;
+use crate::scenario::state::LocalIds;
+use crate::scenario::{Chosen, Expectation, Scenario};
+use crate::simulator::{
+    CompiledFor, Mode, Plan, Role, SimulationError, Simulator, Submission, Work,
+};
+use driver::Programmed;
+
+/// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
+pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
+    let Scenario {
+        machine,
+        schema,
+        path,
+        ..
+    } = scenario;
+    let (only_prepares, is_checked) = (plan.only_prepares, plan.options.mode == Mode::Checked);
+    let mut simulator =
+        Simulator::new(machine, plan, (schema.seed, schema.instruction_limit), true);
+    for (number, chosen) in scenario.shaders.iter().enumerate() {
+        // Only the last width's buffers are kept, so the others make way before it runs.
+        simulator.record().buffers = Buffers::default();
+        simulator.reset();
+        let Programmed {
+            mut memory,
+            program,
+            work,
+            buffers,
+            print_buffers,
+        } = program(scenario, chosen).map_err(|cause| Error::input(path, cause))?;
+        let kernel = Kernel::new(Arc::new(program), Bytes(0), machine);
+        let needs_assumption = is_checked || schema.rebind.is_some();
+        let submission = Submission {
+            code: vec![Arc::new(LoadedKernel::standalone(
+                kernel,
+                &chosen.shader.name,
+            ))],
+            role: Role::Chosen,
+            compiled_for: CompiledFor {
+                work: needs_assumption
+                    .then(|| assumed(scenario, chosen, &work))
+                    .flatten(),
+                places: schema.assumes.places.clone(),
+                symbolic: chosen.symbolic.as_ref().map(|(layout, _)| layout.clone()),
+                info: chosen.shader.info.clone(),
+            },
+            work,
+            rebind: schema.rebind.clone(),
+            corrupt: schema.state.corruption(),
+        };
+        match simulator.submit(&mut memory, submission, None) {
+            Ok(_) if only_prepares => continue,
+            Ok(_) => {}
+            Err(SimulationError::Dispatch(_)) => break,
+            Err(error) => return Err(Error::input(path, error)),
+        }
+        if number == 0 {
+            simulator.record().printed = print_buffers.read(&memory);
+        }
+        judge(scenario, &mut simulator, number, memory, buffers)
+            .map_err(|cause| Error::input(path, cause))?;
+    }
+    Ok(simulator.finish())
+}
+
+/// Keeps the buffers of the `number`th shader's run, and compares them with what is expected.
+fn judge(
+    scenario: &Scenario,
+    simulator: &mut Simulator,
+    number: usize,
+    memory: Memory,
+    places: driver::Places,
+) -> std::io::Result<()> {
+    let record = simulator.record();
+    record.buffers = Buffers::new(memory, places);
+    let expected = scenario.expected.iter().filter(|_| record.estimated() == 0);
+    let compared =
+        expected.map(|(name, own)| own.compare(name, number, record.buffers.pages(name)));
+    let compared: Vec<_> = compared.collect::<Result<_, _>>()?;
+    let has_held = compared.iter().all(Expectation::held);
+    record.expectations.extend(compared);
+    if !has_held {
+        simulator.suspect_last();
+    }
+    Ok(())
+}
+
+/// Lays the scenario out in memory, and programs one dispatch.
+fn program(scenario: &Scenario, chosen: &Chosen) -> Result<Programmed, String> {
+    let Schema {
+        work, draw, rays, ..
+    } = &scenario.schema;
+    let programmed = match (work, draw, rays) {
+        (Some(work), None, None) => compute::submit(scenario, chosen, work)?,
+        (None, Some(work), None) => draw::submit(scenario, chosen, work)?,
+        (None, None, Some(work)) => rays::submit(scenario, chosen, work)?,
+        _ => {
+            return Err(
+                "a scenario has either [work], for a compute shader, or [draw], or [rays]".into(),
+            );
+        }
+    };
+    let starts = programmed.work.starts(scenario.machine.isa.generation);
+    let at = starts.map_err(|error| format!("[state]: {error}"))?[0].at;
+    match programmed.program.index_at(at) {
+        Some(_) => Ok(programmed),
+        None => Err(format!(
+            "`state.kernel_start`: no instruction starts at byte {}",
+            at.0
+        )),
+    }
+}
+
+/// The work as it would be if the scenario did all that the shader assumes. A file whose own state
+/// is incomplete, and needs `--set`, says nothing of the shader.
+fn assumed(scenario: &Scenario, chosen: &Chosen, work: &Work) -> Option<Work> {
+    let (mut state, push) = scenario.assumed.clone()?;
+    if let (Work::Compute(dispatch, _), Some(info)) = (work, &chosen.shader.info) {
+        // What a kernel assumes depends on the entry that it starts at.
+        let later = info.execution_env.offset_to_skip_per_thread_data_load;
+        state.local_ids = Some(match later.0 > 0 && dispatch.kernel_start == later {
+            true => LocalIds::Hardware,
+            false => LocalIds::Driver,
+        });
+    }
+    let scenario = Scenario {
+        schema: Schema {
+            state,
+            push,
+            ..scenario.schema.clone()
+        },
+        expected: Default::default(),
+        ..scenario.clone()
+    };
+    Some(program(&scenario, chosen).ok()?.work)
+}

@@ -1,0 +1,144 @@
+//! How local IDs and pushed data reach a thread: from the walker, inline, or from memory.
+
+use eusim_core::dispatch::WalkOrder;
+use eusim_core::platform::Generation;
+use eusim_core::size::{Bytes, Units32};
+use eusim_core::state::{ComputePayload, SimdWidth};
+
+use super::arguments::CrossThread;
+use super::needs::Needs;
+use super::work::Grid;
+use crate::scenario::schema::{PerThread, Schema};
+use crate::scenario::state::LocalIds;
+use crate::scenario::state::Walk;
+use crate::simulator::PushedData;
+
+pub struct Push {
+    pub payload: ComputePayload,
+    pub kernel_start: Bytes,
+    pub walk_order: WalkOrder,
+    pub inline_data: [u8; 64],
+    pub data: PushedData,
+    pub indirect_data: Vec<u8>,
+}
+
+impl Push {
+    pub fn new(
+        schema: &Schema,
+        needs: &Needs,
+        grid: &Grid,
+        simd: SimdWidth,
+        given: &CrossThread,
+        generation: Generation,
+    ) -> Result<Self, String> {
+        let state = &schema.state;
+        let fields = schema.push.per_thread.as_ref().unwrap_or(&needs.per_thread);
+        let (walk, local_ids) = walk(schema, needs, grid)?;
+        let from_walker = local_ids == LocalIds::Hardware;
+        let block = |thread| grid.per_thread(fields, thread, simd, walk, generation.grf_size());
+        let block_size = Bytes(block(0).len() as u32).max(needs.least_per_thread);
+
+        let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
+        cross_thread.resize(cross_thread.len().next_multiple_of(unit), 0);
+        let cross_thread_size = Bytes(cross_thread.len() as u32);
+        let inline = state.inline_data.unwrap_or(needs.inline_data);
+        let inline_size = if inline {
+            unit.min(cross_thread.len())
+        } else {
+            0
+        };
+        let mut inline_data = [0; 64];
+        inline_data[..inline_size].copy_from_slice(&cross_thread[..inline_size]);
+        let first = schema
+            .push
+            .per_thread_offset
+            .map_or(cross_thread.len() - inline_size, usize::from);
+        let stride = schema
+            .push
+            .per_thread_stride
+            .map_or(block_size.get(), usize::from);
+        let blocks = if !from_walker || fields.contains(&PerThread::SubgroupId) {
+            grid.threads(simd) as usize
+        } else {
+            0
+        };
+        let data = PushedData {
+            loaded: None,
+            register: generation.grf_size().get(),
+            prefix: given.prefix.len(),
+            inline: inline_size,
+            cross_thread: cross_thread.len(),
+            fields: fields
+                .iter()
+                .map(|&field| {
+                    (
+                        field,
+                        grid.per_thread(&[field], 0, simd, walk, generation.grf_size())
+                            .len(),
+                    )
+                })
+                .collect(),
+            block_size: block_size.get(),
+            blocks: (0..blocks).map(|thread| first + thread * stride).collect(),
+        };
+        let indirect_data = [given.prefix.clone(), data.bytes(&cross_thread, block)].concat();
+
+        let pushed = |size: Bytes| {
+            if generation.caps().has_compute_push {
+                size.units32()
+            } else {
+                Units32(0)
+            }
+        };
+        let later_entry = needs.entry_with_local_ids.filter(|_| from_walker);
+        // From that entry on, local IDs and inline data stay where the walker put them.
+        let first_loaded = later_entry.map_or(data.register, |_| data.after_inline());
+        let end = data.after_inline() + cross_thread.len() - inline_size;
+        let loaded = (needs.loads_payload).then_some(Bytes(first_loaded as u32)..Bytes(end as u32));
+        Ok(Self {
+            payload: ComputePayload {
+                simd,
+                emit_local_id: needs
+                    .emit_local_id
+                    .map(|is_needed| is_needed && from_walker),
+                stack_ids: false,
+                inline_data: inline,
+                push_source: needs.push_source,
+                cross_thread_read_length: pushed(cross_thread_size),
+                per_thread_read_length: pushed(block_size),
+            },
+            kernel_start: later_entry.unwrap_or_default(),
+            walk_order: walk.order,
+            inline_data,
+            data: PushedData { loaded, ..data },
+            indirect_data,
+        })
+    }
+}
+
+/// Like Intel's runtime, leaves local IDs to the walker whenever some order lets it make them.
+pub fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(Walk, LocalIds), String> {
+    let required = needs.walk_order.map(|axes| {
+        Walk::required(axes).ok_or("the kernel's walk order is not an order of its dimensions")
+    });
+    let allowed: Vec<_> = match (&schema.state.walk_order, required.transpose()?) {
+        (Some(name), _) => vec![Walk::named(name)?],
+        (None, Some(required)) => {
+            let others = Walk::all().filter(|walk| walk.agrees_with(required, needs.emit_local_id));
+            [required].into_iter().chain(others).collect()
+        }
+        (None, None) => Walk::all().collect(),
+    };
+    let for_hardware = (allowed.iter().copied()).find(|walk| walk.suits_hardware(grid.local));
+    // The runtime tells the walker a group's size only in the dimensions that it emits.
+    let emits_all =
+        (needs.emit_local_id.iter().zip(grid.local)).all(|(&emits, size)| emits || size == 1);
+    let has_entry = needs.entry_with_local_ids.is_some() && !needs.per_thread.is_empty();
+    Ok(match (schema.state.local_ids, for_hardware) {
+        (Some(LocalIds::Hardware), _) => (for_hardware.unwrap_or(allowed[0]), LocalIds::Hardware),
+        (None, Some(walk)) if has_entry && (emits_all || !needs.loads_payload) => {
+            (walk, LocalIds::Hardware)
+        }
+        _ => (allowed[0], LocalIds::Driver),
+    })
+}
