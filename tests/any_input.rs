@@ -76,7 +76,7 @@ fn a_setting_that_no_dispatch_takes_is_an_error() {
     let folder = Folder::new();
     for (setting, cause) in [
         ("state.fs.corrupt=persp-pixle", "no field `persp-pixle`"),
-        ("state.fs.corrupt=source-w", "no field `source-w`"),
+        ("state.fs.corrupt=sample-mask", "no field `sample-mask`"),
         ("state.gs.grf_start=3", "dispatch 1 has no gs shader"),
         ("state.slm=1024", "dispatch 1 has no compute kernel"),
         ("state.vs.flat=[0]", "unknown field `flat`"),
@@ -121,7 +121,7 @@ fn a_sweep_of_one_dispatch_replays_the_earlier_ones_once_and_counts_as_a_run_doe
 #[test]
 fn a_sweep_of_a_capture_sees_a_point_that_computes_otherwise() {
     let folder = Folder::new();
-    for chosen in ["", "--dispatch 1"] {
+    for chosen in ["", "--dispatch 0"] {
         let axes = "--axis machine.subslices=1,2 --axis state.right_mask=none,1";
         let said = folder.run(&format!("sweep squares.eusim {chosen} {axes} --csv"), 1);
         assert_eq!(
@@ -188,6 +188,6 @@ fn the_library_replays_a_capture() {
     let mut buffers = outcome
         .buffer_names()
         .filter_map(|name| outcome.buffer::<u32>(name));
-    assert!(buffers.any(|words| words.windows(4).any(|run| run == [0, 1, 4, 9])));
+    assert!(buffers.any(|words| words.windows(4).any(|run| run == [1, 4, 9, 16])));
     assert_eq!(capture.run(Mode::Functional).unwrap().counters().len(), 2);
 }

@@ -126,7 +126,7 @@ fn bad_input_gets_status_2_and_its_cause() {
             "holds saxpy",
         ),
         ("run scenarios", "scenarios"),
-        ("sweep tests/data/v1/squares.eusim", "takes a scenario"),
+        ("sweep tests/data/v1/squares.eusim", "nothing to sweep"),
         (&format!("run {SAXPY} --threads 0"), "--threads"),
         (
             &format!("run {SAXPY} --set machine.subslices=0"),

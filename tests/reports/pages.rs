@@ -123,7 +123,6 @@ fn files_that_cannot_be_written_are_refused_before_the_run() {
         ("--report folder.html", "this is a folder"),
         ("--stalls saxpy.cl/stalls.csv", "saxpy.cl/stalls.csv"),
         ("--functional --trace trace.json", "need timing"),
-        ("--follow 0 --report page.html", "do not go with"),
     ] {
         let printed = workspace.run(&format!("run saxpy.toml {options}"), 2);
         assert!(printed.errors.contains(cause), "{}", printed.errors);

@@ -23,8 +23,11 @@ pub(super) fn undo(text: &str) -> Cow<'_, str> {
         true => Cow::Owned(decode_quoted_printable(text)),
         false => Cow::Borrowed(text),
     };
+    // A shader's name may have an entity in it, but then the regions are in plain angle brackets.
+    let count = |pattern| text.matches(pattern).count();
+    let is_escaped = count("&lt;") + count("&nbsp;") > count("<");
     for (entity, character) in ENTITIES {
-        if text.contains(entity) {
+        if is_escaped && text.contains(entity) {
             text = text.replace(entity, character).into();
         }
     }
