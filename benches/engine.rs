@@ -39,7 +39,7 @@ fn run(criterion: &mut Criterion) {
     }
 }
 
-/// On the longest kernel of the scenarios.
+/// Measures on the longest kernel of the scenarios.
 fn at_rest(criterion: &mut Criterion) {
     for platform in ["skl", "tgl", "dg2"] {
         let zebin = fs::read(format!("scenarios/spill/{platform}.zebin")).unwrap();

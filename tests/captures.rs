@@ -172,7 +172,7 @@ fn a_truncated_aub_file_is_refused() {
     }
 }
 
-/// These are of the sources beside them: the shader tests and `layers.c` on Mesa 26.2, with `INTEL_SIMD_DEBUG=cs16`,
+/// The captures are of the sources beside them: shader tests and `layers.c` on Mesa 26.2, with `INTEL_SIMD_DEBUG=cs16`,
 /// and `spill.cl` on Intel's runtime 22.43.
 fn replay_current(name: &str, arguments: &[&str]) -> (Value, Vec<Vec<i32>>) {
     let path = format!("tests/data/current/{name}.eusim");

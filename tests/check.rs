@@ -5,7 +5,7 @@ mod examples;
 use eusim_core::finding::Finding;
 use eusim_run::{Error, Mode, Options, Scenario, simulate};
 
-/// Those of a run that garbage stopped count too.
+/// Gives a check's findings, even if garbage stopped the run.
 fn findings(scenario: &Scenario, host_threads: usize) -> Vec<Finding> {
     let mode = Mode::Checked;
     match simulate(scenario, Options { mode, host_threads }) {

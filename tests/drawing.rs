@@ -200,7 +200,7 @@ fn mistakes_are_named() {
     }
 }
 
-/// Each with its stage, and the fields that its shader reads.
+/// The scenarios, each with its stage and the fields that its shader reads.
 const FROM_XE_HPG: [(&str, &str, &str); 3] = [
     ("meadow", "task", "header local-index"),
     ("blades", "mesh", "header local-index"),

@@ -17,22 +17,22 @@ use rand_pcg::Pcg64;
 
 const FILE: usize = 256 * 64;
 
-/// Before each instruction, overwrites some runs of register bytes.
+/// An observer that overwrites some runs of register bytes before each instruction.
 #[derive(Clone)]
-struct Vandal {
+struct Overwriter {
     runs: Arc<Vec<Vec<Range<usize>>>>,
     /// Each time takes another stretch of it.
     garbage: Arc<Vec<u8>>,
     shift: usize,
 }
 
-impl Observer for Vandal {
+impl Observer for Overwriter {
     fn dispatched(&self, _: &ThreadStart) -> Option<Box<dyn ThreadObserver>> {
         Some(Box::new(self.clone()))
     }
 }
 
-impl ThreadObserver for Vandal {
+impl ThreadObserver for Overwriter {
     fn before(&mut self, index: InstIndex, registers: &mut Registers, _: u32) {
         self.shift = (self.shift + 1021) % FILE;
         let (grfs, garbage) = (registers.grfs_mut(), &self.garbage[self.shift..]);
@@ -51,13 +51,13 @@ const FUNCTIONAL: Options = Options {
 /// the `live` register too.
 fn survives(scenario: &Scenario, live: Option<u32>) -> bool {
     let plan = Plan {
-        observer: Some(Arc::new(move |kernel| Box::new(vandal(kernel, live)))),
+        observer: Some(Arc::new(move |kernel| Box::new(overwriter(kernel, live)))),
         ..FUNCTIONAL.into()
     };
     simulate(scenario, plan).is_ok_and(|record| !record.expectations.is_empty() && record.passed())
 }
 
-fn vandal(kernel: &Kernel, live: Option<u32>) -> Vandal {
+fn overwriter(kernel: &Kernel, live: Option<u32>) -> Overwriter {
     let (program, entry) = (&kernel.program, &kernel.entry);
     let peak = Analysis::new(program, entry).pressure.peak_at.get();
     let size = program.isa.generation.grf_size().0;
@@ -76,7 +76,7 @@ fn vandal(kernel: &Kernel, live: Option<u32>) -> Vandal {
     });
     let mut garbage = vec![0; 2 * FILE];
     Pcg64::seed_from_u64(1).fill_bytes(&mut garbage);
-    Vandal {
+    Overwriter {
         runs: Arc::new(runs.collect()),
         garbage: Arc::new(garbage),
         shift: 0,

@@ -32,7 +32,7 @@ pub struct Choice {
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{0} threads are chosen by one number, which counts them from 0, as in `--dump 64`; \
-     only a compute dispatch's groups have an X, a Y and a Z"
+     two numbers are a compute group's X and Y, and no pixel"
 )]
 pub struct TooManyIds(Stage);
 
@@ -99,7 +99,7 @@ fn dumps(
 
 impl Tracer {
     pub fn new(choice: Choice, layout: Layout) -> Result<Self, TooManyIds> {
-        if layout.stage != Stage::Cs && choice.group[1].is_some() {
+        if layout.stage != Stage::Cs && matches!(choice.group, [_, Some(_), None]) {
             return Err(TooManyIds(layout.stage));
         }
         Ok(Self {

@@ -98,7 +98,7 @@ impl Input {
         }
     }
 
-    /// As [`Self::run`], where a run that stops early is an error.
+    /// Runs the input, and takes a run that stops early for an error.
     pub fn run_to_end(&self, plan: Plan) -> Result<Record, Error> {
         let path = match self {
             Self::Scenario(scenario) => &scenario.path,

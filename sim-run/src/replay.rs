@@ -98,7 +98,7 @@ impl Replay {
         Ok(record)
     }
 
-    /// As [`Self::run`], but a chosen dispatch runs alone, on memory that the earlier ones have left
+    /// Runs the chosen dispatch alone, if there is one, on memory that the earlier ones have left
     /// once for all runs.
     pub(crate) fn run_alone(&self, plan: Plan) -> Result<Record, Error> {
         let Some(number) = self.settings.dispatch else {

@@ -13,9 +13,9 @@ use crate::{Element, Error, Outcome};
 pub enum Mode {
     /// Results and counts, without cycles.
     Functional,
-    /// Cycles too.
+    /// Results, counts and cycles.
     Timed,
-    /// Findings too.
+    /// Results, counts, cycles and findings.
     Checked,
 }
 

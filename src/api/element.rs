@@ -5,7 +5,7 @@ pub trait Element: sealed::Named {}
 
 pub(crate) mod sealed {
     pub trait Named: bytemuck::Pod {
-        /// In a scenario.
+        /// The type's name in a scenario.
         const NAME: &str;
     }
 }

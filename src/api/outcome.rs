@@ -50,7 +50,7 @@ impl Outcome {
         &self.printed.text
     }
 
-    /// Only a checked run has any.
+    /// The faults that a checked run found.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -71,19 +71,19 @@ pub struct Counters {
     pub simd: u32,
     /// What the dispatcher delivers to each thread.
     pub payload_bytes: u32,
-    /// The most that are live at once, in the platform's own registers.
+    /// The most registers that are live at once, in the platform's own size.
     pub peak_registers: u32,
     /// Hardware threads.
     pub threads: u64,
     /// The lanes that had work of their own.
     pub invocations: u64,
-    /// One for each instruction that a thread executes, whatever its width.
+    /// The instructions that threads executed, each counted once whatever its width.
     pub instructions: u64,
-    /// Absent from a functional run.
+    /// The cycles, unless the run was functional.
     pub cycles: Option<u64>,
-    /// By messages, from memory.
+    /// The bytes that messages read from memory.
     pub bytes_read: u64,
-    /// By messages, to memory.
+    /// The bytes that messages wrote to memory.
     pub bytes_written: u64,
 }
 
@@ -112,13 +112,13 @@ impl Counters {
 pub struct Finding {
     /// The name of the kernel that has it. Empty for a fault of the whole dispatch.
     pub kernel: String,
-    /// Its kind, which keeps its name in every release.
+    /// The kind of fault, which keeps its name in every release.
     pub code: &'static str,
     /// What went wrong.
     pub message: String,
-    /// Of the instruction, in bytes. A fault of the state alone has none.
+    /// The instruction's offset, in bytes. A fault of the state alone has none.
     pub offset: Option<u32>,
-    /// Of the payload.
+    /// The payload field that is at fault.
     pub field: Option<String>,
     /// The likely mend.
     pub help: String,

@@ -22,7 +22,7 @@ pub fn note_kept(path: &Path) {
 }
 
 impl Delivery {
-    /// For a run whose outputs are empty: they are written only where there is no earlier one.
+    /// A delivery for a run whose outputs are empty, which writes only files that do not exist.
     #[cfg(target_os = "linux")]
     pub fn replacing_nothing() -> Self {
         Self {

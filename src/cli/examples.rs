@@ -31,7 +31,7 @@ struct List {
 #[derive(Serialize)]
 struct Example {
     name: String,
-    /// That it has a compiled shader for.
+    /// The platforms for which the example has a compiled shader.
     platforms: Vec<&'static str>,
     description: String,
 }

@@ -68,7 +68,7 @@ impl SweepFiles {
     }
 }
 
-/// With this, an option whose value was forgotten cannot overwrite the input that follows it.
+/// Demands an extension, so that an option whose value was forgotten cannot take the input for it.
 fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clone {
     move |text| {
         ensure!(
@@ -90,13 +90,13 @@ impl Files {
         all.into_iter().flatten()
     }
 
-    /// Of `exec`, `--report` may name a JSON file instead.
+    /// The page's path. Under `exec`, `--report` may name a JSON file instead.
     pub fn page(&self) -> Option<&Path> {
         let path = self.report.as_deref();
         path.filter(|path| has_extension(path, "html"))
     }
 
-    /// What has to look on, if anything.
+    /// A recorder of timelines, if an output needs one.
     pub fn recorder(&self, mode: Mode) -> Result<Option<Recorder>> {
         let needs_time = self.trace.is_some() || self.stalls.is_some();
         ensure!(

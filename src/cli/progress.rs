@@ -11,7 +11,7 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 const QUIET: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
 
-/// Draws only on a terminal, and is cleared when it is dropped.
+/// A line that is drawn only on a terminal, and is cleared when it is dropped.
 pub struct ProgressLine(Arc<Shared>);
 
 struct Shared {
@@ -22,7 +22,7 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// Absent while no line is to be drawn.
+    /// When the work began. Absent while no line is to be drawn.
     since: Option<Instant>,
     title: String,
     progress: Option<Progress>,

@@ -17,7 +17,7 @@ const ECHO: Duration = Duration::from_millis(500);
 
 static CAUGHT: OnceLock<i32> = OnceLock::new();
 
-/// From now on, a signal interrupts the work.
+/// Makes each later signal interrupt the work.
 pub fn interrupt_work() -> io::Result<()> {
     let mut signals = Signals::new(ending_signals())?;
     std::thread::spawn(move || {
@@ -31,7 +31,7 @@ pub fn interrupt_work() -> io::Result<()> {
     Ok(())
 }
 
-/// For `exec`, where the first signal ends the program and eusim goes on to write its reports.
+/// Makes a second signal end `exec`. The first ends its program, and the reports are still written.
 pub fn end_at_second() -> io::Result<()> {
     let mut signals = Signals::new(ending_signals())?;
     std::thread::spawn(move || {

@@ -26,14 +26,14 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Each as `KEY=VALUE`.
+    /// Every setting as `KEY=VALUE`, with `--dispatch` last.
     pub fn all(&self) -> Vec<String> {
         let dispatch = self.dispatch.map(|number| format!("dispatch={number}"));
         self.set.iter().cloned().chain(dispatch).collect()
     }
 }
 
-/// By default, there is a host thread for each CPU.
+/// The options of a run, by default with a host thread for each CPU.
 pub fn options(mode: Mode, threads: Option<NonZeroUsize>) -> Options {
     let threads = threads.map_or_else(std::thread::available_parallelism, Ok);
     Options {

@@ -39,7 +39,7 @@ pub struct DispatchReport {
     #[serde(flatten)]
     pub packing: PackingReport,
     memory: MemoryCounters,
-    /// Absent from a functional run.
+    /// The timing, unless the run was functional.
     pub timing: Option<TimingReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<TargetReport>,
@@ -246,7 +246,7 @@ impl DispatchReport {
     }
 }
 
-/// All but the title.
+/// Prints the payload's map and the facts, without the title.
 impl fmt::Display for DispatchReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}\n{}", self.code.payload, self.facts())

@@ -28,7 +28,7 @@ struct Inspection {
     title: Title,
     #[serde(flatten)]
     code: CodeReport,
-    /// Only a zebin has it. Everything else comes from the code.
+    /// What a zebin's metadata declares. Everything else comes from the code.
     declared: Option<Declared>,
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::text::{count, list, ratio, shares};
 
-/// Summed over all threads.
+/// Counts of lanes, summed over all threads.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Lanes {
     useful: u64,

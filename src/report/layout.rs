@@ -13,16 +13,16 @@ use super::text::{Columns, count};
 
 /// A run of bytes in the register file.
 #[derive(Serialize)]
-pub struct Place {
+pub struct RegisterSpan {
     register: Grfs,
-    /// Within that register.
+    /// The first byte's offset in that register.
     offset: Bytes,
     pub size: Bytes,
-    /// How many it touches.
+    /// The number of registers that the bytes touch.
     registers: Grfs,
 }
 
-impl Place {
+impl RegisterSpan {
     pub fn new(generation: Generation, bytes: &Range<Bytes>) -> Self {
         let grf_size = generation.grf_size().0;
         let register = Grfs(bytes.start.0 / grf_size);
@@ -40,7 +40,7 @@ impl Place {
 }
 
 /// `g2`, `g2-g5`, or `g2.4` for what starts at a register's fifth dword.
-impl fmt::Display for Place {
+impl fmt::Display for RegisterSpan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.offset {
             Bytes(0) => write!(f, "g{}", self.register.0)?,
@@ -64,7 +64,7 @@ pub struct LayoutReport {
     first_free: Grfs,
     pulled_attributes: u32,
     fields: Vec<FieldRow>,
-    /// One for each of `fields`.
+    /// The format of each of `fields`.
     formats: Vec<Format>,
 }
 
@@ -82,7 +82,7 @@ struct Format {
 struct FieldRow {
     name: String,
     #[serde(flatten)]
-    place: Place,
+    place: RegisterSpan,
     half: Option<u32>,
     polygon: Option<u32>,
     parts: Vec<PartRow>,
@@ -92,8 +92,8 @@ struct FieldRow {
 struct PartRow {
     name: String,
     #[serde(flatten)]
-    place: Place,
-    /// The highest and the lowest, as in `31:27`.
+    place: RegisterSpan,
+    /// The part's highest and lowest bit, as in `31:27`.
     bits: Option<String>,
 }
 
@@ -142,7 +142,7 @@ impl PartRow {
         let bits = part.bits;
         Self {
             name: part.kind.to_string(),
-            place: Place::new(layout.generation, &field.bytes_of(part)),
+            place: RegisterSpan::new(layout.generation, &field.bytes_of(part)),
             bits: (bits.width() < u32::BITS).then(|| format!("{}:{}", bits.high, bits.low)),
         }
     }
@@ -155,7 +155,7 @@ impl FieldRow {
             .map(|part| PartRow::new(layout, field, part));
         Self {
             name: field.kind.to_string(),
-            place: Place::new(layout.generation, &field.bytes),
+            place: RegisterSpan::new(layout.generation, &field.bytes),
             half: field.half,
             polygon: field.polygon,
             parts: parts.collect(),

@@ -67,7 +67,7 @@ struct Code<'a> {
 }
 
 impl<'a> Listing<'a> {
-    /// With `offsets`, each line starts with the offset by which other reports name it.
+    /// `offsets` starts each line with the offset by which other reports name it.
     pub fn new(shaders: impl Iterator<Item = (Title, &'a Program)>, offsets: bool) -> Self {
         let shaders = shaders.map(|(title, program)| {
             let indices = (0..program.instructions.len() as u32).map(InstIndex);

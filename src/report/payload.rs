@@ -12,14 +12,14 @@ use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
 use serde::Serialize;
 
-use super::layout::Place;
+use super::layout::RegisterSpan;
 use super::text::{Columns, address, list};
 
 /// Named bytes of the register file.
 pub struct Region {
     pub name: String,
     pub bytes: Range<Bytes>,
-    /// The kernel's prologue fills it, not the dispatcher.
+    /// Whether the kernel's prologue fills the bytes, and not the dispatcher.
     pub loaded: bool,
     parts: Vec<Region>,
 }
@@ -38,7 +38,7 @@ impl Region {
         self.bytes.start < bytes.end && bytes.start < self.bytes.end
     }
 
-    /// Whether it is delivered, and the prologue then loads another of `all` in its place.
+    /// Whether this region is delivered, and the prologue then loads one of `all` in its place.
     pub fn is_replaced(&self, all: &[Self]) -> bool {
         !self.loaded && (all.iter()).any(|other| other.loaded && other.overlaps(&self.bytes))
     }
@@ -221,11 +221,11 @@ pub struct PayloadMap(Vec<Row>);
 struct Row {
     name: String,
     #[serde(flatten)]
-    place: Place,
+    place: RegisterSpan,
     loaded: bool,
-    /// Absent for a delivered field that the prologue moves away or replaces.
+    /// The bytes that the code can read, unless the prologue moves the field away or replaces it.
     bytes_read: Option<Bytes>,
-    /// The offset of the last instruction that needs it.
+    /// The offset of the last instruction that needs the field.
     last_use: Option<Bytes>,
     parts: Vec<Row>,
 }
@@ -239,7 +239,7 @@ impl PayloadMap {
                 .filter(|_| !is_replaced);
             Row {
                 name: region.name.clone(),
-                place: Place::new(program.isa.generation, &region.bytes),
+                place: RegisterSpan::new(program.isa.generation, &region.bytes),
                 loaded: region.loaded,
                 bytes_read: (!is_replaced).then(|| pressure.bytes_read(region.bytes.clone())),
                 last_use: last_use.map(|index| program.instructions[index.get()].0),

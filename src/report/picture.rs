@@ -3,13 +3,13 @@
 use eusim_run::Picture;
 use serde::Serialize;
 
-/// From dark to light.
+/// A thumbnail's characters, from dark to light.
 const SHADES: &[u8] = b" .:-=+*#%@";
 const COLUMNS: u32 = 22;
 
 #[derive(Serialize)]
 pub struct TargetReport {
-    /// In the binding table.
+    /// The target's index in the binding table.
     index: u8,
     size: [u32; 2],
     /// The CRC-32 of its pixels, at eight bits a channel.

@@ -21,7 +21,7 @@ pub struct Rebinding {
 #[serde(rename_all = "lowercase")]
 enum Verdict {
     Rebound(Summary),
-    /// It ran as it was compiled.
+    /// Why the kernel ran as it was compiled.
     Refused(String),
 }
 

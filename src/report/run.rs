@@ -53,7 +53,7 @@ pub struct RunReport<'a> {
     pub record: &'a Record,
     #[serde(flatten)]
     platform: Platform,
-    /// Absent if no dispatch was timed. Both figures are absent for a scenario that stopped early.
+    /// The cycles of the timed dispatches. A scenario that stopped early has neither total.
     cycles: Option<u64>,
     instructions: Option<u64>,
     /// The dispatches that sampling left wholly or partly out.
@@ -91,7 +91,7 @@ enum Shape<'a> {
 }
 
 impl<'a> RunReport<'a> {
-    /// Without `with_table`, there are no rows and no advice, for which each kernel is analysed.
+    /// `with_table` adds the rows and the advice, for which each kernel has to be analysed.
     pub fn new(record: &'a Record, with_table: bool) -> Self {
         let details = record.details.iter();
         let details = details.map(|own| {

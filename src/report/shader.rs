@@ -19,7 +19,7 @@ pub struct CodeReport {
 #[derive(Serialize)]
 pub struct Peak {
     pub peak: Grfs,
-    /// Of the peak.
+    /// The registers at the peak that hold payload.
     payload: Grfs,
     is_upper_bound: bool,
     at: Site,
@@ -66,7 +66,7 @@ impl CodeReport {
         );
     }
 
-    /// Absent if the code has none.
+    /// The spills and fills in words, if the code has any.
     pub fn spills(&self) -> Option<String> {
         let Usage { spills, fills, .. } = self.usage;
         (spills + fills > 0).then(|| {

@@ -1,4 +1,4 @@
-//! Each instruction's stalls, in the columns of unitrace's stall sampling.
+//! The stalls of each instruction, in the columns of unitrace's stall sampling.
 
 use std::collections::HashMap;
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 const WIDTH: u16 = 100;
-/// Of the last column, so that no number is broken.
+/// The least width of the last column, so that no number is broken.
 const NARROWEST: u16 = 30;
 
 /// Aligned columns without rules. Only the last column wraps.
@@ -42,7 +42,7 @@ impl Columns {
         self.row([label, &text.to_string()]);
     }
 
-    /// Row by row.
+    /// The text of each cell, row by row.
     pub fn cells(&self) -> Vec<Vec<String>> {
         let cells = |row: &Row| row.cell_iter().map(Cell::content).collect();
         self.0.row_iter().map(cells).collect()
@@ -57,7 +57,7 @@ impl fmt::Display for Columns {
     }
 }
 
-/// "1 group", "2,048 groups".
+/// A number with its noun, as in "1 group" or "2,048 groups".
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     let number = number.into();
     format!(
@@ -67,7 +67,7 @@ pub fn count(number: impl Into<u64>, noun: &str) -> String {
     )
 }
 
-/// 0 where there is no whole.
+/// Divides `part` by `whole`, or gives 0 if that is 0.
 pub fn ratio(part: u64, whole: u64) -> f64 {
     if whole == 0 {
         0.0

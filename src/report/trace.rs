@@ -14,7 +14,7 @@ pub const MOST_TRACED_THREADS: usize = 100_000;
 
 /// The format groups tracks by process: one for the whole GPU, and then one for each subslice.
 const GPU: u32 = 1;
-/// More than any EU has.
+/// The track IDs for each EU, which are more than any EU has thread slots.
 const SLOTS: u32 = 16;
 
 struct Events<'a, W> {

@@ -8,7 +8,7 @@ pub mod workspace;
 
 use workspace::Workspace;
 
-/// It would be markup in HTML and in SVG, and a formula or two cells in CSV.
+/// A shader's name that would be markup in HTML and in SVG, and a formula or two cells in CSV.
 const NAME: &str = r#"=1+1,"><script>&amp;</script>"#;
 
 /// The sphere, with a shader of that name.

@@ -17,7 +17,7 @@ fn stalls(workspace: &Workspace) -> Vec<csv::StringRecord> {
     rows.map(Result::unwrap).collect()
 }
 
-/// In nanoseconds.
+/// A slice's start and end, in nanoseconds.
 fn span(event: &Value) -> [u64; 2] {
     let [start, length] = ["ts", "dur"].map(|key| (event[key].as_f64().unwrap() * 1e3).round());
     [start as u64, (start + length) as u64]

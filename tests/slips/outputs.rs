@@ -161,6 +161,8 @@ fn a_failed_output_costs_no_other() {
 fn a_draws_thread_is_not_chosen_by_coordinates() {
     let said = Folder::new().run("run floor.eusim --dispatch 1 --dump 64,64", 2);
     assert!(said.contains("threads are chosen by one number"), "{said}");
+    let as_in_a_timeline = Folder::new().run("run floor.eusim --dispatch 1 --dump 0,0,0/0", 0);
+    assert!(as_in_a_timeline.contains("Registers of vs thread 0"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ const DIGITS: [u32; 8] = [3, 1, 4, 1, 5, 9, 2, 6];
 struct Item {
     /// The work-item's element of the buffer, before the run.
     input: u32,
-    /// Without the offset.
+    /// The global size, without the offset.
     global: [u32; 3],
     local: [u32; 3],
 }

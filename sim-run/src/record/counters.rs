@@ -11,10 +11,10 @@ pub struct Counters {
     /// The lanes that had work of their own.
     pub invocations: u64,
     pub packing: Packing,
-    /// In a draw, the cycles and the states of the EUs are those of all its kernels together.
+    /// The timing. The kernels of a draw share its cycles and the states of its EUs.
     pub timing: Option<Timing>,
     pub memory: MemoryCounters,
-    /// In the order of the program's instructions.
+    /// Each instruction's counters, in program order.
     pub per_instruction: Vec<InstructionCounters>,
 }
 

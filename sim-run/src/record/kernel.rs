@@ -25,7 +25,7 @@ pub struct Kernel {
     pub entry: Entry,
     /// The registers that each thread has.
     pub grfs: Grfs,
-    /// Absent if none was asked for. A kernel that is refused runs as it was compiled.
+    /// The rebinding, if one was asked for. A kernel that is refused runs as it was compiled.
     pub rebinding: Option<Result<Summary, Refusal>>,
     /// A zebin's account of the registers, unless the code is rebound.
     pub info: Option<KernelInfo>,
@@ -47,7 +47,7 @@ impl Kernel {
         self.rebinding.clone()?.ok()
     }
 
-    /// As in `saxpy, cs, SIMD32`.
+    /// The kernel's name, stage and width, as in `saxpy, cs, SIMD32`.
     pub fn title(&self) -> String {
         let name = Some(self.name.as_str()).filter(|name| !name.is_empty());
         let Layout { stage, simd, .. } = &self.layout;
@@ -58,9 +58,9 @@ impl Kernel {
 /// A kernel, and the sum of its dispatches: of the chosen one alone, if one is chosen.
 pub struct Profile {
     pub kernel: Arc<Kernel>,
-    /// The first of those dispatches. Absent if the kernel is in none.
+    /// The number of the first summed dispatch. Absent if the kernel is in none.
     pub first: Option<u64>,
-    /// How many came to their end.
+    /// The summed dispatches that came to their end.
     pub dispatches: u64,
     pub sum: Option<Counters>,
     /// The dispatch that took the most cycles, and its timeline, if the run was recorded.

@@ -35,7 +35,7 @@ pub struct Record {
     pub is_checked: bool,
     /// The number of the next dispatch. A draw counts as one, and the first is 0.
     pub dispatches: u64,
-    /// Absent if no dispatch was timed.
+    /// The cycles of all timed dispatches, if there was one.
     pub cycles: Option<u64>,
     pub profiles: Vec<Profile>,
     /// A program may make very many dispatches, so a row holds little.

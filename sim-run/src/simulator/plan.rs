@@ -54,7 +54,7 @@ pub enum Mode {
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub mode: Mode,
-    /// No result depends on it.
+    /// The host threads to simulate on. No result depends on their number.
     pub host_threads: usize,
 }
 

@@ -61,7 +61,7 @@ pub(super) struct Preparer {
 }
 
 impl Preparer {
-    /// Gives one for each of the work's shaders.
+    /// Readies each of the work's shaders, in their order.
     pub fn prepare(
         &mut self,
         submission: &mut Submission,

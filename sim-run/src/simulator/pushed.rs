@@ -24,7 +24,7 @@ pub struct PushedData {
     /// What lies ahead of the data, where r0 points.
     pub prefix: usize,
     pub inline: usize,
-    /// With what is inline.
+    /// The size of the cross-thread data, its inline part included.
     pub cross_thread: usize,
     /// The parts of a thread's block, with their sizes.
     pub fields: Vec<(PerThread, usize)>,

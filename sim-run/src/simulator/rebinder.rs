@@ -23,7 +23,7 @@ struct Attempt {
 pub(super) struct Rebinder {
     machine: Machine,
     loans: Loans,
-    /// By the kernels' checksums. The choices are the same throughout a run.
+    /// Earlier attempts, by the kernels' checksums. The choices are the same throughout a run.
     attempts: HashMap<u32, Vec<Attempt>>,
 }
 

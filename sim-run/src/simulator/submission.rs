@@ -44,13 +44,13 @@ pub struct CompiledFor {
 /// How much a dispatch matters to the run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
-    /// It only leads up to the chosen one in a replay, so it is neither timed nor checked.
+    /// A dispatch that leads up to the chosen one in a replay, and is neither timed nor checked.
     Leading,
-    /// Another of a live program's is chosen.
+    /// A live program's dispatch, where another is chosen.
     Unchosen,
-    /// None is chosen, so each adds to its kernels' profiles.
+    /// A dispatch of a run in which none is chosen. Each adds to its kernels' profiles.
     Summed,
-    /// It is reported in full, as a scenario's always is.
+    /// A dispatch that is reported in full, as a scenario's always is.
     Chosen,
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Width<'a> {
 }
 
 impl<'a> Width<'a> {
-    /// Absent if the picture may depend on the order of threads, or on which lanes each has.
+    /// Gives nothing if the picture may depend on the order of threads, or on their lanes.
     pub fn new(kernel: &'a Kernel) -> Option<Self> {
         let Analysis { pressure, usage } = kernel.analysis();
         let others = [&usage.computed_surfaces, &usage.stateless];

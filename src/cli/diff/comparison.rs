@@ -23,12 +23,12 @@ pub struct Comparison<'a> {
     failed_after: Vec<&'a str>,
 }
 
-/// Over the pairs that have it on both sides.
+/// One measure, summed over the pairs that have it on both sides.
 #[derive(Serialize)]
 struct Measure<'a> {
     name: &'static str,
     total: Change,
-    /// Of the pairs in which it changed.
+    /// The sums of the pairs in which the measure changed.
     affected: Change,
     /// The largest relative change comes first.
     helped: Vec<Changed<'a>>,
@@ -56,7 +56,7 @@ impl Change {
         })
     }
 
-    /// Infinite for a rise from nothing.
+    /// The relative change, which is infinite for a rise from nothing.
     fn relative(self) -> f64 {
         (self.after as f64 - self.before as f64) / self.before as f64
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-/// Less is better in each.
+/// The measures that are compared. Less is better in each.
 pub const MEASURES: [&str; 7] = [
     "cycles",
     "instructions",
@@ -30,13 +30,13 @@ struct Measures {
 
 pub struct Item {
     pub name: String,
-    /// Its counterpart has the same. A kernel's name is no part of it, since it may be a checksum.
+    /// The key that pairs items. It leaves out the kernel's name, which may be a checksum.
     pub place: Vec<String>,
     /// Tells apart the items of one place.
     pub width: String,
-    /// In the order of [`MEASURES`].
+    /// The item's figures, in the order of [`MEASURES`].
     pub measures: [Option<u64>; MEASURES.len()],
-    /// It has a finding or a wrong result, or its program stopped early.
+    /// Whether the item has a finding or a wrong result, or its program stopped early.
     pub failed: bool,
 }
 
@@ -114,7 +114,7 @@ struct Lanes {
     threads_by_polygons: Vec<u64>,
 }
 
-/// From `eusim exec`, or from a capture.
+/// The result of `eusim exec`, or of a replay.
 #[derive(Deserialize)]
 struct Program {
     findings: Vec<IgnoredAny>,
@@ -132,7 +132,7 @@ struct Row {
     payload_bytes: u64,
     peak_registers: u64,
     instructions: u64,
-    /// Of the whole dispatch.
+    /// The cycles of the whole dispatch.
     cycles: Option<u64>,
 }
 

@@ -13,7 +13,7 @@ pub const HEIGHT: f64 = 260.0;
 /// Where the data goes. The title and the axes' labels are around it.
 const ACROSS: Range<f64> = 62.0..WIDTH - 18.0;
 const UPWARD: Range<f64> = HEIGHT - 42.0..34.0;
-/// Of an average character of a label.
+/// The width of an average character of a label.
 pub const CHARACTER: f64 = 6.6;
 
 /// What an axis spans, and the values that it marks.
@@ -33,14 +33,14 @@ impl Axis {
         }
     }
 
-    /// From 0 to exactly `end`, with round whole numbers marked.
+    /// An axis from 0 to exactly `end`, with round whole numbers marked.
     pub fn up_to(label: &str, end: f64) -> Self {
         let (end, step) = (end.max(1.0), round_step(end));
         let ticks = (0..=(end / step) as u32).map(|tick| f64::from(tick) * step);
         Self::new(label, 0.0..end, ticks.map(|at| (at, short(at))).collect())
     }
 
-    /// From 0 to a round number that is at least `most`.
+    /// An axis from 0 to a round number that is at least `most`.
     pub fn covering(label: &str, most: f64) -> Self {
         let step = round_step(most);
         Self::up_to(label, (most / step).ceil() * step)
@@ -61,7 +61,7 @@ fn round_step(span: f64) -> f64 {
     step.unwrap_or(10.0 * power)
 }
 
-/// "2,500", "25k", "2.5M".
+/// A tick's label, as in "2,500", "25k" or "2.5M".
 fn short(value: f64) -> String {
     let units = [(1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
     match units.into_iter().find(|&(from, ..)| value >= from) {
@@ -70,7 +70,7 @@ fn short(value: f64) -> String {
     }
 }
 
-/// At most `most` characters of a label.
+/// Cuts a label to at most `most` characters.
 pub fn clip(text: &str, most: usize) -> String {
     match text.chars().count() > most {
         true => text.chars().take(most - 1).chain(['…']).collect(),
@@ -91,7 +91,7 @@ pub struct Chart {
     x_ticks: Vec<(f64, String)>,
     y_ticks: Vec<(f64, String)>,
     areas: Vec<Shape>,
-    /// Each with its weight, of which 1 is the usual.
+    /// The lines, each with its weight, of which 1 is the usual.
     lines: Vec<(Shape, f64)>,
     /// Dashed lines, such as limits.
     guides: Vec<String>,
@@ -120,7 +120,7 @@ struct Dot {
 #[derive(Serialize)]
 struct Note {
     at: [f64; 2],
-    /// The text ends there, and does not start there.
+    /// Whether the text ends at the point, and does not start there.
     is_leftward: bool,
     text: String,
 }
@@ -166,7 +166,7 @@ impl Chart {
         [self.axes[0].place(x, ACROSS), self.axes[1].place(y, UPWARD)]
     }
 
-    /// Through `points`, but for those in the middle of a level stretch.
+    /// An SVG path through `points`, without those in the middle of a level stretch.
     fn path(&self, points: impl IntoIterator<Item = [f64; 2]>) -> String {
         let mut points: Vec<_> = points.into_iter().map(|at| self.place(at)).collect();
         points.dedup();

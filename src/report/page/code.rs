@@ -38,7 +38,7 @@ struct Cause {
 
 #[derive(Serialize)]
 struct Line {
-    /// What is left out before it.
+    /// What is left out before this line.
     gap: Option<String>,
     offset: String,
     live: u32,
@@ -48,24 +48,24 @@ struct Line {
     runs: String,
     is_dead: bool,
     share: String,
-    /// Widths, in hundredths of the costliest instruction's cycles.
+    /// The widths of the stall bars, in hundredths of the costliest instruction's cycles.
     stalls: Vec<(Colour, f64)>,
     stall_tip: String,
-    /// The text up to the operands, those, and the options.
+    /// The instruction's text in three parts: up to the operands, the operands, and the options.
     text: [String; 3],
-    /// Where it jumps, if that line is shown.
+    /// The target of a jump, if that line is shown.
     target: Option<String>,
     is_peak: bool,
-    /// The payload fields that it is the last to need.
+    /// The payload fields that this instruction is the last to need.
     frees: Vec<(Colour, String)>,
-    /// By number and code.
+    /// The number and the code of each finding at this instruction.
     findings: Vec<(usize, &'static str)>,
 }
 
 struct Lister<'a> {
     kernel: &'a Kernel,
     registers: &'a Registers<'a>,
-    /// For each instruction, or for none.
+    /// Each instruction's counters. Empty if the kernel never came to its end.
     counters: &'a [InstructionCounters],
     all_cycles: u64,
     most_cycles: u64,

@@ -15,7 +15,7 @@ const SHOWN_HEIGHT: u32 = 160;
 pub struct Image {
     caption: String,
     size: [u32; 2],
-    /// On the screen, where pictures are equally tall unless they are very wide.
+    /// The width on the screen, where pictures are equally tall unless they are very wide.
     shown_width: u32,
     is_shrunk: bool,
     base64: String,

@@ -63,11 +63,11 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
 /// What was run.
 #[derive(Serialize)]
 pub struct Heading {
-    /// Of eusim.
+    /// eusim's command, such as `run`.
     pub command: &'static str,
     /// A file, or a program with its arguments.
     pub subject: String,
-    /// The options that changed it.
+    /// The options that changed the input.
     pub settings: Vec<String>,
 }
 
@@ -77,7 +77,7 @@ struct Tile {
     label: &'static str,
     value: String,
     note: String,
-    /// Whether it is good news, if it is news.
+    /// Whether the figure is good, where it can be good or bad.
     is_good: Option<bool>,
 }
 

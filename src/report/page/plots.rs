@@ -71,9 +71,9 @@ impl Measure {
 }
 
 struct Series<'a> {
-    /// Its values on the other axes.
+    /// The series' values on the other axes.
     name: String,
-    /// For each value of the x axis, the point there, if that is sound.
+    /// The point at each value of the x axis, if that is sound.
     points: Vec<Option<&'a Point>>,
 }
 
@@ -81,7 +81,7 @@ pub struct Plots<'a> {
     sweep: &'a Sweep,
     x: &'a sweep::Axis,
     labels: Vec<String>,
-    /// Absent unless all of the x axis's values are numbers.
+    /// The x axis's values, if all are numbers.
     numbers: Option<Vec<f64>>,
     series: Vec<Series<'a>>,
 }
@@ -139,7 +139,7 @@ impl<'a> Plots<'a> {
         })
     }
 
-    /// No two have one colour.
+    /// The series that are plotted: as many as there are colours.
     fn shown(&self) -> impl Iterator<Item = (Colour, &Series<'a>)> {
         SERIES.into_iter().zip(&self.series)
     }

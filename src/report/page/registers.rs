@@ -28,7 +28,7 @@ pub struct Registers<'a> {
     pub regions: Vec<Region>,
     pub colours: Vec<Colour>,
     pub pressure: &'a Pressure,
-    /// For each dword of the register file, the region that has it once the prologue has run.
+    /// The region that has each dword of the register file, once the prologue has run.
     owners: Vec<Option<usize>>,
 }
 
@@ -37,7 +37,7 @@ pub struct Registers<'a> {
 pub struct Cell {
     number: u32,
     tip: String,
-    /// From its first byte to its last.
+    /// The register's parts, from its first byte to its last.
     spans: Vec<Span>,
 }
 

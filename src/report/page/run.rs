@@ -30,10 +30,10 @@ const MOST_IMAGES: usize = 6;
 #[derive(Serialize)]
 struct Card<'a> {
     finding: &'a Finding,
-    /// Empty in a scenario, which has one shader.
+    /// The kernel's name. Empty in a scenario, which has one shader.
     kernel: &'a str,
     offset: Option<String>,
-    /// The kernel that has its instruction, if that is on the page.
+    /// The section that has the finding's instruction, if that is on the page.
     section: Option<usize>,
     path: Vec<String>,
     seen: Option<String>,
@@ -44,7 +44,7 @@ struct Row {
     section: Option<usize>,
     title: String,
     cells: [String; 7],
-    /// In hundredths of the costliest kernel.
+    /// The kernel's cost, in hundredths of the costliest one's.
     cost: f64,
 }
 

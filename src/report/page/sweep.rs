@@ -14,7 +14,7 @@ use crate::report::PointsReport;
 use crate::report::text::count;
 
 const MOST_ROWS: usize = 2000;
-/// Of a picture whose measures were not chosen.
+/// The most panels in a picture whose measures were not chosen.
 const MOST_PANELS: usize = 4;
 const MARGIN: f64 = 12.0;
 const LINE: f64 = 20.0;
@@ -35,7 +35,7 @@ fn measures(plots: &Plots, chosen: &[Measure], most: usize) -> Result<Vec<Measur
     })
 }
 
-/// An SVG file.
+/// Draws the sweep's plots as an SVG file.
 pub fn sweep_plot(sweep: &Sweep, x: Option<&str>, chosen: &[Measure]) -> Result<String> {
     let plots = Plots::new(sweep, x)?;
     let measures = measures(&plots, chosen, MOST_PANELS)?;
