@@ -20,11 +20,12 @@ use crate::variables::{Point, Shape, VariableId, Variables, reading, writing};
 /// Before Xe3, the message that ends a thread comes from this many registers at the file's end.
 pub const END_OF_THREAD_WINDOW: usize = 16;
 
-/// What a claim is for.
+/// What a claim asks registers for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     Variable(VariableId),
-    /// Of a variable at an instruction, from one of its registers up to another.
+    /// A temporary: the instruction, the spilled variable, and the start and end of the variable's
+    /// old registers that it stands for.
     Temporary(usize, VariableId, [usize; 2]),
     /// From Xe-HPG on, the address of the spills after an instruction.
     Address(usize),
@@ -34,9 +35,9 @@ pub enum Owner {
 }
 
 pub struct Allocation {
-    /// The first register of each.
+    /// The first register of each owner.
     pub bases: BTreeMap<Owner, usize>,
-    /// For each variable.
+    /// Whether each variable is spilled, indexed by [`VariableId`].
     pub is_spilled: Vec<bool>,
 }
 
@@ -53,7 +54,8 @@ struct Allocator<'a> {
     is_spilled: Vec<bool>,
 }
 
-/// `deliveries` says where each register of payload arrives.
+/// Allocates within `budget`. `deliveries` maps each old register of payload to the one in which it
+/// now arrives.
 pub fn allocate(
     study: &Study,
     variables: &Variables,
@@ -86,7 +88,7 @@ pub fn allocate(
 }
 
 impl Allocator<'_> {
-    /// Fails with a budget below which it would fail too.
+    /// Spills until all claims can be placed. The error is a lower bound on the budget needed.
     fn run(mut self) -> Result<Allocation, usize> {
         for id in self.candidates.all() {
             self.is_spilled[id.0] = self.whole(id).window.is_empty();
@@ -105,7 +107,7 @@ impl Allocator<'_> {
                 }
                 Err(left) => left,
             };
-            // There is room, but not in one piece.
+            // Enough registers are free, but not next to one another: spill what is in the way.
             let in_the_way = |&index: &usize| {
                 let points = claims[index].shape.hull();
                 self.cheapest(points.clone(), |id| {
@@ -261,7 +263,8 @@ impl Allocator<'_> {
         claims
     }
 
-    /// Where the first of a variable's `registers` may go, for the sake of these instructions.
+    /// The registers at which the first of a variable's `registers` may be placed, given the budget
+    /// and the limits that `uses` have on indirect offsets and end-of-thread messages.
     fn window(&self, id: VariableId, uses: &[usize], registers: &Range<usize>) -> Range<usize> {
         let (first, size) = (
             registers.start as isize,

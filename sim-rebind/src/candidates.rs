@@ -6,19 +6,19 @@ use std::ops::Range;
 use crate::study::Study;
 use crate::variables::{Point, VariableId, Variables, reading};
 
-/// How many times a loop is taken to run.
+/// The trip count assumed for every loop.
 const TRIPS: f64 = 8.0;
 /// How many points share a list of candidates.
 const BUCKET: Point = 256;
 
 pub struct Candidates {
-    /// Each with its hull, the cheapest first.
+    /// The candidates, cheapest first, each with the span from its first point to its last.
     ranked: Vec<(VariableId, Range<Point>)>,
     /// For each [`BUCKET`] points, the ranks of the candidates whose hulls reach there, rising.
     buckets: Vec<Vec<usize>>,
 }
 
-/// How many times each instruction is taken to run.
+/// Estimates how many times each instruction runs, from its loop depth.
 fn runs(study: &Study) -> Vec<f64> {
     let back_edges = study.jumps().filter(|(from, to)| to <= from);
     let ends = BTreeMap::from_iter(back_edges.map(|(from, to)| (to, from)));

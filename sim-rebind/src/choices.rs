@@ -4,11 +4,11 @@ use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
 use serde::Deserialize;
 
-/// With every key left out, registers are allocated afresh for the same layout.
+/// The keys of `[rebind]`. With none given, registers are allocated afresh for the same layout.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Choices {
-    /// The others run as they were compiled.
+    /// The only stage to rebind, if given. Other stages run as they were compiled.
     pub stage: Option<Stage>,
     pub drop_unread: bool,
     /// Changes to the payload, in the words of `eusim layout`.
@@ -52,7 +52,7 @@ impl Default for Order {
 )]
 pub enum Budget {
     Registers(Grfs),
-    /// Of the shader's peak, or the fewest above that in which it fits.
+    /// A share of the shader's peak register pressure, raised to the least budget that fits.
     Share(Percent),
 }
 

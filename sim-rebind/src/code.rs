@@ -76,7 +76,7 @@ fn immediate(bits: u32) -> Source {
     }
 }
 
-/// On dwords, whatever the execution mask is.
+/// Builds an instruction on dwords that ignores the execution mask (NoMask).
 fn operation(opcode: Opcode, lanes: u8, location: Location, sources: &[Source]) -> Instruction {
     Instruction {
         exec_size: lanes,
@@ -166,7 +166,7 @@ pub fn gather_list(first: u8, registers: &[u8]) -> impl Iterator<Item = Instruct
     })
 }
 
-/// One message's registers. Its first payload is a single one.
+/// The registers of one message. The first payload, `address`, is a single register.
 struct Parts {
     address: usize,
     data: Range<usize>,
@@ -193,7 +193,7 @@ impl Coder {
         operation(Opcode::Mov, self.dwords(), dword(to, 0), &[source])
     }
 
-    /// `surface` is the dword of a0 that has the extended descriptor.
+    /// Builds a `send`. `surface` is the dword of a0 that holds the extended descriptor.
     fn send(
         self,
         sfid: u8,
@@ -234,14 +234,14 @@ impl Coder {
         }
     }
 
-    /// The function of an LSC message for a block of so many registers.
+    /// The descriptor bits of a transposed LSC message that moves `registers` whole registers.
     fn transposed(self, registers: usize) -> u32 {
         let dwords = registers as u32 * u32::from(self.dwords());
         LSC_DWORDS | LSC_TRANSPOSE | LSC_VECTOR_SIZE.place(dwords.ilog2() + 1)
     }
 
-    /// From Xe-HPG on: puts the offset of the scratch surface in a dword of a0, from the pointer in
-    /// g0, which counts in `unit`.
+    /// Puts the scratch surface's offset in a dword of a0, from the pointer in g0, which counts in
+    /// `unit`. Only Xe-HPG and later have a scratch surface.
     pub fn find_scratch(self, surface: u8, unit: Bytes) -> [Instruction; 2] {
         let (a0, pointer) = (address(surface), scalar(dword(0, SCRATCH_POINTER)));
         [

@@ -16,10 +16,11 @@ use crate::pull::constants_address;
 use crate::{Rebound, Refusal, Subject};
 
 const LEAST_SCRATCH: u32 = 1 << 10;
-/// How far r0 can point: from the general state base before XeHPG, then from the surface state base.
+/// How far r0's scratch pointer reaches: from the general state base before Xe-HPG, and from the
+/// surface state base since.
 const SCRATCH_REACH: [u64; 2] = [1 << 32, 1 << 26];
 const ELSEWHERE: Range<GpuAddress> = 0x4100_0000_0000..0x5000_0000_0000;
-/// More than a stage can be pushed.
+/// The size in bytes of a buffer of pulled constants: more than any stage can be pushed.
 const MOST_CONSTANTS: usize = 8 << 10;
 
 const NO_ROOM: Refusal = Refusal::Limit("there is no room in memory for its spills or constants");
@@ -51,7 +52,7 @@ impl Subject {
         }
     }
 
-    /// `index` is its place among the draw's shaders.
+    /// Describes the shader `draw.shaders[index]`.
     pub fn of_draw(
         draw: &Draw,
         index: usize,
@@ -60,7 +61,8 @@ impl Subject {
         memory: &Memory,
     ) -> Self {
         let shader = &draw.shaders[index];
-        // It indexes its vertices' handles by its instance, so that needs a bound.
+        // A TCS indexes its vertices' handles by its instance number, so the analysis needs a bound
+        // on that number.
         let instances = (draw.tessellation.extra_instances + 1).next_power_of_two();
         let clear_bits = match assumed.stage {
             Stage::Tcs => assumed.generation.tcs_instance().place(!(instances - 1)),
@@ -196,7 +198,7 @@ fn read(memory: &Memory, address: GpuAddress, length: Units32) -> Result<Vec<u8>
 }
 
 impl Rebound {
-    /// Changes the dispatch that this was made from into the one that it needs.
+    /// Changes the original shader's dispatch into the one that the rebound code needs.
     pub fn program_dispatch(
         &self,
         state: &mut ComputeDispatch,
@@ -232,7 +234,7 @@ impl Rebound {
         Ok(())
     }
 
-    /// Changes the shader at `index` of the draw that this was made from.
+    /// Changes `draw.shaders[index]`, the original shader, into what the rebound code needs.
     pub fn program_draw(
         &self,
         draw: &mut Draw,

@@ -8,7 +8,7 @@ use crate::Refusal;
 pub struct Editor<'a> {
     old: &'a Program,
     new: Vec<(Bytes, Instruction)>,
-    /// For each new instruction, the place of the old one that it is.
+    /// The old index of each new instruction, or `None` for an inserted one.
     origins: Vec<Option<usize>>,
     /// Where a jump to each old instruction now lands.
     landings: Vec<usize>,
@@ -16,11 +16,11 @@ pub struct Editor<'a> {
 
 pub struct Edited {
     pub program: Program,
-    /// Absent for an instruction that was inserted.
+    /// The old index of each new instruction, or `None` for an inserted one.
     pub origins: Vec<Option<usize>>,
 }
 
-/// The place of the instruction `distance` bytes from the one at `at`.
+/// The index of the instruction `distance` bytes from instruction `at`.
 pub fn jump_target(program: &Program, at: usize, distance: i32) -> Option<usize> {
     let offset = program.instructions[at].0.0.checked_add_signed(distance)?;
     program.index_at(Bytes(offset)).map(|index| index.get())
@@ -36,7 +36,8 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Jumps to the old instruction `at`, or to those left out before it, land on what follows.
+    /// Makes jumps to the old instruction `at`, or to any dropped just before it, land on the next
+    /// instruction added.
     pub fn reach(&mut self, at: usize) {
         self.landings.resize(at + 1, self.new.len());
     }

@@ -25,16 +25,17 @@ pub struct Emitter<'a> {
     variables: &'a Variables,
     allocation: &'a Allocation,
     coder: Coder,
-    /// In scratch space, of each spilled variable's first register.
+    /// Where each spilled variable starts in scratch space, counted in registers.
     slots: BTreeMap<VariableId, usize>,
     /// The dword of a0 that names the scratch surface, from Xe-HPG on.
     surface: u8,
     pub added: Added,
-    /// What a thread needs, with what the shader had.
+    /// The scratch space that a thread needs, including what the shader already used.
     pub scratch: Bytes,
 }
 
-/// Whether it only serves the old registers, so that it is made anew where it is needed.
+/// Whether an instruction serves only the old allocation (a scoreboard wait, or a write of a gather
+/// list), so that it is dropped and made anew where needed.
 pub fn is_remade(instruction: &Instruction) -> bool {
     match instruction.opcode {
         Opcode::Sync(SyncFunction::Nop) => true,
@@ -60,7 +61,7 @@ fn blocks(registers: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 }
 
 impl<'a> Emitter<'a> {
-    /// The shader already uses `scratch` bytes of a thread's slot.
+    /// Lays out the spills after the `scratch` bytes that each thread already uses.
     pub fn new(
         study: &'a Study,
         variables: &'a Variables,
@@ -132,7 +133,8 @@ impl<'a> Emitter<'a> {
         (self.coder).scratch(first..first + block.len(), slot, spill, self.surface)
     }
 
-    /// Absent if it needs a spare register, and there is none.
+    /// The code that moves the payload from where it arrives to where it was allocated. Returns
+    /// `None` if that needs a spare register and there is none.
     fn prologue(
         &mut self,
         deliveries: &BTreeMap<usize, usize>,
@@ -147,7 +149,7 @@ impl<'a> Emitter<'a> {
             );
         }
         let spare = (0..budget).find(|register| !deliveries.values().any(|held| held == register));
-        // The source of each register that the payload is to be in.
+        // Maps each register that is to hold payload to the register in which that arrives.
         let mut sources = BTreeMap::new();
         for (id, variable) in (0..).map(VariableId).zip(&self.variables.all) {
             for &register in &variable.initial {
@@ -182,7 +184,7 @@ impl<'a> Emitter<'a> {
         Some(code)
     }
 
-    /// From Xe-HPG on, the register that has the scratch surface if the shader needs all of a0.
+    /// The register that keeps the scratch surface, from Xe-HPG on, if the shader needs all of a0.
     fn keeper(&self) -> Option<usize> {
         let keeper = self.allocation.bases.get(&Owner::Header).copied();
         keeper.filter(|_| self.coder.0.caps().has_scratch_surface)
@@ -213,7 +215,8 @@ impl<'a> Emitter<'a> {
 
     fn instruction(&mut self, at: usize, live: Live, editor: &mut Editor) {
         let mut instruction = self.study.instruction(at);
-        // What ties an instruction to its neighbour goes, since others may now stand between them.
+        // The scoreboard annotation and `Atomic` tie an instruction to its neighbours. Drop them,
+        // since other instructions may now stand in between.
         (instruction.swsb, instruction.options.atomic) = (Swsb::default(), false);
         let (mut gathered, mut filled) = (Vec::new(), Vec::new());
         let (mut fills, mut spills) = (Vec::new(), Vec::new());

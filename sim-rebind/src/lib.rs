@@ -49,14 +49,14 @@ use self::variables::Variables;
 const MOST_INSTRUCTIONS: usize = 200_000;
 
 pub struct Rebound {
-    /// It starts at its first instruction.
+    /// The rebound code, whose entry is its first instruction.
     pub program: Arc<Program>,
     pub summary: Summary,
     payload: PayloadState,
     order: Vec<FieldKind>,
-    /// Of each thread.
+    /// The scratch space of each thread.
     scratch: Bytes,
-    /// What the old code takes the scratch pointer to count in, and so the new code too.
+    /// The unit of the scratch pointer, which the new code takes over from the old.
     scratch_unit: Bytes,
 }
 
@@ -156,17 +156,17 @@ pub fn rebind(
     })
 }
 
-/// A shader that lacks nothing but registers.
+/// A shader whose loads have been added, ready to be allocated for any budget.
 struct Binder<'a> {
     study: &'a Study<'a>,
     live: &'a [Live],
     variables: Variables,
     deliveries: BTreeMap<usize, usize>,
-    /// Of the new code.
+    /// The state in which the new code starts.
     entry: Entry,
     /// The registers that the dispatcher fills.
     payload: Grfs,
-    /// What the old code uses.
+    /// The scratch space that the old code uses in each thread.
     scratch: Bytes,
 }
 

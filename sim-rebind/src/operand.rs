@@ -20,7 +20,7 @@ pub enum Position {
     Destination,
 }
 
-/// Its registers have to stay next to one another.
+/// A run of general registers that an instruction names, and that must stay contiguous.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operand {
     pub position: Position,
@@ -49,7 +49,7 @@ impl Position {
         }
     }
 
-    /// The register that it names directly.
+    /// The register and byte offset of the operand here, if it is addressed directly.
     pub fn register(self, instruction: &Instruction) -> Option<(Register, u8)> {
         match self.location(instruction)? {
             Location::Direct { register, byte } => Some((register, byte)),
@@ -57,7 +57,7 @@ impl Position {
         }
     }
 
-    /// Makes it name the registers `by` further on.
+    /// Moves the operand here by `by` registers.
     pub fn shift(self, instruction: &mut Instruction, by: isize, generation: Generation) {
         match self.location_mut(instruction) {
             Some(Location::Direct {
@@ -72,7 +72,7 @@ impl Position {
     }
 }
 
-/// Where in s0 a gathering `send` has its list.
+/// The byte of s0 at which a gathering `send` has its list of registers.
 pub fn gather_list(instruction: &Instruction) -> Option<u8> {
     let (register, byte) = Position::Source(0).register(instruction)?;
     (register == Register::Scalar && instruction.send.is_some()).then_some(byte)
@@ -85,7 +85,8 @@ pub fn writes_scalar(instruction: &Instruction) -> bool {
     )
 }
 
-/// What makes an instruction depend on where code or data lie in a way that cannot be followed.
+/// Why an instruction cannot be rebound, if it depends on where code or data lie in a way that the
+/// analysis cannot follow.
 fn obstacle(instruction: &Instruction) -> Option<&'static str> {
     let names = |wanted| {
         let mut sources = (0..3).filter_map(|index| Position::Source(index).register(instruction));
@@ -106,7 +107,7 @@ fn obstacle(instruction: &Instruction) -> Option<&'static str> {
     }
 }
 
-/// Those of the instruction `at`, with the destination last.
+/// The operands of instruction `at`, with the destination last.
 pub fn operands(
     program: &Program,
     dataflow: &Dataflow,

@@ -8,9 +8,9 @@ use crate::variables::{Point, Shape};
 #[derive(Clone)]
 pub struct Claim {
     pub shape: Shape,
-    /// Where its first register may go.
+    /// The registers at which the shape may start.
     pub window: Range<usize>,
-    /// Where it would need no copy from the payload.
+    /// The first register at which the shape would need no copy from the payload.
     pub home: Option<usize>,
 }
 
@@ -20,20 +20,20 @@ enum Strategy {
     Spread,
     /// The widest first, each as low as it fits.
     Packed,
-    /// Each where the compiler had it, if that is free.
+    /// Each claim where the compiler had it, if those registers are free.
     AsCompiled,
-    /// As `Packed`, with the payload moved to suit.
+    /// Like `Packed`, but payload need not stay where it is delivered.
     Homeless,
 }
 
 /// A bit for each register at each point, set where the register is taken.
 struct File {
     registers: usize,
-    /// For each 64 points in turn, a word for each register.
+    /// The bitmap: a word for each register for points 0 to 63, then for 64 to 127, and so on.
     taken: Vec<u64>,
 }
 
-/// The bits of `life` in each 64 points that it reaches, with the number of those 64.
+/// Splits `life` into words of 64 points: yields each word's index and the bits set in it.
 fn words(life: &Range<Point>) -> impl Iterator<Item = (usize, u64)> {
     (life.start / 64..life.end.div_ceil(64)).map(|word| {
         let below = life.start.saturating_sub(64 * word);
@@ -71,7 +71,7 @@ fn attempt(claims: &[Claim], budget: usize, strategy: Strategy) -> Vec<Option<us
     let mut order: Vec<_> = (0..claims.len()).collect();
     order.sort_by_cached_key(|&index| {
         let Claim { shape, window, .. } = &claims[index];
-        // Those with little choice go before those that can go anywhere.
+        // Claims with few possible places go before those that can go anywhere.
         let choice = window.len() + shape.registers.len();
         match strategy {
             Strategy::Spread => (choice, Reverse((0, 0)), shape.hull().start),

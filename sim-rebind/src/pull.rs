@@ -22,13 +22,13 @@ const LEAD: usize = 32;
 /// One message brings a cache line of constants, as in Mesa.
 const LINE: usize = 64;
 
-/// Where pulled constants lie. No driver puts anything there.
+/// The address of a stage's pulled constants, in a range that no driver uses.
 pub fn constants_address(stage: Stage) -> GpuAddress {
     0x4000_0000_0000 + ((stage as u64) << 20)
 }
 
 struct Load {
-    /// It must come before any other instruction that names one of these.
+    /// The load must come before any other instruction that names one of these registers.
     registers: RegisterSet,
     code: Vec<Instruction>,
 }
@@ -36,7 +36,7 @@ struct Load {
 #[derive(Default)]
 pub struct Pulls {
     loads: Vec<Load>,
-    /// The registers that they fill.
+    /// The registers that the loads fill.
     pub filled: RegisterSet,
 }
 

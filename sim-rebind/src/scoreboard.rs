@@ -13,9 +13,10 @@ use crate::operand::{gather_list, writes_scalar};
 use crate::study::Study;
 use crate::{Refusal, code};
 
-/// Xe2 has more for threads with many registers, and every thread has these.
+/// The scoreboard tokens (SBIDs) that every thread has. Xe2 has more for threads with many
+/// registers.
 const TOKENS: usize = 16;
-/// Each in-order pipe, and how many of its instructions may be in flight, as Mesa counts them.
+/// The in-order pipes, each with how many instructions may be in flight, as Mesa counts them.
 const PIPES: [(DistancePipe, usize); 5] = [
     (DistancePipe::Float, 10),
     (DistancePipe::Int, 10),
@@ -24,8 +25,8 @@ const PIPES: [(DistancePipe, usize); 5] = [
     (DistancePipe::Scalar, 10),
 ];
 const FARTHEST: usize = 7;
-/// Stand-ins beyond the register file: for s0, and for what a fence "writes" and every later
-/// message "reads".
+/// Pseudo-registers beyond the register file: `SCALAR` stands for s0, and `FENCE` is "written" by a
+/// fence and "read" by every later message.
 const SCALAR: usize = 510;
 const FENCE: usize = 511;
 
@@ -34,8 +35,8 @@ const FENCE: usize = 511;
 struct Flight {
     reads: RegisterSet,
     writes: RegisterSet,
-    /// Hardware drops an instruction with no channel on, along with its wait. So one that is masked
-    /// cannot wait for one that is not.
+    /// Whether any of the instructions is NoMask. Hardware drops an instruction with no channel on,
+    /// along with its wait, so a masked instruction cannot wait for a NoMask one.
     no_mask: bool,
 }
 
@@ -52,10 +53,10 @@ fn meet(a: RegisterSet, b: RegisterSet) -> bool {
 }
 
 struct State {
-    /// For each pipe, the latest first.
+    /// The instructions in flight in each in-order pipe, the latest first.
     recent: [Vec<Flight>; PIPES.len()],
     holders: [Flight; TOKENS],
-    /// What only masked instructions have waited for.
+    /// Each token's instructions that only masked instructions have waited for.
     half_awaited: [Flight; TOKENS],
 }
 
@@ -64,7 +65,7 @@ struct State {
 #[derive(Clone, Default)]
 struct PackedState(Box<[Fact]>);
 
-/// One bit of the `flight`th of a state's flights.
+/// One set bit of a [`State`]. `flight` counts in the order of [`State::flights`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Fact {
     flight: u8,
@@ -116,7 +117,7 @@ impl PackedState {
         state
     }
 
-    /// Says whether the state grew.
+    /// Adds the facts of `other`, and says whether any was new.
     fn join(&mut self, other: &Self) -> bool {
         let mut facts = [&*self.0, &*other.0].concat();
         // A stable sort merges two sorted runs in one pass.
@@ -130,7 +131,7 @@ impl PackedState {
     }
 }
 
-/// What an instruction must wait for, each with whether it ignores the mask.
+/// What an instruction must wait for. Each flag says whether the awaited instruction is NoMask.
 #[derive(Default)]
 struct Waits {
     distance: Option<(Distance, bool)>,

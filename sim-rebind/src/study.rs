@@ -10,9 +10,9 @@ use crate::operand::{Operand, operands};
 pub struct Study<'a> {
     pub program: &'a Program,
     pub dataflow: Dataflow<'a>,
-    /// Those that can run. The first is the entry.
+    /// The basic blocks that can run. The first is the entry.
     pub blocks: Vec<BasicBlock>,
-    /// For each instruction. One that cannot run has none.
+    /// The operands of each instruction. An unreachable instruction has none.
     pub operands: Vec<Box<[Operand]>>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Study<'a> {
         self.program.instructions[at].1
     }
 
-    /// The places of the instructions that can run.
+    /// The indices of the instructions that can run.
     pub fn reachable(&self) -> impl Iterator<Item = usize> + '_ {
         (self.blocks.iter()).flat_map(|block| block.instructions.clone())
     }
@@ -63,7 +63,8 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// Blames an operand that cannot fit. Only an indirect one is ever so wide.
+    /// A refusal that names an operand wider than `budget`, if any. Only an indirect operand is
+    /// ever so wide.
     pub fn wider_than(&self, budget: Grfs) -> Option<Refusal> {
         let is_wider = |operand: &Operand| operand.registers.len() > budget.0 as usize;
         let at = self
@@ -75,13 +76,13 @@ impl<'a> Study<'a> {
         })
     }
 
-    /// The place among [`Self::blocks`] of each successor of `block`.
+    /// The index in [`Self::blocks`] of each successor of `block`.
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> + '_ {
         let firsts = self.blocks[block].successors.iter();
         firsts.map(|&first| (self.blocks).partition_point(|to| to.instructions.start < first))
     }
 
-    /// Every way from one instruction to another, but for falling through to the next.
+    /// The control flow's edges, as (from, to) instruction indices, except those that fall through.
     pub fn jumps(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
         self.blocks.iter().flat_map(|block| {
             let from = block.instructions.end - 1;

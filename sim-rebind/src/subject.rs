@@ -8,15 +8,16 @@ use eusim_isa::analysis::Entry;
 /// How a shader would be dispatched as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
-    /// What its code was compiled for.
+    /// The layout that the code was compiled for.
     pub assumed: Layout,
-    /// What the choices change. It need not lead to `assumed`.
+    /// The payload state that the user's choices change. Its layout may differ from `assumed`.
     pub payload: PayloadState,
     pub entry: Entry,
     pub grfs: Grfs,
-    /// Of each thread.
+    /// The scratch space of each thread.
     pub scratch: Bytes,
     pub urb_read_offset: Units32,
-    /// The hardware hangs if nothing is pushed.
+    /// Whether the hardware hangs if no constant is pushed, as some does in tiled rendering
+    /// (TBIMR).
     pub needs_a_constant: bool,
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 pub struct Summary {
     pub budget: Grfs,
     pub threads_per_eu: u32,
-    /// No real GPU orders its fields so.
+    /// Whether the fields are in an order that no real GPU delivers.
     pub hypothetical: bool,
     #[serde(flatten)]
     pub added: Added,
@@ -19,24 +19,25 @@ pub struct Summary {
     pub after: Costs,
 }
 
-/// Counts of instructions, not of their executions.
+/// What rebinding added, as counts of instructions, not of their executions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Added {
-    /// Of constants and inputs that are no longer pushed.
+    /// Loads of constants and inputs that are no longer pushed.
     pub loads: u32,
-    /// Of payload that is not delivered where it is needed.
+    /// Copies of payload that is not delivered where it is needed.
     pub moves: u32,
     pub spills: u32,
     pub fills: u32,
 }
 
-/// Every delivered byte costs time, and only one that is read costs registers.
+/// What a payload costs. Every delivered byte takes time, but only one that is read holds a
+/// register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Costs {
     pub delivered: Bytes,
-    /// In fields of which nothing is read.
+    /// The size of the fields of which nothing is read.
     pub unread: Bytes,
-    /// For each thread.
+    /// The cycles that it takes to deliver one thread's payload.
     pub delivery_cycles: u32,
     /// The registers with live payload at the start, and where the pressure peaks.
     pub held_at_start: Grfs,

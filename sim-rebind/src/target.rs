@@ -15,10 +15,10 @@ use crate::{Refusal, Subject};
 /// What a shader reads of one field within one register.
 #[derive(Clone)]
 pub struct Need {
-    /// As the shader assumes it.
+    /// The field, where the shader assumes it to be.
     pub field: Field,
     pub register: usize,
-    /// From the field's start.
+    /// The bytes read, counted from the field's start.
     bytes: Range<u32>,
 }
 
@@ -46,7 +46,7 @@ pub fn needs(assumed: &Layout, live: &ByteSet) -> Vec<Need> {
 }
 
 impl Need {
-    /// The register in which `layout` delivers it.
+    /// The register in which `layout` delivers the needed bytes.
     fn find(&self, layout: &Layout) -> Result<usize, Refusal> {
         let (own, size) = (&self.field, layout.generation.grf_size().0);
         let identity = |field: &Field| (field.kind, field.half, field.polygon);
@@ -65,7 +65,7 @@ impl Need {
     }
 }
 
-/// For each register that the shader expects payload in, the one in which `layout` has that.
+/// Maps each register that the shader expects payload in to the one in which `layout` delivers it.
 pub fn deliveries(needs: &[Need], layout: &Layout) -> Result<BTreeMap<usize, usize>, Refusal> {
     let mut all = BTreeMap::new();
     for need in needs {
@@ -123,7 +123,7 @@ impl Target {
     }
 }
 
-/// Whether what `a` delivers means the same as in `b`, wherever it is.
+/// Whether the fields of `a` mean the same as those of `b`, wherever they lie.
 fn has_same_lanes(a: PayloadState, b: PayloadState) -> bool {
     use PayloadState::{Fs, Gs, Tcs, Tes};
     match (a, b) {

@@ -13,7 +13,7 @@ use eusim_isa::{Instruction, Opcode};
 use crate::operand::Operand;
 use crate::study::Study;
 
-/// An instruction reads at twice its place, and writes just after that.
+/// A program point: instruction `n` reads at point `2n`, and writes at `2n + 1`.
 pub type Point = u32;
 
 pub fn reading(at: usize) -> Point {
@@ -27,31 +27,30 @@ pub fn writing(at: usize) -> Point {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VariableId(pub usize);
 
-/// Registers that are taken at some times.
+/// A run of registers, and the points at which each is live.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
-    /// Where the compiler had it.
+    /// The registers in the compiler's allocation.
     pub registers: Range<usize>,
-    /// Each is one of those registers, and a time for which it is taken. In a variable they are
-    /// sorted, by register and then by time.
+    /// The live ranges, each with its register. A variable's are sorted by register, then by time.
     pub lives: Vec<(usize, Range<Point>)>,
 }
 
 #[derive(Default)]
 pub struct Variable {
     pub shape: Shape,
-    /// The instructions that name it.
+    /// The instructions that name the variable.
     pub uses: Vec<usize>,
-    /// Its registers that hold payload when the thread starts.
+    /// The variable's registers that hold payload when the thread starts.
     pub initial: Vec<usize>,
     pub is_written: bool,
-    /// A call's link, for which there is nowhere to put a spill.
+    /// Whether the variable is a call's return address, for which there is nowhere to put a spill.
     pub is_link: bool,
 }
 
 pub struct Variables {
     pub all: Vec<Variable>,
-    /// For each operand of each instruction.
+    /// The variable of each operand of each instruction.
     pub of_operands: Vec<Vec<VariableId>>,
 }
 
@@ -59,7 +58,7 @@ pub struct Variables {
 struct Segment {
     register: usize,
     life: Range<Point>,
-    /// Towards the root of its variable, in a union-find forest.
+    /// The segment's parent in a union-find forest, whose trees are the variables.
     parent: usize,
 }
 
@@ -129,7 +128,7 @@ impl Forest {
         })
     }
 
-    /// Gives a segment of each operand.
+    /// Advances over instruction `at`, and returns a segment of each of its operands.
     fn step(
         &mut self,
         at: usize,
@@ -260,7 +259,7 @@ impl Shape {
         });
     }
 
-    /// From its first point to just past its last.
+    /// The span from the shape's first point to just past its last.
     pub fn hull(&self) -> Range<Point> {
         let lives = self.lives.iter().map(|(_, life)| life.clone());
         let hull = lives.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
@@ -271,7 +270,7 @@ impl Shape {
         self.lives.iter().map(|(_, life)| life.len()).sum()
     }
 
-    /// Its part in these registers and these points.
+    /// The part of the shape that lies in `registers` and `points`.
     pub fn within(&self, registers: Range<usize>, points: Range<Point>) -> Self {
         let mut lives = Vec::new();
         for register in registers.clone() {
@@ -290,7 +289,7 @@ impl Shape {
         Self { registers, lives }
     }
 
-    /// How much of its area lies within `points`.
+    /// How much of the shape's area lies within `points`.
     pub fn area_within(&self, points: Range<Point>) -> usize {
         self.within(self.registers.clone(), points).area()
     }

@@ -40,9 +40,9 @@ pub struct Claimed<'a> {
     pub old: &'a Study<'a>,
     pub live: &'a [Live],
     pub new: &'a Study<'a>,
-    /// For each new instruction, the old one that it is.
+    /// The old index of each new instruction, or `None` for an inserted one.
     pub origins: &'a [Option<usize>],
-    /// For each old register with payload, the new one in which that arrives.
+    /// Maps each old register with payload to the new one in which that arrives.
     pub deliveries: &'a BTreeMap<usize, usize>,
     pub budget: Grfs,
     /// The part of a thread's scratch space that the old code does not use.
@@ -261,7 +261,9 @@ impl Claimed<'_> {
         Ok(())
     }
 
-    /// The first slot of a message that moves so many whole registers, whatever the mask is.
+    /// The first scratch slot of a spill or fill. Returns `None` unless the message moves
+    /// `registers` whole registers, whatever the mask is, within the scratch space set aside for
+    /// spills.
     fn slot(&self, at: usize, access: &Access, registers: usize) -> Option<u16> {
         let size = self.generation().grf_size().0;
         let mut pieces = self.new.dataflow.pieces(at);
@@ -298,7 +300,7 @@ mod tests {
         mov(8) g119<1>D g4<8,8,1>D { align1 1Q };
         send(8) nullUD g119UD nullUD 0x02000000 0x00000000 thread_spawner { align1 WE_all 1Q EOT };";
 
-    /// The payload now arrives in g2, and each pair renames a register.
+    /// Verifies [`OLD`] against a copy with `renames` applied, whose payload arrives in g2.
     fn verify(renames: &[(&str, &str)]) -> Result<(), String> {
         let isa = Machine::builtin("tgl").unwrap().isa;
         let new = (renames.iter()).fold(OLD.to_owned(), |text, (from, to)| text.replace(from, to));

@@ -24,13 +24,13 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Verdict {
-    /// No hardware could dispatch it.
+    /// No hardware could dispatch the mutant.
     Refused,
     Silent,
     /// The result is right, though wrong bytes were consumed: they happened to be as good.
     Lucky,
     Caught,
-    /// Only by drawing with the shader's other widths too.
+    /// Caught only by drawing with the shader's other SIMD widths too.
     ByWidths,
     Missed,
 }
@@ -176,7 +176,7 @@ fn check(
         }
         Err(_) => return (Verdict::Refused, Vec::new()),
     };
-    // That one code needs the expected results.
+    // `overwritten-payload` does not count, since that finding needs the expected results.
     let verdict = match (
         is_changed,
         findings
@@ -275,7 +275,8 @@ fn mutations(layout: &Layout, words: &str) -> Vec<Vec<String>> {
                 "extended_parameter=false".to_owned(),
             ],
         };
-        // A width moves the fields after the lanes' own, and is all that else shapes these payloads.
+        // The SIMD width moves the fields that follow the per-lane ones. Nothing else shapes these
+        // payloads.
         let widths = [8, 16, 32]
             .into_iter()
             .filter(|&lanes| lanes != layout.simd.lanes());

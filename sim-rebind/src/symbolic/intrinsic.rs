@@ -8,7 +8,7 @@ use eusim_core::state::{Barycentric, PatchMode, PayloadState, Stage};
 
 use super::scan::Arguments;
 
-/// A cause and its mend.
+/// An error's cause, and how to mend it.
 type Complaint = (String, String);
 
 /// A value's place in the payload.
@@ -24,7 +24,7 @@ pub struct Site {
 struct Rest(Arguments);
 
 impl Rest {
-    /// An argument that is left out is 0.
+    /// Takes the argument `key` as a number below `end`. An argument that is left out is 0.
     fn number(&mut self, key: &str, end: u32) -> Result<u32, Complaint> {
         let Some(text) = self.0.remove(key) else {
             return Ok(0);
@@ -76,7 +76,8 @@ impl Site {
         ))
     }
 
-    /// `layout` is that of the `stated` state, which need not deliver the value yet.
+    /// Finds the value of the intrinsic `name`. `layout` is that of the `stated` state, which need
+    /// not deliver the value yet.
     pub fn new(
         name: &str,
         arguments: &Arguments,
@@ -169,7 +170,7 @@ impl Site {
                 Some(local_id)
             }
             "load_local_invocation_id" => {
-                // The driver writes them, with each dimension in whole 32-byte units.
+                // The driver writes the local IDs, with each dimension in whole 32-byte units.
                 let each = Bytes(2 * layout.simd.lanes()).units32().bytes();
                 Some(Self::at(
                     FieldKind::PerThreadData,

@@ -33,11 +33,11 @@ pub enum AssemblyError {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assembled {
-    /// It may name more registers than any thread has.
+    /// The assembled code, which may name more registers than any thread has.
     pub program: Program,
-    /// What `program` is bound to.
+    /// The layout that `program` is bound to.
     pub layout: Layout,
-    /// The smallest that delivers all it reads.
+    /// The smallest payload state that delivers all that `program` reads.
     pub payload: PayloadState,
 }
 
@@ -46,9 +46,10 @@ struct Use<'a> {
     symbol: &'a Symbol,
     at: usize,
     position: Position,
-    /// Absent for a virtual register.
+    /// Where the value lies in the payload, or `None` for a virtual register.
     site: Option<Site>,
-    /// From the start of what it names, to the end of the last register that it touches.
+    /// The distance from the start of the field or virtual register to the end of the last register
+    /// that the operand touches.
     reach: Bytes,
 }
 

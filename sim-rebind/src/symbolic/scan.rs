@@ -11,11 +11,11 @@ const DIRECTIVE: &str = ".shader";
 pub struct Header {
     pub stage: Stage,
     pub simd: SimdWidth,
-    /// Of `eusim layout`, for what no operand shows.
+    /// Words as `eusim layout` takes them, for state that no operand implies.
     pub words: String,
 }
 
-/// A cause and its mend.
+/// An error's cause, and how to mend it.
 type Complaint = (&'static str, &'static str);
 
 pub type Arguments = BTreeMap<String, String>;
@@ -29,7 +29,7 @@ pub enum Name {
 
 pub struct Symbol {
     pub name: Name,
-    /// In registers, as in `%pair+1`.
+    /// The offset in registers, such as the 1 of `%pair+1`.
     pub later: u8,
     line: usize,
     column: usize,
@@ -37,7 +37,8 @@ pub struct Symbol {
 
 pub struct Scanned {
     pub header: Header,
-    /// Each symbol has become `g0`, padded with zeros so that errors keep their columns.
+    /// The text with each symbol replaced by `g0`, padded with zeros so that errors keep their
+    /// columns.
     pub plain: String,
     pub symbols: Vec<Symbol>,
 }
@@ -83,7 +84,7 @@ fn code(text: &str) -> String {
     code
 }
 
-/// Whether its code begins with the directive.
+/// Whether `text`, comments aside, begins with `.shader`.
 pub fn is_symbolic(text: &str) -> bool {
     text.contains(DIRECTIVE) && code(text).trim_start().starts_with(DIRECTIVE)
 }

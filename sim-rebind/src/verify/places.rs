@@ -5,7 +5,7 @@ use eusim_isa::analysis::RegisterSet;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     Register(u16),
-    /// In registers, from the start of the thread's scratch space.
+    /// A slot of scratch space, counted in registers from the start of the thread's share.
     Slot(u16),
 }
 
@@ -32,7 +32,8 @@ pub struct Places {
 }
 
 impl Places {
-    /// `deliveries` gives each old register with payload, and the new one in which that arrives.
+    /// The state at the thread's start. `deliveries` pairs each old register with payload with the
+    /// new one in which that arrives.
     pub fn at_dispatch(deliveries: impl Iterator<Item = (usize, usize)>) -> Self {
         let mut places = Self {
             live: RegisterSet::default(),
@@ -51,7 +52,7 @@ impl Places {
         self.holders.insert(at, holder);
     }
 
-    /// The register `old` has a new value, which is in the register `new` alone.
+    /// Records that register `old` has a new value, which is in register `new` alone.
     pub fn define(&mut self, old: usize, new: usize) {
         let value = Value::Old(old as u16);
         let first = self.holders.partition_point(|&(own, _)| own < value);
@@ -60,7 +61,7 @@ impl Places {
         self.live.insert(old);
     }
 
-    /// `to` now holds what `from` does, or nothing of the old code's.
+    /// Records that `to` now holds what `from` does or, with no `from`, no value of the old code.
     pub fn overwrite(&mut self, to: Place, from: Option<Place>) {
         let copied = from.map(|from| {
             let sources = self.holders.iter().filter(|&&(_, place)| place == from);
@@ -79,7 +80,7 @@ impl Places {
         }
     }
 
-    /// Whether `register` will do for `value`.
+    /// Whether `register` is sure to hold `value`, or the value is dead.
     pub fn holds(&self, register: usize, value: Value) -> bool {
         let holder = (value, Place::register(register));
         !Self::is_live(&self.live, value) || self.holders.binary_search(&holder).is_ok()
