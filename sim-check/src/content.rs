@@ -5,7 +5,7 @@ use std::fmt;
 use eusim_core::layout::{Field, FieldKind, PartKind};
 use eusim_core::size::Bytes;
 
-/// What some bytes hold.
+/// The identity of what some payload bytes hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Content {
     item: Item,
@@ -22,14 +22,14 @@ pub(crate) enum Item {
     Part(PartKind),
     /// An attribute's values, which the attributes bypass puts in place of its plane equation.
     AtEachVertex(FieldKind),
-    /// The address of this byte of a bindless shader's record.
+    /// The address of the given byte of a bindless shader's record.
     RecordAddress(Bytes),
-    /// A real driver's data, whose bytes are known only by their places.
+    /// A real driver's data, whose bytes are known only by their offsets.
     PushedData,
 }
 
 impl Content {
-    /// `item` in the place of `field`.
+    /// The content `item`, for the same half and polygon as `field`.
     pub(crate) fn in_field(item: Item, field: &Field) -> Self {
         Self {
             half: field.half.unwrap_or(0),
@@ -38,7 +38,7 @@ impl Content {
         }
     }
 
-    /// The same, for a group's `thread`th thread alone, whether the walker or the driver makes it.
+    /// Ties the content to a group's `thread`th thread, whether the walker or the driver makes it.
     pub fn of_thread(self, thread: u32) -> Self {
         Self {
             thread: Some(thread),

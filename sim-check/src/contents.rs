@@ -10,7 +10,7 @@ use eusim_core::state::{ComputePayload, PayloadState};
 
 use crate::content::{Content, Item};
 
-/// Later runs lie over earlier ones.
+/// A map from payload bytes to what they hold. Where runs overlap, the later one wins.
 #[derive(Clone, Debug, Default)]
 pub struct Contents(Vec<Run>);
 
@@ -41,14 +41,15 @@ impl fmt::Display for Label {
 #[derive(Clone, Debug)]
 pub struct Table {
     pub address: GpuAddress,
-    /// The addresses that a load may stray to. Whatever has no name in them is undefined.
+    /// How many bytes from `address` a stray load is checked for. Any of them that `memory` does
+    /// not name is undefined.
     pub reach: u64,
     pub memory: Contents,
     pub inline: Contents,
 }
 
 impl Table {
-    /// A real driver's data, whose bytes are known only by their places.
+    /// A table for a real driver's data, whose bytes are known only by their offsets.
     pub fn opaque(address: GpuAddress) -> Self {
         let [mut memory, mut inline] = [(); 2].map(|()| Contents::default());
         memory.add(0..usize::MAX, Item::PushedData, 0);
@@ -175,7 +176,7 @@ impl Contents {
         contents
     }
 
-    /// Moves a field that is assumed to be somewhere else.
+    /// Moves `content` to start at byte `to`.
     pub(crate) fn relocate(&mut self, content: Content, to: usize) {
         let moved: Vec<_> = self
             .0

@@ -19,19 +19,19 @@ use crate::state;
 
 pub struct Contract {
     pub(crate) layout: Layout,
-    /// Each half of a fragment thread, and where it has its pixel mask.
+    /// The halves of a fragment thread, each with the offset of its pixel mask.
     pub(crate) pixel_masks: Vec<(u32, Bytes)>,
     pub(crate) grfs: Grfs,
     pub(crate) barriers: u32,
     pub(crate) scratch: Scratch,
-    /// Of a thread's slot, and then of its second one. Absent where there is none.
+    /// The sizes of a thread's first and second scratch slots, where it has them.
     pub(crate) scratch_sizes: [Option<Bytes>; 2],
     pub(crate) general_state: GpuAddress,
     pub(crate) table: Option<Table>,
-    /// For each thread of a group, or one for all.
+    /// The delivered and assumed payloads of each thread of a group, or one entry for all threads.
     threads: Vec<Sides>,
     pub(crate) assumed_simd: Option<SimdWidth>,
-    /// The first difference between the two sides, if that is in the length of a field.
+    /// The first difference between the delivered and assumed layouts, if that is a field's length.
     pub(crate) resized: Option<Resized>,
     pub(crate) link: Option<Link>,
     /// The hardware's rules that the state breaks.
@@ -65,11 +65,12 @@ pub(crate) struct Sides {
     pub withheld: Contents,
     /// What the kernel's own prologue is to load.
     pub loaded: Contents,
-    /// The bytes on which the two sides agree.
+    /// The bytes in which the dispatcher delivers what the kernel assumes.
     pub defined: Vec<Range<usize>>,
-    /// Those of them that hold pushed data, a dword at a time.
+    /// The bytes that hold pushed data, which are watched for being overwritten before they are
+    /// read.
     pub precious: Vec<Range<usize>>,
-    /// None, if the assumption is known.
+    /// The registers whose lane shape is checked. Empty if the kernel's assumption is known.
     pub shaped: Shaped,
 }
 
@@ -182,7 +183,7 @@ impl Contract {
         }
     }
 
-    /// One for each of the draw's shaders.
+    /// Makes a contract for each of the draw's shaders.
     pub fn of_draw(
         generation: Generation,
         draw: &Draw,
@@ -212,7 +213,7 @@ impl Contract {
         draw.shaders.iter().map(contract).collect()
     }
 
-    /// The kernel was compiled for what `other` delivers.
+    /// Records that the kernel was compiled for what `other` delivers.
     pub fn assume(&mut self, other: &Self) {
         self.assumed_simd = Some(other.layout.simd);
         self.resized = Resized::first(&self.layout, &other.layout);
@@ -222,14 +223,15 @@ impl Contract {
         }
     }
 
-    /// The kernel's prologue loads this for each thread.
+    /// Records what the kernel's prologue loads, given each thread's number in its group.
     pub fn assume_loaded(&mut self, loaded: impl Fn(u32) -> Contents) {
         (0..)
             .zip(&mut self.threads)
             .for_each(|(thread, sides)| sides.loaded = loaded(thread));
     }
 
-    /// The kernel looks for a field in this register. Gives whether the payload has the field.
+    /// Records that the kernel looks for `field` in `register`. Returns whether the payload has the
+    /// field.
     pub fn assume_place(&mut self, field: &str, register: Grfs) -> bool {
         let byte = register.bytes(self.layout.generation).get();
         self.threads.iter_mut().all(|sides| {

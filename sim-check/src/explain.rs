@@ -16,7 +16,8 @@ use crate::step::Step;
 use crate::trail::Source;
 
 impl Step<'_> {
-    /// Only the first of a thread's repeats is put into words.
+    /// Records a finding at instruction `index`. A repeat in the same thread is only counted, and
+    /// `words` is not called for it.
     pub fn report(
         &mut self,
         index: InstIndex,
@@ -43,7 +44,7 @@ impl Step<'_> {
         self.thread.report.0.insert((Some(index), code), finding);
     }
 
-    /// A fault of the instruction that is about to run.
+    /// Reports a fault of the instruction that is about to run.
     pub fn fault(
         &mut self,
         code: &'static str,
@@ -56,7 +57,8 @@ impl Step<'_> {
         });
     }
 
-    /// A helper lane gets no result from an atomic, and may go on without one.
+    /// Whether this use of an undefined value is harmless because the lane is a helper. A helper
+    /// lane gets no result from an atomic, and may go on without one.
     fn is_in_vain(&self, used: Use, lane: Option<u8>) -> bool {
         let channel = |lane| (self.instruction.channel_offset + lane) % 32;
         matches!(used, Use::Branch | Use::Payload(Purpose::Output))
@@ -238,7 +240,8 @@ impl Step<'_> {
         }
     }
 
-    /// The first difference between the two sides, and where the expected byte went.
+    /// The clause of a message that gives the first difference between the delivered and assumed
+    /// payloads, and where the expected byte went.
     fn because(&self, expected: Option<Label>) -> String {
         let sides = self.contract.sides(self.thread.witness.thread);
         if expected.is_some_and(|label| sides.withheld.find(label).is_some()) {

@@ -1,5 +1,5 @@
-//! Threads take the same few paths, so what their scoreboards come to is worked out once, and kept
-//! as a graph that all of them follow.
+//! A cache of scoreboard states. Threads take the same few paths, so each transition is worked out
+//! once, and kept in a graph that all of them follow.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
@@ -15,7 +15,7 @@ use crate::scoreboard::{Hazard, Scoreboard};
 type Label = (InstIndex, bool);
 
 struct Node {
-    /// The ways on that have no hazard, each with the node that it leads to.
+    /// The transitions known to have no hazard, each with the node that it leads to.
     edges: [OnceLock<(Label, u32)>; 4],
     board: Scoreboard,
 }
@@ -25,15 +25,16 @@ pub(crate) struct Graph {
     numbers: Mutex<HashMap<Scoreboard, u32>>,
 }
 
-/// One thread's scoreboard.
+/// One thread's scoreboard: a node of the [`Graph`], or a state of its own.
 pub(crate) enum Walk {
     At(u32),
-    /// After an instruction with a hazard or an indirect operand, or once the graph is full.
+    /// A state outside the graph: after an instruction with a hazard or an indirect operand, or
+    /// once the graph is full.
     Apart(Box<Scoreboard>),
 }
 
 impl Graph {
-    /// Absent where hardware keeps the scoreboard.
+    /// Returns `None` on platforms where hardware keeps the scoreboard.
     pub fn new(program: &Program) -> Option<Self> {
         let (empty, room) = (
             Scoreboard::new(program.isa)?,
@@ -74,7 +75,8 @@ impl Graph {
 impl Walk {
     pub const START: Self = Self::At(0);
 
-    /// Says whether the graph knows the instruction to be safe here.
+    /// Takes the edge `label` if the graph has it, which means that the instruction is safe here.
+    /// Returns whether it did.
     #[inline]
     pub fn follow(&mut self, graph: &Graph, label: Label) -> bool {
         let Self::At(number) = self else {
@@ -85,7 +87,7 @@ impl Walk {
         edge.map(|&(_, to)| *number = to).is_some()
     }
 
-    /// For an instruction that [`Self::follow`] did not know.
+    /// Checks an instruction that [`Self::follow`] did not know, and adds its edge if it can.
     pub fn issue(
         &mut self,
         graph: &Graph,

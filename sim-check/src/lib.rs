@@ -60,7 +60,8 @@ pub struct Checker(Arc<Shared>);
 
 struct Shared {
     program: Arc<Program>,
-    /// Each is made when it is first needed, and absent if its footprint depends on a0 or s0.
+    /// The plan of each instruction, made when first needed. `None` if the instruction's footprint
+    /// depends on a0 or s0.
     plans: Vec<OnceLock<Option<Box<Plan>>>>,
     latest_plans: Vec<LatestPlan>,
     hazards: Option<Graph>,
@@ -97,12 +98,13 @@ impl Checker {
         }
     }
 
-    /// In program order. They cover a dispatch once it has returned, even with an error.
+    /// The findings, in program order. A dispatch's are in once it has returned, even with an
+    /// error.
     pub fn findings(&self) -> Vec<Finding> {
         lock(&self.0.report).findings(false)
     }
 
-    /// What is legal, but would explain a wrong result.
+    /// Findings about what is legal, but would explain a wrong result.
     pub fn suspicions(&self) -> Vec<Finding> {
         lock(&self.0.report).findings(true)
     }
@@ -143,7 +145,8 @@ impl Observer for Watch {
                     lane: None,
                 },
                 payload: grfs[..kept.min(grfs.len())].into(),
-                // One thread shows it as well as all do.
+                // Only the first thread is watched for overwritten payload, since all would show
+                // the same.
                 unread: match (start.group[0], start.thread) {
                     (0, 0) => sides.precious.clone(),
                     _ => Vec::new(),

@@ -14,23 +14,24 @@ use crate::lanes::each;
 use crate::lock::lock;
 use crate::shadow::{Shadow, Taint, of_grf};
 
-/// The history of each spoilt dword, by the stage that wrote it.
+/// The history of each undefined dword in the URB, keyed by the stage that wrote it and the dword's
+/// record number.
 pub(crate) type Urb = Mutex<BTreeMap<(Stage, u32), Arc<Finding>>>;
 
 /// The records of a mesh primitive's dwords start here, beyond those of any vertex.
 const PRIMITIVE: u32 = 1 << 16;
 
-/// A stage's place in its draw.
+/// How a stage's URB entries connect it to the other stages of its draw.
 pub(crate) struct Link {
     pub urb: Arc<Urb>,
     pub stage: Stage,
     pub previous: Option<Stage>,
-    /// The slot that each pushed attribute comes from, or else the first of them.
+    /// The URB slot that each of a fragment shader's attributes comes from.
     slots: Vec<u32>,
     read_offset: u32,
     /// A geometry or mesh shader's dwords before its first vertex, and those of each vertex.
     vertices: (u32, u32),
-    /// The same for a mesh shader's primitives.
+    /// A mesh shader's dwords before its first primitive, and those of each primitive.
     primitives: Option<(u32, u32)>,
     /// The slot of the first per-primitive attribute, among the records.
     primitive_slot: u32,
@@ -52,10 +53,10 @@ impl Link {
             consumed.extend(PRIMITIVE + 1..=PRIMITIVE + MeshEntry::CULL_MASK);
         }
         if stage == Stage::Task && !is_last {
-            // The counts of groups.
+            // A task shader's counts of mesh groups.
             consumed.extend(0..4);
         } else if stage == Stage::Tcs && !is_last {
-            // The outer levels, of which every domain has these two.
+            // The two outer tessellation levels that every domain has.
             consumed.extend(6..8);
         } else if is_last {
             let declarations = draw.stream_output.declarations.iter().flatten().flatten();
@@ -113,7 +114,7 @@ impl Link {
         !matches!(self.stage, Stage::Fs | Stage::Bs)
     }
 
-    /// Spoils the pushed attributes of a new thread.
+    /// Marks a new thread's pushed attributes as undefined where the previous stage left them so.
     pub fn inherit(&self, layout: &Layout, shadow: &mut Shadow) {
         let urb = lock(&self.urb);
         for (&(_, dword), history) in urb

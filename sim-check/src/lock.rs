@@ -1,4 +1,4 @@
-//! Locks that outlive a panic.
+//! Locking that ignores a mutex's poisoning by a panic.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

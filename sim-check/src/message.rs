@@ -149,7 +149,8 @@ impl Step<'_> {
         }
     }
 
-    /// For a component that a shader leaves unset, Mesa sends whatever register is there.
+    /// Reads the taint of an output, and excuses a component that the shader leaves unset: for
+    /// that, Mesa sends whatever register is there.
     pub fn read_output(&mut self, piece: &Piece) -> Taint {
         let taint = self.read(piece);
         match self.is_unset(taint, |instruction| instruction.send.is_some()) {
@@ -158,8 +159,9 @@ impl Step<'_> {
         }
     }
 
-    /// A vector of three or a structure is stored with its padding, for which a compiler copies
-    /// whatever register is there. A store that ignores the mask spreads one value over its lanes.
+    /// Reads the taint of a store's data, and excuses padding: a vector of three or a structure is
+    /// stored with its padding, for which a compiler copies whatever register is there. A store
+    /// that ignores the mask spreads one value over its lanes.
     fn read_data(&mut self, piece: &Piece, pieces: &[Piece]) -> Taint {
         let taint = self.read(piece);
         let is_spread = self.instruction.no_mask;

@@ -21,25 +21,26 @@ use crate::strips::{Strips, strips};
 pub(crate) struct Plan {
     pub pieces: Vec<Piece>,
     pub sent: Option<SendInfo>,
-    /// Each in as few runs as hold just those bytes, in rising order.
+    /// The bytes read and the bytes written, each merged into as few runs as can be, in rising
+    /// order.
     pub reads: Vec<Range<usize>>,
     pub writes: Vec<Range<usize>>,
-    /// Of each source. An instruction with an indirect operand has none.
+    /// How the lanes read each source. All are `None` if the instruction has an indirect operand.
     pub shapes: [Option<Shape>; 3],
     pub is_fixed: bool,
-    /// The same bytes by lane.
+    /// The bytes read and the bytes written again, as masks that can be cut down to some lanes.
     pub sources: Strips,
     pub results: Strips,
-    /// Past the last byte that it touches.
+    /// The offset just past the last byte that the instruction touches.
     pub end: usize,
-    /// A bit for each of the first registers that it writes, and that has a [`Shape`].
+    /// Masks over the first 128 registers: those written, and those read with a [`Shape`].
     pub written_registers: u128,
     pub shaped_registers: u128,
     pub predication: Option<Predication>,
     pub uses_flags: bool,
-    /// Its predicate turns lanes off.
+    /// Whether the predicate turns lanes off.
     pub is_predicated: bool,
-    /// If its sources are defined, there is nothing to check, and its results are defined too.
+    /// Whether defined sources leave nothing to check, and make the results defined too.
     pub is_plain: bool,
     pub reaches_slm: bool,
 }
@@ -61,7 +62,7 @@ fn needs_addresses(message: Option<Message>) -> bool {
 }
 
 impl Plan {
-    /// Absent if the footprint depends on a register.
+    /// The instruction's plan, or `None` if its footprint depends on a register's value.
     pub fn fixed(generation: Generation, instruction: &Instruction) -> Option<Self> {
         let depends = Cell::new(false);
         let value = |_, _| {
@@ -151,7 +152,8 @@ struct Resolved {
 }
 
 impl LatestPlan {
-    /// The plan's runs leave out the lanes that are not `on`, whose addresses may be garbage.
+    /// The plan for the registers as they are `now`. Its runs leave out the lanes that are not
+    /// `on`, whose addresses may be garbage.
     pub fn resolve(
         &self,
         generation: Generation,

@@ -7,7 +7,7 @@ use eusim_core::size::Bytes;
 use eusim_isa::message::Purpose;
 use eusim_isa::{InstIndex, Program};
 
-/// The code of what is legal, but may explain a wrong result.
+/// The finding code for what is legal, but may explain a wrong result.
 pub(crate) const SUSPICION: &str = "overwritten-payload";
 
 /// Where an undefined value comes to matter.
@@ -35,7 +35,7 @@ impl Use {
     }
 }
 
-/// One entry for each code and instruction. The order in which reports merge makes no difference.
+/// Findings, one for each instruction and code. The order in which reports merge does not matter.
 #[derive(Default)]
 pub(crate) struct Report(pub BTreeMap<(Option<InstIndex>, &'static str), Finding>);
 
@@ -44,7 +44,7 @@ impl Report {
         self.0.is_empty()
     }
 
-    /// For a fault of the state, which all threads share.
+    /// Records a fault of the dispatch state, which all threads share.
     pub fn add_once(&mut self, finding: Finding) {
         self.0
             .entry((None, finding.code))
@@ -65,7 +65,8 @@ impl Report {
         }
     }
 
-    /// Those of one code about one field, or with one message, become the first of them.
+    /// Lists either the suspicions or the other findings. Findings of one code that have the same
+    /// field, or else the same message, are merged into the first.
     pub fn findings(&self, suspicions: bool) -> Vec<Finding> {
         fn subject(finding: &Finding) -> (&str, &str) {
             let field = finding.field.as_ref();

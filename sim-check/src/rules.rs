@@ -41,8 +41,8 @@ fn is_decided_by_infinity(instruction: &Instruction, sources: &[Operand]) -> boo
     })
 }
 
-/// `sources` ends with the implicit accumulator. `choice` is the source that a predicated `sel`
-/// takes.
+/// The taint of one lane's result. `sources` ends with the implicit accumulator. `choice` is the
+/// source that a predicated `sel` takes.
 pub(crate) fn result(
     instruction: &Instruction,
     mut sources: [Operand; 4],

@@ -19,7 +19,7 @@ type Runs = SmallVec<[Range<usize>; 2]>;
 
 pub(crate) struct Hazard {
     pub earlier: InstIndex,
-    /// In the numbering of `storage`.
+    /// The byte in conflict, in the numbering of `storage`.
     pub byte: usize,
     pub kind: Kind,
     pub wait: Wait,
@@ -31,15 +31,15 @@ pub(crate) enum Kind {
     WriteAfterRead,
 }
 
-/// What would have made it safe.
+/// The wait that would have prevented a hazard.
 pub(crate) enum Wait {
     Token(u8),
     Distance(u32),
-    /// The earlier instruction took no token.
+    /// No wait would do, since the earlier instruction took no token.
     Impossible,
 }
 
-/// What runs an instruction out of order. Each takes its own instructions in turn.
+/// A unit that runs instructions out of order with the EU's pipes, but its own in order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Unit {
     SharedFunction(u8),
@@ -61,17 +61,17 @@ struct Unordered {
     token: Option<u8>,
     unit: Unit,
     no_mask: bool,
-    /// What instructions with no channel on have waited for. Where a whole block has none on,
-    /// hardware drops such a wait, and still runs the instructions that ignore the mask.
+    /// The progress that instructions with no channel on have waited for. Where a whole block has
+    /// none on, hardware drops such a wait, and still runs the instructions that ignore the mask.
     idly_awaited: Progress,
-    /// The part of that which was waited for since the last branch.
+    /// The part of `idly_awaited` that was waited for since the last branch.
     awaited_in_block: Progress,
     reads: Runs,
     writes: Runs,
 }
 
 impl Unordered {
-    /// Gives whether it is still to be watched.
+    /// Records a wait for `progress`. Returns whether the instruction must still be tracked.
     fn reach(&mut self, progress: Progress, is_idle: bool) -> bool {
         if is_idle {
             self.idly_awaited = self.idly_awaited.max(progress);
@@ -87,7 +87,7 @@ impl Unordered {
 struct Ordered {
     index: InstIndex,
     pipe: DistancePipe,
-    /// 1 for the latest instruction of its pipe.
+    /// The instruction's distance within its pipe, which is 1 for the latest.
     distance: u32,
     writes: Runs,
 }
@@ -95,14 +95,14 @@ struct Ordered {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Scoreboard {
     isa: Isa,
-    /// Both are oldest first.
+    /// The out-of-order and the in-order instructions in flight, both oldest first.
     unordered: Vec<Unordered>,
     ordered: Vec<Ordered>,
-    /// Since the last branch, an instruction that obeys the mask has had a channel on.
+    /// Whether an instruction that obeys the mask has had a channel on since the last branch.
     is_block_live: bool,
 }
 
-/// Hardware keeps track of the other registers.
+/// The runs that lie in general registers. Hardware keeps track of the other registers itself.
 fn general(runs: &[Range<usize>]) -> &[Range<usize>] {
     &runs[runs.partition_point(|bytes| bytes.end <= GRF.start)..]
 }

@@ -11,10 +11,10 @@ use crate::shadow::Taint;
 use crate::step::Step;
 use crate::trail::Source;
 
-/// The bytes of r0 that say where the slot is.
+/// The offset in r0 of the dword that points to the scratch slot, r0.5.
 const POINTER: usize = 20;
 
-/// One of the thread's slots, and what a message's addresses have added to their offsets in it.
+/// A scratch slot of the thread. `base` is what a message's addresses add to their offsets in it.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
     number: usize,

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::trail::TrailId;
 
-/// A byte's undefined bits, and their trail.
+/// A byte's undefined bits, and the trail that says where they came from.
 type ByteTaint = (u8, TrailId);
 
 const LINE: usize = u64::BITS as usize;
@@ -14,14 +14,14 @@ const DEFINED: ByteTaint = (0, TrailId::DISPATCHED);
 
 #[derive(Default)]
 struct Line {
-    /// A bit for each byte.
+    /// A bit for each byte that has been written.
     written: u64,
     /// A bit for each byte that has an entry in `taints`.
     undefined: u64,
     taints: Option<Box<[ByteTaint; LINE]>>,
 }
 
-/// It reaches as far as the last line that has been written.
+/// The definedness of a scratch slot, in lines of 64 bytes, up to the last line written.
 #[derive(Default)]
 pub(crate) struct ScratchShadow(Vec<Line>);
 
@@ -56,7 +56,7 @@ impl ScratchShadow {
         }
     }
 
-    /// Absent for a byte that was never written.
+    /// The taint of a byte, or `None` if it was never written.
     pub fn get(&self, byte: usize) -> Option<ByteTaint> {
         let (line, bit) = (self.0.get(byte / LINE)?, 1 << (byte % LINE));
         let taints = line.taints.as_ref().filter(|_| line.undefined & bit != 0);

@@ -12,7 +12,7 @@ use crate::trail::{Source, TrailId, Trails};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Taint {
     pub bits: u64,
-    /// That of one of the bits. It means nothing if there are none.
+    /// The history of one of the undefined bits. Meaningless if `bits` is 0.
     pub trail: TrailId,
 }
 
@@ -37,7 +37,7 @@ impl Taint {
         Self { bits, ..self }
     }
 
-    /// Wholly undefined, unless wholly defined.
+    /// Makes every bit undefined if any is.
     pub fn smeared(self) -> Self {
         self.with_bits(if self.is_defined() { 0 } else { u64::MAX })
     }
@@ -48,22 +48,22 @@ impl Taint {
     }
 }
 
-/// Indexed as [`storage`] is.
+/// The definedness of a thread's registers, indexed as [`storage`] is.
 pub(crate) struct Shadow {
     /// A bit for each byte that has an undefined bit.
     suspect: Vec<u64>,
-    /// Of such a byte, those bits and their origin. Empty until an undefined value is written,
-    /// which in most threads never happens.
+    /// The undefined bits of each suspect byte, and their origin. Empty until an undefined value is
+    /// written, which in most threads never happens.
     details: Vec<(u8, TrailId)>,
     pub trails: Trails,
 }
 
-/// Bytes of the register file, in the numbering of [`storage`].
+/// Converts bytes of the register file to the numbering of [`storage`].
 pub(crate) fn of_grf(bytes: Range<usize>) -> Range<usize> {
     GRF.start + bytes.start..GRF.start + bytes.end
 }
 
-/// What a byte is as long as nothing has written it.
+/// The details of a suspect byte that nothing has written.
 const UNTOUCHED: (u8, TrailId) = (u8::MAX, TrailId::DISPATCHED);
 
 /// The words that hold the bits of `bytes`, each with the mask of those.
@@ -77,8 +77,8 @@ fn words(bytes: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
 
 /// An access past the thread's registers is a finding of its own, and is not tracked.
 impl Shadow {
-    /// Of a new thread with a register file of `size`. Architecture registers are not payload, and
-    /// count as defined.
+    /// The shadow of a new thread with `size` bytes of general registers. Architecture registers
+    /// are not payload, and count as defined.
     pub fn new(size: usize, defined: &[Range<usize>]) -> Self {
         let mut shadow = Self {
             suspect: vec![u64::MAX; (GRF.start + size) / 64],
@@ -136,7 +136,7 @@ impl Shadow {
         }
     }
 
-    /// Of more than eight bytes, it only tells whether any bit is undefined.
+    /// The taint of `bytes`. For more than eight bytes, it only tells whether any bit is undefined.
     #[inline]
     pub fn read(&mut self, bytes: Range<usize>, reader: InstIndex) -> Taint {
         match self.is_defined(bytes.clone()) {

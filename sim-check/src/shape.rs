@@ -9,9 +9,9 @@ use eusim_isa::{Instruction, Opcode};
 /// How the lanes of an instruction read one of its sources. Bytes are of the register file.
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
-    /// The first two lanes read these.
+    /// The lanes read different bytes, and the first two lanes read at these offsets.
     Stepping([usize; 2]),
-    /// All lanes read this.
+    /// All lanes read at this one offset.
     Broadcast(usize),
 }
 
@@ -21,7 +21,9 @@ impl Shape {
         byte
     }
 
-    /// Code that ignores the mask moves whole registers, and derivatives work on fewer than eight lanes.
+    /// The shape in which a source is read, if that tells anything. It does not for code that
+    /// ignores the mask, which moves whole registers, or for fewer than eight lanes, as in
+    /// derivatives.
     pub fn of_source(instruction: &Instruction, pieces: &[Piece], source: u8) -> Option<Self> {
         if instruction.no_mask
             || instruction.exec_size < 8

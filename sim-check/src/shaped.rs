@@ -29,7 +29,7 @@ impl Shaped {
         }
     }
 
-    /// For each source that an instruction reads in the wrong shape, its first byte.
+    /// Advances over an instruction. Returns the first byte of each source read in the wrong shape.
     #[inline]
     pub fn step(&mut self, layout: &Layout, plan: &Plan) -> [Option<u16>; 3] {
         let misread = match (self.shared | self.barycentric) & plan.shaped_registers {

@@ -12,7 +12,7 @@ use crate::shadow::Taint;
 use crate::step::Step;
 
 impl Step<'_> {
-    /// `taint` is that of `registers` as a whole.
+    /// Records which bytes of a store to SLM are undefined. `taint` is that of all of `registers`.
     pub fn store_to_slm(&mut self, (address, registers): (u64, Range<usize>), taint: Taint) {
         let key = (taint.trail, self.index);
         let known = self
@@ -40,7 +40,8 @@ impl Step<'_> {
         }
     }
 
-    /// `registers` have just been defined.
+    /// Marks the bytes of a load that are undefined in SLM. The caller has just defined
+    /// `registers`.
     pub fn load_from_slm(&mut self, (address, registers): (u64, Range<usize>)) {
         let Some(slm) = &self.thread.slm else {
             return;

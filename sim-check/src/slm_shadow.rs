@@ -24,7 +24,7 @@ pub(crate) struct Groups(Mutex<HashMap<[u32; 3], Weak<Undefined>>>);
 /// A thread's view of its group's SLM.
 pub(crate) struct Slm {
     pub undefined: Arc<Undefined>,
-    /// The histories that the thread has put into words, by value and by store.
+    /// A cache of the histories that the thread has put into words, by value and by store.
     pub histories: HashMap<(TrailId, InstIndex), Arc<Finding>>,
 }
 

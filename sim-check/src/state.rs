@@ -1,4 +1,4 @@
-//! What is wrong before any thread runs.
+//! Rules that a dispatch state can break before any thread runs.
 
 use eusim_core::dispatch::ComputeDispatch;
 use eusim_core::draw::{Draw, Shader};

@@ -33,15 +33,15 @@ pub(crate) struct Step<'a> {
 /// An instruction's lanes, by what its predicate says.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
-    /// Those that the execution mask leaves on.
+    /// The lanes that the execution mask leaves on.
     pub on: u32,
     pub holding: u32,
-    /// Those for which it rests on undefined flag bits.
+    /// The lanes whose predicate rests on undefined flag bits.
     undecided: u32,
 }
 
 impl Step<'_> {
-    /// `on` has the lanes that the execution mask leaves on.
+    /// Checks the instruction. `on` has the lanes that the execution mask leaves on.
     #[inline]
     pub fn run(mut self, plan: &Plan, on: u32) {
         let holding = plan
@@ -154,7 +154,8 @@ impl Step<'_> {
         }
     }
 
-    /// A compiler reuses the registers of what a kernel ignores, so this is only a suspicion.
+    /// Reports pushed data overwritten unread. A compiler reuses the registers of what a kernel
+    /// ignores, so this is only a suspicion.
     fn report_lost(&mut self, byte: usize) {
         self.report(self.index, SUSPICION, None, |step| {
             let label = step.contract.sides(0).delivered.at(byte);
@@ -186,8 +187,8 @@ impl Step<'_> {
         is_usual
     }
 
-    /// Every predicate is monotonic in each flag bit, so it is decided if it comes out the same
-    /// with the undefined bits all clear and all set.
+    /// Finds the lanes whose predicate is undecided. Every predicate is monotonic in each flag bit,
+    /// so it is decided if it comes out the same with the undefined bits all clear and all set.
     fn lanes(&self, plan: &Plan, on: u32, holding: u32) -> Lanes {
         let undecided = plan.predication.map_or(0, |predication| {
             let (flags, undefined) = (self.registers.flags(), self.thread.shadow.undefined_flags());

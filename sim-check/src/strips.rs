@@ -8,15 +8,15 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy)]
 pub(crate) struct Strip {
     pub word: u16,
-    /// The stride's logarithm, and the lane that the word's first byte would belong to. Absent if
-    /// any lane's being on is enough.
+    /// The stride's logarithm, and the lane that the word's first byte would belong to. `None` if
+    /// the bytes are touched whenever any lane is on.
     lanes: Option<(u8, i8)>,
     pub bytes: u64,
 }
 
 pub(crate) type Strips = SmallVec<[Strip; 3]>;
 
-/// Each of the low 32 bits, twice.
+/// Repeats each of the low 32 bits, so that bit `n` becomes bits `2n` and `2n + 1`.
 #[inline]
 fn doubled(bits: u64) -> u64 {
     let steps = [
@@ -31,7 +31,7 @@ fn doubled(bits: u64) -> u64 {
 }
 
 impl Strip {
-    /// `lanes` has one on at least.
+    /// The strip's bytes that `lanes` touch. At least one lane must be on.
     #[inline]
     pub fn bytes_of(self, lanes: u32) -> u64 {
         let Some((stride, first)) = self.lanes else {
@@ -45,7 +45,8 @@ impl Strip {
     }
 }
 
-/// Each role's stride is guessed from its first two lanes. A wrong guess only makes more strips.
+/// Packs pieces into strips. Each role's stride is guessed from its first two lanes; a wrong guess
+/// only makes more strips.
 pub(crate) fn strips<'a>(pieces: impl Iterator<Item = &'a Piece> + Clone) -> Strips {
     let (mut all, mut guess) = (Strips::new(), None);
     for piece in pieces.clone() {
@@ -73,7 +74,8 @@ pub(crate) fn strips<'a>(pieces: impl Iterator<Item = &'a Piece> + Clone) -> Str
     all
 }
 
-/// Absent for a source whose lanes all read the same bytes.
+/// The logarithm of the stride between the lanes of `one`'s operand, or `None` for a source whose
+/// lanes all read the same bytes.
 fn stride<'a>(pieces: impl Iterator<Item = &'a Piece> + Clone, one: &Piece) -> Option<u8> {
     let own = pieces.filter(|piece| piece.role == one.role);
     let lanes = own.clone().filter(|piece| piece.lane.is_some()).count();

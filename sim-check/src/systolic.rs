@@ -11,13 +11,14 @@ use crate::step::Step;
 impl Step<'_> {
     pub fn systolic(&mut self, shape: Systolic, pieces: &[Piece], on: u32) {
         let of = |role| Vec::from_iter(pieces.iter().filter(|piece| piece.role == role));
-        // Each of these has a row's lanes, and then the next row's.
+        // Each list has one row's lanes, and then the next row's.
         let [sums, weights, results] = [Role::Source(0), Role::Source(1), Role::Result].map(of);
         let lanes = usize::from(self.instruction.exec_size);
         let row_bytes =
             usize::from(shape.depth) * shape.terms_per_stage() * usize::from(shape.element_bits[1])
                 / 8;
-        // Of a pair that runs `dpasw`, the odd thread has the later rows. The other's count as defined.
+        // In a pair of threads that runs `dpasw`, the odd one holds the later rows. The rows that
+        // the other thread holds count as defined.
         let is_second = shape.is_shared && self.thread.witness.thread % 2 == 1;
         let first_byte = if is_second {
             shape.activation_bytes()

@@ -9,10 +9,9 @@ use crate::shadow::Shadow;
 use crate::shaped::Shaped;
 use crate::slm_shadow::Slm;
 
-/// What is known of one thread.
 pub(crate) struct Thread {
     pub witness: Witness,
-    /// The start of its registers as they were dispatched: r0, and any URB handles.
+    /// The thread's first registers as they were dispatched: r0, and any URB handles.
     pub payload: Box<[u8]>,
     /// The pushed bytes that have been neither read nor overwritten.
     pub unread: Vec<std::ops::Range<usize>>,
@@ -20,9 +19,9 @@ pub(crate) struct Thread {
     /// The channels of a fragment thread that have no pixel to write.
     pub helpers: u32,
     pub shadow: Shadow,
-    /// For the first slot and the second.
+    /// The definedness of the thread's first and second scratch slots.
     pub scratch: [ScratchShadow; 2],
-    /// Absent in a draw, whose groups have no ID that tells them apart.
+    /// The group's SLM. `None` in a draw, whose groups have no ID that tells them apart.
     pub slm: Option<Slm>,
     pub report: Report,
 }

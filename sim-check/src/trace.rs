@@ -41,7 +41,7 @@ pub struct Trace {
     pub thread: Witness,
     pub payload: Vec<Dump>,
     pub steps: Vec<Executed>,
-    /// The thread ran more instructions than are listed.
+    /// Whether the thread ran more instructions than are listed.
     pub is_cut_short: bool,
 }
 
@@ -49,7 +49,7 @@ pub struct Trace {
 #[derive(Clone, Debug, Serialize)]
 pub struct Dump {
     pub register: u32,
-    /// Within the register.
+    /// The offset in bytes within the register.
     pub offset: u32,
     pub field: Option<String>,
     pub dwords: Vec<u32>,
@@ -61,7 +61,7 @@ pub struct Executed {
     pub instruction: String,
     /// The lanes that the execution mask left on.
     pub lanes: u32,
-    /// What the registers of its destination then held.
+    /// What the destination's registers held after the instruction.
     pub written: Vec<Dump>,
 }
 
@@ -109,7 +109,7 @@ impl Tracer {
         })
     }
 
-    /// Absent if no such thread ran.
+    /// The trace, or `None` if the chosen thread never ran.
     pub fn finish(self) -> Option<Trace> {
         lock(&self.trace).take()
     }

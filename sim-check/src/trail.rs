@@ -6,28 +6,28 @@ use std::sync::Arc;
 use eusim_core::finding::Finding;
 use eusim_isa::InstIndex;
 
-/// A longer trail is cut short, which also ends the growth of one in a loop.
+/// The most instructions in a trail. The limit also ends the growth of a trail in a loop.
 const LONGEST: u8 = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct TrailId(u16);
 
 impl TrailId {
-    /// Of a byte that still holds what the dispatcher left in it.
+    /// The trail of a byte that still holds what the dispatcher left in it.
     pub const DISPATCHED: Self = Self(0);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
-    /// This byte of the register file.
+    /// A byte of the register file that was undefined at dispatch.
     Payload(u16),
-    /// This byte of the register file, which was read as no shader reads the field that it holds.
+    /// A byte of the register file that was read in a lane shape that its field does not have.
     Misread(u16),
-    /// A prologue put the byte at `offset` in the driver's data into this byte of the register file.
+    /// A prologue loaded `byte` of the register file from the wrong `offset` in the driver's data.
     Loaded { offset: u32, byte: u16 },
-    /// This byte of the thread's scratch slot, which nothing had written.
+    /// A byte of the thread's scratch slot that nothing had written.
     Scratch(u32),
-    /// One of [`Trails::inherited`].
+    /// A value from another thread, as an index into [`Trails::inherited`].
     Inherited(u16),
 }
 
@@ -37,18 +37,18 @@ enum Node {
     After(TrailId, InstIndex),
 }
 
-/// One thread's.
+/// The trails of one thread's undefined values, as a tree of interned nodes.
 #[derive(Default)]
 pub(crate) struct Trails {
-    /// With the instructions on the way to each.
+    /// The nodes, each with the number of instructions on the way to it.
     nodes: Vec<(Node, u8)>,
     known: HashMap<Node, TrailId>,
-    /// What other threads made of the values that they left in the URB or in SLM.
+    /// The histories of the undefined values that other threads left in the URB or in SLM.
     pub inherited: Vec<Arc<Finding>>,
 }
 
 impl Trails {
-    /// Gives nothing once the IDs have run out.
+    /// The ID of `node`, or `None` once the IDs have run out.
     fn intern(&mut self, node: Node, length: u8) -> Option<TrailId> {
         if let Some(&known) = self.known.get(&node) {
             return Some(known);
@@ -89,7 +89,7 @@ impl Trails {
         }
     }
 
-    /// The instructions are in the order in which they ran.
+    /// A trail's source, and its instructions in the order in which they ran.
     pub fn follow(&self, mut id: TrailId) -> (Source, Vec<InstIndex>) {
         let mut path = Vec::new();
         loop {

@@ -15,8 +15,8 @@ use crate::shadow::Taint;
 use crate::step::Step;
 
 impl Step<'_> {
-    /// Which entry an address is in, by the handles that the thread was dispatched with: whether it
-    /// is the thread's own, and the dword.
+    /// Finds the URB entry that `address` is in, by the handles that the thread was dispatched
+    /// with. Returns whether the entry is the thread's own, and the dword within it.
     fn locate(&self, address: u32) -> Option<(bool, u32)> {
         let layout = &self.contract.layout;
         let handles = layout.fields.iter().flat_map(|field| {
@@ -144,7 +144,8 @@ impl Step<'_> {
             Some(dword) if !link.consumed.contains(&dword) => {
                 let history = Arc::new(self.history(taint));
                 let mut urb = lock(&link.urb);
-                // The least of several, so that the host's threads have no say.
+                // Keep the least of several histories, so that the order of host threads does not
+                // matter.
                 let known = urb
                     .entry((link.stage, dword))
                     .or_insert_with(|| history.clone());

@@ -5,7 +5,7 @@ use eusim_core::layout::{Component, Field, FieldKind, Layout, Presence};
 use eusim_core::machine::Machine;
 use eusim_isa::analysis::Pressure;
 
-/// Advice, and not a fault.
+/// Reports the optional fields that are never read. The finding is advice, and not a fault.
 pub fn waste(layout: &Layout, pressure: &Pressure, machine: &Machine) -> Option<Finding> {
     let is_unread = |kind| {
         layout

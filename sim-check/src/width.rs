@@ -6,7 +6,8 @@ use eusim_isa::{InstIndex, Program};
 use crate::contract::Contract;
 use crate::report::at;
 
-/// The highest channel that a masked instruction has shows the width that code was compiled for.
+/// Reports code dispatched at the wrong SIMD width. Unless that is known, the width that it was
+/// compiled for is taken from the highest channel of any masked instruction.
 pub(crate) fn mismatch(program: &Program, contract: &Contract) -> Option<Finding> {
     // oneDNN's kernels turn on more channels than they are dispatched with.
     if program
