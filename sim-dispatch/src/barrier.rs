@@ -14,7 +14,7 @@ struct Barrier {
 pub(crate) struct Barriers(Vec<Barrier>);
 
 impl Barriers {
-    /// Makes them ready for another group.
+    /// Clears the barriers for another group.
     pub fn reset(&mut self) {
         for barrier in &mut self.0 {
             barrier.producers = 0;
@@ -22,7 +22,7 @@ impl Barriers {
         }
     }
 
-    /// Takes the signal of the thread in `slot`. If that opens the barrier, gives its consumers.
+    /// Takes the signal of the thread in `slot`. If that opens the barrier, returns its consumers.
     pub fn signal(
         &mut self,
         signal: BarrierSignal,

@@ -48,7 +48,7 @@ pub enum DispatchError {
 }
 
 impl DispatchError {
-    /// Absent where the limit is eusim's, and not the hardware's.
+    /// The error as a finding, or `None` where the limit is eusim's, and not the hardware's.
     pub fn finding(&self) -> Option<Finding> {
         let (code, place, help) = match self {
             Self::Layout(_) | Self::State(_) => (
@@ -105,11 +105,11 @@ impl DispatchError {
     }
 }
 
-/// Where a thread stands.
+/// A thread, and the instruction at which it stands.
 #[derive(Debug)]
 pub struct Place {
     pub(crate) thread: Witness,
-    /// Absent past the last instruction.
+    /// The instruction's offset and text, or `None` if the thread is past the last instruction.
     pub(crate) instruction: Option<(Bytes, String)>,
 }
 

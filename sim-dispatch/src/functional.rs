@@ -23,7 +23,8 @@ const TURN: u64 = 1 << 12;
 const ROUND: u64 = 1 << 16;
 const FIRST_ROUND: u64 = 1 << 10;
 const BACKLOG: usize = 1 << 11;
-/// A round can change host threads after this many, so that a slower one holds up no other.
+/// A round can change host threads after this many instructions, so that a slower host thread holds
+/// up no other.
 const SLICE: u64 = 1 << 13;
 /// The groups that a subslice is given before it has room to run them.
 const QUEUED_GROUPS: usize = 1 << 7;
@@ -37,16 +38,17 @@ struct Runner<'a, S: Stages> {
     runnable: VecDeque<usize>,
     awaiting_commit: Vec<usize>,
     at_barrier: Vec<usize>,
-    /// By program.
+    /// The execution counts of each program.
     tallies: Vec<Tally>,
     epoch: Cycle,
     instructions: u64,
-    /// The count at which the round is over, once it has begun.
+    /// The value of `instructions` at which the round is over, once it has begun.
     round_end: Option<u64>,
     result: Result<(), DispatchError>,
 }
 
-/// How much more often each instruction has run than the one before it.
+/// Execution counts as differences: how much more often each instruction has run than the one
+/// before it. A straight run of any length then takes two updates.
 #[derive(Default)]
 struct Tally(Vec<i64>);
 

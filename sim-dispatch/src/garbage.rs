@@ -6,7 +6,7 @@ use eusim_core::size::Bytes;
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
 
-/// Each thread gets a different stretch of one seeded pool, which costs only a copy.
+/// A seeded pool of random bytes. Each thread gets a different stretch, which costs only a copy.
 pub(crate) struct Garbage(Vec<u8>);
 
 const STARTS: usize = 4096;

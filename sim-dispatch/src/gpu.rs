@@ -38,7 +38,8 @@ impl Gpu {
         }
     }
 
-    /// A functional dispatch advances it by the instructions of its busiest subslice.
+    /// The GPU's clock. A functional dispatch advances it by the instructions of its busiest
+    /// subslice.
     pub fn clock(&self) -> Cycle {
         self.clock
     }
@@ -57,7 +58,7 @@ impl Gpu {
         self.options.corrupt = field;
     }
 
-    /// Timed dispatches and draws then leave their timelines with `recorder`.
+    /// Makes later timed dispatches and draws leave their timelines with `recorder`.
     pub fn record(&mut self, recorder: Option<Recorder>) {
         self.recorder = recorder;
     }
@@ -70,7 +71,7 @@ impl Gpu {
         &self.machine
     }
 
-    /// `groups` is the number that the source will give, if that is known.
+    /// Runs a job, timed or functional. `groups` is the number that the source will give, if known.
     pub(crate) fn run<S: Stages>(
         &mut self,
         (stages, source): (&S, &mut impl Source<Work = S::Work>),

@@ -20,11 +20,11 @@ use crate::{DispatchError, Options};
 
 /// What one group of threads works on. It goes to a subslice, and comes back with the results.
 pub(crate) struct Group<W> {
-    /// Of the job's programs.
+    /// The program that the group's threads run.
     pub program: usize,
-    /// Among the groups of its stage.
+    /// The group's number among the groups of its stage.
     pub number: u64,
-    /// When the fixed functions have it ready.
+    /// When the fixed functions have the group ready.
     pub ready: Cycle,
     pub work: W,
 }
@@ -36,7 +36,7 @@ pub(crate) trait Stages: Sync {
     /// Writes a thread's payload, and gives the lanes that are on.
     fn fill(&self, group: &Group<Self::Work>, position: &Position, grfs: &mut [u8]) -> Masks;
 
-    /// What names the group in reports.
+    /// The ID that names the group in reports.
     fn id(&self, group: &Group<Self::Work>) -> [u32; 3];
 
     fn serve(&self, work: &mut Self::Work, call: Call, from: &Requester) -> Result<(), Fault>;
@@ -46,7 +46,7 @@ pub(crate) trait Stages: Sync {
 pub(crate) trait Source {
     type Work;
 
-    /// Gives nothing if it is done, or waits for groups that it has given.
+    /// The next group, or `None` if the source is done or waits for groups that it has given out.
     fn next(
         &mut self,
         memory: &mut Memory,
@@ -71,15 +71,15 @@ pub(crate) trait Source {
         memory: &mut Memory,
     ) -> Result<(), DispatchError>;
 
-    /// When its own units have finished.
+    /// When the source's own fixed functions have finished.
     fn idle_from(&self) -> Cycle {
         0
     }
 
-    /// A timed run tells it, before asking for groups.
+    /// Tells the source how far a timed run has come, before it is asked for groups.
     fn observe(&mut self, _: Pace) {}
 
-    /// Adds an estimate for the groups that it has left out.
+    /// Adds to the totals an estimate for the groups that the source has left out.
     fn complete(&self, _: &mut Totals) {}
 }
 
@@ -88,15 +88,15 @@ pub(crate) trait Source {
 pub(crate) struct Pace {
     pub cycles: Cycle,
     pub instructions: u64,
-    /// Those that the L3 was asked to read, or had.
+    /// The cache lines that hit in the L3 or were read from DRAM.
     pub lines: u64,
-    /// In which the DRAM was busy.
+    /// The cycles in which the DRAM was busy.
     pub dram_cycles: Cycle,
     pub l3_is_full: bool,
 }
 
 impl Pace {
-    /// A measure of what it has cost the host.
+    /// A measure of what the job has cost the host to simulate.
     pub fn work(self) -> u64 {
         self.instructions + self.lines
     }
@@ -104,9 +104,9 @@ impl Pace {
 
 /// Where a thread is.
 pub(crate) struct Position {
-    /// Within its group.
+    /// The thread's number within its group.
     pub thread: u32,
-    /// Its group's place in the subslice, which is also its barrier's ID.
+    /// The slot of the thread's group in the subslice, which is also its barrier's ID.
     pub place: u32,
     pub slot: u32,
     pub hardware_thread: u32,
@@ -114,7 +114,7 @@ pub(crate) struct Position {
 
 pub(crate) struct Masks {
     pub dispatch: u32,
-    /// With the helper lanes, if those execute.
+    /// The vector mask, which includes the helper lanes, if those execute.
     pub vector: Option<u32>,
 }
 
@@ -128,10 +128,10 @@ pub(crate) struct Program<'a> {
     pub retain_denormals: bool,
     pub alternate_floats: bool,
     pub threads_per_group: u32,
-    /// Of each group, as is its SLM.
+    /// The barriers of each group. `slm` is each group's too.
     pub barriers: u32,
     pub slm: Bytes,
-    /// On one subslice, by all but thread slots.
+    /// The groups that one subslice can hold, by every limit but thread slots.
     pub most_groups: u32,
     pub delivered: Vec<Range<Bytes>>,
     pub payload_size: Bytes,
@@ -141,7 +141,7 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// One whose groups are single threads with `grfs` registers.
+    /// A program whose groups are single threads with `grfs` registers.
     pub fn new(
         (kernel, observer): (&'a Kernel, &'a dyn Observer),
         start: Bytes,
@@ -205,7 +205,7 @@ impl Found for () {
     }
 }
 
-/// Those that a job starts with, and then those that it finds.
+/// A job's programs: those that it starts with, and then those that it loads as it runs.
 #[derive(Clone, Copy)]
 pub(crate) struct Programs<'a>(pub &'a [Program<'a>], pub &'a dyn Found);
 
@@ -244,18 +244,19 @@ pub(crate) struct Job<'a, S> {
 /// How the job divides the GPU.
 #[derive(Clone, Copy)]
 pub(crate) struct Room {
-    /// Those that get any work.
+    /// The number of subslices that get any work.
     pub subslices: u32,
     /// A subslice's thread slots, and the registers of each.
     pub slots: u32,
     pub grfs: Grfs,
-    /// The most that a group has.
+    /// The most SLM that any group has.
     pub slm: Bytes,
 }
 
-/// What a job's threads came to.
+/// The counters of a whole job.
 pub(crate) struct Totals {
-    /// In a functional run, a stand-in, so that the GPU's clock still moves.
+    /// The job's cycles. A functional run gives its busiest subslice's instructions instead, so
+    /// that the GPU's clock still moves.
     pub cycles: Cycle,
     pub timing: Option<Timing>,
     pub memory: MemoryCounters,
@@ -263,7 +264,7 @@ pub(crate) struct Totals {
 }
 
 impl Totals {
-    /// `kernels` has what the source counted of each program.
+    /// Merges the totals into `kernels`, which has what the source counted for each program.
     pub fn of_kernels(
         self,
         mut kernels: Vec<KernelCounters>,

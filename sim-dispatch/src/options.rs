@@ -6,15 +6,15 @@ use eusim_core::state::Stage;
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub timed: bool,
-    /// A large timed compute dispatch runs only in part, and its repeats not at all.
+    /// Whether a large timed compute dispatch runs only in part, and its repeats not at all.
     pub sampled: bool,
-    /// No result depends on the number of host threads.
+    /// The number of host threads, on which no result depends.
     pub host_threads: usize,
     /// The seed of the garbage in undelivered registers.
     pub seed: u64,
     /// A dispatch stops when this many instructions run without any thread ending.
     pub instruction_limit: u64,
-    /// This field of this stage's payload gets garbage, to show that a test depends on it.
+    /// A field of a stage's payload that gets garbage, to show that a test depends on it.
     pub corrupt: Option<(Stage, FieldKind)>,
 }
 

@@ -7,13 +7,13 @@ pub struct Progress {
     pub instructions: u64,
     pub ended_threads: u64,
     pub ended_groups: u64,
-    /// The workgroups of a compute dispatch. A draw's threads are not known beforehand.
+    /// The number of workgroups in a compute dispatch. A draw's threads are not known beforehand.
     pub groups: Option<u64>,
 }
 
 /// Follows a run as it goes, to show its progress.
 pub trait Monitor: Send + Sync {
-    /// `title` names the dispatch and its kernels.
+    /// Called when a dispatch or draw starts. `title` names it and its kernels.
     fn started(&self, title: &str);
 
     /// Called between any two rounds of the subslices, so it has to be quick.

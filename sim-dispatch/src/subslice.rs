@@ -1,4 +1,4 @@
-//! Who lives on a subslice: groups with their threads, SLM and barrier.
+//! The state of a subslice: its resident groups, with their threads, SLM and barriers.
 
 use eusim_core::counters::InstructionCounters;
 use eusim_core::finding::Witness;
@@ -12,10 +12,10 @@ use crate::error::Place;
 use crate::job::{Group, Job, Position, Program, Source, Stages, Totals};
 use crate::topology::Seat;
 
-/// A place for a group.
+/// The state of a group slot, and of the group that is resident in it.
 struct Resident<W> {
     group: Option<Group<W>>,
-    /// Of its threads, in order.
+    /// The thread slots of the group's threads, in order.
     slots: Vec<usize>,
     live: u32,
     barriers: Barriers,
@@ -44,17 +44,17 @@ struct Tenant {
 pub(crate) struct Subslice<'a, S: Stages> {
     job: &'a Job<'a, S>,
     pub number: u32,
-    /// By slot. Slots are made as they are first needed.
+    /// The thread in each thread slot. Slots are made as they are first needed.
     pub threads: Vec<Thread>,
-    /// The place of the group of the thread in each slot, if it is live.
+    /// The group of the thread in each thread slot, if that thread is live.
     owners: Vec<Option<usize>>,
     /// The program that each slot runs, or last ran.
     programs: Vec<usize>,
-    /// A group's place here is also that of its SLM.
+    /// The group slots. A group's slot number also says which part of `slm` is its own.
     residents: Residents<'a, S>,
     vacant: Vec<usize>,
     slm: Vec<u8>,
-    /// By program, made as they are first needed.
+    /// The state of each program, made when it is first needed.
     tenants: Vec<Option<Box<Tenant>>>,
     live_threads: u32,
     /// The groups that have ended since the last commit.
@@ -92,7 +92,8 @@ impl<'a, S: Stages> Subslice<'a, S> {
             && self.live_threads + program.threads_per_group <= self.job.room.slots
     }
 
-    /// Gives a group its slots and its place. Its threads must be launched before they run.
+    /// Gives a group its thread slots and a group slot. Its threads must be launched before they
+    /// run.
     pub fn place(&mut self, group: Group<S::Work>) -> usize {
         let job = self.job;
         let program = &job.programs[group.program];
@@ -191,7 +192,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
         slot
     }
 
-    /// The threads, what those of one program execute in, and that program's counters.
+    /// Borrows the threads, the execution context of one program, and that program's counters.
     #[inline]
     pub fn split<'b>(
         &'b mut self,
@@ -217,7 +218,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
         self.programs[slot]
     }
 
-    /// The place of a live thread's group.
+    /// The group slot of a live thread.
     pub fn group_of(&self, slot: usize) -> usize {
         self.owners[slot].expect("only a live thread executes")
     }
@@ -305,7 +306,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
         }
     }
 
-    /// What names the live thread in a slot.
+    /// Identifies the live thread in a slot, for reports.
     pub fn witness(&self, slot: usize) -> Witness {
         let resident = &self.residents.places[self.group_of(slot)];
         let group = resident.group.as_ref();
@@ -335,7 +336,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
         }
     }
 
-    /// For a subslice in which no thread can run, unless it is empty.
+    /// The error for a subslice in which no thread can run, or `None` if the subslice is empty.
     pub fn deadlock(&self) -> Option<DispatchError> {
         let slot = self.owners.iter().position(Option::is_some)?;
         let resident = &self.residents.places[self.group_of(slot)];

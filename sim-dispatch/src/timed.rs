@@ -27,16 +27,16 @@ struct Clocked<'a, S: Stages> {
     subslice: Subslice<'a, S>,
     eus: Vec<Eu>,
     path: MemoryPath<ResponseTag>,
-    /// The groups that were placed after the last window, with when their delivery starts and what
-    /// each thread's takes.
+    /// The groups that were placed after the last window, each with the cycle at which its payload
+    /// delivery starts, and the cycles that each thread's takes.
     arrivals: Vec<(usize, Cycle, Cycle)>,
-    /// For each group, when the latest signal reached its barrier.
+    /// When the latest signal reached the barrier of the group in each group slot.
     signalled: Vec<Cycle>,
     /// When a thread last ended, and when the last payload has been delivered.
     vacated: Cycle,
     delivered: Cycle,
     payload_cycles: Cycle,
-    /// If the job is recorded, the slots whose threads ended in this window, and when.
+    /// The slots whose threads ended in this window, and when. `None` unless the job is recorded.
     departures: Option<Vec<(usize, Cycle)>>,
     result: Result<(), DispatchError>,
 }
@@ -238,7 +238,8 @@ impl<'a, S: Stages> Clocked<'a, S> {
         }
     }
 
-    /// The EUs take turns in periods that are too short for one to notice that another is ahead.
+    /// Runs the subslice through `window`. The EUs take turns in periods that are too short for one
+    /// to notice that another is ahead.
     fn advance(&mut self, memory: &Memory, window: Range<Cycle>) -> Result<(), DispatchError> {
         self.catch_up();
         let machine = self.job.machine;

@@ -4,8 +4,8 @@ use eusim_core::bits::Bits;
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 
-/// A thread slot. A subslice counts its slots across its EUs first, so the lowest free ones
-/// spread a group evenly.
+/// Where a thread slot is in the GPU. A subslice counts its slots across its EUs first, so the
+/// lowest free ones spread a group evenly.
 #[derive(Clone, Copy)]
 pub(crate) struct Seat {
     pub subslice: u32,
@@ -29,7 +29,7 @@ impl Seat {
         (hardware_thread % threads * eus + hardware_thread / threads % eus) as usize
     }
 
-    /// Its number among all of the GPU's, below [`Machine::scratch_slots`].
+    /// The slot's number among all of the GPU's, below [`Machine::scratch_slots`].
     pub fn hardware_thread(self, machine: &Machine) -> u32 {
         (self.subslice * machine.subslice.eus + self.eu) * machine.eu.most_threads() + self.thread
     }

@@ -27,7 +27,8 @@ impl<'a> Watchdog<'a> {
         }
     }
 
-    /// Gives the instructions run since the last call.
+    /// Reports progress, and fails if the job is stuck or interrupted. Returns the instructions run
+    /// since the last call.
     pub fn check<'b, 'c: 'b, S: Stages + 'c>(
         &mut self,
         mut subslices: impl Iterator<Item = (&'b Subslice<'c, S>, u64)> + Clone,

@@ -11,7 +11,8 @@ pub(crate) fn lock<T>(subslice: &Mutex<T>) -> MutexGuard<'_, T> {
     subslice.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A round is often over sooner than a sleeping thread wakes, so this first waits awake.
+/// Receives from a channel. A round is often over sooner than a sleeping thread wakes, so this
+/// first waits awake.
 fn receive<T>(channel: &Receiver<T>) -> Option<T> {
     let start = Instant::now();
     while channel.is_empty() && start.elapsed() < Duration::from_millis(1) {
@@ -45,9 +46,11 @@ pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
     body: impl FnOnce(&mut dyn FnMut(Task, Crew)) -> R,
 ) -> R {
     let (count, threads) = (subslices.len(), threads.min(subslices.len()));
-    // The last round that each has finished. A thread that wakes after its round finds nothing.
+    // The last round that each subslice has finished. A thread that wakes after its round finds
+    // nothing to do.
     let finished = Vec::from_iter(subslices.iter().map(|_| AtomicU64::new(0)));
-    // Whether one more turn finished the subslice, unless it is finished or in other hands.
+    // Works on a subslice once, and returns whether that finished it; or `None` if it was finished
+    // already, or another thread has it.
     let take_turn = |at: usize, round: u64, task: &Task| {
         let is_open = || finished[at].load(Ordering::Relaxed) < round;
         let mut subslice = is_open().then(|| subslices[at].try_lock().ok())??;

@@ -19,16 +19,16 @@ pub(super) struct Bucket {
     pub program: usize,
     pub lanes: usize,
     pub stacks: Vec<u16>,
-    /// When it leaves, even if it is not full.
+    /// When the thread is dispatched even if it is not full.
     pub deadline: Cycle,
 }
 
 pub(super) struct Buckets {
-    /// The stack that was released last is taken first.
+    /// The free stack IDs. The one that was released last is taken first.
     pub free: Vec<u16>,
     filling: BTreeMap<Target, Bucket>,
     pub ready: VecDeque<(Target, Bucket)>,
-    /// The groups that have left and not come back.
+    /// The groups that have been dispatched and not yet retired.
     pub running: u32,
 }
 
@@ -42,7 +42,7 @@ impl Buckets {
         }
     }
 
-    /// `open` gives an empty bucket, if the target has none.
+    /// Adds a lane to its target's bucket. `open` makes an empty bucket, if the target has none.
     pub fn add<E>(
         &mut self,
         target: Target,

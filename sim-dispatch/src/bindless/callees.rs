@@ -15,7 +15,7 @@ pub struct Callee<'a> {
     pub code: (&'a Kernel, &'a dyn Observer),
 }
 
-/// Gets the shader of each record that differs from those before it.
+/// A callback that loads the code of a shader record. It is called once for each distinct record.
 pub type Loader<'a, 'b> =
     &'b mut dyn FnMut(&mut Memory, Shader) -> Result<Callee<'a>, Box<dyn Error + Send + Sync>>;
 

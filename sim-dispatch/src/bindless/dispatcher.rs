@@ -16,11 +16,11 @@ use crate::DispatchError;
 use crate::compute::{Walker, dispatch_mask};
 use crate::job::{Group, Source};
 
-/// Each thread of an endless chain of spawns ends, so it counts as this many instructions towards
-/// the limit.
+/// The instructions that each spawned thread counts as, towards the instruction limit. An endless
+/// chain of spawns would escape the limit otherwise, since each of its threads ends.
 const THREAD_COST: u64 = 64;
 
-/// Adds the program of a record that is new, and gives its layout.
+/// A callback that adds the program of a new shader record, and returns its layout.
 type Enlist<'a> = &'a mut dyn FnMut(&mut Memory, [u32; 2]) -> Result<Layout, DispatchError>;
 
 pub(super) struct Dispatcher<'a> {
@@ -30,18 +30,19 @@ pub(super) struct Dispatcher<'a> {
     started: u64,
     subslices: Vec<Buckets>,
     enlist: Enlist<'a>,
-    /// By the contents of their records.
+    /// The program of each shader record, keyed by the record's contents.
     programs: HashMap<[u32; 2], usize>,
     kernels: Vec<KernelCounters>,
     timeout: Cycle,
-    /// Of the latest turn, which is when the threads that end before the next count as ended.
+    /// The time of the latest request for a group. Threads that end before the next request count
+    /// as having ended then.
     now: Cycle,
     instruction_limit: u64,
     threads_since_release: u64,
 }
 
 impl<'a> Dispatcher<'a> {
-    /// The roots come with the layout of the walker's threads.
+    /// `layout` is that of the walker's threads, if the roots are a walker's.
     pub fn new(
         (roots, layout): (Roots<'a>, Option<Layout>),
         subslices: u32,
@@ -180,7 +181,7 @@ impl<'a> Dispatcher<'a> {
         })
     }
 
-    /// Lanes are left to start, though nothing runs that could release a stack for them.
+    /// Whether lanes are left to start, though nothing runs that could release a stack for them.
     fn is_starved(&self) -> bool {
         let all = match self.roots {
             Roots::Lanes { count, .. } => count,

@@ -21,5 +21,6 @@ pub enum Roots<'a> {
     },
 }
 
-/// Gets a lane's number, its subslice and its stack ID, before it is spawned.
+/// A callback that sets a root lane up before it is spawned. It gets the lane's number, its
+/// subslice and its stack ID.
 type Prepare<'a> = &'a dyn Fn(&mut Memory, u64, u32, u16) -> Result<(), UnitError>;

@@ -15,7 +15,7 @@ use crate::payload::ThreadWork;
 
 #[derive(Clone, Copy)]
 pub(super) enum Origin {
-    /// With the group's ID.
+    /// A compute group, with its ID.
     Walker([u32; 3]),
     Spawn(Target),
 }
@@ -23,9 +23,10 @@ pub(super) enum Origin {
 pub(super) struct Work {
     pub subslice: usize,
     origin: Origin,
-    /// For each lane of the group, until a message takes it.
+    /// The stack ID of each lane of the group, until a spawn message takes it.
     stacks: Vec<Option<u16>>,
-    /// Each stack that a message has taken, with where it goes unless it is released.
+    /// The stacks that spawn messages have taken, each with its target, or `None` if it is
+    /// released.
     pub handed_on: Vec<(u16, Option<Target>)>,
 }
 
@@ -104,7 +105,8 @@ impl Stages for BindlessThreads<'_, '_> {
                 record: qword(spawn.record(lane)),
                 global_arguments: header,
             });
-            // The dispatcher reads the record later, when the thread can no longer be named.
+            // Check the record's address now: the dispatcher reads it later, when a fault could no
+            // longer name the thread.
             if let Some(target) = target {
                 from.memory.get::<u64>(target.record)?;
             }

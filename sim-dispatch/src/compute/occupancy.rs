@@ -10,23 +10,23 @@ use crate::DispatchError;
 /// What the state asks for each group.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct GroupNeeds {
-    /// Of each thread.
+    /// The registers of each thread.
     pub grfs: Grfs,
     pub threads: u32,
     pub slm: Bytes,
-    /// For all of a subslice's groups together.
+    /// The SLM that the state prefers for all of a subslice's groups together.
     pub preferred_slm: Option<Bytes>,
     pub barriers: u32,
 }
 
 pub(crate) struct Demand {
     pub allocation: Allocation,
-    /// A group's share, rounded up.
+    /// A group's SLM, rounded up to a size that the hardware allocates.
     pub slm: Bytes,
     /// A subslice's thread slots, at this allocation.
     pub slots: u32,
-    /// The groups that a subslice can hold by all but its thread slots, which ended threads give
-    /// back before their group ends.
+    /// The groups that a subslice's SLM, barriers and group limit allow. Thread slots are counted
+    /// apart, since a thread gives its slot back before its group ends.
     pub groups: u32,
     pub occupancy: Occupancy,
 }

@@ -13,7 +13,8 @@ use super::sample::LEAST_WORK;
 
 const MOST_KEPT: usize = 64;
 
-/// Two dispatches with the same likeness differ at most in what their surfaces and buffers hold.
+/// The cache key of a dispatch. Two with equal keys differ at most in what their surfaces and
+/// buffers hold.
 #[derive(PartialEq)]
 pub(super) struct Likeness {
     state: ComputeDispatch,
@@ -26,7 +27,7 @@ impl Likeness {
         let mut pushed = vec![0; state.indirect_length.get()];
         memory.read(state.indirect_data, &mut pushed).ok()?;
         Some(Self {
-            // Drivers put these in a new place for each dispatch.
+            // Drivers put the bindings and the indirect data at a new address for each dispatch.
             state: ComputeDispatch {
                 bindings: Bindings::default(),
                 indirect_data: 0,
@@ -49,7 +50,8 @@ impl Repeats {
         Some(counters)
     }
 
-    /// A small dispatch is cheap to run again, and then has its results.
+    /// Caches a large dispatch's counters. A small one is cheap to run again, and then also writes
+    /// its results.
     pub(super) fn keep(&mut self, likeness: Likeness, counters: &DispatchCounters) {
         if counters.instructions() >= LEAST_WORK {
             self.0.truncate(MOST_KEPT - 1);

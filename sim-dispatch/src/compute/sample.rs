@@ -7,7 +7,8 @@ use crate::job::{Pace, Totals};
 
 /// A dispatch of fewer waves runs whole, in its own order.
 const FEWEST_WAVES: u64 = 8;
-/// In instructions and cache lines: before measuring, the least measured, and the most.
+/// Amounts of work, in instructions plus cache lines: the warm-up before measuring starts, and then
+/// the least and the most that is measured.
 const WARM_UP: u64 = 500_000;
 pub(super) const LEAST_WORK: u64 = 2_000_000;
 const MOST_WORK: u64 = 60_000_000;
@@ -16,12 +17,12 @@ const TOLERANCE: f64 = 0.03;
 pub(super) struct Sample {
     wave: u64,
     waves: u64,
-    /// Between the waves that are taken. It shares no factor with their count.
+    /// The step between the waves that are run. It shares no factor with `waves`.
     stride: u64,
     pub pace: Pace,
-    /// When each wave had been placed.
+    /// The job's progress at each moment when a wave had just been placed.
     marks: Vec<Pace>,
-    /// The mark from which on the GPU is in its steady state.
+    /// The index in `marks` from which the GPU is in its steady state.
     warm: Option<usize>,
     is_enough: bool,
 }
@@ -48,7 +49,8 @@ impl Sample {
         })
     }
 
-    /// The number of the group that follows `given` others, unless those are enough.
+    /// The number of the group to run after `given` others, or `None` if the sample is large
+    /// enough.
     pub fn next(&mut self, given: u64) -> Option<u64> {
         let (wave, within) = (given / self.wave, given % self.wave);
         if wave > self.marks.len() as u64 {

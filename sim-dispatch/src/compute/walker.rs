@@ -34,7 +34,8 @@ impl Walker {
         self.counts.into_iter().fold(1, u64::saturating_mul)
     }
 
-    /// Lets it leave groups out. The GPU holds `wave` of them at once.
+    /// Turns sampling on, so that the walker may leave groups out. The GPU holds `wave` groups at
+    /// once.
     pub fn sample(&mut self, wave: u64) {
         self.sample = Sample::new(self.groups(), wave);
     }

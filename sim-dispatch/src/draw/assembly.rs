@@ -9,9 +9,9 @@ use eusim_units::UrbEntry;
 #[derive(Clone)]
 pub(super) struct Vertex {
     pub entry: Arc<UrbEntry>,
-    /// A geometry or mesh shader's entry holds many vertices. This counts dwords.
+    /// The vertex's offset in the entry, in dwords. A geometry or mesh shader's entry holds many.
     pub offset: u32,
-    /// The edge that starts here is drawn in wireframe.
+    /// Whether the edge that starts at this vertex is drawn in wireframe.
     pub edge: bool,
 }
 
@@ -24,7 +24,8 @@ impl Vertex {
         }
     }
 
-    /// What lies past the entry is undefined.
+    /// The vertex's `index`th dword. Hardware leaves what lies past the entry undefined; here it is
+    /// 0.
     #[inline]
     pub fn dword(&self, index: u32) -> u32 {
         let dwords = self.entry.dwords().unwrap_or_default();
@@ -37,7 +38,8 @@ impl Vertex {
     }
 }
 
-/// The vertices of a strip's triangle are in the strip's order, so an odd one winds backwards.
+/// The kind of a primitive. The vertices of a strip's triangle are in the strip's order, so an odd
+/// one winds backwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Point,
@@ -52,7 +54,7 @@ pub(super) enum Kind {
     Quad {
         last: usize,
     },
-    /// One triangle of it.
+    /// A triangle of a polygon, which may be its first or its last.
     Polygon {
         first: bool,
         last: bool,
@@ -64,12 +66,12 @@ pub(super) enum Kind {
     TriangleAdjacency {
         odd: bool,
     },
-    /// Or, with one vertex, the whole entry that a hull or geometry shader wrote.
+    /// A patch or, with one vertex, the whole entry that a hull or geometry shader wrote.
     Patch,
 }
 
 impl Kind {
-    /// The hardware's number for its topology. A strip counts as a list.
+    /// The hardware's number for the primitive's topology. A strip counts as a list.
     pub fn topology_code(self) -> u32 {
         match self {
             Self::Point | Self::Patch => 1,
@@ -88,7 +90,7 @@ pub(super) struct Primitive {
     pub vertices: Vec<Vertex>,
     pub id: u32,
     pub stream: u32,
-    /// What a mesh shader wrote for the whole of it.
+    /// The per-primitive data that a mesh shader wrote.
     pub data: Option<Vertex>,
 }
 
@@ -117,7 +119,7 @@ impl Primitive {
         Self { kind, ..self }
     }
 
-    /// None, unless it has an area and no adjacency.
+    /// The primitive's triangles. Points, lines, patches and primitives with adjacency have none.
     pub fn triangles(&self, reorder: Reorder) -> impl Iterator<Item = Triangle> + use<> {
         let leading = reorder == Reorder::Leading;
         let whole = |order| [Some((order, [true; 3])), None];
@@ -158,7 +160,7 @@ impl Primitive {
         }
     }
 
-    /// The provoking vertex's place in `vertices`.
+    /// The provoking vertex's index in `vertices`.
     pub fn provoking(&self, select: Provoking) -> usize {
         let index = match self.kind {
             Kind::Triangle { odd: true } if select.comes_first => select.odd_triangle.into(),
@@ -177,7 +179,8 @@ impl Primitive {
 pub(super) struct Queue(pub VecDeque<Primitive>);
 
 impl Queue {
-    /// Primitives that share vertices take no more of the URB, so they need a limit of their own.
+    /// Whether the queue can take more. Primitives that share vertices take no more of the URB, so
+    /// they need a limit of their own.
     pub fn has_room(&self) -> bool {
         self.0.len() < 4096
     }

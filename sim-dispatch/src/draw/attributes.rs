@@ -12,7 +12,7 @@ use crate::work::polygon::float_bits;
 /// The vertices of a point, a line or a triangle.
 pub(super) struct Sources<'a> {
     pub primitive: &'a Primitive,
-    /// In the order of the barycentrics. A point or a line repeats its first.
+    /// The vertices in the order of the barycentrics. A point or a line repeats its first.
     pub vertices: [&'a Vertex; 3],
     pub provoking: &'a Vertex,
 }
@@ -41,7 +41,8 @@ impl<'a> Attributes<'a> {
         !self.bypass || self.draw.attributes.iter().any(|own| own.sprite)
     }
 
-    /// For [`Surface::attributes`](super::polygon::Surface::attributes).
+    /// The values of [`Surface::attributes`](crate::work::polygon::Surface::attributes) for a
+    /// primitive.
     pub fn of(&self, sources: &Sources, is_back: bool, is_sprite: bool) -> Arc<[[u32; 3]]> {
         let component = |attribute: &Attribute, component: usize| {
             let slot = attribute.slot + u32::from(attribute.two_sided && is_back);

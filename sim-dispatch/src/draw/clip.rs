@@ -21,7 +21,7 @@ const VIEWPORT: u32 = 15;
 pub(super) struct ClipVertex {
     pub position: [f64; 4],
     distances: [f64; 8],
-    /// Of the primitive's second and third vertices.
+    /// The barycentric weights of the primitive's second and third vertices.
     pub weights: [f64; 2],
     pub edge: bool,
 }
@@ -58,7 +58,7 @@ impl Clipper<'_> {
         }
     }
 
-    /// Negative outside the plane.
+    /// The vertex's signed distance from a clip plane, which is negative outside.
     fn distance(&self, vertex: &ClipVertex, plane: u32) -> f64 {
         let [x, y, z, w] = vertex.position;
         let side = |side: u32, limit: f64| {

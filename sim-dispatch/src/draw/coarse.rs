@@ -48,7 +48,7 @@ pub(super) fn spread(fragments: &Fragments, samples: usize) -> impl Iterator<Ite
 pub(super) struct Coarsener<'a> {
     state: &'a CoarseShading,
     size_buffer: Option<CoarseSizeBuffer>,
-    /// Those of [`SIZES`] that the draw can have.
+    /// The entries of [`SIZES`] that the draw's sample count allows.
     sizes: Vec<[u8; 2]>,
     /// The coarse subspans of the row, by their tile's column, their Y and their X.
     gathered: BTreeMap<[u32; 3], Subspan>,
@@ -127,7 +127,7 @@ impl<'a> Coarsener<'a> {
         Ok(())
     }
 
-    /// The coarse subspans of the row, which is then empty.
+    /// Takes out the coarse subspans gathered for the row.
     pub fn finish_row(&mut self) -> impl Iterator<Item = Subspan> + use<> {
         std::mem::take(&mut self.gathered).into_values()
     }

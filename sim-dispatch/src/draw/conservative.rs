@@ -10,7 +10,7 @@ const PIXEL: f64 = SUBPIXELS as f64;
 pub(super) struct Outline(pub Vec<[i64; 2]>);
 
 impl Outline {
-    /// Of a rectangle that reaches into every pixel that the polygon touches.
+    /// The corners of a rectangle that reaches into every pixel that the polygon touches.
     pub fn bounding_corners(&self) -> [[i64; 2]; 4] {
         let [[left, right], [top, bottom]] = [0, 1].map(|axis| {
             let all = self.0.iter().map(|corner| corner[axis]);

@@ -26,7 +26,8 @@ pub(super) struct Fetcher<'a> {
     next_run: u64,
 }
 
-/// Bytes that do not all lie within the buffer read as zeros.
+/// Reads from a vertex or index buffer. A read that is not wholly within the buffer leaves `bytes`
+/// as they are, which is zero.
 fn read(memory: &Memory, buffer: Buffer, offset: u64, bytes: &mut [u8]) -> Result<(), UnitError> {
     match offset + bytes.len() as u64 <= buffer.size {
         true => memory.read(buffer.address.wrapping_add(offset), bytes),
@@ -112,7 +113,7 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    /// The index at a place in the instance or, without indices, the place.
+    /// The index at position `place` of the instance or, in a draw without indices, `place` itself.
     fn index(&self, place: u32, memory: &Memory) -> Result<u32, UnitError> {
         let Some(indices) = &self.state.indices else {
             return Ok(place);
@@ -181,7 +182,8 @@ impl<'a> Fetcher<'a> {
         Ok(vertex)
     }
 
-    /// The dwords that an element stores, each with its place among those that it has unpacked.
+    /// The dwords that an element stores, each with the index that it has before disabled
+    /// components are packed away.
     fn convert(
         &self,
         element: &VertexElement,
@@ -190,7 +192,7 @@ impl<'a> Fetcher<'a> {
     ) -> impl Iterator<Item = (usize, u32)> + use<> {
         let (controls, disabled) = (element.components, element.disabled_components);
         let (count, component_dwords) = match format.numeric() {
-            // Its components have 64 bits, so a third one takes a second slot.
+            // A pass-through format has 64-bit components, so a third one takes a second slot.
             Numeric::Passthru if controls[2] == ComponentControl::NoStore => (4, 2),
             Numeric::Passthru => (8, 2),
             _ => {

@@ -37,7 +37,7 @@ struct Units<'a> {
     setup: Setup<'a>,
     setup_rate: Throttle,
     windower: Windower<'a>,
-    /// No unit holds anything.
+    /// Whether every fixed function is empty.
     is_drained: bool,
 }
 
@@ -119,7 +119,8 @@ impl<'a> Front<'a> {
 }
 
 impl Units<'_> {
-    /// A stage offers a thread that is not full if nothing more can come, or if it `must`.
+    /// Moves work along the pipeline, and returns the first group that is ready. A stage offers a
+    /// thread that is not full if nothing more can come, or if it `must`.
     fn advance(
         &mut self,
         turn: &mut Turn,

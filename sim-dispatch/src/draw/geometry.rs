@@ -15,7 +15,7 @@ const MOST_VERTICES: u32 = 1024;
 pub(super) struct Amplifier {
     state: Geometry,
     pub stage: Shading,
-    /// The primitive whose instances are being dispatched, and the next of them.
+    /// The primitive whose instances are being dispatched, and the identity of its next instance.
     current: Option<(Vec<Vertex>, Identity)>,
     pub output: Queue,
 }
@@ -34,7 +34,8 @@ impl Amplifier {
         self.current.is_some()
     }
 
-    /// The instances of a primitive share their threads with no other.
+    /// Whether the last instance of an instanced primitive waits for a thread. A primitive's
+    /// instances share their threads with no other primitive.
     pub fn has_whole_thread(&self) -> bool {
         self.state.extra_instances > 0 && self.current.is_none() && !self.stage.is_idle()
     }

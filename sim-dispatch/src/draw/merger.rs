@@ -16,12 +16,12 @@ use crate::work::{Fragments, Subspan, Write};
 pub(super) struct Merger<'a> {
     generation: Generation,
     draw: &'a Draw,
-    /// The fragment shader's, if there is one.
+    /// The fragment shader's bindings, if there is a fragment shader.
     bindings: Option<Bindings>,
-    /// Absent if no test is on.
+    /// The depth and stencil buffers, or `None` if neither test is on.
     buffers: Option<DepthStencilBuffers>,
     tests_early: bool,
-    /// The binding table entries that have been written to. A null surface is absent.
+    /// The render targets written so far, by binding table index. A null surface is `None`.
     targets: Vec<(u8, Option<RenderTarget>)>,
 }
 
@@ -73,7 +73,8 @@ impl<'a> Merger<'a> {
         })
     }
 
-    /// Otherwise a sample that the shader kills does not count.
+    /// Whether the depth count is taken before shading. If not, a sample that the shader kills does
+    /// not count.
     fn counts_early(&self) -> bool {
         self.bindings.is_none() || self.draw.pixel.tests == TestOrder::Early
     }
@@ -92,7 +93,7 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// Gives the samples of `live` that pass.
+    /// Runs the depth and stencil tests, and returns the samples of `live` that pass.
     #[inline]
     fn test(
         &self,
@@ -216,7 +217,7 @@ impl<'a> Merger<'a> {
         });
         match write.sample_mask(lane) {
             _ if !passes => 0,
-            // It turns alpha-to-coverage off.
+            // A sample mask from the shader turns alpha-to-coverage off.
             Some(mask) => mask,
             None if blend.alpha_to_coverage => {
                 (1 << steps(alpha, self.draw.raster.samples.len()) as u32) - 1
@@ -225,7 +226,7 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Absent if the write changes no pixel.
+    /// The render target of a write, or `None` if the write changes no pixel.
     fn target(
         &mut self,
         write: &Write,

@@ -30,7 +30,7 @@ impl Launch {
         }
     }
 
-    /// Gives `stage` its next group, if it has room. Gives whether it had.
+    /// Gives `stage` its next group if it has room, and returns whether it did.
     fn feed(&mut self, stage: &mut Shading) -> bool {
         let Some(index) = stage.wants(1).then(|| self.indices.next()).flatten() else {
             return false;
@@ -50,7 +50,7 @@ pub(super) struct Meshing {
     entry: MeshEntry,
     command: Launch,
     task: Shading,
-    /// Of the oldest task that has groups left.
+    /// The mesh groups still to launch for the oldest task that has any left.
     launch: Option<Launch>,
     mesh: Shading,
     output: Queue,
@@ -118,7 +118,7 @@ impl Meshing {
         self.mesh.group(true)
     }
 
-    /// Nothing more will come to [`Self::output`].
+    /// Whether nothing more will come to [`Self::output`].
     pub fn is_drained(&self) -> bool {
         self.command.indices.is_empty()
             && self.launch.is_none()

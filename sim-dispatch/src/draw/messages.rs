@@ -73,7 +73,8 @@ pub(super) fn serve(
     Ok(())
 }
 
-/// A thread of coarse pixels reaches single pixels only in a pixel phase, which no Mesa driver has.
+/// Refuses a message whose shading rate is not the thread's. A thread of coarse pixels reaches
+/// single pixels only in a pixel phase, which no Mesa driver has.
 fn check_rate(fragments: &Fragments, is_coarse: bool, message: &Graphics) -> Result<(), Fault> {
     if fragments
         .slots()

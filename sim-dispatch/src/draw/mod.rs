@@ -38,7 +38,7 @@ use crate::{DispatchError, Gpu};
 
 impl Gpu {
     /// Runs a draw to its end, starting with empty caches. `kernels` has the code of each of its
-    /// shaders, and what is to watch it.
+    /// shaders, each with its observer.
     pub fn draw(
         &mut self,
         memory: &mut Memory,

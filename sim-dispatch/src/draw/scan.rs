@@ -11,9 +11,10 @@ use crate::work::polygon::{Polygon, SUBPIXELS};
 
 pub(super) struct Shape {
     pub polygon: Arc<Polygon>,
-    /// Clockwise, in subpixels. A triangle repeats one.
+    /// The corners, clockwise and in subpixels. A triangle repeats one.
     pub corners: [[i64; 2]; 4],
-    /// In conservative rasterization it decides the coverage, and `corners` only bound it.
+    /// The outline, which decides the coverage in conservative rasterization. `corners` then only
+    /// bound it.
     pub outline: Option<Outline>,
     pub bounds: Rectangle,
     pub pattern: Option<Pattern>,
@@ -37,10 +38,12 @@ pub(super) enum Pattern {
 pub(super) struct Scan<'a> {
     raster: &'a Raster,
     pub shape: Shape,
-    /// The next subspan, and where its row and the shape end.
+    /// The X and Y of the next subspan; and the X at which its row ends, and the Y at which the
+    /// shape does.
     at: [i32; 2],
     end: [i32; 2],
-    /// For each sample and each of the two rows: the first pixel, and one past the last.
+    /// The covered span of each sample in each of the two rows: its first pixel, and one past its
+    /// last.
     spans: [[[i32; 2]; 2]; 16],
 }
 
@@ -65,7 +68,8 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// A sample on an edge is inside if that is a top or a left edge.
+    /// The pixels of `row` whose sample at this offset is inside the shape. A sample on an edge is
+    /// inside if that is a top or a left edge.
     fn span(&self, row: i32, [x, y]: [u8; 2]) -> [i32; 2] {
         let Shape {
             corners, bounds, ..
@@ -130,7 +134,7 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// Each subspan that has any sample, by its upper left pixel.
+/// Yields each subspan that has a covered sample, with the position of its upper left pixel.
 impl Iterator for Scan<'_> {
     type Item = ([u32; 2], Coverage);
 

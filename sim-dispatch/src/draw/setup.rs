@@ -43,7 +43,7 @@ struct Simple<'a> {
 }
 
 impl Simple<'_> {
-    /// The planes of its polygon pass through `planes`.
+    /// Makes a shape of the primitive, whose plane equations pass through the corners `planes`.
     fn shape(
         &self,
         surface: Surface,
@@ -73,7 +73,7 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// Counts the primitives that go into the clipper, and those that come out.
+    /// Clips and sets up a primitive, and counts what goes into the clipper and what comes out.
     pub fn take(&mut self, primitive: &Primitive, statistics: &mut Statistics) {
         let mut take = |order: &[usize], edges: [bool; 3]| {
             for replica in self.draw.clip.drawn_replicas() {
@@ -156,7 +156,8 @@ impl<'a> Setup<'a> {
         corners.len().saturating_sub(2).max(1) as u64
     }
 
-    /// `corners` are what clipping left of it.
+    /// Culls a triangle, or draws it in its face's fill mode. `corners` are what clipping left of
+    /// it.
     fn triangle(&mut self, mut simple: Simple, corners: &[Corner], clipped: &[ClipVertex]) {
         let raster = &self.draw.raster;
         let fan = || (2..corners.len()).map(|last| [corners[0], corners[last - 1], corners[last]]);
@@ -230,7 +231,7 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// The second corner lies between the other two.
+    /// Adds a rectangle, given three corners of which the second lies between the other two.
     fn rectangle(&mut self, simple: &Simple, [a, b, c]: [Corner; 3]) {
         let fourth = a.moved([0, 1].map(|axis| c.at[axis] - b.at[axis]));
         self.add(
@@ -298,7 +299,7 @@ impl<'a> Setup<'a> {
         self.add(simple, &surface, &corners, pattern);
     }
 
-    /// A corner of a triangle that is drawn as points is no sprite.
+    /// Adds a point. `is_sprite` is false for a corner of a triangle that is drawn as points.
     fn point(&mut self, simple: &Simple, centre: Corner, is_sprite: bool) {
         let raster = &self.draw.raster;
         let [least, most] = raster.point_width_range;
@@ -346,7 +347,7 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// The planes pass through the first three corners.
+    /// Adds a convex shape, unless it has no area. Its planes pass through the first three corners.
     fn add(
         &mut self,
         simple: &Simple,

@@ -15,7 +15,7 @@ use crate::job::Group;
 use crate::work::{Identity, Invocation, Work};
 
 pub(super) struct Shading {
-    /// Absent if the stage passes its entries on as they are.
+    /// The stage's program, or `None` if the stage passes its entries on as they are.
     program: Option<usize>,
     /// The invocations in a full thread.
     lanes: usize,
@@ -24,7 +24,7 @@ pub(super) struct Shading {
     groups: u64,
     /// When the fixed function has made the latest invocation.
     pub ready: Cycle,
-    /// The vertices that were shaded last, and their keys, oldest first.
+    /// The vertex cache: the vertices that were shaded last. `ages` has their keys, oldest first.
     cache: HashMap<u64, Vertex>,
     ages: VecDeque<u64>,
     cache_size: usize,
@@ -53,7 +53,7 @@ impl Shading {
         }
     }
 
-    /// Whether its next thread needs more, and it has room for this many invocations.
+    /// Whether the stage's next thread is not yet full, and it has room for this many invocations.
     pub fn wants(&self, invocations: usize) -> bool {
         self.pending.len() < self.lanes
             && self.output.has_room()
@@ -68,7 +68,8 @@ impl Shading {
         self.pending.is_empty()
     }
 
-    /// Gives the entry that the invocation will write, which starts with `written`.
+    /// Adds an invocation, and returns the URB entry that it will write, which starts with
+    /// `written`.
     pub fn add(
         &mut self,
         inputs: Vec<Arc<UrbEntry>>,

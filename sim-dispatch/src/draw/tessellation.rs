@@ -16,7 +16,7 @@ pub(super) struct Tessellating {
     pub hull: Shading,
     pub domain: Shading,
     rate: Throttle,
-    /// The patch whose primitives are being made, and the indices that are done.
+    /// The patch whose primitives are being made, its tessellation, and how many indices are done.
     current: Option<(Primitive, Tessellated, usize)>,
 }
 
@@ -53,7 +53,8 @@ impl Tessellating {
         }
     }
 
-    /// A thread's points are all of one patch. Gives whether its last ones wait for a thread.
+    /// Makes domain shader invocations. A thread's points all belong to one patch, so this returns
+    /// whether the patch has ended, and its last points must go in a partial thread.
     pub fn feed_domain(&mut self, turn: &mut Turn) -> bool {
         let (kind, size) = match self.state.output {
             OutputTopology::Point => (Kind::Point, 1),

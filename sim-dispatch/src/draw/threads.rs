@@ -15,7 +15,7 @@ use crate::work::Work;
 pub(super) struct DrawThreads<'a> {
     generation: Generation,
     draw: &'a Draw,
-    /// One for each shader.
+    /// The payload filler of each shader.
     fillers: Vec<Filler<'a>>,
 }
 

@@ -9,6 +9,6 @@ pub(super) struct Turn<'a> {
     pub memory: &'a mut Memory,
     pub statistics: &'a mut Statistics,
     pub now: Cycle,
-    /// Something has gone from one fixed function to the next.
+    /// Whether anything has gone from one fixed function to the next.
     pub moved: bool,
 }

@@ -21,28 +21,30 @@ use crate::job::{Group, Program};
 use crate::work::coverage::Coverage;
 use crate::work::{Fragments, SLOTS, Subspan, Work};
 
-/// One enabled way to dispatch.
+/// An enabled dispatch mode of the fragment shader: a SIMD width and a number of polygons.
 struct Width {
     program: usize,
     polygons: usize,
-    /// Of each polygon.
+    /// The subspans that each polygon gets in a thread.
     subspans: usize,
 }
 
 pub(super) struct Windower<'a> {
     draw: &'a Draw,
-    /// Narrowest first.
+    /// The enabled dispatch modes, narrowest first.
     widths: Vec<Width>,
     merger: Merger<'a>,
     scan: Option<Scan<'a>>,
     /// Present if the shader is dispatched per coarse pixel.
     coarsener: Option<Coarsener<'a>>,
     pending: VecDeque<Subspan>,
-    /// If the shader must see earlier primitives' results: the places that are under way.
+    /// The pixel scoreboard, if the shader must see earlier primitives' results: the keys of the
+    /// subspans in flight.
     scoreboard: Option<(Order, HashSet<[u32; 4]>)>,
-    /// The subspans that wait for those.
+    /// The subspans that wait on the pixel scoreboard.
     held: VecDeque<Subspan>,
-    /// The threads that have not been merged, oldest first, each present once it has ended.
+    /// The threads that have not been merged, oldest first. An entry is `None` until its thread
+    /// ends.
     unmerged: VecDeque<Option<Box<Fragments>>>,
     most_unmerged: usize,
     merged: u64,
@@ -54,9 +56,9 @@ pub(super) struct Windower<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Order {
-    /// For a kernel that reads its render target.
+    /// Ordered sample by sample, for a kernel that reads its render target.
     BySample,
-    /// For one with an interlock: a `sendc` to another unit.
+    /// Ordered pixel by pixel, for a kernel with an interlock: a `sendc` to another unit.
     ByPixel,
 }
 
@@ -131,7 +133,7 @@ impl<'a> Windower<'a> {
         })
     }
 
-    /// Whether it has room for a shape.
+    /// Whether the windower has room for another shape.
     pub fn is_hungry(&self) -> bool {
         self.scan.is_none() && self.held.is_empty() && self.pending.len() < SLOTS
     }
@@ -140,7 +142,7 @@ impl<'a> Windower<'a> {
         self.is_hungry() && self.pending.is_empty()
     }
 
-    /// Setup has the shape ready at `ready`.
+    /// Starts to scan a shape, which leaves setup at cycle `ready`.
     pub fn start(&mut self, shape: Shape, ready: Cycle) {
         self.scan = Some(Scan::new(&self.draw.raster, shape));
         self.set_up = ready;

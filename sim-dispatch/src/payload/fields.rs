@@ -10,7 +10,8 @@ use crate::work::Invocation;
 use crate::work::coverage::tested_at;
 use crate::work::polygon::{Plane, Polygon, float_bits};
 
-/// Writes a field to `bytes`, which is its place. The elements of lanes that are off stay garbage.
+/// Writes a field to `bytes`, its part of the register file. The elements of lanes that are off
+/// stay garbage.
 #[inline(always)]
 pub(super) fn fill(kind: FieldKind, inputs: &Inputs, thread: &Thread, bytes: &mut [u8]) {
     let number = thread.position.thread as usize;
@@ -140,7 +141,7 @@ pub(super) fn fill(kind: FieldKind, inputs: &Inputs, thread: &Thread, bytes: &mu
         FieldKind::Setup { slot, component } => {
             let plane = polygon().surface.attributes[4 * slot as usize + component as usize];
             let dwords = dwords(bytes);
-            // A plane of four dwords leaves this one unused, and a packed one overwrites it.
+            // A plane of four dwords leaves dword 2 unused, and a packed plane overwrites it.
             dwords[2] = 0;
             for (at, value) in plane_dwords(inputs.caps).into_iter().zip(plane) {
                 dwords[at] = value;

@@ -22,7 +22,7 @@ pub(crate) struct Inputs<'a> {
     pub(super) inline_data: [u8; 64],
     /// The offset of the data that the kernel loads, from the general state base.
     pub(super) indirect_data: Bytes,
-    /// One for each thread of a compute group.
+    /// The inputs of each thread of a compute group.
     pub(super) compute_threads: Vec<ComputeThread>,
     pub(super) draw: Option<&'a Draw>,
     /// The first dword that is pushed of a URB entry.
@@ -36,7 +36,7 @@ pub(crate) struct Inputs<'a> {
 
 /// What a compute thread gets because of its number in its group.
 pub(super) struct ComputeThread {
-    /// For each dimension and each lane.
+    /// The local IDs, by dimension and then by lane.
     pub local_ids: [[u16; 32]; 3],
     pub per_thread_data: Vec<u8>,
 }

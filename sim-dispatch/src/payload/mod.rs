@@ -19,7 +19,7 @@ use crate::job::Position;
 /// Fills the payloads of one kernel's threads, in one job.
 pub(crate) struct Filler<'a> {
     inputs: Inputs<'a>,
-    /// In the layout's order, so that a field overwrites any earlier one that it overlaps.
+    /// The fields in the layout's order, so that each overwrites any earlier one that it overlaps.
     steps: Vec<Step>,
 }
 
@@ -37,7 +37,7 @@ struct Packed {
     /// The field's dwords, with the parts that are the same for all threads of the job.
     template: Vec<u32>,
     varying: Vec<Varying>,
-    /// Each lane has a dword, and those of the lanes that are off are left as they are.
+    /// Whether each lane has a dword. The dwords of lanes that are off are then left as they are.
     is_per_lane: bool,
 }
 

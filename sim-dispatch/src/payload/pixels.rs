@@ -8,7 +8,7 @@ use crate::work::Subspan;
 use crate::work::polygon::{Polygon, Surface};
 
 impl<'a> Thread<'a> {
-    /// One of the four subspans of the field's half, unless its lanes are off.
+    /// The subspan in `slot` (0 to 3) of the field's half, or `None` if its lanes are off.
     #[inline(always)]
     pub fn subspan(&self, slot: usize) -> Option<&'a Subspan> {
         self.fragments().subspans[4 * self.half as usize + slot].as_ref()

@@ -9,16 +9,16 @@ use eusim_core::draw::{Domain, OutputTopology, Partitioning};
 
 use self::subdivision::{Factor, Fixed, ONE, place_of_segment};
 
-/// A culled patch has neither.
+/// The points and primitives of a patch. A culled patch has neither.
 #[derive(Default)]
 pub(crate) struct Tessellated {
-    /// U, V and W.
+    /// The U, V and W of each point.
     pub points: Vec<[f32; 3]>,
-    /// Of a list of points, lines or triangles.
+    /// Indices into `points`, as a list of points, lines or triangles.
     pub indices: Vec<u32>,
 }
 
-/// The factors are in OpenGL's order.
+/// Tessellates a patch. The factors are in OpenGL's order.
 pub(crate) fn tessellate(
     domain: Domain,
     partitioning: Partitioning,
@@ -114,7 +114,7 @@ impl Mesh {
         }
     }
 
-    /// Each side gives its points but for the last, which is the next side's first.
+    /// Adds a ring. Each side gives its points but for the last, which is the next side's first.
     fn ring(&mut self, sides: impl Iterator<Item = Vec<[Fixed; 2]>>) -> Ring {
         let first = self.points.len() as u32;
         let numbered = sides.map(|side| {

@@ -13,7 +13,7 @@ pub(super) struct Factor {
 }
 
 impl Factor {
-    /// NaN becomes the least.
+    /// Clamps and rounds a factor as `partitioning` asks. NaN becomes the least factor.
     pub fn new(value: f32, partitioning: Partitioning) -> Self {
         let clamped = |least: f32, most| least.max(value).min(most);
         let (value, is_odd) = match partitioning {
@@ -42,8 +42,9 @@ impl Factor {
         }
     }
 
-    /// From 0 to 1, symmetric about the middle. A fractional factor blends the even spacings of the
-    /// whole factors around it, so that new points grow out of old ones.
+    /// The points along an edge, from 0 to 1 and symmetric about the middle. A fractional factor
+    /// blends the even spacings of the whole factors around it, so that new points grow out of old
+    /// ones.
     pub fn points(self) -> Vec<Fixed> {
         let odd = u32::from(self.is_odd);
         let half = self.value.div_ceil(2) + odd * ONE / 2;

@@ -9,19 +9,19 @@ use eusim_units::timing::Cycle;
 
 pub use residency::Residency;
 
-/// One thread's stay on an EU. Times count from the start of its dispatch.
+/// The time that one thread spent on an EU. Cycles count from the start of its dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stay {
-    /// The place of its kernel among those of the dispatch.
+    /// The index of the thread's kernel among those of the dispatch.
     pub kernel: usize,
     pub thread: Witness,
     pub subslice: u32,
     pub eu: u32,
-    /// Within the EU.
+    /// The thread slot within the EU.
     pub slot: u32,
-    /// When its payload began to arrive.
+    /// When the thread's payload began to arrive.
     pub launched: Cycle,
-    /// When it could first issue.
+    /// When the thread could first issue.
     pub started: Cycle,
     pub ended: Cycle,
 }
@@ -30,28 +30,29 @@ pub struct Stay {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Timeline {
     pub cycles: Cycle,
-    /// Of the whole GPU, at the dispatch's register allocation.
+    /// The thread slots of the whole GPU, at the dispatch's register allocation.
     pub thread_slots: u32,
-    /// Of all threads.
+    /// The residency of all threads, including those left out of `stays`.
     pub residency: Residency,
-    /// In the order of their placement, as far as the recorder had room.
+    /// The threads in the order of their placement, as far as the recorder had room.
     pub stays: Vec<Stay>,
-    /// The threads beyond those.
+    /// The number of threads left out of `stays`.
     pub omitted: u64,
 }
 
-/// Collects a timeline for each timed dispatch, even one that stops early. Clones share them.
+/// Collects a timeline for each timed dispatch, even one that stops early. Clones of a recorder
+/// share its timelines.
 #[derive(Clone)]
 pub struct Recorder(Arc<Mutex<Recorded>>);
 
 struct Recorded {
-    /// For stays.
+    /// How many more threads can be recorded one by one.
     room: usize,
     timelines: Vec<Timeline>,
 }
 
 impl Recorder {
-    /// It keeps the stays of the first `threads` threads, of all dispatches together.
+    /// A recorder that lists the first `threads` threads, of all dispatches together.
     pub fn new(threads: usize) -> Self {
         Self(Arc::new(Mutex::new(Recorded {
             room: threads,
@@ -59,7 +60,7 @@ impl Recorder {
         })))
     }
 
-    /// Those since the last call.
+    /// Takes the timelines recorded since the last call.
     pub fn take(&self) -> Vec<Timeline> {
         std::mem::take(&mut self.lock().timelines)
     }
@@ -86,9 +87,10 @@ impl Recorder {
 pub(crate) struct Tape<'a> {
     recorder: &'a Recorder,
     room: usize,
-    /// Of a subslice.
+    /// The thread slots of one subslice.
     slots: usize,
-    /// For each slot of the GPU, its thread, and that one's place in the timeline if it has one.
+    /// The thread in each slot of the GPU, with its index in the timeline's `stays` if it is
+    /// listed.
     live: Vec<Option<(Stay, Option<usize>)>>,
     timeline: Timeline,
 }
@@ -116,7 +118,8 @@ impl Tape<'_> {
         }
     }
 
-    /// Threads that are still live, as after a fault, end with the dispatch.
+    /// Hands the timeline to the recorder. Threads that are still live, as after a fault, end with
+    /// the dispatch.
     pub fn finish(mut self, cycles: Cycle) {
         for slot in 0..self.live.len() {
             self.end(slot / self.slots, slot % self.slots, cycles);

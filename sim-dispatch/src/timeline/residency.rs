@@ -53,12 +53,13 @@ impl Residency {
         }
     }
 
-    /// Those that had threads.
+    /// The stages that had threads.
     pub fn stages(&self) -> impl Iterator<Item = Stage> {
         self.stages.keys().copied()
     }
 
-    /// Each stretch of time with the stage's thread cycles in it. They are the same for all stages.
+    /// The time of each bucket, with the stage's thread cycles in it. All stages have the same
+    /// buckets.
     pub fn buckets(&self, stage: Stage) -> impl Iterator<Item = (Range<Cycle>, u64)> {
         let (width, counts) = (1 << self.scale, self.stages.get(&stage));
         (0..self.end.div_ceil(width)).map(move |bucket| {

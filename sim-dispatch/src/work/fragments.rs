@@ -11,7 +11,8 @@ pub(crate) const SLOTS: usize = 8;
 /// The work of a fragment thread.
 #[derive(Default)]
 pub(crate) struct Fragments {
-    /// Each has four lanes. A polygon that does not fill its share of them leaves gaps.
+    /// The subspans, of four lanes each. A polygon that does not fill its share of them leaves
+    /// gaps.
     pub subspans: [Option<Subspan>; SLOTS],
     pub writes: Vec<Write>,
 }

@@ -8,12 +8,13 @@ pub(crate) const SUBPIXELS: i64 = 256;
 /// A vertex on the screen.
 #[derive(Clone, Copy)]
 pub(crate) struct Corner {
-    /// In subpixels.
+    /// The X and Y in subpixels.
     pub at: [i64; 2],
     pub depth: f64,
     /// The reciprocal of W.
     pub rhw: f64,
-    /// Of the primitive's second and third vertices, with and without perspective.
+    /// The barycentric weights of the primitive's second and third vertices. `linear` has them
+    /// without perspective.
     pub weights: [f64; 2],
     pub linear: [f64; 2],
 }
@@ -44,7 +45,8 @@ pub(crate) struct Plane {
 }
 
 impl Plane {
-    /// If the corners lie on one line, it has the first one's value everywhere.
+    /// The plane through `value` at three corners. If they lie on one line, it has the first one's
+    /// value everywhere.
     pub fn new(corners: &[Corner; 3], value: impl Fn(&Corner) -> f64) -> Self {
         let [a, b, c] = corners.map(|corner| corner.at.map(|at| at as f64));
         let first = value(&corners[0]);
@@ -71,8 +73,8 @@ impl Plane {
 /// What all polygons of one primitive share.
 #[derive(Clone)]
 pub(crate) struct Surface {
-    /// For each component: its value at the first vertex, and its changes to the other two or,
-    /// with the attributes bypass, its values there. Those of the per-primitive attributes come last.
+    /// Three values for each component: that at the first vertex, and its changes to the other two
+    /// or, with the attributes bypass, its values there. The per-primitive attributes come last.
     pub attributes: Arc<[[u32; 3]]>,
     pub topology_code: u32,
     pub is_back: bool,
@@ -84,7 +86,7 @@ pub(crate) struct Surface {
     pub falloff: Option<Falloff>,
 }
 
-/// The outline of an antialiased line or, if its ends are one, of a point. It is in pixels.
+/// The outline, in pixels, of an antialiased line or, if its ends coincide, of a point.
 #[derive(Clone, Copy)]
 pub(crate) struct Falloff {
     pub ends: [[f64; 2]; 2],
@@ -92,7 +94,7 @@ pub(crate) struct Falloff {
 }
 
 impl Falloff {
-    /// The part of a pixel that it covers, which falls to nothing over the pixel's width.
+    /// The share of a pixel that the outline covers, which falls to nothing over the pixel's width.
     pub fn coverage(&self, pixel: [u32; 2]) -> f32 {
         let [from, to] = self.ends;
         let [x, y] = [0, 1].map(|axis| f64::from(pixel[axis]) + 0.5 - from[axis]);
@@ -110,7 +112,7 @@ impl Falloff {
 
 pub(crate) struct Polygon {
     pub surface: Surface,
-    /// Where its planes start from, in pixels.
+    /// The origin of the plane equations, in pixels.
     pub origin: [f64; 2],
     pub depth: Plane,
     pub rhw: Plane,
@@ -156,7 +158,8 @@ impl Polygon {
     }
 }
 
-/// Hosts differ in the NaNs that they make.
+/// The bits of `value` as a single-precision float, with one canonical NaN, since hosts differ in
+/// the NaNs that they make.
 #[inline(always)]
 pub(crate) fn float_bits(value: f64) -> u32 {
     let single = value as f32;

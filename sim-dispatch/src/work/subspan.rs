@@ -13,11 +13,11 @@ use super::polygon::Polygon;
 pub(crate) struct Subspan {
     pub polygon: Arc<Polygon>,
     pub origin: [u32; 2],
-    /// In per-sample dispatch, the one sample that it shades.
+    /// The one sample that the subspan shades, in per-sample dispatch.
     pub sample: Option<u8>,
-    /// What the shader is told is covered.
+    /// The samples that the shader is told are covered.
     pub covered: Coverage,
-    /// What it may still write.
+    /// The samples that the shader may still write.
     pub live: Coverage,
     /// Present in dispatch per coarse pixel. Then `live` has a bit for each coarse pixel, and the
     /// samples are in the parts.
@@ -50,7 +50,8 @@ impl Subspan {
         self.coarse.as_ref().map_or([1; 2], |coarse| coarse.size)
     }
 
-    /// Where a place lies from the polygon's origin: `offset` sixteenths into what a lane shades.
+    /// The position, from the polygon's origin, of the point `offset` sixteenths into a lane's
+    /// pixel.
     #[inline(always)]
     pub fn point(&self, pixel: usize, offset: [u8; 2]) -> [f64; 2] {
         let size = self.size();
@@ -91,12 +92,12 @@ impl Subspan {
     }
 }
 
-/// What a subspan of two by two coarse pixels has besides.
+/// The extra state of a subspan of two by two coarse pixels.
 #[derive(Clone)]
 pub(crate) struct Coarse {
     pub size: [u8; 2],
     pub requested_size: [f32; 2],
-    /// The subspans of pixels that it stands for.
+    /// The subspans of ordinary pixels that the coarse subspan stands for.
     pub parts: Vec<Subspan>,
 }
 
@@ -105,7 +106,7 @@ pub(crate) struct FinePixel<'a> {
     part: &'a Subspan,
     /// The pixel's number among the part's four.
     pixel: usize,
-    /// The coarse pixel that it is in, and its X and Y there.
+    /// The lane of the coarse pixel that contains this pixel, and this pixel's X and Y within that.
     pub lane: usize,
     within: [u8; 2],
 }
@@ -144,12 +145,13 @@ impl Coarse {
         })
     }
 
-    /// In sixteenths of a pixel from a coarse pixel's corner, as all offsets are.
+    /// The centre of a coarse pixel, in sixteenths of a pixel from its corner, as all offsets are.
     pub fn centre(&self) -> [u8; 2] {
         self.size.map(|side| 8 * side)
     }
 
-    /// The centre if all samples are covered or none is, and otherwise the first covered one.
+    /// A coarse pixel's centroid: its centre if all samples are covered or none is, and otherwise
+    /// the first covered sample.
     pub fn centroid(&self, raster: &Raster, lane: usize) -> [u8; 2] {
         let covered = || {
             self.pixels(lane).flat_map(|fine| {

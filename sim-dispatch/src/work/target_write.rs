@@ -16,9 +16,9 @@ const HEADER_PIXEL_MASK: usize = 15;
 /// A render target write that waits for the output merger.
 pub(crate) struct Write {
     pub surface: Option<u8>,
-    /// Of the blend state.
+    /// The render target's index in the blend state.
     pub index: usize,
-    /// Of the thread's lanes.
+    /// The thread's lanes that write.
     pub mask: u32,
     lanes: Lanes,
     colours: Colours,
@@ -177,7 +177,7 @@ impl Write {
         [row(0), row(1), row(2), row(3)]
     }
 
-    /// Of the first render target.
+    /// The alpha of the first render target.
     pub fn alpha(&self, lane: usize) -> f32 {
         let given = self.alpha_at.map(|at| self.payload[at + self.own(lane)]);
         f32::from_bits(given.unwrap_or_else(|| self.colour(lane, false)[3]))

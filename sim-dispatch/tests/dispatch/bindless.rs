@@ -50,7 +50,7 @@ fn root() -> String {
     lanes + &spawn(GLOBALS, "g5<8,8,1>UD")
 }
 
-/// Into g6, by the subslice and the stack ID.
+/// Code that puts the address of each lane's stack in g6, from the subslice and the stack ID.
 fn stack_address() -> String {
     format!(
         "shr(1) g7<1>UD sr0<0,1,0>UD 9UD {{ WE_all }};

@@ -6,7 +6,8 @@ use eusim_core::size::Bytes;
 
 use crate::Rig;
 
-/// With `subslices`, the machine is a Data Center GPU Max, whose Xe-cores hold 64 threads.
+/// The occupancy of a dispatch. With `subslices`, the machine is a Data Center GPU Max, whose
+/// Xe-cores hold 64 threads.
 fn occupancy(subslices: Option<u32>, groups: u32, work_items: u32) -> Occupancy {
     let mut rig = Rig::new("skl", groups, work_items / 32);
     if let Some(subslices) = subslices {

@@ -199,7 +199,7 @@ fn messages_take_their_unit_s_latency() {
 
 #[test]
 fn units_have_their_rates() {
-    // Each thread has its own EU, and these take less time than they wait for.
+    // Each thread has its own EU, and these messages take less time to send than to serve.
     check(
         "skl",
         8,

@@ -10,7 +10,7 @@ use crate::Rig;
 
 const BODY: &str = "load g3 g2 00\nadd(8) g3<1>UD g3<8,8,1>UD 1UW\nbarrier\nstore g2 g3 00";
 
-/// 1,200 threads, on a GPU with 168 slots.
+/// Records 1,200 threads, on a GPU with 168 slots.
 fn record(room: usize, host_threads: usize) -> (DispatchCounters, Timeline) {
     let (mut rig, recorder) = (Rig::new("skl", 300, 4), Recorder::new(room));
     (rig.state.barriers, rig.options.host_threads) = (1, host_threads);

@@ -7,7 +7,7 @@ use eusim_core::state::SimdWidth;
 
 use crate::{Rig, SIZE, at};
 
-/// At a pixel: the numbers of the three vertices, and the weight of the second.
+/// What the shader sees at a pixel: the numbers of the three vertices, and the second one's weight.
 fn seen(topology: Topology, last_provokes: bool, flat: bool, [x, y]: [usize; 2]) -> [f32; 4] {
     let mut rig = (Rig::bare(topology).with_width(SimdWidth::Simd16, 1)).with("attributes-bypass");
     rig.machine = Machine::builtin("lnl").unwrap();

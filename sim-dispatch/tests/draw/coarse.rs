@@ -22,7 +22,7 @@ fn coarse(platform: &str, size: [u8; 2], words: &str, code: &str) -> Rig {
     rig
 }
 
-/// It covers the pixels with x + y < 21. Its barycentrics are X and Y over 21.25.
+/// A triangle that covers the pixels with x + y < 21. Its barycentrics are X and Y over 21.25.
 fn corner() -> [Vertex; 3] {
     [[0.0, 0.0], [21.25, 0.0], [0.0, 21.25]].map(|[x, y]| at(x, y, 0.5, [0.0; 4]))
 }

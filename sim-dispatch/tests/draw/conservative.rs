@@ -9,7 +9,7 @@ fn draw(rig: &mut Rig, corners: [[f32; 3]; 3]) {
     rig.run(&corners.map(|[x, y, depth]| at(x, y, depth, [1.0; 4])));
 }
 
-/// Its long edge is x + y = 24.25.
+/// A triangle whose long edge is x + y = 24.25.
 const CORNERS: [[f32; 3]; 3] = [[2.75, 3.75, 0.5], [20.5, 3.75, 0.5], [2.75, 21.5, 0.5]];
 
 #[test]

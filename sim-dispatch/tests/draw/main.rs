@@ -29,7 +29,7 @@ use eusim_units::{Memory, SurfaceState};
 const SIZE: usize = 32;
 const VERTICES: u64 = 0x10_0000;
 const TARGET: u64 = 0x20_0000;
-/// For whatever else a test needs. Each starts as zeros.
+/// Buffers for whatever else a test needs. Each starts as zeros.
 const SPARE: [u64; 2] = [0x30_0000, 0x40_0000];
 
 const ADDITIVE: Equation = Equation {
@@ -105,7 +105,7 @@ struct Rig {
 }
 
 impl Rig {
-    /// It has no shader, so it can only count and stream out.
+    /// A rig with no shader, which can only count and stream out.
     fn bare(topology: Topology) -> Self {
         let mut memory = Memory::default();
         let surface = SurfaceState::image(TARGET, 0, [SIZE as u32; 2], 16 * SIZE as u32);
@@ -142,7 +142,7 @@ impl Rig {
         Self::bare(topology).with_width(SimdWidth::Simd8, 1)
     }
 
-    /// It adds its colours to the render target's.
+    /// A rig that adds its colours to the render target's.
     fn adding(topology: Topology) -> Self {
         let mut rig = Self::new(topology);
         rig.draw.blend.targets[0].equations = Some([ADDITIVE; 2]);
@@ -201,7 +201,7 @@ impl Rig {
         }))
     }
 
-    /// With an observer for each shader.
+    /// Runs the draw with an observer for each shader.
     fn observe(&mut self, observers: &[&dyn Observer]) -> Result<DrawCounters, DispatchError> {
         let kernels = self.kernels();
         let kernels = Vec::from_iter(kernels.iter().zip(observers.iter().copied()));
@@ -217,7 +217,7 @@ impl Rig {
         self.try_run().unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Row by row.
+    /// The render target's pixels, row by row.
     fn picture(&self) -> Vec<Colour> {
         self.memory
             .get::<[Colour; SIZE * SIZE]>(TARGET)

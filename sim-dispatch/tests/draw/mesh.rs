@@ -10,7 +10,7 @@ use crate::{Rig, at};
 
 const END: &str = "send(8) nullUD g0UD nullUD 0x02000000 0x0 gateway { align1 WE_all EOT };\n";
 
-/// Each lane writes the same slots, whose dwords are these operands.
+/// Code in which each lane writes the same URB slots, whose dwords are these operands.
 fn writing(slots: &[(u32, [String; 4])]) -> String {
     let mut text = "and(8) g10<1>UD g0.6<0,1,0>UD 0xffffUD { align1 };\n".to_owned();
     for (slot, operands) in slots {

@@ -11,7 +11,7 @@ const WHITE: [f32; 4] = [1.0; 4];
 fn a_fan_covers_each_pixel_once_however_it_is_clipped() {
     let mut random = rand_pcg::Pcg64::seed_from_u64(0);
     for reach in [0.0, 3.0, 100.0, 1e5, 1e7] {
-        // On half pixels, so that edges run through centres.
+        // Vertices lie on half pixels, so that edges run through pixel centres.
         let mut half_pixel = || random.random_range(1..64) as f32 / 2.0;
         let (low, high) = (-reach, SIZE as f32 + reach);
         let rim = [
