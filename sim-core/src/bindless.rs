@@ -7,25 +7,25 @@ use crate::platform::Generation;
 use crate::size::{Bytes, Grfs};
 use crate::state::{BindlessPayload, PayloadState, SimdWidth};
 
-/// Of `BINDLESS_SHADER_RECORD`.
+/// The fields of the first dword of `BINDLESS_SHADER_RECORD`.
 const LOCAL_ARGUMENTS: Bits = bits(2, 0);
 const IS_SIMD8: Bits = bit(4);
 const KERNEL_START: Bits = bits(31, 6);
-/// In its second dword, from Xe3 on.
+/// A field of the record's second dword, from Xe3 on.
 const REGISTER_BLOCKS: Bits = bits(31, 28);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bindless {
     pub bindings: Bindings,
     pub scratch: Scratch,
-    /// Of each thread slot. Before Xe3, all shaders have this many.
+    /// The registers of each thread slot. Before Xe3, all shaders have this many.
     pub grfs: Grfs,
     /// The cycles for which lanes wait for others to fill their thread.
     pub timeout: u32,
 }
 
 impl Bindless {
-    /// Of each subslice.
+    /// The stack IDs that each subslice has.
     pub const STACKS: u16 = 2048;
 
     /// What a shader record describes.

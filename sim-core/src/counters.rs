@@ -107,7 +107,7 @@ pub struct DispatchCounters {
     pub occupancy: Occupancy,
     pub timing: Option<Timing>,
     pub memory: MemoryCounters,
-    /// In the order of the program's instructions.
+    /// The counters of each instruction, in program order.
     pub per_instruction: Vec<InstructionCounters>,
 }
 
@@ -117,7 +117,7 @@ impl DispatchCounters {
     }
 }
 
-/// What the threads of one of a draw's shaders came to.
+/// The counters of one of a draw's shaders.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelCounters {
     pub layout: Layout,
@@ -128,9 +128,9 @@ pub struct KernelCounters {
     pub helper_lanes: u64,
     /// The fragment threads that held one, two, three and four polygons.
     pub threads_by_polygons: [u64; 4],
-    /// The L3 and DRAM figures are counted for the whole draw alone.
+    /// The shader's memory traffic. The L3 and DRAM figures are counted only for the whole draw.
     pub memory: MemoryCounters,
-    /// In the order of the program's instructions.
+    /// The counters of each instruction, in program order.
     pub per_instruction: Vec<InstructionCounters>,
 }
 
@@ -165,10 +165,10 @@ pub struct Statistics {
     pub task_invocations: u64,
     pub mesh_invocations: u64,
     pub mesh_primitives: u64,
-    /// For each stream.
+    /// The primitives that each stream had to write, and those that fitted in its buffers.
     pub so_primitives_needed: [u64; 4],
     pub so_primitives_written: [u64; 4],
-    /// For each buffer.
+    /// The bytes written to each stream output buffer.
     pub so_bytes_written: [u32; 4],
     pub clipper_invocations: u64,
     pub clipper_primitives: u64,
@@ -179,11 +179,11 @@ pub struct Statistics {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DrawCounters {
-    /// In the order of the draw's shaders.
+    /// The counters of each of the draw's shaders, in order.
     pub kernels: Vec<KernelCounters>,
     pub statistics: Statistics,
     pub timing: Option<Timing>,
-    /// Of all threads.
+    /// The memory traffic of all threads.
     pub memory: MemoryCounters,
 }
 
@@ -222,7 +222,7 @@ impl AddAssign for MemoryCounters {
 }
 
 impl Timing {
-    /// Takes in a part of the GPU that ran at the same time.
+    /// Adds the timing of another part of the GPU, which ran at the same time.
     pub fn merge(&mut self, other: Self) {
         self.cycles = self.cycles.max(other.cycles);
         self.eu_active += other.eu_active;

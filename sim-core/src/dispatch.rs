@@ -25,9 +25,9 @@ pub struct BaseAddresses {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Bindings {
     pub bases: BaseAddresses,
-    /// From the binding table pool's base.
+    /// The binding table's offset from the binding table pool's base.
     pub binding_table: Bytes,
-    /// From the dynamic state base.
+    /// The sampler states' offset from the dynamic state base.
     pub sampler_states: Bytes,
 }
 
@@ -35,9 +35,10 @@ pub struct Bindings {
 pub enum Scratch {
     #[default]
     None,
-    /// Before XeHPG: each thread finds the offset of its slot, from the general state base, in r0.
+    /// Scratch space before Xe-HPG: each thread finds in r0 the offset of its slot from the general
+    /// state base.
     Slots { base: u64, per_thread: Bytes },
-    /// From XeHPG on: a surface, which the hardware divides among the threads.
+    /// Scratch space from Xe-HPG on: a surface, which the hardware divides among the threads.
     Surface(ScratchBuffer),
 }
 
@@ -63,7 +64,7 @@ pub struct ScratchBuffer {
 impl ScratchBuffer {
     /// The size of a surface state, which is the unit that Intel specifies.
     pub const SURFACE_STATE: Bytes = Bytes(64);
-    /// With this unit, r0.5 is a descriptor without ExBSO as it stands. Mesa uses it on Xe-HPG.
+    /// The unit that makes r0.5, as it stands, a descriptor without ExBSO. Mesa uses it on Xe-HPG.
     pub const UNSHIFTED: Bytes = Bytes(16);
 
     pub fn at(offset: Bytes, unit: Bytes) -> Self {
@@ -71,7 +72,7 @@ impl ScratchBuffer {
         Self { value, unit }
     }
 
-    /// Of the surface's state, from the surface state base.
+    /// The offset of the scratch surface's state from the surface state base.
     pub fn offset(self) -> Bytes {
         Bytes(self.value.wrapping_mul(self.unit.0))
     }
@@ -127,9 +128,9 @@ impl WalkOrder {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ComputeDispatch {
     pub payload: ComputePayload,
-    /// For [`Layout::reordered`].
+    /// A hypothetical order of the fields, for [`Layout::reordered`]. Empty for real hardware.
     pub field_order: Vec<FieldKind>,
-    /// The first instruction, from the instruction base.
+    /// The first instruction's offset from the instruction base.
     pub kernel_start: Bytes,
     pub grfs: Grfs,
     /// The initial state of cr0's denormal bits.
@@ -137,7 +138,7 @@ pub struct ComputeDispatch {
     pub bindings: Bindings,
     pub scratch: Scratch,
     pub slm: Bytes,
-    /// The part of a subslice's SLM that its groups share. Absent for all of it.
+    /// The part of a subslice's SLM that its groups share, or `None` for all of it.
     pub preferred_slm: Option<Bytes>,
     pub barriers: u32,
     pub threads_per_group: u32,
@@ -149,12 +150,13 @@ pub struct ComputeDispatch {
     pub first_group: [u32; 3],
     /// One past the last group ID in each dimension.
     pub end_group: [u32; 3],
-    /// Cross-thread data, then each thread's block. Before XeHPG the dispatcher pushes it; later
-    /// it passes the offset from the general state base in r0, and the kernel loads it.
+    /// The address of the cross-thread data, which is followed by each thread's block. Before Xe-HPG
+    /// the dispatcher pushes it; later it passes the offset from the general state base in r0, and
+    /// the kernel loads it.
     pub indirect_data: GpuAddress,
-    /// Of that data. It changes no payload.
+    /// The length of the indirect data, which changes no payload.
     pub indirect_length: Bytes,
-    /// As many bytes as one register holds are delivered.
+    /// The walker's inline data, of which one register's worth is delivered.
     pub inline_data: [u8; 64],
 }
 

@@ -11,20 +11,20 @@ use crate::state::Stage;
 pub struct Finding {
     /// The name of the code that `offset` is in. Empty for a fault of the whole dispatch.
     pub kernel: String,
-    /// Stable across releases.
+    /// The code of the kind of fault, which is stable across releases.
     pub code: &'static str,
     pub message: String,
-    /// Of the instruction, in its program. A fault of the state alone has none.
+    /// The faulty instruction's offset in its program. A fault of the state alone has none.
     pub offset: Option<Bytes>,
     pub instruction: Option<String>,
-    /// Of the payload.
+    /// The name of the payload field concerned.
     pub field: Option<String>,
-    /// The first in which it happened.
+    /// The first thread in which the fault happened.
     pub thread: Option<Witness>,
     /// The instructions that the value went through, up to the one that consumed it.
     pub path: Vec<Hop>,
     pub help: String,
-    /// How often it happened.
+    /// How often the fault happened.
     pub count: u64,
 }
 
@@ -61,9 +61,10 @@ pub struct Hop {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Witness {
     pub stage: Stage,
-    /// In a draw, the number among its stage's groups comes first.
+    /// A compute group's ID. In a draw, the group's number within its stage, and then for a
+    /// fragment thread the X and Y of its first pixel.
     pub group: [u32; 3],
-    /// Within its group.
+    /// The thread's number within its group.
     pub thread: u32,
     pub lane: Option<u8>,
 }

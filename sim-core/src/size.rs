@@ -39,6 +39,6 @@ impl Units32 {
 }
 
 impl Grfs {
-    /// An instruction has eight bits for a register's number.
+    /// The most registers that an instruction can name, since it has eight bits for their numbers.
     pub const MOST: Self = Self(256);
 }

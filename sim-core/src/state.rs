@@ -247,7 +247,7 @@ pub struct TessControlPayload {
     pub simd: SimdWidth,
     pub mode: PatchMode,
     pub vertices_in: u32,
-    /// A single patch's ID is always in the header.
+    /// Whether each lane gets its patch's ID. A single patch's ID is always in the header.
     pub primitive_id: bool,
     /// Whether the input vertices' URB handles come too. Mesa always asks for them.
     pub vertex_handles: bool,
@@ -276,7 +276,7 @@ pub struct GeometryPayload {
     pub primitive_id: bool,
     /// Whether the input vertices' URB handles come too. Mesa always asks for them.
     pub vertex_handles: bool,
-    /// The lanes are instances of one primitive, and not primitives of their own.
+    /// Whether the lanes are instances of one primitive, and not primitives of their own.
     pub instanced: bool,
     pub push_constants: Units32,
     /// The length that is pushed of each input vertex.
@@ -302,9 +302,9 @@ pub struct FragmentPayload {
     pub polygons: u32,
     /// The optional fields that the thread gets.
     pub enables: Enables,
-    /// A lane is a coarse pixel, whose size takes the place of the sample numbers.
+    /// Whether a lane is a coarse pixel, whose size takes the place of the sample numbers.
     pub coarse: bool,
-    /// An attribute comes as its values at the three vertices, and not as a plane equation.
+    /// Whether an attribute comes as its values at the three vertices, and not as a plane equation.
     pub attributes_bypass: bool,
     pub push_constants: Units32,
     /// The slots that a mesh shader wrote for the whole primitive.
@@ -313,7 +313,7 @@ pub struct FragmentPayload {
     pub attributes: u32,
 }
 
-/// Where the walker finds the data that it pushes, before XeHPG. In memory, cross-thread data
+/// Where the walker finds the data that it pushes, before Xe-HPG. In memory, cross-thread data
 /// comes first in both; in the registers, the order differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -328,16 +328,17 @@ pub enum PushSource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComputePayload {
     pub simd: SimdWidth,
-    /// The dimensions whose local IDs the walker generates, from XeHPG on.
+    /// The dimensions whose local IDs the walker generates, from Xe-HPG on.
     pub emit_local_id: [bool; 3],
-    /// Each lane gets a ray-tracing stack, from XeHPG on.
+    /// Whether each lane gets a ray-tracing stack, from Xe-HPG on.
     pub stack_ids: bool,
-    /// The walker delivers a register of its own data, from XeHPG on.
+    /// Whether the walker delivers a register of inline data, from Xe-HPG on.
     pub inline_data: bool,
     pub push_source: PushSource,
-    /// Pushed to every thread alike, before XeHPG.
+    /// The length of the data that is pushed to every thread alike, before Xe-HPG.
     pub cross_thread_read_length: Units32,
-    /// Pushed to each thread of a group from its own block, before XeHPG.
+    /// The length of the data that is pushed to each thread of a group from its own block, before
+    /// Xe-HPG.
     pub per_thread_read_length: Units32,
 }
 

@@ -2,10 +2,10 @@
 
 use super::DepthSurface;
 
-/// It has an effect only on a fragment shader that is dispatched per coarse pixel.
+/// The coarse pixel state, which affects only a fragment shader dispatched per coarse pixel.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CoarseShading {
-    /// One for each viewport. A viewport that has none gets the last, or else the default.
+    /// The rate of each viewport. A viewport that has none gets the last, or else the default.
     pub rates: Vec<ShadingRate>,
     /// The CPsize control buffer, which has a byte for each tile. Its width and height count tiles.
     pub size_buffer: Option<DepthSurface>,
@@ -26,7 +26,8 @@ impl CoarseShading {
 pub struct ShadingRate {
     /// The width and height of a coarse pixel, in pixels.
     pub size: [f32; 2],
-    /// The first combines `size` with the primitive's, and the second that result with the tile's.
+    /// Two combiners: the first merges `size` with the primitive's size, and the second merges that
+    /// result with the tile's.
     pub combiners: [Combiner; 2],
 }
 
@@ -49,7 +50,7 @@ pub enum Combiner {
 }
 
 impl Combiner {
-    /// In the hardware's order.
+    /// The combiners, in the order of the hardware's encoding.
     pub const ALL: [Self; 5] = [
         Self::Passthrough,
         Self::Override,

@@ -5,14 +5,15 @@ use crate::dispatch::GpuAddress;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VertexFetch {
     pub topology: Topology,
-    /// In each instance.
+    /// The vertices in each instance.
     pub vertices: u32,
-    /// The first place in the index buffer or, without one, the first vertex.
+    /// The first position in the index buffer or, without one, the first vertex.
     pub first_vertex: u32,
     pub instances: u32,
     pub first_instance: u32,
     pub indices: Option<Indices>,
-    /// Each fills the next dwords of a vertex's URB entry: a slot, unless it is packed or has 256 bits.
+    /// The vertex elements. Each fills the next dwords of a vertex's URB entry: a slot, unless it
+    /// is packed or has 256 bits.
     pub elements: Vec<VertexElement>,
     pub generated: Vec<Generated>,
 }
@@ -51,11 +52,11 @@ pub enum Topology {
     LineStripAdjacency,
     TriangleListAdjacency,
     TriangleStripAdjacency,
-    /// Of 1 to 32 vertices each.
+    /// Patches with this many vertices each, from 1 to 32.
     PatchList(u32),
 }
 
-/// Reads past `size` give zeros.
+/// A vertex, index or stream output buffer. Reads past `size` give zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Buffer {
     pub address: GpuAddress,
@@ -66,13 +67,13 @@ pub struct Buffer {
 pub struct Indices {
     pub buffer: Buffer,
     pub format: IndexFormat,
-    /// Added to each index, wrapping.
+    /// Base Vertex Location, which is added to each index, wrapping.
     pub base_vertex: u32,
     /// The index that restarts the topology.
     pub cut: Option<u32>,
 }
 
-/// The values are sizes.
+/// The type of an index. Each discriminant is the size in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IndexFormat {
     Byte = 1,
@@ -80,7 +81,7 @@ pub enum IndexFormat {
     Dword = 4,
 }
 
-/// The default has four floats.
+/// An element of a vertex. The default has four floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VertexElement {
     pub buffer: Buffer,
@@ -89,9 +90,10 @@ pub struct VertexElement {
     /// The hardware's number of a surface format.
     pub format: u32,
     pub components: [ComponentControl; 4],
-    /// If it follows the instance and not the vertex: the instances that share a value.
+    /// The instances that share a value, if the element steps by instance and not by vertex.
     pub step_rate: Option<u32>,
-    /// It says whether the edge from this vertex is drawn, and fills no slot.
+    /// Whether the element is the edge flag, which says if the edge from this vertex is drawn, and
+    /// fills no slot.
     pub edge_flag: bool,
     /// A mask of the components that component packing leaves out. Later ones close the gaps.
     pub disabled_components: u8,
@@ -111,14 +113,14 @@ pub enum ComponentControl {
 /// A value that replaces one component of the fetched elements, before they are packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Generated {
-    /// Four times the element's number, plus the component's.
+    /// The component replaced: four times the element's number, plus the component's.
     pub dword: u32,
     pub value: GeneratedValue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GeneratedValue {
-    /// The index, or the vertex's place in the draw, plus this.
+    /// The vertex's index, or its position in a draw without indices, plus this offset.
     VertexId(u32),
     InstanceId,
     Constant(u32),

@@ -17,7 +17,7 @@ pub struct Urb {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct UrbAllocation {
     pub start: Bytes,
-    /// A multiple of 64.
+    /// The size of an entry, which is a multiple of 64 bytes.
     pub entry_size: Bytes,
     pub entries: u32,
 }
@@ -55,10 +55,10 @@ pub struct Tessellation {
 /// Where the tessellation factors lie in the first eight dwords of a patch's URB entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PatchHeader {
-    /// From the last dword down: the outer factors, and then the inner ones.
+    /// The factors run from the last dword down: the outer ones, and then the inner ones.
     #[default]
     Legacy,
-    /// The same from the first dword up. Gen12 adds this layout and the next.
+    /// The factors run from the first dword up. Gen12 adds this layout and the next.
     Reversed,
     /// `Reversed`, but a triangle's inner factor is in dword 4, like a quad's first.
     ReversedTriangleInsideSeparate,
@@ -100,7 +100,7 @@ pub enum Partitioning {
     EvenFractional,
 }
 
-/// The windings are the hardware's, which are the reverse of OpenGL's.
+/// What the tessellator makes. The windings are the hardware's, which are the reverse of OpenGL's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OutputTopology {
     Point,
@@ -121,7 +121,8 @@ pub struct Geometry {
     pub vertex_size: Bytes,
     pub static_vertices: Option<u32>,
     pub control_data: Units32,
-    /// The control data has two bits of stream ID for each vertex, and not one that ends a strip.
+    /// Whether the control data has two bits of stream ID for each vertex, in place of one cut bit
+    /// that ends a strip.
     pub stream_ids: bool,
     pub default_stream: u32,
 }
@@ -136,7 +137,7 @@ pub enum Reorder {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StreamOutput {
-    /// For each stream. Absent if stream output is off.
+    /// The declarations of each stream, or `None` if stream output is off.
     pub declarations: Option<[Vec<Declaration>; 4]>,
     pub buffers: [Option<StreamBuffer>; 4],
     pub reorder: Reorder,
@@ -149,7 +150,7 @@ pub struct StreamOutput {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Declaration {
     pub buffer: u8,
-    /// Of the vertex's URB entry. Absent for a hole, whose components are skipped.
+    /// The slot of the vertex's URB entry, or `None` for a hole, whose components are skipped.
     pub slot: Option<u32>,
     pub components: u8,
 }

@@ -6,13 +6,13 @@ use crate::size::{Bytes, Units32};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Meshes {
-    /// Of the task shader or, without one, of the mesh shader.
+    /// The group counts in X, Y and Z of the task shader or, without one, of the mesh shader.
     pub groups: [u32; 3],
-    /// The index of the first of those.
+    /// The index of the first group.
     pub first_group: u32,
-    /// Drivers pass the draw's number here.
+    /// The extended parameter, in which drivers pass the draw's number.
     pub extended_parameter: u32,
-    /// A task's entry launches the mesh shader's groups, and `groups` does not.
+    /// Whether a task's entry launches the mesh shader's groups, and `groups` does not.
     pub has_tasks: bool,
     pub entry: MeshEntry,
     /// Where in a primitive's data the fragment payload's per-primitive attributes start.
@@ -26,12 +26,12 @@ pub struct Workgroup {
     /// The lanes that are on in the last thread.
     pub right_mask: u32,
     pub slm: Bytes,
-    /// The part of a subslice's SLM that its groups share. Absent for all of it.
+    /// The part of a subslice's SLM that its groups share, or `None` for all of it.
     pub preferred_slm: Option<Bytes>,
     pub barriers: u32,
-    /// r0 has the draw's extended parameter.
+    /// Whether r0 has the draw's extended parameter.
     pub takes_parameter: bool,
-    /// From the general state base.
+    /// The indirect data's offset from the general state base.
     pub indirect_data: Bytes,
     pub inline_data: [u32; 8],
 }
@@ -52,7 +52,7 @@ impl Default for Workgroup {
 }
 
 impl Workgroup {
-    /// The lanes that are on in its `thread`th thread.
+    /// The lanes that are on in the group's `thread`th thread.
     pub fn mask(&self, thread: u32, lanes: u32) -> u32 {
         let all = u32::MAX >> (32 - lanes);
         match thread + 1 == self.threads {
@@ -73,18 +73,18 @@ pub struct MeshEntry {
     /// A list of points, lines or triangles.
     pub topology: Topology,
     pub most_primitives: u32,
-    /// A primitive's indices are the bytes of one dword, and not a dword each.
+    /// Whether a primitive's indices are the bytes of one dword, and not a dword each.
     pub packed_indices: bool,
     pub primitive_pitch: Units32,
-    /// A primitive's data starts with its shading rate, layer, viewport and cull mask.
+    /// Whether a primitive's data starts with its shading rate, layer, viewport and cull mask.
     pub primitive_header: bool,
     pub vertex_pitch: Units32,
 }
 
-/// Places and lengths count dwords.
+/// Offsets within the entry, all counted in dwords.
 impl MeshEntry {
     pub const FIRST_INDEX: u32 = 1;
-    /// Of a primitive's header.
+    /// The dword of a primitive's header that has its cull mask.
     pub const CULL_MASK: u32 = 3;
 
     pub fn corners(&self) -> u32 {

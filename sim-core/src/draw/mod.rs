@@ -37,7 +37,7 @@ pub struct Draw {
     pub stream_output: StreamOutput,
     pub clip: Clip,
     pub raster: Raster,
-    /// One for each of the fragment payload's attributes.
+    /// The setup of each of the fragment payload's attributes.
     pub attributes: Vec<Attribute>,
     pub pixel: Pixel,
     pub coarse: CoarseShading,
@@ -59,26 +59,27 @@ impl From<Shader> for Draw {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     pub payload: PayloadState,
-    /// For [`Layout::reordered`].
+    /// A hypothetical order of the fields, for [`Layout::reordered`]. Empty for real hardware.
     pub field_order: Vec<FieldKind>,
-    /// The first instruction, from the instruction base.
+    /// The first instruction's offset from the instruction base.
     pub kernel_start: Bytes,
     /// Where push constants and attributes begin, if not right after the fixed payload.
     pub grf_start: Option<Grfs>,
     pub grfs: Grfs,
     /// The initial state of cr0's denormal bits.
     pub retain_denormals: bool,
-    /// Floating Point Mode: no single is infinite, as OpenGL's assembly programs expect.
+    /// Whether Floating Point Mode is Alternate, in which no single-precision value is infinite, as
+    /// OpenGL's assembly programs expect.
     pub alternate_floats: bool,
     /// A fragment shader finds its render targets in its binding table.
     pub bindings: Bindings,
     pub scratch: Scratch,
-    /// Pushed one after another, as far as the payload has room.
+    /// The constant buffers, which are pushed one after another, as far as the payload has room.
     pub constants: Vec<ConstantBuffer>,
     /// Where in each input's URB entry the pushed attributes start.
     pub urb_read_offset: Units32,
     pub group: Workgroup,
-    /// Of a bindless shader, from the start of its record.
+    /// The offset of a bindless shader's local arguments from the start of its record.
     pub local_arguments: Bytes,
 }
 
@@ -107,8 +108,8 @@ impl Shader {
         }
     }
 
-    /// A start register that is too low makes later fields overwrite earlier ones, as it does in
-    /// hardware.
+    /// The shader's payload layout. A start register that is too low makes later fields overwrite
+    /// earlier ones, as it does in hardware.
     pub fn layout(&self, generation: Generation) -> Result<Layout, LayoutError> {
         let mut layout = Layout::new(generation, &self.payload)?;
         let (from, to) = (layout.grf_start, self.grf_start.unwrap_or(layout.grf_start));

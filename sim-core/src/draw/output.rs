@@ -2,23 +2,25 @@
 
 use crate::dispatch::GpuAddress;
 
-/// What holds for all widths of the fragment shader.
+/// The pixel state that all SIMD widths of the fragment shader share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pixel {
     pub per_sample: bool,
     /// Tile-based immediate mode, which changes no pixel and is not timed.
     pub tiled: bool,
-    /// The thread executes under its dispatch mask and not its vector mask, so without helpers.
+    /// Whether the thread runs under its dispatch mask and not its vector mask, so without helpers.
     pub helpers_off: bool,
     pub kills: bool,
-    /// Before Xe2, these three say what a render target write holds.
+    /// Whether the shader computes depth, stencil or a sample mask. Before Xe2, these three flags
+    /// say what a render target write holds.
     pub computes_depth: bool,
     pub computes_stencil: bool,
     pub computes_mask: bool,
     pub tests: TestOrder,
-    /// The payload's sample mask lacks the samples that fail the early tests.
+    /// Whether the payload's sample mask lacks the samples that fail the early tests.
     pub mask_after_tests: bool,
-    /// In conservative rasterization, that mask is empty unless the whole pixel is covered.
+    /// Whether, in conservative rasterization, the payload's sample mask is empty unless the whole
+    /// pixel is covered.
     pub inner_coverage: bool,
     pub depth_w_at: Location,
     pub position_offset_at: Location,
@@ -28,7 +30,7 @@ pub struct Pixel {
 /// When the depth and stencil tests run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TestOrder {
-    /// Before the shader, if that cannot change the picture.
+    /// The tests run before the shader, if that cannot change the picture.
     #[default]
     Normal,
     Late,
@@ -50,11 +52,11 @@ pub enum TargetOperation {
     Render,
     /// Each pixel stands for a block of the render target, which gets the clear colour.
     FastClear,
-    /// It changes only how the render target is compressed.
+    /// A resolvechanges only how the render target is compressed.
     Resolve,
 }
 
-/// The order is the hardware's.
+/// A comparison function. The variants are in the order of the hardware's encoding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Comparison {
     #[default]
@@ -95,16 +97,16 @@ impl Comparison {
     }
 }
 
-/// A test whose buffer is absent passes.
+/// The depth and stencil state. A test whose buffer is absent passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DepthStencil {
     pub depth_buffer: Option<(DepthFormat, DepthSurface)>,
     pub stencil_buffer: Option<DepthSurface>,
     pub depth_test: Comparison,
     pub depth_write: bool,
-    /// What the stored depth must lie within.
+    /// The bounds that the stored depth must lie within, if that test is on.
     pub depth_bounds: Option<[f32; 2]>,
-    /// Front, then back.
+    /// The stencil state of front faces and then of back faces, if the stencil test is on.
     pub stencil: Option<[StencilFace; 2]>,
 }
 
@@ -120,7 +122,7 @@ pub enum DepthFormat {
 pub struct DepthSurface {
     pub address: GpuAddress,
     pub pitch: u32,
-    /// Of the first level.
+    /// The width and height of the first mip level.
     pub width: u32,
     pub height: u32,
     pub level: u32,
@@ -169,7 +171,7 @@ pub enum StencilOp {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Blend {
-    /// By render target index.
+    /// The blend state of each render target.
     pub targets: [TargetBlend; 8],
     pub constant: [f32; 4],
     pub alpha_to_coverage: bool,
@@ -181,17 +183,17 @@ pub struct Blend {
 pub struct AlphaTest {
     pub test: Comparison,
     pub reference: f32,
-    /// Both sides are rounded to eight bits first.
+    /// Whether alpha and the reference are rounded to eight bits before the test.
     pub unorm8: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TargetBlend {
-    /// Red, green, blue and alpha.
+    /// Whether writes of red, green, blue and alpha are disabled.
     pub write_disabled: [bool; 4],
-    /// For the colour, and then for alpha.
+    /// The blend equations for colour and then for alpha, if blending is on.
     pub equations: Option<[Equation; 2]>,
-    /// A truth table: bit `2 * source + destination` is the result.
+    /// The logic operation as a truth table: bit `2 * source + destination` is the result.
     pub logic_op: Option<u8>,
 }
 
@@ -214,7 +216,7 @@ pub enum BlendFunction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Factor {
     pub term: Term,
-    /// The factor is one minus the term.
+    /// Whether the factor is one minus the term.
     pub inverted: bool,
 }
 

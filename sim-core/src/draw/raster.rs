@@ -6,18 +6,19 @@ pub struct Clip {
     pub perspective_divide: bool,
     pub near: bool,
     pub far: bool,
-    /// The near plane is at z = 0, and not at z = -w.
+    /// Whether the near plane is at z = 0, and not at z = -w.
     pub near_at_zero: bool,
-    /// A primitive that is wholly beside the viewport is dropped.
+    /// Whether a primitive that is wholly outside the viewport is dropped.
     pub viewport_test: bool,
     /// Masks of the eight distances in the two slots after a vertex's positions.
     pub clip_distances: u8,
     pub cull_distances: u8,
-    /// The vertices' render target array index is used.
+    /// Whether the vertices' render target array index is used.
     pub layered: bool,
-    /// A vertex that names another gets the first.
+    /// The viewports. A vertex that names one beyond the list gets the first.
     pub viewports: Vec<Viewport>,
-    /// Primitive replication. A vertex has one position for each, and then its distances.
+    /// The replicas of primitive replication. A vertex has a position for each, and then its clip
+    /// and cull distances.
     pub replicas: Vec<Replica>,
 }
 
@@ -25,13 +26,13 @@ pub struct Clip {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Replica {
     pub enabled: bool,
-    /// These are added to the primitive's own indices.
+    /// The offsets that are added to the primitive's own layer and viewport indices.
     pub layer_offset: u32,
     pub viewport_offset: u32,
 }
 
 impl Replica {
-    /// The only one of a primitive that is not replicated.
+    /// The only replica of a primitive that is not replicated.
     pub const ORIGINAL: Self = Self {
         enabled: true,
         layer_offset: 0,
@@ -79,7 +80,7 @@ pub struct Rectangle {
 }
 
 impl Rectangle {
-    /// All that the hardware can address.
+    /// Every pixel that the hardware can address.
     pub const SCREEN: Self = Self {
         min: [0; 2],
         end: [1 << 14; 2],
@@ -93,14 +94,14 @@ impl Rectangle {
     }
 }
 
-/// The default leaves positions as they are.
+/// A viewport. The default leaves positions as they are.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Viewport {
     pub scale: [f32; 3],
     pub translate: [f32; 3],
     /// The least and the greatest X, and then Y, before the transform.
     pub guardband: [f32; 4],
-    /// What its extent, its scissor and the drawing rectangle have in common.
+    /// The intersection of the viewport's extent, its scissor and the drawing rectangle.
     pub bounds: Rectangle,
     /// What depths are clamped to.
     pub depth_range: [f32; 2],
@@ -138,32 +139,32 @@ impl Viewport {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Raster {
-    /// As the render target is seen with its first row on top.
+    /// Whether front faces wind clockwise, as the render target is seen with its first row on top.
     pub front_is_clockwise: bool,
-    /// Front, then back.
+    /// How front faces and then back faces are drawn.
     pub faces: [Face; 2],
     pub provoking: Provoking,
     pub depth_offset: DepthOffset,
     pub line_width: f32,
     pub last_pixel: bool,
     pub line_stipple: Option<LineStipple>,
-    /// Absent if it comes from the vertex.
+    /// The width of points, or `None` if it comes from the vertex.
     pub point_width: Option<f32>,
     pub point_width_range: [f32; 2],
-    /// Lines and points are antialiased.
+    /// Whether lines, and whether points, are antialiased.
     pub smooth_lines: bool,
     pub smooth_points: bool,
-    /// A pixel centre on the edge of a point is inside on the right, and not on the left.
+    /// Whether a pixel centre on the edge of a point is inside on the right, and not on the left.
     pub points_keep_right_edge: bool,
     pub sprite_origin_is_lower_left: bool,
-    /// Indexed by Y modulo 32. The highest bit is the leftmost pixel.
+    /// The polygon stipple's rows, indexed by Y modulo 32. The highest bit is the leftmost pixel.
     pub polygon_stipple: Option<Box<[u32; 32]>>,
     /// The X and Y of each of 1 to 16 samples, in sixteenths of a pixel.
     pub samples: Vec<[u8; 2]>,
-    /// Coverage is tested at each sample, and not once at the centre.
+    /// Whether coverage is tested at each sample, and not once at the centre.
     pub multisample: bool,
     pub sample_mask: u16,
-    /// All samples of a pixel are covered if the primitive touches it.
+    /// Whether all samples of a pixel are covered if the primitive touches it.
     pub conservative: bool,
 }
 
@@ -210,13 +211,13 @@ pub struct Provoking {
     /// Legacy Bary Assignment Disable: barycentrics and attributes count the vertices from the
     /// provoking one, in winding order.
     pub comes_first: bool,
-    /// With `comes_first`, it takes the place of `triangle` for a strip's odd triangles.
+    /// The provoking vertex of a strip's odd triangles, in place of `triangle`, if `comes_first`.
     pub odd_triangle: u8,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DepthOffset {
-    /// Indexed by [`Face`].
+    /// Whether the depth offset applies to each fill mode, indexed by [`Face`].
     pub enabled: [bool; 3],
     pub constant: f32,
     pub scale: f32,
@@ -232,12 +233,12 @@ pub struct LineStipple {
 /// Where setup finds an attribute of the fragment shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Attribute {
-    /// Of the vertices' URB entries, whose header and first position are slots 0 and 1.
+    /// The slot in the vertices' URB entries, whose header and first position are slots 0 and 1.
     pub slot: u32,
-    /// A back face takes the next slot.
+    /// Whether a back face takes the next slot instead.
     pub two_sided: bool,
     pub flat: bool,
-    /// A point replaces it by the coordinates within the point.
+    /// Whether a point replaces the attribute by the coordinates within the point.
     pub sprite: bool,
     pub overrides: [Option<Override>; 4],
 }

@@ -17,7 +17,7 @@ pub enum LaneShape {
     Interleaved,
     /// An element for each lane, and that four times: for X, Y, Z and W.
     PerComponent,
-    /// Elements for each four lanes.
+    /// Elements for each subspan, which is four lanes.
     PerSubspan,
     /// A list, which a lane indexes by a vertex's or a sample's number.
     Indexed,
@@ -84,13 +84,13 @@ pub(crate) enum Size {
 /// A number in the dispatch state that says how much of something is delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
-    /// In 32-byte units. A compute thread's push constants are its cross-thread data.
+    /// Push constants, in 32-byte units. A compute thread's are its cross-thread data.
     PushConstants,
-    /// In 32-byte units.
+    /// A compute thread's per-thread data, in 32-byte units.
     PerThreadData,
-    /// In pairs of slots.
+    /// The URB read length, in pairs of slots.
     UrbRead,
-    /// In slots.
+    /// A fragment thread's per-primitive attributes, in slots.
     PrimitiveAttributes,
     /// A fragment thread's plane equations, in slots.
     Attributes,

@@ -12,9 +12,9 @@ pub struct Part {
     pub kind: PartKind,
     /// Counted from the start of the field.
     pub dwords: Range<u32>,
-    /// The bits of each of those dwords that hold the value.
+    /// The bits that hold the value in each of `dwords`.
     pub bits: Bits,
-    /// The state does not ask for the value, so its place holds garbage.
+    /// Whether the state does not ask for the value, so that its place holds garbage.
     pub is_withheld: bool,
 }
 
@@ -70,7 +70,7 @@ pub enum PartKind {
     SubspanOrigins,
     PixelMask,
     PixelMaskCopy,
-    /// The float from which the polygon's planes start.
+    /// A coordinate, as a float, of the origin of the polygon's plane equations.
     PolygonOrigin(Dimension),
     Topology(PolygonOf),
     BackFacing(PolygonOf),

@@ -135,7 +135,8 @@ pub enum FieldKind {
     DepthWPlanes,
     /// The planes of the perspective barycentrics, before Xe2.
     PerspPlanes,
-    /// From Xe2 on, both pairs of planes share a register, and either state bit delivers it.
+    /// The planes of depth, W and the perspective barycentrics, which share a register from Xe2 on.
+    /// Either state bit delivers it.
     DepthWAndPerspPlanes,
     LinearPlanes,
     /// A slot that holds for the whole primitive.
@@ -161,7 +162,7 @@ pub enum Presence {
 /// A row of the table.
 #[derive(Clone, Copy, Debug)]
 pub struct Spec {
-    /// An `N` stands for the number of a vertex or a slot.
+    /// The field's name, in which an `N` stands for the number of a vertex or a slot.
     pub name: &'static str,
     pub presence: Presence,
     pub(crate) size: Size,
@@ -302,9 +303,9 @@ pub(crate) const SLOT: Bytes = Bytes(16);
 pub(crate) enum Repeat {
     Once,
     EachVertex,
-    /// For this half of a fragment thread, if it has that many lanes.
+    /// The fields come for the given half of a fragment thread, if it has that many lanes.
     Half(u32),
-    /// For this half, with all the section's fields in one register.
+    /// Like `Half`, but with all the section's fields in one register.
     PackedHalf(u32),
     /// Each field comes for one half and, with no gap, for the other.
     BothHalves,
@@ -367,7 +368,8 @@ pub(crate) mod order {
 
     pub const SINGLE_PATCH: Order = &[(Once, &[Header, PatchVertexHandles])];
 
-    /// For a tessellation control or geometry thread with a patch or a primitive in each lane.
+    /// The order for a tessellation control or geometry thread with a patch or a primitive in each
+    /// lane.
     pub const PRIMITIVE_PER_LANE: Order = &[
         (Once, &[Header, OutputHandles, PrimitiveIds]),
         (EachVertex, &[VertexHandles { vertex: 0 }]),

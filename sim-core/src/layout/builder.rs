@@ -246,7 +246,8 @@ impl<'a> Builder<'a> {
     pub fn finish(self) -> Result<Layout, LayoutError> {
         let (generation, stage) = (self.generation, self.state.stage());
         let (caps, needed) = (generation.caps(), self.next.grfs(generation));
-        // Otherwise only compute threads can have more than 128, and then little is pushed.
+        // Without variable GRF counts, only compute threads can have more than 128, and then little
+        // is pushed.
         let available = if caps.has_variable_grfs {
             caps.max_grfs
         } else {

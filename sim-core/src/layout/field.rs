@@ -9,7 +9,7 @@ use crate::size::Bytes;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub kind: FieldKind,
-    /// Counted from the start of the register file.
+    /// The field's bytes, counted from the start of the register file.
     pub bytes: Range<Bytes>,
     /// Which sixteen lanes of a fragment thread the field serves, if it comes once for each sixteen.
     pub half: Option<u32>,

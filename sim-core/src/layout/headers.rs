@@ -146,7 +146,8 @@ impl Parts {
         }
     }
 
-    /// Mesa finds the facing by negating the dword's low word, so it needs the topology there too.
+    /// Adds a polygon's dword. Mesa finds the facing by negating the dword's low word, so it needs
+    /// the topology there too.
     fn polygon(&mut self, number: u32, dword: u32) {
         let polygon = PolygonOf::Thread(number);
         self.add(Topology(polygon), dword, bits(4, 0));

@@ -49,7 +49,7 @@ impl Choices {
         Self::change(PayloadState::plain(generation, stage, simd), text)
     }
 
-    /// What the words leave out stays as it is in `state`.
+    /// Applies words to `state`. What they leave out stays as it is.
     pub fn change(mut state: PayloadState, text: &str) -> Result<Self, WordError> {
         let mut words = Words::new(text);
         let pulled_attributes = read(&mut words, &mut state)?;
@@ -207,7 +207,7 @@ impl<'a> Words<'a> {
             .map(|given| *count = given.unwrap_or(*count))
     }
 
-    /// The URB read length can also be given as a number of attributes.
+    /// Reads the URB read length, which can also be given as a number of attributes.
     fn urb_read_length(&mut self, pairs: &mut u32) -> Result<(), WordError> {
         let (in_slots, in_pairs) = (Length::Attributes.word(), Length::UrbRead.word());
         *pairs = match (self.number(in_slots)?, self.number(in_pairs)?) {

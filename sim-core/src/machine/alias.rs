@@ -20,7 +20,7 @@ const FILLER: [&str; 11] = [
     "corporation",
     "core",
 ];
-/// ocloc puts one of these after a name.
+/// The steppings that ocloc puts after a name.
 const STEPPINGS: [&str; 5] = ["a0", "a1", "b0", "b1", "c0"];
 
 /// A row of `aliases.toml`. Each list has spaces between its entries.
@@ -60,7 +60,7 @@ pub struct Alias {
 }
 
 impl Alias {
-    /// A name comes before a PCI ID, since `b580` could be either.
+    /// Looks a name up. A product name wins over a PCI ID, since `b580` could be either.
     pub fn find(name: &str) -> Option<Self> {
         let name = name.trim().to_lowercase();
         // A renderer's name ends with its chip, as in `Intel(R) Xe Graphics (TGL GT2)`.
@@ -96,8 +96,8 @@ fn by_name(name: &str) -> Option<&'static Row> {
     ROWS.iter().find(has_name)
 }
 
-/// `lspci`'s `DG2 [Arc A770] [8086:56a0]`, or `clinfo`'s `Intel(R) Graphics [0x56a0]`. An ID says
-/// more than a product's name, and that more than a chip's.
+/// Reads `lspci`'s `DG2 [Arc A770] [8086:56a0]`, or `clinfo`'s `Intel(R) Graphics [0x56a0]`. An ID
+/// says more than a product's name, and that more than a chip's.
 fn by_brackets(name: &str) -> Option<&'static Row> {
     // A whole line of `lspci` starts with the slot and the class.
     let device = name.rsplit(": ").next()?;
@@ -111,7 +111,7 @@ fn by_brackets(name: &str) -> Option<&'static Row> {
         .or_else(|| by_name(chip))
 }
 
-/// `12.55` or `12.55.8`.
+/// Reads an IP version, such as `12.55` or `12.55.8`.
 fn by_ip_version(name: &str) -> Option<&'static Row> {
     let is = |own: &str| match name.strip_prefix(own) {
         Some("") => true,
@@ -123,7 +123,7 @@ fn by_ip_version(name: &str) -> Option<&'static Row> {
     ROWS.iter().find(|row| row.ip.split_whitespace().any(is))
 }
 
-/// `0x9a49`, `9a49` or `[8086:9a49]`.
+/// Reads a PCI ID, such as `0x9a49`, `9a49` or `[8086:9a49]`.
 fn by_pci_id(name: &str) -> Option<&'static Row> {
     let name = name.trim_matches(['[', ']']).replace("0x", "");
     let digits = name.strip_prefix("8086:").unwrap_or(&name);

@@ -94,7 +94,8 @@ impl Machine {
         Self::from_value(value)
     }
 
-    /// The built-in platform whose shaders it runs: its namesake, or else the first that fits.
+    /// The built-in platform whose shaders this machine runs: its namesake, or else the first that
+    /// fits.
     pub fn platform(&self) -> Option<&'static str> {
         let fits = |name: &&str| Self::builtin(name).is_ok_and(|builtin| builtin.isa == self.isa);
         Self::NAMES
@@ -124,7 +125,7 @@ impl Machine {
     }
 }
 
-/// `path` is the dotted key of `base`, with its final dot.
+/// Applies `change` to `base`. `path` is the dotted key of `base`, with its final dot.
 fn merge(base: &mut Value, change: &Value, path: &str) -> Result<(), MachineError> {
     match (base, change) {
         (Value::Table(base), Value::Table(changes)) => {

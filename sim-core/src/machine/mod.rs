@@ -36,7 +36,7 @@ pub struct Machine {
 #[serde(deny_unknown_fields)]
 pub struct Device {
     pub pci_id: u16,
-    /// It has memory of its own.
+    /// Whether the device has memory of its own.
     pub is_discrete: bool,
 }
 
@@ -62,15 +62,15 @@ pub struct Eu {
     pub issue_width: u32,
     /// The fewest cycles from one of a thread's instructions to its next.
     pub issue_interval: u32,
-    /// A thread issues nothing while its last instruction holds a pipe.
+    /// Whether a thread issues nothing while its last instruction holds a pipe.
     pub pipe_holds_thread: bool,
     pub arbitration: Arbitration,
-    /// Absent where the reading of sources is taken to cost nothing.
+    /// The register banks, or `None` where reading sources is taken to cost nothing.
     pub banks: Option<Banks>,
     pub float: Pipe,
-    /// Absent where integers run on the float pipe.
+    /// The integer pipe, or `None` where integers run on the float pipe.
     pub int: Option<Pipe>,
-    /// Arithmetic on doubles.
+    /// The pipe for arithmetic on doubles.
     pub long: Pipe,
     pub math: Pipe,
     /// The matrix engine, which runs `dpas`.
@@ -82,17 +82,17 @@ pub struct Eu {
     /// How many times a 64-bit integer instruction goes through its pipe.
     pub long_integer_passes: u32,
     pub branch_latency: u32,
-    /// From a write of a flag or an address register to its use.
+    /// The cycles from a write of a flag or an address register to its use.
     pub flag_latency: u32,
     pub accumulator_latency: u32,
-    /// From the issue of a `send` to the start of the read of its payload.
+    /// The cycles from the issue of a `send` to the start of the read of its payload.
     pub send_latency: u32,
     pub send_bytes_per_cycle: u32,
     /// Messages that may wait for the EU's port before a `send` stalls.
     pub send_queue: u32,
 }
 
-/// Which of the threads that can issue does.
+/// How an EU chooses among the threads that can issue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Arbitration {
@@ -107,9 +107,9 @@ pub enum Arbitration {
 pub struct Banks {
     /// The consecutive registers that lie in one bundle.
     pub run: u32,
-    /// In each bank.
+    /// The bundles in each bank.
     pub bundles: u32,
-    /// A register that is two of three sources is read only once.
+    /// Whether a register that is two of three sources is read only once.
     pub shares_reads: bool,
 }
 
@@ -126,16 +126,17 @@ pub struct Allocation {
 pub struct Pipe {
     pub count: u32,
     pub bytes_per_cycle: u32,
-    /// Of an instruction that occupies the pipe for one cycle; each further cycle adds one.
+    /// The latency of an instruction that occupies the pipe for one cycle; each further cycle adds
+    /// one.
     pub latency: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Dispatcher {
-    /// From the placement of a workgroup to the start of its first payload's delivery.
+    /// The cycles from the placement of a workgroup to the start of its first payload's delivery.
     pub latency: u32,
-    /// What one subslice receives of payloads.
+    /// The rate at which one subslice receives payloads.
     pub payload_bytes_per_cycle: u32,
 }
 
@@ -143,13 +144,13 @@ pub struct Dispatcher {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
-    /// Of the vertex fetcher, and of the tessellator.
+    /// The rate of the vertex fetcher, and of the tessellator.
     pub vertices_per_cycle: u32,
-    /// Of the clipper and setup.
+    /// The rate of the clipper and setup.
     pub primitives_per_cycle: u32,
-    /// Of the rasterizer and the output merger.
+    /// The rate of the rasterizer and the output merger.
     pub pixels_per_cycle: u32,
-    /// Of a read of the URB or of a render target, as the EU sees it.
+    /// The latency of a read of the URB or of a render target, as the EU sees it.
     pub read_latency: u32,
     pub interpolator_latency: u32,
 }
@@ -160,22 +161,22 @@ pub struct Slm {
     pub size: Bytes,
     /// The sizes that a workgroup's share is rounded up to, smallest first.
     pub allocations: Vec<Bytes>,
-    /// Each serves four bytes in a cycle.
+    /// The number of banks, each of which serves four bytes in a cycle.
     pub banks: u32,
     /// The accesses to all banks that are served side by side.
     pub ports: u32,
     pub latency: u32,
 }
 
-/// Each subslice has one.
+/// The sampler, of which each subslice has one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sampler {
     /// A lookup is one lane's point or bilinear sample of one level.
     pub lookups_per_cycle: u32,
-    /// What an element of a buffer counts for.
+    /// The lookups that one element of a buffer counts as.
     pub buffer_lookups: u32,
-    /// Its latency is the whole sampler's, to which a miss adds the L3's.
+    /// The sampler's cache. Its latency is the whole sampler's, to which a miss adds the L3's.
     pub cache: Cache,
 }
 
@@ -184,9 +185,9 @@ pub struct Sampler {
 pub struct Cache {
     pub size: Bytes,
     pub ways: u32,
-    /// Each serves one 64-byte line in a cycle.
+    /// The number of banks, each of which serves one 64-byte line in a cycle.
     pub banks: u32,
-    /// Of a hit, as the EU sees it.
+    /// The latency of a hit, as the EU sees it.
     pub latency: u32,
 }
 
@@ -195,14 +196,15 @@ pub struct Cache {
 pub struct Dram {
     /// What a miss adds to the L3's latency.
     pub latency: u32,
-    /// The peak, of which reads and writes each reach a share.
+    /// The peak bandwidth, of which reads reach `read_percent` and writes `write_percent`.
     pub bytes_per_cycle: u32,
     pub read_percent: u32,
     pub write_percent: u32,
 }
 
 impl Machine {
-    /// From Xe-HPG on. Drivers count on it when they turn `sr0` into a subslice's number.
+    /// The subslices in a slice, from Xe-HPG on. Drivers count on this when they turn `sr0` into a
+    /// subslice's number.
     pub const SUBSLICES_PER_SLICE: u32 = 4;
 
     /// The hardware threads that scratch space must have a slot for.

@@ -89,7 +89,7 @@ pub struct Capabilities {
     pub has_block2d: bool,
     /// Typed LSC messages take 2D blocks and samples, in place of the HDC's media blocks.
     pub has_typed_block2d: bool,
-    /// To `ugm`, an extended descriptor in a0 is always a surface state's offset, as with ExBSO.
+    /// An extended descriptor in a0 for `ugm` is always a surface state's offset, as with ExBSO.
     pub ugm_implies_ex_bso: bool,
     /// An extended descriptor holds a surface state's offset in bytes. Otherwise it counts
     /// 64-byte states from bit 12.
@@ -158,7 +158,7 @@ pub struct Capabilities {
     pub samples_limit_coarse_size: bool,
     pub has_primitive_attributes: bool,
     pub has_attributes_bypass: bool,
-    /// With tile-based rendering (TBIMR) on, a fragment shader that has no push constants hangs.
+    /// A fragment shader that has no push constants hangs if tile-based rendering (TBIMR) is on.
     pub tbimr_needs_push_constants: bool,
     /// Mesa runs a fragment shader under the vector mask, even if it needs no helper lanes.
     pub always_uses_vector_mask: bool,
@@ -221,11 +221,11 @@ pub enum GroupHeader {
 /// Where a fragment thread finds its polygon's facing, layer and viewport.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PolygonInfo {
-    /// In dword 0 of the header. The polygon's origin is beside the subspans' coordinates.
+    /// Dword 0 of the header. The polygon's origin is beside the subspans' coordinates.
     InHeader,
-    /// Beside the subspans' coordinates, in a dword for each polygon.
+    /// A dword for each polygon, beside the subspans' coordinates.
     PerPolygon,
-    /// Beside the subspans' coordinates, in a word for each pair of subspans.
+    /// A word for each pair of subspans, beside the subspans' coordinates.
     PerSubspanPair,
 }
 

@@ -28,7 +28,7 @@ pub enum Generation {
 }
 
 impl Generation {
-    /// In the order of their release.
+    /// The generations in the order of their release.
     pub const ALL: [Self; 6] = [
         Self::Gen9,
         Self::Gen11,
