@@ -18,25 +18,30 @@ pub const fn bit(at: u8) -> Bits {
 }
 
 impl Bits {
+    #[inline]
     pub const fn width(self) -> u32 {
         (self.high - self.low + 1) as u32
     }
 
     /// The largest value that the range holds.
+    #[inline]
     pub const fn max(self) -> u32 {
         u32::MAX >> (32 - self.width())
     }
 
     /// The range's value in `word`.
+    #[inline]
     pub const fn of(self, word: u32) -> u32 {
         (word >> self.low) & self.max()
     }
 
+    #[inline]
     pub const fn is_set(self, word: u32) -> bool {
         self.of(word) != 0
     }
 
     /// `value` moved into the range, and cut to its width.
+    #[inline]
     pub const fn place(self, value: u32) -> u32 {
         (value & self.max()) << self.low
     }

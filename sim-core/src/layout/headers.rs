@@ -12,6 +12,9 @@ use crate::state::{FragmentPayload, PatchMode, PayloadState};
 
 const WHOLE: Bits = bits(31, 0);
 
+/// Room for any header's parts, so that each draw's layouts allocate once for each header.
+const MOST_PARTS: usize = 20;
+
 struct Parts(Vec<Part>);
 
 /// The parts of a field of this `size`, in order. Most fields have none.
@@ -36,10 +39,10 @@ pub(super) fn parts(
         }
         _ => return Vec::new(),
     }
-    for dword in dwords {
-        if !parts.0.iter().any(|part| part.dwords.contains(&dword)) {
-            parts.add(Reserved, dword, WHOLE);
-        }
+    let defined = parts.0.iter().flat_map(|part| part.dwords.clone());
+    let defined = defined.fold(0u32, |mask, dword| mask | 1 << dword);
+    for dword in dwords.filter(|dword| defined >> dword & 1 == 0) {
+        parts.add(Reserved, dword, WHOLE);
     }
     parts.0.sort_by_key(|part| part.dwords.start);
     parts.0
@@ -62,6 +65,7 @@ impl Parts {
     }
 
     fn header(&mut self, caps: &Capabilities, state: &PayloadState) {
+        self.0.reserve(MOST_PARTS);
         // Task and mesh threads have other uses for dwords 3 and 4.
         if !state.stage().is_task_or_mesh() {
             self.add(SamplerStates, 3, bits(31, 5));
@@ -157,6 +161,7 @@ impl Parts {
     }
 
     fn subspans(&mut self, caps: &Capabilities, payload: &FragmentPayload) {
+        self.0.reserve(MOST_PARTS);
         self.add(
             if payload.coarse {
                 CoarseSize

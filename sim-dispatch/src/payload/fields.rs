@@ -1,158 +1,176 @@
 //! The value of each field of the table.
 
-use bytemuck::{bytes_of, cast_slice_mut};
+use bytemuck::{Pod, cast_slice_mut};
 use eusim_core::draw::Location;
-use eusim_core::layout::{FieldKind, barycentric_dwords, plane_dwords};
+use eusim_core::layout::{Field, FieldKind, barycentric_dwords, plane_dwords};
+use eusim_core::platform::Capabilities;
 
 use super::inputs::Inputs;
+use super::packed::Packed;
+use super::pixels::{Half, PolygonSlot};
 use super::thread::{Thread, ThreadWork};
 use crate::work::Invocation;
 use crate::work::coverage::tested_at;
 use crate::work::polygon::{Plane, Polygon, float_bits};
 
-/// Writes a field to `bytes`, its part of the register file. The elements of lanes that are off
-/// stay garbage.
-#[inline(always)]
-pub(super) fn fill(kind: FieldKind, inputs: &Inputs, thread: &Thread, bytes: &mut [u8]) {
-    let number = thread.position.thread as usize;
-    let polygon = || thread.polygon(inputs, thread.polygon);
-    match kind {
-        FieldKind::Header | FieldKind::SubspanCoordinates => {
-            unreachable!("{kind} consists of parts")
-        }
-        FieldKind::PushConstants | FieldKind::CrossThreadData => copy(bytes, &inputs.constants),
+/// Writes a field of a thread to its place. The elements of lanes that are off stay garbage.
+pub(super) type Writer = Box<dyn Fn(&Thread, &mut [u8]) + Send + Sync>;
 
-        FieldKind::LocalId(dimension) => copy(
-            bytes,
-            bytes_of(&inputs.compute_threads[number].local_ids[dimension as usize]),
-        ),
-        FieldKind::LocalIndex => count_from(number * inputs.lanes, cast_slice_mut(bytes)),
-        FieldKind::StackIds => stack_ids(thread, cast_slice_mut(bytes)),
-        FieldKind::InlineData => copy(bytes, &inputs.inline_data),
-        FieldKind::PerThreadData => copy(bytes, &inputs.compute_threads[number].per_thread_data),
+/// A writer that takes its place as elements of type `T`.
+fn write<T: Pod>(write: impl Fn(&Thread, &mut [T]) + Send + Sync + 'static) -> Writer {
+    Box::new(move |thread, bytes| write(thread, cast_slice_mut(bytes)))
+}
 
-        FieldKind::OutputHandles => {
-            per_invocation(thread, bytes, |lane| inputs.handle(&lane.urb.output))
+pub(super) fn writer(field: &Field, inputs: &Inputs) -> Writer {
+    let (half, caps) = (Half::of(field), inputs.caps);
+    let polygon = PolygonSlot::new(inputs, field.polygon.unwrap_or(0));
+    let packed = || {
+        let packed = Packed::new(field, inputs);
+        write(move |thread, dwords| packed.fill(thread, dwords))
+    };
+    match field.kind {
+        _ if !field.parts.is_empty() => packed(),
+        FieldKind::Header | FieldKind::SubspanCoordinates => packed(),
+        FieldKind::PushConstants | FieldKind::CrossThreadData => {
+            write(|thread, bytes| copy(bytes, &thread.inputs.constants))
         }
-        FieldKind::PrimitiveIds => per_invocation(thread, bytes, |lane| lane.identity.primitive_id),
-        FieldKind::PatchVertexHandles => {
-            for (dword, entry) in dwords(bytes)
-                .iter_mut()
-                .zip(&thread.invocations()[0].urb.inputs)
-            {
-                *dword = inputs.handle(entry);
+
+        FieldKind::LocalId(axis) => {
+            write(move |thread, words| copy(words, &thread.in_group().local_ids[axis as usize]))
+        }
+        FieldKind::LocalIndex => write(|thread, words| {
+            count_from(thread.position.thread as usize * thread.inputs.lanes, words)
+        }),
+        FieldKind::StackIds => write(stack_ids),
+        FieldKind::InlineData => write(|thread, bytes| copy(bytes, &thread.inputs.inline_data)),
+        FieldKind::PerThreadData => {
+            write(|thread, bytes| copy(bytes, &thread.in_group().per_thread_data))
+        }
+
+        FieldKind::OutputHandles => per_invocation(|inputs, lane| inputs.handle(&lane.urb.output)),
+        FieldKind::PrimitiveIds => per_invocation(|_, lane| lane.identity.primitive_id),
+        FieldKind::PatchVertexHandles => write(|thread, dwords| {
+            for (dword, entry) in dwords.iter_mut().zip(&thread.invocations()[0].urb.inputs) {
+                *dword = thread.inputs.handle(entry);
             }
-        }
-        FieldKind::VertexHandles { vertex } => per_invocation(thread, bytes, |lane| {
+        }),
+        FieldKind::VertexHandles { vertex } => per_invocation(move |inputs, lane| {
             let entry = lane.urb.inputs.get(vertex as usize);
             entry.map_or(0, |entry| inputs.handle(entry))
         }),
-        FieldKind::TessCoord(dimension) => per_invocation(thread, bytes, |lane| {
-            lane.identity.tess_coord[dimension as usize].to_bits()
-        }),
-        FieldKind::Zeros => bytes.fill(0),
+        FieldKind::TessCoord(axis) => {
+            per_invocation(move |_, lane| lane.identity.tess_coord[axis as usize].to_bits())
+        }
+        FieldKind::Zeros => write(|_, dwords| dwords.fill(0u32)),
         // A vertex is shaded in the entry that it was fetched to.
-        FieldKind::Attribute { slot } => {
-            attribute(inputs, thread, bytes, slot, |lane| Some(&lane.urb.written))
-        }
-        FieldKind::VertexAttribute { vertex, slot } => {
-            attribute(inputs, thread, bytes, slot, |lane| {
-                lane.urb.inputs.get(vertex as usize)?.dwords()
-            })
-        }
+        FieldKind::Attribute { slot } => attribute(inputs, slot, |lane| Some(&lane.urb.written)),
+        FieldKind::VertexAttribute { vertex, slot } => attribute(inputs, slot, move |lane| {
+            lane.urb.inputs.get(vertex as usize)?.dwords()
+        }),
         FieldKind::PatchAttribute { slot } => {
-            let patch = thread.invocations()[0].urb.inputs[0]
-                .dwords()
-                .unwrap_or_default();
-            let values = patch.get(inputs.read_offset + 4 * slot as usize..);
-            copy(dwords(bytes), values.unwrap_or_default())
+            let first = inputs.read_offset + 4 * slot as usize;
+            write(move |thread, dwords| {
+                let patch = thread.invocations()[0].urb.inputs[0].dwords();
+                copy(
+                    dwords,
+                    patch.and_then(|all| all.get(first..)).unwrap_or_default(),
+                )
+            })
         }
 
         FieldKind::Barycentric(mode) => {
             let location =
                 [Location::Centre, Location::Centroid, Location::Sample][mode as usize % 3];
-            let dwords = dwords(bytes);
-            for (slot, subspan) in thread.subspans() {
-                let points = subspan.points(&inputs.draw().raster, location);
-                let values = subspan.polygon.barycentrics(points, mode as usize >= 3);
-                for (at, values) in barycentric_dwords(inputs.caps, 4 * slot)
-                    .into_iter()
-                    .zip(values)
-                {
-                    dwords[at..][..4].copy_from_slice(&values);
+            write(move |thread, dwords| {
+                let raster = &thread.inputs.draw().raster;
+                for (slot, subspan) in half.subspans(thread) {
+                    let points = subspan.points(raster, location);
+                    let values = subspan.polygon.barycentrics(points, mode as usize >= 3);
+                    for (at, values) in barycentric_dwords(caps, 4 * slot).into_iter().zip(values) {
+                        dwords[at..][..4].copy_from_slice(&values);
+                    }
                 }
-            }
-        }
-        FieldKind::SourceDepth => thread.per_point(inputs, dwords(bytes), |polygon, point| {
-            float_bits(polygon.depth.at(point))
-        }),
-        FieldKind::SourceW => thread.per_point(inputs, dwords(bytes), |polygon, point| {
-            float_bits(1.0 / polygon.rhw.at(point))
-        }),
-        FieldKind::PositionOffsets => thread.per_pixel(cast_slice_mut(bytes), |subspan, pixel| {
-            let draw = inputs.draw();
-            subspan.offset(&draw.raster, pixel, draw.pixel.position_offset_at)
-        }),
-        FieldKind::SampleMask => {
-            thread.per_pixel(dwords(bytes), |subspan, pixel| match &subspan.coarse {
-                Some(coarse) => coarse.sample_mask(&inputs.draw().raster, pixel),
-                None => subspan.covered.of_pixel(pixel),
             })
         }
-        FieldKind::SampleOffsets => {
+        FieldKind::SourceDepth => write(move |thread, dwords| {
+            half.per_point(thread, dwords, |polygon, point| {
+                float_bits(polygon.depth.at(point))
+            })
+        }),
+        FieldKind::SourceW => write(move |thread, dwords| {
+            half.per_point(thread, dwords, |polygon, point| {
+                float_bits(1.0 / polygon.rhw.at(point))
+            })
+        }),
+        FieldKind::PositionOffsets => write(move |thread, offsets| {
+            let draw = thread.inputs.draw();
+            half.per_pixel(thread, offsets, |subspan, pixel| {
+                subspan.offset(&draw.raster, pixel, draw.pixel.position_offset_at)
+            })
+        }),
+        FieldKind::SampleMask => write(move |thread, masks| {
+            half.per_pixel(thread, masks, |subspan, pixel| match &subspan.coarse {
+                Some(coarse) => coarse.sample_mask(&thread.inputs.draw().raster, pixel),
+                None => subspan.covered.of_pixel(pixel),
+            })
+        }),
+        FieldKind::SampleOffsets => write(|thread, bytes| {
             for sample in 0..16 {
-                [bytes[sample], bytes[16 + sample]] = tested_at(&inputs.draw().raster, sample);
+                [bytes[sample], bytes[16 + sample]] =
+                    tested_at(&thread.inputs.draw().raster, sample);
             }
-        }
-        FieldKind::RequestedCoarseSize => {
-            let dwords = dwords(bytes);
-            for (slot, subspan) in thread.subspans() {
+        }),
+        FieldKind::RequestedCoarseSize => write(move |thread, sizes| {
+            for (slot, subspan) in half.subspans(thread) {
                 let size = (subspan.coarse.as_ref()).map_or([1.0; 2], |own| own.requested_size);
-                [dwords[slot], dwords[4 + slot]] = size.map(f32::to_bits);
+                [sizes[slot], sizes[4 + slot]] = size;
             }
-        }
-        FieldKind::DepthWPlanes => planes(
-            inputs,
-            polygon(),
-            &[polygon().depth, polygon().rhw],
-            dwords(bytes),
-        ),
-        FieldKind::PerspPlanes => planes(inputs, polygon(), &polygon().perspective, dwords(bytes)),
-        FieldKind::DepthWAndPerspPlanes => {
-            let (polygon, (first, rest)) = (polygon(), dwords(bytes).split_at_mut(8));
-            planes(inputs, polygon, &polygon.perspective, first);
+        }),
+        FieldKind::DepthWPlanes => write(move |thread, dwords| {
+            let polygon = polygon.of(thread);
+            planes(caps, polygon, &[polygon.depth, polygon.rhw], dwords)
+        }),
+        FieldKind::PerspPlanes => write(move |thread, dwords| {
+            let polygon = polygon.of(thread);
+            planes(caps, polygon, &polygon.perspective, dwords)
+        }),
+        FieldKind::DepthWAndPerspPlanes => write(move |thread, dwords| {
+            let (polygon, (first, rest)) = (polygon.of(thread), dwords.split_at_mut(8));
+            planes(caps, polygon, &polygon.perspective, first);
             copy(
                 rest,
                 [&polygon.depth, &polygon.rhw]
                     .map(coefficients)
                     .as_flattened(),
             );
-        }
-        FieldKind::LinearPlanes => planes(inputs, polygon(), &polygon().linear, dwords(bytes)),
+        }),
+        FieldKind::LinearPlanes => write(move |thread, dwords| {
+            let polygon = polygon.of(thread);
+            planes(caps, polygon, &polygon.linear, dwords)
+        }),
         FieldKind::PrimitiveAttribute { slot } => {
             let first = 4 * (inputs.draw().attributes.len() + slot as usize);
-            for (dword, plane) in dwords(bytes)
-                .iter_mut()
-                .zip(&polygon().surface.attributes[first..])
-            {
-                *dword = plane[0];
-            }
+            write(move |thread, dwords| {
+                let planes = &polygon.of(thread).surface.attributes[first..];
+                for (dword, plane) in dwords.iter_mut().zip(planes) {
+                    *dword = plane[0];
+                }
+            })
         }
         FieldKind::Setup { slot, component } => {
-            let plane = polygon().surface.attributes[4 * slot as usize + component as usize];
-            let dwords = dwords(bytes);
-            // A plane of four dwords leaves dword 2 unused, and a packed plane overwrites it.
-            dwords[2] = 0;
-            for (at, value) in plane_dwords(inputs.caps).into_iter().zip(plane) {
-                dwords[at] = value;
-            }
+            let (index, places) = (4 * slot as usize + component as usize, plane_dwords(caps));
+            write(move |thread, dwords| {
+                // A plane of four dwords leaves dword 2 unused, and a packed plane overwrites it.
+                dwords[2] = 0;
+                for (at, value) in places
+                    .into_iter()
+                    .zip(polygon.of(thread).surface.attributes[index])
+                {
+                    dwords[at] = value;
+                }
+            })
         }
     }
-}
-
-#[inline(always)]
-fn dwords(bytes: &mut [u8]) -> &mut [u32] {
-    cast_slice_mut(bytes)
 }
 
 /// Copies as much as both slices have.
@@ -180,29 +198,30 @@ fn stack_ids(thread: &Thread, words: &mut [u16]) {
     }
 }
 
-#[inline(always)]
-fn per_invocation(thread: &Thread, bytes: &mut [u8], value: impl Fn(&Invocation) -> u32) {
-    for (dword, invocation) in dwords(bytes).iter_mut().zip(thread.invocations()) {
-        *dword = value(invocation);
-    }
+fn per_invocation(value: impl Fn(&Inputs, &Invocation) -> u32 + Send + Sync + 'static) -> Writer {
+    write(move |thread, dwords| {
+        for (dword, invocation) in dwords.iter_mut().zip(thread.invocations()) {
+            *dword = value(thread.inputs, invocation);
+        }
+    })
 }
 
 /// Spreads a slot of each lane's URB entry over four registers.
 fn attribute(
     inputs: &Inputs,
-    thread: &Thread,
-    bytes: &mut [u8],
     slot: u32,
-    entry: impl Fn(&Invocation) -> Option<&[u32]>,
-) {
-    for (component, register) in dwords(bytes).chunks_mut(inputs.lanes).enumerate() {
-        let at = inputs.read_offset + 4 * slot as usize + component;
-        for (dword, invocation) in register.iter_mut().zip(thread.invocations()) {
-            *dword = entry(invocation)
-                .and_then(|entry| entry.get(at))
-                .map_or(*dword, |&value| value);
+    entry: impl Fn(&Invocation) -> Option<&[u32]> + Send + Sync + 'static,
+) -> Writer {
+    let (first, lanes) = (inputs.read_offset + 4 * slot as usize, inputs.lanes);
+    write(move |thread, dwords| {
+        for (at, register) in (first..).zip(dwords.chunks_mut(lanes)) {
+            for (dword, invocation) in register.iter_mut().zip(thread.invocations()) {
+                *dword = entry(invocation)
+                    .and_then(|entry| entry.get(at))
+                    .map_or(*dword, |&value| value);
+            }
         }
-    }
+    })
 }
 
 /// A plane's change with Y, its change with X, and its value at the origin.
@@ -211,12 +230,12 @@ fn coefficients(plane: &Plane) -> [u32; 3] {
 }
 
 /// Writes two planes, and the origin that they start from.
-fn planes(inputs: &Inputs, polygon: &Polygon, planes: &[Plane; 2], dwords: &mut [u32]) {
+fn planes(caps: &Capabilities, polygon: &Polygon, planes: &[Plane; 2], dwords: &mut [u32]) {
     let ([a, b], [x, y]) = (
         planes.each_ref().map(coefficients),
         polygon.origin.map(float_bits),
     );
-    let values = match inputs.caps.has_packed_planes {
+    let values = match caps.has_packed_planes {
         true => [a[0], a[1], a[2], b[0], b[1], b[2], x, y],
         false => [a[0], a[1], x, a[2], b[0], b[1], y, b[2]],
     };

@@ -1,57 +1,50 @@
 //! Finds the subspans and the polygon that a field of a fragment thread describes.
 
-use eusim_core::layout::PolygonOf;
+use eusim_core::layout::Field;
 
 use super::inputs::Inputs;
 use super::thread::Thread;
 use crate::work::Subspan;
-use crate::work::polygon::{Polygon, Surface};
+use crate::work::polygon::Polygon;
 
-impl<'a> Thread<'a> {
-    /// The subspan in `slot` (0 to 3) of the field's half, or `None` if its lanes are off.
-    #[inline(always)]
-    pub fn subspan(&self, slot: usize) -> Option<&'a Subspan> {
-        self.fragments().subspans[4 * self.half as usize + slot].as_ref()
-    }
+/// The sixteen lanes that a field serves.
+#[derive(Clone, Copy)]
+pub(super) struct Half {
+    is_upper: bool,
+}
 
-    /// The subspans of the field's half, each with its slot there.
-    #[inline(always)]
-    pub fn subspans(&self) -> impl Iterator<Item = (usize, &'a Subspan)> + use<'a> {
-        let slots = self.fragments().subspans[4 * self.half as usize..][..4]
-            .iter()
-            .enumerate();
-        slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
-    }
-
-    /// The polygon of this `number`. The first stands in for any that the thread lacks.
-    #[inline(always)]
-    pub fn polygon(&self, inputs: &Inputs, number: u32) -> &'a Polygon {
-        let subspans = &self.fragments().subspans;
-        let slot = number.wrapping_mul(inputs.subspans_per_polygon);
-        let subspan = subspans[slot as usize].as_ref().or(subspans[0].as_ref());
-        &subspan.expect("a thread has a first subspan").polygon
-    }
-
-    /// A property of a polygon, or zero for a pair of subspans whose lanes are off.
-    #[inline(always)]
-    pub fn of_polygon(
-        &self,
-        inputs: &Inputs,
-        polygon: PolygonOf,
-        property: impl Fn(&Surface) -> u32,
-    ) -> u32 {
-        match polygon {
-            PolygonOf::Thread(number) => property(&self.polygon(inputs, number).surface),
-            PolygonOf::SubspanPair(pair) => self
-                .subspan(2 * pair as usize)
-                .map_or(0, |subspan| property(&subspan.polygon.surface)),
+impl Half {
+    pub fn of(field: &Field) -> Self {
+        Self {
+            is_upper: field.half > Some(0),
         }
+    }
+
+    /// The half's four subspans, each absent if its lanes are off.
+    #[inline(always)]
+    pub fn slots<'a>(self, thread: &Thread<'a>) -> &'a [Option<Subspan>; 4] {
+        &thread.fragments().subspans.as_chunks().0[usize::from(self.is_upper)]
+    }
+
+    /// The subspans that are on, each with its slot in the half.
+    #[inline(always)]
+    pub fn subspans<'a>(
+        self,
+        thread: &Thread<'a>,
+    ) -> impl Iterator<Item = (usize, &'a Subspan)> + use<'a> {
+        let slots = self.slots(thread).iter().enumerate();
+        slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
     }
 
     /// Sets the element of each lane that is on. `value` gets its subspan, and its pixel there.
     #[inline(always)]
-    pub fn per_pixel<T>(&self, elements: &mut [T], value: impl Fn(&Subspan, usize) -> T) {
-        for (slot, subspan) in self.subspans() {
+    pub fn per_pixel<T>(
+        self,
+        thread: &Thread,
+        elements: &mut [T],
+        value: impl Fn(&Subspan, usize) -> T,
+    ) {
+        for (slot, subspan) in self.subspans(thread) {
             for pixel in 0..4 {
                 elements[4 * slot + pixel] = value(subspan, pixel);
             }
@@ -61,17 +54,35 @@ impl<'a> Thread<'a> {
     /// Sets each lane's dword to `value` at the point where the state has depth and W taken.
     #[inline(always)]
     pub fn per_point(
-        &self,
-        inputs: &Inputs,
+        self,
+        thread: &Thread,
         dwords: &mut [u32],
         value: impl Fn(&Polygon, [f64; 2]) -> u32,
     ) {
-        let draw = inputs.draw();
-        for (slot, subspan) in self.subspans() {
+        let draw = thread.inputs.draw();
+        for (slot, subspan) in self.subspans(thread) {
             let points = subspan.points(&draw.raster, draw.pixel.depth_w_at);
             for (pixel, point) in points.into_iter().enumerate() {
                 dwords[4 * slot + pixel] = value(&subspan.polygon, point);
             }
         }
+    }
+}
+
+/// One of a thread's polygons, known by the slot of its first subspan.
+#[derive(Clone, Copy)]
+pub(super) struct PolygonSlot(usize);
+
+impl PolygonSlot {
+    pub fn new(inputs: &Inputs, number: u32) -> Self {
+        Self((number * inputs.subspans_per_polygon) as usize)
+    }
+
+    /// The thread's first polygon stands in for any that it lacks.
+    #[inline(always)]
+    pub fn of<'a>(self, thread: &Thread<'a>) -> &'a Polygon {
+        let subspans = &thread.fragments().subspans;
+        let subspan = subspans[self.0].as_ref().or(subspans[0].as_ref());
+        &subspan.expect("a thread has a first subspan").polygon
     }
 }

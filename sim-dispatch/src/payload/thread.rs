@@ -2,6 +2,7 @@
 
 use eusim_core::dispatch::GpuAddress;
 
+use super::inputs::{ComputeThread, Inputs};
 use crate::job::Position;
 use crate::work::{Fragments, Invocation};
 
@@ -24,14 +25,17 @@ pub(crate) enum ThreadWork<'a> {
 }
 
 pub(super) struct Thread<'a> {
+    pub inputs: &'a Inputs<'a>,
     pub work: ThreadWork<'a>,
     pub position: &'a Position,
-    /// The half and the polygon that the field being filled serves.
-    pub half: u32,
-    pub polygon: u32,
 }
 
 impl<'a> Thread<'a> {
+    #[inline]
+    pub fn in_group(&self) -> &'a ComputeThread {
+        &self.inputs.compute_threads[self.position.thread as usize]
+    }
+
     #[inline]
     pub fn group_id(&self) -> [u32; 3] {
         let ThreadWork::Compute { group, .. } = self.work else {
