@@ -1,4 +1,4 @@
-//! The identity of a run of payload bytes, which the two sides of a check compare.
+//! The identity of a run of payload bytes, by which delivered and assumed payloads are compared.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! What each byte of a payload is, in terms that hold for both sides: a [`Content`] and an offset.
+//! What each byte of a payload is, whether delivered or assumed: a [`Content`] and an offset.
 
 use std::fmt;
 use std::ops::Range;

@@ -29,7 +29,7 @@ pub struct Contract {
     pub(crate) general_state: GpuAddress,
     pub(crate) table: Option<Table>,
     /// The delivered and assumed payloads of each thread of a group, or one entry for all threads.
-    threads: Vec<Sides>,
+    threads: Vec<PayloadContents>,
     pub(crate) assumed_simd: Option<SimdWidth>,
     /// The first difference between the delivered and assumed layouts, if that is a field's length.
     pub(crate) resized: Option<Resized>,
@@ -58,7 +58,7 @@ impl Resized {
 }
 
 #[derive(Default)]
-pub(crate) struct Sides {
+pub(crate) struct PayloadContents {
     pub delivered: Contents,
     pub assumed: Option<Contents>,
     /// What a kernel looks for in the bytes that the state leaves without a value.
@@ -69,20 +69,20 @@ pub(crate) struct Sides {
     pub defined: Vec<Range<usize>>,
     /// The bytes that hold pushed data, which are watched for being overwritten before they are
     /// read.
-    pub precious: Vec<Range<usize>>,
+    pub pushed: Vec<Range<usize>>,
     /// The registers whose lane shape is checked. Empty if the kernel's assumption is known.
     pub shaped: Shaped,
 }
 
-impl Sides {
+impl PayloadContents {
     fn new(layout: &Layout, delivered: Contents) -> Self {
-        let mut sides = Self {
+        let mut contents = Self {
             delivered,
             withheld: Contents::withheld(layout),
             ..Self::default()
         };
-        sides.compare(layout);
-        sides
+        contents.compare(layout);
+        contents
     }
 
     fn compare(&mut self, layout: &Layout) {
@@ -110,7 +110,7 @@ impl Sides {
             Some(_) => Shaped::default(),
             None => Shaped::new(layout),
         };
-        self.precious = layout
+        self.pushed = layout
             .fields
             .iter()
             .filter(|field| field.kind.is_constant())
@@ -167,7 +167,7 @@ impl Contract {
         let threads = 0..state.threads_per_group.clamp(1, 1024);
         let threads = threads
             .map(|thread| {
-                Sides::new(
+                PayloadContents::new(
                     &layout,
                     Contents::of_walker(&layout, &state.payload, &table, thread),
                 )
@@ -193,7 +193,10 @@ impl Contract {
         let contract = |shader: &Shader| {
             let layout = shader.layout(generation)?;
             Ok(Self {
-                threads: vec![Sides::new(&layout, Contents::of_stage(&layout, shader))],
+                threads: vec![PayloadContents::new(
+                    &layout,
+                    Contents::of_stage(&layout, shader),
+                )],
                 barriers: if layout.stage.is_task_or_mesh() {
                     shader.group.barriers
                 } else {
@@ -217,9 +220,9 @@ impl Contract {
     pub fn assume(&mut self, other: &Self) {
         self.assumed_simd = Some(other.layout.simd);
         self.resized = Resized::first(&self.layout, &other.layout);
-        for (thread, sides) in (0..).zip(&mut self.threads) {
-            sides.assumed = Some(other.sides(thread).delivered.clone());
-            sides.compare(&self.layout);
+        for (thread, contents) in (0..).zip(&mut self.threads) {
+            contents.assumed = Some(other.contents(thread).delivered.clone());
+            contents.compare(&self.layout);
         }
     }
 
@@ -227,15 +230,17 @@ impl Contract {
     pub fn assume_loaded(&mut self, loaded: impl Fn(u32) -> Contents) {
         (0..)
             .zip(&mut self.threads)
-            .for_each(|(thread, sides)| sides.loaded = loaded(thread));
+            .for_each(|(thread, contents)| contents.loaded = loaded(thread));
     }
 
     /// Records that the kernel looks for `field` in `register`. Returns whether the payload has the
     /// field.
     pub fn assume_place(&mut self, field: &str, register: Grfs) -> bool {
         let byte = register.bytes(self.layout.generation).get();
-        self.threads.iter_mut().all(|sides| {
-            let assumed = sides.assumed.get_or_insert_with(|| sides.delivered.clone());
+        self.threads.iter_mut().all(|contents| {
+            let assumed = contents
+                .assumed
+                .get_or_insert_with(|| contents.delivered.clone());
             // The user calls a field what findings call it.
             let named = assumed
                 .runs()
@@ -243,12 +248,12 @@ impl Contract {
             if let Some((content, _)) = named {
                 assumed.relocate(content, byte);
             }
-            sides.compare(&self.layout);
+            contents.compare(&self.layout);
             named.is_some()
         })
     }
 
-    pub(crate) fn sides(&self, thread: u32) -> &Sides {
+    pub(crate) fn contents(&self, thread: u32) -> &PayloadContents {
         &self.threads[(thread as usize).min(self.threads.len() - 1)]
     }
 }

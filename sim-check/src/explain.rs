@@ -59,7 +59,7 @@ impl Step<'_> {
 
     /// Whether this use of an undefined value is harmless because the lane is a helper. A helper
     /// lane gets no result from an atomic, and may go on without one.
-    fn is_in_vain(&self, used: Use, lane: Option<u8>) -> bool {
+    fn is_harmless(&self, used: Use, lane: Option<u8>) -> bool {
         let channel = |lane| (self.instruction.channel_offset + lane) % 32;
         matches!(used, Use::Branch | Use::Payload(Purpose::Output))
             && !self.instruction.no_mask
@@ -67,7 +67,7 @@ impl Step<'_> {
     }
 
     pub fn consume(&mut self, taint: Taint, used: Use, lane: Option<u8>) {
-        if taint.is_defined() || self.is_in_vain(used, lane) {
+        if taint.is_defined() || self.is_harmless(used, lane) {
             return;
         }
         let (source, path) = self.thread.shadow.trails.follow(taint.trail);
@@ -108,15 +108,15 @@ impl Step<'_> {
 
     /// What was expected in a byte of the register file, and what is there.
     fn labels(&self, source: Source) -> [Option<Label>; 2] {
-        let sides = self.contract.sides(self.thread.witness.thread);
+        let contents = self.contract.contents(self.thread.witness.thread);
         match source {
             Source::Payload(byte) | Source::Misread(byte) => [
-                (sides.withheld.at(byte.into()))
-                    .or_else(|| sides.assumed.as_ref()?.at(byte.into())),
-                sides.delivered.at(byte.into()),
+                (contents.withheld.at(byte.into()))
+                    .or_else(|| contents.assumed.as_ref()?.at(byte.into())),
+                contents.delivered.at(byte.into()),
             ],
             Source::Loaded { offset, byte } => [
-                sides.loaded.at(byte.into()),
+                contents.loaded.at(byte.into()),
                 self.contract
                     .table
                     .as_ref()
@@ -136,7 +136,7 @@ impl Step<'_> {
     fn code(&self, source: Source) -> &'static str {
         let is_assumed = self
             .contract
-            .sides(self.thread.witness.thread)
+            .contents(self.thread.witness.thread)
             .assumed
             .is_some();
         match (source, self.labels(source)) {
@@ -163,8 +163,8 @@ impl Step<'_> {
     fn cause(&self, source: Source) -> Finding {
         const COMPARE: &str = "compare the enables, the read lengths, the start register and the entry point with what the shader was compiled for; or else it uses a variable that it never set";
         const STATE: &str = "make the dispatch state the one that the shader was compiled for";
-        let (sides, [expected, found]) = (
-            self.contract.sides(self.thread.witness.thread),
+        let (contents, [expected, found]) = (
+            self.contract.contents(self.thread.witness.thread),
             self.labels(source),
         );
         let purpose = expected.map_or(String::new(), |label| format!(" as {label}"));
@@ -176,8 +176,8 @@ impl Step<'_> {
                 ),
                 COMPARE,
             ),
-            (Source::Payload(byte), Some(later)) if sides.assumed.is_none() => {
-                let earlier = sides
+            (Source::Payload(byte), Some(later)) if contents.assumed.is_none() => {
+                let earlier = contents
                     .delivered
                     .all_at(byte.into())
                     .nth(1)
@@ -243,11 +243,11 @@ impl Step<'_> {
     /// The clause of a message that gives the first difference between the delivered and assumed
     /// payloads, and where the expected byte went.
     fn because(&self, expected: Option<Label>) -> String {
-        let sides = self.contract.sides(self.thread.witness.thread);
-        if expected.is_some_and(|label| sides.withheld.find(label).is_some()) {
+        let contents = self.contract.contents(self.thread.witness.thread);
+        if expected.is_some_and(|label| contents.withheld.find(label).is_some()) {
             return ", because the state does not ask for it".to_owned();
         }
-        let Some(assumed) = &sides.assumed else {
+        let Some(assumed) = &contents.assumed else {
             return String::new();
         };
         let lone = |own: &crate::Contents, other: &crate::Contents| {
@@ -256,7 +256,7 @@ impl Step<'_> {
                 .find(|&content| other.runs().all(|(theirs, _)| theirs != content))
         };
         let place = expected
-            .and_then(|label| sides.delivered.find(label))
+            .and_then(|label| contents.delivered.find(label))
             .map(|byte| format!("; it is in {}", self.register(byte)));
         if let Some(resized) = &self.contract.resized {
             return format!(
@@ -265,8 +265,8 @@ impl Step<'_> {
             ) + &place.unwrap_or_default();
         }
         let reason = match (
-            lone(&sides.delivered, assumed),
-            lone(assumed, &sides.delivered),
+            lone(&contents.delivered, assumed),
+            lone(assumed, &contents.delivered),
         ) {
             (Some(extra), _) => {
                 format!(", because the state delivers {extra} and the shader does not assume it")

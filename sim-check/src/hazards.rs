@@ -26,7 +26,7 @@ pub(crate) struct Graph {
 }
 
 /// One thread's scoreboard: a node of the [`Graph`], or a state of its own.
-pub(crate) enum Walk {
+pub(crate) enum Cursor {
     At(u32),
     /// A state outside the graph: after an instruction with a hazard or an indirect operand, or
     /// once the graph is full.
@@ -72,7 +72,7 @@ impl Graph {
     }
 }
 
-impl Walk {
+impl Cursor {
     pub const START: Self = Self::At(0);
 
     /// Takes the edge `label` if the graph has it, which means that the instruction is safe here.

@@ -44,7 +44,7 @@ use eusim_isa::{InstIndex, Program};
 pub use self::content::Content;
 pub use self::contents::{Contents, Table};
 pub use self::contract::Contract;
-use self::hazards::{Graph, Walk};
+use self::hazards::{Cursor, Graph};
 use self::lock::lock;
 use self::plan::{LatestPlan, Plan};
 use self::report::Report;
@@ -119,8 +119,8 @@ pub struct Watch {
 impl Observer for Watch {
     fn dispatched(&self, start: &ThreadStart) -> Option<Box<dyn ThreadObserver>> {
         let (contract, grfs) = (&self.contract, start.registers.grfs());
-        let sides = contract.sides(start.thread);
-        let mut shadow = Shadow::new(grfs.len(), &sides.defined);
+        let contents = contract.contents(start.thread);
+        let mut shadow = Shadow::new(grfs.len(), &contents.defined);
         if let Some(link) = &contract.link {
             link.inherit(&contract.layout, &mut shadow);
         }
@@ -148,17 +148,17 @@ impl Observer for Watch {
                 // Only the first thread is watched for overwritten payload, since all would show
                 // the same.
                 unread: match (start.group[0], start.thread) {
-                    (0, 0) => sides.precious.clone(),
+                    (0, 0) => contents.pushed.clone(),
                     _ => Vec::new(),
                 },
-                shaped: sides.shaped,
+                shaped: contents.shaped,
                 helpers: helpers(contract, grfs),
                 shadow,
                 scratch: Default::default(),
                 slm: (contract.layout.stage == Stage::Cs).then(|| self.groups.join(start.group)),
                 report: Report::default(),
             },
-            walk: Walk::START,
+            cursor: Cursor::START,
             previous: None,
         }))
     }
@@ -178,7 +178,7 @@ struct ThreadChecker {
     shared: Arc<Shared>,
     contract: Arc<Contract>,
     thread: Thread,
-    walk: Walk,
+    cursor: Cursor,
     previous: Option<InstIndex>,
 }
 
@@ -219,8 +219,8 @@ impl ThreadObserver for ThreadChecker {
             thread: &mut self.thread,
         };
         if let Some(graph) = hazards
-            && !self.walk.follow(graph, (index, on != 0))
-            && let Some(hazard) = self.walk.issue(graph, index, instruction, plan, on)
+            && !self.cursor.follow(graph, (index, on != 0))
+            && let Some(hazard) = self.cursor.issue(graph, index, instruction, plan, on)
         {
             step.report_hazard(&hazard);
         }

@@ -203,7 +203,7 @@ impl Step<'_> {
             _ => return,
         };
         let first = base.wrapping_add(address).wrapping_sub(table.address);
-        let loaded = &self.contract.sides(self.thread.witness.thread).loaded;
+        let loaded = &self.contract.contents(self.thread.witness.thread).loaded;
         for (offset, at) in (first..table.reach).zip(registers).step_by(2) {
             let byte = storage::in_grf(at..at).start;
             let (expected, found) = (loaded.at(byte), table.memory.at(offset as usize));

@@ -11,7 +11,7 @@ use crate::trail::TrailId;
 
 /// The undefined bytes of one group's SLM. The group's threads all run on one host thread at a time, in an order that is fixed.
 #[derive(Default)]
-pub(crate) struct Undefined {
+pub(crate) struct SlmShadow {
     /// The history of each undefined byte.
     pub bytes: Mutex<HashMap<u64, Arc<Finding>>>,
     pub was_ever_any: AtomicBool,
@@ -19,11 +19,11 @@ pub(crate) struct Undefined {
 
 /// The groups of a dispatch that are running.
 #[derive(Default)]
-pub(crate) struct Groups(Mutex<HashMap<[u32; 3], Weak<Undefined>>>);
+pub(crate) struct Groups(Mutex<HashMap<[u32; 3], Weak<SlmShadow>>>);
 
 /// A thread's view of its group's SLM.
 pub(crate) struct Slm {
-    pub undefined: Arc<Undefined>,
+    pub undefined: Arc<SlmShadow>,
     /// A cache of the histories that the thread has put into words, by value and by store.
     pub histories: HashMap<(TrailId, InstIndex), Arc<Finding>>,
 }

@@ -158,7 +158,7 @@ impl Step<'_> {
     /// ignores, so this is only a suspicion.
     fn report_lost(&mut self, byte: usize) {
         self.report(self.index, SUSPICION, None, |step| {
-            let label = step.contract.sides(0).delivered.at(byte);
+            let label = step.contract.contents(0).delivered.at(byte);
             let message = format!(
                 "overwrites {}, which holds {} and has not been read",
                 step.register(byte),

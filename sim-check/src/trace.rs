@@ -154,7 +154,7 @@ impl Observer for Tracer {
             is_cut_short: false,
         });
         with_steps.then(|| {
-            Box::new(Follower {
+            Box::new(StepTracer {
                 program: start.kernel.program().clone(),
                 trace: self.trace.clone(),
                 last: None,
@@ -163,14 +163,14 @@ impl Observer for Tracer {
     }
 }
 
-struct Follower {
+struct StepTracer {
     program: Arc<Program>,
     trace: Arc<Mutex<Option<Trace>>>,
     /// The instruction before, and the bytes of the register file that it writes.
     last: Option<(InstIndex, Range<usize>)>,
 }
 
-impl ThreadObserver for Follower {
+impl ThreadObserver for StepTracer {
     fn before(&mut self, index: InstIndex, registers: &mut Registers, on: u32) {
         let (mut trace, isa) = (lock(&self.trace), self.program.isa);
         // An instruction that was blocked comes again.

@@ -150,7 +150,7 @@ pub struct ComputeDispatch {
     pub first_group: [u32; 3],
     /// One past the last group ID in each dimension.
     pub end_group: [u32; 3],
-    /// The address of the cross-thread data, which is followed by each thread's block. Before Xe-HPG
+    /// The address of the cross-thread data, followed by each thread's block. Before Xe-HPG
     /// the dispatcher pushes it; later it passes the offset from the general state base in r0, and
     /// the kernel loads it.
     pub indirect_data: GpuAddress,

@@ -2,12 +2,14 @@
 
 use eusim_isa::message::BarrierSignal;
 
+use crate::index::ThreadSlot;
+
 /// The signals since a barrier last opened.
 #[derive(Default)]
 struct Barrier {
     producers: u32,
     /// The thread slots that will be notified.
-    consumers: Vec<usize>,
+    consumers: Vec<ThreadSlot>,
 }
 
 #[derive(Default)]
@@ -26,8 +28,8 @@ impl Barriers {
     pub fn signal(
         &mut self,
         signal: BarrierSignal,
-        slot: usize,
-    ) -> Option<impl Iterator<Item = usize>> {
+        slot: ThreadSlot,
+    ) -> Option<impl Iterator<Item = ThreadSlot>> {
         let id = usize::from(signal.id);
         if self.0.len() <= id {
             self.0.resize_with(id + 1, Barrier::default);
@@ -49,7 +51,7 @@ fn only_consumers_are_notified_and_only_when_all_have_come() {
     let mut barriers = Barriers::default();
     let mut signal = |dword, slot| {
         barriers
-            .signal(BarrierSignal::named(dword), slot)
+            .signal(BarrierSignal::named(dword), ThreadSlot(slot))
             .map(Vec::from_iter)
     };
     // Barrier 3 has two producers and one consumer, and barrier 2 one thread that is both.
@@ -57,7 +59,7 @@ fn only_consumers_are_notified_and_only_when_all_have_come() {
     for _ in 0..2 {
         assert_eq!(signal(producer, 10), None);
         assert_eq!(signal(consumer, 11), None);
-        assert_eq!(signal(both, 10), Some(vec![10]));
-        assert_eq!(signal(producer, 12), Some(vec![11]));
+        assert_eq!(signal(both, 10), Some(vec![ThreadSlot(10)]));
+        assert_eq!(signal(producer, 12), Some(vec![ThreadSlot(11)]));
     }
 }

@@ -23,7 +23,7 @@ pub enum DispatchError {
     #[error("{fault}\n{place}")]
     Fault {
         fault: Box<Fault>,
-        place: Box<Place>,
+        place: Box<ThreadLocation>,
     },
     #[error(
         "deadlock: at the group's barrier, threads {waiting:?} wait for {ended:?}, which have ended\n{place}"
@@ -31,19 +31,22 @@ pub enum DispatchError {
     Deadlock {
         waiting: Vec<usize>,
         ended: Vec<usize>,
-        place: Box<Place>,
+        place: Box<ThreadLocation>,
     },
     #[error(
         "no thread has ended in {limit} instructions: the kernel may loop forever, or need a higher instruction limit\n{place}"
     )]
-    InstructionLimit { limit: u64, place: Box<Place> },
+    InstructionLimit {
+        limit: u64,
+        place: Box<ThreadLocation>,
+    },
     #[error(
         "interrupted after {progress}{}",
         place.as_ref().map_or(String::new(), |place| format!("\n{place}"))
     )]
     Interrupted {
         progress: Progress,
-        place: Option<Box<Place>>,
+        place: Option<Box<ThreadLocation>>,
     },
 }
 
@@ -107,13 +110,13 @@ impl DispatchError {
 
 /// A thread, and the instruction at which it stands.
 #[derive(Debug)]
-pub struct Place {
+pub struct ThreadLocation {
     pub(crate) thread: Witness,
     /// The instruction's offset and text, or `None` if the thread is past the last instruction.
     pub(crate) instruction: Option<(Bytes, String)>,
 }
 
-impl std::fmt::Display for Place {
+impl std::fmt::Display for ThreadLocation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "  in {}", self.thread)?;
         match &self.instruction {

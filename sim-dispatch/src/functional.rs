@@ -10,11 +10,12 @@ use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
 use crate::DispatchError;
+use crate::index::{ProgramIndex, ThreadSlot};
 use crate::job::{Group, Job, Source, Stages, Totals};
 use crate::placement::{Capacity, RoundRobin};
 use crate::subslice::Subslice;
 use crate::watchdog::Watchdog;
-use crate::workers::{Crew, lock, with_workers};
+use crate::workers::{Workers, lock, with_workers};
 
 /// A thread gives way after this many instructions, in case it spins on another's result.
 const TURN: u64 = 1 << 12;
@@ -31,13 +32,13 @@ const QUEUED_GROUPS: usize = 1 << 7;
 /// A round of fewer instructions is not worth waking another host thread for.
 const WORTH_SHARING: u64 = 2000;
 
-struct Runner<'a, S: Stages> {
+struct FunctionalSubslice<'a, S: Stages> {
     subslice: Subslice<'a, S>,
     queue: VecDeque<Group<S::Work>>,
     /// Thread slots, by what they wait for.
-    runnable: VecDeque<usize>,
-    awaiting_commit: Vec<usize>,
-    at_barrier: Vec<usize>,
+    runnable: VecDeque<ThreadSlot>,
+    awaiting_commit: Vec<ThreadSlot>,
+    at_barrier: Vec<ThreadSlot>,
     /// The execution counts of each program.
     tallies: Vec<Tally>,
     epoch: Cycle,
@@ -73,11 +74,11 @@ pub(crate) fn run<S: Stages>(
     memory: &mut Memory,
     mut watchdog: Watchdog,
 ) -> Result<Totals, DispatchError> {
-    let all: Vec<_> = (0..job.room.subslices)
-        .map(|number| Mutex::new(Runner::new(job, number)))
+    let all: Vec<_> = (0..job.resources.subslices)
+        .map(|number| Mutex::new(FunctionalSubslice::new(job, number)))
         .collect();
     let memory = RwLock::new(memory);
-    let work = |runner: &mut Runner<S>, (): &()| {
+    let work = |runner: &mut FunctionalSubslice<S>, (): &()| {
         let is_done = runner.slice(&memory.read().unwrap_or_else(PoisonError::into_inner));
         is_done
             .map_err(|error| runner.result = Err(error))
@@ -95,13 +96,13 @@ pub(crate) fn run<S: Stages>(
             let subslices = runners.iter();
             let last_round =
                 watchdog.check(subslices.map(|runner| (&runner.subslice, runner.instructions)))?;
-            let enqueue = |runner: &mut Runner<S>, group| runner.queue.push_back(group);
+            let enqueue = |runner: &mut FunctionalSubslice<S>, group| runner.queue.push_back(group);
             placement.fill(&mut runners, source, &mut memory, 0, enqueue)?;
             if watchdog.progress.ended_groups == placement.placed {
                 return Ok::<_, DispatchError>(());
             }
             drop((runners, memory));
-            round((), Crew::all_if(last_round >= WORTH_SHARING));
+            round((), Workers::all_if(last_round >= WORTH_SHARING));
         }
     })?;
     let mut totals = Totals::new(job.programs);
@@ -117,8 +118,8 @@ pub(crate) fn run<S: Stages>(
     Ok(totals)
 }
 
-impl<S: Stages> Capacity for Runner<'_, S> {
-    fn has_room(&self, _: usize) -> bool {
+impl<S: Stages> Capacity for FunctionalSubslice<'_, S> {
+    fn has_room(&self, _: ProgramIndex) -> bool {
         !self.is_full()
     }
 
@@ -127,7 +128,7 @@ impl<S: Stages> Capacity for Runner<'_, S> {
     }
 }
 
-impl<'a, S: Stages> Runner<'a, S> {
+impl<'a, S: Stages> FunctionalSubslice<'a, S> {
     fn new(job: &'a Job<'a, S>, number: u32) -> Self {
         Self {
             subslice: Subslice::new(job, number),
@@ -147,9 +148,9 @@ impl<'a, S: Stages> Runner<'a, S> {
         if (self.queue.front()).is_some_and(|group| self.subslice.has_room(group.program))
             && let Some(group) = self.queue.pop_front()
         {
-            let place = self.subslice.place(group);
-            self.subslice.launch(place);
-            self.runnable.extend(self.subslice.live_slots(place));
+            let group_slot = self.subslice.place(group);
+            self.subslice.launch(group_slot);
+            self.runnable.extend(self.subslice.live_slots(group_slot));
         }
     }
 
@@ -181,15 +182,15 @@ impl<'a, S: Stages> Runner<'a, S> {
         Ok(true)
     }
 
-    fn turn(&mut self, memory: &Memory, slot: usize) -> Result<(), DispatchError> {
+    fn turn(&mut self, memory: &Memory, slot: ThreadSlot) -> Result<(), DispatchError> {
         let program = self.subslice.program_in(slot);
         let (threads, mut context, counters) = self.subslice.split(program, memory);
-        if self.tallies.len() <= program {
-            self.tallies.resize_with(program + 1, Tally::default);
+        if self.tallies.len() <= program.0 {
+            self.tallies.resize_with(program.0 + 1, Tally::default);
         }
-        let (tally, clock) = (&mut self.tallies[program], self.epoch + self.instructions);
+        let (tally, clock) = (&mut self.tallies[program.0], self.epoch + self.instructions);
         tally.0.resize(counters.len() + 1, 0);
-        let (count, outcome) = execute(&mut threads[slot], &mut context, tally, clock);
+        let (count, outcome) = execute(&mut threads[slot.0], &mut context, tally, clock);
         self.instructions += count;
         match outcome.map_err(|fault| self.subslice.fault(slot, fault))? {
             Outcome::Continues | Outcome::Sent(Sent::Done) => self.runnable.push_back(slot),

@@ -10,7 +10,7 @@ use eusim_units::timing::Cycle;
 
 use crate::compute::Repeats;
 use crate::garbage::Garbage;
-use crate::job::{Job, Programs, Room, Source, Stages, Totals};
+use crate::job::{Job, Programs, Resources, Source, Stages, Totals};
 use crate::options::Options;
 use crate::watchdog::Watchdog;
 use crate::{DispatchError, Monitor, Recorder, functional, timed};
@@ -76,7 +76,7 @@ impl Gpu {
         &mut self,
         (stages, source): (&S, &mut impl Source<Work = S::Work>),
         programs: Programs,
-        room: Room,
+        resources: Resources,
         memory: &mut Memory,
         groups: Option<u64>,
     ) -> Result<Totals, DispatchError> {
@@ -86,7 +86,7 @@ impl Gpu {
             garbage: &self.garbage,
             stages,
             programs,
-            room,
+            resources,
             epoch: self.clock,
         };
         let watchdog = Watchdog::new(

@@ -16,12 +16,13 @@ use eusim_units::timing::Cycle;
 use eusim_units::{Memory, Requester};
 
 use crate::garbage::Garbage;
+use crate::index::ProgramIndex;
 use crate::{DispatchError, Options};
 
 /// What one group of threads works on. It goes to a subslice, and comes back with the results.
 pub(crate) struct Group<W> {
     /// The program that the group's threads run.
-    pub program: usize,
+    pub program: ProgramIndex,
     /// The group's number among the groups of its stage.
     pub number: u64,
     /// When the fixed functions have the group ready.
@@ -57,7 +58,7 @@ pub(crate) trait Source {
     fn next_on(
         &mut self,
         _subslice: usize,
-        _has_room: impl Fn(usize) -> bool,
+        _has_room: impl Fn(ProgramIndex) -> bool,
         _: &mut Memory,
         _now: Cycle,
     ) -> Result<Option<Group<Self::Work>>, DispatchError> {
@@ -77,7 +78,7 @@ pub(crate) trait Source {
     }
 
     /// Tells the source how far a timed run has come, before it is asked for groups.
-    fn observe(&mut self, _: Pace) {}
+    fn observe(&mut self, _: TimedProgress) {}
 
     /// Adds to the totals an estimate for the groups that the source has left out.
     fn complete(&self, _: &mut Totals) {}
@@ -85,7 +86,7 @@ pub(crate) trait Source {
 
 /// How far a timed job has come.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Pace {
+pub(crate) struct TimedProgress {
     pub cycles: Cycle,
     pub instructions: u64,
     /// The cache lines that hit in the L3 or were read from DRAM.
@@ -95,7 +96,7 @@ pub(crate) struct Pace {
     pub l3_is_full: bool,
 }
 
-impl Pace {
+impl TimedProgress {
     /// A measure of what the job has cost the host to simulate.
     pub fn work(self) -> u64 {
         self.instructions + self.lines
@@ -195,11 +196,11 @@ impl<'a> Program<'a> {
 }
 
 /// Programs that become known while a job runs.
-pub(crate) trait Found: Sync {
+pub(crate) trait LoadedPrograms: Sync {
     fn get(&self, index: usize) -> Option<&Program<'_>>;
 }
 
-impl Found for () {
+impl LoadedPrograms for () {
     fn get(&self, _: usize) -> Option<&Program<'_>> {
         None
     }
@@ -207,7 +208,7 @@ impl Found for () {
 
 /// A job's programs: those that it starts with, and then those that it loads as it runs.
 #[derive(Clone, Copy)]
-pub(crate) struct Programs<'a>(pub &'a [Program<'a>], pub &'a dyn Found);
+pub(crate) struct Programs<'a>(pub &'a [Program<'a>], pub &'a dyn LoadedPrograms);
 
 impl<'a> Programs<'a> {
     pub fn iter(self) -> impl Iterator<Item = &'a Program<'a>> {
@@ -217,11 +218,11 @@ impl<'a> Programs<'a> {
     }
 }
 
-impl<'a> Index<usize> for Programs<'a> {
+impl<'a> Index<ProgramIndex> for Programs<'a> {
     type Output = Program<'a>;
 
     #[inline]
-    fn index(&self, index: usize) -> &Program<'a> {
+    fn index(&self, ProgramIndex(index): ProgramIndex) -> &Program<'a> {
         let program = self
             .0
             .get(index)
@@ -236,14 +237,14 @@ pub(crate) struct Job<'a, S> {
     pub garbage: &'a Garbage,
     pub stages: &'a S,
     pub programs: Programs<'a>,
-    pub room: Room,
+    pub resources: Resources,
     /// The GPU's clock when the job began.
     pub epoch: Cycle,
 }
 
 /// How the job divides the GPU.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct Resources {
     /// The number of subslices that get any work.
     pub subslices: u32,
     /// A subslice's thread slots, and the registers of each.

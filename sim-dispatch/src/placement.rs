@@ -6,12 +6,13 @@ use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
 use crate::DispatchError;
+use crate::index::ProgramIndex;
 use crate::job::{Group, Source};
 
 /// What placement asks of a subslice.
 pub(crate) trait Capacity {
     /// Whether the subslice can take a group of this program now.
-    fn has_room(&self, program: usize) -> bool;
+    fn has_room(&self, program: ProgramIndex) -> bool;
 
     /// Whether the subslice is known to refuse any group, so that none need be made for it.
     fn is_full(&self) -> bool {

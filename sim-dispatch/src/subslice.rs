@@ -8,34 +8,35 @@ use eusim_units::{Memory, Requester};
 
 use crate::DispatchError;
 use crate::barrier::Barriers;
-use crate::error::Place;
+use crate::error::ThreadLocation;
+use crate::index::{GroupSlot, ProgramIndex, ThreadSlot};
 use crate::job::{Group, Job, Position, Program, Source, Stages, Totals};
-use crate::topology::Seat;
+use crate::topology::SlotLocation;
 
 /// The state of a group slot, and of the group that is resident in it.
 struct Resident<W> {
     group: Option<Group<W>>,
     /// The thread slots of the group's threads, in order.
-    slots: Vec<usize>,
+    slots: Vec<ThreadSlot>,
     live: u32,
     barriers: Barriers,
 }
 
 struct Residents<'a, S: Stages> {
     stages: &'a S,
-    places: Vec<Resident<S::Work>>,
+    groups: Vec<Resident<S::Work>>,
 }
 
 impl<S: Stages> Pipeline for Residents<'_, S> {
-    fn serve(&mut self, place: usize, call: Call, from: &Requester) -> Result<(), Fault> {
-        let group = self.places[place].group.as_mut();
+    fn serve(&mut self, group_slot: usize, call: Call, from: &Requester) -> Result<(), Fault> {
+        let group = self.groups[group_slot].group.as_mut();
         let group = group.expect("a live thread's group is resident");
         self.stages.serve(&mut group.work, call, from)
     }
 }
 
 /// What the subslice keeps for one program, whose bindings its ports remember.
-struct Tenant {
+struct ProgramState {
     ports: Ports,
     counters: Vec<InstructionCounters>,
     live_groups: u32,
@@ -47,15 +48,15 @@ pub(crate) struct Subslice<'a, S: Stages> {
     /// The thread in each thread slot. Slots are made as they are first needed.
     pub threads: Vec<Thread>,
     /// The group of the thread in each thread slot, if that thread is live.
-    owners: Vec<Option<usize>>,
+    owners: Vec<Option<GroupSlot>>,
     /// The program that each slot runs, or last ran.
-    programs: Vec<usize>,
+    programs: Vec<ProgramIndex>,
     /// The group slots. A group's slot number also says which part of `slm` is its own.
     residents: Residents<'a, S>,
-    vacant: Vec<usize>,
+    vacant: Vec<GroupSlot>,
     slm: Vec<u8>,
     /// The state of each program, made when it is first needed.
-    tenants: Vec<Option<Box<Tenant>>>,
+    program_states: Vec<Option<Box<ProgramState>>>,
     live_threads: u32,
     /// The groups that have ended since the last commit.
     ended: Vec<Group<S::Work>>,
@@ -73,11 +74,11 @@ impl<'a, S: Stages> Subslice<'a, S> {
             programs: Vec::new(),
             residents: Residents {
                 stages: job.stages,
-                places: Vec::new(),
+                groups: Vec::new(),
             },
             vacant: Vec::new(),
             slm: Vec::new(),
-            tenants: job.programs.0.iter().map(|_| None).collect(),
+            program_states: job.programs.0.iter().map(|_| None).collect(),
             live_threads: 0,
             ended: Vec::new(),
             ended_threads: 0,
@@ -85,47 +86,48 @@ impl<'a, S: Stages> Subslice<'a, S> {
         }
     }
 
-    pub fn has_room(&self, program: usize) -> bool {
-        let tenant = self.tenants.get(program).and_then(Option::as_ref);
+    pub fn has_room(&self, program: ProgramIndex) -> bool {
+        let state = self.program_states.get(program.0).and_then(Option::as_ref);
         let program = &self.job.programs[program];
-        tenant.is_none_or(|tenant| tenant.live_groups < program.most_groups)
-            && self.live_threads + program.threads_per_group <= self.job.room.slots
+        state.is_none_or(|state| state.live_groups < program.most_groups)
+            && self.live_threads + program.threads_per_group <= self.job.resources.slots
     }
 
     /// Gives a group its thread slots and a group slot. Its threads must be launched before they
     /// run.
-    pub fn place(&mut self, group: Group<S::Work>) -> usize {
+    pub fn place(&mut self, group: Group<S::Work>) -> GroupSlot {
         let job = self.job;
         let program = &job.programs[group.program];
-        let place = self.vacant.pop().unwrap_or_else(|| self.add_place());
-        self.residents.places[place].slots.clear();
-        let mut slot = 0;
+        let group_slot = self.vacant.pop().unwrap_or_else(|| self.add_group_slot());
+        self.residents.groups[group_slot.0].slots.clear();
+        let mut slot = ThreadSlot(0);
         for _ in 0..program.threads_per_group {
             slot = self.free_slot(program, slot);
-            (self.owners[slot], self.programs[slot]) = (Some(place), group.program);
-            self.residents.places[place].slots.push(slot);
+            (self.owners[slot.0], self.programs[slot.0]) = (Some(group_slot), group.program);
+            self.residents.groups[group_slot.0].slots.push(slot);
         }
-        if self.tenants.len() <= group.program {
-            self.tenants.resize_with(group.program + 1, || None);
+        if self.program_states.len() <= group.program.0 {
+            self.program_states
+                .resize_with(group.program.0 + 1, || None);
         }
-        tenant(&mut self.tenants, job, group.program).live_groups += 1;
+        program_state(&mut self.program_states, job, group.program).live_groups += 1;
         self.live_threads += program.threads_per_group;
-        let resident = &mut self.residents.places[place];
+        let resident = &mut self.residents.groups[group_slot.0];
         (resident.group, resident.live) = (Some(group), program.threads_per_group);
         resident.barriers.reset();
-        place
+        group_slot
     }
 
     /// Fills the registers of a group's threads.
-    pub fn launch(&mut self, place: usize) {
-        let (job, resident) = (self.job, &self.residents.places[place]);
+    pub fn launch(&mut self, group_slot: GroupSlot) {
+        let (job, resident) = (self.job, &self.residents.groups[group_slot.0]);
         let group = resident.group.as_ref().expect("it has just been placed");
-        let (program, slm) = (&job.programs[group.program], job.room.slm.get());
+        let (program, slm) = (&job.programs[group.program], job.resources.slm.get());
         let id = job.stages.id(group);
         for (index, &slot) in (0..).zip(&resident.slots) {
-            let (thread, seat) = (
-                &mut self.threads[slot],
-                Seat::new(job.machine, self.number, slot),
+            let (thread, location) = (
+                &mut self.threads[slot.0],
+                SlotLocation::new(job.machine, self.number, slot),
             );
             let grfs = thread.registers.grfs_mut();
             let serial = (group.number)
@@ -134,9 +136,9 @@ impl<'a, S: Stages> Subslice<'a, S> {
             job.garbage.refill(grfs, program.kernel.reads(), serial);
             let position = Position {
                 thread: index,
-                place: place as u32,
-                slot: slot as u32,
-                hardware_thread: seat.hardware_thread(job.machine),
+                place: group_slot.0 as u32,
+                slot: slot.0 as u32,
+                hardware_thread: location.hardware_thread(job.machine),
             };
             let masks = job.stages.fill(group, &position, grfs);
             job.garbage.refill(grfs, &program.corrupted, serial);
@@ -144,13 +146,13 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 entry: program.entry,
                 dispatch_mask: masks.dispatch,
                 vector_mask: masks.vector,
-                group: place,
+                group: group_slot.0,
                 number: index,
-                topology: seat.state_register(job.machine.isa.generation),
-                logical_subslice: seat.subslice,
+                topology: location.state_register(job.machine.isa.generation),
+                logical_subslice: location.subslice,
                 retain_denormals: program.retain_denormals,
                 alternate_floats: program.alternate_floats,
-                slm: place * slm..place * slm + program.slm.get(),
+                slm: group_slot.0 * slm..group_slot.0 * slm + program.slm.get(),
             });
             thread.observer = program.observer.dispatched(&ThreadStart {
                 kernel: program.kernel,
@@ -162,33 +164,33 @@ impl<'a, S: Stages> Subslice<'a, S> {
         }
     }
 
-    fn add_place(&mut self) -> usize {
-        let (places, used) = (&mut self.residents.places, self.slm.len());
-        self.slm.resize(used + self.job.room.slm.get(), 0);
+    fn add_group_slot(&mut self) -> GroupSlot {
+        let (groups, used) = (&mut self.residents.groups, self.slm.len());
+        self.slm.resize(used + self.job.resources.slm.get(), 0);
         self.job.garbage.fill(&mut self.slm[used..]);
-        places.push(Resident {
+        groups.push(Resident {
             group: None,
             slots: Vec::new(),
             live: 0,
             barriers: Barriers::default(),
         });
-        places.len() - 1
+        GroupSlot(groups.len() - 1)
     }
 
-    fn free_slot(&mut self, program: &Program, from: usize) -> usize {
-        if let Some(found) = self.owners[from..].iter().position(Option::is_none) {
-            return from + found;
+    fn free_slot(&mut self, program: &Program, from: ThreadSlot) -> ThreadSlot {
+        if let Some(found) = self.owners[from.0..].iter().position(Option::is_none) {
+            return ThreadSlot(from.0 + found);
         }
-        let (machine, slot) = (self.job.machine, self.threads.len());
+        let (machine, slot) = (self.job.machine, ThreadSlot(self.threads.len()));
         let mut thread = Thread::new(
             program.kernel,
-            self.job.room.grfs.bytes(machine.isa.generation),
-            Seat::new(machine, self.number, slot).hardware_thread(machine),
+            self.job.resources.grfs.bytes(machine.isa.generation),
+            SlotLocation::new(machine, self.number, slot).hardware_thread(machine),
         );
         self.job.garbage.fill(thread.registers.grfs_mut());
         self.threads.push(thread);
         self.owners.push(None);
-        self.programs.push(0);
+        self.programs.push(ProgramIndex(0));
         slot
     }
 
@@ -196,88 +198,92 @@ impl<'a, S: Stages> Subslice<'a, S> {
     #[inline]
     pub fn split<'b>(
         &'b mut self,
-        program: usize,
+        program: ProgramIndex,
         memory: &'b Memory,
     ) -> (&'b mut [Thread], Context<'b>, &'b mut [InstructionCounters]) {
-        let tenant = tenant(&mut self.tenants, self.job, program);
+        let state = program_state(&mut self.program_states, self.job, program);
         let program = &self.job.programs[program];
         let context = Context {
             kernel: program.kernel,
             memory,
             bindings: &program.bindings,
-            ports: &mut tenant.ports,
+            ports: &mut state.ports,
             pipeline: &mut self.residents,
             slm: &mut self.slm,
         };
-        (&mut self.threads, context, &mut tenant.counters)
+        (&mut self.threads, context, &mut state.counters)
     }
 
     /// The program that a slot runs, or last ran.
     #[inline]
-    pub fn program_in(&self, slot: usize) -> usize {
-        self.programs[slot]
+    pub fn program_in(&self, slot: ThreadSlot) -> ProgramIndex {
+        self.programs[slot.0]
     }
 
     /// The group slot of a live thread.
-    pub fn group_of(&self, slot: usize) -> usize {
-        self.owners[slot].expect("only a live thread executes")
+    pub fn group_of(&self, slot: ThreadSlot) -> GroupSlot {
+        self.owners[slot.0].expect("only a live thread executes")
     }
 
-    pub fn is_live_in(&self, slot: usize, place: usize) -> bool {
-        self.owners[slot] == Some(place)
+    pub fn is_live_in(&self, slot: ThreadSlot, group_slot: GroupSlot) -> bool {
+        self.owners[slot.0] == Some(group_slot)
     }
 
     /// The slots of a group's threads that have not ended.
-    pub fn live_slots(&self, place: usize) -> impl Iterator<Item = usize> {
-        let slots = self.residents.places[place].slots.iter().copied();
-        slots.filter(move |&slot| self.is_live_in(slot, place))
+    pub fn live_slots(&self, group_slot: GroupSlot) -> impl Iterator<Item = ThreadSlot> {
+        let slots = self.residents.groups[group_slot.0].slots.iter().copied();
+        slots.filter(move |&slot| self.is_live_in(slot, group_slot))
     }
 
     /// Takes a thread's signal, which `dword` describes. If that opens the barrier, the threads that
     /// wait for it are notified.
-    pub fn signal_barrier(&mut self, slot: usize, dword: u32) -> Result<bool, DispatchError> {
-        let program = &self.job.programs[self.programs[slot]];
+    pub fn signal_barrier(&mut self, slot: ThreadSlot, dword: u32) -> Result<bool, DispatchError> {
+        let program = &self.job.programs[self.programs[slot.0]];
         if program.barriers == 0 {
-            let place = self.place_of(slot);
+            let location = self.location_of(slot);
             return Err(DispatchError::State(format!(
-                "the kernel uses a barrier, but the dispatch gives its groups none\n{place}"
+                "the kernel uses a barrier, but the dispatch gives its groups none\n{location}"
             )));
         }
-        let place = self.group_of(slot);
+        let group_slot = self.group_of(slot);
         let has_names =
             program.barriers > 1 && self.job.machine.isa.generation.caps().has_named_barriers;
         let signal = match has_names {
             true => BarrierSignal::named(dword),
             false => BarrierSignal::of_group(program.threads_per_group),
         };
-        let Some(consumers) = self.residents.places[place].barriers.signal(signal, slot) else {
+        let Some(consumers) = self.residents.groups[group_slot.0]
+            .barriers
+            .signal(signal, slot)
+        else {
             return Ok(false);
         };
-        for slot in consumers.filter(|&slot| self.owners[slot] == Some(place)) {
-            self.threads[slot].notify(signal.id);
+        for slot in consumers.filter(|&slot| self.owners[slot.0] == Some(group_slot)) {
+            self.threads[slot.0].notify(signal.id);
         }
         Ok(true)
     }
 
-    pub fn end(&mut self, slot: usize) {
-        let place = self.group_of(slot);
-        let resident = &mut self.residents.places[place];
-        self.owners[slot] = None;
+    pub fn end(&mut self, slot: ThreadSlot) {
+        let group_slot = self.group_of(slot);
+        let resident = &mut self.residents.groups[group_slot.0];
+        self.owners[slot.0] = None;
         resident.live -= 1;
         self.live_threads -= 1;
         self.ended_threads += 1;
         if resident.live == 0 {
             self.ended.extend(resident.group.take());
-            self.vacant.push(place);
-            tenant(&mut self.tenants, self.job, self.programs[slot]).live_groups -= 1;
+            self.vacant.push(group_slot);
+            program_state(&mut self.program_states, self.job, self.programs[slot.0]).live_groups -=
+                1;
             self.ended_groups += 1;
         }
     }
 
     /// The host memory that waits for the commit, in cache lines or their like.
     pub fn backlog(&self) -> usize {
-        let tenants = self.tenants.iter().flatten();
-        tenants.map(|tenant| tenant.ports.data.backlog()).sum()
+        let program_states = self.program_states.iter().flatten();
+        program_states.map(|state| state.ports.data.backlog()).sum()
     }
 
     /// Applies the stores and atomics, and gives the groups that have ended back to their source.
@@ -286,9 +292,9 @@ impl<'a, S: Stages> Subslice<'a, S> {
         memory: &mut Memory,
         source: &mut impl Source<Work = S::Work>,
     ) -> Result<(), DispatchError> {
-        for tenant in self.tenants.iter_mut().flatten() {
-            tenant.ports.data.commit(memory, |thread, at, bytes| {
-                self.threads[Seat::slot_of(self.job.machine, thread)].receive(at, bytes)
+        for state in self.program_states.iter_mut().flatten() {
+            state.ports.data.commit(memory, |thread, at, bytes| {
+                self.threads[SlotLocation::slot_of(self.job.machine, thread).0].receive(at, bytes)
             })?;
         }
         let mut ended = self.ended.drain(..);
@@ -296,32 +302,32 @@ impl<'a, S: Stages> Subslice<'a, S> {
     }
 
     pub fn add_to(&self, totals: &mut Totals) {
-        for (tenant, (memory, counters)) in self.tenants.iter().zip(&mut totals.programs) {
-            let Some(tenant) = tenant else { continue };
-            *memory += tenant.ports.data.counters;
-            totals.memory += tenant.ports.data.counters;
-            for (total, own) in counters.iter_mut().zip(&tenant.counters) {
+        for (state, (memory, counters)) in self.program_states.iter().zip(&mut totals.programs) {
+            let Some(state) = state else { continue };
+            *memory += state.ports.data.counters;
+            totals.memory += state.ports.data.counters;
+            for (total, own) in counters.iter_mut().zip(&state.counters) {
                 *total += own;
             }
         }
     }
 
     /// Identifies the live thread in a slot, for reports.
-    pub fn witness(&self, slot: usize) -> Witness {
-        let resident = &self.residents.places[self.group_of(slot)];
+    pub fn witness(&self, slot: ThreadSlot) -> Witness {
+        let resident = &self.residents.groups[self.group_of(slot).0];
         let group = resident.group.as_ref();
         Witness {
             lane: None,
-            stage: self.job.programs[self.programs[slot]].layout.stage,
+            stage: self.job.programs[self.programs[slot.0]].layout.stage,
             group: group.map_or([0; 3], |group| self.job.stages.id(group)),
             thread: (resident.slots.iter().position(|&own| own == slot)).unwrap_or(0) as u32,
         }
     }
 
-    fn place_of(&self, slot: usize) -> Box<Place> {
-        let program = self.job.programs[self.programs[slot]].kernel.program();
-        let instruction = program.instructions.get(self.threads[slot].next().get());
-        Box::new(Place {
+    fn location_of(&self, slot: ThreadSlot) -> Box<ThreadLocation> {
+        let program = self.job.programs[self.programs[slot.0]].kernel.program();
+        let instruction = program.instructions.get(self.threads[slot.0].next().get());
+        Box::new(ThreadLocation {
             thread: self.witness(slot),
             instruction: instruction.map(|(offset, instruction)| {
                 (*offset, format!("{:#}", instruction.display(program.isa)))
@@ -329,41 +335,42 @@ impl<'a, S: Stages> Subslice<'a, S> {
         })
     }
 
-    pub fn fault(&self, slot: usize, fault: Box<Fault>) -> DispatchError {
+    pub fn fault(&self, slot: ThreadSlot, fault: Box<Fault>) -> DispatchError {
         DispatchError::Fault {
             fault,
-            place: self.place_of(slot),
+            place: self.location_of(slot),
         }
     }
 
     /// The error for a subslice in which no thread can run, or `None` if the subslice is empty.
     pub fn deadlock(&self) -> Option<DispatchError> {
-        let slot = self.owners.iter().position(Option::is_some)?;
-        let resident = &self.residents.places[self.group_of(slot)];
-        let is_live = |&thread: &usize| self.owners[resident.slots[thread]] == self.owners[slot];
+        let slot = ThreadSlot(self.owners.iter().position(Option::is_some)?);
+        let resident = &self.residents.groups[self.group_of(slot).0];
+        let is_live =
+            |&thread: &usize| self.owners[resident.slots[thread].0] == self.owners[slot.0];
         let (waiting, ended) = (0..resident.slots.len()).partition(is_live);
         Some(DispatchError::Deadlock {
             waiting,
             ended,
-            place: self.place_of(slot),
+            place: self.location_of(slot),
         })
     }
 
     /// Where one of the threads stands, unless the subslice is empty.
-    pub fn live_thread(&self) -> Option<Box<Place>> {
-        let slot = self.owners.iter().position(Option::is_some)?;
-        Some(self.place_of(slot))
+    pub fn live_thread(&self) -> Option<Box<ThreadLocation>> {
+        let slot = ThreadSlot(self.owners.iter().position(Option::is_some)?);
+        Some(self.location_of(slot))
     }
 }
 
 #[inline]
-fn tenant<'a, S>(
-    tenants: &'a mut [Option<Box<Tenant>>],
+fn program_state<'a, S>(
+    program_states: &'a mut [Option<Box<ProgramState>>],
     job: &Job<S>,
-    program: usize,
-) -> &'a mut Tenant {
-    tenants[program].get_or_insert_with(|| {
-        Box::new(Tenant {
+    program: ProgramIndex,
+) -> &'a mut ProgramState {
+    program_states[program.0].get_or_insert_with(|| {
+        Box::new(ProgramState {
             ports: Ports::default(),
             counters: vec![InstructionCounters::default(); job.programs[program].instructions()],
             live_groups: 0,

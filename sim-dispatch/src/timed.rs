@@ -11,25 +11,26 @@ use eusim_units::Memory;
 use eusim_units::timing::{Cycle, L3, MemoryPath};
 
 use crate::DispatchError;
-use crate::job::{Group, Job, Pace, Program, Source, Stages, Totals};
+use crate::index::{GroupSlot, ProgramIndex, ThreadSlot};
+use crate::job::{Group, Job, Program, Source, Stages, TimedProgress, Totals};
 use crate::placement::{Capacity, RoundRobin};
 use crate::subslice::Subslice;
-use crate::timeline::{Recorder, Stay, Tape};
-use crate::topology::Seat;
+use crate::timeline::{Recorder, ThreadSpan, TimelineWriter};
+use crate::topology::SlotLocation;
 use crate::watchdog::Watchdog;
-use crate::workers::{Crew, lock, with_workers};
+use crate::workers::{Workers, lock, with_workers};
 
 /// A window of fewer instructions is not worth another host thread.
 const WORTH_SHARING: u64 = 100;
 
-struct Clocked<'a, S: Stages> {
+struct TimedSubslice<'a, S: Stages> {
     job: &'a Job<'a, S>,
     subslice: Subslice<'a, S>,
     eus: Vec<Eu>,
     path: MemoryPath<ResponseTag>,
     /// The groups that were placed after the last window, each with the cycle at which its payload
     /// delivery starts, and the cycles that each thread's takes.
-    arrivals: Vec<(usize, Cycle, Cycle)>,
+    arrivals: Vec<(GroupSlot, Cycle, Cycle)>,
     /// When the latest signal reached the barrier of the group in each group slot.
     signalled: Vec<Cycle>,
     /// When a thread last ended, and when the last payload has been delivered.
@@ -37,7 +38,7 @@ struct Clocked<'a, S: Stages> {
     delivered: Cycle,
     payload_cycles: Cycle,
     /// The slots whose threads ended in this window, and when. `None` unless the job is recorded.
-    departures: Option<Vec<(usize, Cycle)>>,
+    departures: Option<Vec<(ThreadSlot, Cycle)>>,
     result: Result<(), DispatchError>,
 }
 
@@ -48,11 +49,11 @@ pub(crate) fn run<S: Stages>(
     watchdog: Watchdog,
     recorder: Option<&Recorder>,
 ) -> Result<Totals, DispatchError> {
-    let all: Vec<_> = (0..job.room.subslices)
-        .map(|number| Mutex::new(Clocked::new(job, number, recorder.is_some())))
+    let all: Vec<_> = (0..job.resources.subslices)
+        .map(|number| Mutex::new(TimedSubslice::new(job, number, recorder.is_some())))
         .collect();
     let memory = RwLock::new(memory);
-    let work = |clocked: &mut Clocked<S>, window: &Range<Cycle>| {
+    let work = |clocked: &mut TimedSubslice<S>, window: &Range<Cycle>| {
         let memory = memory.read().unwrap_or_else(PoisonError::into_inner);
         clocked.result = clocked.advance(&memory, window.clone());
         true
@@ -64,7 +65,7 @@ pub(crate) fn run<S: Stages>(
         watchdog,
         placement: RoundRobin::new(),
         last_window: 0,
-        tape: recorder.map(|recorder| recorder.begin(job.machine.subslices, job.room.slots)),
+        writer: recorder.map(|recorder| recorder.begin(job.machine.subslices, job.resources.slots)),
     };
     let mut window = 0..0;
     let result = with_workers(job.options.host_threads, &all, work, |advance| {
@@ -78,7 +79,7 @@ pub(crate) fn run<S: Stages>(
             window = start..start + Cycle::from(job.machine.l3.latency);
             advance(
                 window.clone(),
-                Crew::all_if(front.last_window >= WORTH_SHARING),
+                Workers::all_if(front.last_window >= WORTH_SHARING),
             );
         }
     });
@@ -93,8 +94,8 @@ pub(crate) fn run<S: Stages>(
         timing.payload_cycles += clocked.payload_cycles;
         clocked.eus.iter().for_each(|eu| timing.merge(eu.timing()));
     }
-    if let Some(tape) = front.tape {
-        tape.finish(result.as_ref().map_or(window.end, |()| timing.cycles));
+    if let Some(writer) = front.writer {
+        writer.finish(result.as_ref().map_or(window.end, |()| timing.cycles));
     }
     result?;
     totals.memory += front.beyond_l1;
@@ -112,7 +113,7 @@ struct FrontEnd<'a, 'b, F: Source> {
     placement: RoundRobin<F::Work>,
     /// The instructions that ran in the last window.
     last_window: u64,
-    tape: Option<Tape<'a>>,
+    writer: Option<TimelineWriter<'a>>,
 }
 
 impl<F: Source> FrontEnd<'_, '_, F> {
@@ -120,14 +121,14 @@ impl<F: Source> FrontEnd<'_, '_, F> {
     fn between<S: Stages<Work = F::Work>>(
         &mut self,
         job: &Job<S>,
-        all: &mut [MutexGuard<Clocked<S>>],
+        all: &mut [MutexGuard<TimedSubslice<S>>],
         memory: &mut Memory,
         window: Range<Cycle>,
     ) -> Result<Option<Cycle>, DispatchError> {
-        if let Some(tape) = &mut self.tape {
+        if let Some(writer) = &mut self.writer {
             for (subslice, clocked) in all.iter_mut().enumerate() {
                 for (slot, at) in clocked.departures.iter_mut().flat_map(|all| all.drain(..)) {
-                    tape.end(subslice, slot, at);
+                    writer.end(subslice, slot, at);
                 }
             }
         }
@@ -146,7 +147,7 @@ impl<F: Source> FrontEnd<'_, '_, F> {
                 .map(|clocked| (&clocked.subslice, instructions(&clocked.eus))),
         )?;
 
-        self.source.observe(Pace {
+        self.source.observe(TimedProgress {
             cycles: window.end,
             instructions: self.watchdog.progress.instructions,
             lines: self.beyond_l1.l3_hits + self.beyond_l1.dram_reads,
@@ -154,8 +155,9 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             l3_is_full: self.l3.is_full(),
         });
 
-        let place =
-            |clocked: &mut Clocked<S>, group| clocked.place(group, window.end, &mut self.tape);
+        let place = |clocked: &mut TimedSubslice<S>, group| {
+            clocked.place(group, window.end, &mut self.writer)
+        };
         (self.placement).fill(all, self.source, memory, window.end, place)?;
         if self.watchdog.progress.ended_groups == self.placement.placed {
             return Ok(None);
@@ -180,13 +182,13 @@ impl<F: Source> FrontEnd<'_, '_, F> {
     }
 }
 
-impl<S: Stages> Capacity for Clocked<'_, S> {
-    fn has_room(&self, program: usize) -> bool {
+impl<S: Stages> Capacity for TimedSubslice<'_, S> {
+    fn has_room(&self, program: ProgramIndex) -> bool {
         self.subslice.has_room(program)
     }
 }
 
-impl<'a, S: Stages> Clocked<'a, S> {
+impl<'a, S: Stages> TimedSubslice<'a, S> {
     fn new(job: &'a Job<'a, S>, number: u32, is_recorded: bool) -> Self {
         Self {
             job,
@@ -196,7 +198,7 @@ impl<'a, S: Stages> Clocked<'a, S> {
                 .collect(),
             path: MemoryPath::new(job.machine),
             arrivals: Vec::new(),
-            signalled: vec![0; job.room.slots as usize],
+            signalled: vec![0; job.resources.slots as usize],
             vacated: 0,
             delivered: 0,
             payload_cycles: 0,
@@ -209,31 +211,32 @@ impl<'a, S: Stages> Clocked<'a, S> {
         self.eus.iter().map(Eu::next_event).fold(NEVER, Cycle::min)
     }
 
-    fn place(&mut self, group: Group<S::Work>, now: Cycle, tape: &mut Option<Tape>) {
+    fn place(&mut self, group: Group<S::Work>, now: Cycle, writer: &mut Option<TimelineWriter>) {
         let (dispatcher, number) = (&self.job.machine.dispatcher, group.program);
         let program = &self.job.programs[number];
         let delivery = (program.payload_size.0).div_ceil(dispatcher.payload_bytes_per_cycle);
         self.delivered = (self.delivered)
             .max(self.vacated.max(group.ready) + Cycle::from(dispatcher.latency))
             .max(now);
-        let place = self.subslice.place(group);
-        self.arrivals.push((place, self.delivered, delivery.into()));
-        for slot in self.subslice.live_slots(place) {
+        let group_slot = self.subslice.place(group);
+        self.arrivals
+            .push((group_slot, self.delivered, delivery.into()));
+        for slot in self.subslice.live_slots(group_slot) {
             self.delivered += Cycle::from(delivery);
             self.payload_cycles += Cycle::from(delivery);
-            if let Some(tape) = tape {
-                let seat = Seat::new(self.job.machine, self.subslice.number, slot);
-                let stay = Stay {
-                    kernel: number,
+            if let Some(writer) = writer {
+                let location = SlotLocation::new(self.job.machine, self.subslice.number, slot);
+                let stay = ThreadSpan {
+                    kernel: number.0,
                     thread: self.subslice.witness(slot),
-                    subslice: seat.subslice,
-                    eu: seat.eu,
-                    slot: seat.thread,
+                    subslice: location.subslice,
+                    eu: location.eu,
+                    slot: location.thread,
                     launched: self.delivered - Cycle::from(delivery),
                     started: self.delivered,
                     ended: self.delivered,
                 };
-                tape.launch(slot, stay);
+                writer.launch(slot, stay);
             }
         }
     }
@@ -256,8 +259,9 @@ impl<'a, S: Stages> Clocked<'a, S> {
             let until = (period + length).min(window.end);
             for eu in 0..self.eus.len() {
                 while self.eus[eu].next_event() < until {
-                    let (threads, context, counters) =
-                        self.subslice.split(self.eus[eu].program(), memory);
+                    let (threads, context, counters) = self
+                        .subslice
+                        .split(ProgramIndex(self.eus[eu].program()), memory);
                     let mut shared = Shared {
                         context,
                         machine,
@@ -279,27 +283,29 @@ impl<'a, S: Stages> Clocked<'a, S> {
 
     fn handle(&mut self, eu: usize, event: Event) -> Result<(), DispatchError> {
         let (job, eus) = (self.job, self.eus.len());
+        let slot_of = |thread| ThreadSlot::on_eu(eu, thread, eus);
         match event {
             Event::Faulted { thread, fault } => {
-                return Err(self.subslice.fault(thread * eus + eu, fault));
+                return Err(self.subslice.fault(slot_of(thread), fault));
             }
             Event::Ended { thread, at } => {
-                self.subslice.end(thread * eus + eu);
+                self.subslice.end(slot_of(thread));
                 self.vacated = self.vacated.max(at);
                 if let Some(departures) = &mut self.departures {
-                    departures.push((thread * eus + eu, at));
+                    departures.push((slot_of(thread), at));
                 }
             }
             Event::Barrier { thread, at, dword } => {
-                let slot = thread * eus + eu;
+                let slot = slot_of(thread);
                 let group = self.subslice.group_of(slot);
-                self.signalled[group] = self.signalled[group].max(at);
+                self.signalled[group.0] = self.signalled[group.0].max(at);
                 if self.subslice.signal_barrier(slot, dword)? {
                     let opens =
-                        self.signalled[group] + Cycle::from(job.machine.subslice.barrier_latency);
+                        self.signalled[group.0] + Cycle::from(job.machine.subslice.barrier_latency);
                     let kernel = job.programs[self.subslice.program_in(slot)].kernel;
                     for slot in self.subslice.live_slots(group) {
-                        self.eus[slot % eus].open_barrier(slot / eus, opens, kernel);
+                        let (eu, thread) = slot.eu_and_thread(eus);
+                        self.eus[eu].open_barrier(thread, opens, kernel);
                     }
                 }
             }
@@ -312,16 +318,18 @@ impl<'a, S: Stages> Clocked<'a, S> {
         let (eus, programs) = (self.eus.len(), self.job.programs);
         self.path.settle(|addressee, at| {
             let eu = usize::from(addressee.eu);
-            let program = (self.subslice).program_in(usize::from(addressee.thread) * eus + eu);
+            let program =
+                (self.subslice).program_in(ThreadSlot::on_eu(eu, addressee.thread.into(), eus));
             self.eus[eu].answer(addressee, at, programs[program].kernel);
         });
-        for (place, mut delivered, delivery) in self.arrivals.drain(..) {
-            self.subslice.launch(place);
-            for slot in self.subslice.live_slots(place) {
+        for (group_slot, mut delivered, delivery) in self.arrivals.drain(..) {
+            self.subslice.launch(group_slot);
+            for slot in self.subslice.live_slots(group_slot) {
                 let number = self.subslice.program_in(slot);
                 let Program { entry, kernel, .. } = programs[number];
                 delivered += delivery;
-                self.eus[slot % eus].admit(slot / eus, delivered, entry, (number, kernel));
+                let (eu, thread) = slot.eu_and_thread(eus);
+                self.eus[eu].admit(thread, delivered, entry, (number.0, kernel));
             }
         }
     }

@@ -4,29 +4,31 @@ use eusim_core::bits::Bits;
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 
-/// Where a thread slot is in the GPU. A subslice counts its slots across its EUs first, so the
-/// lowest free ones spread a group evenly.
+use crate::index::ThreadSlot;
+
+/// Where a thread slot is in the GPU.
 #[derive(Clone, Copy)]
-pub(crate) struct Seat {
+pub(crate) struct SlotLocation {
     pub subslice: u32,
     pub eu: u32,
     pub thread: u32,
 }
 
-impl Seat {
-    pub fn new(machine: &Machine, subslice: u32, slot: usize) -> Self {
-        let eus = machine.subslice.eus;
+impl SlotLocation {
+    pub fn new(machine: &Machine, subslice: u32, slot: ThreadSlot) -> Self {
+        let (eu, thread) = slot.eu_and_thread(machine.subslice.eus as usize);
         Self {
             subslice,
-            eu: slot as u32 % eus,
-            thread: slot as u32 / eus,
+            eu: eu as u32,
+            thread: thread as u32,
         }
     }
 
     /// The inverse of [`Self::hardware_thread`], within a subslice.
-    pub fn slot_of(machine: &Machine, hardware_thread: u32) -> usize {
+    pub fn slot_of(machine: &Machine, hardware_thread: u32) -> ThreadSlot {
         let (threads, eus) = (machine.eu.most_threads(), machine.subslice.eus);
-        (hardware_thread % threads * eus + hardware_thread / threads % eus) as usize
+        let (eu, thread) = (hardware_thread / threads % eus, hardware_thread % threads);
+        ThreadSlot::on_eu(eu as usize, thread as usize, eus as usize)
     }
 
     /// The slot's number among all of the GPU's, below [`Machine::scratch_slots`].
@@ -60,7 +62,7 @@ mod tests {
     fn sr0_has_four_subslices_in_a_slice() {
         let (subslice, eu, thread) = (11, 5, 3);
         let sr0 = |generation| {
-            Seat {
+            SlotLocation {
                 subslice,
                 eu,
                 thread,

@@ -22,12 +22,12 @@ fn receive<T>(channel: &Receiver<T>) -> Option<T> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Crew {
+pub(crate) enum Workers {
     Caller,
     All,
 }
 
-impl Crew {
+impl Workers {
     pub fn all_if(is_worthwhile: bool) -> Self {
         if is_worthwhile {
             Self::All
@@ -43,7 +43,7 @@ pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
     threads: usize,
     subslices: &[Mutex<T>],
     work: impl Fn(&mut T, &Task) -> bool + Sync,
-    body: impl FnOnce(&mut dyn FnMut(Task, Crew)) -> R,
+    body: impl FnOnce(&mut dyn FnMut(Task, Workers)) -> R,
 ) -> R {
     let (count, threads) = (subslices.len(), threads.min(subslices.len()));
     // The last round that each subslice has finished. A thread that wakes after its round finds
@@ -78,8 +78,8 @@ pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
     };
     std::thread::scope(|scope| {
         let ((finish, parts), mut workers, mut round) = (unbounded(), Vec::new(), 0);
-        body(&mut |task, crew| {
-            if crew == Crew::Caller || threads < 2 {
+        body(&mut |task, sharing| {
+            if sharing == Workers::Caller || threads < 2 {
                 return (subslices.iter())
                     .for_each(|subslice| while !work(&mut lock(subslice), &task) {});
             }

@@ -11,10 +11,10 @@ use eusim_core::size::Grfs;
 use eusim_isa::Location;
 
 use crate::Refusal;
+use crate::analysis::Analysis;
 use crate::candidates::Candidates;
 use crate::operand::INDIRECT_OFFSETS;
 use crate::place::{Claim, place};
-use crate::study::Study;
 use crate::variables::{Point, Shape, VariableId, Variables, reading, writing};
 
 /// Before Xe3, the message that ends a thread comes from this many registers at the file's end.
@@ -42,7 +42,7 @@ pub struct Allocation {
 }
 
 struct Allocator<'a> {
-    study: &'a Study<'a>,
+    analysis: &'a Analysis<'a>,
     variables: &'a Variables,
     deliveries: &'a BTreeMap<usize, usize>,
     generation: Generation,
@@ -57,12 +57,12 @@ struct Allocator<'a> {
 /// Allocates within `budget`. `deliveries` maps each old register of payload to the one in which it
 /// now arrives.
 pub fn allocate(
-    study: &Study,
+    analysis: &Analysis,
     variables: &Variables,
     deliveries: &BTreeMap<usize, usize>,
     budget: Grfs,
 ) -> Result<Allocation, Refusal> {
-    let generation = study.program.isa.generation;
+    let generation = analysis.program.isa.generation;
     let header = variables.all.iter().position(|variable| {
         variable.initial == [0] && variable.shape.registers.len() == 1 && !variable.is_written
     });
@@ -70,15 +70,15 @@ pub fn allocate(
         .filter(|_| !generation.caps().has_scratch_surface)
         .map(VariableId);
     let allocator = Allocator {
-        study,
+        analysis,
         variables,
         deliveries,
         generation,
         budget: budget.0 as usize,
         header,
         spills_need_header: !generation.caps().has_scratch_surface
-            || study.spare_descriptor().is_none(),
-        candidates: Candidates::new(study, variables, header),
+            || analysis.spare_descriptor().is_none(),
+        candidates: Candidates::new(analysis, variables, header),
         is_spilled: vec![false; variables.all.len()],
     };
     allocator.run().map_err(|at_least| Refusal::OverBudget {
@@ -132,7 +132,7 @@ impl Allocator<'_> {
 
     /// Spills until no point has more live registers than the budget. Says whether it spilled any.
     fn relieve_pressure(&mut self, claims: &[Claim]) -> Result<bool, usize> {
-        let mut pressure = vec![0; 2 * self.study.operands.len()];
+        let mut pressure = vec![0; 2 * self.analysis.operands.len()];
         let count = |pressure: &mut [i32], shape: &Shape, sign| {
             for (_, life) in &shape.lives {
                 let points = &mut pressure[life.start as usize..life.end as usize];
@@ -188,7 +188,7 @@ impl Allocator<'_> {
         }
         if needs_header {
             let owner = self.header.map_or(Owner::Header, Owner::Variable);
-            let always = 0..reading(self.study.operands.len());
+            let always = 0..reading(self.analysis.operands.len());
             let end = if self.generation.caps().has_scratch_surface {
                 self.budget
             } else {
@@ -226,7 +226,7 @@ impl Allocator<'_> {
 
     /// What a spilled variable needs at one instruction. Operands that overlap share a temporary.
     fn temporaries(&self, id: VariableId, at: usize) -> Vec<(Owner, Claim)> {
-        let operands = self.study.operands[at]
+        let operands = self.analysis.operands[at]
             .iter()
             .zip(&self.variables.of_operands[at]);
         let own = operands
@@ -272,10 +272,10 @@ impl Allocator<'_> {
         );
         let (mut lowest, mut highest) = (0, self.budget as isize - registers.len() as isize);
         for &at in uses {
-            let instruction = self.study.instruction(at);
+            let instruction = self.analysis.instruction(at);
             let ends = self.generation.caps().eot_needs_high_grfs
                 && instruction.send.is_some_and(|send| send.end_of_thread);
-            for (operand, &own) in self.study.operands[at]
+            for (operand, &own) in self.analysis.operands[at]
                 .iter()
                 .zip(&self.variables.of_operands[at])
             {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::study::Study;
+use crate::analysis::Analysis;
 use crate::variables::{Point, VariableId, Variables, reading};
 
 /// The trip count assumed for every loop.
@@ -19,10 +19,10 @@ pub struct Candidates {
 }
 
 /// Estimates how many times each instruction runs, from its loop depth.
-fn runs(study: &Study) -> Vec<f64> {
-    let back_edges = study.jumps().filter(|(from, to)| to <= from);
+fn runs(analysis: &Analysis) -> Vec<f64> {
+    let back_edges = analysis.jumps().filter(|(from, to)| to <= from);
     let ends = BTreeMap::from_iter(back_edges.map(|(from, to)| (to, from)));
-    let mut entered = vec![0; study.operands.len() + 1];
+    let mut entered = vec![0; analysis.operands.len() + 1];
     for (head, end) in ends {
         entered[head] += 1;
         entered[end + 1] -= 1;
@@ -41,8 +41,8 @@ fn buckets_of(points: &Range<Point>) -> Range<usize> {
 impl Candidates {
     /// A variable is cheap to spill if it takes much room for each time that it is used. `header`
     /// is never spilled.
-    pub fn new(study: &Study, variables: &Variables, header: Option<VariableId>) -> Self {
-        let runs = runs(study);
+    pub fn new(analysis: &Analysis, variables: &Variables, header: Option<VariableId>) -> Self {
+        let runs = runs(analysis);
         let all = (0..).map(VariableId).zip(&variables.all);
         let mut costs: Vec<_> = all
             .filter(|(id, variable)| !variable.is_link && Some(*id) != header)
@@ -55,7 +55,7 @@ impl Candidates {
         costs.sort_by(|a, b| a.0.total_cmp(&b.0));
         let with_hull = |(_, id): (f64, VariableId)| (id, variables.all[id.0].shape.hull());
         let ranked: Vec<_> = costs.into_iter().map(with_hull).collect();
-        let mut buckets = vec![Vec::new(); buckets_of(&(0..reading(study.operands.len()))).end];
+        let mut buckets = vec![Vec::new(); buckets_of(&(0..reading(analysis.operands.len()))).end];
         for (rank, (_, hull)) in ranked.iter().enumerate() {
             (buckets[buckets_of(hull)].iter_mut()).for_each(|bucket| bucket.push(rank));
         }

@@ -86,13 +86,13 @@ impl Subject {
 }
 
 /// The buffers that rebound shaders have in a GPU's memory for one dispatch or draw.
-pub struct Loans {
+pub struct DriverBuffers {
     /// The hardware threads that scratch space must have a slot for.
     scratch_slots: u32,
     buffers: Vec<GpuAddress>,
 }
 
-impl Loans {
+impl DriverBuffers {
     pub fn new(machine: &Machine) -> Self {
         Self {
             scratch_slots: machine.scratch_slots(),
@@ -100,7 +100,7 @@ impl Loans {
         }
     }
 
-    pub fn give_back(&mut self, memory: &mut Memory) {
+    pub fn release(&mut self, memory: &mut Memory) {
         self.buffers
             .drain(..)
             .for_each(|address| memory.release(address));
@@ -203,7 +203,7 @@ impl Rebound {
         &self,
         state: &mut ComputeDispatch,
         memory: &mut Memory,
-        loans: &mut Loans,
+        driver_buffers: &mut DriverBuffers,
     ) -> Result<(), Refusal> {
         let (old, PayloadState::Cs(new)) = (state.payload, self.payload) else {
             unreachable!("a dispatch has a compute shader");
@@ -222,12 +222,12 @@ impl Rebound {
                 block.resize(new.per_thread_read_length.bytes().get(), 0);
                 data.extend(block);
             }
-            indirect_data = loans.place(memory, ELSEWHERE, &data)?;
+            indirect_data = driver_buffers.place(memory, ELSEWHERE, &data)?;
         }
         if self.summary.added.loads > 0 {
-            loans.constants(memory, Stage::Cs, constants)?;
+            driver_buffers.constants(memory, Stage::Cs, constants)?;
         }
-        state.scratch = loans.scratch(memory, self, &state.bindings, state.scratch)?;
+        state.scratch = driver_buffers.scratch(memory, self, &state.bindings, state.scratch)?;
         (state.payload, state.field_order) = (new, self.order.clone());
         (state.kernel_start, state.grfs) = (Bytes(0), self.summary.budget);
         state.indirect_data = indirect_data;
@@ -240,7 +240,7 @@ impl Rebound {
         draw: &mut Draw,
         index: usize,
         memory: &mut Memory,
-        loans: &mut Loans,
+        driver_buffers: &mut DriverBuffers,
     ) -> Result<(), Refusal> {
         let shader = &mut draw.shaders[index];
         if self.summary.added.loads > 0 {
@@ -252,9 +252,9 @@ impl Rebound {
                 true => shader.group.inline_data.map(u32::to_le_bytes).concat(),
                 false => parts?.concat(),
             };
-            loans.constants(memory, self.payload.stage(), constants)?;
+            driver_buffers.constants(memory, self.payload.stage(), constants)?;
         }
-        shader.scratch = loans.scratch(memory, self, &shader.bindings, shader.scratch)?;
+        shader.scratch = driver_buffers.scratch(memory, self, &shader.bindings, shader.scratch)?;
         (shader.payload, shader.field_order) = (self.payload, self.order.clone());
         (shader.kernel_start, shader.grf_start, shader.grfs) =
             (Bytes(0), None, self.summary.budget);

@@ -10,10 +10,10 @@ use eusim_isa::{Instruction, Opcode, Source, Swsb, SyncFunction};
 
 use crate::Refusal;
 use crate::allocate::{Allocation, Owner};
+use crate::analysis::Analysis;
 use crate::code::{self, Coder, LONGEST_BLOCK};
 use crate::edit::{Edited, Editor};
 use crate::operand::{Operand, Position, gather_list, writes_scalar};
-use crate::study::Study;
 use crate::summary::Added;
 use crate::variables::{VariableId, Variables};
 
@@ -21,7 +21,7 @@ use crate::variables::{VariableId, Variables};
 const MOST_SLOTS: usize = 4096;
 
 pub struct Emitter<'a> {
-    study: &'a Study<'a>,
+    analysis: &'a Analysis<'a>,
     variables: &'a Variables,
     allocation: &'a Allocation,
     coder: Coder,
@@ -63,12 +63,12 @@ fn blocks(registers: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 impl<'a> Emitter<'a> {
     /// Lays out the spills after the `scratch` bytes that each thread already uses.
     pub fn new(
-        study: &'a Study,
+        analysis: &'a Analysis,
         variables: &'a Variables,
         allocation: &'a Allocation,
         scratch: Bytes,
     ) -> Result<Self, Refusal> {
-        let generation = study.program.isa.generation;
+        let generation = analysis.program.isa.generation;
         let (mut slots, mut end) = (BTreeMap::new(), scratch.grfs(generation).0 as usize);
         for (id, variable) in (0..).map(VariableId).zip(&variables.all) {
             if allocation.is_spilled[id.0] {
@@ -82,12 +82,12 @@ impl<'a> Emitter<'a> {
             ));
         }
         Ok(Self {
-            study,
+            analysis,
             variables,
             allocation,
             coder: Coder(generation),
             slots,
-            surface: study.spare_descriptor().unwrap_or(0),
+            surface: analysis.spare_descriptor().unwrap_or(0),
             added: Added::default(),
             scratch: Grfs(end as u32).bytes(generation),
         })
@@ -99,16 +99,16 @@ impl<'a> Emitter<'a> {
         deliveries: &BTreeMap<usize, usize>,
         budget: Grfs,
     ) -> Result<Edited, Refusal> {
-        let study = self.study;
-        let mut editor = Editor::new(study.program);
+        let analysis = self.analysis;
+        let mut editor = Editor::new(analysis.program);
         let prologue = self.prologue(deliveries, budget.0 as usize);
         editor.insert(prologue.ok_or(Refusal::OverBudget {
             budget,
             at_least: Grfs(budget.0 + 1),
         })?);
-        for at in study.reachable() {
+        for at in analysis.reachable() {
             editor.reach(at);
-            if !is_remade(&study.instruction(at)) {
+            if !is_remade(&analysis.instruction(at)) {
                 self.instruction(at, live[at], &mut editor);
             }
         }
@@ -145,7 +145,7 @@ impl<'a> Emitter<'a> {
         if has_surface && !self.slots.is_empty() {
             code.extend(
                 self.coder
-                    .find_scratch(self.surface, self.study.program.scratch_unit()),
+                    .find_scratch(self.surface, self.analysis.program.scratch_unit()),
             );
         }
         let spare = (0..budget).find(|register| !deliveries.values().any(|held| held == register));
@@ -214,13 +214,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn instruction(&mut self, at: usize, live: Live, editor: &mut Editor) {
-        let mut instruction = self.study.instruction(at);
+        let mut instruction = self.analysis.instruction(at);
         // The scoreboard annotation and `Atomic` tie an instruction to its neighbours. Drop them,
         // since other instructions may now stand in between.
         (instruction.swsb, instruction.options.atomic) = (Swsb::default(), false);
         let (mut gathered, mut filled) = (Vec::new(), Vec::new());
         let (mut fills, mut spills) = (Vec::new(), Vec::new());
-        for (operand, &id) in self.study.operands[at]
+        for (operand, &id) in self.analysis.operands[at]
             .iter()
             .zip(&self.variables.of_operands[at])
         {

@@ -5,6 +5,7 @@
 //! new code; [`scoreboard`] annotates it; and [`verify`] proves it against the old.
 
 mod allocate;
+mod analysis;
 mod candidates;
 mod choices;
 mod code;
@@ -14,9 +15,9 @@ mod emit;
 mod operand;
 mod place;
 mod pull;
+mod rebound;
 mod refusal;
 mod scoreboard;
-mod study;
 mod subject;
 mod summary;
 pub mod symbolic;
@@ -27,38 +28,25 @@ mod verify;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use eusim_core::layout::FieldKind;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_core::state::PayloadState;
 use eusim_isa::analysis::{Entry, Live};
 use eusim_isa::{InstIndex, Program};
 
+use self::analysis::Analysis;
 pub use self::choices::{Budget, Choices};
-pub use self::driver::Loans;
+pub use self::driver::DriverBuffers;
 use self::edit::Edited;
 use self::emit::Emitter;
 use self::pull::Pulls;
-pub use self::refusal::Refusal;
-use self::study::Study;
+pub use self::rebound::Rebound;
+pub use self::refusal::{Refusal, Violation};
 pub use self::subject::Subject;
 pub use self::summary::{Added, Costs, Summary};
 use self::target::Target;
 use self::variables::Variables;
 
 const MOST_INSTRUCTIONS: usize = 200_000;
-
-pub struct Rebound {
-    /// The rebound code, whose entry is its first instruction.
-    pub program: Arc<Program>,
-    pub summary: Summary,
-    payload: PayloadState,
-    order: Vec<FieldKind>,
-    /// The scratch space of each thread.
-    scratch: Bytes,
-    /// The unit of the scratch pointer, which the new code takes over from the old.
-    scratch_unit: Bytes,
-}
 
 pub fn rebind(
     machine: &Machine,
@@ -70,10 +58,10 @@ pub fn rebind(
         return Err(Refusal::Limit("it has more than 200,000 instructions"));
     }
     let (assumed, generation) = (&subject.assumed, program.isa.generation);
-    let study = Study::new(program, &subject.entry)?;
-    let needs = target::needs(assumed, &study.liveness().at_entry);
+    let analysis = Analysis::new(program, &subject.entry)?;
+    let needs = target::needs(assumed, &analysis.liveness().at_entry);
     let target = Target::new(subject, &needs, choices)?;
-    let pulls = Pulls::new(subject, &study, &needs, &target.layout)?;
+    let pulls = Pulls::new(subject, &analysis, &needs, &target.layout)?;
 
     let size = generation.grf_size().0;
     let registers = assumed.fields.iter().flat_map(|field| {
@@ -91,17 +79,17 @@ pub fn rebind(
         ..subject.entry
     };
     let loads = pulls.count();
-    let pulling = pulls.insert(&study)?.program;
-    drop(study);
-    let study = Study::new(&pulling, &entry)?;
-    let liveness = study.liveness();
+    let pulling = pulls.insert(&analysis)?.program;
+    drop(analysis);
+    let analysis = Analysis::new(&pulling, &entry)?;
+    let liveness = analysis.liveness();
     let binder = Binder {
-        variables: Variables::new(&study, &liveness.around),
+        variables: Variables::new(&analysis, &liveness.around),
         deliveries: target::deliveries(
             &target::needs(assumed, &liveness.at_entry),
             &target.layout,
         )?,
-        study: &study,
+        analysis: &analysis,
         live: &liveness.around,
         entry: Entry {
             always_on: entry.always_on,
@@ -131,7 +119,7 @@ pub fn rebind(
                 },
             ) if may_grow && at_least <= subject.grfs => budget = at_least,
             Err(refusal @ Refusal::OverBudget { .. }) => {
-                return Err(study.wider_than(budget).unwrap_or(refusal));
+                return Err(analysis.wider_than(budget).unwrap_or(refusal));
             }
             bound => break (bound?, allocation.threads),
         }
@@ -158,7 +146,7 @@ pub fn rebind(
 
 /// A shader whose loads have been added, ready to be allocated for any budget.
 struct Binder<'a> {
-    study: &'a Study<'a>,
+    analysis: &'a Analysis<'a>,
     live: &'a [Live],
     variables: Variables,
     deliveries: BTreeMap<usize, usize>,
@@ -179,7 +167,7 @@ struct Bound {
 impl Binder<'_> {
     fn bind(&self, budget: Grfs) -> Result<Bound, Refusal> {
         let Self {
-            study,
+            analysis,
             live,
             variables,
             deliveries,
@@ -193,27 +181,27 @@ impl Binder<'_> {
                 budget,
             });
         }
-        let allocation = allocate::allocate(study, variables, deliveries, budget)?;
-        let mut emitter = Emitter::new(study, variables, &allocation, self.scratch)?;
+        let allocation = allocate::allocate(analysis, variables, deliveries, budget)?;
+        let mut emitter = Emitter::new(analysis, variables, &allocation, self.scratch)?;
         let Edited {
             mut program,
             mut origins,
         } = emitter.emit(live, deliveries, budget)?;
         if program.isa.generation.caps().has_software_scoreboard {
-            let annotated = scoreboard::annotate(&Study::new(&program, entry)?)?;
+            let annotated = scoreboard::annotate(&Analysis::new(&program, entry)?)?;
             origins = annotated.origins.iter().map(|&at| origins[at?]).collect();
             program = annotated.program;
         }
-        let claimed = verify::Claimed {
-            old: study,
+        let verifier = verify::Verifier {
+            old: analysis,
             live,
-            new: &Study::new(&program, entry)?,
+            new: &Analysis::new(&program, entry)?,
             origins: &origins,
             deliveries,
             budget,
             scratch: self.scratch..emitter.scratch,
         };
-        claimed.verify()?;
+        verifier.verify()?;
         Ok(Bound {
             program,
             added: emitter.added,

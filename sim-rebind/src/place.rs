@@ -23,7 +23,7 @@ enum Strategy {
     /// Each claim where the compiler had it, if those registers are free.
     AsCompiled,
     /// Like `Packed`, but payload need not stay where it is delivered.
-    Homeless,
+    PackedAnywhere,
 }
 
 /// A bit for each register at each point, set where the register is taken.
@@ -82,7 +82,7 @@ fn attempt(claims: &[Claim], budget: usize, strategy: Strategy) -> Vec<Option<us
     let mut bases = vec![None; claims.len()];
     let wishes: [fn(&Claim, Strategy) -> Option<usize>; 3] = [
         |claim, _| (claim.window.len() == 1).then_some(claim.window.start),
-        |claim, strategy| claim.home.filter(|_| strategy != Strategy::Homeless),
+        |claim, strategy| claim.home.filter(|_| strategy != Strategy::PackedAnywhere),
         |claim, strategy| (strategy == Strategy::AsCompiled).then_some(claim.shape.registers.start),
     ];
     for wish in wishes {
@@ -113,9 +113,9 @@ fn attempt(claims: &[Claim], budget: usize, strategy: Strategy) -> Vec<Option<us
 
 /// Gives each claim's first register, or else the claims that the best attempt left out.
 pub fn place(claims: &[Claim], budget: usize) -> Result<Vec<usize>, Vec<usize>> {
-    use Strategy::{AsCompiled, Homeless, Packed, Spread};
+    use Strategy::{AsCompiled, Packed, PackedAnywhere, Spread};
     let mut fewest: Vec<_> = (0..claims.len()).collect();
-    for strategy in [Spread, Packed, AsCompiled, Homeless] {
+    for strategy in [Spread, Packed, AsCompiled, PackedAnywhere] {
         let bases = attempt(claims, budget, strategy);
         let left: Vec<_> = (0..bases.len())
             .filter(|&index| bases[index].is_none())

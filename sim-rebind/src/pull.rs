@@ -11,9 +11,9 @@ use eusim_isa::Instruction;
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::{RegisterSet, storage};
 
+use crate::analysis::Analysis;
 use crate::code::{self, Coder};
 use crate::edit::{Edited, Editor};
-use crate::study::Study;
 use crate::target::Need;
 use crate::{Refusal, Subject};
 
@@ -43,7 +43,7 @@ pub struct Pulls {
 impl Pulls {
     pub fn new(
         subject: &Subject,
-        study: &Study,
+        analysis: &Analysis,
         needs: &[Need],
         layout: &Layout,
     ) -> Result<Self, Refusal> {
@@ -51,7 +51,7 @@ impl Pulls {
         let size = layout.generation.grf_size().get();
         let unmet = needs.iter().filter(|need| !need.is_met_by(layout));
         let lacking: BTreeSet<_> = unmet.map(|need| need.register).collect();
-        let named = study
+        let named = analysis
             .operands
             .iter()
             .flatten()
@@ -120,17 +120,17 @@ impl Pulls {
     }
 
     /// The program with the loads in it, from its entry on.
-    pub fn insert(self, study: &Study) -> Result<Edited, Refusal> {
-        let places = single_places(study);
+    pub fn insert(self, analysis: &Analysis) -> Result<Edited, Refusal> {
+        let places = single_places(analysis);
         let mut loads: Vec<_> = (self.loads.into_iter())
             .map(|load| {
                 let names = |&at: &usize| {
-                    let mut registers = study.operands[at]
+                    let mut registers = analysis.operands[at]
                         .iter()
                         .flat_map(|operand| operand.registers.clone());
                     registers.any(|register| load.registers.contains(register))
                 };
-                let latest = study
+                let latest = analysis
                     .reachable()
                     .find(names)
                     .unwrap_or(0)
@@ -140,17 +140,17 @@ impl Pulls {
             .collect();
         loads.sort_by_key(|&(place, _)| place);
         let mut loads = loads.into_iter().peekable();
-        let mut editor = Editor::new(study.program);
+        let mut editor = Editor::new(analysis.program);
         let mut insert_due = |editor: &mut Editor, place| {
             while let Some((_, code)) = loads.next_if(|load| load.0 == place) {
                 editor.insert(code);
             }
         };
         insert_due(&mut editor, None);
-        for at in study.reachable() {
+        for at in analysis.reachable() {
             editor.reach(at);
             insert_due(&mut editor, Some(at));
-            editor.keep(at, study.instruction(at));
+            editor.keep(at, analysis.instruction(at));
         }
         editor.finish()
     }
@@ -188,9 +188,9 @@ fn vertex_handles(
 }
 
 /// The instructions that every thread reaches exactly once, with all of its channels on.
-fn single_places(study: &Study) -> BTreeSet<usize> {
-    let mut crossings = vec![0i32; study.program.instructions.len() + 1];
-    for (from, to) in study.jumps() {
+fn single_places(analysis: &Analysis) -> BTreeSet<usize> {
+    let mut crossings = vec![0i32; analysis.program.instructions.len() + 1];
+    for (from, to) in analysis.jumps() {
         let passed = if from < to {
             from + 1..to
         } else {
@@ -202,6 +202,6 @@ fn single_places(study: &Study) -> BTreeSet<usize> {
     for at in 1..crossings.len() {
         crossings[at] += crossings[at - 1];
     }
-    let is_single = |&at: &usize| crossings[at] == 0 && !is_branch(study.instruction(at).opcode);
-    study.reachable().filter(is_single).collect()
+    let is_single = |&at: &usize| crossings[at] == 0 && !is_branch(analysis.instruction(at).opcode);
+    analysis.reachable().filter(is_single).collect()
 }

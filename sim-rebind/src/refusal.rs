@@ -26,9 +26,34 @@ pub enum Refusal {
     #[error("{0}")]
     Limit(&'static str),
     #[error("the new allocation failed its check at {:#06x}: {cause}; this is a fault of eusim", at.0)]
-    Unverified { at: Bytes, cause: String },
+    Unverified { at: Bytes, cause: Violation },
     #[error("`with`: {0}")]
     Words(#[from] WordError),
     #[error(transparent)]
     Layout(#[from] LayoutError),
+}
+
+/// How rebound code fails to match the old code, as the verifier finds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Violation {
+    #[error("g{register} may not hold what g{old} did")]
+    LostValue { register: usize, old: u16 },
+    #[error("g{register} may not hold r0")]
+    LostHeader { register: usize },
+    #[error("g{register} is over the budget")]
+    OverBudget { register: usize },
+    #[error("the instructions are not the old ones")]
+    OtherInstructions,
+    #[error("the instruction has changed")]
+    ChangedInstruction,
+    #[error("the jump has another target")]
+    ChangedTarget,
+    #[error("the thread's last message is too low in the file")]
+    LowEndOfThread,
+    #[error("a wide result lands on a source")]
+    ResultOnSource,
+    #[error("a message is neither a spill nor a fill")]
+    StrayMessage,
+    #[error("a message goes to no slot of its own")]
+    StraySlot,
 }

@@ -8,9 +8,9 @@ use eusim_isa::analysis::RegisterSet;
 use eusim_isa::message::Message;
 use eusim_isa::{Distance, DistancePipe, Instruction, Opcode, Swsb, Token, TokenMode};
 
+use crate::analysis::Analysis;
 use crate::edit::{Edited, Editor};
 use crate::operand::{gather_list, writes_scalar};
-use crate::study::Study;
 use crate::{Refusal, code};
 
 /// The scoreboard tokens (SBIDs) that every thread has. Xe2 has more for threads with many
@@ -32,7 +32,7 @@ const FENCE: usize = 511;
 
 /// The registers that some instructions in flight use.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Flight {
+struct InFlight {
     reads: RegisterSet,
     writes: RegisterSet,
     /// Whether any of the instructions is NoMask. Hardware drops an instruction with no channel on,
@@ -40,7 +40,7 @@ struct Flight {
     no_mask: bool,
 }
 
-impl Flight {
+impl InFlight {
     fn join(&mut self, other: &Self) {
         self.reads |= other.reads;
         self.writes |= other.writes;
@@ -54,10 +54,10 @@ fn meet(a: RegisterSet, b: RegisterSet) -> bool {
 
 struct State {
     /// The instructions in flight in each in-order pipe, the latest first.
-    recent: [Vec<Flight>; PIPES.len()],
-    holders: [Flight; TOKENS],
+    recent: [Vec<InFlight>; PIPES.len()],
+    holders: [InFlight; TOKENS],
     /// Each token's instructions that only masked instructions have waited for.
-    half_awaited: [Flight; TOKENS],
+    half_awaited: [InFlight; TOKENS],
 }
 
 /// A [`State`] as the sorted list of what it holds. Every block has one for its start, and a list
@@ -141,22 +141,22 @@ struct Waits {
 impl State {
     fn new() -> Self {
         Self {
-            recent: PIPES.map(|(_, depth)| vec![Flight::default(); depth]),
+            recent: PIPES.map(|(_, depth)| vec![InFlight::default(); depth]),
             holders: Default::default(),
             half_awaited: Default::default(),
         }
     }
 
-    fn flights(&mut self) -> impl Iterator<Item = &mut Flight> {
+    fn flights(&mut self) -> impl Iterator<Item = &mut InFlight> {
         let tokens = self.holders.iter_mut().chain(&mut self.half_awaited);
         self.recent.iter_mut().flatten().chain(tokens)
     }
 
-    fn waits(&self, own: &Flight, own_pipe: Option<DistancePipe>) -> Waits {
+    fn waits(&self, own: &InFlight, own_pipe: Option<DistancePipe>) -> Waits {
         let mut waits = Waits::default();
         for (&(pipe, _), recent) in PIPES.iter().zip(&self.recent) {
             // A pipe reads and writes in order, so only its results need a wait from within it.
-            let conflicts = |earlier: &Flight| {
+            let conflicts = |earlier: &InFlight| {
                 meet(earlier.writes, own.reads)
                     || Some(pipe) != own_pipe && meet(earlier.reads | earlier.writes, own.writes)
             };
@@ -198,7 +198,7 @@ impl State {
         if let Some(distance) = swsb.distance.filter(|_| no_mask) {
             for ((pipe, _), recent) in PIPES.iter().zip(&mut self.recent) {
                 if [*pipe, DistancePipe::All].contains(&distance_pipe) {
-                    recent[usize::from(distance.count) - 1..].fill(Flight::default());
+                    recent[usize::from(distance.count) - 1..].fill(InFlight::default());
                 }
             }
         }
@@ -209,9 +209,9 @@ impl State {
             &mut self.holders[usize::from(sbid)],
             &mut self.half_awaited[usize::from(sbid)],
         );
-        let release = |flight: &mut Flight| match mode {
+        let release = |flight: &mut InFlight| match mode {
             TokenMode::Source => flight.reads = RegisterSet::default(),
-            _ => *flight = Flight::default(),
+            _ => *flight = InFlight::default(),
         };
         match no_mask {
             true => release(half_awaited),
@@ -225,7 +225,7 @@ impl State {
         &mut self,
         isa: Isa,
         instruction: &mut Instruction,
-        (needs, mut leaves): (Flight, Flight),
+        (needs, mut leaves): (InFlight, InFlight),
         sbid: Option<u8>,
     ) -> Vec<Instruction> {
         let own_pipe = counted_in(instruction, isa);
@@ -301,13 +301,13 @@ impl State {
 }
 
 /// What the instruction `at` needs of earlier ones, and what it leaves for later ones to wait for.
-fn flights(study: &Study, at: usize) -> (Flight, Flight) {
-    let instruction = study.instruction(at);
-    let mut own = Flight {
+fn flights(analysis: &Analysis, at: usize) -> (InFlight, InFlight) {
+    let instruction = analysis.instruction(at);
+    let mut own = InFlight {
         no_mask: instruction.no_mask,
-        ..Flight::default()
+        ..InFlight::default()
     };
-    for operand in &study.operands[at] {
+    for operand in &analysis.operands[at] {
         *(if operand.is_written() {
             &mut own.writes
         } else {
@@ -320,7 +320,7 @@ fn flights(study: &Study, at: usize) -> (Flight, Flight) {
         own.reads.insert(SCALAR);
     }
     let (mut needs, mut leaves) = (own, own);
-    match study.dataflow.sent(at).map(|sent| sent.message) {
+    match analysis.dataflow.sent(at).map(|sent| sent.message) {
         Some(Some(Message::Fence(_))) => leaves.writes.insert(FENCE),
         Some(_) => needs.reads.insert(FENCE),
         None => {}
@@ -328,10 +328,10 @@ fn flights(study: &Study, at: usize) -> (Flight, Flight) {
     (needs, leaves)
 }
 
-pub fn annotate(study: &Study) -> Result<Edited, Refusal> {
-    let isa = study.program.isa;
+pub fn annotate(analysis: &Analysis) -> Result<Edited, Refusal> {
+    let isa = analysis.program.isa;
     let mut turns = (0..TOKENS as u8).cycle();
-    let sbids: Vec<_> = (study.program.instructions.iter())
+    let sbids: Vec<_> = (analysis.program.instructions.iter())
         .map(|(_, instruction)| {
             let is_unordered = counted_in(instruction, isa).is_none()
                 && !matches!(instruction.opcode, Opcode::Sync(_));
@@ -340,25 +340,29 @@ pub fn annotate(study: &Study) -> Result<Edited, Refusal> {
         })
         .collect();
     let issue = |state: &mut State, at: usize| {
-        let mut instruction = study.instruction(at);
-        let syncs = state.issue(isa, &mut instruction, flights(study, at), sbids[at]);
+        let mut instruction = analysis.instruction(at);
+        let syncs = state.issue(isa, &mut instruction, flights(analysis, at), sbids[at]);
         (syncs, instruction)
     };
-    let mut starts = vec![PackedState::default(); study.blocks.len()];
+    let mut starts = vec![PackedState::default(); analysis.blocks.len()];
     let mut work: BTreeSet<_> = (0..starts.len()).collect();
     while let Some(block) = work.pop_first() {
-        if study.blocks[block].successors.is_empty() {
+        if analysis.blocks[block].successors.is_empty() {
             continue;
         }
         let mut state = starts[block].unpack();
-        for at in study.blocks[block].instructions.clone() {
+        for at in analysis.blocks[block].instructions.clone() {
             issue(&mut state, at);
         }
         let end = PackedState::new(&mut state);
-        work.extend(study.successors(block).filter(|&to| starts[to].join(&end)));
+        work.extend(
+            analysis
+                .successors(block)
+                .filter(|&to| starts[to].join(&end)),
+        );
     }
-    let mut editor = Editor::new(study.program);
-    for (block, start) in study.blocks.iter().zip(starts) {
+    let mut editor = Editor::new(analysis.program);
+    for (block, start) in analysis.blocks.iter().zip(starts) {
         let mut state = start.unpack();
         for at in block.instructions.clone() {
             let (syncs, instruction) = issue(&mut state, at);

@@ -10,8 +10,8 @@ use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::{Live, RegisterSet};
 use eusim_isa::{Instruction, Opcode};
 
+use crate::analysis::Analysis;
 use crate::operand::Operand;
-use crate::study::Study;
 
 /// A program point: instruction `n` reads at point `2n`, and writes at `2n + 1`.
 pub type Point = u32;
@@ -178,19 +178,23 @@ impl Forest {
 }
 
 impl Variables {
-    pub fn new(study: &Study, live: &[Live]) -> Self {
+    pub fn new(analysis: &Analysis, live: &[Live]) -> Self {
         let mut forest = Forest::default();
         let mut of_operands = vec![Vec::new(); live.len()];
         let mut initial = None;
-        for block in &study.blocks {
+        for block in &analysis.blocks {
             let (first, end) = (block.instructions.start, block.instructions.end);
             let starts: Vec<_> = (live[first].before.iter())
                 .map(|register| (register, forest.at(register, reading(first))))
                 .collect();
             initial.get_or_insert(starts);
             for at in block.instructions.clone() {
-                of_operands[at] =
-                    forest.step(at, &study.instruction(at), &study.operands[at], live[at]);
+                of_operands[at] = forest.step(
+                    at,
+                    &analysis.instruction(at),
+                    &analysis.operands[at],
+                    live[at],
+                );
             }
             let carried = match block.successors.contains(&end) {
                 true => live[end].before,
@@ -198,7 +202,7 @@ impl Variables {
             };
             forest.close(live[end - 1].after - carried, reading(end));
         }
-        for (from, to) in study.jumps() {
+        for (from, to) in analysis.jumps() {
             for register in (live[from].after & live[to].before).iter() {
                 let ends = [writing(from), reading(to)].map(|point| forest.find(register, point));
                 if let [Some(end), Some(start)] = ends {
@@ -225,13 +229,13 @@ impl Variables {
             .map(|segments| segments.into_iter().map(|segment| ids[segment]).collect())
             .collect();
         for (at, ids) in of_operands.iter().enumerate() {
-            for (id, operand) in ids.iter().zip(&study.operands[at]) {
+            for (id, operand) in ids.iter().zip(&analysis.operands[at]) {
                 let variable = &mut all[id.0];
                 variable
                     .uses
                     .extend((variable.uses.last() != Some(&at)).then_some(at));
                 variable.is_written |= operand.is_written();
-                variable.is_link |= is_branch(study.instruction(at).opcode);
+                variable.is_link |= is_branch(analysis.instruction(at).opcode);
             }
         }
         Self { all, of_operands }

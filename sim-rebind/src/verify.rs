@@ -5,7 +5,7 @@
 //! of scratch space. Each old instruction must find every live operand in the place that it now
 //! names. Where paths meet, only the places that they agree on remain.
 
-mod places;
+mod locations;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -17,29 +17,29 @@ use eusim_isa::analysis::{Live, RegisterSet};
 use eusim_isa::message::{Access, Message, Operation, Purpose, Shape, Space};
 use eusim_isa::{Instruction, Location, Opcode, Options, Swsb};
 
-use self::places::{Place, Places, Value};
-use crate::Refusal;
+use self::locations::{Storage, Value, ValueLocations};
 use crate::allocate::END_OF_THREAD_WINDOW;
+use crate::analysis::Analysis;
 use crate::code::Coder;
 use crate::edit::jump_target;
 use crate::emit::is_remade;
 use crate::operand::Operand;
-use crate::study::Study;
+use crate::refusal::{Refusal, Violation};
 
-impl Places {
-    fn expect(&self, value: Value, register: usize) -> Result<(), String> {
+impl ValueLocations {
+    fn expect(&self, value: Value, register: usize) -> Result<(), Violation> {
         match (self.holds(register, value), value) {
             (true, _) => Ok(()),
-            (_, Value::Old(old)) => Err(format!("g{register} may not hold what g{old} did")),
-            (_, Value::Header) => Err(format!("g{register} may not hold r0")),
+            (_, Value::Old(old)) => Err(Violation::LostValue { register, old }),
+            (_, Value::Header) => Err(Violation::LostHeader { register }),
         }
     }
 }
 
-pub struct Claimed<'a> {
-    pub old: &'a Study<'a>,
+pub struct Verifier<'a> {
+    pub old: &'a Analysis<'a>,
     pub live: &'a [Live],
-    pub new: &'a Study<'a>,
+    pub new: &'a Analysis<'a>,
     /// The old index of each new instruction, or `None` for an inserted one.
     pub origins: &'a [Option<usize>],
     /// Maps each old register with payload to the new one in which that arrives.
@@ -49,7 +49,7 @@ pub struct Claimed<'a> {
     pub scratch: Range<Bytes>,
 }
 
-impl Claimed<'_> {
+impl Verifier<'_> {
     pub fn verify(&self) -> Result<(), Refusal> {
         let failure = |at: usize, cause| Refusal::Unverified {
             at: self.new.program.instructions[at].0,
@@ -60,27 +60,27 @@ impl Claimed<'_> {
             .reachable()
             .filter(|&at| !is_remade(&self.old.instruction(at)));
         if !needed.eq(self.origins.iter().flatten().copied()) {
-            return Err(failure(0, "the instructions are not the old ones".into()));
+            return Err(failure(0, Violation::OtherInstructions));
         }
         let delivered = self.deliveries.iter().map(|(&old, &new)| (old, new));
         let mut starts = vec![None; self.new.blocks.len()];
-        starts[0] = Some(Places::at_dispatch(delivered));
+        starts[0] = Some(ValueLocations::at_dispatch(delivered));
         let mut work = BTreeSet::from([0]);
         while let Some(block) = work.pop_first() {
-            let mut places = starts[block]
+            let mut locations = starts[block]
                 .clone()
                 .expect("a block is queued with its start");
             for at in self.new.blocks[block].instructions.clone() {
                 match self.origins[at] {
-                    Some(origin) => self.kept(at, origin, &mut places),
-                    None => self.added(at, &mut places),
+                    Some(origin) => self.kept(at, origin, &mut locations),
+                    None => self.added(at, &mut locations),
                 }
                 .map_err(|cause| failure(at, cause))?;
             }
             for to in self.new.successors(block) {
                 let start = &mut starts[to];
-                if start.as_mut().is_none_or(|start| start.meet(&places)) {
-                    start.get_or_insert_with(|| places.clone());
+                if start.as_mut().is_none_or(|start| start.meet(&locations)) {
+                    start.get_or_insert_with(|| locations.clone());
                     work.insert(to);
                 }
             }
@@ -92,15 +92,17 @@ impl Claimed<'_> {
         self.old.program.isa.generation
     }
 
-    fn within_budget(&self, registers: &Range<usize>) -> Result<(), String> {
+    fn within_budget(&self, registers: &Range<usize>) -> Result<(), Violation> {
         match registers.end <= self.budget.0 as usize {
             true => Ok(()),
-            false => Err(format!("g{} is over the budget", registers.end - 1)),
+            false => Err(Violation::OverBudget {
+                register: registers.end - 1,
+            }),
         }
     }
 
     /// How far each operand has moved, if nothing else about the instruction has changed.
-    fn shifts(&self, at: usize, origin: usize) -> Result<Vec<isize>, String> {
+    fn shifts(&self, at: usize, origin: usize) -> Result<Vec<isize>, Violation> {
         let (mut old, new) = (self.old.instruction(origin), self.new.instruction(at));
         let shift = |(before, after): (&Operand, &Operand)| {
             let by = match (
@@ -133,7 +135,7 @@ impl Claimed<'_> {
             ..instruction
         };
         if essence(old) != essence(new) {
-            return Err("the instruction has changed".into());
+            return Err(Violation::ChangedInstruction);
         }
         let targets = |instruction: Instruction| {
             instruction
@@ -150,13 +152,18 @@ impl Claimed<'_> {
                 later.iter().flatten().next(),
             );
             if earlier.is_some_and(|&at| at >= before) || later.is_none_or(|&at| at < before) {
-                return Err("the jump has another target".into());
+                return Err(Violation::ChangedTarget);
             }
         }
         Ok(shifts)
     }
 
-    fn kept(&self, at: usize, origin: usize, places: &mut Places) -> Result<(), String> {
+    fn kept(
+        &self,
+        at: usize,
+        origin: usize,
+        locations: &mut ValueLocations,
+    ) -> Result<(), Violation> {
         let (live, instruction) = (self.live[origin], self.new.instruction(at));
         let ends = self.generation().caps().eot_needs_high_grfs
             && instruction.send.is_some_and(|send| send.end_of_thread);
@@ -174,7 +181,7 @@ impl Claimed<'_> {
             let registers = moved(operand.registers.start)..moved(operand.registers.end);
             self.within_budget(&registers)?;
             if ends && registers.start + END_OF_THREAD_WINDOW < self.budget.0 as usize {
-                return Err("the thread's last message is too low in the file".into());
+                return Err(Violation::LowEndOfThread);
             }
             let needed = if operand.is_written() {
                 live.across
@@ -187,7 +194,7 @@ impl Claimed<'_> {
                 .clone()
                 .filter(|&old| needed.contains(old))
             {
-                places.expect(Value::Old(old as u16), moved(old))?;
+                locations.expect(Value::Old(old as u16), moved(old))?;
                 read.insert(moved(old));
             }
             if !operand.is_written() {
@@ -198,18 +205,18 @@ impl Claimed<'_> {
                 own != by && !(read & registers.clone().into()).is_empty()
             };
             if is_wide && sources.iter().any(is_hit) {
-                return Err("a wide result lands on a source".into());
+                return Err(Violation::ResultOnSource);
             }
-            registers.for_each(|register| places.overwrite(Place::register(register), None));
+            registers.for_each(|register| locations.overwrite(Storage::register(register), None));
             for old in operand.registers.clone() {
-                places.define(old, moved(old));
+                locations.define(old, moved(old));
             }
         }
-        places.keep_only(live.after);
+        locations.keep_only(live.after);
         Ok(())
     }
 
-    fn added(&self, at: usize, places: &mut Places) -> Result<(), String> {
+    fn added(&self, at: usize, locations: &mut ValueLocations) -> Result<(), Violation> {
         let (instruction, operands) = (self.new.instruction(at), &self.new.operands[at]);
         operands
             .iter()
@@ -224,29 +231,29 @@ impl Claimed<'_> {
         ) {
             (Some(Some(Message::Memory(access))), [address, data]) => {
                 if access.header.base {
-                    places.expect(Value::Header, address.registers.start)?;
+                    locations.expect(Value::Header, address.registers.start)?;
                 }
                 let first = self.slot(at, &access, data.registers.len());
-                let slots =
-                    (first.ok_or("a message goes to no slot of its own")?..).map(Place::Slot);
-                for (slot, register) in slots.zip(data.registers.clone().map(Place::register)) {
+                let slots = (first.ok_or(Violation::StraySlot)?..).map(Storage::Slot);
+                for (slot, register) in slots.zip(data.registers.clone().map(Storage::register)) {
                     match access.operation {
-                        Operation::Load => places.overwrite(register, Some(slot)),
-                        _ => places.overwrite(slot, Some(register)),
+                        Operation::Load => locations.overwrite(register, Some(slot)),
+                        _ => locations.overwrite(slot, Some(register)),
                     }
                 }
             }
-            (Some(_), _) => return Err("a message is neither a spill nor a fill".into()),
+            (Some(_), _) => return Err(Violation::StrayMessage),
             (None, [from, to])
                 if plain
                     == Coder(self.generation()).copy(to.registers.start, from.registers.start) =>
             {
-                let [from, to] = [from, to].map(|operand| Place::register(operand.registers.start));
-                places.overwrite(to, Some(from));
+                let [from, to] =
+                    [from, to].map(|operand| Storage::register(operand.registers.start));
+                locations.overwrite(to, Some(from));
             }
             (None, operands) => {
                 if instruction.opcode == Opcode::And {
-                    places.expect(
+                    locations.expect(
                         Value::Header,
                         operands
                             .first()
@@ -255,7 +262,7 @@ impl Claimed<'_> {
                 }
                 let written = operands.iter().filter(|operand| operand.is_written());
                 (written.flat_map(|operand| operand.registers.clone()))
-                    .for_each(|register| places.overwrite(Place::register(register), None));
+                    .for_each(|register| locations.overwrite(Storage::register(register), None));
             }
         }
         Ok(())
@@ -301,13 +308,13 @@ mod tests {
         send(8) nullUD g119UD nullUD 0x02000000 0x00000000 thread_spawner { align1 WE_all 1Q EOT };";
 
     /// Verifies [`OLD`] against a copy with `renames` applied, whose payload arrives in g2.
-    fn verify(renames: &[(&str, &str)]) -> Result<(), String> {
+    fn verify(renames: &[(&str, &str)]) -> Result<(), Refusal> {
         let isa = Machine::builtin("tgl").unwrap().isa;
         let new = (renames.iter()).fold(OLD.to_owned(), |text, (from, to)| text.replace(from, to));
         let [old, new] = [OLD, &new].map(|text| Program::parse(text, isa).unwrap());
         let entry = Entry::default();
-        let [old, new] = [&old, &new].map(|program| Study::new(program, &entry).unwrap());
-        let claimed = Claimed {
+        let [old, new] = [&old, &new].map(|program| Analysis::new(program, &entry).unwrap());
+        let verifier = Verifier {
             old: &old,
             live: &old.liveness().around,
             new: &new,
@@ -316,13 +323,13 @@ mod tests {
             budget: Grfs(120),
             scratch: Bytes(0)..Bytes(0),
         };
-        claimed.verify().map_err(|refusal| refusal.to_string())
+        verifier.verify()
     }
 
     #[test]
     fn only_a_right_allocation_passes() {
         let follows = ("g1<", "g2<");
-        assert_eq!(verify(&[follows, ("g4<", "g9<"), ("g5<", "g1<")]), Ok(()));
+        verify(&[follows, ("g4<", "g9<"), ("g5<", "g1<")]).unwrap();
         for (wrong, cause) in [
             (("g2<", "g1<"), "g1 may not hold what g1 did"),
             // Only the second trip would read the wrong value.
@@ -332,7 +339,7 @@ mod tests {
             (("g119", "g100"), "too low in the file"),
             (("100D", "101D"), "the instruction has changed"),
         ] {
-            let error = verify(&[follows, wrong]).unwrap_err();
+            let error = verify(&[follows, wrong]).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
-use eusim_dispatch::Stay;
+use eusim_dispatch::ThreadSpan;
 use eusim_run::record::{Recording, Traced};
 use serde_json::{Value, json};
 
@@ -65,7 +65,7 @@ impl<W: Write> Events<'_, W> {
     }
 
     /// A process and a thread, whose IDs are from one series.
-    fn track(&self, stay: &Stay) -> (u32, u32) {
+    fn track(&self, stay: &ThreadSpan) -> (u32, u32) {
         let (machine, first) = (self.machine, GPU + 1);
         let eu = stay.subslice * machine.subslice.eus + stay.eu;
         let slot = first + machine.subslices + eu * SLOTS + stay.slot;

@@ -52,7 +52,7 @@ pub enum TargetOperation {
     Render,
     /// Each pixel stands for a block of the render target, which gets the clear colour.
     FastClear,
-    /// A resolvechanges only how the render target is compressed.
+    /// A resolve changes only how the render target is compressed.
     Resolve,
 }
 

@@ -6,6 +6,8 @@ use eusim_core::bindless::Bindless;
 use eusim_core::dispatch::GpuAddress;
 use eusim_units::timing::Cycle;
 
+use crate::index::ProgramIndex;
+
 /// What the lanes of one thread share.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Target {
@@ -16,7 +18,7 @@ pub(super) struct Target {
 /// A thread that is being filled, or waits for a slot.
 #[derive(Default)]
 pub(super) struct Bucket {
-    pub program: usize,
+    pub program: ProgramIndex,
     pub lanes: usize,
     pub stacks: Vec<u16>,
     /// When the thread is dispatched even if it is not full.

@@ -6,7 +6,7 @@ use eusim_core::draw::Shader;
 use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
-use crate::job::{Found, Program};
+use crate::job::{LoadedPrograms, Program};
 use crate::payload::Filler;
 
 /// What runs for a shader record.
@@ -22,7 +22,7 @@ pub type Loader<'a, 'b> =
 /// The callees so far. Subslices read them while the dispatcher adds more.
 pub(super) type Callees<'a> = boxcar::Vec<(Filler<'a>, Program<'a>)>;
 
-impl Found for Callees<'_> {
+impl LoadedPrograms for Callees<'_> {
     fn get(&self, index: usize) -> Option<&Program<'_>> {
         Some(&boxcar::Vec::get(self, index)?.1)
     }

@@ -14,6 +14,7 @@ use super::roots::Roots;
 use super::threads::{Origin, Work};
 use crate::DispatchError;
 use crate::compute::{Walker, dispatch_mask};
+use crate::index::ProgramIndex;
 use crate::job::{Group, Source};
 
 /// The instructions that each spawned thread counts as, towards the instruction limit. An endless
@@ -21,7 +22,7 @@ use crate::job::{Group, Source};
 const THREAD_COST: u64 = 64;
 
 /// A callback that adds the program of a new shader record, and returns its layout.
-type Enlist<'a> = &'a mut dyn FnMut(&mut Memory, [u32; 2]) -> Result<Layout, DispatchError>;
+type AddCallee<'a> = &'a mut dyn FnMut(&mut Memory, [u32; 2]) -> Result<Layout, DispatchError>;
 
 pub(super) struct Dispatcher<'a> {
     roots: Roots<'a>,
@@ -29,9 +30,9 @@ pub(super) struct Dispatcher<'a> {
     /// The root groups or lanes that have started.
     started: u64,
     subslices: Vec<Buckets>,
-    enlist: Enlist<'a>,
+    add_callee: AddCallee<'a>,
     /// The program of each shader record, keyed by the record's contents.
-    programs: HashMap<[u32; 2], usize>,
+    programs: HashMap<[u32; 2], ProgramIndex>,
     kernels: Vec<KernelCounters>,
     timeout: Cycle,
     /// The time of the latest request for a group. Threads that end before the next request count
@@ -48,7 +49,7 @@ impl<'a> Dispatcher<'a> {
         subslices: u32,
         timeout: u32,
         instruction_limit: u64,
-        enlist: Enlist<'a>,
+        add_callee: AddCallee<'a>,
     ) -> Self {
         Self {
             roots,
@@ -58,7 +59,7 @@ impl<'a> Dispatcher<'a> {
             },
             started: 0,
             subslices: (0..subslices).map(|_| Buckets::new()).collect(),
-            enlist,
+            add_callee,
             programs: HashMap::new(),
             kernels: Vec::from_iter(layout.map(KernelCounters::new)),
             timeout: timeout.into(),
@@ -82,14 +83,15 @@ impl<'a> Dispatcher<'a> {
         self.subslices[subslice].add(target, stack, || {
             let record = memory.get(target.record)?;
             if !self.programs.contains_key(&record) {
-                self.programs.insert(record, self.kernels.len());
+                self.programs
+                    .insert(record, ProgramIndex(self.kernels.len()));
                 self.kernels
-                    .push(KernelCounters::new((self.enlist)(memory, record)?));
+                    .push(KernelCounters::new((self.add_callee)(memory, record)?));
             }
             let program = self.programs[&record];
             Ok(Bucket {
                 program,
-                lanes: self.kernels[program].layout.simd.lanes() as usize,
+                lanes: self.kernels[program.0].layout.simd.lanes() as usize,
                 stacks: Vec::new(),
                 deadline: self.now + self.timeout,
             })
@@ -100,7 +102,7 @@ impl<'a> Dispatcher<'a> {
     fn start(
         &mut self,
         subslice: usize,
-        has_room: &impl Fn(usize) -> bool,
+        has_room: &impl Fn(ProgramIndex) -> bool,
         memory: &mut Memory,
     ) -> Result<Option<Group<Work>>, DispatchError> {
         let state = match self.roots {
@@ -139,7 +141,7 @@ impl<'a> Dispatcher<'a> {
         let walker = self
             .walker
             .as_mut()
-            .filter(|_| has_room(0) && free.len() >= needed as usize);
+            .filter(|_| has_room(ProgramIndex(0)) && free.len() >= needed as usize);
         let Some(group) = walker
             .map(|walker| walker.next(memory, 0))
             .transpose()?
@@ -154,7 +156,7 @@ impl<'a> Dispatcher<'a> {
         self.started += 1;
         self.kernels[0].threads += u64::from(state.threads_per_group);
         Ok(Some(Group {
-            program: 0,
+            program: ProgramIndex(0),
             number: group.number,
             ready: 0,
             work: Work::new(subslice, Origin::Walker(group.work), stacks),
@@ -164,13 +166,13 @@ impl<'a> Dispatcher<'a> {
     fn spawned(
         &mut self,
         subslice: usize,
-        has_room: &impl Fn(usize) -> bool,
+        has_room: &impl Fn(ProgramIndex) -> bool,
     ) -> Option<Group<Work>> {
         let buckets = &mut self.subslices[subslice];
         buckets.close(self.now);
         let fits = has_room(buckets.ready.front()?.1.program);
         let (target, bucket) = fits.then(|| buckets.ready.pop_front())??;
-        let threads = &mut self.kernels[bucket.program].threads;
+        let threads = &mut self.kernels[bucket.program.0].threads;
         *threads += 1;
         let stacks = bucket.stacks.into_iter().map(Some).collect();
         Some(Group {
@@ -201,7 +203,7 @@ impl Source for Dispatcher<'_> {
     fn next_on(
         &mut self,
         subslice: usize,
-        has_room: impl Fn(usize) -> bool,
+        has_room: impl Fn(ProgramIndex) -> bool,
         memory: &mut Memory,
         now: Cycle,
     ) -> Result<Option<Group<Work>>, DispatchError> {
@@ -214,7 +216,7 @@ impl Source for Dispatcher<'_> {
         match &group {
             Some(group) => {
                 self.subslices[subslice].running += 1;
-                self.kernels[group.program].invocations += group.work.lanes() as u64;
+                self.kernels[group.program.0].invocations += group.work.lanes() as u64;
             }
             None if subslice + 1 == self.subslices.len() && self.is_starved() => {
                 return Err(DispatchError::Bindless(format!(

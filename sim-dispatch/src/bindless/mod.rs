@@ -18,7 +18,7 @@ use self::dispatcher::Dispatcher;
 pub use self::roots::Roots;
 use self::threads::BindlessThreads;
 use crate::compute::{ComputeThreads, Demand, GroupNeeds};
-use crate::job::{Program, Programs, Room};
+use crate::job::{Program, Programs, Resources};
 use crate::payload::{Filler, Inputs};
 use crate::{DispatchError, Gpu};
 
@@ -50,7 +50,7 @@ impl Gpu {
             ..GroupNeeds::default()
         };
         let demand = Demand::of_group(&machine, needs, 1)?;
-        let room = Room {
+        let resources = Resources {
             subslices: machine.subslices,
             slots: demand.slots,
             grfs: demand.allocation.grfs,
@@ -61,7 +61,7 @@ impl Gpu {
             root,
             callees: &callees,
         };
-        let mut enlist = |memory: &mut Memory, record| {
+        let mut add_callee = |memory: &mut Memory, record| {
             let shader = state.shader(machine.isa.generation, record);
             let Callee { shader, code } =
                 load(memory, shader).map_err(|error| DispatchError::Bindless(error.to_string()))?;
@@ -78,7 +78,7 @@ impl Gpu {
                     code,
                     shader.kernel_start,
                     layout.clone(),
-                    grfs.min(room.grfs),
+                    grfs.min(resources.grfs),
                     &options,
                 )?
             };
@@ -90,16 +90,16 @@ impl Gpu {
         let limit = options.instruction_limit;
         let mut dispatcher = Dispatcher::new(
             (roots, root),
-            room.subslices,
+            resources.subslices,
             state.timeout,
             limit,
-            &mut enlist,
+            &mut add_callee,
         );
         tracing::debug!(timed = options.timed, "spawn");
         let totals = self.run(
             (&threads, &mut dispatcher),
             Programs(&programs, &callees),
-            room,
+            resources,
             memory,
             None,
         )?;

@@ -61,7 +61,7 @@ impl Stages for BindlessThreads<'_, '_> {
             (Origin::Walker(id), Some(root)) => return root.start(id, stacks, position, grfs),
             (Origin::Walker(_), None) => unreachable!("only a walker has groups"),
         };
-        let (filler, _) = &self.callees[group.program - usize::from(self.root.is_some())];
+        let (filler, _) = &self.callees[group.program.0 - usize::from(self.root.is_some())];
         let work = ThreadWork::Spawned {
             record: target.record,
             global_arguments: target.global_arguments,

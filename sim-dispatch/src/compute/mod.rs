@@ -12,11 +12,11 @@ use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
 pub(crate) use self::occupancy::{Demand, GroupNeeds};
-use self::repeats::Likeness;
+use self::repeats::CacheKey;
 pub(crate) use self::repeats::Repeats;
 pub(crate) use self::threads::ComputeThreads;
 pub(crate) use self::walker::{Walker, dispatch_mask};
-use crate::job::{Program, Programs, Room};
+use crate::job::{Program, Programs, Resources};
 use crate::{DispatchError, Gpu};
 
 impl Gpu {
@@ -51,10 +51,10 @@ impl Gpu {
         observer: &dyn Observer,
     ) -> Result<DispatchCounters, DispatchError> {
         let is_sampled = self.options.timed && self.options.sampled;
-        let likeness = is_sampled
-            .then(|| Likeness::new(kernel, state, memory))
+        let key = is_sampled
+            .then(|| CacheKey::new(kernel, state, memory))
             .flatten();
-        if let Some(counters) = likeness.as_ref().and_then(|own| self.repeats.find(own)) {
+        if let Some(counters) = key.as_ref().and_then(|own| self.repeats.find(own)) {
             self.advance(counters.timing.map_or(0, |timing| timing.cycles));
             return Ok(counters);
         }
@@ -66,7 +66,7 @@ impl Gpu {
                 demand.occupancy.groups_per_subslice * machine.subslices,
             ));
         }
-        let room = Room {
+        let resources = Resources {
             subslices: groups.min(machine.subslices.into()) as u32,
             slots: demand.slots,
             grfs: demand.allocation.grfs,
@@ -79,7 +79,7 @@ impl Gpu {
         let mut totals = self.run(
             (&threads, &mut walker),
             Programs(&[program], &()),
-            room,
+            resources,
             memory,
             Some(groups),
         )?;
@@ -96,8 +96,8 @@ impl Gpu {
             memory: totals.memory,
             per_instruction: totals.programs.remove(0).1,
         };
-        if let Some(likeness) = likeness {
-            self.repeats.keep(likeness, &counters);
+        if let Some(key) = key {
+            self.repeats.keep(key, &counters);
         }
         Ok(counters)
     }

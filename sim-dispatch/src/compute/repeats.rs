@@ -16,13 +16,13 @@ const MOST_KEPT: usize = 64;
 /// The cache key of a dispatch. Two with equal keys differ at most in what their surfaces and
 /// buffers hold.
 #[derive(PartialEq)]
-pub(super) struct Likeness {
+pub(super) struct CacheKey {
     state: ComputeDispatch,
     pushed: Vec<u8>,
     program: Arc<Program>,
 }
 
-impl Likeness {
+impl CacheKey {
     pub fn new(kernel: &Kernel, state: &ComputeDispatch, memory: &Memory) -> Option<Self> {
         let mut pushed = vec![0; state.indirect_length.get()];
         memory.read(state.indirect_data, &mut pushed).ok()?;
@@ -40,11 +40,11 @@ impl Likeness {
 }
 
 #[derive(Default)]
-pub(crate) struct Repeats(VecDeque<(Likeness, DispatchCounters)>);
+pub(crate) struct Repeats(VecDeque<(CacheKey, DispatchCounters)>);
 
 impl Repeats {
-    pub(super) fn find(&self, likeness: &Likeness) -> Option<DispatchCounters> {
-        let (_, counters) = self.0.iter().find(|(known, _)| known == likeness)?;
+    pub(super) fn find(&self, key: &CacheKey) -> Option<DispatchCounters> {
+        let (_, counters) = self.0.iter().find(|(known, _)| known == key)?;
         let mut counters = counters.clone();
         counters.timing.as_mut()?.sampled_groups = Some(0);
         Some(counters)
@@ -52,10 +52,10 @@ impl Repeats {
 
     /// Caches a large dispatch's counters. A small one is cheap to run again, and then also writes
     /// its results.
-    pub(super) fn keep(&mut self, likeness: Likeness, counters: &DispatchCounters) {
+    pub(super) fn keep(&mut self, key: CacheKey, counters: &DispatchCounters) {
         if counters.instructions() >= LEAST_WORK {
             self.0.truncate(MOST_KEPT - 1);
-            self.0.push_front((likeness, counters.clone()));
+            self.0.push_front((key, counters.clone()));
         }
     }
 }

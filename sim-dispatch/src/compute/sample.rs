@@ -3,7 +3,7 @@
 //! A *wave* is as many groups as the GPU holds at once. The pace is measured between two moments
 //! at which a wave has just been placed, since the GPU is then in the same phase of its work.
 
-use crate::job::{Pace, Totals};
+use crate::job::{TimedProgress, Totals};
 
 /// A dispatch of fewer waves runs whole, in its own order.
 const FEWEST_WAVES: u64 = 8;
@@ -19,9 +19,9 @@ pub(super) struct Sample {
     waves: u64,
     /// The step between the waves that are run. It shares no factor with `waves`.
     stride: u64,
-    pub pace: Pace,
+    pub pace: TimedProgress,
     /// The job's progress at each moment when a wave had just been placed.
-    marks: Vec<Pace>,
+    marks: Vec<TimedProgress>,
     /// The index in `marks` from which the GPU is in its steady state.
     warm: Option<usize>,
     is_enough: bool,
@@ -42,7 +42,7 @@ impl Sample {
             waves,
             // With the golden ratio, the first few of any count are spread evenly.
             stride: ((waves as f64 * 0.618) as u64..).find(is_coprime)?,
-            pace: Pace::default(),
+            pace: TimedProgress::default(),
             marks: Vec::new(),
             warm: None,
             is_enough: false,
@@ -130,8 +130,8 @@ impl Sample {
 }
 
 /// Whether a wave takes as long in the first half of some marks as in the second.
-fn halves_agree(marks: &[Pace]) -> bool {
-    let mean = |marks: &[Pace]| {
+fn halves_agree(marks: &[TimedProgress]) -> bool {
+    let mean = |marks: &[TimedProgress]| {
         (marks[marks.len() - 1].cycles - marks[0].cycles) as f64 / (marks.len() - 1) as f64
     };
     let middle = marks.len() / 2;

@@ -6,7 +6,8 @@ use eusim_units::timing::Cycle;
 
 use super::sample::Sample;
 use crate::DispatchError;
-use crate::job::{Group, Pace, Source, Totals};
+use crate::index::ProgramIndex;
+use crate::job::{Group, Source, TimedProgress, Totals};
 
 pub(crate) struct Walker {
     first: [u32; 3],
@@ -59,7 +60,7 @@ impl Source for Walker {
         Ok(number.filter(|_| self.given < self.groups()).map(|number| {
             self.given += 1;
             Group {
-                program: 0,
+                program: ProgramIndex(0),
                 number,
                 ready: 0,
                 work: self.group(number),
@@ -71,7 +72,7 @@ impl Source for Walker {
         Ok(())
     }
 
-    fn observe(&mut self, pace: Pace) {
+    fn observe(&mut self, pace: TimedProgress) {
         if let Some(sample) = &mut self.sample {
             sample.pace = pace;
         }

@@ -8,14 +8,14 @@ use eusim_units::timing::Throttle;
 use eusim_units::{Format, Memory, Numeric, UnitError};
 
 use super::assembly::{self, Primitive, Vertex};
-use super::shading::Shading;
+use super::shading::UrbStage;
 use super::turn::Turn;
 use crate::work::Identity;
 
 pub(super) struct Fetcher<'a> {
     state: &'a VertexFetch,
     formats: Vec<Format>,
-    pub stage: Shading,
+    pub stage: UrbStage,
     pub rate: Throttle,
     instance: u32,
     primitive_id: u32,
@@ -50,7 +50,7 @@ impl<'a> Fetcher<'a> {
         Ok(Self {
             state,
             formats,
-            stage: Shading::new(draw, Stage::Vs, draw.urb.vs),
+            stage: UrbStage::new(draw, Stage::Vs, draw.urb.vs),
             rate,
             instance: if is_empty { state.instances } else { 0 },
             primitive_id: 0,

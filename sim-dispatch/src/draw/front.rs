@@ -9,12 +9,12 @@ use eusim_units::Memory;
 use eusim_units::timing::{Cycle, Throttle};
 
 use super::fetch::Fetcher;
-use super::geometry::Amplifier;
-use super::mesh::Meshing;
+use super::geometry::GeometryStage;
+use super::mesh::MeshStages;
 use super::setup::Setup;
 use super::shaders::shader_of;
 use super::stream_output;
-use super::tessellation::Tessellating;
+use super::tessellation::TessellationStages;
 use super::turn::Turn;
 use super::windower::Windower;
 use crate::DispatchError;
@@ -31,9 +31,9 @@ pub(super) struct Front<'a> {
 struct Units<'a> {
     draw: &'a Draw,
     fetcher: Fetcher<'a>,
-    tessellating: Option<Tessellating>,
-    amplifier: Option<Amplifier>,
-    meshing: Option<Meshing>,
+    tessellation: Option<TessellationStages>,
+    geometry: Option<GeometryStage>,
+    mesh: Option<MeshStages>,
     setup: Setup<'a>,
     setup_rate: Throttle,
     windower: Windower<'a>,
@@ -60,13 +60,13 @@ impl<'a> Front<'a> {
             units: Units {
                 draw,
                 fetcher: Fetcher::new(draw, vertices)?,
-                tessellating: shader_of(draw, Stage::Tcs)
+                tessellation: shader_of(draw, Stage::Tcs)
                     .or(shader_of(draw, Stage::Tes))
-                    .map(|_| Tessellating::new(draw, vertices)),
-                amplifier: shader_of(draw, Stage::Gs).map(|_| Amplifier::new(draw)),
-                meshing: shader_of(draw, Stage::Task)
+                    .map(|_| TessellationStages::new(draw, vertices)),
+                geometry: shader_of(draw, Stage::Gs).map(|_| GeometryStage::new(draw)),
+                mesh: shader_of(draw, Stage::Task)
                     .or(shader_of(draw, Stage::Mesh))
-                    .map(|_| Meshing::new(draw)),
+                    .map(|_| MeshStages::new(draw)),
                 setup: Setup::new(draw),
                 setup_rate: Throttle::new(rates.primitives_per_cycle),
                 windower: Windower::new(machine.isa.generation, draw, programs, unmerged, pixels)?,
@@ -83,8 +83,8 @@ impl<'a> Front<'a> {
     }
 
     fn count(&mut self, group: &Group<Work>) {
-        let (draw, counters) = (self.units.draw, &mut self.kernels[group.program]);
-        let (threads, lanes) = match (&group.work, draw.shaders[group.program].payload) {
+        let (draw, counters) = (self.units.draw, &mut self.kernels[group.program.0]);
+        let (threads, lanes) = match (&group.work, draw.shaders[group.program.0].payload) {
             (Work::Fragments(fragments), _) => {
                 let [lit, all] = fragments.masks().map(|mask| u64::from(mask.count_ones()));
                 counters.helper_lanes += all - lit;
@@ -102,7 +102,7 @@ impl<'a> Front<'a> {
                 (threads, threads * lanes)
             }
             (_, payload @ (PayloadState::Task(_) | PayloadState::Mesh(_))) => {
-                let workgroup = &draw.shaders[group.program].group;
+                let workgroup = &draw.shaders[group.program.0].group;
                 let lanes = u64::from(workgroup.invocations(payload.simd().lanes()));
                 match payload.stage() {
                     Stage::Task => self.statistics.task_invocations += lanes,
@@ -132,40 +132,40 @@ impl Units<'_> {
             return Ok(Some(group));
         }
         let mut queue = &mut self.fetcher.stage.output;
-        if let Some(tessellating) = &mut self.tessellating {
-            tessellating.feed_hull(queue, turn);
+        if let Some(tessellation) = &mut self.tessellation {
+            tessellation.feed_hull(queue, turn);
             is_drained &= queue.0.is_empty();
-            if let Some(group) = tessellating.hull.group(must || is_drained) {
+            if let Some(group) = tessellation.hull.group(must || is_drained) {
                 return Ok(Some(group));
             }
-            let patch_ended = tessellating.feed_domain(turn);
-            if let Some(group) = tessellating.domain.group(must || patch_ended) {
+            let patch_ended = tessellation.feed_domain(turn);
+            if let Some(group) = tessellation.domain.group(must || patch_ended) {
                 return Ok(Some(group));
             }
-            is_drained &= !tessellating.holds_patches();
-            queue = &mut tessellating.domain.output;
+            is_drained &= !tessellation.holds_patches();
+            queue = &mut tessellation.domain.output;
         }
-        if let Some(amplifier) = &mut self.amplifier {
-            amplifier.feed(queue, turn);
-            is_drained &= queue.0.is_empty() && !amplifier.holds_input();
-            if let Some(group) = amplifier
+        if let Some(geometry) = &mut self.geometry {
+            geometry.feed(queue, turn);
+            is_drained &= queue.0.is_empty() && !geometry.holds_input();
+            if let Some(group) = geometry
                 .stage
-                .group(must || is_drained || amplifier.has_whole_thread())
+                .group(must || is_drained || geometry.has_whole_thread())
             {
                 return Ok(Some(group));
             }
-            is_drained &= amplifier.stage.output.0.is_empty();
-            queue = &mut amplifier.output;
+            is_drained &= geometry.stage.output.0.is_empty();
+            queue = &mut geometry.output;
         }
-        if let Some(meshing) = &mut self.meshing {
-            if let Some(group) = meshing.advance(queue, turn) {
+        if let Some(mesh) = &mut self.mesh {
+            if let Some(group) = mesh.advance(queue, turn) {
                 return Ok(Some(group));
             }
-            is_drained &= queue.0.is_empty() && meshing.is_drained();
-            queue = meshing.output();
+            is_drained &= queue.0.is_empty() && mesh.is_drained();
+            queue = mesh.output();
         }
         self.windower.feed(turn)?;
-        while self.windower.is_hungry() {
+        while self.windower.wants_shape() {
             if let Some(shape) = self.setup.shapes.pop_front() {
                 self.windower.start(shape, self.setup_rate.idle_from());
                 self.windower.feed(turn)?;
@@ -191,8 +191,8 @@ impl Units<'_> {
     /// Frees the entries that only the vertex caches hold.
     fn forget(&mut self) {
         self.fetcher.stage.forget();
-        if let Some(tessellating) = &mut self.tessellating {
-            tessellating.domain.forget();
+        if let Some(tessellation) = &mut self.tessellation {
+            tessellation.domain.forget();
         }
     }
 }

@@ -4,7 +4,7 @@ use eusim_core::draw::{Draw, Geometry};
 use eusim_core::state::Stage;
 
 use super::assembly::{self, Kind, Primitive, Queue, Vertex};
-use super::shading::{Shading, entries};
+use super::shading::{UrbStage, entries};
 use super::turn::Turn;
 use crate::work::Identity;
 
@@ -12,19 +12,19 @@ use crate::work::Identity;
 const VERTEX_COUNT: u32 = 8;
 const MOST_VERTICES: u32 = 1024;
 
-pub(super) struct Amplifier {
+pub(super) struct GeometryStage {
     state: Geometry,
-    pub stage: Shading,
+    pub stage: UrbStage,
     /// The primitive whose instances are being dispatched, and the identity of its next instance.
     current: Option<(Vec<Vertex>, Identity)>,
     pub output: Queue,
 }
 
-impl Amplifier {
+impl GeometryStage {
     pub fn new(draw: &Draw) -> Self {
         Self {
             state: draw.geometry,
-            stage: Shading::new(draw, Stage::Gs, draw.urb.gs),
+            stage: UrbStage::new(draw, Stage::Gs, draw.urb.gs),
             current: None,
             output: Queue::default(),
         }

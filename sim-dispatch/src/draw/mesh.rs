@@ -8,7 +8,7 @@ use eusim_units::UrbEntry;
 
 use super::assembly::{Kind, Primitive, Queue, Vertex};
 use super::shaders::shader_of;
-use super::shading::Shading;
+use super::shading::UrbStage;
 use super::turn::Turn;
 use crate::job::Group;
 use crate::work::{Identity, Work};
@@ -31,7 +31,7 @@ impl Launch {
     }
 
     /// Gives `stage` its next group if it has room, and returns whether it did.
-    fn feed(&mut self, stage: &mut Shading) -> bool {
+    fn feed(&mut self, stage: &mut UrbStage) -> bool {
         let Some(index) = stage.wants(1).then(|| self.indices.next()).flatten() else {
             return false;
         };
@@ -46,17 +46,17 @@ impl Launch {
     }
 }
 
-pub(super) struct Meshing {
+pub(super) struct MeshStages {
     entry: MeshEntry,
     command: Launch,
-    task: Shading,
+    task: UrbStage,
     /// The mesh groups still to launch for the oldest task that has any left.
     launch: Option<Launch>,
-    mesh: Shading,
+    mesh: UrbStage,
     output: Queue,
 }
 
-impl Meshing {
+impl MeshStages {
     pub fn new(draw: &Draw) -> Self {
         let Meshes {
             groups,
@@ -79,9 +79,9 @@ impl Meshing {
                 counts: groups,
                 indices: first_group.into()..count.saturating_add(first_group.into()),
             },
-            task: Shading::new(draw, Stage::Task, draw.urb.task),
+            task: UrbStage::new(draw, Stage::Task, draw.urb.task),
             launch: None,
-            mesh: Shading::new(draw, Stage::Mesh, draw.urb.mesh),
+            mesh: UrbStage::new(draw, Stage::Mesh, draw.urb.mesh),
             output: Queue::default(),
         }
     }

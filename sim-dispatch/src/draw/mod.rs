@@ -33,7 +33,7 @@ use eusim_units::Memory;
 use self::front::Front;
 use self::threads::DrawThreads;
 use crate::compute::{Demand, GroupNeeds};
-use crate::job::{Program, Programs, Room};
+use crate::job::{Program, Programs, Resources};
 use crate::{DispatchError, Gpu};
 
 impl Gpu {
@@ -58,7 +58,7 @@ impl Gpu {
         };
         let largest = draw.shaders.iter().map(|shader| shader.grfs).max();
         let largest = allocation(largest.unwrap_or_default())?;
-        let mut room = Room {
+        let mut resources = Resources {
             subslices: machine.subslices,
             slots: machine.subslice.eus * largest.threads,
             grfs: largest.grfs,
@@ -87,9 +87,9 @@ impl Gpu {
                 let demand = Demand::of_group(machine, asked, u64::MAX)?;
                 (program.threads_per_group, program.most_groups) = (group.threads, demand.groups);
                 (program.barriers, program.slm) = (group.barriers, demand.slm);
-                room.slm = room.slm.max(demand.slm);
+                resources.slm = resources.slm.max(demand.slm);
             }
-            if program.threads_per_group > room.slots {
+            if program.threads_per_group > resources.slots {
                 return Err(DispatchError::State(
                     "a patch has more threads than a subslice".into(),
                 ));
@@ -99,7 +99,7 @@ impl Gpu {
         let threads = DrawThreads::new(generation, draw, &programs, memory)?;
         // Threads end out of order, but their pixels are merged in order.
         let unmerged = match self.options.timed {
-            true => 2 * (room.subslices * room.slots) as usize,
+            true => 2 * (resources.subslices * resources.slots) as usize,
             false => 512,
         };
         let mut front = Front::new(machine, draw, &programs, unmerged)?;
@@ -111,7 +111,7 @@ impl Gpu {
         let totals = self.run(
             (&threads, &mut front),
             Programs(&programs, &()),
-            room,
+            resources,
             memory,
             None,
         )?;

@@ -32,7 +32,7 @@ pub(super) struct Setup<'a> {
 }
 
 /// A point, a line or a triangle.
-struct Simple<'a> {
+struct SimplePrimitive<'a> {
     sources: Sources<'a>,
     coarse_size: u32,
     layer: u32,
@@ -42,7 +42,7 @@ struct Simple<'a> {
     depth_offset: f64,
 }
 
-impl Simple<'_> {
+impl SimplePrimitive<'_> {
     /// Makes a shape of the primitive, whose plane equations pass through the corners `planes`.
     fn shape(
         &self,
@@ -129,7 +129,7 @@ impl<'a> Setup<'a> {
             .iter()
             .map(|vertex| corner(&clipper, vertex, &own))
             .collect();
-        let simple = Simple {
+        let simple = SimplePrimitive {
             sources: Sources {
                 primitive,
                 vertices,
@@ -158,7 +158,12 @@ impl<'a> Setup<'a> {
 
     /// Culls a triangle, or draws it in its face's fill mode. `corners` are what clipping left of
     /// it.
-    fn triangle(&mut self, mut simple: Simple, corners: &[Corner], clipped: &[ClipVertex]) {
+    fn triangle(
+        &mut self,
+        mut simple: SimplePrimitive,
+        corners: &[Corner],
+        clipped: &[ClipVertex],
+    ) {
         let raster = &self.draw.raster;
         let fan = || (2..corners.len()).map(|last| [corners[0], corners[last - 1], corners[last]]);
         let area_of = |corners: &[Corner; 3]| area(corners.map(|corner| corner.at));
@@ -232,7 +237,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Adds a rectangle, given three corners of which the second lies between the other two.
-    fn rectangle(&mut self, simple: &Simple, [a, b, c]: [Corner; 3]) {
+    fn rectangle(&mut self, simple: &SimplePrimitive, [a, b, c]: [Corner; 3]) {
         let fourth = a.moved([0, 1].map(|axis| c.at[axis] - b.at[axis]));
         self.add(
             simple,
@@ -242,7 +247,7 @@ impl<'a> Setup<'a> {
         );
     }
 
-    fn line(&mut self, simple: &Simple, [mut from, mut to]: [Corner; 2], continues: bool) {
+    fn line(&mut self, simple: &SimplePrimitive, [mut from, mut to]: [Corner; 2], continues: bool) {
         let raster = &self.draw.raster;
         let delta = [0, 1].map(|axis| to.at[axis] - from.at[axis]);
         let major = usize::from(delta[1].abs() > delta[0].abs());
@@ -300,7 +305,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Adds a point. `is_sprite` is false for a corner of a triangle that is drawn as points.
-    fn point(&mut self, simple: &Simple, centre: Corner, is_sprite: bool) {
+    fn point(&mut self, simple: &SimplePrimitive, centre: Corner, is_sprite: bool) {
         let raster = &self.draw.raster;
         let [least, most] = raster.point_width_range;
         let width = raster.point_width.unwrap_or_else(|| {
@@ -350,7 +355,7 @@ impl<'a> Setup<'a> {
     /// Adds a convex shape, unless it has no area. Its planes pass through the first three corners.
     fn add(
         &mut self,
-        simple: &Simple,
+        simple: &SimplePrimitive,
         surface: &Surface,
         corners: &[Corner],
         pattern: Option<Pattern>,
@@ -367,7 +372,7 @@ impl<'a> Setup<'a> {
         (self.shapes).push_back(simple.shape(surface.clone(), &first, corners, pattern));
     }
 
-    fn surface(&self, simple: &Simple, is_sprite: bool) -> Surface {
+    fn surface(&self, simple: &SimplePrimitive, is_sprite: bool) -> Surface {
         Surface {
             attributes: (self.attributes).of(&simple.sources, simple.is_back, is_sprite),
             topology_code: simple.sources.primitive.kind.topology_code(),

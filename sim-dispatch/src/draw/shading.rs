@@ -11,12 +11,13 @@ use eusim_units::{UrbEntry, UrbPartition};
 
 use super::assembly::{Queue, Vertex};
 use super::shaders::shader_of;
+use crate::index::ProgramIndex;
 use crate::job::Group;
 use crate::work::{Identity, Invocation, Work};
 
-pub(super) struct Shading {
+pub(super) struct UrbStage {
     /// The stage's program, or `None` if the stage passes its entries on as they are.
-    program: Option<usize>,
+    program: Option<ProgramIndex>,
     /// The invocations in a full thread.
     lanes: usize,
     partition: UrbPartition,
@@ -31,10 +32,10 @@ pub(super) struct Shading {
     pub output: Queue,
 }
 
-impl Shading {
+impl UrbStage {
     pub fn new(draw: &Draw, stage: Stage, allocation: UrbAllocation) -> Self {
-        let program = shader_of(draw, stage);
-        let lanes = match program.map(|program| draw.shaders[program].payload) {
+        let program = shader_of(draw, stage).map(ProgramIndex);
+        let lanes = match program.map(|program| draw.shaders[program.0].payload) {
             Some(PayloadState::Tcs(payload)) if payload.mode == PatchMode::Single => 1,
             Some(PayloadState::Task(_) | PayloadState::Mesh(_)) => 1,
             payload => payload.map_or(1, |payload| payload.simd().lanes()),

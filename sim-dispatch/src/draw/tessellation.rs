@@ -6,26 +6,26 @@ use eusim_core::state::Stage;
 use eusim_units::timing::Throttle;
 
 use super::assembly::{Kind, Primitive, Queue, Vertex};
-use super::shading::{Shading, entries};
+use super::shading::{UrbStage, entries};
 use super::turn::Turn;
 use crate::tessellator::{Tessellated, tessellate};
 use crate::work::Identity;
 
-pub(super) struct Tessellating {
+pub(super) struct TessellationStages {
     state: Tessellation,
-    pub hull: Shading,
-    pub domain: Shading,
+    pub hull: UrbStage,
+    pub domain: UrbStage,
     rate: Throttle,
     /// The patch whose primitives are being made, its tessellation, and how many indices are done.
     current: Option<(Primitive, Tessellated, usize)>,
 }
 
-impl Tessellating {
+impl TessellationStages {
     pub fn new(draw: &Draw, rate: Throttle) -> Self {
         Self {
             state: draw.tessellation,
-            hull: Shading::new(draw, Stage::Tcs, draw.urb.hs),
-            domain: Shading::new(draw, Stage::Tes, draw.urb.ds),
+            hull: UrbStage::new(draw, Stage::Tcs, draw.urb.hs),
+            domain: UrbStage::new(draw, Stage::Tes, draw.urb.ds),
             rate,
             current: None,
         }

@@ -48,8 +48,8 @@ impl Stages for DrawThreads<'_> {
             Work::Vertices(invocations) => ThreadWork::Invocations(invocations),
             Work::Fragments(fragments) => ThreadWork::Fragments(fragments),
         };
-        self.fillers[group.program].fill(work, position, grfs);
-        let shader = &self.draw.shaders[group.program];
+        self.fillers[group.program.0].fill(work, position, grfs);
+        let shader = &self.draw.shaders[group.program.0];
         let (dispatch, vector) = match (&group.work, &shader.payload) {
             (Work::Fragments(fragments), _) => {
                 let [lit, all] = fragments.masks();

@@ -17,13 +17,14 @@ use super::scan::{Scan, Shape};
 use super::shaders::fragment_payloads;
 use super::turn::Turn;
 use crate::DispatchError;
+use crate::index::ProgramIndex;
 use crate::job::{Group, Program};
 use crate::work::coverage::Coverage;
 use crate::work::{Fragments, SLOTS, Subspan, Work};
 
 /// An enabled dispatch mode of the fragment shader: a SIMD width and a number of polygons.
 struct Width {
-    program: usize,
+    program: ProgramIndex,
     polygons: usize,
     /// The subspans that each polygon gets in a thread.
     subspans: usize,
@@ -103,7 +104,7 @@ impl<'a> Windower<'a> {
         for (program, shader) in draw.shaders.iter().enumerate() {
             if let PayloadState::Fs(payload) = shader.payload {
                 widths.push(Width {
-                    program,
+                    program: ProgramIndex(program),
                     polygons: payload.polygons as usize,
                     subspans: (payload.simd.lanes() / payload.polygons / 4) as usize,
                 });
@@ -112,7 +113,7 @@ impl<'a> Windower<'a> {
         widths.sort_by_key(|width| (width.polygons * width.subspans, width.polygons));
         let orders = widths
             .iter()
-            .filter_map(|width| order(programs[width.program].kernel));
+            .filter_map(|width| order(programs[width.program.0].kernel));
         Ok(Self {
             draw,
             merger: Merger::new(generation, draw)?,
@@ -134,12 +135,12 @@ impl<'a> Windower<'a> {
     }
 
     /// Whether the windower has room for another shape.
-    pub fn is_hungry(&self) -> bool {
+    pub fn wants_shape(&self) -> bool {
         self.scan.is_none() && self.held.is_empty() && self.pending.len() < SLOTS
     }
 
     pub fn is_empty(&self) -> bool {
-        self.is_hungry() && self.pending.is_empty()
+        self.wants_shape() && self.pending.is_empty()
     }
 
     /// Starts to scan a shape, which leaves setup at cycle `ready`.

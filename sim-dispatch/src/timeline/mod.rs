@@ -7,11 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use eusim_core::finding::Witness;
 use eusim_units::timing::Cycle;
 
+use crate::index::ThreadSlot;
+
 pub use residency::Residency;
 
 /// The time that one thread spent on an EU. Cycles count from the start of its dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stay {
+pub struct ThreadSpan {
     /// The index of the thread's kernel among those of the dispatch.
     pub kernel: usize,
     pub thread: Witness,
@@ -35,7 +37,7 @@ pub struct Timeline {
     /// The residency of all threads, including those left out of `stays`.
     pub residency: Residency,
     /// The threads in the order of their placement, as far as the recorder had room.
-    pub stays: Vec<Stay>,
+    pub stays: Vec<ThreadSpan>,
     /// The number of threads left out of `stays`.
     pub omitted: u64,
 }
@@ -69,8 +71,8 @@ impl Recorder {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn begin(&self, subslices: u32, slots: u32) -> Tape<'_> {
-        Tape {
+    pub(crate) fn begin(&self, subslices: u32, slots: u32) -> TimelineWriter<'_> {
+        TimelineWriter {
             recorder: self,
             room: self.lock().room,
             slots: slots as usize,
@@ -84,30 +86,30 @@ impl Recorder {
 }
 
 /// A timeline under way. Only the front end writes it, so host threads cannot change its order.
-pub(crate) struct Tape<'a> {
+pub(crate) struct TimelineWriter<'a> {
     recorder: &'a Recorder,
     room: usize,
     /// The thread slots of one subslice.
     slots: usize,
     /// The thread in each slot of the GPU, with its index in the timeline's `stays` if it is
     /// listed.
-    live: Vec<Option<(Stay, Option<usize>)>>,
+    live: Vec<Option<(ThreadSpan, Option<usize>)>>,
     timeline: Timeline,
 }
 
-impl Tape<'_> {
-    pub fn launch(&mut self, slot: usize, stay: Stay) {
+impl TimelineWriter<'_> {
+    pub fn launch(&mut self, slot: ThreadSlot, stay: ThreadSpan) {
         let Timeline { stays, omitted, .. } = &mut self.timeline;
         let kept = (stays.len() < self.room).then_some(stays.len());
         match kept {
             Some(_) => stays.push(stay),
             None => *omitted += 1,
         }
-        self.live[stay.subslice as usize * self.slots + slot] = Some((stay, kept));
+        self.live[stay.subslice as usize * self.slots + slot.0] = Some((stay, kept));
     }
 
-    pub fn end(&mut self, subslice: usize, slot: usize, at: Cycle) {
-        let Some((stay, kept)) = self.live[subslice * self.slots + slot].take() else {
+    pub fn end(&mut self, subslice: usize, slot: ThreadSlot, at: Cycle) {
+        let Some((stay, kept)) = self.live[subslice * self.slots + slot.0].take() else {
             return;
         };
         let (timeline, at) = (&mut self.timeline, at.max(stay.started));
@@ -122,7 +124,7 @@ impl Tape<'_> {
     /// the dispatch.
     pub fn finish(mut self, cycles: Cycle) {
         for slot in 0..self.live.len() {
-            self.end(slot / self.slots, slot % self.slots, cycles);
+            self.end(slot / self.slots, ThreadSlot(slot % self.slots), cycles);
         }
         self.timeline.cycles = self.timeline.cycles.max(cycles);
         let mut recorded = self.recorder.lock();

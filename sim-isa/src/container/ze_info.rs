@@ -348,7 +348,16 @@ impl KernelInfo {
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<(Vec<KernelInfo>, Vec<FunctionInfo>), String> {
+/// Why a `.ze_info` section cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ZeInfoError {
+    #[error("{0}")]
+    Yaml(Box<serde_saphyr::Error>),
+    #[error("its version is {0}, and eusim reads version {MAJOR_VERSION}")]
+    Version(String),
+}
+
+pub(super) fn parse(text: &str) -> Result<(Vec<KernelInfo>, Vec<FunctionInfo>), ZeInfoError> {
     // The parser's usual budget is too small for a library with some hundreds of kernels.
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! { max_events: 1 << 25, max_nodes: 1 << 24 },
@@ -359,11 +368,10 @@ pub(super) fn parse(text: &str) -> Result<(Vec<KernelInfo>, Vec<FunctionInfo>), 
         functions,
         kernels_misc_info,
         other,
-    } = serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())?;
+    } = serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| ZeInfoError::Yaml(Box::new(error)))?;
     if let Some(version) = version.filter(|own| own.split('.').next() != Some(MAJOR_VERSION)) {
-        return Err(format!(
-            "its version is {version}, and eusim reads version {MAJOR_VERSION}"
-        ));
+        return Err(ZeInfoError::Version(version));
     }
     for kernel in &mut kernels {
         kernel.other_in_section = other.clone();

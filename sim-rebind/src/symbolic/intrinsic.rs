@@ -9,7 +9,7 @@ use eusim_core::state::{Barycentric, PatchMode, PayloadState, Stage};
 use super::scan::Arguments;
 
 /// An error's cause, and how to mend it.
-type Complaint = (String, String);
+type Diagnostic = (String, String);
 
 /// A value's place in the payload.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ struct Rest(Arguments);
 
 impl Rest {
     /// Takes the argument `key` as a number below `end`. An argument that is left out is 0.
-    fn number(&mut self, key: &str, end: u32) -> Result<u32, Complaint> {
+    fn number(&mut self, key: &str, end: u32) -> Result<u32, Diagnostic> {
         let Some(text) = self.0.remove(key) else {
             return Ok(0);
         };
@@ -39,7 +39,7 @@ impl Rest {
     }
 
     /// The first of the three barycentric modes that `interp_mode` stands for.
-    fn interpolation(&mut self) -> Result<usize, Complaint> {
+    fn interpolation(&mut self) -> Result<usize, Diagnostic> {
         match self.0.remove("interp_mode").as_deref() {
             None | Some("smooth") => Ok(0),
             Some("noperspective") => Ok(Barycentric::LinearPixel as usize),
@@ -83,7 +83,7 @@ impl Site {
         arguments: &Arguments,
         layout: &Layout,
         stated: PayloadState,
-    ) -> Result<Self, Complaint> {
+    ) -> Result<Self, Diagnostic> {
         let (mut rest, stage) = (Rest(arguments.clone()), stated.stage());
         let lane = rest.number("lane", stated.simd().lanes())?;
         let site = match (name, stage) {
@@ -117,7 +117,7 @@ impl Site {
         rest: &mut Rest,
         lane: u32,
         layout: &Layout,
-    ) -> Result<Option<Self>, Complaint> {
+    ) -> Result<Option<Self>, Diagnostic> {
         let (half, lane, caps) = (lane / 16, lane % 16, layout.generation.caps());
         let locations = [
             "load_barycentric_pixel",
@@ -161,7 +161,7 @@ impl Site {
         rest: &mut Rest,
         lane: u32,
         layout: &Layout,
-    ) -> Result<Option<Self>, Complaint> {
+    ) -> Result<Option<Self>, Diagnostic> {
         let dimension = Dimension::ALL[rest.number("component", 3)? as usize];
         let local_id = Self::of_lane(FieldKind::LocalId(dimension), lane);
         Ok(match name {
@@ -187,7 +187,7 @@ impl Site {
         lane: u32,
         layout: &Layout,
         stated: PayloadState,
-    ) -> Result<Option<Self>, Complaint> {
+    ) -> Result<Option<Self>, Diagnostic> {
         let per_lane = |field| Self::of_lane(field, lane);
         let part = |kind| Ok(Self::of_part(layout, kind, 0));
         let (stage, size) = (stated.stage(), layout.generation.grf_size().0);

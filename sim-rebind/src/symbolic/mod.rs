@@ -19,8 +19,8 @@ use eusim_isa::{InstIndex, Location, Program, Register};
 use self::intrinsic::Site;
 pub use self::scan::is_symbolic;
 use self::scan::{Name, Scanned, Symbol};
+use crate::analysis::Analysis;
 use crate::operand::Position;
-use crate::study::Study;
 use crate::{Refusal, target};
 
 #[derive(Debug, thiserror::Error)]
@@ -134,7 +134,10 @@ pub fn assemble(text: &str, isa: Isa) -> Result<Assembled, AssemblyError> {
     }
 
     let entry = Entry::of_layout(InstIndex(0), &layout);
-    let needs = target::needs(&layout, &Study::new(&program, &entry)?.liveness().at_entry);
+    let needs = target::needs(
+        &layout,
+        &Analysis::new(&program, &entry)?.liveness().at_entry,
+    );
     Ok(Assembled {
         payload: target::smallest(generation, payload, &needs),
         program,
@@ -209,9 +212,9 @@ fn measure(program: &mut Program, uses: &mut [Use]) -> Result<(), Refusal> {
         each.advance(program, within + size * u32::from(each.symbol.later))?;
     }
     let entry = Entry::default();
-    let study = Study::new(program, &entry)?;
+    let analysis = Analysis::new(program, &entry)?;
     for each in uses {
-        let own = study.operands[each.at]
+        let own = analysis.operands[each.at]
             .iter()
             .find(|operand| operand.position == each.position);
         each.reach = Bytes(size * own.map_or(1, |operand| operand.registers.end as u32));

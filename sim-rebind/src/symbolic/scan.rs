@@ -16,7 +16,7 @@ pub struct Header {
 }
 
 /// An error's cause, and how to mend it.
-type Complaint = (&'static str, &'static str);
+type Diagnostic = (&'static str, &'static str);
 
 pub type Arguments = BTreeMap<String, String>;
 
@@ -170,7 +170,7 @@ fn scan_line(
 }
 
 /// The symbol that `text` begins with, its offset in registers, and what follows.
-fn symbol(text: &str) -> Result<Option<(Name, u8, &str)>, Complaint> {
+fn symbol(text: &str) -> Result<Option<(Name, u8, &str)>, Diagnostic> {
     let (word, after) = split(text, is_in_name);
     let is_register = word
         .strip_prefix('g')

@@ -1,6 +1,6 @@
 //! The timelines of a run's dispatches, end to end.
 
-use eusim_dispatch::{Residency, Stay, Timeline};
+use eusim_dispatch::{Residency, ThreadSpan, Timeline};
 
 #[derive(Clone, Default)]
 pub struct Recording {
@@ -21,7 +21,7 @@ pub struct Traced {
     pub cycles: u64,
     /// The names of its kernels.
     pub kernels: Vec<String>,
-    pub stays: Vec<Stay>,
+    pub stays: Vec<ThreadSpan>,
     /// No thread of it is left out.
     pub is_whole: bool,
 }

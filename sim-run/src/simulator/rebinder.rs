@@ -9,7 +9,7 @@ use eusim_core::size::Bytes;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
 use eusim_isa::InstIndex;
-use eusim_rebind::{Choices, Loans, Rebound, Refusal, Subject, Summary, rebind};
+use eusim_rebind::{Choices, DriverBuffers, Rebound, Refusal, Subject, Summary, rebind};
 use eusim_units::Memory;
 
 use super::submission::Work;
@@ -22,7 +22,7 @@ struct Attempt {
 
 pub(super) struct Rebinder {
     machine: Machine,
-    loans: Loans,
+    driver_buffers: DriverBuffers,
     /// Earlier attempts, by the kernels' checksums. The choices are the same throughout a run.
     attempts: HashMap<u32, Vec<Attempt>>,
 }
@@ -31,14 +31,14 @@ impl Rebinder {
     pub fn new(machine: &Machine) -> Self {
         Self {
             machine: machine.clone(),
-            loans: Loans::new(machine),
+            driver_buffers: DriverBuffers::new(machine),
             attempts: HashMap::new(),
         }
     }
 
     /// Frees what the kernels of the last dispatch were lent.
     pub fn finish(&mut self, memory: &mut Memory) {
-        self.loans.give_back(memory);
+        self.driver_buffers.release(memory);
     }
 
     /// Replaces the code of the work's `index`th shader, which starts at an instruction and assumes
@@ -78,9 +78,11 @@ impl Rebinder {
         });
         let (rebound, new_code) = attempts[known].result.as_ref().map_err(Refusal::clone)?;
         match work {
-            Work::Compute(state, _) => rebound.program_dispatch(state, memory, &mut self.loans)?,
+            Work::Compute(state, _) => {
+                rebound.program_dispatch(state, memory, &mut self.driver_buffers)?
+            }
             Work::Draw(draw) | Work::Rays(draw, _) => {
-                rebound.program_draw(draw, index, memory, &mut self.loans)?
+                rebound.program_draw(draw, index, memory, &mut self.driver_buffers)?
             }
         }
         *code = new_code.clone();

@@ -7,7 +7,7 @@ use eusim_isa::{Instruction, Program};
 use crate::Refusal;
 use crate::operand::{Operand, operands};
 
-pub struct Study<'a> {
+pub struct Analysis<'a> {
     pub program: &'a Program,
     pub dataflow: Dataflow<'a>,
     /// The basic blocks that can run. The first is the entry.
@@ -21,7 +21,7 @@ pub struct Liveness {
     pub around: Vec<Live>,
 }
 
-impl<'a> Study<'a> {
+impl<'a> Analysis<'a> {
     pub fn new(program: &'a Program, entry: &'a Entry) -> Result<Self, Refusal> {
         let dataflow = Dataflow::new(program, entry);
         let blocks = dataflow.blocks();

@@ -3,13 +3,13 @@
 use eusim_isa::analysis::RegisterSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum Storage {
     Register(u16),
     /// A slot of scratch space, counted in registers from the start of the thread's share.
     Slot(u16),
 }
 
-impl Place {
+impl Storage {
     pub fn register(number: usize) -> Self {
         Self::Register(number as u16)
     }
@@ -24,30 +24,30 @@ pub enum Value {
 }
 
 #[derive(Clone)]
-pub struct Places {
+pub struct ValueLocations {
     /// The old registers whose values matter. Any place will do for one that is dead.
     live: RegisterSet,
     /// The places of the header and of each live value, sorted.
-    holders: Vec<(Value, Place)>,
+    holders: Vec<(Value, Storage)>,
 }
 
-impl Places {
+impl ValueLocations {
     /// The state at the thread's start. `deliveries` pairs each old register with payload with the
     /// new one in which that arrives.
     pub fn at_dispatch(deliveries: impl Iterator<Item = (usize, usize)>) -> Self {
-        let mut places = Self {
+        let mut locations = Self {
             live: RegisterSet::default(),
-            holders: vec![(Value::Header, Place::Register(0))],
+            holders: vec![(Value::Header, Storage::Register(0))],
         };
-        deliveries.for_each(|(old, new)| places.define(old, new));
-        places
+        deliveries.for_each(|(old, new)| locations.define(old, new));
+        locations
     }
 
     fn is_live(live: &RegisterSet, value: Value) -> bool {
         !matches!(value, Value::Old(old) if !live.contains(old.into()))
     }
 
-    fn add(&mut self, holder: (Value, Place)) {
+    fn add(&mut self, holder: (Value, Storage)) {
         let at = self.holders.partition_point(|&other| other < holder);
         self.holders.insert(at, holder);
     }
@@ -57,17 +57,17 @@ impl Places {
         let value = Value::Old(old as u16);
         let first = self.holders.partition_point(|&(own, _)| own < value);
         let end = self.holders.partition_point(|&(own, _)| own <= value);
-        (self.holders).splice(first..end, [(value, Place::register(new))]);
+        (self.holders).splice(first..end, [(value, Storage::register(new))]);
         self.live.insert(old);
     }
 
     /// Records that `to` now holds what `from` does or, with no `from`, no value of the old code.
-    pub fn overwrite(&mut self, to: Place, from: Option<Place>) {
+    pub fn overwrite(&mut self, to: Storage, from: Option<Storage>) {
         let copied = from.map(|from| {
-            let sources = self.holders.iter().filter(|&&(_, place)| place == from);
+            let sources = self.holders.iter().filter(|&&(_, storage)| storage == from);
             Vec::from_iter(sources.map(|&(value, _)| value))
         });
-        self.holders.retain(|&(_, place)| place != to);
+        self.holders.retain(|&(_, storage)| storage != to);
         (copied.into_iter().flatten()).for_each(|value| self.add((value, to)));
     }
 
@@ -82,7 +82,7 @@ impl Places {
 
     /// Whether `register` is sure to hold `value`, or the value is dead.
     pub fn holds(&self, register: usize, value: Value) -> bool {
-        let holder = (value, Place::register(register));
+        let holder = (value, Storage::register(register));
         !Self::is_live(&self.live, value) || self.holders.binary_search(&holder).is_ok()
     }
 

@@ -1,0 +1,22 @@
+//! A rebound shader, with the state that it must be dispatched with.
+
+use std::sync::Arc;
+
+use eusim_core::layout::FieldKind;
+use eusim_core::size::Bytes;
+use eusim_core::state::PayloadState;
+use eusim_isa::Program;
+
+use crate::summary::Summary;
+
+pub struct Rebound {
+    /// The rebound code, whose entry is its first instruction.
+    pub program: Arc<Program>,
+    pub summary: Summary,
+    pub(crate) payload: PayloadState,
+    pub(crate) order: Vec<FieldKind>,
+    /// The scratch space of each thread.
+    pub(crate) scratch: Bytes,
+    /// The unit of the scratch pointer, which the new code takes over from the old.
+    pub(crate) scratch_unit: Bytes,
+}
