@@ -108,7 +108,7 @@ pub(crate) struct Position {
     /// The thread's number within its group.
     pub thread: u32,
     /// The slot of the thread's group in the subslice, which is also its barrier's ID.
-    pub place: u32,
+    pub group_slot: u32,
     pub slot: u32,
     pub hardware_thread: u32,
 }

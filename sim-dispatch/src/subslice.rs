@@ -136,7 +136,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
             job.garbage.refill(grfs, program.kernel.reads(), serial);
             let position = Position {
                 thread: index,
-                place: group_slot.0 as u32,
+                group_slot: group_slot.0 as u32,
                 slot: slot.0 as u32,
                 hardware_thread: location.hardware_thread(job.machine),
             };

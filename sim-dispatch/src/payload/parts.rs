@@ -60,8 +60,8 @@ pub(super) fn value(kind: PartKind, index: usize, field: &Field, inputs: &Inputs
         PartKind::SubgroupId | PartKind::PatchInstance => {
             per_thread(|thread| thread.position.thread)
         }
-        PartKind::BarrierId => per_thread(|thread| thread.position.place),
-        PartKind::BarrierIdHigh => per_thread(|thread| thread.position.place >> 4),
+        PartKind::BarrierId => per_thread(|thread| thread.position.group_slot),
+        PartKind::BarrierIdHigh => per_thread(|thread| thread.position.group_slot >> 4),
         PartKind::BarrierProducers | PartKind::BarrierConsumers => Shared(inputs.threads_per_group),
 
         // A domain thread reads its patch's entry, which a tessellation control thread writes.
