@@ -118,9 +118,19 @@ static void copies(void)
     REQUIRE(!memcmp(read_buffer(queue, to), expected, 4 * WORDS));
 }
 
+static void require_images(void)
+{
+    cl_bool has_images;
+    CL(clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof has_images, &has_images, NULL));
+    if (!has_images)
+        exit(SKIPPED);
+}
+
 static void images(void)
 {
     enum { WIDTH = 60, HEIGHT = WORDS / WIDTH };
+    require_images();
+    open_device("-DIMAGES");
     cl_command_queue queue = make_queue();
     cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
     cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, WIDTH, HEIGHT};
@@ -275,6 +285,7 @@ static void blocks(void)
 static void media(void)
 {
     enum { WIDTH = 60, HEIGHT = WORDS / WIDTH };
+    require_images();
     require_extension("cl_intel_subgroups");
     open_device("-DMEDIA");
     cl_command_queue queue = make_queue();

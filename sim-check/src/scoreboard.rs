@@ -7,7 +7,10 @@ use eusim_core::platform::Isa;
 use eusim_eu::timing::{awaits, counted_in};
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::storage::GRF;
-use eusim_isa::{DistancePipe, InstIndex, Instruction, Opcode, Source, SyncFunction, TokenMode};
+use eusim_isa::{
+    DistancePipe, InstIndex, Instruction, Location, Opcode, Register, Source, SyncFunction,
+    TokenMode,
+};
 use smallvec::SmallVec;
 
 use crate::plan::{Plan, overlap};
@@ -135,7 +138,7 @@ impl Scoreboard {
             self.unordered
                 .retain_mut(|earlier| earlier.reach(earlier.awaited_in_block, false));
         }
-        let (reads, writes) = if on == 0 {
+        let (reads, writes) = if on == 0 || self.is_dummy_read(instruction) {
             (&[][..], &[][..])
         } else {
             (general(&plan.reads), general(&plan.writes))
@@ -190,6 +193,21 @@ impl Scoreboard {
             });
         }
         hazard
+    }
+
+    /// Whether the instruction is a workaround's read, whose value goes nowhere.
+    fn is_dummy_read(&self, instruction: &Instruction) -> bool {
+        let destination = instruction.dst.map(|dst| dst.location);
+        self.isa.generation.caps().send_payloads_need_dummy_reads
+            && (instruction.opcode, instruction.exec_size) == (Opcode::Mov, 1)
+            && instruction.condition.is_none()
+            && matches!(
+                destination,
+                Some(Location::Direct {
+                    register: Register::Null,
+                    ..
+                })
+            )
     }
 
     fn wait_by_distance(&mut self, instruction: &Instruction) {

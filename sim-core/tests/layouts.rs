@@ -68,13 +68,14 @@ fn every_start_register_is_the_one_mesa_programs() {
 fn every_stage_has_a_layout_on_the_platforms_that_run_it() {
     for platform in Machine::NAMES {
         let old = matches!(platform, "skl" | "icl" | "tgl");
-        let simd = if matches!(platform, "lnl" | "bmg" | "ptl") {
+        let simd = if matches!(platform, "lnl" | "bmg" | "ptl" | "pvc") {
             16
         } else {
             8
         };
         for stage in Stage::ALL {
-            let missing = old && matches!(stage, Stage::Task | Stage::Mesh | Stage::Bs);
+            let missing = old && matches!(stage, Stage::Task | Stage::Mesh | Stage::Bs)
+                || platform == "pvc" && !matches!(stage, Stage::Cs | Stage::Bs);
             let result = layout(&format!("{platform} {stage} {simd}"));
             assert_eq!(result.is_err(), missing, "{platform} {stage}");
         }

@@ -16,6 +16,7 @@ fn platforms_have_the_shapes_in_intels_occupancy_calculator() {
         ("tgl", Generation::Gen12, 96, 7, 64),
         ("dg2", Generation::XeHpg, 512, 8, 128),
         ("mtl", Generation::XeHpg, 128, 8, 128),
+        ("pvc", Generation::XeHpc, 512, 8, 128),
         ("lnl", Generation::Xe2, 64, 8, 128),
         ("bmg", Generation::Xe2, 160, 8, 128),
     ];
@@ -36,10 +37,7 @@ fn every_platform_and_device_loads_and_survives_being_written_out() {
     {
         let machine = Machine::builtin(&name).unwrap();
         assert_eq!(machine.name, name);
-        assert_eq!(
-            machine.l1.is_some(),
-            machine.isa.generation >= Generation::XeHpg
-        );
+        assert_eq!(machine.l1.is_some(), machine.isa.generation.caps().has_lsc);
         let text = toml::to_string(&machine).unwrap();
         assert_eq!(Machine::from_toml(&text).as_ref(), Ok(&machine));
         assert_eq!(Machine::from_toml(&machine.to_toml()), Ok(machine));
@@ -84,7 +82,7 @@ fn bad_values_are_refused_by_name() {
         let error = overridden("dg2", overrides).unwrap_err().to_string();
         assert!(error.contains(message), "{overrides}: {error}");
     }
-    let error = Machine::from_toml("inherits = 'pvc'").unwrap_err();
+    let error = Machine::from_toml("inherits = 'hsw'").unwrap_err();
     assert!(error.to_string().contains("skl, icl"), "{error}");
 }
 
@@ -117,8 +115,13 @@ fn no_number_may_be_zero_or_huge() {
             "{key}"
         );
         let zero = overridden("dg2", &format!("{key} = 0"));
-        let may_be_zero =
-            ["slm.allocations.0", "device.pci_id", "eu.systolic_gap"].contains(&key.as_str());
+        let may_be_zero = [
+            "slm.allocations.0",
+            "device.pci_id",
+            "device.revision",
+            "eu.systolic_gap",
+        ]
+        .contains(&key.as_str());
         assert_eq!(zero.is_ok(), may_be_zero, "{key}");
     }
 }

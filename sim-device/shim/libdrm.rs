@@ -30,7 +30,8 @@ struct Device {
 }
 
 fn device() -> *mut Device {
-    let id = std::env::var(PCI_ID).ok().and_then(|id| id.parse().ok());
+    let number = |name| std::env::var(name).ok()?.parse().ok();
+    let [id, revision] = [PCI_ID, PCI_REVISION].map(|name| number(name).unwrap_or(0));
     let device = malloc(size_of::<Device>());
     assert!(!device.is_null());
     unsafe {
@@ -42,7 +43,7 @@ fn device() -> *mut Device {
             ids: &raw const (*device).own_ids,
             own_nodes: [null(), null(), NODE.as_ptr()],
             own_bus: [0, 0, 0, 2, 0, 0],
-            own_ids: [0x8086, id.unwrap_or(0), 0, 0, PCI_REVISION.into()],
+            own_ids: [0x8086, id, 0, 0, revision],
         });
     }
     device

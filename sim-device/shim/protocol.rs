@@ -13,7 +13,8 @@ pub type Reply = [u64; 2];
 pub const ROOT: &str = "EUSIM_ROOT";
 /// The variable that holds the PCI device ID, in decimal.
 pub const PCI_ID: &str = "EUSIM_PCI_ID";
-pub const PCI_REVISION: u8 = 8;
+/// The variable that holds the PCI revision, in decimal.
+pub const PCI_REVISION: &str = "EUSIM_PCI_REVISION";
 pub const SOCKET: &str = "/socket";
 pub const NODE: &std::ffi::CStr = c"/dev/dri/renderD128";
 pub const SYSFS: &str = "/sys/bus/pci/devices/0000:00:02.0";

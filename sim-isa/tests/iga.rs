@@ -13,7 +13,7 @@ use rand::{Rng, SeedableRng};
 const DUMPS: [&str; 6] = [
     "skl-1.0", "tgl-1.0", "dg2-1.0", "mtl-2.40", "lnl-2.40", "ptl-2.40",
 ];
-const PLATFORMS: [&str; 6] = ["skl", "icl", "tgl", "dg2", "lnl", "ptl"];
+const PLATFORMS: [&str; 7] = ["skl", "icl", "tgl", "dg2", "pvc", "lnl", "ptl"];
 
 fn isa(platform: &str) -> Isa {
     Machine::builtin(platform).unwrap().isa
@@ -52,7 +52,8 @@ fn assert_assembles(platform: &str, hex: &str, text: &str) {
     );
 }
 
-/// Each `.lines` file has random encodings that libiga64 2.40 prints and assembles back.
+/// Each `.lines` file has random encodings that iga prints and assembles back: libiga64 2.40, or
+/// for pvc the `iga64` of IGC 1.0.
 #[test]
 fn each_form_reads_as_its_bytes_decode() {
     for platform in PLATFORMS {
@@ -113,8 +114,8 @@ fn dumps_can_be_joined_and_must_be_for_the_platform() {
     assert_eq!([&shaders[0].name, &shaders[1].name], ["scale", "other"]);
     let refused = container::load(dump.as_bytes(), Some(isa("ptl")));
     assert!(matches!(refused, Err(ContainerError::WrongPlatform("lnl"))));
-    let unknown = container::load(dump.replace("XE2", "PVCXT").as_bytes(), Some(isa("lnl")));
-    assert!(unknown.unwrap_err().to_string().contains("PVCXT"));
+    let unknown = container::load(dump.replace("XE2", "XE9").as_bytes(), Some(isa("lnl")));
+    assert!(unknown.unwrap_err().to_string().contains("XE9"));
 }
 
 #[test]

@@ -29,6 +29,11 @@ fn isa(platform: &str) -> Isa {
     ISAS[platform]
 }
 
+/// Mesa does not compile for Ponte Vecchio.
+fn mesa_platforms() -> impl Iterator<Item = &'static str> {
+    Machine::NAMES.into_iter().filter(|&name| name != "pvc")
+}
+
 /// Lines of hex and Mesa's text, from `cargo xtask mesa-isa --fixtures`.
 fn forms(platform: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/mesa");
@@ -58,7 +63,7 @@ fn one(text: &str, platform: &str) -> Instruction {
 
 #[test]
 fn mesas_instructions_print_and_read_back() {
-    for platform in Machine::NAMES {
+    for platform in mesa_platforms() {
         let forms = forms(platform);
         assert!(forms.lines().count() > 100);
         for line in forms.lines() {
@@ -376,7 +381,7 @@ fn damaged_text_never_panics() {
         "\x1b[",
     ];
     let (mut accepted, mut refused) = (0, 0);
-    for platform in Machine::NAMES {
+    for platform in mesa_platforms() {
         let (forms, isa) = (forms(platform), isa(platform));
         let mut samples: Vec<&str> = forms
             .lines()

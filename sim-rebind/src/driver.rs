@@ -65,7 +65,11 @@ impl Subject {
         // on that number.
         let instances = (draw.tessellation.extra_instances + 1).next_power_of_two();
         let clear_bits = match assumed.stage {
-            Stage::Tcs => assumed.generation.tcs_instance().place(!(instances - 1)),
+            Stage::Tcs => assumed
+                .generation
+                .caps()
+                .tcs_instance
+                .place(!(instances - 1)),
             _ => 0,
         };
         Self {

@@ -31,7 +31,7 @@ pub fn words() -> String {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// skl, icl, tgl, dg2, mtl, lnl, bmg, ptl, or a machine file
+    /// skl, icl, tgl, dg2, mtl, lnl, bmg, ptl, pvc, or a machine file
     #[arg(long)]
     platform: String,
     /// vs, tcs, tes, gs, fs, cs, task, mesh or bs

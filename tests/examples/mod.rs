@@ -31,7 +31,7 @@ pub fn names() -> Vec<(String, &'static str)> {
     for name in names("scenarios".as_ref()) {
         let files = names(&Path::new("scenarios").join(&name));
         let has = |platform: &&str| files.iter().any(|file| file.starts_with(platform));
-        let platforms = PLATFORMS.into_iter().chain(["lnl", "ptl"]);
+        let platforms = PLATFORMS.into_iter().chain(["lnl", "ptl", "pvc"]);
         all.extend(platforms.filter(has).map(|p| (name.clone(), p)));
     }
     assert!(all.len() >= 8 * PLATFORMS.len());

@@ -8,7 +8,9 @@ use eusim::{Dispatch, Mode};
 
 use crate::kinds;
 
-const PLATFORMS: [&str; 8] = ["skl", "icl", "tgl", "dg2", "mtl", "lnl", "bmg", "ptl"];
+const PLATFORMS: [&str; 9] = [
+    "skl", "icl", "tgl", "dg2", "mtl", "lnl", "bmg", "ptl", "pvc",
+];
 const WITHOUT_DOUBLES: [&str; 3] = ["icl", "tgl", "dg2"];
 
 fn scenario(name: &str, platform: &str) -> Dispatch {

@@ -23,12 +23,13 @@ pub struct Args {
     platform: Vec<String>,
 }
 
-/// Each built-in platform, with its name for ocloc and for `iga64`, which knows none after dg2.
-const DEVICES: [(&str, &str, Option<&str>); 8] = [
+/// Each built-in platform, with its name for ocloc and for `iga64`, which knows only Gfx12.5 and earlier.
+const DEVICES: [(&str, &str, Option<&str>); 9] = [
     ("skl", "skl", Some("9")),
     ("icl", "icllp", Some("11")),
     ("tgl", "tgllp", Some("12p1")),
     ("dg2", "dg2", Some("12p71")),
+    ("pvc", "pvc", Some("12p72")),
     ("mtl", "mtl-h", None),
     ("lnl", "lnl", None),
     ("bmg", "bmg-g21", None),

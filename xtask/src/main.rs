@@ -9,6 +9,7 @@ mod scenarios;
 mod speed;
 mod validation;
 
+use eusim_core::machine::Machine;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -63,4 +64,18 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// The built-in platforms that Mesa drives, which are those with a 3D pipeline.
+fn mesa_platforms() -> Vec<&'static str> {
+    Machine::NAMES
+        .into_iter()
+        .filter(|name| has_mesa(name))
+        .collect()
+}
+
+/// Whether Mesa drives a platform or device. Its software drivers run the reference.
+fn has_mesa(platform: &str) -> bool {
+    let machine = Machine::builtin(platform).ok();
+    machine.is_none_or(|machine| machine.isa.generation.caps().has_3d_pipeline)
 }

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long)]
     batches: bool,
     /// Checks only these platforms.
-    #[arg(long, value_delimiter = ',', default_values = Machine::NAMES)]
+    #[arg(long, value_delimiter = ',', default_values = crate::mesa_platforms())]
     platform: Vec<String>,
     /// Writes one instruction of each distinct form to `PLATFORM.txt` in this folder.
     #[arg(long)]

@@ -16,10 +16,11 @@ use anyhow::{Context, Result, ensure};
 use inputs::Inputs;
 
 /// Each platform with ocloc's name for it, and whether it has doubles.
-const DEVICES: [(&str, &str, bool); 3] = [
+const DEVICES: [(&str, &str, bool); 4] = [
     ("skl", "skl", true),
     ("tgl", "tgllp", false),
     ("dg2", "dg2", false),
+    ("pvc", "pvc", true),
 ];
 
 #[derive(clap::Args)]

@@ -4,12 +4,14 @@ kernel void stir(global uint *words, uint pass)
     words[i] = words[i] * 31 + (i ^ pass);
 }
 
+#ifdef IMAGES
 kernel void shift(read_only image2d_t from, write_only image2d_t to)
 {
     const sampler_t clamped = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(to, at, read_imagef(from, clamped, at + (int2)(7, -1)).wzyx);
 }
+#endif
 
 #ifdef MATRICES
 __attribute__((intel_reqd_sub_group_size(8))) kernel void multiply(global int8 *columns)

@@ -14,6 +14,7 @@ const BUILTIN: [&str; Machine::NAMES.len()] = [
     include_str!("../../machines/lnl.toml"),
     include_str!("../../machines/bmg.toml"),
     include_str!("../../machines/ptl.toml"),
+    include_str!("../../machines/pvc.toml"),
 ];
 
 fn devices() -> Table {
@@ -35,7 +36,9 @@ pub enum MachineError {
 }
 
 impl Machine {
-    pub const NAMES: [&str; 8] = ["skl", "icl", "tgl", "dg2", "mtl", "lnl", "bmg", "ptl"];
+    pub const NAMES: [&str; 9] = [
+        "skl", "icl", "tgl", "dg2", "mtl", "lnl", "bmg", "ptl", "pvc",
+    ];
 
     /// The names of products, each of which is a platform in its own size.
     pub fn devices() -> Vec<String> {

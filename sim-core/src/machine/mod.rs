@@ -36,8 +36,18 @@ pub struct Machine {
 #[serde(deny_unknown_fields)]
 pub struct Device {
     pub pci_id: u16,
+    /// The PCI revision, by which a driver chooses a stepping's workarounds and instruction set.
+    #[serde(default = "Device::usual_revision")]
+    pub revision: u8,
     /// Whether the device has memory of its own.
     pub is_discrete: bool,
+}
+
+impl Device {
+    /// A production stepping of every platform that does not give its own.
+    fn usual_revision() -> u8 {
+        8
+    }
 }
 
 /// A subslice, dual subslice or Xe-core: the EUs that share SLM and barriers.

@@ -23,7 +23,7 @@ pub struct Capabilities {
     pub has_scalar_register: bool,
     /// A thread can read msg0, the message control register.
     pub has_message_control_register: bool,
-    /// iga counts the subregisters of ce, ip, msg and fc in units of their own size.
+    /// iga counts the subregisters of msg and fc in elements of the operand's type.
     pub has_sized_control_subregisters: bool,
     pub thread_id: ThreadIdFields,
 
@@ -71,6 +71,9 @@ pub struct Capabilities {
     pub has_in_order_math: bool,
     /// 64-bit integers run on the long pipe, with doubles. Otherwise they run on the integer pipe.
     pub has_int64_on_long_pipe: bool,
+    /// Before a `send`'s payload may be overwritten, its last two registers must be read once more.
+    /// IGC does that with moves to null, which wait for no writer (`PVCSendWARWA`).
+    pub send_payloads_need_dummy_reads: bool,
 
     // Messages.
     /// The legacy data port (HDC).
@@ -164,6 +167,8 @@ pub struct Capabilities {
     pub always_uses_vector_mask: bool,
 
     // The command streamer, and what the kernel driver reports.
+    /// The width of a virtual address.
+    pub address_bits: u32,
     pub has_compute_engine: bool,
     /// The GuC's table of hardware configuration.
     pub has_hwconfig: bool,

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 pub use self::capabilities::{
     Capabilities, Compression, GroupHeader, PolygonInfo, StandardTiling, ThreadIdFields,
 };
-use crate::bits::Bits;
 use crate::size::Bytes;
 
-/// A generation of the instruction set and of the payload rules, oldest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// A generation of the instruction set and of the payload rules. Generations have no order: ask
+/// [`Generation::caps`] for a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Generation {
     Gen9,
@@ -23,17 +23,20 @@ pub enum Generation {
     Gen12,
     /// Gfx12.5: DG2 and Meteor Lake.
     XeHpg,
+    /// Ponte Vecchio: Gfx12.5 with 64-byte registers, for compute only.
+    XeHpc,
     Xe2,
     Xe3,
 }
 
 impl Generation {
-    /// The generations in the order of their release.
-    pub const ALL: [Self; 6] = [
+    /// Every generation, in the order of release.
+    pub const ALL: [Self; 7] = [
         Self::Gen9,
         Self::Gen11,
         Self::Gen12,
         Self::XeHpg,
+        Self::XeHpc,
         Self::Xe2,
         Self::Xe3,
     ];
@@ -45,6 +48,7 @@ impl Generation {
             Self::Gen11 => &table::GEN11,
             Self::Gen12 => &table::GEN12,
             Self::XeHpg => &table::XE_HPG,
+            Self::XeHpc => &table::XE_HPC,
             Self::Xe2 => &table::XE2,
             Self::Xe3 => &table::XE3,
         }
@@ -61,11 +65,6 @@ impl Generation {
     pub const fn grf_size(self) -> Bytes {
         self.caps().grf_size
     }
-
-    /// Where dword 2 of r0 numbers a patch's tessellation control threads.
-    pub const fn tcs_instance(self) -> Bits {
-        self.caps().tcs_instance
-    }
 }
 
 impl fmt::Display for Generation {
@@ -75,6 +74,7 @@ impl fmt::Display for Generation {
             Self::Gen11 => "Gen11",
             Self::Gen12 => "Gen12",
             Self::XeHpg => "Xe-HPG",
+            Self::XeHpc => "Xe-HPC",
             Self::Xe2 => "Xe2",
             Self::Xe3 => "Xe3",
         })

@@ -44,6 +44,7 @@ pub(super) const GEN9: Capabilities = Capabilities {
     has_pipe_beside_token: false,
     has_in_order_math: false,
     has_int64_on_long_pipe: true,
+    send_payloads_need_dummy_reads: false,
 
     has_hdc: true,
     has_hdc_half_atomics: false,
@@ -95,6 +96,7 @@ pub(super) const GEN9: Capabilities = Capabilities {
     tbimr_needs_push_constants: false,
     always_uses_vector_mask: true,
 
+    address_bits: 48,
     has_compute_engine: false,
     has_hwconfig: false,
     has_fused_eus: false,
@@ -200,6 +202,34 @@ pub(super) const XE_HPG: Capabilities = Capabilities {
     compression: Compression::FlatCcs,
     packs_clear_depth_in_place: false,
     ..GEN12
+};
+
+/// By IGC's `HWCaps.inc` for `Xe_PVCXT`, and iga's model of `XE_HPC`.
+pub(super) const XE_HPC: Capabilities = Capabilities {
+    grf_size: Bytes(64),
+    flag_registers: 4,
+    thread_id: ThreadIdFields {
+        eu: &[bits(5, 4), bits(8, 8)],
+        subslice: &[bits(31, 9)],
+    },
+    native_simd: SimdWidth::Simd16,
+    mach_doubles_as_macl: false,
+    has_dpasw: false,
+    has_macl: true,
+    has_srnd: true,
+    scoreboard_tokens: 32,
+    has_pipe_beside_token: true,
+    has_in_order_math: true,
+    has_int64_on_long_pipe: false,
+    send_payloads_need_dummy_reads: true,
+    has_block2d: true,
+    has_named_barriers: true,
+    has_sampler: false,
+    has_3d_pipeline: false,
+    has_mesh_shading: false,
+    address_bits: 57,
+    has_fused_eus: false,
+    ..XE_HPG
 };
 
 pub(super) const XE2: Capabilities = Capabilities {

@@ -24,7 +24,13 @@ use crate::streamer::Progress;
 use crate::{BufferSink, DeviceError, Replayed};
 
 /// The platform of each device number in a version packet.
-const DEVICES: [(u32, &str); 4] = [(12, "skl"), (19, "icl"), (22, "tgl"), (36, "dg2")];
+const DEVICES: [(u32, &str); 5] = [
+    (12, "skl"),
+    (19, "icl"),
+    (22, "tgl"),
+    (36, "dg2"),
+    (39, "pvc"),
+];
 
 /// Whether `path` is a regular file that ends in `.aub` or starts with a version packet.
 pub(crate) fn is_aub(path: &Path) -> bool {
@@ -71,6 +77,7 @@ impl Aub {
     ) -> Result<(Replayed, Option<Halted>), DeviceError> {
         let mut player = Player {
             device,
+            address_bits: self.machine.isa.generation.caps().address_bits,
             memory: Physical::default(),
             ports: Ports::default(),
             submitted: BTreeSet::new(),
@@ -117,6 +124,7 @@ impl Backing for Mapped {
 
 struct Player<'a, 'e> {
     device: &'a mut Device<'e>,
+    address_bits: u32,
     memory: Physical,
     ports: Ports,
     /// The contexts whose rings may hold more batches. `waiting` has those at a semaphore.
@@ -187,7 +195,8 @@ impl Player<'_, '_> {
             }
             self.replayed.batches += 1;
         }
-        let extents = self.memory.extents(context.root_table(&self.memory)?)?;
+        let root = context.root_table(&self.memory)?;
+        let extents = self.memory.extents(root, self.address_bits)?;
         let bindings = (0..).zip(&*extents).map(|(number, extent)| Binding {
             buffer: BufferId(number),
             address: extent.start,

@@ -17,6 +17,14 @@ const PRESENT: u64 = 1;
 /// The bits of a page directory entry that select a page larger than 4 KiB.
 const LARGE: u64 = 0x8c0;
 
+/// The bits of a virtual address that the four levels of tables translate, and that eusim keeps.
+const ADDRESS_BITS: u32 = 48;
+
+/// Drops the bits that only a GPU with a wider address space has.
+pub(super) fn narrowed(address: GpuAddress) -> GpuAddress {
+    address % (1 << ADDRESS_BITS)
+}
+
 /// A physical address in system or local memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct PhysicalAddress(Space, u64);
@@ -160,13 +168,27 @@ impl Physical {
         Arc::make_mut(&mut self.frames).write(physical, &value.to_le_bytes())
     }
 
-    /// The extents that the four levels of page tables under `root` map, sorted by address.
-    pub fn extents(&mut self, root: u64) -> io::Result<Arc<[Arc<Extent>]>> {
+    /// The extents that the four levels of page tables under `root` map, sorted by address. For
+    /// addresses of over 48 bits, the runtime makes the top table longer, and adds no fifth level.
+    pub fn extents(&mut self, root: u64, address_bits: u32) -> io::Result<Arc<[Arc<Extent>]>> {
         if let Some(known) = self.walked.get(&root) {
             return Ok(known.clone());
         }
         let mut extents = Vec::new();
-        self.walk(root & FRAME_MASK, 3, 0, &mut HashSet::new(), &mut extents)?;
+        let (top, mut seen) = (root & FRAME_MASK, HashSet::new());
+        for frame in 0..1 << (address_bits - ADDRESS_BITS) {
+            let mut own = Vec::new();
+            self.walk(top + frame * FRAME, 3, 0, &mut seen, &mut own)?;
+            extents.append(&mut own);
+        }
+        extents.sort_by_key(|extent| extent.start);
+        let overlaps = |pair: &&[Extent]| pair[0].start + pair[0].size() > pair[1].start;
+        if let Some(pair) = extents.windows(2).find(overlaps) {
+            return Err(io::Error::other(format!(
+                "two buffers at {:#x}, whose addresses differ only above bit 47, are not modelled",
+                pair[1].start
+            )));
+        }
         let extents: Arc<[_]> = extents.into_iter().map(Arc::new).collect();
         self.walked.insert(root, extents.clone());
         Ok(extents)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use eusim_core::dispatch::GpuAddress;
 
-use super::physical::{Extent, Frames};
+use super::physical::{Extent, Frames, narrowed};
 use crate::{BufferSink, WrittenBuffer};
 
 /// The range in `ppgtt: 0x1000 end address: 0x2000`, with which the runtime starts an upload.
@@ -16,7 +16,9 @@ pub(super) fn announced(comment: &str) -> Option<Range<GpuAddress>> {
         return None;
     };
     let address = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
-    Some(address(start)?..address(end)?).filter(|range| !range.is_empty())
+    let (start, end) = (address(start)?, address(end)?);
+    let (start, size) = (narrowed(start), end.checked_sub(start)?);
+    Some(start..start.checked_add(size)?).filter(|range| !range.is_empty())
 }
 
 /// A buffer, from its upload until the next upload that overlaps it. The file does not say whether

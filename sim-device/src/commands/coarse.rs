@@ -19,13 +19,13 @@ layouts! {
         ignore RADIAL "Aspect" [8 31:0];
     }
 
-    cps_state: "CPS_STATE", GEN12 | XE_HPG | XE2 => {
+    cps_state: "CPS_STATE", GEN12 | GFX125 | XE2 => {
         read MIN_CP_SIZE_X "Min CP Size X" [0 10:0];
         fixed 0 "Statistics Enable" [0 11];
         read MODE "Coarse Pixel Shading Mode" [0 13:12];
-        read MIN_CP_SIZE_Y "Min CP Size Y" [0 26:16, GEN12] [0 25:15, FROM_XE_HPG];
-        read COMBINER_1 "Combiner1 Opcode for CPsize" [0 28:26, FROM_XE_HPG];
-        read COMBINER_0 "Combiner0 Opcode for CPsize" [0 31:29, FROM_XE_HPG];
+        read MIN_CP_SIZE_Y "Min CP Size Y" [0 26:16, GEN12] [0 25:15, FROM_GFX125];
+        read COMBINER_1 "Combiner1 Opcode for CPsize" [0 28:26, FROM_GFX125];
+        read COMBINER_0 "Combiner0 Opcode for CPsize" [0 31:29, FROM_GFX125];
         ignore RADIAL "Scale Axis" [0 14];
         ignore RADIAL "Max CP Size X" [1 10:0];
         ignore RADIAL "Max CP Size Y" [1 26:16];
@@ -37,7 +37,7 @@ layouts! {
         ignore RADIAL "Aspect" [7 31:0];
     }
 
-    cps_pointers: "3DSTATE_CPS_POINTERS" = [0x7822], GEN12 | XE_HPG | XE2 => {
+    cps_pointers: "3DSTATE_CPS_POINTERS" = [0x7822], GEN12 | GFX125 | XE2 => {
         read POINTER "Coarse Pixel Shading State Array Pointer" [1 31:5];
     }
 
@@ -49,9 +49,9 @@ layouts! {
         read DISABLE_CPS_POINTERS "Disable CPS Pointers" [1 31];
     }
 
-    cpsize_control_buffer: "3DSTATE_CPSIZE_CONTROL_BUFFER" = [0x7883], FROM_XE_HPG => {
+    cpsize_control_buffer: "3DSTATE_CPSIZE_CONTROL_BUFFER" = [0x7883], FROM_GFX125 => {
         read SURFACE_PITCH "Surface Pitch" [1 16:0];
-        ignore COMPRESSION "Lossless Compression Enable" [1 25, XE_HPG];
+        ignore COMPRESSION "Lossless Compression Enable" [1 25, GFX125];
         read SURFACE_TYPE "Surface Type" [1 31:29];
         read SURFACE_BASE_ADDRESS "Surface Base Address" [2 63:0];
         read WIDTH "Width" [4 14:1];

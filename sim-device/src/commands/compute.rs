@@ -53,35 +53,35 @@ layouts! {
     }
 
     interface_descriptor_data: "INTERFACE_DESCRIPTOR_DATA", ALL => {
-        read KERNEL_START_POINTER "Kernel Start Pointer" [0 63:6, TO_GEN12] [0 31:6, FROM_XE_HPG];
+        read KERNEL_START_POINTER "Kernel Start Pointer" [0 63:6, TO_GEN12] [0 31:6, FROM_GFX125];
         ignore SCHEDULING "EU Thread Scheduling Mode Override" [2 1:0, XE3];
         ignore DEBUGGING "Software Exception Enable" [2 7];
-        ignore DEBUGGING "Mask Stack Exception Enable" [2 11, TO_XE_HPG | XE2];
+        ignore DEBUGGING "Mask Stack Exception Enable" [2 11, TO_GFX125 | XE2];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [2 13];
         fixed 0 "Floating Point Mode" [2 16];
         ignore SCHEDULING "Thread Priority" [2 17, TO_GEN12];
         fixed 0 "Single Program Flow" [2 18];
         ignore KERNEL_SETS_CR0 "Denorm Mode" [2 19];
-        ignore PREEMPTION "Thread Preemption Disable" [2 20, GEN11 | GEN12 | XE_HPG];
+        ignore PREEMPTION "Thread Preemption Disable" [2 20, GEN11 | GEN12 | GFX125];
         ignore PREEMPTION "Thread Preemption" [2 20, FROM_XE2];
         read REGISTERS_PER_THREAD "Registers Per Thread" [2 30:26, XE3];
         ignore CACHING "Sampler Count" [3 4:2];
         read SAMPLER_STATE_POINTER "Sampler State Pointer" [3 31:5];
         read BINDING_TABLE_ENTRY_COUNT "Binding Table Entry Count" [4 4:0];
-        read BINDING_TABLE_POINTER "Binding Table Pointer" [4 15:5, TO_GEN12] [4 20:5, FROM_XE_HPG];
+        read BINDING_TABLE_POINTER "Binding Table Pointer" [4 15:5, TO_GEN12] [4 20:5, FROM_GFX125];
         read THREADS_IN_GROUP "Number of Threads in GPGPU Thread Group"
-            [6 9:0, TO_GEN12] [5 9:0, FROM_XE_HPG];
+            [6 9:0, TO_GEN12] [5 9:0, FROM_GFX125];
         read CONSTANT_URB_ENTRY_READ_OFFSET "Constant URB Entry Read Offset" [5 15:0, TO_GEN12];
         ignore SCHEDULING "Thread group forward progress guarantee" [5 13, FROM_XE2];
-        read SLM_SIZE "Shared Local Memory Size" [6 20:16, TO_GEN12] [5 20:16, FROM_XE_HPG];
+        read SLM_SIZE "Shared Local Memory Size" [6 20:16, TO_GEN12] [5 20:16, FROM_GFX125];
         read CONSTANT_URB_ENTRY_READ_LENGTH "Constant URB Entry Read Length" [5 31:16, TO_GEN12];
-        read BARRIER_ENABLE "Barrier Enable" [6 21, TO_GEN12] [5 21, XE_HPG];
-        fixed 0 "Rounding Mode" [6 23:22, TO_GEN12] [5 23:22, FROM_XE_HPG];
-        ignore SCHEDULING "Thread Group Dispatch Size" [5 27:26, FROM_XE_HPG];
-        read NUMBER_OF_BARRIERS "Number Of Barriers" [5 30:28, FROM_XE_HPG];
-        read BTD_MODE "BTD Mode" [5 31, FROM_XE_HPG];
+        read BARRIER_ENABLE "Barrier Enable" [6 21, TO_GEN12] [5 21, GFX125];
+        fixed 0 "Rounding Mode" [6 23:22, TO_GEN12] [5 23:22, FROM_GFX125];
+        ignore SCHEDULING "Thread Group Dispatch Size" [5 27:26, FROM_GFX125];
+        read NUMBER_OF_BARRIERS "Number Of Barriers" [5 30:28, FROM_GFX125];
+        read BTD_MODE "BTD Mode" [5 31, FROM_GFX125];
         read PREFERRED_SLM_ALLOCATION_SIZE "Preferred SLM Allocation Size"
-            [6 3:0, XE_HPG] [7 3:0, FROM_XE2];
+            [6 3:0, GFX125] [7 3:0, FROM_XE2];
         ignore SCHEDULING "Z Pass Async Compute Thread Limit" [6 10:8, XE3];
         ignore SCHEDULING "NP Z Async Throttle Settings" [6 13:12, XE3];
         ignore SCHEDULING "Over Dispatch Control" [6 14:13, GEN12];
@@ -90,24 +90,24 @@ layouts! {
         read CROSS_THREAD_READ_LENGTH "Cross-Thread Constant Data Read Length" [7 7:0, TO_GEN12];
     }
 
-    cfe_state: "CFE_STATE" = [0x7200], FROM_XE_HPG => {
+    cfe_state: "CFE_STATE" = [0x7200], FROM_GFX125 => {
         read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [1 31:10];
         ignore SCHEDULING "Stack ID Control" [3 1:0, FROM_XE2];
         ignore SCHEDULING "Dynamic Stack ID Control" [3 2, XE3];
-        ignore SCHEDULING "Number of Walkers" [3 5:3, XE_HPG];
-        ignore SCHEDULING "Fused EU Dispatch" [3 6, XE_HPG];
-        ignore SCHEDULING "Large GRF Thread Adjust Disable" [3 10, XE_HPG | XE2];
+        ignore SCHEDULING "Number of Walkers" [3 5:3, GFX125];
+        ignore SCHEDULING "Fused EU Dispatch" [3 6, GFX125];
+        ignore SCHEDULING "Large GRF Thread Adjust Disable" [3 10, GFX125 | XE2];
         ignore SCHEDULING "Compute Overdispatch Disable" [3 11];
-        ignore SCHEDULING "Compute Dispatch All walker Enable" [3 12, FROM_XE2];
+        ignore SCHEDULING "Compute Dispatch All walker Enable" [3 12, XE_HPC | FROM_XE2];
         ignore SCHEDULING "Single Slice Dispatch CCS Mode" [3 13];
         ignore SCHEDULING "Over Dispatch Control" [3 15:14];
         ignore SCHEDULING "Maximum Number of Threads" [3 31:16];
     }
 
-    btd: "3DSTATE_BTD" = [0x6106], FROM_XE_HPG => {
-        read DISPATCH_TIMEOUT_COUNTER "Dispatch Timeout Counter" [1 1:0, XE_HPG] [1 2:0, FROM_XE2];
-        ignore NO_RAYS "AMFS Mode" [1 4:3, XE_HPG];
-        ignore SCHEDULING "Dispatch Timeout Counter Extend" [1 6:5, XE_HPG];
+    btd: "3DSTATE_BTD" = [0x6106], FROM_GFX125 => {
+        read DISPATCH_TIMEOUT_COUNTER "Dispatch Timeout Counter" [1 1:0, GFX125] [1 2:0, FROM_XE2];
+        ignore NO_RAYS "AMFS Mode" [1 4:3, GFX125];
+        ignore SCHEDULING "Dispatch Timeout Counter Extend" [1 6:5, GFX125];
         ignore NO_RAYS "Controls the maximum number of outstanding Ray Queries per SS"
             [1 8:7, FROM_XE2];
         ignore NO_RAYS "Dynamic stack management mechanism MISS PENALTY" [1 11:9, XE3];
@@ -121,36 +121,36 @@ layouts! {
         read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10];
     }
 
-    compute_walker: "COMPUTE_WALKER" = [0x7208], FROM_XE_HPG => {
+    compute_walker: "COMPUTE_WALKER" = [0x7208], FROM_GFX125 => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8];
         fixed 0 "Workload Partition Enable" [0 9];
         read INDIRECT_PARAMETER_ENABLE "Indirect Parameter Enable" [0 10];
-        ignore ORDERING "UAV Wait to Produce" [0 11, XE_HPG];
-        ignore ORDERING "UAV Producer" [0 12, XE_HPG];
-        ignore ORDERING "UAV Consumer" [0 13, XE_HPG];
+        ignore ORDERING "UAV Wait to Produce" [0 11, GFX125];
+        ignore ORDERING "UAV Producer" [0 12, GFX125];
+        ignore ORDERING "UAV Consumer" [0 13, GFX125];
         ignore PREEMPTION "Dispatch Complete" [0 13, FROM_XE2];
         ignore ALWAYS_READY "Systolic Mode Enable" [0 14];
-        nest (BODY compute_walker_body) "body" [1 1215:0, XE_HPG] [1 1247:0, FROM_XE2];
+        nest (BODY compute_walker_body) "body" [1 1215:0, GFX125] [1 1247:0, FROM_XE2];
     }
 
-    execute_indirect_dispatch: "EXECUTE_INDIRECT_DISPATCH" = [0x7c01], FROM_XE_HPG => {
+    execute_indirect_dispatch: "EXECUTE_INDIRECT_DISPATCH" = [0x7c01], FROM_GFX125 => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8];
         ignore CACHING "MOCS Index" [0 15:12];
         read MAX_COUNT "Max Count" [1 31:0];
         read COUNT_BUFFER_INDIRECT_ENABLE "Count Buffer Indirect Enable" [2 0];
         read COUNT_BUFFER_ADDRESS "Count Buffer Address" [2 63:2];
         read ARGUMENT_BUFFER_START_ADDRESS "Argument Buffer Start Address" [4 63:2];
-        nest (BODY compute_walker_body) "body" [6 1215:0, XE_HPG] [6 1247:0, FROM_XE2];
+        nest (BODY compute_walker_body) "body" [6 1215:0, GFX125] [6 1247:0, FROM_XE2];
     }
 
-    compute_walker_body: "COMPUTE_WALKER_BODY", FROM_XE_HPG => {
+    compute_walker_body: "COMPUTE_WALKER_BODY", FROM_GFX125 => {
         ignore DEBUGGING "Debug Object ID" [0 31:8];
         read INDIRECT_DATA_LENGTH "Indirect Data Length" [1 16:0];
         ignore CACHING "L3 prefetch disable" [1 17];
         ignore ONE_TILE "Partition Dispatch Parameter" [1 29:18];
         ignore ONE_TILE "Partition Type" [1 31:30];
         read INDIRECT_DATA_START_ADDRESS "Indirect Data Start Address" [2 31:6];
-        ignore SCHEDULING "Compute Dispatch All walker Enable" [3 0, FROM_XE2];
+        ignore SCHEDULING "Compute Dispatch All walker Enable" [3 0, XE_HPC | FROM_XE2];
         ignore SCHEDULING "Thread Group Batch Size" [3 4:3, XE3];
         ignore SCHEDULING "Dispatch Walk Order" [3 6:5];
         read MESSAGE_SIMD "Message SIMD" [3 18:17];
@@ -177,13 +177,13 @@ layouts! {
         fixed 0 "Preempt Z" [16 31:0];
         ignore PREEMPTION "Walker ID" [17 3:0, FROM_XE2];
         nest (INTERFACE_DESCRIPTOR interface_descriptor_data) "Interface Descriptor"
-            [17 255:0, XE_HPG] [18 255:0, FROM_XE2];
+            [17 255:0, GFX125] [18 255:0, FROM_XE2];
         ignore SCHEDULING "Over dispatch TG count" [17 23:8, FROM_XE2];
-        nest (POST_SYNC postsync_data) "Post Sync" [25 159:0, XE_HPG] [26 159:0, FROM_XE2];
-        read INLINE_DATA "Inline Data" [30 31:0, XE_HPG] [31 31:0, FROM_XE2] each (0, 8) by 32;
+        nest (POST_SYNC postsync_data) "Post Sync" [25 159:0, GFX125] [26 159:0, FROM_XE2];
+        read INLINE_DATA "Inline Data" [30 31:0, GFX125] [31 31:0, FROM_XE2] each (0, 8) by 32;
     }
 
-    postsync_data: "POSTSYNC_DATA", FROM_XE_HPG => {
+    postsync_data: "POSTSYNC_DATA", FROM_GFX125 => {
         read OPERATION "Operation" [0 1:0];
         ignore CACHING "HDC Pipeline Flush" [0 2];
         ignore CACHING "L3 flush" [0 3];

@@ -8,7 +8,7 @@ layouts! {
         ignore ORDERING "UAV Coherency Required" [0 9];
         read INDIRECT_PARAMETER_ENABLE "Indirect Parameter Enable" [0 10];
         read EXTENDED_PARAMETERS_PRESENT "Extended Parameters Present" [0 11, FROM_GEN11];
-        read TBIMR_ENABLE "TBIMR Enable" [0 13, FROM_XE_HPG];
+        read TBIMR_ENABLE "TBIMR Enable" [0 13, FROM_GFX125];
         ignore REPEATED "Primitive Topology Type" [1 5:0];
         read VERTEX_ACCESS_TYPE "Vertex Access Type" [1 8];
         fixed 0 "End Offset Enable" [1 9];
@@ -20,7 +20,7 @@ layouts! {
         read EXTENDED_PARAMETER "Extended Parameter #" [7 31:0, FROM_GEN11] each (0, 3) by 32;
     }
 
-    mesh_1d: "3DMESH_1D" = [0x7b01], FROM_XE_HPG => {
+    mesh_1d: "3DMESH_1D" = [0x7b01], FROM_GFX125 => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8];
         ignore ORDERING "UAV Coherency Required" [0 9];
         read INDIRECT_PARAMETER_ENABLE "Indirect Parameter Enable" [0 10];
@@ -31,7 +31,7 @@ layouts! {
         read XP0 "Extended Parameter 0 (XP0)" [3 31:0];
     }
 
-    mesh_3d: "3DMESH_3D" = [0x7b02], FROM_XE_HPG => {
+    mesh_3d: "3DMESH_3D" = [0x7b02], FROM_GFX125 => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8];
         ignore ORDERING "UAV Coherency Required" [0 9];
         read INDIRECT_PARAMETER_ENABLE "Indirect Parameter Enable" [0 10];
@@ -43,7 +43,7 @@ layouts! {
         read XP0 "Extended Parameter 0 (XP0)" [4 31:0];
     }
 
-    execute_indirect_draw: "EXECUTE_INDIRECT_DRAW" = [0x7c00], FROM_XE_HPG => {
+    execute_indirect_draw: "EXECUTE_INDIRECT_DRAW" = [0x7c00], FROM_GFX125 => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8];
         read TBIMR_ENABLED "TBIMR Enabled" [0 9];
         read ARGUMENT_FORMAT "Argument Format" [0 11:10];
@@ -101,7 +101,7 @@ layouts! {
         read COMPONENT_PACKING_ENABLE "Component Packing Enable" [0 9];
         fixed 0 "Sequential Draw Cut Index Enable" [0 10];
         read VERTEXID_OFFSET_ENABLE "VertexID Offset Enable" [0 11, FROM_GEN11];
-        ignore SCHEDULING "Geometry Distribution Enable" [0 12, FROM_XE_HPG];
+        ignore SCHEDULING "Geometry Distribution Enable" [0 12, FROM_GFX125];
         read CUT_INDEX "Cut Index" [1 31:0];
     }
 

@@ -11,14 +11,17 @@ pub(super) const GEN9: Generations = only(Generation::Gen9);
 pub(super) const GEN11: Generations = only(Generation::Gen11);
 pub(super) const GEN12: Generations = only(Generation::Gen12);
 pub(super) const XE_HPG: Generations = only(Generation::XeHpg);
+pub(super) const XE_HPC: Generations = only(Generation::XeHpc);
+/// The generations of Mesa's gen125.xml.
+pub(super) const GFX125: Generations = XE_HPG | XE_HPC;
 pub(super) const XE2: Generations = only(Generation::Xe2);
 pub(super) const XE3: Generations = only(Generation::Xe3);
 pub(super) const TO_GEN11: Generations = GEN9 | GEN11;
 pub(super) const TO_GEN12: Generations = TO_GEN11 | GEN12;
-pub(super) const TO_XE_HPG: Generations = TO_GEN12 | XE_HPG;
+pub(super) const TO_GFX125: Generations = TO_GEN12 | GFX125;
 pub(super) const FROM_XE2: Generations = XE2 | XE3;
-pub(super) const FROM_XE_HPG: Generations = XE_HPG | FROM_XE2;
-pub(super) const FROM_GEN12: Generations = GEN12 | FROM_XE_HPG;
+pub(super) const FROM_GFX125: Generations = GFX125 | FROM_XE2;
+pub(super) const FROM_GEN12: Generations = GEN12 | FROM_GFX125;
 pub(super) const FROM_GEN11: Generations = GEN11 | FROM_GEN12;
 pub(super) const ALL: Generations = GEN9 | FROM_GEN11;
 

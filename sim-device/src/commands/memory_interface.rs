@@ -11,7 +11,7 @@ layouts! {
         ignore REPEATED "Data Size" [0 20:19];
         ignore ORDERING "Post-Sync Operation" [0 21];
         fixed 0 "Memory Type" [0 22];
-        ignore ONE_TILE "Workload Partition ID Offset Enable" [1 0, FROM_XE_HPG];
+        ignore ONE_TILE "Workload Partition ID Offset Enable" [1 0, FROM_GFX125];
         read MEMORY_ADDRESS "Memory Address" [1 63:2];
         read OPERAND1_DATA_DWORD "Operand1 Data Dword #" [3 31:0] each (0, 4) by 64;
         read OPERAND2_DATA_DWORD "Operand2 Data Dword #" [4 31:0] each (0, 4) by 64;
@@ -34,9 +34,9 @@ layouts! {
     }
 
     mi_conditional_batch_buffer_end: "MI_CONDITIONAL_BATCH_BUFFER_END" = [0x1b00], ALL => {
-        read COMPARE_OPERATION "Compare Operation" [0 14:12, FROM_XE_HPG];
-        fixed 0 "Predicate Enable" [0 15, FROM_XE_HPG];
-        fixed 0 "End Current Batch Buffer Level" [0 18, FROM_XE_HPG];
+        read COMPARE_OPERATION "Compare Operation" [0 14:12, FROM_GFX125];
+        fixed 0 "Predicate Enable" [0 15, FROM_GFX125];
+        fixed 0 "End Current Batch Buffer Level" [0 18, FROM_GFX125];
         read COMPARE_MASK_MODE "Compare Mask Mode" [0 19];
         ignore REPEATED "Compare Semaphore" [0 21];
         fixed 0 "Use Global GTT" [0 22];
@@ -56,7 +56,7 @@ layouts! {
         ignore PREEMPTION "Notify Enable" [0 8];
         ignore CACHING "Flush LLC" [0 9];
         read POST_SYNC_OPERATION "Post-Sync Operation" [0 15:14];
-        ignore CACHING "Flush CCS" [0 16, FROM_XE_HPG];
+        ignore CACHING "Flush CCS" [0 16, FROM_GFX125];
         ignore CACHING "TLB Invalidate" [0 18];
         fixed 0 "Store Data Index" [0 21];
         fixed 0 "Destination Address Type" [1 2];
@@ -74,7 +74,7 @@ layouts! {
     }
 
     mi_load_register_mem: "MI_LOAD_REGISTER_MEM" = [0x1480], ALL => {
-        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 16, FROM_XE_HPG];
+        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 16, FROM_GFX125];
         ignore ONE_ENGINE "MMIO Remap Enable" [0 17, FROM_GEN12];
         read ADD_CS_MMIO_START_OFFSET "Add CS MMIO Start Offset" [0 19, FROM_GEN11];
         fixed 0 "Add Loop Variable" [0 20, FROM_GEN11];
@@ -95,8 +95,8 @@ layouts! {
     }
 
     mi_math: "MI_MATH" = [0x0d00], ALL => {
-        ignore CACHING "MOCS" [0 14:8, FROM_XE_HPG];
-        fixed 0 "Predication Enable" [0 15, FROM_XE_HPG];
+        ignore CACHING "MOCS" [0 14:8, FROM_GFX125];
+        fixed 0 "Predication Enable" [0 15, FROM_GFX125];
         nest (INSTRUCTION mi_math_alu_instruction) "Instruction" [1 31:0] each (0, REST) by 32;
     }
 
@@ -116,22 +116,22 @@ layouts! {
         read COMPARE_OPERATION "Compare Operation" [0 14:12];
         ignore ORDERING "Wait Mode" [0 15];
         read REGISTER_POLL_MODE "Register Poll Mode" [0 16];
-        fixed 0 "Indirect Semaphore Data Dword" [0 17, FROM_XE_HPG];
-        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 18, FROM_XE_HPG];
+        fixed 0 "Indirect Semaphore Data Dword" [0 17, FROM_GFX125];
+        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 18, FROM_GFX125];
         fixed 0 "Memory Type" [0 22];
         read SEMAPHORE_DATA_DWORD "Semaphore Data Dword" [1 31:0];
         read SEMAPHORE_ADDRESS "Semaphore Address" [2 63:2];
-        ignore ORDERING "Wait Token Number" [4 9:5, GEN12 | XE_HPG] [4 9:2, FROM_XE2];
+        ignore ORDERING "Wait Token Number" [4 9:5, GEN12 | GFX125] [4 9:2, FROM_XE2];
     }
 
     mi_set_predicate: "MI_SET_PREDICATE" = [0x0080], ALL => {
         read PREDICATE_ENABLE "Predicate Enable" [0 3:0];
-        fixed 0 "Predicate Enable WPARID" [0 5:4, FROM_XE_HPG];
+        fixed 0 "Predicate Enable WPARID" [0 5:4, FROM_GFX125];
     }
 
     mi_store_data_imm: "MI_STORE_DATA_IMM" = [0x1000], ALL => {
         ignore ORDERING "Force Write Completion Check" [0 10, FROM_GEN12];
-        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 11, FROM_XE_HPG];
+        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 11, FROM_GFX125];
         read STORE_QWORD "Store Qword" [0 21];
         fixed 0 "Use Global GTT" [0 22];
         ignore ONE_TILE "Core Mode Enable" [1 0];
@@ -140,7 +140,7 @@ layouts! {
     }
 
     mi_store_register_mem: "MI_STORE_REGISTER_MEM" = [0x1200], ALL => {
-        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 16, FROM_XE_HPG];
+        ignore ONE_TILE "Workload Partition ID Offset Enable" [0 16, FROM_GFX125];
         ignore ONE_ENGINE "MMIO Remap Enable" [0 17, FROM_GEN12];
         read ADD_CS_MMIO_START_OFFSET "Add CS MMIO Start Offset" [0 19, FROM_GEN11];
         read PREDICATE_ENABLE "Predicate Enable" [0 21];

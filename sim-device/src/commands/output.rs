@@ -45,8 +45,8 @@ layouts! {
     depth_buffer: "3DSTATE_DEPTH_BUFFER" = [0x7805], ALL => {
         read SURFACE_PITCH "Surface Pitch" [1 17:0];
         read SURFACE_FORMAT "Surface Format" [1 20:18, TO_GEN11] [1 26:24, FROM_GEN12];
-        ignore COMPRESSION "Control Surface Enable" [1 19, GEN12 | XE_HPG];
-        ignore COMPRESSION "Depth Buffer Compression Enable" [1 21, GEN12 | XE_HPG];
+        ignore COMPRESSION "Control Surface Enable" [1 19, GEN12 | GFX125];
+        ignore COMPRESSION "Depth Buffer Compression Enable" [1 21, GEN12 | GFX125];
         read HIERARCHICAL_DEPTH_BUFFER_ENABLE "Hierarchical Depth Buffer Enable" [1 22];
         fixed 0 "Corner Texel Mode" [1 23, FROM_GEN12];
         read STENCIL_WRITE_ENABLE "Stencil Write Enable" [1 27, TO_GEN11];
@@ -60,11 +60,11 @@ layouts! {
         ignore CACHING "MOCS" [5 6:0];
         read MINIMUM_ARRAY_ELEMENT "Minimum Array Element" [5 20:10, TO_GEN11] [5 18:8, FROM_GEN12];
         ignore VIEW_EXTENT "Depth" [5 31:21, TO_GEN11] [5 30:20, FROM_GEN12];
-        ignore COMPRESSION "Render Compression Format" [6 4:0, XE_HPG] [6 3:0, FROM_XE2];
-        ignore COMPRESSION "Compression Mode" [6 5, XE_HPG];
+        ignore COMPRESSION "Render Compression Format" [6 4:0, GFX125] [6 3:0, FROM_XE2];
+        ignore COMPRESSION "Compression Mode" [6 5, GFX125];
         read MIP_TAIL_START_LOD "Mip Tail Start LOD" [6 29:26];
         read TILED_RESOURCE_MODE "Tiled Resource Mode" [6 31:30, TO_GEN12];
-        read TILED_MODE "Tiled Mode" [6 31:30, FROM_XE_HPG];
+        read TILED_MODE "Tiled Mode" [6 31:30, FROM_GFX125];
         read SURFACE_QPITCH "Surface QPitch" [7 14:0];
         read RENDER_TARGET_VIEW_EXTENT "Render Target View Extent" [7 31:21];
     }
@@ -82,8 +82,8 @@ layouts! {
         read SURFACE_PITCH "Surface Pitch" [1 16:0];
         ignore CACHING "MOCS" [1 28:22, TO_GEN11] [5 6:0, FROM_GEN12];
         fixed 0 "Corner Texel Mode" [1 23, FROM_GEN12];
-        ignore COMPRESSION "Control Surface Enable" [1 24, GEN12 | XE_HPG];
-        ignore COMPRESSION "Stencil Compression Enable" [1 25, GEN12 | XE_HPG];
+        ignore COMPRESSION "Control Surface Enable" [1 24, GEN12 | GFX125];
+        ignore COMPRESSION "Stencil Compression Enable" [1 25, GEN12 | GFX125];
         ignore CACHING "Null Page Coherency Enable" [1 27, FROM_GEN12];
         read STENCIL_WRITE_ENABLE "Stencil Write Enable" [1 28, FROM_GEN12];
         read SURFACE_TYPE "Surface Type" [1 31:29, FROM_GEN12];
@@ -95,15 +95,15 @@ layouts! {
         read MINIMUM_ARRAY_ELEMENT "Minimum Array Element" [5 18:8, FROM_GEN12];
         ignore VIEW_EXTENT "Depth" [5 30:20, FROM_GEN12];
         ignore COMPRESSION "Compression Format" [6 3:0, FROM_XE2];
-        ignore COMPRESSION "Render Compression Format" [6 4:0, XE_HPG];
-        ignore COMPRESSION "Compression Mode" [6 5, XE_HPG];
+        ignore COMPRESSION "Render Compression Format" [6 4:0, GFX125];
+        ignore COMPRESSION "Compression Mode" [6 5, GFX125];
         read MIP_TAIL_START_LOD "Mip Tail Start LOD" [6 29:26, FROM_GEN12];
         read TILED_MODE "Tiled Mode" [6 31:30, FROM_GEN12];
         read LOD "Surf LOD" [7 19:16, FROM_GEN12];
         read RENDER_TARGET_VIEW_EXTENT "Render Target View Extent" [7 31:21, FROM_GEN12];
     }
 
-    clear_params: "3DSTATE_CLEAR_PARAMS" = [0x7804], TO_XE_HPG => {
+    clear_params: "3DSTATE_CLEAR_PARAMS" = [0x7804], TO_GFX125 => {
         read DEPTH_CLEAR_VALUE "Depth Clear Value" [1 31:0];
         read DEPTH_CLEAR_VALUE_VALID "Depth Clear Value Valid" [2 0];
     }
@@ -149,7 +149,7 @@ layouts! {
     wm_hz_op: "3DSTATE_WM_HZ_OP" = [0x7852], ALL => {
         read PREDICATE_ENABLE "Predicate Enable" [0 8, FROM_XE2];
         read DEPTH_BUFFER_PARTIAL_RESOLVE_ENABLE "Depth Buffer Partial Resolve Enable"
-            [1 9, FROM_XE_HPG];
+            [1 9, FROM_GFX125];
         ignore REPEATED "Number of Multisamples" [1 15:13];
         read STENCIL_CLEAR_VALUE "Stencil Clear Value" [1 23:16];
         ignore COMPRESSION "Stencil Buffer Resolve Enable" [1 24, FROM_GEN12];

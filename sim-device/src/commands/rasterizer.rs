@@ -29,7 +29,7 @@ layouts! {
         read MINIMUM_POINT_WIDTH "Minimum Point Width" [3 27:17];
     }
 
-    clip_mesh: "3DSTATE_CLIP_MESH" = [0x7881], FROM_XE_HPG => {
+    clip_mesh: "3DSTATE_CLIP_MESH" = [0x7881], FROM_GFX125 => {
         read CULL_DISTANCES "User Clip Distance Cull Test Enable Bitmask" [1 7:0];
         read CLIP_DISTANCES "User Clip Distance Clip Test Enable Bitmask" [1 15:8];
         read PRIMITIVE_HEADER_ENABLE "Primitive Header Enable" [1 16];
@@ -97,8 +97,8 @@ layouts! {
         read POSITION_ZW_INTERPOLATION_MODE "Position ZW Interpolation Mode" [1 18:17];
         read FORCE_THREAD_DISPATCH_ENABLE "Force Thread Dispatch Enable" [1 20:19];
         read EARLY_DEPTH_STENCIL_CONTROL "Early Depth/Stencil Control" [1 22:21];
-        ignore SCHEDULING "Walker Direction" [1 23, FROM_XE_HPG];
-        ignore SCHEDULING "Walking Granularity" [1 25:24, FROM_XE_HPG];
+        ignore SCHEDULING "Walker Direction" [1 23, FROM_GFX125];
+        ignore SCHEDULING "Walking Granularity" [1 25:24, FROM_GFX125];
         fixed 0 "Legacy Diamond Line Rasterization" [1 26];
         fixed 0 "Legacy Hierarchical Depth Buffer Resolve Enable" [1 27];
         fixed 0 "Legacy Depth Buffer Resolve Enable" [1 28];
@@ -131,7 +131,7 @@ layouts! {
             [4 1:0] each (0, 32) by 2;
     }
 
-    sbe_mesh: "3DSTATE_SBE_MESH" = [0x7882], FROM_XE_HPG => {
+    sbe_mesh: "3DSTATE_SBE_MESH" = [0x7882], FROM_GFX125 => {
         ignore WHOLE_ENTRY "Per-Vertex URB Entry Output Read Length" [1 4:0];
         read PER_VERTEX_READ_OFFSET "Per-Vertex URB Entry Output Read Offset" [1 10:5];
         read PER_PRIMITIVE_READ_LENGTH "Per-Primitive URB Entry Output Read Length" [1 15:11];

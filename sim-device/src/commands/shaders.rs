@@ -16,15 +16,15 @@ layouts! {
         fixed 0 "Vector Mask Enable" [3 30];
         fixed 0 "Single Vertex Dispatch" [3 31, GEN9];
         read PER_THREAD_SCRATCH "Per-Thread Scratch Space" [4 3:0, TO_GEN12];
-        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_XE_HPG];
+        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_GFX125];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [4 63:10, TO_GEN12];
         read URB_READ_OFFSET "Vertex URB Entry Read Offset" [6 9:4];
         read URB_READ_LENGTH "Vertex URB Entry Read Length" [6 16:11];
         read GRF_START "Dispatch GRF Start Register For URB Data" [6 24:20];
         read ENABLE "Enable" [7 0];
         ignore VERTEX_REUSE "Vertex Cache Disable" [7 1];
-        read SIMD8_DISPATCH_ENABLE "SIMD8 Dispatch Enable" [7 2, TO_XE_HPG];
-        fixed 0 "SIMD8 Single Instance Dispatch Enable" [7 9, GEN11 | GEN12 | XE_HPG | XE2];
+        read SIMD8_DISPATCH_ENABLE "SIMD8 Dispatch Enable" [7 2, TO_GFX125];
+        fixed 0 "SIMD8 Single Instance Dispatch Enable" [7 9, GEN11 | GEN12 | GFX125 | XE2];
         fixed 0 "Single Instance Dispatch Enable" [7 9, XE3];
         read STATISTICS_ENABLE "Statistics Enable" [7 10];
         ignore SCHEDULING "Maximum Number of Threads" [7 31:23, GEN9] [7 31:22, FROM_GEN11];
@@ -35,7 +35,7 @@ layouts! {
     }
 
     hs: "3DSTATE_HS" = [0x781b], ALL => {
-        ignore SCHEDULING "Patch Count Threshold" [7 3:1, GEN12 | XE_HPG] [1 3:0, FROM_XE2];
+        ignore SCHEDULING "Patch Count Threshold" [7 3:1, GEN12 | GFX125] [1 3:0, FROM_XE2];
         read REGISTERS_PER_THREAD "Registers Per Thread" [1 9:4, XE3];
         ignore DEBUGGING "Software Exception Enable" [1 12];
         ignore DEBUGGING "Illegal Opcode Exception Enable" [1 13];
@@ -49,12 +49,12 @@ layouts! {
         read ENABLE "Enable" [2 31];
         read KERNEL_START_POINTER "Kernel Start Pointer" [3 63:6];
         read PER_THREAD_SCRATCH "Per-Thread Scratch Space" [5 3:0, TO_GEN12];
-        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [5 31:10, FROM_XE_HPG];
+        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [5 31:10, FROM_GFX125];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [5 63:10, TO_GEN12];
         read INCLUDE_PRIMITIVE_ID "Include Primitive ID" [7 0];
         ignore DISABLED "Vertex URB Entry Read Offset" [7 9:4];
         fixed 0 "Vertex URB Entry Read Length" [7 16:11];
-        read DISPATCH_MODE "Dispatch Mode" [7 18:17, TO_XE_HPG];
+        read DISPATCH_MODE "Dispatch Mode" [7 18:17, TO_GFX125];
         read GRF_START "Dispatch GRF Start Register For URB Data" [7 23:19];
         read INCLUDE_VERTEX_HANDLES "Include Vertex Handles" [7 24];
         ignore ORDERING "Accesses UAV" [7 25];
@@ -70,14 +70,14 @@ layouts! {
         read OUTPUT_TOPOLOGY "Output Topology" [1 9:8];
         ignore SCHEDULING "Number Of Regions Per Patch" [1 11:10, FROM_XE2];
         read PARTITIONING "Partitioning" [1 13:12];
-        ignore SCHEDULING "Tessellation Distribution Mode" [1 15:14, FROM_XE_HPG];
-        ignore SCHEDULING "Tessellation Distribution Level" [1 18:17, FROM_XE_HPG];
+        ignore SCHEDULING "Tessellation Distribution Mode" [1 15:14, FROM_GFX125];
+        ignore SCHEDULING "Tessellation Distribution Level" [1 18:17, FROM_GFX125];
         fixed 0 "Tessellation Scale Factor Enable" [1 19, FROM_GEN12];
         fixed 0 "Tessellation Factor Format" [1 20, FROM_GEN12];
         read PATCH_HEADER_LAYOUT "Patch Header Layout" [1 23:22, FROM_GEN12];
-        ignore SCHEDULING "Small Patch Threshold" [1 25:24, FROM_XE_HPG];
-        ignore SCHEDULING "Target Block Size" [1 29:26, FROM_XE_HPG];
-        ignore SCHEDULING "Local BOP Accumulator Threshold" [1 31:30, FROM_XE_HPG];
+        ignore SCHEDULING "Small Patch Threshold" [1 25:24, FROM_GFX125];
+        ignore SCHEDULING "Target Block Size" [1 29:26, FROM_GFX125];
+        ignore SCHEDULING "Local BOP Accumulator Threshold" [1 31:30, FROM_GFX125];
         read MAXIMUM_TESSELLATION_FACTOR_ODD "Maximum Tessellation Factor Odd" [2 31:0];
         read MAXIMUM_TESSELLATION_FACTOR_NOT_ODD "Maximum Tessellation Factor Not Odd" [3 31:0];
         ignore DISABLED "Tessellation Scale Factor" [4 31:0, FROM_GEN12];
@@ -95,7 +95,7 @@ layouts! {
         ignore CACHING "Sampler Count" [3 29:27];
         fixed 0 "Vector Mask Enable" [3 30];
         read PER_THREAD_SCRATCH "Per-Thread Scratch Space" [4 3:0, TO_GEN12];
-        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_XE_HPG];
+        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_GFX125];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [4 63:10, TO_GEN12];
         read URB_READ_OFFSET "Patch URB Entry Read Offset" [6 9:4];
         read URB_READ_LENGTH "Patch URB Entry Read Length" [6 17:11];
@@ -111,7 +111,7 @@ layouts! {
         read CLIP_DISTANCES "User Clip Distance Clip Test Enable Bitmask" [8 15:8];
         ignore WHOLE_ENTRY "Vertex URB Entry Output Length" [8 20:16];
         ignore WHOLE_ENTRY "Vertex URB Entry Output Read Offset" [8 26:21];
-        ignore ONE_PATCH "DUAL_PATCH Kernel Start Pointer" [9 63:6, TO_XE_HPG | XE2];
+        ignore ONE_PATCH "DUAL_PATCH Kernel Start Pointer" [9 63:6, TO_GFX125 | XE2];
         ignore ONE_PATCH "QUAD_PATCH Kernel Start Pointer" [9 63:6, XE3];
     }
 
@@ -129,7 +129,7 @@ layouts! {
         fixed 0 "Vector Mask Enable" [3 30];
         fixed 0 "Single Program Flow" [3 31];
         read PER_THREAD_SCRATCH "Per-Thread Scratch Space" [4 3:0, TO_GEN12];
-        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_XE_HPG];
+        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_GFX125];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [4 63:10, TO_GEN12];
         read GRF_START "Dispatch GRF Start Register For URB Data" [6 3:0];
         read URB_READ_OFFSET "Vertex URB Entry Read Offset" [6 9:4];
@@ -145,7 +145,7 @@ layouts! {
         read INCLUDE_PRIMITIVE_ID "Include Primitive ID" [7 4];
         fixed 0 "Invocations Increment Value" [7 9:5];
         read STATISTICS_ENABLE "Statistics Enable" [7 10];
-        read DISPATCH_MODE "Dispatch Mode" [7 12:11, TO_XE_HPG];
+        read DISPATCH_MODE "Dispatch Mode" [7 12:11, TO_GFX125];
         read DEFAULT_STREAM_ID "Default Stream Id" [7 14:13];
         read INSTANCE_CONTROL "Instance Control" [7 19:15];
         read CONTROL_DATA_HEADER_SIZE "Control Data Header Size" [7 23:20];
@@ -177,26 +177,26 @@ layouts! {
         read VECTOR_MASK_ENABLE "Vector Mask Enable" [3 30];
         fixed 0 "Single Program Flow" [3 31];
         read PER_THREAD_SCRATCH "Per Thread Scratch Space" [4 3:0, TO_GEN12];
-        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_XE_HPG];
+        read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [4 31:10, FROM_GFX125];
         read SCRATCH_SPACE_BASE_POINTER "Scratch Space Base Pointer" [4 63:10, TO_GEN12];
-        read SIMD8_DISPATCH_ENABLE "8 Pixel Dispatch Enable" [6 0, TO_XE_HPG];
-        read SIMD16_DISPATCH_ENABLE "16 Pixel Dispatch Enable" [6 1, TO_XE_HPG];
-        read SIMD32_DISPATCH_ENABLE "32 Pixel Dispatch Enable" [6 2, TO_XE_HPG];
+        read SIMD8_DISPATCH_ENABLE "8 Pixel Dispatch Enable" [6 0, TO_GFX125];
+        read SIMD16_DISPATCH_ENABLE "16 Pixel Dispatch Enable" [6 1, TO_GFX125];
+        read SIMD32_DISPATCH_ENABLE "32 Pixel Dispatch Enable" [6 2, TO_GFX125];
         read POSITION_XY_OFFSET_SELECT "Position XY Offset Select" [6 4:3];
-        read DUAL_SIMD8_DISPATCH_ENABLE "Dual SIMD8 Dispatch Enable" [6 5, GEN12 | XE_HPG];
+        read DUAL_SIMD8_DISPATCH_ENABLE "Dual SIMD8 Dispatch Enable" [6 5, GEN12 | GFX125];
         read RENDER_TARGET_RESOLVE_TYPE "Render Target Resolve Type" [6 7:6];
         read RENDER_TARGET_FAST_CLEAR_ENABLE "Render Target Fast Clear Enable" [6 8];
         ignore ORDERING "Overlapping Subspans Enable" [6 9, FROM_GEN12];
         ignore ORDERING "3D Scoreboard Address Size select" [6 10, FROM_XE2];
-        read PUSH_CONSTANT_ENABLE "Push Constant Enable" [6 11, TO_XE_HPG];
+        read PUSH_CONSTANT_ENABLE "Push Constant Enable" [6 11, TO_GFX125];
         fixed 0 "Clear/Resolve BTI for Render Target" [6 19:12, FROM_XE2];
         ignore ORDERING "Pixel Scoreboard Disable" [6 21, FROM_XE2];
         ignore SCHEDULING "Maximum Number of Threads Per PSD" [6 31:23];
-        read GRF_START_2 "Dispatch GRF Start Register For Constant/Setup Data 2" [7 6:0, TO_XE_HPG];
+        read GRF_START_2 "Dispatch GRF Start Register For Constant/Setup Data 2" [7 6:0, TO_GFX125];
         read GRF_START_1 "Dispatch GRF Start Register For Constant/Setup Data 1"
-            [7 14:8, TO_XE_HPG] [7 15:8, FROM_XE2];
+            [7 14:8, TO_GFX125] [7 15:8, FROM_XE2];
         read GRF_START_0 "Dispatch GRF Start Register For Constant/Setup Data 0"
-            [7 22:16, TO_XE_HPG] [7 23:16, FROM_XE2];
+            [7 22:16, TO_GFX125] [7 23:16, FROM_XE2];
         read KERNEL_0_POLY_PACKING_POLICY "Kernel[0] : Poly Packing Policy" [7 26:24, FROM_XE2];
         read KERNEL_0_MAXIMUM_POLYS_PER_THREAD "Kernel[0] : Maximum Polys per Thread"
             [7 29:27, FROM_XE2];
@@ -204,21 +204,21 @@ layouts! {
         read KERNEL_1_ENABLE "Kernel 1 Enable" [8 0, FROM_XE2];
         read KERNEL_1_SIMD_WIDTH "Kernel[1] : SIMD Width" [8 1, FROM_XE2];
         read KERNEL_START_POINTER_1 "Kernel Start Pointer 1" [8 63:6];
-        read KERNEL_START_POINTER_2 "Kernel Start Pointer 2" [10 63:6, TO_XE_HPG];
+        read KERNEL_START_POINTER_2 "Kernel Start Pointer 2" [10 63:6, TO_GFX125];
     }
 
     ps_extra: "3DSTATE_PS_EXTRA" = [0x784f], ALL => {
         read INPUT_COVERAGE_MASK_STATE "Input Coverage Mask State" [1 1:0];
         read HAS_UAV "Pixel Shader Has UAV" [1 2];
-        ignore ALWAYS_READY "Pixel Shader Pulls Bary" [1 3, TO_XE_HPG];
+        ignore ALWAYS_READY "Pixel Shader Pulls Bary" [1 3, TO_GFX125];
         read IS_PER_COARSE_PIXEL "Pixel Shader Is Per Coarse Pixel" [1 4, FROM_GEN11];
         read COMPUTES_STENCIL "Pixel Shader Computes Stencil" [1 5];
         read IS_PER_SAMPLE "Pixel Shader Is Per Sample" [1 6];
         read DISABLES_ALPHA_TO_COVERAGE "Pixel Shader Disables Alpha To Coverage" [1 7];
-        read ATTRIBUTE_ENABLE "Attribute Enable" [1 8, TO_XE_HPG];
+        read ATTRIBUTE_ENABLE "Attribute Enable" [1 8, TO_GFX125];
         ignore SCHEDULING "Simple PS Hint" [1 9, FROM_GEN11];
         fixed 0 "Pixel Shader Requires Centroid Offsets" [1 16, FROM_XE2];
-        ignore ORDERING "Enable PS Dependency On CPsize Change" [1 17, FROM_XE_HPG];
+        ignore ORDERING "Enable PS Dependency On CPsize Change" [1 17, FROM_GFX125];
         read REQUIRES_SUBPIXEL_SAMPLE_OFFSETS "Pixel Shader Requires Subpixel Sample Offsets"
             [1 18, FROM_GEN11];
         read REQUIRES_NON_PERSPECTIVE_PLANES "Pixel Shader Requires Non-Perspective Bary Plane Coefficients"
@@ -238,7 +238,7 @@ layouts! {
         read VALID "Pixel Shader Valid" [1 31];
     }
 
-    task_control: "3DSTATE_TASK_CONTROL" = [0x787c], FROM_XE_HPG => {
+    task_control: "3DSTATE_TASK_CONTROL" = [0x787c], FROM_GFX125 => {
         ignore SCHEDULING "Maximum Number of ThreadGroups" [1 8:0];
         ignore SCHEDULING "Thread Dispatch Priority" [1 28];
         ignore SCHEDULING "Fused EU Dispatch" [1 29];
@@ -247,7 +247,7 @@ layouts! {
         read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [2 31:10];
     }
 
-    task_shader: "3DSTATE_TASK_SHADER" = [0x787d], FROM_XE_HPG => {
+    task_shader: "3DSTATE_TASK_SHADER" = [0x787d], FROM_GFX125 => {
         read KERNEL_START_POINTER "Kernel Start Pointer" [1 63:6];
         read LOCAL_X_MAXIMUM "Local X Maximum" [3 9:0];
         ignore DEBUGGING "Software Exception Enable" [3 10];
@@ -275,12 +275,12 @@ layouts! {
         read EXECUTION_MASK "Execution Mask" [6 31:0];
     }
 
-    task_shader_data: "3DSTATE_TASK_SHADER_DATA" = [0x787e], FROM_XE_HPG => {
+    task_shader_data: "3DSTATE_TASK_SHADER_DATA" = [0x787e], FROM_GFX125 => {
         read INDIRECT_DATA_START_ADDRESS "Indirect Data Start Address" [1 31:6];
         read INLINE_DATA "Inline Data" [2 31:0] each (0, 8) by 32;
     }
 
-    mesh_control: "3DSTATE_MESH_CONTROL" = [0x7877], FROM_XE_HPG => {
+    mesh_control: "3DSTATE_MESH_CONTROL" = [0x7877], FROM_GFX125 => {
         ignore SCHEDULING "Maximum Number of ThreadGroups" [1 8:0];
         ignore SCHEDULING "VP and RTA Index Autostrip Enable" [1 27, FROM_XE2];
         ignore SCHEDULING "Thread Dispatch Priority" [1 28];
@@ -290,7 +290,7 @@ layouts! {
         read SCRATCH_SPACE_BUFFER "Scratch Space Buffer" [2 31:10];
     }
 
-    mesh_shader: "3DSTATE_MESH_SHADER" = [0x787a], FROM_XE_HPG => {
+    mesh_shader: "3DSTATE_MESH_SHADER" = [0x787a], FROM_GFX125 => {
         read KERNEL_START_POINTER "Kernel Start Pointer" [1 63:6];
         read LOCAL_X_MAXIMUM "Local X Maximum" [3 9:0];
         ignore DEBUGGING "Software Exception Enable" [3 10];
@@ -302,7 +302,7 @@ layouts! {
         read REGISTERS_PER_THREAD "Registers Per Thread" [3 25:20, XE3];
         read THREADS_IN_GROUP "Number of Threads in GPGPU Thread Group" [4 9:0];
         read SLM_SIZE "Shared Local Memory Size" [4 20:16];
-        read BARRIER_ENABLE "Barrier Enable" [4 21, XE_HPG | XE2];
+        read BARRIER_ENABLE "Barrier Enable" [4 21, GFX125 | XE2];
         fixed 0 "Rounding Mode" [4 23:22];
         read PREFERRED_SLM_ALLOCATION_SIZE "Preferred SLM Allocation Size" [4 27:24];
         read NUMBER_OF_BARRIERS "Number of Barriers" [4 30:28];
@@ -324,7 +324,7 @@ layouts! {
         read PER_PRIMITIVE_DATA_PRESENT "Per-Primitive Data Present" [7 31];
     }
 
-    mesh_shader_data: "3DSTATE_MESH_SHADER_DATA" = [0x787b], FROM_XE_HPG => {
+    mesh_shader_data: "3DSTATE_MESH_SHADER_DATA" = [0x787b], FROM_GFX125 => {
         read INDIRECT_DATA_START_ADDRESS "Indirect Data Start Address" [1 31:6];
         read INLINE_DATA "Inline Data" [2 31:0] each (0, 8) by 32;
     }
@@ -354,7 +354,7 @@ layouts! {
     binding_table_pointers: "3DSTATE_BINDING_TABLE_POINTERS_*" = [
         0x7826 "VS", 0x7827 "HS", 0x7828 "DS", 0x7829 "GS", 0x782a "PS"
     ], ALL => {
-        read POINTER "Pointer to * Binding Table" [1 15:5, TO_GEN12] [1 20:5, FROM_XE_HPG];
+        read POINTER "Pointer to * Binding Table" [1 15:5, TO_GEN12] [1 20:5, FROM_GFX125];
     }
 
     sampler_state_pointers: "3DSTATE_SAMPLER_STATE_POINTERS_*" = [

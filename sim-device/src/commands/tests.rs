@@ -4,8 +4,6 @@ use eusim_core::platform::Generation::{self, *};
 
 use super::*;
 
-const GENERATIONS: [Generation; 6] = [Gen9, Gen11, Gen12, XeHpg, Xe2, Xe3];
-
 fn refusal(generation: Generation, dwords: &[u32]) -> String {
     read_command(generation, dwords).unwrap_err().to_string()
 }
@@ -20,7 +18,7 @@ fn value(generation: Generation, dwords: &[u32], name: &str) -> Option<u64> {
 
 #[test]
 fn an_opcode_has_one_meaning_on_a_generation() {
-    for generation in GENERATIONS {
+    for generation in Generation::ALL {
         let own = layouts().filter(|layout| layout.is_on(generation));
         let mut seen = HashSet::new();
         for &(opcode, _) in own.flat_map(|layout| layout.variants) {
@@ -92,7 +90,7 @@ fn a_command_that_is_not_modelled_is_named() {
 #[test]
 fn no_command_panics() {
     let mut random = 1u32;
-    for generation in GENERATIONS {
+    for generation in Generation::ALL {
         for &(opcode, _) in layouts().flat_map(|layout| layout.variants) {
             for length in [1, 2, 5, 48] {
                 let mut dwords = Vec::from_iter((0..length).map(|_| {

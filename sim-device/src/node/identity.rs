@@ -7,7 +7,6 @@ use rustix::io::Errno;
 
 use super::client::{Answer, Call, arguments};
 use super::hwconfig;
-use super::protocol::PCI_REVISION;
 use crate::streamer::TIMESTAMP_HZ;
 
 const VERSION: u32 = 0x00;
@@ -102,7 +101,7 @@ pub(super) fn ioctl(call: &Call, machine: &Machine) -> Option<Answer> {
 fn parameter(call: &Call, machine: &Machine, which: u32) -> Answer<u32> {
     Ok(match which {
         4 => machine.device.pci_id.into(),
-        32 => PCI_REVISION.into(),
+        32 => machine.device.revision.into(),
         33 => machine.subslices,
         34 => machine.subslices * machine.subslice.eus,
         // MMAP_GTT_VERSION. Version 4 is the first with mmap offsets.

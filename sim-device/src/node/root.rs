@@ -12,7 +12,7 @@ use eusim_core::machine::Machine;
 use rustix::fs::{MemfdFlags, memfd_create};
 use tempfile::TempDir;
 
-use super::protocol::{NODE, NODE_SIZE, PCI_ID, ROOT, SOCKET, SYSFS};
+use super::protocol::{NODE, NODE_SIZE, PCI_ID, PCI_REVISION, ROOT, SOCKET, SYSFS};
 
 const SHIM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libshim.so"));
 
@@ -67,6 +67,7 @@ impl Root {
         command
             .env("LD_PRELOAD", preloaded)
             .env(ROOT, path_of(&self.folder))
-            .env(PCI_ID, machine.device.pci_id.to_string());
+            .env(PCI_ID, machine.device.pci_id.to_string())
+            .env(PCI_REVISION, machine.device.revision.to_string());
     }
 }

@@ -59,7 +59,8 @@ impl<'a> Coarsener<'a> {
         let (state, samples) = (&draw.coarse, draw.raster.samples.len());
         let size_buffer = (state.size_buffer).map(|own| CoarseSizeBuffer::new(generation, own));
         let sizes = SIZES.into_iter();
-        let sizes = sizes.filter(|&(_, most)| generation < Generation::XeHpg || samples <= most);
+        let sizes = sizes
+            .filter(|&(_, most)| !generation.caps().samples_limit_coarse_size || samples <= most);
         Ok(Self {
             state,
             size_buffer: size_buffer.transpose()?,

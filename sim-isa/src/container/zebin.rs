@@ -42,7 +42,7 @@ const SEGMENTS: [&[&str]; 3] = [
 
 /// A platform, then the `PRODUCT_FAMILY` values and the IP versions that have its instruction set.
 /// An IP version is its architecture times 100, plus its release.
-const PRODUCTS: [(&str, &[u32], &[u32]); 8] = [
+const PRODUCTS: [(&str, &[u32], &[u32]); 9] = [
     ("skl", &[18, 19, 20, 22, 23], &[]),
     ("icl", &[26, 27, 28], &[]),
     (
@@ -51,6 +51,7 @@ const PRODUCTS: [(&str, &[u32], &[u32]); 8] = [
         &[1200, 1201, 1202, 1203, 1204, 1210],
     ),
     ("dg2", &[1270], &[1255, 1256, 1257]),
+    ("pvc", &[1271], &[1260, 1261]),
     ("mtl", &[1272, 1273], &[1270, 1271, 1274]),
     ("bmg", &[1274], &[2001, 2002]),
     ("lnl", &[1275], &[2004]),

@@ -174,8 +174,8 @@ pub(super) const GEN12: Fields = Fields {
     immediate64: field![95:64, 127:96],
 };
 
-/// Xe2's offsets within 64-byte registers take one more bit, for which src1 has no room.
-pub(super) const XE2: Fields = Fields {
+/// Offsets within 64-byte registers take one more bit, for which src1 has no room.
+pub(super) const XE_HPC: Fields = Fields {
     dst: Operand {
         byte: field![55:51, 33],
         address_offset: field![59:50, 33],

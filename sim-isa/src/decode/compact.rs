@@ -250,6 +250,32 @@ pub(super) const XE2: Formats = Formats {
     },
 };
 
+/// Ponte Vecchio has Xe2's formats, with other entries in most tables.
+pub(super) const XE_HPC: Formats = Formats {
+    basic: Basic {
+        control: XE2.basic.control.with(tables::XE_HPC_CONTROL),
+        data_types: XE2.basic.data_types.with(tables::XE_HPC_DATA_TYPES),
+        subregisters: XE2.basic.subregisters.with(tables::XE_HPC_SUBREGISTERS),
+        src0: XE2.basic.src0.with(tables::XE_HPC_SRC0),
+        src1: XE2.basic.src1.with(tables::XE_HPC_SRC1),
+        ..XE2.basic
+    },
+    ternary: Ternary {
+        control: XE2.ternary.control.with(tables::XE_HPC_TERNARY_CONTROL),
+        sources: XE2.ternary.sources.with(tables::XE_HPC_TERNARY_SOURCES),
+        subregisters: XE_HPC_TERNARY_SUBREGISTERS,
+        ..XE2.ternary
+    },
+    dpas: Ternary {
+        subregisters: XE_HPC_TERNARY_SUBREGISTERS,
+        ..XE2.dpas
+    },
+};
+
+const XE_HPC_TERNARY_SUBREGISTERS: Step = XE2_TERNARY
+    .subregisters
+    .with(tables::XE_HPC_TERNARY_SUBREGISTERS);
+
 impl Decoder {
     /// The native bits of the compacted instruction that `self` holds.
     pub(super) fn expand(&self, form: Form) -> Decoded<Word> {

@@ -67,12 +67,17 @@ const XE_HPG: Encoding = Encoding {
     ..GEN12
 };
 
-const XE2: Encoding = Encoding {
-    header: header::XE2,
-    basic: basic::XE2,
-    ternary: Some(ternary::XE2),
-    compact: compact::XE2,
+const XE_HPC: Encoding = Encoding {
+    header: header::XE_HPC,
+    basic: basic::XE_HPC,
+    ternary: Some(ternary::XE_HPC),
+    compact: compact::XE_HPC,
     ..XE_HPG
+};
+
+const XE2: Encoding = Encoding {
+    compact: compact::XE2,
+    ..XE_HPC
 };
 
 impl Encoding {
@@ -82,6 +87,7 @@ impl Encoding {
             Generation::Gen11 => &GEN11,
             Generation::Gen12 => &GEN12,
             Generation::XeHpg => &XE_HPG,
+            Generation::XeHpc => &XE_HPC,
             Generation::Xe2 | Generation::Xe3 => &XE2,
         }
     }

@@ -79,7 +79,7 @@ pub(super) const GEN12: Fields = Fields {
     thread_control: field![32],
 };
 
-pub(super) const XE2: Fields = Fields {
+pub(super) const XE_HPC: Fields = Fields {
     swsb: field![17:8],
     exec_size: field![20:18],
     channel_offset: field![25:24].times(8),

@@ -149,7 +149,7 @@ pub(super) const GEN12: Fields = Fields {
     vertical_strides: [0, 1, 4, 8],
 };
 
-pub(super) const XE2: Fields = Fields {
+pub(super) const XE_HPC: Fields = Fields {
     dst: GEN12.dst.in_words(),
     src: [
         GEN12.src[0].in_words(),

@@ -1,4 +1,4 @@
-//! The legacy data ports, up to XeHPG: DC0, DC1 and the constant cache.
+//! The legacy data ports, up to Gfx12.5: DC0, DC1 and the constant cache.
 
 use eusim_core::bits::{Bits, bit, bits};
 
@@ -43,7 +43,6 @@ const BTI_STATELESS_NON_COHERENT: u32 = 253;
 const BTI_SLM: u32 = 254;
 const BTI_STATELESS: u32 = 255;
 
-const HEADER_SIZE: u16 = 32;
 const OWORD: u8 = 16;
 const HWORD: u16 = 32;
 
@@ -65,12 +64,12 @@ pub(super) fn constant_cache(request: Request) -> Decoded {
 pub(super) fn port0(request: Request) -> Decoded {
     let hwords = request.generation.caps().has_hdc_hword_blocks && request.field(HWORD_BLOCK) != 0;
     let elements = 1 << request.field(SCATTERED_ELEMENTS);
-    let lanes = 8 << request.field(SCATTERED_SIMD16);
-    let offsets = |operation, size, count, scale| {
+    let offsets = |operation, size, count, scale| -> Result<_, &'static str> {
+        let lanes = lanes(request, request.field(SCATTERED_SIMD16) != 0)?;
         let mut access = scattered(request, operation, A32, lanes, size, first(count));
         access.address.scale = scale;
         access.header.global_offset = request.field(HEADER_PRESENT) != 0;
-        access
+        Ok(access)
     };
     let message_type = request.field(MESSAGE_TYPE);
     let operation = if message_type < 0x08 { Load } else { Store };
@@ -79,9 +78,9 @@ pub(super) fn port0(request: Request) -> Decoded {
         0x01 | 0x09 if hwords => hword_block(request, operation, A32)?,
         0x01 | 0x09 => oword_block(request, operation, A32, 1)?,
         0x02 | 0x0a => return Err("an OWord dual block message"),
-        0x03 | 0x0b => offsets(operation, 4, elements, 4),
-        0x04 | 0x0c if elements <= 4 => offsets(operation, elements, 1, 1),
-        0x05 | 0x0d => offsets(operation, 8, elements, 1),
+        0x03 | 0x0b => offsets(operation, 4, elements, 4)?,
+        0x04 | 0x0c if elements <= 4 => offsets(operation, elements, 1, 1)?,
+        0x05 | 0x0d => offsets(operation, 8, elements, 1)?,
         0x07 => return Ok(request.fence(request.field(BINDING_TABLE_INDEX) == BTI_SLM)),
         0x10.. => scratch_block(request),
         _ => return Err("a reserved message of data port 0"),
@@ -101,15 +100,15 @@ pub(super) fn port1(request: Request) -> Decoded {
         0x1a => a64_scattered(request, Store)?,
         0x14 => a64_block(request, Load)?,
         0x15 => a64_block(request, Store)?,
-        0x02 => atomic(request, integer_op(request)?, A32, 4),
-        0x03 if has_half_atomics => atomic(request, integer_op(request)?, A32, 2),
-        0x12 if qwords => atomic(request, integer_op(request)?, A64, 8),
-        0x12 => atomic(request, integer_op(request)?, A64, 4),
-        0x13 if has_half_atomics => atomic(request, integer_op(request)?, A64, 2),
-        0x1b => atomic(request, float_op(request)?, A32, 4),
-        0x1c if has_half_atomics => atomic(request, float_op(request)?, A32, 2),
-        0x1d => atomic(request, float_op(request)?, A64, 4),
-        0x1e if has_half_atomics => atomic(request, float_op(request)?, A64, 2),
+        0x02 => atomic(request, integer_op(request)?, A32, 4)?,
+        0x03 if has_half_atomics => atomic(request, integer_op(request)?, A32, 2)?,
+        0x12 if qwords => atomic(request, integer_op(request)?, A64, 8)?,
+        0x12 => atomic(request, integer_op(request)?, A64, 4)?,
+        0x13 if has_half_atomics => atomic(request, integer_op(request)?, A64, 2)?,
+        0x1b => atomic(request, float_op(request)?, A32, 4)?,
+        0x1c if has_half_atomics => atomic(request, float_op(request)?, A32, 2)?,
+        0x1d => atomic(request, float_op(request)?, A64, 4)?,
+        0x1e if has_half_atomics => atomic(request, float_op(request)?, A64, 2)?,
         0x03 | 0x13 | 0x1c | 0x1e => return Err("a SIMD4x2 atomic"),
         0x04 => return media_block(request, false),
         0x0a => return media_block(request, true),
@@ -121,6 +120,20 @@ pub(super) fn port1(request: Request) -> Decoded {
         _ => return Err("a reserved message of data port 1"),
     };
     Ok(Message::Memory(access))
+}
+
+/// A header takes one register.
+fn header_size(request: Request) -> u16 {
+    request.generation.grf_size().0 as u16
+}
+
+/// The lanes of a message with one bit for its SIMD mode. The narrow mode is as wide as the EU, and
+/// no message has more than 16 lanes.
+fn lanes(request: Request, is_wide: bool) -> Result<u8, &'static str> {
+    match request.generation.caps().native_simd.lanes() << u32::from(is_wide) {
+        lanes @ ..=16 => Ok(lanes as u8),
+        _ => Err("a legacy data port message of 32 lanes"),
+    }
 }
 
 /// A mask of the first `count` components.
@@ -164,7 +177,7 @@ fn typed(request: Request, operation: Operation) -> Decoded {
         first_slot: 8 * high as u8,
     };
     Ok(Message::Texels(
-        texel_access(request, operation, 8)?.with_results(request),
+        texel_access(request, operation, lanes(request, false)?)?.with_results(request),
     ))
 }
 
@@ -194,7 +207,7 @@ fn scattered(
 ) -> Access {
     let space = space(request, model);
     let has_header = request.field(HEADER_PRESENT) != 0;
-    let at = if has_header { HEADER_SIZE } else { 0 };
+    let at = if has_header { header_size(request) } else { 0 };
     let register_size = memory_size.max(4);
     Access {
         operation,
@@ -235,7 +248,7 @@ fn untyped_surface(
 ) -> Result<Access, &'static str> {
     let lanes = match request.field(SURFACE_SIMD_MODE) {
         1 => 16,
-        2 => 8,
+        2 => lanes(request, false)?,
         _ => return Err("a SIMD4x2 untyped surface message"),
     };
     let components = !request.field(CHANNELS_DISABLED) as u8 & 0xf;
@@ -255,7 +268,7 @@ fn a64_scattered(request: Request, operation: Operation) -> Result<Access, &'sta
         2 => (8, elements),
         _ => return Err("a scattered read that returns a status"),
     };
-    let lanes = 8 << request.field(A64_SCATTERED_SIMD16);
+    let lanes = lanes(request, request.field(A64_SCATTERED_SIMD16) != 0)?;
     Ok(scattered(
         request,
         operation,
@@ -266,11 +279,10 @@ fn a64_scattered(request: Request, operation: Operation) -> Result<Access, &'sta
     ))
 }
 
-fn atomic(request: Request, op: AtomicOp, model: Model, size: u8) -> Access {
-    let simd8 = model == A64 || request.field(ATOMIC_SIMD8) != 0;
-    let lanes = if simd8 { 8 } else { 16 };
+fn atomic(request: Request, op: AtomicOp, model: Model, size: u8) -> Result<Access, &'static str> {
+    let lanes = lanes(request, model == A32 && request.field(ATOMIC_SIMD8) == 0)?;
     let access = scattered(request, Operation::Atomic(op), model, lanes, size, 1);
-    with_pixel_mask(request, access)
+    Ok(with_pixel_mask(request, access))
 }
 
 fn integer_op(request: Request) -> Result<AtomicOp, &'static str> {
@@ -331,7 +343,7 @@ fn block(request: Request, operation: Operation, model: Model, bytes: u16) -> Ac
             bytes,
             mask_lanes: dword_mask(request).filter(|_| operation == Store),
         },
-        data_at: HEADER_SIZE,
+        data_at: header_size(request),
         response_at: (operation == Load && request.has_response()).then_some(0),
         bypass_l1: false,
     }
@@ -403,7 +415,7 @@ fn scratch_block(request: Request) -> Access {
             bytes: HWORD << request.field(SCRATCH_BLOCK_SIZE),
             mask_lanes: dword_mask(request),
         },
-        data_at: HEADER_SIZE,
+        data_at: header_size(request),
         response_at: (!writes && request.has_response()).then_some(0),
         bypass_l1: false,
     }

@@ -391,17 +391,17 @@ impl<'a> Reader<'a> {
     /// The bytes that the number after a register's dot counts.
     fn subregister_size(&self, register: Register, ty: DataType) -> usize {
         use Register::{Accumulator, Address, ChannelEnable, Control, Flag, Ip, OtherArf, Scalar};
+        // The five bits that encode a subregister count bytes, or words in a 64-byte register.
+        let encoded_unit = self.generation.grf_size().get() / 32;
         match (self.syntax, register) {
             (Syntax::Gen, Address | Flag(_) | Scalar | Control) => 1,
             (Syntax::Gen, Accumulator(_)) => 2,
-            (Syntax::Iga, ChannelEnable | Ip) => {
-                1 + usize::from(self.generation.caps().has_sized_control_subregisters)
-            }
+            (Syntax::Iga, ChannelEnable | Ip) => encoded_unit,
             // The registers that iga calls msg and fc.
             (Syntax::Iga, OtherArf(0x50..0x60 | 0xd0..0xe0))
                 if !self.generation.caps().has_sized_control_subregisters =>
             {
-                1
+                encoded_unit
             }
             _ => ty.size(),
         }

@@ -88,7 +88,7 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
         match code {
             Ok(code) if output.status.success() => Ok((code, None)),
             _ if said.contains(UNKNOWN_DEVICE) => Err(format!(
-                "{} does not serve {}; put one that does first in PATH (22.43 serves skl to dg2, and 26.27 tgl to ptl)",
+                "{} does not serve {}; put one that does first in PATH (22.43 serves skl to dg2, 26.27 tgl to ptl, and both pvc)",
                 job.program.display(),
                 source.machine.name
             )),

@@ -33,12 +33,17 @@ impl Drivers {
         Ok(())
     }
 
-    /// Whether Intel's compute runtime knows the platform.
+    /// Whether Intel's compute runtime runs on the platform's virtual node.
     pub fn has_runtime(self, platform: &str) -> bool {
         match self {
             Self::Installed => ["skl", "icl", "tgl", "dg2"].contains(&platform),
             Self::Current => !["skl", "icl", REFERENCE].contains(&platform),
         }
+    }
+
+    /// Whether that runtime writes AUB files for the platform. Debian's build of today's writes none.
+    pub fn writes_aub(self, platform: &str) -> bool {
+        self == Self::Installed && (self.has_runtime(platform) || platform == "pvc")
     }
 
     /// Where the logs of failures are, in the repository.

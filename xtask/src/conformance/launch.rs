@@ -19,7 +19,7 @@ pub type Variables = Vec<(String, String)>;
 #[derive(clap::Args)]
 pub struct Options {
     /// The platforms to run on. `reference` is llvmpipe, lavapipe or PoCL, without eusim.
-    #[arg(long, short, value_delimiter = ',', default_values = Machine::NAMES)]
+    #[arg(long, short, value_delimiter = ',', default_values = crate::mesa_platforms())]
     pub platform: Vec<String>,
     #[arg(long, value_enum, default_value = "functional")]
     pub mode: Mode,

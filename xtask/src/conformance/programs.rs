@@ -259,6 +259,7 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<Case> {
     for mode in ["glx", "egl", "vkcube"] {
         add(format!("window {mode}"), Kind::Window(mode), None);
     }
+    cases.retain(|case| crate::has_mesa(platform) || matches!(case.kind, Kind::Kernels(..)));
     cases
 }
 
@@ -343,7 +344,10 @@ pub fn kernel_hosts(drivers: Drivers, platform: &str) -> Vec<&'static str> {
     let hosts = [
         ("opencl", has_runtime || is_reference),
         ("level-zero", drivers == Drivers::Current && has_runtime),
-        ("rusticl", drivers == Drivers::Current && !is_reference),
+        (
+            "rusticl",
+            drivers == Drivers::Current && !is_reference && crate::has_mesa(platform),
+        ),
     ];
     let hosts = hosts.into_iter().filter(|&(_, has_driver)| has_driver);
     hosts.map(|(host, _)| host).collect()

@@ -38,24 +38,19 @@ fn cases(drivers: Drivers, platform: &str) -> Vec<String> {
                 "opencl pointers",
                 "opencl child",
                 "opencl killed",
-                "aub direct",
             ],
             "level-zero" => &["level-zero direct", "level-zero events"],
             _ => &["rusticl direct"],
         }
     });
-    // Debian's build of today's runtime writes no AUB files.
-    let has_aub = drivers == Drivers::Installed;
     let has_meshes = Machine::builtin(platform)
         .is_ok_and(|machine| machine.isa.generation.caps().has_mesh_shading);
     let names = mesa
         .into_iter()
+        .filter(|_| crate::has_mesa(platform))
         .chain(["meshes", "callables"].into_iter().filter(|_| has_meshes))
-        .chain(
-            kernels
-                .copied()
-                .filter(|name| has_aub || !name.starts_with("aub")),
-        );
+        .chain(kernels.copied())
+        .chain(drivers.writes_aub(platform).then_some("aub direct"));
     names
         .filter(|_| platform != REFERENCE)
         .map(|name| format!("replay {name}"))
@@ -154,6 +149,7 @@ fn record_aub(launcher: &Launcher, platform: &str, case: &str, folder: &Path) ->
         "icl" => "icllp",
         "tgl" => "tgllp",
         "dg2" => "dg2 HardwareInfoOverride=8x4x16",
+        "pvc" => "pvc HardwareInfoOverride=8x8x8 EnableTimestampWaitForQueues=0",
         same => same,
     };
     let variables = format!(
@@ -177,8 +173,11 @@ fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Ru
     variables.extend(
         indirect_descriptors(launcher.options.drivers).filter(|_| case.ends_with("meshes")),
     );
+    // The program prints the same on every platform, so another can stand in for the live run.
+    let is_aub = case.starts_with("replay aub");
+    let stands_in = is_aub && !launcher.options.drivers.has_runtime(platform);
     let exec = launcher.prefix(
-        platform,
+        if stands_in { "dg2" } else { platform },
         &variables,
         &["--capture", "capture", "--report", "live.json"],
     )?;
@@ -190,7 +189,6 @@ fn check(launcher: &Launcher, platform: &str, case: &str) -> Result<(Outcome, Ru
         return Ok((outcome, live));
     }
     let mode = launcher.options.mode;
-    let is_aub = case.starts_with("replay aub");
     if is_aub {
         record_aub(launcher, platform, case, folder.path())?;
     }

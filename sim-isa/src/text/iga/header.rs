@@ -16,11 +16,12 @@ const INPUTS: &str = "// .inputs";
 const PLACEHOLDER: u64 = 0x6e10_ca2e;
 
 /// IGC's names, by the built-in platform that has their instruction set.
-const PLATFORMS: [(&str, &[&str]); 7] = [
+const PLATFORMS: [(&str, &[&str]); 8] = [
     ("skl", &["SKL", "BXT"]),
     ("icl", &["ICLLP", "ICL"]),
     ("tgl", &["TGLLP"]),
     ("dg2", &["DG2"]),
+    ("pvc", &["PVCXT"]),
     ("mtl", &["MTL", "ARL"]),
     ("lnl", &["XE2"]),
     ("ptl", &["XE3"]),

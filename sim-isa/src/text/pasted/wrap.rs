@@ -81,7 +81,9 @@ fn find_breaks(lines: &[Line], column: usize, gap: usize) -> Vec<Break> {
         }
         let earlier = breaks.last().filter(|last| last.line == index - 1);
         let start = earlier.map_or(index - 1, |last| last.start);
-        if index - start >= MOST_PARTS || Kind::of(next) != Kind::Other {
+        // iga's `-Xprint-pc` starts each instruction with its address.
+        let has_address = next.starts_with("/* [");
+        if index - start >= MOST_PARTS || has_address || Kind::of(next) != Kind::Other {
             continue;
         }
         let (text, is_full) = (before.text.trim_end(), reach >= column);
