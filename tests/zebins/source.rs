@@ -68,9 +68,10 @@ fn every_kind_of_kernel_runs_with_each_option() {
     if !platforms.contains(&"ptl") {
         return println!("skipped: older versions of ocloc crash on kinds.cl");
     }
+    // One of the kernels takes images, which pvc lacks.
     for platform in platforms
         .into_iter()
-        .filter(|own| !["skl", "icl"].contains(own))
+        .filter(|own| !["skl", "icl", "pvc"].contains(own))
     {
         for options in [
             "",
