@@ -315,10 +315,11 @@ pub struct FragmentPayload {
 
 /// Where the walker finds the data that it pushes, before Xe-HPG. In memory, cross-thread data
 /// comes first in both; in the registers, the order differs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PushSource {
     /// `MEDIA_CURBE_LOAD`, which Mesa uses: cross-thread data, then the thread's own.
+    #[default]
     Curbe,
     /// The walker's indirect data, which Intel's runtime uses: the thread's own data comes first.
     Indirect,

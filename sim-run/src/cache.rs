@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// Where things of one kind are kept. It may not exist yet.
+/// The cache's folder for one kind of entry, such as `shaders`. The folder may not exist yet.
 pub fn folder(kind: &str) -> PathBuf {
     let chosen = env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
     let usual = || env::home_dir().unwrap_or_default().join(".cache");
@@ -16,7 +16,7 @@ pub fn folder(kind: &str) -> PathBuf {
     root.join("eusim").join(kind)
 }
 
-/// 128 bits that stand for a list of things.
+/// A 128-bit hash of a list of byte strings, for use as a cache key.
 pub struct Digest(Xxh3Default);
 
 impl Digest {
@@ -30,7 +30,7 @@ impl Digest {
         digest.finish()
     }
 
-    /// As [`Self::of`], for `length` bytes that come in parts.
+    /// Gives the same digest as [`Self::of`], for `length` bytes that come in parts.
     pub fn of_parts(
         length: u64,
         parts: impl Iterator<Item = io::Result<Vec<u8>>>,

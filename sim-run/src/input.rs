@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use eusim_core::machine::Machine;
-
 use crate::cache::Digest;
-use crate::error::Error;
+use crate::error::{Error, InputError, Location, invalid};
 use crate::record::Record;
 use crate::replay::{RecordedFiles, Replay};
 use crate::scenario::schema::Settings;
@@ -43,7 +41,7 @@ impl Input {
         given: &[GivenBuffer],
     ) -> Result<Self, Error> {
         let (path, folder) = (origin.path(), origin.folder());
-        let bad = |cause: String| Error::input(path, cause);
+        let bad = |cause: InputError| Error::input(path, cause);
         let text = origin.text().map_err(bad)?;
         let document = Document::new(&text, settings).map_err(bad)?;
         let header = document.header().map_err(bad)?;
@@ -51,33 +49,32 @@ impl Input {
             if header.dispatch.is_some() {
                 return Err(bad("`--dispatch` is for captures and AUB files; in a scenario, choose with `--set shader.simd=N`".into()));
             }
-            let scenario = Scenario::read(origin, &text, platform, settings, given).map_err(bad)?;
+            let scenario = Scenario::read(origin, &document, platform, given).map_err(bad)?;
             return Ok(Self::Scenario(Box::new(scenario)));
         };
         let file = files.open(&capture)?.ok_or_else(|| {
-            let cause = capture.metadata().map_or_else(
-                |error| error.to_string(),
-                |_| "this is no capture or AUB file".into(),
-            );
-            bad(format!("`capture`: {}: {cause}", capture.display()))
+            let other = || invalid!("this is no capture or AUB file");
+            let cause = capture
+                .metadata()
+                .map_or_else(InputError::from, |_| other());
+            let cause = cause.at(Location::File(capture.clone()));
+            bad(cause.at(Location::Key("capture".into())))
         })?;
         if let Some(buffer) = given.first() {
-            return Err(bad(format!(
+            return Err(bad(invalid!(
                 "a capture's buffers are as recorded, so `{}` cannot be given",
                 buffer.name
             )));
         }
         let base = base_machine(platform, &header, folder).map_err(bad)?;
         let base = base.unwrap_or_else(|| file.machine.clone());
-        let settings: Settings = document
-            .resolve(base.platform().unwrap_or_default(), &Machine::NAMES)
-            .map_err(bad)?;
-        let machine = base
-            .with_overrides(&settings.machine)
-            .map_err(|error| bad(error.to_string()))?;
+        let platform = base.platform().unwrap_or_default();
+        let settings: Settings = document.resolve(platform).map_err(bad)?;
+        let machine = base.with_overrides(&settings.machine);
+        let machine = machine.map_err(|error| bad(error.into()))?;
         if machine.isa != file.machine.isa {
             let (recorded, asked) = (&file.machine.name, &machine.name);
-            return Err(bad(format!(
+            return Err(bad(invalid!(
                 "it holds machine code for {recorded}, which {asked} cannot run"
             )));
         }
@@ -113,18 +110,11 @@ impl Input {
             Self::Scenario(scenario) => return Ok((scenario.digest(), scenario.inputs.clone())),
             Self::Replay(replay) => replay,
         };
-        let contents = replay
-            .file
-            .digest()
-            .map_err(|cause| Error::input(&replay.file.path, cause))?;
+        let file = &replay.file;
+        let contents = file.digest().map_err(|io| Error::input(&file.path, io))?;
         let mut digest = Digest::new();
         digest.add_debug(&(&replay.machine, &replay.settings, &contents));
-        let name = replay
-            .file
-            .path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
         Ok((digest, BTreeMap::from([(name.into_owned(), contents)])))
     }
 }

@@ -6,7 +6,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{PathBuf, absolute};
+use std::path::{Path, PathBuf, absolute};
 use std::process::Command;
 
 #[derive(Debug, PartialEq)]
@@ -22,7 +22,8 @@ impl Launcher {
         Self::new(std::env::current_exe()?, command_line(), own)
     }
 
-    /// The program sees only the last `own` of `words`, the first of which it may know by another name.
+    /// `words` is the whole command line. The program's own arguments are the last `own` words,
+    /// and `--argv0` may have renamed the first of those.
     fn new(executable: PathBuf, mut words: Vec<OsString>, own: usize) -> io::Result<Self> {
         words.truncate((words.len() + 1).saturating_sub(own));
         let (Some(program), [_, ..]) = (words.pop(), &words[..]) else {
@@ -44,18 +45,14 @@ impl Launcher {
     }
 
     pub fn command(&self) -> Command {
-        let mut words = self
-            .loader
-            .iter()
-            .map(OsString::as_os_str)
-            .chain([self.program.as_os_str()]);
+        let mut words = self.loader.iter().map(Path::new).chain([&*self.program]);
         let mut command = Command::new(words.next().expect("there is a program"));
         command.args(words);
         command
     }
 }
 
-/// A list like `PATH`, for a child that runs in another folder.
+/// Makes each entry of a list like `PATH` absolute, for a child that runs in another folder.
 pub fn absolute_paths(list: &OsString) -> io::Result<OsString> {
     // `$ORIGIN` is the loader's, and an empty entry is the current folder.
     let paths =
@@ -70,13 +67,9 @@ pub fn absolute_paths(list: &OsString) -> io::Result<OsString> {
 fn command_line() -> Vec<OsString> {
     use std::os::unix::ffi::OsStringExt;
     let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    let words = line
-        .strip_suffix(&[0])
-        .unwrap_or(&line)
-        .split(|&byte| byte == 0);
-    words
-        .map(|word| OsString::from_vec(word.to_vec()))
-        .collect()
+    let line = line.strip_suffix(&[0]).unwrap_or(&line);
+    let word = |bytes: &[u8]| OsString::from_vec(bytes.to_vec());
+    line.split(|&byte| byte == 0).map(word).collect()
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -5,6 +5,7 @@ mod cache;
 pub mod compile;
 mod driver;
 mod error;
+mod file;
 mod input;
 mod launcher;
 mod picture;
@@ -18,7 +19,7 @@ mod target;
 
 #[cfg(target_os = "linux")]
 pub use driver::execute;
-pub use error::Error;
+pub use error::{Cause, Error, InputError, Location};
 pub use input::{Input, simulate};
 pub use picture::Picture;
 pub use record::{Counters, Packing, Record};

@@ -2,38 +2,38 @@
 
 use std::io;
 
-/// Eight bits each of red, green, blue and alpha. The first row is the top one.
+/// Pixels with eight bits each of red, green, blue and alpha. The first row is the top one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub size: [u32; 2],
     pub rgba: Vec<u8>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum PngError {
+    #[error(transparent)]
+    Decoding(#[from] png::DecodingError),
+    #[error("the picture is too large")]
+    TooLarge,
+}
+
 impl Picture {
     /// The pixels of a PNG file, in at most `room` bytes.
-    pub(crate) fn read_png(bytes: &[u8], room: u64) -> Result<Vec<u8>, String> {
+    pub(crate) fn read_png(bytes: &[u8], room: u64) -> Result<Vec<u8>, PngError> {
         let mut decoder = png::Decoder::new(io::Cursor::new(bytes));
         decoder.set_transformations(png::Transformations::STRIP_16 | png::Transformations::ALPHA);
-        let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
-        let length = reader
-            .output_buffer_size()
-            .filter(|&length| length as u64 <= room / 2);
-        let mut rgba = vec![0; length.ok_or("the picture is too large")?];
-        let frame = reader
-            .next_frame(&mut rgba)
-            .map_err(|error| error.to_string())?;
-        if frame.color_type == png::ColorType::GrayscaleAlpha {
-            rgba = rgba
-                .as_chunks()
-                .0
-                .iter()
-                .flat_map(|&[grey, alpha]| [grey, grey, grey, alpha])
-                .collect();
+        let mut reader = decoder.read_info()?;
+        let fits = |&length: &usize| length as u64 <= room / 2;
+        let length = reader.output_buffer_size().filter(fits);
+        let mut pixels = vec![0; length.ok_or(PngError::TooLarge)?];
+        if reader.next_frame(&mut pixels)?.color_type != png::ColorType::GrayscaleAlpha {
+            return Ok(pixels);
         }
-        Ok(rgba)
+        let widen = |&[grey, alpha]: &[u8; 2]| [grey, grey, grey, alpha];
+        Ok(pixels.as_chunks().0.iter().flat_map(widen).collect())
     }
 
-    /// Averaged over squares of pixels, so that no side is longer than `most`.
+    /// A copy that averages squares of pixels, so that no side is longer than `most`.
     #[doc(hidden)]
     pub fn shrunk(&self, most: u32) -> Self {
         let [width, height] = self.size;

@@ -7,7 +7,7 @@ use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_isa::{Descriptor, Program};
 use eusim_units::{Dimension, Format, Memory, Numeric, Plane, SurfaceState, UnitError, to_srgb};
 
-use crate::Picture;
+use crate::picture::Picture;
 
 /// The shared function that takes render target writes.
 const RENDER_CACHE: u8 = 5;

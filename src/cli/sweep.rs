@@ -4,7 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use eusim_run::Mode;
 use eusim_run::sweep::{self, Request, Shard, Sweep};
 
@@ -125,7 +125,7 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
                 .with_context(|| format!("{}: this is not a sweep's result", path.display()))?;
             Ok((path.display().to_string(), shard))
         });
-        let whole = Sweep::merge(shards.collect::<Result<_>>()?).map_err(|e| anyhow!(e))?;
+        let whole = Sweep::merge(shards.collect::<Result<_>>()?)?;
         return deliver(&whole, arguments, &delivery, output);
     }
     let [scenario] = &arguments.inputs[..] else {

@@ -14,7 +14,7 @@ struct Branch {
     id: usize,
     /// The macro of `#ifndef`.
     undefined: Option<String>,
-    /// A header's own guard. It is taken, or else an earlier copy of the header did the same.
+    /// Whether the arm is a header's own guard, which either this copy or an earlier one takes.
     is_guard: bool,
 }
 
@@ -37,11 +37,9 @@ pub struct Guards {
 
 impl Guards {
     pub fn new(options: &str) -> Self {
-        let words = options.split([' ', '=']);
+        let name = |word: &str| word.trim_start_matches("-D").to_owned();
         Self {
-            defined: words
-                .map(|word| word.trim_start_matches("-D").to_owned())
-                .collect(),
+            defined: options.split([' ', '=']).map(name).collect(),
             ..Self::default()
         }
     }
@@ -62,11 +60,7 @@ impl Guards {
         } else if let Some(name) = directive(code, "define").map(first_word) {
             self.defined.insert(name.to_owned());
         } else if let Some(name) = directive(code, "undef").map(first_word)
-            && self
-                .inclusions
-                .values()
-                .flatten()
-                .any(|own| own.guard == name)
+            && (self.inclusions.values().flatten()).any(|own| own.guard == name)
         {
             self.inclusions.clear();
         }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Interface {
     pub stage: Stage,
     pub resources: Vec<Resource>,
-    /// By binding table index. Render targets are left out.
+    /// The surface at each binding table index. Render targets are left out.
     pub surfaces: BTreeMap<u8, Bound>,
     pub pushed: Vec<Word>,
     pub scratch: Bytes,
@@ -27,7 +27,7 @@ pub struct Compute {
     pub grfs: Grfs,
     pub pushes_subgroup_id: bool,
     pub emit_local_id: [bool; 3],
-    /// As a scenario writes it.
+    /// The walk order's name in a scenario, such as `xyz`.
     pub walk_order: String,
 }
 
@@ -42,13 +42,13 @@ pub enum Kind {
     /// A uniform block, a storage block or a buffer of atomic counters.
     Block,
     Texture,
-    /// Outside any block. It has the type of its components, as a scenario writes it.
+    /// A uniform outside any block, with a scenario's name for the type of its components.
     Uniform(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Bound {
-    /// Its place among the resources.
+    /// An index into [`Interface::resources`].
     Resource(usize),
     /// A buffer that the driver fills.
     Data(Vec<Word>),
@@ -64,6 +64,6 @@ pub enum Word {
     },
     /// The number of workgroups along an axis.
     Groups(usize),
-    /// Of the render target, as a float.
+    /// The height of the render target, as a float.
     Height,
 }

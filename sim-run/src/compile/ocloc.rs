@@ -4,45 +4,49 @@ use std::fs;
 
 use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
+use itertools::Itertools;
 
 use super::store::{Job, find_program};
 use super::text::Text;
 use super::{Compiled, Source, options};
+use crate::error::{Cause, Result, ensure, invalid};
 
 const INPUT: &str = "source";
 const OUTPUT: &str = "kernel";
 /// What every ocloc says of a device that it does not serve.
 const UNKNOWN_DEVICE: &str = "Cannot get HW Info for device";
+const NOT_INSTALLED: &str =
+    "`ocloc` is not in PATH; on Debian, install intel-opencl-icd or intel-ocloc";
 const LARGE_GRF: Grfs = Grfs(256);
 
-pub(super) fn opencl(source: &Source) -> Result<Compiled, String> {
+pub(super) fn opencl(source: &Source) -> Result<Compiled> {
     compile(source, Some(source.text()?))
 }
 
-pub(super) fn spirv(source: &Source) -> Result<Compiled, String> {
-    if !source.choice.defines.is_empty() {
-        return Err("ocloc takes no `shader.defines` for SPIR-V".into());
-    }
+pub(super) fn spirv(source: &Source) -> Result<Compiled> {
+    ensure!(
+        source.choice.defines.is_empty(),
+        "ocloc takes no `shader.defines` for SPIR-V"
+    );
     compile(source, None)
 }
 
-fn options(source: &Source) -> Result<String, String> {
-    let Source {
-        choice, machine, ..
-    } = source;
+fn options(source: &Source) -> Result<String> {
+    let (choice, machine) = (source.choice, source.machine);
     let options = choice.options.clone().unwrap_or_default();
-    options::check(&options).map_err(|refusal| refusal.to_string())?;
-    if choice.patch_vertices.is_some() {
-        return Err("`shader.patch_vertices` is for tessellation shaders".into());
-    }
+    options::check(&options)?;
+    ensure!(
+        choice.patch_vertices.is_none(),
+        "`shader.patch_vertices` is for tessellation shaders"
+    );
     match (choice.large_grf, machine.eu.allocation(LARGE_GRF)) {
-        (Some(true), None) => Err(format!("{} has no large-register mode", machine.name)),
+        (Some(true), None) => Err(invalid!("{} has no large-register mode", machine.name)),
         (Some(true), _) => Ok(options + " -cl-intel-256-GRF-per-thread"),
         _ => Ok(options),
     }
 }
 
-fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
+fn compile(source: &Source, text: Option<Text>) -> Result<Compiled> {
     source.check_shape(Stage::Cs)?;
     let device = match source.machine.name.as_str() {
         "icl" => "icllp",
@@ -62,43 +66,32 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled, String> {
         // Whatever a debug flag writes then stays in the compiler's own folder.
         variables.push(("IGC_DumpToCurrentDir", "1".to_owned()));
     }
-    let input = text
-        .as_ref()
-        .map_or(source.bytes, |text| text.text.as_bytes());
-    let program = find_program("ocloc");
+    let input = text.as_ref().map_or(source.bytes, |own| own.text.as_ref());
     let job = Job {
-        program: program
-            .ok_or("`ocloc` is not in PATH; on Debian, install intel-opencl-icd or intel-ocloc")?,
+        program: find_program("ocloc").ok_or(Cause::CompilerMissing(NOT_INSTALLED))?,
         arguments: arguments.into_iter().map(str::to_owned).collect(),
         variables,
         files: vec![(INPUT, input.to_vec())],
         extension: "zebin",
     };
-    let (code, interface) = job.run(|folder, output| {
+    job.run(|folder, output| {
         // Later versions add an extension, despite `-output_no_suffix`.
         let path = folder.join(OUTPUT);
         let code = fs::read(&path).or_else(|_| fs::read(path.with_extension("bin")));
         let said = [output.stdout, output.stderr].concat();
         let said = String::from_utf8_lossy(&said);
-        let said = said
-            .lines()
-            .filter(|line| !line.is_empty() && !line.starts_with("Command was:"));
-        let said = said.collect::<Vec<_>>().join("\n");
+        let is_message = |line: &&str| !line.is_empty() && !line.starts_with("Command was:");
+        let said = said.lines().filter(is_message).join("\n");
         let said = text.as_ref().map_or(said.clone(), |text| text.locate(&said));
-        match code {
-            Ok(code) if output.status.success() => Ok((code, None)),
-            _ if said.contains(UNKNOWN_DEVICE) => Err(format!(
-                "{} does not serve {}; put one that does first in PATH (22.43 serves skl to dg2, 26.27 tgl to ptl, and both pvc)",
-                job.program.display(),
-                source.machine.name
-            )),
-            _ if output.status.success() => Err(format!("ocloc wrote no zebin for {device}:\n{said}")),
-            _ => Err(format!("ocloc cannot compile it for {device} ({}):\n{said}", output.status)),
-        }
-    })?;
-    Ok(Compiled {
-        code,
-        interface,
-        text: text.map(|text| text.text),
+        let (program, name, status) = (job.program.display(), &source.machine.name, output.status);
+        let failure = match code {
+            Ok(code) if status.success() => return Ok((code, None)),
+            _ if said.contains(UNKNOWN_DEVICE) => format!(
+                "{program} does not serve {name}; put one that does first in PATH (22.43 serves skl to dg2, 26.27 tgl to ptl, and both pvc)"
+            ),
+            _ if status.success() => format!("ocloc wrote no zebin for {device}:\n{said}"),
+            _ => format!("ocloc cannot compile it for {device} ({status}):\n{said}"),
+        };
+        Err(Cause::CompilerFailed(failure).into())
     })
 }

@@ -1,39 +1,31 @@
 //! The little of a SPIR-V module that decides which compiler takes it, and how.
 
 use eusim_core::state::Stage;
+use itertools::Itertools;
+
+use super::STAGES;
+use crate::error::{Result, invalid};
 
 pub const MAGIC: &[u8] = &0x0723_0203u32.to_le_bytes();
 const HEADER_WORDS: usize = 5;
 const ENTRY_POINT: u32 = 15;
 const VARIABLE: u32 = 59;
 const PUSH_CONSTANT: u32 = 9;
-/// By execution model. OpenCL's comes next.
-const STAGES: [Stage; 6] = [
-    Stage::Vs,
-    Stage::Tcs,
-    Stage::Tes,
-    Stage::Gs,
-    Stage::Fs,
-    Stage::Cs,
-];
+/// OpenCL's execution model. The models before it are the stages in [`STAGES`], in that order.
 const KERNEL: usize = STAGES.len();
 
 #[derive(Default)]
 pub struct Module {
-    /// Each with its execution model.
+    /// The execution model and the name of each entry point.
     entries: Vec<(usize, String)>,
     pub has_push_constants: bool,
 }
 
 impl Module {
-    pub fn read(bytes: &[u8]) -> Result<Self, String> {
-        let words: Vec<_> = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&w| u32::from_le_bytes(w))
-            .collect();
+    pub fn read(bytes: &[u8]) -> Result<Self> {
         let cut = "the SPIR-V module is cut short or corrupt";
+        let words = bytes.as_chunks().0.iter();
+        let words: Vec<_> = words.map(|&word| u32::from_le_bytes(word)).collect();
         let mut rest = words.get(HEADER_WORDS..).ok_or(cut)?;
         let mut module = Self::default();
         while let Some(&first) = rest.first() {
@@ -58,24 +50,19 @@ impl Module {
         self.entries.iter().any(|(model, _)| *model == KERNEL)
     }
 
-    pub fn entry(&self, stage: Option<Stage>, name: Option<&str>) -> Result<(Stage, &str), String> {
+    pub fn entry(&self, stage: Option<Stage>, name: Option<&str>) -> Result<(Stage, &str)> {
         let all = self.entries.iter();
-        let all = all.filter_map(|(model, name)| Some((*STAGES.get(*model)?, name.as_str())));
+        let all = all.filter_map(|(model, name)| Some((STAGES.get(*model)?.1, name.as_str())));
         let fitting = all.clone().filter(|&(own_stage, own_name)| {
             stage.is_none_or(|stage| stage == own_stage) && name.is_none_or(|name| name == own_name)
         });
-        match fitting.collect::<Vec<_>>()[..] {
-            [entry] => Ok(entry),
-            ref others => {
-                let all: Vec<_> = all
-                    .map(|(stage, name)| format!("`{name}` ({stage})"))
-                    .collect();
-                Err(format!(
-                    "{} entry points fit `shader.stage` and `shader.name`; the module has [{}]",
-                    others.len(),
-                    all.join(", ")
-                ))
-            }
-        }
+        fitting.exactly_one().map_err(|others| {
+            let all = all.map(|(stage, name)| format!("`{name}` ({stage})"));
+            invalid!(
+                "{} entry points fit `shader.stage` and `shader.name`; the module has [{}]",
+                others.count(),
+                all.format(", ")
+            )
+        })
     }
 }

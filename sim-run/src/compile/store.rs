@@ -11,11 +11,12 @@ use eusim_core::interrupt;
 use eusim_device::write_whole;
 use serde::{Deserialize, Serialize};
 
-use super::Interface;
+use super::{Compiled, Interface};
 use crate::cache::{self, Digest, Stamp};
+use crate::error::{Result, invalid};
 use crate::launcher::{Launcher, absolute_paths};
 
-/// How the variables start that tune a compiler, or that choose another.
+/// The prefixes of the environment variables that tune a compiler, or that choose another.
 const VARIABLES: [&str; 9] = [
     "INTEL_", "GBM_", "IGC_", "NEO", "MESA_", "NIR_", "LIBGL_", "__EGL_", "LD_",
 ];
@@ -28,7 +29,7 @@ const SEARCH_PATHS: [&str; 5] = [
     "__EGL_VENDOR_LIBRARY_DIRS",
     "__EGL_VENDOR_LIBRARY_FILENAMES",
 ];
-/// Has glibc's loader list the libraries that it loads, in files whose names start with this.
+/// The stem of the files in which glibc's loader lists the libraries that it loads.
 const LIBRARIES: &str = "libraries";
 
 /// How often a running compiler is looked at.
@@ -40,46 +41,54 @@ pub struct Job {
     pub arguments: Vec<String>,
     pub variables: Vec<(&'static str, String)>,
     pub files: Vec<(&'static str, Vec<u8>)>,
-    /// Of the code in the cache.
+    /// The extension of the code's file in the cache.
     pub extension: &'static str,
 }
-
-pub type Product = (Vec<u8>, Option<Interface>);
 
 /// What lies beside the code in the cache.
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    /// These are the compiler's version, down to a developer's last build.
+    /// The libraries that the compiler loaded, which tell even two builds of one version apart.
     libraries: Vec<Stamp>,
+    /// A digest of the code.
     code: String,
     interface: Option<Interface>,
+}
+
+impl Entry {
+    fn with(self, code: Vec<u8>) -> Compiled {
+        Compiled {
+            code,
+            interface: self.interface,
+            text: None,
+        }
+    }
 }
 
 impl Job {
     /// `collect` gets the folder once the compiler has ended.
     pub fn run(
         &self,
-        collect: impl FnOnce(&Path, Output) -> Result<Product, String>,
-    ) -> Result<Product, String> {
+        collect: impl FnOnce(&Path, Output) -> Result<(Vec<u8>, Option<Interface>)>,
+    ) -> Result<Compiled> {
         let unstartable = |error: io::Error| match error.kind() {
-            io::ErrorKind::Interrupted => "interrupted while it was being compiled".to_owned(),
-            _ => format!("cannot run {}: {error}", self.program.display()),
+            io::ErrorKind::Interrupted => invalid!("interrupted while it was being compiled"),
+            _ => invalid!(
+                CompilerFailed,
+                "cannot run {}: {error}",
+                self.program.display()
+            ),
         };
         let folder = cache::folder("shaders");
         let unusable = |error: io::Error| {
-            format!(
-                "the cache in {} cannot be used: {error}; set XDG_CACHE_HOME to move it",
-                folder.display()
-            )
+            let folder = folder.display();
+            invalid!("the cache in {folder} cannot be used: {error}; set XDG_CACHE_HOME to move it")
         };
         let stem = folder.join(self.key().map_err(unstartable)?);
-        let (code_path, entry_path) = (
-            stem.with_extension(self.extension),
-            stem.with_extension("json"),
-        );
+        let [code_path, entry_path, lock_path] =
+            [self.extension, "json", "lock"].map(|end| stem.with_extension(end));
         // Whoever wants the same code waits, and then finds it.
-        let lock =
-            fs::create_dir_all(&folder).and_then(|()| File::create(stem.with_extension("lock")));
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::create(lock_path));
         let lock = lock.map_err(unusable)?;
         lock.lock().map_err(unusable)?;
         if let Some(product) = cached(&code_path, &entry_path) {
@@ -87,21 +96,19 @@ impl Job {
             return Ok(product);
         }
 
-        let workshop = tempfile::tempdir().map_err(unstartable)?;
-        let output = self.launch(workshop.path()).map_err(unstartable)?;
-        let (code, interface) = collect(workshop.path(), output)?;
+        let work_folder = tempfile::tempdir().map_err(unstartable)?;
+        let output = self.launch(work_folder.path()).map_err(unstartable)?;
+        let (code, interface) = collect(work_folder.path(), output)?;
         let entry = Entry {
-            libraries: libraries(workshop.path()).map_err(unstartable)?,
+            libraries: libraries(work_folder.path()).map_err(unstartable)?,
             code: Digest::of(&code),
             interface,
         };
         write_whole(&code_path, |file| file.write_all(&code)).map_err(unusable)?;
-        write_whole(&entry_path, |file| {
-            file.write_all(&serde_json::to_vec(&entry)?)
-        })
-        .map_err(unusable)?;
+        let json = serde_json::to_vec(&entry).map_err(|error| unusable(error.into()))?;
+        write_whole(&entry_path, |file| file.write_all(&json)).map_err(unusable)?;
         tracing::info!("compiled the shader to {}", code_path.display());
-        Ok((code, entry.interface))
+        Ok(entry.with(code))
     }
 
     fn key(&self) -> io::Result<String> {
@@ -123,14 +130,11 @@ impl Job {
 
     /// eusim starts itself as it was started. Another program has its own libraries.
     fn launcher(&self) -> io::Result<Launcher> {
-        let own = Launcher::of_this_process()?;
-        Ok(match own.program == self.program {
-            true => own,
-            false => Launcher {
-                program: self.program.clone(),
-                loader: Vec::new(),
-            },
-        })
+        let mut launcher = Launcher::of_this_process()?;
+        if launcher.program != self.program {
+            (launcher.program, launcher.loader) = (self.program.clone(), Vec::new());
+        }
+        Ok(launcher)
     }
 
     fn launch(&self, folder: &Path) -> io::Result<Output> {
@@ -179,12 +183,12 @@ fn search_paths() -> io::Result<Vec<(&'static str, OsString)>> {
     given.collect()
 }
 
-fn cached(code: &Path, entry: &Path) -> Option<Product> {
+fn cached(code: &Path, entry: &Path) -> Option<Compiled> {
     let entry: Entry = serde_json::from_slice(&fs::read(entry).ok()?).ok()?;
     let code = fs::read(code).ok()?;
     let is_current = |stamp: &Stamp| Stamp::of(&stamp.path).is_ok_and(|now| now == *stamp);
     (entry.libraries.iter().all(is_current) && entry.code == Digest::of(&code))
-        .then_some((code, entry.interface))
+        .then(|| entry.with(code))
 }
 
 fn libraries(folder: &Path) -> io::Result<Vec<Stamp>> {
@@ -194,9 +198,8 @@ fn libraries(folder: &Path) -> io::Result<Vec<Stamp>> {
         if path.file_stem().is_some_and(|stem| stem == LIBRARIES) {
             let listed = fs::read(path)?;
             let listed = String::from_utf8_lossy(&listed);
-            let paths = listed
-                .lines()
-                .filter_map(|line| line.split_once("calling init: "));
+            let lines = listed.lines();
+            let paths = lines.filter_map(|line| line.split_once("calling init: "));
             // The virtual render node's own library ends with its process.
             stamps.extend(paths.filter_map(|(_, path)| Stamp::of(path.as_ref()).ok()));
         }

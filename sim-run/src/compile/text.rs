@@ -5,9 +5,12 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::Source;
 use super::guards::{Guards, guard_of};
-use crate::scenario::read_file;
+use crate::error::{Locate, Location, Result, bail, ensure, invalid};
+use crate::file::read_file;
 
 const MOST_BYTES: usize = 16 << 20;
 const MOST_NESTED: usize = 64;
@@ -20,12 +23,12 @@ pub struct Text {
     folders: Vec<PathBuf>,
     /// The files that are being included, by their canonical paths.
     open: Vec<PathBuf>,
-    /// The headers with `#pragma once`. Each gets a guard that is named after its place here.
+    /// The headers with `#pragma once`. Each gets a guard that is named after its index here.
     once: Vec<PathBuf>,
     guards: Guards,
 }
 
-pub fn decode(bytes: &[u8]) -> Result<&str, String> {
+pub fn decode(bytes: &[u8]) -> Result<&str> {
     let text = str::from_utf8(bytes).map_err(|_| "this is not text in UTF-8")?;
     Ok(text.trim_start_matches('\u{feff}'))
 }
@@ -41,16 +44,15 @@ fn without_comments(mut line: &str, in_comment: &mut bool) -> String {
     let mut code = String::new();
     loop {
         let mark = if *in_comment { "*/" } else { "/*" };
-        let (before, after) = line
-            .split_once(mark)
-            .map_or((line, None), |(a, b)| (a, Some(b)));
+        let split = line.split_once(mark);
+        let before = split.map_or(line, |(before, _)| before);
         if !*in_comment {
             if let Some((before, _)) = before.split_once("//") {
                 return code + before;
             }
             code.extend([before, " "]);
         }
-        let Some(after) = after else { return code };
+        let Some((_, after)) = split else { return code };
         (line, *in_comment) = (after, !*in_comment);
     }
 }
@@ -60,19 +62,15 @@ fn is_pragma_once(code: &str) -> bool {
 }
 
 impl Text {
-    /// `lines` are some of the source's, with their numbers.
-    pub fn new<'a>(
-        source: &Source,
-        lines: impl Iterator<Item = (usize, &'a str)>,
-    ) -> Result<Self, String> {
-        let lines: Vec<_> = lines.collect();
+    /// Expands some `lines` of the source, which come with their numbers.
+    pub fn new(source: &Source, lines: &[(usize, &str)]) -> Result<Self> {
         // In GLSL, nothing may come before the version.
-        let version = lines
-            .iter()
-            .position(|(_, line)| directive(line, "version").is_some());
+        let is_version = |(_, line): &(usize, &str)| directive(line, "version").is_some();
+        let version = lines.iter().position(is_version);
         let (head, body) = lines.split_at(version.map_or(0, |index| index + 1));
+        let folders = source.choice.include.iter();
         let mut text = Self {
-            folders: source.include_folders(),
+            folders: folders.map(|name| source.folder.join(name)).collect(),
             open: source.path.canonicalize().into_iter().collect(),
             guards: Guards::new(source.choice.options.as_deref().unwrap_or("")),
             ..Self::default()
@@ -83,40 +81,34 @@ impl Text {
                 toml::Value::String(text) => text.clone(),
                 toml::Value::Boolean(on) => u8::from(*on).to_string(),
                 toml::Value::Integer(_) | toml::Value::Float(_) => value.to_string(),
-                _ => {
-                    return Err(format!(
-                        "`shader.defines.{name}` must be a number, a boolean or a string"
-                    ));
-                }
+                _ => bail!("`shader.defines.{name}` must be a number, a boolean or a string"),
             };
             let line = format!("#define {name} {value}");
             text.guards.follow(&line);
-            text.push(
-                &line.replace(['\r', '\n'], " "),
-                format!("`shader.defines.{name}`"),
-            )?;
+            let origin = format!("`shader.defines.{name}`");
+            text.push(&line.replace(['\r', '\n'], " "), origin)?;
         }
         text.add(source.path, body.iter().copied())?;
         Ok(text)
     }
 
-    fn push(&mut self, line: &str, origin: String) -> Result<(), String> {
+    fn push(&mut self, line: &str, origin: String) -> Result<()> {
         self.text.extend([line, "\n"]);
         self.origins.push(origin);
-        match self.text.len() > MOST_BYTES {
-            true => Err(format!(
-                "with what it includes, it is past the limit of {} MiB",
-                MOST_BYTES >> 20
-            )),
-            false => Ok(()),
-        }
+        let most = MOST_BYTES >> 20;
+        ensure!(
+            self.text.len() <= MOST_BYTES,
+            OverLimit,
+            "with what it includes, it is past the limit of {most} MiB"
+        );
+        Ok(())
     }
 
     fn add<'a>(
         &mut self,
         path: &Path,
         lines: impl Iterator<Item = (usize, &'a str)>,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let mut in_comment = false;
         for (number, line) in lines {
             let origin = format!("{}:{number}", path.display());
@@ -124,22 +116,16 @@ impl Text {
             let mut ends_in_comment = in_comment;
             let code = without_comments(line, &mut ends_in_comment);
             self.guards.follow(&code);
-            let included = directive("include").and_then(|rest| {
-                let name = rest.strip_prefix(['"', '<'])?;
-                name.split_once(['"', '>'])
-            });
+            let included = directive("include").and_then(|rest| rest.strip_prefix(['"', '<']));
+            let included = included.and_then(|name| name.split_once(['"', '>']));
             if let Some((name, rest)) = included {
                 self.include(path, name, &origin)?;
                 self.push(rest, origin)?;
             } else if is_pragma_once(&code) {
                 // A comment that starts or ends on this line has to stay.
-                self.push(
-                    &line
-                        .replacen('#', "", 1)
-                        .replacen("pragma", "", 1)
-                        .replacen("once", "", 1),
-                    origin,
-                )?;
+                let drop = |line: String, word: &&str| line.replacen(word, "", 1);
+                let rest = ["#", "pragma", "once"].iter().fold(line.to_owned(), drop);
+                self.push(&rest, origin)?;
             } else if directive("extension").is_none_or(|name| !name.starts_with("GL_GOOGLE_")) {
                 self.push(line, origin)?;
             }
@@ -148,7 +134,7 @@ impl Text {
         Ok(())
     }
 
-    fn include(&mut self, from: &Path, name: &str, origin: &str) -> Result<(), String> {
+    fn include(&mut self, from: &Path, name: &str, origin: &str) -> Result<()> {
         let beside = from.with_file_name(name);
         let others = self.folders.iter().map(|folder| folder.join(name));
         let found = std::iter::once(beside).chain(others).find(|p| p.is_file());
@@ -157,32 +143,32 @@ impl Text {
             let line = format!("#error {name} is not found: list its folder in shader.include");
             return self.push(&line, origin.to_owned());
         };
-        let blame = |cause: String| format!("{origin}: {}: {cause}", path.display());
-        let canonical = path.canonicalize().map_err(|e| blame(e.to_string()))?;
+        let here = || Location::Include(origin.to_owned(), path.clone());
+        let canonical = path.canonicalize().at(here())?;
         // A file that includes itself has a guard, which would leave nothing of it.
         if self.open.contains(&canonical) || self.guards.is_included(&canonical) {
             return Ok(());
         }
         if self.open.len() > MOST_NESTED {
-            return Err(blame(format!("includes nest more than {MOST_NESTED} deep")));
+            return Err(
+                invalid!(OverLimit, "includes nest more than {MOST_NESTED} deep").at(here()),
+            );
         }
-        let bytes = read_file(&path, MOST_BYTES as u64).map_err(blame)?;
-        let text = decode(&bytes).map_err(blame)?;
+        let bytes = read_file(&path, MOST_BYTES as u64).at(here())?;
+        let text = decode(&bytes).at(here())?;
         let mut in_comment = false;
-        let code = text
-            .lines()
-            .map(|line| without_comments(line, &mut in_comment));
-        let code: Vec<_> = code.collect();
+        let uncommented = |line| without_comments(line, &mut in_comment);
+        let code: Vec<_> = text.lines().map(uncommented).collect();
         let made =
             (code.iter().any(|line| is_pragma_once(line))).then(|| self.once_guard(&canonical));
         if let Some(guard) = made.as_deref().or(guard_of(&code)) {
             self.guards.enter(&canonical, guard);
         }
-        let opening = made
+        let opening = (made.as_ref()).map(|guard| format!("#ifndef {guard}\n#define {guard}"));
+        let lines = opening
             .iter()
-            .map(|guard| [format!("#ifndef {guard}"), format!("#define {guard}")]);
-        let opening: Vec<_> = opening.flatten().collect();
-        let lines = opening.iter().map(|line| (1, line.as_str()));
+            .flat_map(|own| own.lines())
+            .map(|line| (1, line));
         let lines = lines.chain((1..).zip(text.lines()));
         self.open.push(canonical);
         self.add(&path, lines.chain(made.map(|_| (code.len(), "#endif"))))?;
@@ -203,14 +189,13 @@ impl Text {
         let located = |line: &str| {
             let (name, rest) = line.split_once(':').filter(|(n, _)| !n.contains(' '))?;
             let (number, rest) = rest.split_at(rest.find([':', '('])?);
-            let origin = self
-                .origins
-                .get(number.parse::<usize>().ok()?.checked_sub(1)?)?;
+            let index = number.parse::<usize>().ok()?.checked_sub(1)?;
+            let origin = self.origins.get(index)?;
             (!name.ends_with(".h")).then(|| format!("{origin}{rest}"))
         };
         let lines = message.trim().lines();
-        let lines = lines.map(|line| located(line).unwrap_or_else(|| line.to_owned()));
-        lines.collect::<Vec<_>>().join("\n")
+        let mut lines = lines.map(|line| located(line).unwrap_or_else(|| line.to_owned()));
+        lines.join("\n")
     }
 }
 

@@ -17,7 +17,8 @@ use eusim_units::timing::Cycle;
 use crate::record::{Record, Stop, StopKind};
 use crate::scenario::schema::Settings;
 use crate::simulator::{Plan, Role, Simulator, Spawning, Work};
-use overrides::{Overrides, Unmet};
+use overrides::Overrides;
+pub(crate) use overrides::Unmet;
 
 /// The command streamer's engine. Under `exec`, the render node's thread has a clone.
 #[derive(Clone)]
@@ -176,10 +177,10 @@ pub fn execute(
     plan: Plan,
     capture: Option<&std::path::Path>,
 ) -> Result<(Record, eusim_device::node::Ending), crate::Error> {
-    use crate::{Error, load_machine};
+    use crate::{error::Error, scenario::load_machine};
     let settings = Settings::parse(settings).map_err(Error::Settings)?;
     let machine = load_machine(platform)?.with_overrides(&settings.machine);
-    let machine = machine.map_err(|error| Error::Machine(error.to_string()))?;
+    let machine = machine.map_err(|error| Error::Machine(error.into()))?;
     let engine = Driven::new(&machine, plan, &settings, false, 0);
     let ending = eusim_device::node::run(command, machine, Box::new(engine.clone()), capture)?;
     let (record, unmet) = engine.finish(ending.status.as_ref().err());

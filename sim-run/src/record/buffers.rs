@@ -10,7 +10,7 @@ use eusim_device::WrittenBuffer;
 use eusim_units::{Memory, PAGE};
 
 /// Where a buffer is in memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Placed {
     pub address: GpuAddress,
     pub size: u64,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use eusim_core::dispatch::GpuAddress;
 use eusim_units::{Memory, Snapshot, UnitError};
 
-use crate::Picture;
+use crate::picture::Picture;
 use crate::target::Target;
 
 pub(super) struct DrawnPicture {

@@ -1,9 +1,10 @@
 //! Gives a shader that Mesa compiled its `[arguments]`, by writing the keys that a scenario with a
 //! log has to state: surfaces, pushed data, relocations and scratch space.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use eusim_core::size::{Bytes, Grfs};
+use itertools::Itertools;
 
 use super::buffer::Buffer;
 use super::datum::Datum;
@@ -11,9 +12,11 @@ use super::element::{Element, Number};
 use super::graphics::Surface;
 use super::named;
 use super::schema::{PerThread, Schema};
+use super::spelling::or_misspelt;
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
+use crate::error::{Locate, Result, bail, invalid};
 
-/// What a thread has if the state does not say.
+/// The registers that a thread has if the state does not say.
 const USUAL_GRFS: Grfs = Grfs(128);
 
 pub struct Binder<'a> {
@@ -25,27 +28,17 @@ pub struct Binder<'a> {
     pub buffers: &'a BTreeMap<String, Buffer>,
 }
 
-fn root(name: &str) -> &str {
-    name.split(['.', '[']).next().unwrap_or(name)
-}
-
-fn dword(bytes: &[u8], index: usize) -> Option<u32> {
-    bytes
-        .as_chunks()
-        .0
-        .get(index)
-        .copied()
-        .map(u32::from_le_bytes)
+fn number(bits: u32) -> Datum {
+    Datum::Number(Number::Integer(bits.into()))
 }
 
 impl Binder<'_> {
-    /// Leaves alone what the scenario states itself. Gives the buffers that the driver would add.
-    pub fn bind(&self, schema: &mut Schema) -> Result<BTreeMap<String, Buffer>, String> {
+    /// Fills in the keys that the scenario leaves out. Returns the buffers that the driver adds.
+    pub fn bind(&self, schema: &mut Schema) -> Result<BTreeMap<String, Buffer>> {
         self.check_names(schema)?;
         let mut added = BTreeMap::new();
         let mut add = |name: String, bytes: Vec<u8>| {
-            let element = Element::natural(Number::Integer(0));
-            added.insert(name.clone(), Buffer::held(element, bytes));
+            added.insert(name.clone(), Buffer::held(Element::U32, bytes));
             name
         };
         for (index, bound) in &self.interface.surfaces {
@@ -57,11 +50,9 @@ impl Binder<'_> {
                     self.surface(schema, &self.interface.resources[*resource])?
                 }
                 Bound::Data(words) => {
-                    let bytes = self
-                        .dwords(schema, words)?
-                        .into_iter()
-                        .flat_map(u32::to_le_bytes);
-                    Surface::Buffer(add(format!("mesa-surface{index}"), bytes.collect()))
+                    let dwords = self.dwords(schema, words)?.into_iter();
+                    let bytes = dwords.flat_map(u32::to_le_bytes).collect();
+                    Surface::Buffer(add(format!("mesa-surface{index}"), bytes))
                 }
             };
             schema.surfaces.insert(index.to_string(), surface);
@@ -70,20 +61,13 @@ impl Binder<'_> {
             let table = Datum::Buffer(add("mesa-constants".to_owned(), bytes.clone()));
             for (place, other) in places.iter().enumerate() {
                 let relocation = schema.relocations.entry(format!("placeholder{place}"));
-                relocation.or_insert_with(|| match *other {
-                    Some(bits) => Datum::Number(Number::Integer(bits.into())),
-                    None => table.clone(),
-                });
+                relocation.or_insert_with(|| other.map_or_else(|| table.clone(), number));
             }
         }
         let is_stated = schema.push.constants.is_some() || schema.push.cross_thread.is_some();
         if !is_stated && !self.interface.pushed.is_empty() {
             let dwords = self.dwords(schema, &self.interface.pushed)?.into_iter();
-            let data = Some(
-                dwords
-                    .map(|bits| Datum::Number(Number::Integer(bits.into())))
-                    .collect(),
-            );
+            let data = Some(dwords.map(number).collect());
             match self.interface.compute {
                 Some(_) => schema.push.cross_thread = data,
                 None => schema.push.constants = data,
@@ -115,51 +99,41 @@ impl Binder<'_> {
     }
 
     /// A define may leave an argument unused, so one is wrong only if the source never names it.
-    fn check_names(&self, schema: &Schema) -> Result<(), String> {
+    fn check_names(&self, schema: &Schema) -> Result<()> {
         let resources = &self.interface.resources;
-        let is_known = |name: &str| match self.text {
-            _ if resources.iter().any(|resource| resource.name == name) => true,
-            Some(text) => text
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word == root(name)),
-            None => false,
-        };
-        match schema.arguments.keys().find(|name| !is_known(name)) {
-            Some(name) => {
-                let names: Vec<_> = resources.iter().map(|own| own.name.as_str()).collect();
-                Err(format!(
-                    "`arguments.{name}`: the shader has no such name; it takes [{}]",
-                    names.join(", ")
-                ))
+        let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+        let names = || resources.iter().map(|own| own.name.as_str());
+        for name in schema.arguments.keys() {
+            let root = name.split(['.', '[']).next().unwrap_or(name);
+            let is_in_text = |text: &str| text.split(is_separator).contains(&root);
+            if !names().contains(&name.as_str()) && !self.text.is_some_and(is_in_text) {
+                let names = names().join(", ");
+                return Err(invalid!("the shader has no such name; it takes [{names}]"))
+                    .at_key("arguments", name);
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     /// The name of a block's buffer, and its contents.
-    fn block(&self, schema: &Schema, name: &str) -> Result<(String, &Buffer), String> {
-        let mut names = self.buffers.keys();
+    fn block(&self, schema: &Schema, name: &str) -> Result<(String, &Buffer)> {
+        let names = || self.buffers.keys();
         let buffer = match schema.arguments.get(name) {
             Some(Datum::Buffer(buffer)) => Some(buffer),
             Some(_) => None,
-            None => names
-                .clone()
-                .find(|own| *own == name)
-                .or_else(|| names.find(|own| own.eq_ignore_ascii_case(name))),
+            None if self.buffers.contains_key(name) => names().find(|own| *own == name),
+            None => names().find(|own| own.eq_ignore_ascii_case(name)),
         };
         let buffer = buffer.ok_or_else(|| {
-            format!("the block `{name}` needs a buffer; write `{name} = \"BUFFER\"` in [arguments]")
+            invalid!(
+                "the block `{name}` needs a buffer; write `{name} = \"BUFFER\"` in [arguments]"
+            )
         })?;
-        let contents =
-            named(self.buffers, buffer).map_err(|cause| format!("`arguments.{name}`: {cause}"))?;
+        let contents = named(self.buffers, buffer).at_key("arguments", name)?;
         Ok((buffer.clone(), contents))
     }
 
-    fn surface(
-        &self,
-        schema: &Schema,
-        Resource { name, kind }: &Resource,
-    ) -> Result<Surface, String> {
+    fn surface(&self, schema: &Schema, Resource { name, kind }: &Resource) -> Result<Surface> {
         if *kind == Kind::Block {
             return Ok(Surface::Buffer(self.block(schema, name)?.0));
         }
@@ -167,25 +141,21 @@ impl Binder<'_> {
             let image = image.to_owned();
             return Ok(Surface::Image { image, size });
         }
-        Err(format!(
+        Err(invalid!(
             "the sampler `{name}` needs a texture; write `{name} = {{ image = \"BUFFER\", size = [WIDTH, HEIGHT] }}` in [arguments]"
         ))
     }
 
-    fn uniform(&self, schema: &Schema, name: &str, element: &str) -> Result<Vec<u8>, String> {
-        let bytes = match schema.arguments.get(name) {
-            Some(Datum::Buffer(buffer)) => named(self.buffers, buffer)
-                .map_err(|cause| super::spelling::misspelt_number(buffer).unwrap_or(cause))
-                .and_then(|own| own.to_vec().map_err(|error| error.to_string())),
-            Some(datum) => datum.encode(Some(element.to_owned().try_into()?), &|_| {
-                Err("a uniform takes numbers, or the name of one buffer".into())
+    fn uniform(&self, schema: &Schema, name: &str, element: &str) -> Result<Vec<u8>> {
+        match schema.arguments.get(name).ok_or("it is not given")? {
+            Datum::Buffer(name) => Ok(or_misspelt(named(self.buffers, name), name)?.to_vec()?),
+            datum => datum.encode(Some(element.to_owned().try_into()?), &|_| {
+                bail!("a uniform takes numbers, or the name of one buffer")
             }),
-            None => Err("it is not given".into()),
-        };
-        bytes.map_err(|cause| format!("`arguments.{name}`: {cause}"))
+        }
     }
 
-    fn dwords(&self, schema: &Schema, words: &[Word]) -> Result<Vec<u32>, String> {
+    fn dwords(&self, schema: &Schema, words: &[Word]) -> Result<Vec<u32>> {
         let mut uniforms = BTreeMap::new();
         let dwords = words.iter().map(|word| match *word {
             Word::Literal(bits) => Ok(bits),
@@ -197,24 +167,27 @@ impl Binder<'_> {
                 Some(Surface::Image { size, .. }) => (size[1] as f32).to_bits(),
                 _ => 0,
             }),
-            Word::Of {
-                resource,
-                dword: index,
-            } => {
+            Word::Of { resource, dword } => {
                 let Resource { name, kind } = &self.interface.resources[resource];
                 let Kind::Uniform(element) = kind else {
                     // The driver pushes whole registers, which may reach past the buffer's end.
                     let (block, mut bytes) = (self.block(schema, name)?.1, [0; 4]);
-                    let read = block.read_at(4 * index as u64, &mut bytes);
-                    read.map_err(|error| error.to_string())?;
+                    block.read_at(4 * dword as u64, &mut bytes)?;
                     return Ok(u32::from_le_bytes(bytes));
                 };
-                let bytes = uniforms
-                    .entry(resource)
-                    .or_insert_with(|| self.uniform(schema, name, element));
-                dword(bytes.as_ref()?, index).ok_or_else(|| {
-                    format!("`arguments.{name}`: the uniform has more values than are given")
-                })
+                let bytes = match uniforms.entry(resource) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(
+                        self.uniform(schema, name, element)
+                            .at_key("arguments", name)?,
+                    ),
+                };
+                match bytes.as_chunks().0.get(dword) {
+                    Some(&bytes) => Ok(u32::from_le_bytes(bytes)),
+                    None => {
+                        Err("the uniform has more values than are given").at_key("arguments", name)
+                    }
+                }
             }
         });
         dwords.collect()

@@ -12,6 +12,8 @@ use super::element::Element;
 use super::generator::Generator;
 use super::schema::Array;
 use crate::cache::Digest;
+use crate::error::{Cause, Locate, Location, Result, bail, ensure};
+use crate::file::read_file;
 
 /// The most that a scenario's buffers, or its expected results, may hold together.
 pub const MAX_BYTES: u64 = 2 << 30;
@@ -19,7 +21,7 @@ pub const MAX_BYTES: u64 = 2 << 30;
 #[derive(Clone, Debug)]
 pub struct Buffer {
     pub element: Element,
-    /// In bytes.
+    /// The buffer's size in bytes.
     pub size: u64,
     contents: Contents,
 }
@@ -35,7 +37,7 @@ enum Contents {
 #[derive(Clone, Debug)]
 pub struct GivenBuffer {
     pub name: String,
-    /// As a scenario names it.
+    /// The type of the elements, as a scenario names it: `f32`, for example.
     pub element: &'static str,
     pub bytes: Arc<Vec<u8>>,
 }
@@ -50,27 +52,18 @@ impl Buffer {
         }
     }
 
-    pub fn given(given: &GivenBuffer, room: u64) -> Result<Self, String> {
-        match fit(given.bytes.len() as u64, room)? {
-            0 => Err(EMPTY.to_owned()),
-            _ => Ok(Self::held(
-                given.element.to_owned().try_into()?,
-                given.bytes.clone(),
-            )),
-        }
+    pub fn given(given: &GivenBuffer, room: u64) -> Result<Self> {
+        ensure!(fit(given.bytes.len() as u64, room)? > 0, "{EMPTY}");
+        let element = given.element.to_owned().try_into()?;
+        Ok(Self::held(element, given.bytes.clone()))
     }
 
     pub fn count(&self) -> u64 {
         self.size / self.element.size as u64
     }
 
-    /// Makes an array of at most `room` bytes. What it leaves unsaid is as in `like`.
-    pub fn new(
-        array: &Array,
-        like: Option<&Self>,
-        folder: &Path,
-        room: u64,
-    ) -> Result<Self, String> {
+    /// Makes an array of at most `room` bytes. `like` supplies a missing type or count.
+    pub fn new(array: &Array, like: Option<&Self>, folder: &Path, room: u64) -> Result<Self> {
         let given = [
             array.constant.is_some(),
             array.random.is_some(),
@@ -80,55 +73,49 @@ impl Buffer {
         ];
         let sources = given.iter().filter(|&&given| given).count();
         if sources > 1 || (sources == 0 && like.is_some()) {
-            return Err(format!("give exactly one of {}", Array::SOURCES.join(", ")));
+            bail!("give exactly one of {}", Array::SOURCES.join(", "));
         }
         let element = array.element.or(like.map(|like| like.element));
         let buffer = match &array.file {
             Some(file) => {
                 let path = folder.join(file);
-                let blame = |cause: String| format!("{}: {cause}", path.display());
-                let in_place = InPlace::open(&path, array, element, room);
-                match in_place.map_err(|error| blame(error.to_string()))? {
-                    Some(file) => Self {
-                        element: file.element,
-                        size: file.size,
-                        contents: Contents::File(Arc::new(file)),
-                    },
-                    None => {
-                        let file = DataFile {
-                            path: &path,
-                            bytes: super::read_file(&path, room).map_err(blame)?,
-                            array,
-                            element,
-                            room,
-                        };
-                        let Decoded { element, bytes } =
-                            file.decode().map_err(|error| blame(error.to_string()))?;
-                        Self::held(element, bytes)
-                    }
-                }
+                Self::of_file(&path, array, element, room).at(Location::File(path))?
             }
             None => {
                 let listed = array.values.as_ref().map(|values| values.len() as u64);
-                let count = listed
-                    .or(array.count)
-                    .or(like.map(Self::count))
-                    .ok_or("`count` is missing")?;
-                let element = element.ok_or_else(|| DataFileError::NoType.to_string())?;
-                Self::generate(array, element, count, room)?
+                let count = listed.or(array.count).or(like.map(Self::count));
+                let count = count.ok_or(Cause::MissingKey("count", String::new()))?;
+                Self::generate(array, element.ok_or(DataFileError::NoType)?, count, room)?
             }
         };
-        match array.count {
-            Some(count) if count != buffer.count() => Err(format!(
-                "`count` is {count}, but {} elements are given",
-                buffer.count()
-            )),
-            _ if buffer.size == 0 => Err(EMPTY.to_owned()),
-            _ => Ok(buffer),
+        let found = buffer.count();
+        if let Some(count) = array.count.filter(|&count| count != found) {
+            bail!("`count` is {count}, but {found} elements are given");
         }
+        ensure!(buffer.size > 0, "{EMPTY}");
+        Ok(buffer)
     }
 
-    fn generate(array: &Array, element: Element, count: u64, room: u64) -> Result<Self, String> {
+    fn of_file(path: &Path, array: &Array, element: Option<Element>, room: u64) -> Result<Self> {
+        if let Some(file) = InPlace::open(path, array, element, room)? {
+            return Ok(Self {
+                element: file.element,
+                size: file.size,
+                contents: Contents::File(Arc::new(file)),
+            });
+        }
+        let file = DataFile {
+            path,
+            bytes: read_file(path, room)?,
+            array,
+            element,
+            room,
+        };
+        let Decoded { element, bytes } = file.decode()?;
+        Ok(Self::held(element, bytes))
+    }
+
+    fn generate(array: &Array, element: Element, count: u64, room: u64) -> Result<Self> {
         let size = fit(count.saturating_mul(element.size as u64), room)?;
         if let Some(values) = &array.values {
             element.warn_of_overflow(values);
@@ -136,11 +123,10 @@ impl Buffer {
             (values.iter()).try_for_each(|&number| element.push(number, &mut bytes))?;
             return Ok(Self::held(element, bytes));
         }
-        let generator = Generator::new(array, element, count).map_err(|error| error.to_string())?;
         Ok(Self {
             element,
             size: size as u64,
-            contents: Contents::Generated(generator),
+            contents: Contents::Generated(Generator::new(array, element, count)?),
         })
     }
 
@@ -191,9 +177,9 @@ impl Backing for Buffer {
 
 const EMPTY: &str = "it has no elements";
 
-pub(super) fn fit(size: u64, room: u64) -> Result<usize, String> {
+pub(super) fn fit(size: u64, room: u64) -> Result<usize> {
     match size > room {
-        true => Err(DataFileError::TooLarge(size).to_string()),
+        true => Err(DataFileError::TooLarge(size).into()),
         false => Ok(size as usize),
     }
 }
@@ -202,13 +188,9 @@ pub(super) fn fit(size: u64, room: u64) -> Result<usize, String> {
 mod tests {
     use super::*;
 
-    fn buffer(keys: &str) -> Result<Buffer, String> {
-        Buffer::new(
-            &toml::from_str(keys).unwrap(),
-            None,
-            Path::new(""),
-            MAX_BYTES,
-        )
+    fn buffer(keys: &str) -> Result<Buffer> {
+        let array = toml::from_str(keys).unwrap();
+        Buffer::new(&array, None, Path::new(""), MAX_BYTES)
     }
 
     #[test]
@@ -240,7 +222,8 @@ mod tests {
         };
         assert_eq!(ramp(52).unwrap().size, 52);
         for count in [53, MAX_BYTES] {
-            assert_eq!(ramp(count).unwrap_err(), "260 is not a value of type u8");
+            let error = ramp(count).unwrap_err().to_string();
+            assert_eq!(error, "260 is not a value of type u8");
         }
     }
 }

@@ -11,41 +11,58 @@ use eusim_device::logged_draws;
 use eusim_isa::Program;
 use eusim_isa::container::{self, Shader};
 use eusim_isa::text::DumpedShader;
-use eusim_rebind::symbolic::{self, Assembled};
+use eusim_rebind::symbolic;
+use itertools::Itertools;
 
-use super::schema::ShaderChoice;
+use crate::compile::ShaderChoice;
+use crate::compile::mesa::is_uploaded_as;
+use crate::error::{Result, bail};
 
+/// A shader that fits the scenario's `[shader]` table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chosen {
-    /// Its stage is known.
+    /// The shader, whose `stage` is always set.
     pub shader: Shader,
-    /// What the driver programmed, with this as the only shader, where the log has its batches.
+    /// The draw that the driver programmed, with this shader alone, if the log has batches.
     pub logged: Option<Draw>,
-    /// Of symbolic assembly: the layout that its code is bound to, and the smallest that serves it.
+    /// The layout that symbolic assembly is bound to, and the smallest payload that serves it.
     pub symbolic: Option<(Layout, PayloadState)>,
     pub is_from_source: bool,
 }
 
 impl Chosen {
-    /// In each thread.
+    fn new(shader: Shader) -> Self {
+        Self {
+            shader,
+            logged: None,
+            symbolic: None,
+            is_from_source: false,
+        }
+    }
+
+    fn logged_payload(&self) -> Option<PayloadState> {
+        self.logged.as_ref().map(|draw| draw.shaders[0].payload)
+    }
+
+    /// The number of polygons in each thread.
     pub fn polygons(&self) -> u32 {
-        match self.logged.as_ref().map(|draw| draw.shaders[0].payload) {
+        match self.logged_payload() {
             Some(PayloadState::Fs(payload)) => payload.polygons,
             _ => 1,
         }
     }
 }
 
-/// One shader, or each width of one fragment shader.
+/// Picks one shader out of a file's `bytes`, or each width of one fragment shader.
 pub fn choose(
     path: &Path,
     bytes: &[u8],
     choice: &ShaderChoice,
     draws: bool,
     machine: &Machine,
-) -> Result<Vec<Chosen>, String> {
+) -> Result<Vec<Chosen>> {
     let text = String::from_utf8_lossy(bytes);
-    let listed = container::load(bytes, Some(machine.isa)).map_err(|error| error.to_string());
+    let listed = container::load(bytes, Some(machine.isa));
     warn_of_doubts(path, listed.as_deref().unwrap_or_default());
     let mut all = if symbolic::is_symbolic(&text) {
         vec![assembled(&text, machine)?]
@@ -55,22 +72,9 @@ pub fn choose(
         Vec::new()
     };
     if all.is_empty() {
-        all = listed?
-            .into_iter()
-            .map(|shader| Chosen {
-                shader,
-                logged: None,
-                symbolic: None,
-                is_from_source: false,
-            })
-            .collect();
+        all = listed?.into_iter().map(Chosen::new).collect();
     }
-    let held = all
-        .iter()
-        .take(12)
-        .map(describe)
-        .collect::<Vec<_>>()
-        .join(", ");
+    let held = all.iter().take(12).map(describe).join(", ");
     let kind = match choice.stage {
         _ if !draws => "compute",
         Some(Stage::Bs) => "bindless",
@@ -78,25 +82,21 @@ pub fn choose(
     };
     let mut fitting: Vec<Chosen> = Vec::new();
     let is_alone = all.len() == 1;
+    let usual_stage = choice.stage.or((!draws).then_some(Stage::Cs));
     for mut chosen in all {
         let polygons = chosen.polygons();
         let shader = &mut chosen.shader;
-        shader.stage = shader
-            .stage
-            .or(choice.stage)
-            .or((!draws).then_some(Stage::Cs));
+        shader.stage = shader.stage.or(usual_stage);
         let stage = match shader.stage {
             Some(stage) => stage,
             None if !is_alone && shader.listing.is_some() => continue,
-            None => return Err("the file does not name its stage; give `shader.stage`".into()),
+            None => bail!("the file does not name its stage; give `shader.stage`"),
         };
         let fits = (stage != Stage::Cs) == draws
             && choice.stage.is_none_or(|wanted| wanted == stage)
             && choice.polygons.is_none_or(|wanted| wanted == polygons)
             && choice.name.as_ref().is_none_or(|name| *name == shader.name)
-            && choice
-                .simd
-                .is_none_or(|lanes| shader.simd.is_some_and(|simd| simd.lanes() == lanes));
+            && (choice.simd.is_none() || choice.simd == shader.simd.map(|simd| simd.lanes()));
         // Mesa compiles a shader again when some state changes, and often to the same code.
         let is_repeat = |known: &Chosen| {
             draws
@@ -111,33 +111,19 @@ pub fn choose(
         fitting = fitting.into_iter().skip(index).take(1).collect();
     }
     let [first, rest @ ..] = &fitting[..] else {
-        return Err(format!(
-            "no {kind} shader fits [shader]: the file holds {held}"
-        ));
+        bail!("no {kind} shader fits [shader]: the file holds {held}");
     };
-    let shape = |chosen: &Chosen| {
-        (
-            chosen.shader.simd,
-            chosen.logged.as_ref().map(|draw| draw.shaders[0].payload),
-        )
-    };
+    let shape = |chosen: &Chosen| (chosen.shader.simd, chosen.logged_payload());
     let are_widths = fitting.iter().enumerate().all(|(index, chosen)| {
         chosen.shader.stage == Some(Stage::Fs)
             && chosen.shader.name == first.shader.name
-            && fitting[..index]
-                .iter()
-                .all(|earlier| shape(earlier) != shape(chosen))
+            && !fitting[..index].iter().map(shape).contains(&shape(chosen))
     });
     if !rest.is_empty() && !are_widths {
-        let keys = if draws {
-            "`shader.stage`, `shader.name`"
-        } else {
-            "`shader.name`"
-        };
-        return Err(format!(
-            "{} {kind} shaders fit; choose one with {keys}, `shader.simd` or `shader.index`: the file holds {held}",
-            fitting.len()
-        ));
+        let (count, stage) = (fitting.len(), if draws { "`shader.stage`, " } else { "" });
+        bail!(
+            "{count} {kind} shaders fit; choose one with {stage}`shader.name`, `shader.simd` or `shader.index`: the file holds {held}"
+        );
     }
     fitting.sort_by_key(|chosen| chosen.shader.simd);
     Ok(fitting)
@@ -146,35 +132,24 @@ pub fn choose(
 pub fn warn_of_doubts(path: &Path, shaders: &[Shader]) {
     for listing in shaders.iter().filter_map(|shader| shader.listing.as_ref()) {
         for doubt in &listing.doubts {
-            warn_once(format!(
-                "{}: line {}: {doubt}",
-                path.display(),
-                listing.line
-            ));
+            let line = listing.line;
+            warn_once(format!("{}: line {line}: {doubt}", path.display()));
         }
     }
 }
 
-fn assembled(text: &str, machine: &Machine) -> Result<Chosen, String> {
-    let Assembled {
-        program,
-        layout,
-        payload,
-    } = symbolic::assemble(text, machine.isa).map_err(|error| error.to_string())?;
-    Ok(Chosen {
-        shader: Shader {
-            stage: Some(layout.stage),
-            simd: Some(layout.simd),
-            ..DumpedShader {
-                listing: None,
-                program,
-            }
-            .into()
-        },
-        logged: None,
-        symbolic: Some((layout, payload)),
-        is_from_source: false,
-    })
+/// A shader of which only the code is known.
+fn unlisted(program: Program) -> Shader {
+    let listing = None;
+    DumpedShader { listing, program }.into()
+}
+
+fn assembled(text: &str, machine: &Machine) -> Result<Chosen> {
+    let code = symbolic::assemble(text, machine.isa)?;
+    let mut chosen = Chosen::new(unlisted(code.program));
+    (chosen.shader.stage, chosen.shader.simd) = (Some(code.layout.stage), Some(code.layout.simd));
+    chosen.symbolic = Some((code.layout, code.payload));
+    Ok(chosen)
 }
 
 fn describe(chosen: &Chosen) -> String {
@@ -183,10 +158,8 @@ fn describe(chosen: &Chosen) -> String {
         1 => String::new(),
         more => format!(", {more} polygons"),
     };
-    let stage = shader
-        .stage
-        .filter(|&stage| stage != Stage::Cs)
-        .map_or(String::new(), |stage| format!("{stage}, "));
+    let stage = shader.stage.filter(|&stage| stage != Stage::Cs);
+    let stage = stage.map_or(String::new(), |stage| format!("{stage}, "));
     match shader.simd {
         Some(simd) => format!("`{}` ({stage}{simd}{polygons})", shader.name),
         None => format!("`{}`", shader.name),
@@ -194,19 +167,13 @@ fn describe(chosen: &Chosen) -> String {
 }
 
 /// Each shader of each draw in the log's batches.
-fn logged(
-    path: &Path,
-    text: &str,
-    listed: &[Shader],
-    machine: &Machine,
-) -> Result<Vec<Chosen>, String> {
+fn logged(path: &Path, text: &str, listed: &[Shader], machine: &Machine) -> Result<Vec<Chosen>> {
     let mut all = Vec::new();
-    for (draw, programs) in logged_draws(text, machine).map_err(|error| error.to_string())? {
+    for (draw, programs) in logged_draws(text, machine)? {
         for (state, program) in draw.shaders.iter().zip(programs) {
             // The compiler's own listing has the name, and still shows the relocations.
-            let own = listed
-                .iter()
-                .find(|shader| is_uploaded_as(&shader.program, &program));
+            let is_own = |shader: &&Shader| is_uploaded_as(&shader.program, &program);
+            let own = listed.iter().find(is_own);
             let stage = state.payload.stage();
             if own.is_none() && listed.iter().any(|shader| shader.stage == Some(stage)) {
                 warn_once(format!(
@@ -215,43 +182,15 @@ fn logged(
                     program.instructions.len()
                 ));
             }
-            let shader = own.cloned().unwrap_or_else(|| {
-                DumpedShader {
-                    listing: None,
-                    program,
-                }
-                .into()
-            });
-            let shader = Shader {
-                stage: Some(stage),
-                simd: Some(state.payload.simd()),
-                ..shader
-            };
+            let mut shader = own.cloned().unwrap_or_else(|| unlisted(program));
+            (shader.stage, shader.simd) = (Some(stage), Some(state.payload.simd()));
+            let mut alone = draw.clone();
+            alone.shaders = vec![state.clone()];
             all.push(Chosen {
-                shader,
-                logged: Some(Draw {
-                    shaders: vec![state.clone()],
-                    ..draw.clone()
-                }),
-                symbolic: None,
-                is_from_source: false,
+                logged: Some(alone),
+                ..Chosen::new(shader)
             });
         }
     }
     Ok(all)
-}
-
-pub fn is_uploaded_as(compiled: &Program, uploaded: &Program) -> bool {
-    let patched: Vec<_> = compiled
-        .relocation_placeholders()
-        .map(|index| index.get())
-        .collect();
-    let mut pairs = compiled
-        .instructions
-        .iter()
-        .zip(&uploaded.instructions)
-        .enumerate();
-    uploaded.instructions.len() <= compiled.instructions.len()
-        && pairs
-            .all(|(index, (own, other))| own.1.is_equivalent(&other.1) || patched.contains(&index))
 }

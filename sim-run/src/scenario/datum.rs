@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use eusim_core::dispatch::GpuAddress;
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::element::{Element, Number};
-use super::spelling::misspelt_number;
+use super::spelling::or_misspelt;
+use crate::error::{Result, bail};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(
@@ -17,17 +19,18 @@ pub enum Datum {
     Number(Number),
     /// The 64-bit address of the buffer with this name.
     Buffer(String),
-    /// Its members, one after another with no padding.
+    /// Values that lie one after another with no padding.
     List(Vec<Datum>),
-    /// One key: a type, `low` or `high` for half of an address, or `local` for a size of SLM.
+    /// A table of one key: a type, `low` or `high` for half of an address, or `local` for SLM's size.
     Tagged(BTreeMap<String, Datum>),
 }
 
-pub type Locate<'a> = &'a dyn Fn(&str) -> Result<GpuAddress, String>;
+/// Gives the address of the buffer with a name.
+pub type AddressOf<'a> = &'a dyn Fn(&str) -> Result<GpuAddress>;
 
 impl Datum {
     /// The value's bytes. Bare numbers have type `element`, or else are dwords.
-    pub fn encode(&self, element: Option<Element>, locate: Locate) -> Result<Vec<u8>, String> {
+    pub fn encode(&self, element: Option<Element>, locate: AddressOf) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self {
             Self::Number(number) => {
@@ -35,43 +38,36 @@ impl Datum {
                 element.warn_of_overflow(&[*number]);
                 element.push(element.adopt(*number), &mut bytes)?;
             }
-            Self::Buffer(name) => {
-                let address = locate(name).map_err(|cause| misspelt_number(name).unwrap_or(cause));
-                bytes.extend(address?.to_le_bytes());
-            }
+            Self::Buffer(name) => bytes.extend(or_misspelt(locate(name), name)?.to_le_bytes()),
             Self::List(members) => {
                 for member in members {
                     bytes.extend(member.encode(element, locate)?);
                 }
             }
-            Self::Tagged(_) => match self
-                .tagged()
-                .ok_or("the table must have exactly one key, as in { f32 = 1.5 }")?
-            {
-                ("low", Self::Buffer(name)) => bytes.extend(&locate(name)?.to_le_bytes()[..4]),
-                ("high", Self::Buffer(name)) => bytes.extend(&locate(name)?.to_le_bytes()[4..]),
-                (half @ ("low" | "high"), _) => {
-                    return Err(format!("`{half}` takes a buffer's name"));
+            Self::Tagged(_) => match self.tagged() {
+                None => bail!("the table must have exactly one key, as in {{ f32 = 1.5 }}"),
+                Some(("low", Self::Buffer(name))) => {
+                    bytes.extend(&locate(name)?.to_le_bytes()[..4])
                 }
-                ("local", _) => {
-                    return Err(
-                        "`local` is only for an argument that points to local memory".to_owned(),
-                    );
+                Some(("high", Self::Buffer(name))) => {
+                    bytes.extend(&locate(name)?.to_le_bytes()[4..])
                 }
-                (ty, value) => bytes = value.encode(Some(ty.to_owned().try_into()?), locate)?,
+                Some((half @ ("low" | "high"), _)) => bail!("`{half}` takes a buffer's name"),
+                Some(("local", _)) => {
+                    bail!("`local` is only for an argument that points to local memory")
+                }
+                Some((ty, value)) => return value.encode(Some(ty.to_owned().try_into()?), locate),
             },
         }
         Ok(bytes)
     }
 
     pub fn tagged(&self) -> Option<(&str, &Self)> {
-        match self {
-            Self::Tagged(table) if table.len() == 1 => table
-                .iter()
-                .next()
-                .map(|(tag, value)| (tag.as_str(), value)),
-            _ => None,
-        }
+        let Self::Tagged(table) = self else {
+            return None;
+        };
+        let (tag, value) = table.iter().exactly_one().ok()?;
+        Some((tag, value))
     }
 
     /// The buffer and the size in `{ image = "BUFFER", size = [WIDTH, HEIGHT] }`.
@@ -91,7 +87,7 @@ impl Datum {
         }
     }
 
-    /// Whether some number in it has no type of its own.
+    /// Whether some number in the value has no type of its own.
     pub fn has_bare_number(&self) -> bool {
         match self {
             Self::Number(_) => true,
@@ -107,7 +103,7 @@ mod tests {
     use super::*;
 
     /// The bytes of `--set arguments.a=VALUE` for an argument of this OpenCL type.
-    fn encode(value: &str, ty: &str) -> Result<Vec<u8>, String> {
+    fn encode(value: &str, ty: &str) -> Result<Vec<u8>> {
         let value: toml::Value = setting("arguments.a", value).parse().unwrap();
         let datum: Datum = value.try_into().unwrap();
         datum.encode(Element::from_opencl(ty), &|_| Err("no buffer".into()))
@@ -131,7 +127,7 @@ mod tests {
             ("5e9", "5000000000 is not a value of type u32"),
             ("input", "no buffer"),
         ] {
-            let error = encode(value, "uint").unwrap_err();
+            let error = encode(value, "uint").unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -1,14 +1,15 @@
-//! From a scenario's text and the command line to one table. Every value keeps its place, so that
-//! an error names a line of the file or a `--set`.
+//! Merges a scenario's text and the command line into one table. Every value keeps its span, so
+//! that an error names a line of the file or a `--set`.
 
-use eusim_core::machine::Alias;
+use eusim_core::machine::{Alias, Machine};
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::schema::Array;
 use super::spelling;
+use crate::error::{Cause, InputError, Locate, Location, Result, bail, invalid};
 
 pub const FORMAT: u32 = 1;
 /// Each entry of these tables is one value, even when it is written as a table.
@@ -28,7 +29,7 @@ pub struct Header {
 pub struct SweepEntry {
     pub key: String,
     pub value: toml::Value,
-    pub place: String,
+    pub location: Location,
 }
 
 /// What becomes of `none` for a key that is not there.
@@ -40,55 +41,56 @@ enum Absent {
 
 pub struct Document<'a> {
     text: &'a str,
-    /// Each `--set` as TOML, indented so that its spans come after the text and those before it.
+    /// The text of each `--set`, and its line of TOML. The line is indented so far that its spans
+    /// come after those of the file and of the earlier settings.
     settings: Vec<(&'a str, String)>,
 }
 
 impl<'a> Document<'a> {
-    pub fn new(text: &'a str, settings: &'a [String]) -> Result<Self, String> {
-        let mut document = Self {
-            text,
-            settings: Vec::new(),
-        };
-        let mut end = text.len();
+    pub fn new(text: &'a str, settings: &'a [String]) -> Result<Self> {
+        let (mut lines, mut end) = (Vec::new(), text.len());
         for setting in settings {
-            let (key, value) = setting
-                .split_once('=')
-                .ok_or_else(|| format!("`--set {setting}`: write KEY=VALUE"))?;
+            let pair = setting.split_once('=').ok_or("write KEY=VALUE");
+            let (key, value) = pair.at(Location::Option("set", setting.clone()))?;
             let value = spelling::setting(key, value);
             let line = format!("{}{key} = {value}", " ".repeat(end + 1));
             end = line.len();
-            document.settings.push((setting, line));
+            lines.push((setting.as_str(), line));
         }
-        Ok(document)
+        let settings = lines;
+        Ok(Self { text, settings })
     }
 
-    /// Checks the version.
-    pub fn header(&self) -> Result<Header, String> {
+    /// The document without the settings of `[state]` and `[push]`, which are the driver's side.
+    pub fn without_driver_settings(&self) -> Self {
+        let mut settings = self.settings.clone();
+        for table in ["state", "push"] {
+            settings.retain(|(setting, _)| !setting.trim_start().starts_with(table));
+        }
+        Self { settings, ..*self }
+    }
+
+    /// Reads the header, and checks its `format`.
+    pub fn header(&self) -> Result<Header> {
         let header: Header =
             self.deserialize(self.with_settings(self.parse(self.text)?, Absent::Dropped)?)?;
         match header.format {
             Some(FORMAT) => Ok(header),
-            Some(other) => Err(format!(
-                "`format` is {other}, and this eusim reads format {FORMAT}"
-            )),
-            None => Err(format!(
-                "`format` is missing; start a scenario with `format = {FORMAT}`"
-            )),
+            Some(other) => bail!("`format` is {other}, and this eusim reads format {FORMAT}"),
+            None => {
+                let advice = format!("; start a scenario with `format = {FORMAT}`");
+                Err(Cause::MissingKey("format", advice).into())
+            }
         }
     }
 
-    /// The file, then its `[on.PLATFORM]` table, then the settings.
-    pub fn resolve<T: serde::de::DeserializeOwned>(
-        &self,
-        platform: &str,
-        platforms: &[&str],
-    ) -> Result<T, String> {
-        self.settle(|absent| self.merged(platform, platforms, absent))
+    /// Reads the file's keys, overridden by its `[on.PLATFORM]` table and then by the settings.
+    pub fn resolve<T: DeserializeOwned>(&self, platform: &str) -> Result<T> {
+        self.settle(|absent| self.merged(platform, absent))
     }
 
-    /// In the order in which they are written.
-    pub fn sweep(&self) -> Result<Vec<SweepEntry>, String> {
+    /// The entries of `[sweep]`, in the order in which they are written.
+    pub fn sweep(&self) -> Result<Vec<SweepEntry>> {
         let mut table = self.with_settings(self.parse(self.text)?, Absent::Dropped)?;
         let Some(sweep) = table.remove("sweep") else {
             return Ok(Vec::new());
@@ -100,9 +102,9 @@ impl<'a> Document<'a> {
         let entries = leaves.into_iter().map(|(key, value)| {
             Ok(SweepEntry {
                 key,
-                place: self.place(value.span().start),
+                location: self.location(value.span().start),
                 value: toml::Value::deserialize(value.into_deserializer())
-                    .map_err(|error| self.describe(&error))?,
+                    .map_err(|error| self.describe(error))?,
             })
         });
         entries.collect()
@@ -111,35 +113,27 @@ impl<'a> Document<'a> {
     /// `none` leaves a key out whether or not it was there, but does not hide a misspelt one.
     fn settle<'t, T: Deserialize<'t>>(
         &self,
-        table: impl Fn(Absent) -> Result<DeTable<'t>, String>,
-    ) -> Result<T, String> {
+        table: impl Fn(Absent) -> Result<DeTable<'t>>,
+    ) -> Result<T> {
         match self.deserialize::<T>(table(Absent::Kept)?) {
-            Err(error) if error.contains(": unknown field `") => Err(error),
+            Err(error) if is_unknown_key(&error) => Err(error),
             _ => self.deserialize(table(Absent::Dropped)?),
         }
     }
 
-    fn merged(
-        &self,
-        platform: &str,
-        platforms: &[&str],
-        absent: Absent,
-    ) -> Result<DeTable<'_>, String> {
+    fn merged(&self, platform: &str, absent: Absent) -> Result<DeTable<'_>> {
         let mut table = self.parse(self.text)?;
         if let Some(on) = table.remove("on") {
-            let misshapen =
-                || "`on` holds a table for each platform, as in [on.dg2.state]".to_owned();
-            for (name, changes) in into_table(on).ok_or_else(misshapen)? {
+            let misshapen = "`on` holds a table for each platform, as in [on.dg2.state]";
+            for (name, changes) in into_table(on).ok_or(misshapen)? {
                 let alias = Alias::find(name.get_ref()).filter(|alias| alias.product.is_none());
                 let named = alias.map_or("", |alias| alias.machine);
-                if !platforms.contains(&named) {
-                    return Err(format!(
-                        "{}: `on.{name}` names no platform; the platforms are {}",
-                        self.place(name.span().start),
-                        platforms.join(", ")
-                    ));
+                if !Machine::NAMES.contains(&named) {
+                    let all = Machine::NAMES.join(", ");
+                    let error = invalid!("`on.{name}` names no platform; the platforms are {all}");
+                    return Err(error.at(self.location(name.span().start)));
                 }
-                let changes = into_table(changes).ok_or_else(misshapen)?;
+                let changes = into_table(changes).ok_or(misshapen)?;
                 if named == platform {
                     merge(&mut table, changes, &[], absent);
                 }
@@ -152,49 +146,46 @@ impl<'a> Document<'a> {
         Ok(table)
     }
 
-    pub fn settings_alone<T: serde::de::DeserializeOwned>(&self) -> Result<T, String> {
+    pub fn settings_alone<T: DeserializeOwned>(&self) -> Result<T> {
         self.settle(|absent| self.with_settings(DeTable::new(), absent))
     }
 
-    fn with_settings<'t>(
-        &'t self,
-        mut table: DeTable<'t>,
-        absent: Absent,
-    ) -> Result<DeTable<'t>, String> {
+    fn with_settings<'t>(&'t self, mut table: DeTable<'t>, absent: Absent) -> Result<DeTable<'t>> {
         for (_, line) in &self.settings {
             merge(&mut table, self.parse(line)?, &[], absent);
         }
         Ok(table)
     }
 
-    fn parse<'t>(&self, text: &'t str) -> Result<DeTable<'t>, String> {
-        DeTable::parse(text)
-            .map(Spanned::into_inner)
-            .map_err(|error| self.describe(&error))
+    fn parse<'t>(&self, text: &'t str) -> Result<DeTable<'t>> {
+        let table = DeTable::parse(text).map_err(|error| self.describe(error))?;
+        Ok(table.into_inner())
     }
 
-    fn deserialize<'t, T: Deserialize<'t>>(&self, table: DeTable<'t>) -> Result<T, String> {
+    fn deserialize<'t, T: Deserialize<'t>>(&self, table: DeTable<'t>) -> Result<T> {
         T::deserialize(Deserializer::from(Spanned::new(0..0, table)))
-            .map_err(|error| self.describe(&error))
+            .map_err(|error| self.describe(error))
     }
 
-    fn describe(&self, error: &toml::de::Error) -> String {
+    fn describe(&self, error: toml::de::Error) -> InputError {
         match error.span().filter(|span| span.end > 0) {
-            Some(span) => format!("{}: {}", self.place(span.start), error.message()),
-            None => error.message().to_owned(),
+            Some(span) => InputError::from(error).at(self.location(span.start)),
+            None => error.into(),
         }
     }
 
-    fn place(&self, at: usize) -> String {
+    /// The line of the file, or the setting, in which a span starts.
+    fn location(&self, at: usize) -> Location {
         if let Some(before) = self.text.as_bytes().get(..at) {
-            return format!(
-                "line {}",
-                1 + before.iter().filter(|&&byte| byte == b'\n').count()
-            );
+            return Location::Line(before.split(|&byte| byte == b'\n').count());
         }
         let setting = self.settings.iter().find(|(_, line)| at <= line.len());
-        format!("`--set {}`", setting.map_or("", |(setting, _)| setting))
+        Location::Option("set", setting.map_or("", |(setting, _)| setting).to_owned())
     }
+}
+
+fn is_unknown_key(error: &InputError) -> bool {
+    matches!(&*error.cause, Cause::Toml(error) if error.message().starts_with("unknown field `"))
 }
 
 fn into_table(value: Spanned<DeValue<'_>>) -> Option<DeTable<'_>> {
@@ -204,7 +195,7 @@ fn into_table(value: Spanned<DeValue<'_>>) -> Option<DeTable<'_>> {
     }
 }
 
-/// A range is one value, though it is written as a table.
+/// Lists a table's values under their dotted keys. A range is one value, though it is a table.
 fn flatten<'t>(table: DeTable<'t>, prefix: &str, leaves: &mut Vec<(String, Spanned<DeValue<'t>>)>) {
     for (key, value) in table {
         let (key, span) = (format!("{prefix}{key}"), value.span());
@@ -219,25 +210,17 @@ fn flatten<'t>(table: DeTable<'t>, prefix: &str, leaves: &mut Vec<(String, Spann
 
 fn merge<'t>(base: &mut DeTable<'t>, changes: DeTable<'t>, path: &[&str], absent: Absent) {
     // A new source for an array takes the place of the old one.
-    if matches!(path, ["buffers" | "expect", _])
-        && Array::SOURCES
-            .iter()
-            .any(|&source| changes.contains_key(source))
-    {
-        for source in Array::SOURCES
-            .into_iter()
-            .filter(|&source| !changes.contains_key(source))
-        {
-            base.remove(source);
+    let is_changed = |source: &&str| changes.contains_key(*source);
+    if matches!(path, ["buffers" | "expect", _]) && Array::SOURCES.iter().any(is_changed) {
+        for source in Array::SOURCES.iter().filter(|source| !is_changed(source)) {
+            base.remove(*source);
         }
     }
     let whole = matches!(path, [table] if VALUE_TABLES.contains(table));
     for (key, change) in changes {
         let (name, span) = (key.get_ref().as_ref(), change.span());
-        match (
-            base.get_mut(name).map(Spanned::get_mut),
-            change.into_inner(),
-        ) {
+        let old = base.get_mut(name).map(Spanned::get_mut);
+        match (old, change.into_inner()) {
             (Some(DeValue::Table(old)), DeValue::Table(new)) if !whole => {
                 merge(old, new, &[path, &[name]].concat(), absent)
             }

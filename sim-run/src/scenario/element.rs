@@ -8,6 +8,8 @@ use eusim_core::warning::warn_once;
 use half::{bf16, f16};
 use serde::Deserialize;
 
+use crate::error::{InputError, Result, bail};
+
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(from = "Literal")]
 pub enum Number {
@@ -104,33 +106,27 @@ const TYPES: [(Element, &str, Option<&str>); 12] = [
 ];
 
 impl TryFrom<String> for Element {
-    type Error = String;
+    type Error = InputError;
 
-    fn try_from(name: String) -> Result<Self, String> {
-        let found = TYPES.iter().find(|row| row.1 == name);
-        found.map(|row| row.0).ok_or_else(|| {
-            format!(
-                "unknown type `{name}`; the types are {}",
-                TYPES.map(|row| row.1).join(", ")
-            )
-        })
+    fn try_from(name: String) -> Result<Self> {
+        let Some(row) = TYPES.iter().find(|row| row.1 == name) else {
+            let types = TYPES.map(|row| row.1).join(", ");
+            bail!("unknown type `{name}`; the types are {types}");
+        };
+        Ok(row.0)
     }
 }
 
 impl fmt::Display for Element {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(
-            TYPES
-                .iter()
-                .find(|row| row.0 == *self)
-                .map_or("", |row| row.1),
-        )
+        let row = TYPES.iter().find(|row| row.0 == *self);
+        f.write_str(row.map_or("", |row| row.1))
     }
 }
 
 impl Element {
     pub const U8: Self = Self::new(Kind::Unsigned, 1);
-    const U32: Self = Self::new(Kind::Unsigned, 4);
+    pub const U32: Self = Self::new(Kind::Unsigned, 4);
     const I32: Self = Self::new(Kind::Signed, 4);
     const F32: Self = Self::new(Kind::Float, 4);
 
@@ -150,10 +146,7 @@ impl Element {
     /// The element of an OpenCL C scalar or vector type.
     pub fn from_opencl(name: &str) -> Option<Self> {
         let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        TYPES
-            .iter()
-            .find(|row| row.2 == Some(scalar))
-            .map(|row| row.0)
+        Some(TYPES.iter().find(|row| row.2 == Some(scalar))?.0)
     }
 
     pub fn is_float(self) -> bool {
@@ -194,14 +187,14 @@ impl Element {
     }
 
     /// Appends a number. Floats round to nearest; an integer type takes only what it can hold.
-    pub fn push(self, number: Number, bytes: &mut Vec<u8>) -> Result<(), String> {
+    pub fn push(self, number: Number, bytes: &mut Vec<u8>) -> Result<()> {
         let bits = match (self.kind, self.size, number) {
             (Kind::BrainFloat, ..) => bf16::from_f64(number.float()).to_bits().into(),
             (Kind::Float, 2, _) => f16::from_f64(number.float()).to_bits().into(),
             (Kind::Float, 4, _) => (number.float() as f32).to_bits().into(),
             (Kind::Float, ..) => number.float().to_bits(),
             (.., Number::Integer(value)) if self.value(value as u64) == number => value as u64,
-            _ => return Err(format!("{number} is not a value of type {self}")),
+            _ => bail!("{number} is not a value of type {self}"),
         };
         bytes.extend_from_slice(&bits.to_le_bytes()[..self.size]);
         Ok(())
@@ -237,8 +230,5 @@ impl Element {
 
 /// The value of at most eight bytes.
 pub fn little_endian(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .rev()
-        .fold(0, |value, &byte| value << 8 | u64::from(byte))
+    (bytes.iter()).rfold(0, |value, &byte| value << 8 | u64::from(byte))
 }

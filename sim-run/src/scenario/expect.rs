@@ -22,7 +22,7 @@ pub struct Expected {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Expectation {
     pub buffer: String,
-    /// The dispatch that it was compared after.
+    /// The dispatch that the buffer was compared after.
     pub dispatch: usize,
     pub elements: u64,
     pub mismatches: u64,
@@ -129,10 +129,9 @@ impl Tolerance {
         }
         let steps = element.rank(expected).abs_diff(element.rank(actual));
         // Large integers that differ can be the same double.
-        let error = if element.is_float() {
-            (wanted - got).abs()
-        } else {
-            steps as f64
+        let error = match element.is_float() {
+            true => (wanted - got).abs(),
+            false => steps as f64,
         };
         steps <= self.ulps.into() || error <= self.absolute || error <= self.relative * wanted.abs()
     }

@@ -7,6 +7,7 @@ use rand_pcg::Pcg64Mcg;
 
 use super::element::{Element, Number};
 use super::schema::{Array, Ramp, Random};
+use crate::error::{Result, ensure};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Generator {
@@ -15,45 +16,38 @@ pub enum Generator {
     Random(Random),
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum GeneratorError {
-    #[error("{0} is not a value of type {1}")]
-    NotAValue(Number, Element),
-    #[error("`random` needs finite bounds in order, not {0} and {1}")]
-    Bounds(Number, Number),
-}
-
 impl Generator {
     /// Makes sure that `element` can hold each of the first `count` numbers.
-    pub fn new(array: &Array, element: Element, count: u64) -> Result<Self, GeneratorError> {
+    pub fn new(array: &Array, element: Element, count: u64) -> Result<Self> {
         let fits = |number| element.push(number, &mut Vec::new()).is_ok();
         let (this, extremes) = if let Some(ramp) = array.ramp {
             // A ramp that leaves the type's range never returns, so bisection finds where it does.
             let (mut inside, mut outside) = (0, count);
             while outside - inside > 1 {
                 let middle = inside.midpoint(outside);
-                *(if fits(ramp.at(middle)) {
-                    &mut inside
-                } else {
-                    &mut outside
-                }) = middle;
+                match fits(ramp.at(middle)) {
+                    true => inside = middle,
+                    false => outside = middle,
+                }
             }
             let last = outside.min(count.saturating_sub(1));
             (Self::Ramp(ramp), [ramp.at(0), ramp.at(last)])
         } else if let Some(random) = array.random {
-            if !random.is_ordered() {
-                return Err(GeneratorError::Bounds(random.min, random.max));
-            }
-            (Self::Random(random), [random.min, random.max])
+            let Random { min, max, .. } = random;
+            ensure!(
+                random.is_ordered(),
+                "`random` needs finite bounds in order, not {min} and {max}"
+            );
+            (Self::Random(random), [min, max])
         } else {
             let constant = array.constant.unwrap_or(Number::Integer(0));
             (Self::Constant(constant), [constant; 2])
         };
         element.warn_of_overflow(&extremes);
-        match extremes.into_iter().find(|&number| !fits(number)) {
-            Some(number) => Err(GeneratorError::NotAValue(number, element)),
-            None => Ok(this),
+        for number in extremes {
+            element.push(number, &mut Vec::new())?;
         }
+        Ok(this)
     }
 
     pub fn elements(self, element: Element, indices: Range<u64>) -> Vec<u8> {
@@ -98,7 +92,7 @@ impl Random {
         }
     }
 
-    /// Spelt out, since the distributions of `rand` may change between its versions.
+    /// Maps random bits to the range by hand, since `rand` may change its distributions.
     fn scale(self, bits: u64, element: Element) -> Number {
         match (self.min, self.max) {
             (Number::Integer(min), Number::Integer(max)) if !element.is_float() => {

@@ -12,9 +12,9 @@ use super::dimensions::Dimensions;
 pub struct DrawWork {
     /// A buffer of vertices, of patches for `tes`, or of tasks' entries for `mesh`.
     pub input: Option<String>,
-    /// Of four dwords each, in one of those.
+    /// The number of four-dword slots in each vertex, patch or entry of `input`.
     pub slots: Option<u32>,
-    /// Of a task or mesh shader.
+    /// The number of workgroups of a task or mesh shader.
     pub groups: Option<Dimensions>,
     pub extended_parameter: Option<u32>,
     pub indices: Option<String>,
@@ -30,7 +30,7 @@ pub struct DrawWork {
 #[serde(deny_unknown_fields)]
 pub struct RayWork {
     pub size: Dimensions,
-    /// What follows the handle in its shader record.
+    /// The data that follows the handle in the shader record.
     pub record: Option<Vec<Datum>>,
 }
 
@@ -73,7 +73,7 @@ pub enum Surface {
     Image { image: String, size: [u32; 2] },
 }
 
-/// All of a scenario's samplers.
+/// The `[sampler]` table, which sets every sampler of a scenario alike.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Sampler {

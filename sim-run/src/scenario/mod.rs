@@ -3,7 +3,7 @@
 mod binding;
 mod buffer;
 mod choice;
-mod data_file;
+pub(crate) mod data_file;
 mod datum;
 mod dimensions;
 mod document;
@@ -18,8 +18,6 @@ pub(crate) mod spelling;
 pub(crate) mod state;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
@@ -27,11 +25,12 @@ use eusim_core::platform::Isa;
 use eusim_device::Recorded;
 use eusim_isa::container::{self, Shader};
 
-use crate::Error;
 use crate::cache::Digest;
+use crate::error::{Cause, Error, InputError, Locate, Location, Result, bail, invalid};
+use crate::file::read_file;
 pub use buffer::GivenBuffer;
 pub(crate) use buffer::{Buffer, MAX_BYTES};
-pub(crate) use choice::{Chosen, is_uploaded_as};
+pub(crate) use choice::Chosen;
 pub(crate) use datum::Datum;
 pub(crate) use document::{Document, SweepEntry};
 use document::{FORMAT, Header};
@@ -45,6 +44,7 @@ use state::State;
 
 /// The largest scenario, machine or shader file.
 const MAX_FILE: u64 = 256 << 20;
+const NO_PLATFORM: &str = "the machine's `isa` is that of no platform";
 
 /// A scenario with its overrides applied and its files read.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ pub struct Scenario {
     pub(crate) assumed: Option<(State, Push)>,
     pub(crate) buffers: BTreeMap<String, Buffer>,
     pub(crate) expected: BTreeMap<String, Expected>,
-    /// A digest of each file that it read, by the name that it gives the file.
+    /// A digest of each file that was read, by the scenario's name for the file.
     pub(crate) inputs: BTreeMap<String, String>,
 }
 
@@ -65,7 +65,7 @@ pub struct Scenario {
 #[derive(Clone, Debug)]
 pub enum Origin {
     File(PathBuf),
-    /// Nothing but this shader file.
+    /// An empty scenario that names only this shader file.
     Shader(PathBuf),
 }
 
@@ -81,21 +81,15 @@ impl Origin {
     }
 
     /// The scenario's text. A shader or a capture stands for a scenario that only names it.
-    pub(crate) fn text(&self) -> Result<String, String> {
+    pub(crate) fn text(&self) -> Result<String> {
         let key = match self {
             _ if Recorded::is_at(self.path()) => "capture",
             Self::File(path) => return read_text(path),
             Self::Shader(_) => "shader.file",
         };
-        let name = self
-            .path()
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        Ok(format!(
-            "format = {FORMAT}\n{key} = {}\n",
-            toml::Value::from(&*name)
-        ))
+        let name = self.path().file_name().unwrap_or_default();
+        let name = toml::Value::from(&*name.to_string_lossy());
+        Ok(format!("format = {FORMAT}\n{key} = {name}\n"))
     }
 }
 
@@ -104,74 +98,54 @@ pub(crate) fn base_machine(
     platform: Option<&str>,
     header: &Header,
     folder: &Path,
-) -> Result<Option<Machine>, String> {
-    let given = platform.map(|name| machine(name, Path::new("")));
-    given
-        .or_else(|| Some(machine(header.platform.as_ref()?, folder)))
-        .transpose()
+) -> Result<Option<Machine>> {
+    match (platform, &header.platform) {
+        (Some(name), _) => machine(name, Path::new("")).map(Some),
+        (None, name) => name.as_ref().map(|name| machine(name, folder)).transpose(),
+    }
 }
 
 impl Scenario {
     /// Reads a scenario that names a shader. [`Input::new`](crate::Input::new) describes the arguments.
     pub fn load(path: &Path, platform: Option<&str>, settings: &[String]) -> Result<Self, Error> {
         let origin = Origin::File(path.to_owned());
-        let read = origin
-            .text()
-            .and_then(|text| Self::read(&origin, &text, platform, settings, &[]));
-        read.map_err(|cause| Error::input(path, cause))
+        let read = || {
+            let text = origin.text()?;
+            Self::read(&origin, &Document::new(&text, settings)?, platform, &[])
+        };
+        read().map_err(|cause| Error::input(path, cause))
     }
 
     pub(crate) fn read(
         origin: &Origin,
-        text: &str,
+        document: &Document,
         platform: Option<&str>,
-        settings: &[String],
         given: &[GivenBuffer],
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let (path, folder) = (origin.path(), origin.folder());
-        let document = Document::new(text, settings)?;
         let base = base_machine(platform, &document.header()?, folder)?;
-        let base =
-            base.ok_or("`platform` is missing; write `platform = \"tgl\"`, or give `--platform`")?;
-        let platform = base
-            .platform()
-            .ok_or("the machine's `isa` is that of no platform")?;
-        let mut schema: Schema = document.resolve(platform, &Machine::NAMES)?;
-        let machine = base
-            .with_overrides(&schema.machine)
-            .map_err(|error| error.to_string())?;
+        let advice = "; write `platform = \"tgl\"`, or give `--platform`";
+        let base = base.ok_or(Cause::MissingKey("platform", advice.into()))?;
+        let platform = base.platform().ok_or(NO_PLATFORM)?;
+        let mut schema: Schema = document.resolve(platform)?;
+        let machine = base.with_overrides(&schema.machine)?;
 
         let name = schema.shader.file.replace("{platform}", platform);
         let file = folder.join(&name);
-        let blame = |cause| format!("shader {}: {cause}", file.display());
-        let shaders = Shaders::read(&file, folder, &schema, &machine).map_err(blame)?;
+        let shaders = Shaders::read(&file, folder, &schema, &machine);
+        let shaders = shaders.at(Location::ShaderFile(file))?;
         let mut inputs = BTreeMap::from([(name, shaders.file_digest.clone())]);
         inputs.extend(shaders.code_digest.clone());
-        inputs.insert(
-            format!("machine {}", base.name),
-            Digest::of(format!("{base:?}")),
-        );
-        let is_drivers = |setting: &&String| {
-            ["state", "push"]
-                .iter()
-                .any(|table| setting.trim_start().starts_with(table))
-        };
-        let others: Vec<_> = settings
-            .iter()
-            .filter(|setting| !is_drivers(setting))
-            .cloned()
-            .collect();
-        let mut written = Document::new(text, &others)?
-            .resolve(platform, &Machine::NAMES)
-            .ok();
+        let base_digest = Digest::of(format!("{base:?}"));
+        inputs.insert(format!("machine {}", base.name), base_digest);
+        let mut written = document.without_driver_settings().resolve(platform).ok();
         let mut buffers = buffers(&schema, given, folder)?;
         let expected = expected(&schema, &buffers, folder)?;
         let made = (schema.buffers.iter()).map(|(name, array)| (array, &buffers[name]));
         let wanted = expected.values().map(|expected| &expected.contents);
         for (array, buffer) in made.chain(schema.expect.values().zip(wanted)) {
             if let Some(file) = &array.file {
-                let digest = buffer.digest().map_err(|error| error.to_string())?;
-                inputs.insert(file.display().to_string(), digest);
+                inputs.insert(file.display().to_string(), buffer.digest()?);
             }
         }
         if let Some(binder) = shaders.binder(&buffers) {
@@ -192,7 +166,7 @@ impl Scenario {
         })
     }
 
-    /// Of all that its outcome depends on.
+    /// A digest of all that the scenario's outcome depends on.
     pub(crate) fn digest(&self) -> Digest {
         let mut digest = Digest::new();
         digest.add_debug(&(&self.machine, &self.schema, &self.assumed, &self.inputs));
@@ -200,21 +174,9 @@ impl Scenario {
     }
 }
 
-/// A scenario's text, and the entries of its `[sweep]` table.
-pub(crate) fn sweep_table(
-    path: &Path,
-    settings: &[String],
-) -> Result<(String, Vec<SweepEntry>), String> {
-    let text = Origin::File(path.to_owned()).text()?;
-    let document = Document::new(&text, settings)?;
-    document.header()?;
-    let entries = document.sweep()?;
-    Ok((text, entries))
-}
-
 impl Settings {
-    /// Each of `settings` is `KEY=VALUE`.
-    pub fn parse(settings: &[String]) -> Result<Self, String> {
+    /// Reads settings of the form `KEY=VALUE`.
+    pub fn parse(settings: &[String]) -> Result<Self> {
         Document::new("", settings)?.settings_alone()
     }
 }
@@ -226,54 +188,30 @@ pub fn load_machine(platform: &str) -> Result<Machine, Error> {
 
 /// Every shader of a file. Only a zebin can do without `isa`.
 pub fn load_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, Error> {
-    read_shaders(path, isa).map_err(|cause| Error::input(path, cause))
-}
-
-fn read_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, String> {
-    let shaders =
-        container::load(&read_file(path, MAX_FILE)?, isa).map_err(|error| error.to_string())?;
+    let read = || -> Result<_> { Ok(container::load(&read_file(path, MAX_FILE)?, isa)?) };
+    let shaders = read().map_err(|cause| Error::input(path, cause))?;
     choice::warn_of_doubts(path, &shaders);
     Ok(shaders)
 }
 
-pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let too_large = || format!("the file is larger than the limit of {limit} bytes");
-    let file = File::open(path).map_err(|error| error.to_string())?;
-    let length = file.metadata().map_or(0, |metadata| metadata.len());
-    if length > limit {
-        return Err(too_large());
-    }
-    // A pipe or a device states no length.
-    let mut bytes = Vec::with_capacity(length as usize);
-    file.take(limit + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > limit {
-        Err(too_large())
-    } else {
-        Ok(bytes)
-    }
-}
-
 /// Reads a TOML file.
-fn read_text(path: &Path) -> Result<String, String> {
+fn read_text(path: &Path) -> Result<String> {
     String::from_utf8(read_file(path, MAX_FILE)?)
         .map(|text| spelling::respell(&text))
-        .map_err(|_| "this is not text in UTF-8, as a TOML file must be".to_owned())
+        .map_err(|_| "this is not text in UTF-8, as a TOML file must be".into())
 }
 
-fn machine(platform: &str, folder: &Path) -> Result<Machine, String> {
+fn machine(platform: &str, folder: &Path) -> Result<Machine> {
     if !platform.to_ascii_lowercase().ends_with(".toml") {
-        return Machine::builtin(platform).map_err(|error| error.to_string());
+        return Ok(Machine::builtin(platform)?);
     }
     let path = folder.join(platform);
-    let read = read_text(&path)
-        .and_then(|text| Machine::from_toml(&text).map_err(|error| error.to_string()));
-    read.map_err(|cause| format!("machine file {}: {cause}", path.display()))
+    let read = read_text(&path).and_then(|text| Ok(Machine::from_toml(&text)?));
+    read.at(Location::MachineFile(path))
 }
 
-/// By the scenario's own word, by the shader's file, or else by the scenario as `written`, before
-/// any `--set` of the driver's side.
+/// The state and pushed data that the shader was compiled for. They come from `[assumes]`, from the
+/// shader's file, or else from the scenario as `written`, before any `--set` of the driver's side.
 fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<(State, Push)> {
     let Schema { state, push, .. } = written.filter(|_| !schema.assumes.nothing)?;
     let has_metadata = chosen.shader.info.is_some();
@@ -283,44 +221,37 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
         cross_thread: push.cross_thread.or(given.cross_thread),
         per_thread: (push.per_thread.or(given.per_thread)).filter(|_| !has_metadata),
         constants: push.constants.or(given.constants),
-        per_thread_offset: None,
-        per_thread_stride: None,
+        ..Push::default()
     };
-    let state = match &schema.assumes.state {
+    let mut state = match &schema.assumes.state {
         Some(stated) => stated.clone(),
         None if has_metadata || chosen.logged.is_some() => State::default(),
         None => state,
     };
-    Some((
-        State {
-            scratch: schema.state.scratch,
-            ..state
-        },
-        push,
-    ))
+    state.scratch = schema.state.scratch;
+    Some((state, push))
 }
 
 fn buffers(
     schema: &Schema,
     given: &[GivenBuffer],
     folder: &Path,
-) -> Result<BTreeMap<String, Buffer>, String> {
+) -> Result<BTreeMap<String, Buffer>> {
     // The sizes that the scenario states are refused before any buffer is made.
     let mut room = MAX_BYTES;
     for (name, array) in &schema.buffers {
         if given.iter().all(|given| given.name != *name) {
-            let size = buffer::fit(array.stated_size(None), room);
-            room -= size.map_err(|cause| format!("`buffers.{name}`: {cause}"))? as u64;
+            room -= buffer::fit(array.stated_size(None), room).at_key("buffers", name)? as u64;
         }
     }
     let (mut buffers, mut room) = (BTreeMap::new(), MAX_BYTES);
-    let mut add = |name: &String, make: &dyn Fn(u64) -> Result<Buffer, String>| {
+    let mut add = |name: &String, make: &dyn Fn(u64) -> Result<Buffer>| {
         if !buffers.contains_key(name) {
-            let buffer = make(room).map_err(|cause| format!("`buffers.{name}`: {cause}"))?;
+            let buffer = make(room).at_key("buffers", name)?;
             room -= buffer.size;
             buffers.insert(name.clone(), buffer);
         }
-        Ok::<_, String>(())
+        Ok::<_, InputError>(())
     };
     for given in given.iter().rev() {
         add(&given.name, &|room| Buffer::given(given, room))?;
@@ -328,9 +259,7 @@ fn buffers(
     for (name, array) in &schema.buffers {
         add(name, &|room| match (array.tolerance, array.unordered) {
             (None, None) => Buffer::new(array, None, folder, room),
-            _ => Err(format!(
-                "`tolerance` and `unordered` belong in [expect.{name}]"
-            )),
+            _ => bail!("`tolerance` and `unordered` belong in [expect.{name}]"),
         })?;
     }
     Ok(buffers)
@@ -340,43 +269,32 @@ fn expected(
     schema: &Schema,
     buffers: &BTreeMap<String, Buffer>,
     folder: &Path,
-) -> Result<BTreeMap<String, Expected>, String> {
+) -> Result<BTreeMap<String, Expected>> {
     let one = |name: &str, array: &schema::Array| {
         let buffer = named(buffers, name)?;
         let fit = |size: u64| match buffer.size {
-            room if size > room => Err(format!("it has {size} bytes, and the buffer only {room}")),
+            room if size > room => Err(invalid!("it has {size} bytes, and the buffer only {room}")),
             _ => Ok(()),
         };
         fit(array.stated_size(Some(buffer.element)))?;
         let contents = Buffer::new(array, Some(buffer), folder, MAX_BYTES)?;
         fit(contents.size)?;
-        Ok::<_, String>(Expected {
+        Ok::<_, InputError>(Expected {
             contents,
             tolerance: array.tolerance.unwrap_or_default(),
             unordered: array.unordered,
         })
     };
-    let made = schema
-        .expect
-        .iter()
-        .map(|(name, array)| match one(name, array) {
-            Ok(expected) => Ok((name.clone(), expected)),
-            Err(cause) => Err(format!("`expect.{name}`: {cause}")),
-        });
+    let entries = schema.expect.iter();
+    let made =
+        entries.map(|(name, array)| Ok((name.clone(), one(name, array).at_key("expect", name)?)));
     made.collect()
 }
 
-/// What belongs to the buffer that a scenario names.
-pub(crate) fn named<'a, T>(buffers: &'a BTreeMap<String, T>, name: &str) -> Result<&'a T, String> {
+/// Looks up the buffer that a scenario names, in any map whose keys are the buffers' names.
+pub(crate) fn named<'a, T>(buffers: &'a BTreeMap<String, T>, name: &str) -> Result<&'a T> {
     buffers.get(name).ok_or_else(|| {
-        let names: Vec<_> = buffers.keys().map(String::as_str).collect();
-        format!(
-            "there is no buffer `{name}`; [buffers] has {}",
-            if names.is_empty() {
-                "none".to_owned()
-            } else {
-                names.join(", ")
-            }
-        )
+        let (name, known) = (name.to_owned(), buffers.keys().cloned().collect());
+        Cause::UnknownBuffer { name, known }.into()
     })
 }

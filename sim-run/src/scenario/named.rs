@@ -24,21 +24,19 @@ impl Named {
             let document = Document::new(&text, settings).ok()?;
             let header = document.header().ok()?;
             let own_machine = header.platform.iter().map(|name| folder.join(name));
-            let mut named = Vec::from_iter(own_machine.chain(platform.map(PathBuf::from)));
+            let mut files = Vec::from_iter(own_machine.chain(platform.map(PathBuf::from)));
             if let Some(capture) = &header.capture {
-                named.push(folder.join(capture));
-                return Some(Self {
-                    files: named,
-                    buffers: Vec::new(),
-                });
+                files.push(folder.join(capture));
+                let buffers = Vec::new();
+                return Some(Self { files, buffers });
             }
             let platform = base_machine(platform, &header, folder).ok()??.platform()?;
-            let schema: Schema = document.resolve(platform, &Machine::NAMES).ok()?;
+            let schema: Schema = document.resolve(platform).ok()?;
             let shader = schema.shader.file.replace("{platform}", platform);
             let arrays = schema.buffers.values().chain(schema.expect.values());
-            let files = arrays.filter_map(|array| Some(folder.join(array.file.as_ref()?)));
+            let data = arrays.filter_map(|array| Some(folder.join(array.file.as_ref()?)));
             Some(Self {
-                files: Vec::from_iter(files.chain([folder.join(shader)]).chain(named)),
+                files: Vec::from_iter(data.chain([folder.join(shader)]).chain(files)),
                 buffers: schema.buffers.into_keys().collect(),
             })
         };

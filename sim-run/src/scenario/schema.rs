@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use eusim_core::size::Grfs;
-use eusim_core::state::Stage;
 use serde::Deserialize;
 
 use super::datum::Datum;
@@ -12,6 +11,7 @@ use super::dimensions::Dimensions;
 use super::element::{Element, Number};
 use super::graphics::{DrawWork, RayWork, Sampler, Surface};
 use super::state::State;
+use crate::compile::ShaderChoice;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -50,7 +50,7 @@ pub struct Schema {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Assumes {
-    /// Nothing is known, as under a live driver.
+    /// The check assumes no state at all, as under a live driver.
     pub nothing: bool,
     pub state: Option<State>,
     /// The register in which the shader looks for a field.
@@ -71,37 +71,12 @@ pub struct Settings {
     pub shader: WidthChoice,
 }
 
-/// One of the widths for which a driver has compiled a fragment shader.
+/// Chooses among the widths for which a driver has compiled a fragment shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WidthChoice {
     pub simd: Option<u32>,
     pub polygons: Option<u32>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ShaderChoice {
-    pub file: String,
-    pub name: Option<String>,
-    pub stage: Option<Stage>,
-    pub simd: Option<u32>,
-    /// In each thread of a fragment shader.
-    pub polygons: Option<u32>,
-    /// Among the shaders that the other keys leave.
-    pub index: Option<usize>,
-    /// Keys of a zebin's `.ze_info` that the user knows to be harmless.
-    #[serde(default)]
-    pub ignore_keys: Vec<String>,
-
-    /// This and the rest are for a compiler.
-    #[serde(default)]
-    pub defines: BTreeMap<String, toml::Value>,
-    #[serde(default)]
-    pub include: Vec<PathBuf>,
-    pub options: Option<String>,
-    pub large_grf: Option<bool>,
-    pub patch_vertices: Option<u8>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -124,11 +99,11 @@ pub struct Array {
     pub ramp: Option<Ramp>,
     pub values: Option<Vec<Number>>,
     pub file: Option<PathBuf>,
-    /// Which array of an `.npz` file.
+    /// The name of the array to take from an `.npz` file.
     pub array: Option<String>,
     pub read_as: Option<super::data_file::ReadAs>,
     pub tolerance: Option<Tolerance>,
-    /// The elements in each of the records, which may come in any order.
+    /// The number of elements in a record, if the records may come in any order.
     pub unordered: Option<std::num::NonZeroU32>,
 }
 
@@ -158,7 +133,7 @@ pub struct Ramp {
     pub step: Number,
 }
 
-/// An element passes if it is within any of these.
+/// An element passes if it is within any one of the three tolerances.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Tolerance {
@@ -167,7 +142,7 @@ pub struct Tolerance {
     pub ulps: u64,
 }
 
-/// Replaces the data that the metadata would give.
+/// The `[push]` table, which replaces the data that the metadata would give.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Push {
@@ -176,11 +151,11 @@ pub struct Push {
     /// Where the first thread's block is in memory, and how far apart the blocks are.
     pub per_thread_offset: Option<u16>,
     pub per_thread_stride: Option<u16>,
-    /// Of a graphics stage.
+    /// The push constants of a graphics stage.
     pub constants: Option<Vec<Datum>>,
 }
 
-/// Each takes whole registers of a thread's block.
+/// A field of per-thread data. Each field takes whole registers of a thread's block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PerThread {

@@ -9,38 +9,32 @@ use eusim_core::state::Stage;
 use super::binding::Binder;
 use super::choice::{Chosen, choose};
 use super::schema::Schema;
-use super::{Buffer, MAX_FILE, read_file};
+use super::{Buffer, MAX_FILE, NO_PLATFORM};
 use crate::cache::Digest;
 use crate::compile::{Compiled, Source};
+use crate::error::{Locate, Location, Result};
+use crate::file::read_file;
 
 pub struct Shaders {
     pub chosen: Vec<Chosen>,
     pub file_digest: String,
-    /// For source: a name for what the compiler was asked, and a digest of what it gave.
+    /// A name for what the compiler was asked and a digest of its output, if the file is source.
     pub code_digest: Option<(String, String)>,
     compiled: Option<Compiled>,
 }
 
 impl Shaders {
-    pub fn read(
-        path: &Path,
-        folder: &Path,
-        schema: &Schema,
-        machine: &Machine,
-    ) -> Result<Self, String> {
-        let platform = machine.platform();
-        let platform = platform.ok_or("the machine's `isa` is that of no platform")?;
-        let (bytes, draws) = (
-            read_file(path, MAX_FILE)?,
-            schema.draw.is_some() || schema.rays.is_some(),
-        );
+    pub fn read(path: &Path, folder: &Path, schema: &Schema, machine: &Machine) -> Result<Self> {
+        let platform = machine.platform().ok_or(NO_PLATFORM)?;
+        let bytes = read_file(path, MAX_FILE)?;
+        let draws = schema.draw.is_some() || schema.rays.is_some();
         let source = Source {
             path,
             bytes: &bytes,
             choice: &schema.shader,
             folder,
             draws,
-            machine: &Machine::builtin(platform).map_err(|error| error.to_string())?,
+            machine: &Machine::builtin(platform)?,
         };
         let compiled = source.compile()?;
         let mut choice = schema.shader.clone();
@@ -48,16 +42,14 @@ impl Shaders {
         if let Some(interface) = compiled.as_ref().and_then(|own| own.interface.as_ref()) {
             // A name chose the entry point, and Mesa gives names of its own.
             (choice.stage, choice.name) = (Some(interface.stage), None);
-            choice.simd = choice
-                .simd
-                .or(interface.compute.as_ref().map(|own| own.simd));
+            let compiled_width = interface.compute.as_ref().map(|own| own.simd);
+            choice.simd = choice.simd.or(compiled_width);
         }
         let code = compiled.as_ref().map_or(&bytes, |own| &own.code);
-        let mut chosen =
-            choose(path, code, &choice, draws, machine).map_err(|cause| match compiled {
-                Some(_) => format!("in the compiler's output, {cause}"),
-                None => cause,
-            })?;
+        let mut chosen = match choose(path, code, &choice, draws, machine) {
+            chosen if compiled.is_some() => chosen.at(Location::CompilerOutput)?,
+            chosen => chosen?,
+        };
         for chosen in &mut chosen {
             chosen.is_from_source = compiled.is_some();
         }
@@ -80,7 +72,7 @@ impl Shaders {
         })
     }
 
-    /// Only for what Mesa compiled.
+    /// Returns `None` unless Mesa compiled the shader.
     pub fn binder<'a>(&'a self, buffers: &'a BTreeMap<String, Buffer>) -> Option<Binder<'a>> {
         let compiled = self.compiled.as_ref()?;
         let listing = self.chosen[0].shader.listing.as_ref();

@@ -1,6 +1,7 @@
 //! TOML as people type and paste it, where the standard is stricter.
 
 use super::Number;
+use crate::error::{Result, bail};
 
 const FENCE: &str = "```";
 
@@ -60,10 +61,8 @@ fn verbatim_length(text: &str) -> Option<usize> {
 /// The value of `--set KEY=VALUE` as TOML.
 pub fn setting(key: &str, value: &str) -> String {
     let key = key.trim();
-    let takes_count = ["work.", "machine.", "instruction_limit"]
-        .iter()
-        .any(|start| key.starts_with(start))
-        || key.ends_with(".count");
+    let counts = ["work.", "machine.", "instruction_limit"];
+    let takes_count = counts.iter().any(|start| key.starts_with(start)) || key.ends_with(".count");
     // A PCI ID or an IP version reads as a number.
     let takes_name = key == "platform" && !value.trim_start().starts_with(['"', '\'']);
     let respelt = respell(value);
@@ -79,12 +78,13 @@ pub fn setting(key: &str, value: &str) -> String {
     }
 }
 
-/// Why a word that starts as a number does is not one. TOML's refusal leaves it a string.
-pub fn misspelt_number(word: &str) -> Option<String> {
+/// Explains a failed search for the buffer `word`, if `word` starts as a number does. A number
+/// that TOML refuses arrives as a string, and so looks like a buffer's name.
+pub fn or_misspelt<T>(found: Result<T>, word: &str) -> Result<T> {
     let is_digit = |c: char| c.is_ascii_digit();
     let unsigned = word.trim().trim_start_matches(['-', '+']);
-    if !unsigned.trim_start_matches('.').starts_with(is_digit) {
-        return None;
+    if found.is_ok() || !unsigned.trim_start_matches('.').starts_with(is_digit) {
+        return found;
     }
     let has_leading_zero =
         (unsigned.strip_prefix('0')).is_some_and(|rest| rest.starts_with(is_digit));
@@ -101,7 +101,7 @@ pub fn misspelt_number(word: &str) -> Option<String> {
         Ok(_) => "is a string, and names no buffer; write a number without quotes",
         Err(_) => "is not a number, and names no buffer; write a number as in 48, 2.5, 4e3 or 0x1f",
     };
-    Some(format!("`{word}` {cause}"))
+    bail!("`{word}` {cause}")
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! An OpenCL kernel's cross-thread data and surfaces, set as `.ze_info` asks.
 
-use std::collections::BTreeSet;
-
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::size::Bytes;
 use eusim_isa::container::Section;
@@ -9,12 +7,13 @@ use eusim_isa::container::ze_info::{
     AddressMode, AddressSpace, ArgumentType, KernelInfo, PayloadArgument,
 };
 use eusim_units::SurfaceState;
+use itertools::Itertools;
 
 use super::driver::Driver;
 use super::heap::{Placed, Zone};
 use super::images::{Sampler, image_property};
 use super::implicit::{ImplicitArguments, precedes_cross_thread, sync_buffer};
-use super::print_buffers::PrintBuffers;
+use crate::error::{InputError, Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::{Datum, Element, Number, named};
 
 /// Intel's runtime keeps the size of the cross-thread data in 16 bits.
@@ -25,59 +24,56 @@ const SLM_UNIT: u32 = 1024;
 #[derive(Default)]
 pub struct CrossThread {
     pub bytes: Vec<u8>,
-    /// The implicit arguments, where they lie ahead of it in memory.
+    /// The implicit arguments, where they lie ahead of the cross-thread data in memory.
     pub prefix: Vec<u8>,
-    /// The kernel's own, and that of its arguments.
+    /// The kernel's own SLM, and that of its local pointers.
     pub slm: Bytes,
-    pub print_buffers: PrintBuffers,
 }
 
 /// What a kernel's payload arguments draw on.
-pub struct Sources<'a, 'b> {
+pub struct ArgumentWriter<'a, 'b> {
     driver: &'a mut Driver<'b>,
     info: &'a KernelInfo,
     dispatch: ImplicitArguments<'a>,
     private: GpuAddress,
     /// Where the next local pointer's memory may start.
     slm_end: u32,
-    print_buffers: PrintBuffers,
 }
 
-impl<'a, 'b> Sources<'a, 'b> {
-    pub fn new(
+impl<'a, 'b> ArgumentWriter<'a, 'b> {
+    pub fn deliver(
         driver: &'a mut Driver<'b>,
         dispatch: ImplicitArguments<'a>,
         private: GpuAddress,
-    ) -> Self {
-        Self {
+    ) -> Result<CrossThread> {
+        let writer = Self {
             driver,
             info: dispatch.info,
             dispatch,
             private,
             slm_end: 0,
-            print_buffers: PrintBuffers::default(),
-        }
+        };
+        writer.cross_thread()
     }
 
-    pub fn deliver(mut self) -> Result<CrossThread, String> {
+    fn cross_thread(mut self) -> Result<CrossThread> {
         self.refuse_unknown_names()?;
         let info = self.info;
         let size = info.cross_thread_size();
-        if size > MAX_CROSS_THREAD {
-            return Err(format!(
-                "the kernel has {} bytes of cross-thread data, and the limit is {}",
-                size.0, MAX_CROSS_THREAD.0
-            ));
-        }
-        // The kernel's own SLM comes first. Either its code or its runtime steps over that.
-        let (own, mode) = (
-            info.execution_env.slm_size.0,
-            info.execution_env.slm_alloc_mode,
+        ensure!(
+            size <= MAX_CROSS_THREAD,
+            OverLimit,
+            "the kernel has {} bytes of cross-thread data, and the limit is {}",
+            size.0,
+            MAX_CROSS_THREAD.0
         );
+        // The kernel's own SLM comes first. Either its code or its runtime steps over that.
+        let env = &info.execution_env;
+        let (own, mode) = (env.slm_size.0, env.slm_alloc_mode);
         let added_by_code = match mode {
             0 => own,
             1 => 0,
-            _ => return Err(format!("`slm_alloc_mode` {mode} is not modelled")),
+            _ => bail!(NotModelled, "`slm_alloc_mode` {mode} is not modelled"),
         };
         self.slm_end = own - added_by_code;
 
@@ -87,16 +83,11 @@ impl<'a, 'b> Sources<'a, 'b> {
         entries.sort_by_key(|entry| entry.arg_index);
         for entry in entries {
             let value = match entry.arg_index {
-                Some(index) => self
-                    .explicit(entry, index)
-                    .map_err(|cause| self.blame(index, &cause))?,
+                Some(index) => self.explicit(entry, index).at(self.key(index))?,
                 None => self.implicit(entry)?,
             };
             let place = &mut bytes[entry.offset.get()..][..entry.size.get()];
-            place
-                .iter_mut()
-                .zip(value)
-                .for_each(|(byte, value)| *byte = value);
+            place.iter_mut().set_from(value);
         }
         self.bind_tables()?;
         let prefix = match precedes_cross_thread(self.driver.shader, info) {
@@ -108,16 +99,13 @@ impl<'a, 'b> Sources<'a, 'b> {
             bytes,
             prefix,
             slm: Bytes(rounded.saturating_add(added_by_code)),
-            print_buffers: self.print_buffers,
         })
     }
 
-    fn bind_tables(&mut self) -> Result<(), String> {
+    fn bind_tables(&mut self) -> Result<()> {
         for binding in &self.info.binding_table_indices {
             let index = binding.arg_index;
-            let state = self
-                .surface(index)
-                .map_err(|cause| self.blame(index, &cause))?;
+            let state = self.surface(index).at(self.key(index))?;
             self.driver.heap.bind_state(binding.bti_value, state);
         }
         // Where inline samplers are arguments, they are bindless and take no place in the table.
@@ -130,65 +118,42 @@ impl<'a, 'b> Sources<'a, 'b> {
         Ok(())
     }
 
-    fn blame(&self, index: u32, cause: &str) -> String {
-        format!("`arguments.{}`: {cause}", self.info.argument_name(index))
+    fn key(&self, index: u32) -> Location {
+        Location::Key(format!("arguments.{}", self.info.argument_name(index)))
     }
 
-    fn refuse_unknown_names(&self) -> Result<(), String> {
-        let declared = self.info.args_info.iter().map(|argument| argument.index);
-        let indices: BTreeSet<_> = declared
-            .chain(
-                self.info
-                    .payload_arguments
-                    .iter()
-                    .filter_map(|entry| entry.arg_index),
-            )
-            .collect();
-        let names: Vec<_> = indices
-            .into_iter()
-            .map(|index| self.info.argument_name(index))
-            .collect();
-        match self
-            .driver
-            .scenario
-            .schema
-            .arguments
-            .keys()
-            .find(|name| !names.contains(name))
-        {
-            Some(name) => Err(format!(
-                "`arguments.{name}`: the kernel has no such argument; it has {}",
-                names.join(", ")
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn implicit_arguments(&mut self) -> Result<Vec<u8>, String> {
-        (self.dispatch).bytes(&mut self.driver.heap, &mut self.print_buffers)
-    }
-
-    fn implicit(&mut self, entry: &PayloadArgument) -> Result<Vec<u8>, String> {
-        let (grid, heap) = (self.dispatch.grid, &mut self.driver.heap);
-        let dwords = |values: &[u32]| {
-            Ok(values
-                .iter()
-                .flat_map(|value| value.to_le_bytes())
-                .collect())
+    fn refuse_unknown_names(&self) -> Result<()> {
+        let info = self.info;
+        let declared = info.args_info.iter().map(|argument| argument.index);
+        let used = (info.payload_arguments.iter()).filter_map(|entry| entry.arg_index);
+        let indices = declared.chain(used).sorted().dedup();
+        let names = indices.map(|index| info.argument_name(index)).collect_vec();
+        let mut given = self.driver.scenario.schema.arguments.keys();
+        let Some(name) = given.find(|name| !names.contains(name)) else {
+            return Ok(());
         };
+        let names = names.join(", ");
+        Err(invalid!("the kernel has no such argument; it has {names}")).at_key("arguments", name)
+    }
+
+    fn implicit_arguments(&mut self) -> Result<Vec<u8>> {
+        (self.dispatch).bytes(&mut self.driver.heap, &mut self.driver.print_buffers)
+    }
+
+    fn implicit(&mut self, entry: &PayloadArgument) -> Result<Vec<u8>> {
+        let (grid, heap) = (self.dispatch.grid, &mut self.driver.heap);
+        let dwords = |values: [u32; 3]| Ok(values.map(u32::to_le_bytes).concat());
         let value = match &entry.arg_type {
-            ArgumentType::LocalSize | ArgumentType::EnqueuedLocalSize => {
-                return dwords(&grid.local);
-            }
-            ArgumentType::GlobalSize => return dwords(&grid.global),
-            ArgumentType::GlobalIdOffset => return dwords(&grid.offset),
-            ArgumentType::GroupCount => return dwords(&grid.groups()),
+            ArgumentType::LocalSize | ArgumentType::EnqueuedLocalSize => return dwords(grid.local),
+            ArgumentType::GlobalSize => return dwords(grid.global),
+            ArgumentType::GlobalIdOffset => return dwords(grid.offset),
+            ArgumentType::GroupCount => return dwords(grid.groups()),
             ArgumentType::WorkDimensions => grid.dimensions.into(),
             ArgumentType::PrivateBaseStateless => self.private,
             ArgumentType::ConstBase => self.section(entry, Section::CONSTANTS),
             ArgumentType::GlobalBase => self.section(entry, Section::GLOBALS),
-            ArgumentType::PrintfBuffer => self.print_buffers.printf(heap),
-            ArgumentType::AssertBuffer => self.print_buffers.assert(heap),
+            ArgumentType::PrintfBuffer => self.driver.print_buffers.printf(heap),
+            ArgumentType::AssertBuffer => self.driver.print_buffers.assert(heap),
             ArgumentType::SyncBuffer => sync_buffer(heap, grid),
             ArgumentType::ImplicitArgBuffer => {
                 let bytes = self.implicit_arguments()?;
@@ -199,9 +164,7 @@ impl<'a, 'b> Sources<'a, 'b> {
                 let declared = declared.find(|own| Some(own.sampler_index) == entry.sampler_index);
                 let declared = declared
                     .ok_or("an `inline_sampler` argument is not among `inline_samplers`")?;
-                heap.bindless_sampler(Sampler::inline(declared)?.state())
-                    .0
-                    .into()
+                u64::from(heap.bindless_sampler(Sampler::inline(declared)?.state()).0)
             }
             other => return Err(not_modelled(other.name())),
         };
@@ -210,22 +173,11 @@ impl<'a, 'b> Sources<'a, 'b> {
 
     /// The compiler may ask for a section that the module does not have. Its address is then null.
     fn section(&mut self, entry: &PayloadArgument, name: &str) -> u64 {
-        let mut sections = self
-            .driver
-            .shader
-            .sections
-            .iter()
-            .zip(&self.driver.sections);
-        let found = sections.find(|(section, _)| section.name == name);
-        let place = found.map_or(
-            Placed {
-                address: 0,
-                size: 0,
-            },
-            |(_, &place)| place,
-        );
+        let mut sections = self.driver.shader.sections.iter();
+        let found = sections.position(|section| section.name == name);
+        let place = found.map_or_else(Placed::default, |index| self.driver.sections[index]);
         if let Some(index) = entry.bti_value {
-            self.driver.heap.bind(index, place);
+            self.driver.heap.bind_state(index, place.surface());
         }
         match entry.addrmode {
             Some(AddressMode::Bindless) => self.bindless(place.surface()),
@@ -243,7 +195,7 @@ impl<'a, 'b> Sources<'a, 'b> {
         }
     }
 
-    fn explicit(&mut self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>, String> {
+    fn explicit(&mut self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>> {
         let kinds = [
             (&entry.image_type, "image_2d"),
             (&entry.sampler_type, "texture"),
@@ -275,7 +227,7 @@ impl<'a, 'b> Sources<'a, 'b> {
             (&ArgumentType::Image(property), _) => {
                 let (name, size) = self.image(index)?;
                 let element = named(&self.driver.scenario.buffers, name)?.element;
-                image_property(property, &element.to_string(), size).into()
+                image_property(property, element, size).into()
             }
             (&ArgumentType::Sampler(property), _) => {
                 Sampler::given(self.given(index))?.property(property).into()
@@ -291,14 +243,15 @@ impl<'a, 'b> Sources<'a, 'b> {
     }
 
     /// A pointer takes the buffer of its own name, unless the scenario names another.
-    fn buffer(&self, index: u32) -> Result<Placed, String> {
+    fn buffer(&self, index: u32) -> Result<Placed> {
         let buffers = &self.driver.buffers;
         match self.given(index) {
             Some(Datum::Buffer(name)) => named(buffers, name).copied(),
-            Some(_) => Err("it is a pointer, so it takes a buffer's name".to_owned()),
-            None => named(buffers, &self.info.argument_name(index))
-                .copied()
-                .map_err(|cause| format!("it is not given, and {cause}")),
+            Some(_) => Err("it is a pointer, so it takes a buffer's name".into()),
+            None => match named(buffers, &self.info.argument_name(index)) {
+                Ok(&buffer) => Ok(buffer),
+                Err(cause) => bail!("it is not given, and {cause}"),
+            },
         }
     }
 
@@ -308,13 +261,12 @@ impl<'a, 'b> Sources<'a, 'b> {
         })
     }
 
-    fn image(&self, index: u32) -> Result<(&'b str, [u32; 2]), String> {
-        let image = self.given(index).and_then(Datum::image);
-        Ok(image
-            .ok_or("it is an image, so it takes { image = \"BUFFER\", size = [WIDTH, HEIGHT] }")?)
+    fn image(&self, index: u32) -> Result<(&'b str, [u32; 2])> {
+        let advice = "it is an image, so it takes { image = \"BUFFER\", size = [WIDTH, HEIGHT] }";
+        Ok(self.given(index).and_then(Datum::image).ok_or(advice)?)
     }
 
-    fn surface(&self, index: u32) -> Result<SurfaceState, String> {
+    fn surface(&self, index: u32) -> Result<SurfaceState> {
         if !self.is_image(index) {
             return Ok(self.buffer(index)?.surface());
         }
@@ -322,93 +274,65 @@ impl<'a, 'b> Sources<'a, 'b> {
         self.driver.image(name, size)
     }
 
-    fn sampler(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64, String> {
-        let (state, heap) = (
-            Sampler::given(self.given(index))?.state(),
-            &mut self.driver.heap,
-        );
+    fn sampler(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64> {
+        let state = Sampler::given(self.given(index))?.state();
+        let heap = &mut self.driver.heap;
         if entry.addrmode == Some(AddressMode::Bindless) {
             return Ok(heap.bindless_sampler(state).0.into());
         }
-        let index = entry
-            .sampler_index
-            .ok_or("its `sampler_index` is missing")?;
-        heap.bind_sampler(index, state);
+        let index = entry.sampler_index;
+        heap.bind_sampler(index.ok_or("its `sampler_index` is missing")?, state);
         Ok(0)
     }
 
-    fn local_pointer(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64, String> {
-        let alignment = entry
-            .slm_alignment
-            .map_or(1, |alignment| alignment.0.max(1));
-        let (start, size) = (
-            self.slm_end.checked_next_multiple_of(alignment),
-            self.local_size(index)?,
-        );
+    fn local_pointer(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64> {
+        let size = match self.given(index).and_then(Datum::tagged) {
+            Some(("local", &Datum::Number(Number::Integer(size @ 1..=0xffff_ffff)))) => size as u32,
+            _ => bail!(
+                "it points to local memory, so it takes a size in bytes, as in {{ local = 1024 }}"
+            ),
+        };
+        let alignment = entry.slm_alignment.unwrap_or_default().0.max(1);
+        let start = self.slm_end.checked_next_multiple_of(alignment);
         let end = start.and_then(|start| start.checked_add(size));
         self.slm_end = end.ok_or("it is larger than any SLM")?;
         Ok((self.slm_end - size).into())
     }
 
-    fn local_size(&self, index: u32) -> Result<u32, String> {
-        let size = match self.given(index).and_then(Datum::tagged) {
-            Some(("local", Datum::Number(Number::Integer(size @ 1..)))) => {
-                u32::try_from(*size).ok()
-            }
-            _ => None,
-        };
-        size.ok_or_else(|| {
-            "it points to local memory, so it takes a size in bytes, as in { local = 1024 }"
-                .to_owned()
-        })
-    }
-
-    fn by_value(&self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>, String> {
-        let datum = self
-            .given(index)
-            .ok_or("it is not given; add it to [arguments]")?;
-        let declared = self
-            .info
-            .args_info
-            .iter()
-            .find(|argument| argument.index == index);
+    fn by_value(&self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>> {
+        let datum = self.given(index);
+        let datum = datum.ok_or("it is not given; add it to [arguments]")?;
+        let declared = self.info.args_info.iter().find(|own| own.index == index);
         let (ty, size) = declared
             .and_then(|argument| argument.type_name.split_once(';'))
             .unwrap_or(("unknown", ""));
         let element = Element::from_opencl(ty);
         if element.is_none() && datum.has_bare_number() {
-            return Err(format!(
-                "its type is `{ty}`, so each number needs a type, as in {{ u32 = 7 }}"
-            ));
+            bail!("its type is `{ty}`, so each number needs a type, as in {{ u32 = 7 }}");
         }
-        let mut bytes = datum.encode(element, &|name| {
-            named(&self.driver.buffers, name).map(|buffer| buffer.address)
-        })?;
+        let mut bytes = self.driver.encode(datum, element)?;
         // A vector of three has the size of four.
-        if let Some(element) =
-            element.filter(|element| ty.ends_with('3') && bytes.len() == 3 * element.size)
-        {
-            bytes.resize(4 * element.size, 0);
+        if ty.ends_with('3') && element.is_some_and(|element| bytes.len() == 3 * element.size) {
+            bytes.resize(bytes.len() / 3 * 4, 0);
         }
         let start = entry.source_offset.unwrap_or_default().get();
+        let (found, end) = (bytes.len(), start + entry.size.get());
         let (needed, fits) = match size.parse().ok().filter(|_| element.is_some()) {
-            Some(size) => (size, bytes.len() == size),
+            Some(size) => (size, found == size && found >= start),
             // Before version 1.51, a member's size is rounded up to whole dwords.
-            None => (
-                start + entry.size.get(),
-                bytes.len() > start && bytes.len() + 3 >= start + entry.size.get(),
-            ),
+            None => (end, found > start && found + 3 >= end),
         };
-        match bytes.get(start..) {
-            Some(rest) if fits => Ok(rest.to_vec()),
-            _ => Err(format!(
-                "its type `{ty}` takes {needed} bytes, and the value has {}",
-                bytes.len()
-            )),
-        }
+        ensure!(
+            fits,
+            "its type `{ty}` takes {needed} bytes, and the value has {found}"
+        );
+        Ok(bytes.split_off(start))
     }
 }
 
-fn not_modelled(what: &str) -> String {
-    format!("a kernel argument of type `{what}` is not modelled")
+fn not_modelled(what: &str) -> InputError {
+    invalid!(
+        NotModelled,
+        "a kernel argument of type `{what}` is not modelled"
+    )
 }

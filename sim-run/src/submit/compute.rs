@@ -1,56 +1,39 @@
 //! Programs a compute dispatch, as Intel's runtime or Mesa would.
 
-use eusim_core::dispatch::ComputeDispatch;
+use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 
-use super::arguments::{CrossThread, Sources};
+use super::arguments::{ArgumentWriter, CrossThread};
 use super::driver::{Driver, Programmed};
-use super::heap::Zone;
+use super::heap::{BINDINGS, Zone};
 use super::implicit::ImplicitArguments;
 use super::needs::{Needs, refuse_unmet_keys};
 use super::push::{Push, walk};
 use super::work::Grid;
-use crate::scenario::state::Walk;
+use crate::error::{Result, bail};
 use crate::scenario::{Chosen, Scenario, schema};
 use crate::simulator::Work;
 
-pub fn submit(
-    scenario: &Scenario,
-    chosen: &Chosen,
-    work: &schema::Work,
-) -> Result<Programmed, String> {
-    let Scenario {
-        schema, machine, ..
-    } = scenario;
+pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &schema::Work) -> Result<Programmed> {
+    let (schema, generation) = (&scenario.schema, scenario.machine.isa.generation);
     let state = &schema.state;
     if state.stages().next().is_some() || schema.push.constants.is_some() {
-        return Err("`push.constants` and [state.STAGE] are for a scenario with [draw]".into());
+        bail!("`push.constants` and [state.STAGE] are for a scenario with [draw]");
     }
     let mut driver = Driver::new(scenario, &chosen.shader);
     refuse_unmet_keys(&chosen.shader, &schema.shader.ignore_keys)?;
     let program = driver.link()?;
     let needs = Needs::of(chosen)?;
     let grid = Grid::new(work, needs.workgroup_size)?;
-    let simd = state
-        .simd_width()?
-        .or(needs.simd)
-        .ok_or("the shader does not show its SIMD width; give `state.simd`")?;
+    let simd = needs.simd_width(state)?;
     let (walk, _) = walk(schema, &needs, &grid)?;
     let cross_thread = driver.cross_thread(&needs, &grid, simd, walk)?;
     driver.bind_surfaces(&needs)?;
     let scratch = driver.scratch(&needs, &program)?;
-    let push = Push::new(
-        schema,
-        &needs,
-        &grid,
-        simd,
-        &cross_thread,
-        machine.isa.generation,
-    )?;
+    let push = Push::new(schema, &needs, &grid, simd, &cross_thread, generation)?;
     let indirect_length = Bytes(push.indirect_data.len() as u32);
     let indirect_data = driver.heap.place(Zone::Low, push.indirect_data).address;
-    let (memory, bindings) = driver.heap.finish();
     let mut dispatch = ComputeDispatch {
         payload: push.payload,
         field_order: Vec::new(),
@@ -58,7 +41,7 @@ pub fn submit(
         grfs: needs.grfs,
         // Both compilers set the denormal mode in cr0 themselves when they need it.
         retain_denormals: false,
-        bindings,
+        bindings: BINDINGS,
         scratch,
         slm: cross_thread.slm,
         preferred_slm: None,
@@ -66,7 +49,7 @@ pub fn submit(
         threads_per_group: grid.threads(simd),
         right_mask: grid.right_mask(simd),
         local_size: grid.local,
-        walk_order: push.walk_order,
+        walk_order: walk,
         first_group: [0; 3],
         end_group: grid.groups(),
         indirect_data,
@@ -74,13 +57,7 @@ pub fn submit(
         inline_data: push.inline_data,
     };
     state.apply(&mut dispatch, &program)?;
-    Ok(Programmed {
-        memory,
-        program,
-        work: Work::Compute(Box::new(dispatch), Some(push.data)),
-        buffers: driver.buffers,
-        print_buffers: cross_thread.print_buffers,
-    })
+    Ok(driver.finish(program, Work::Compute(Box::new(dispatch), Some(push.data))))
 }
 
 impl Driver<'_> {
@@ -89,21 +66,31 @@ impl Driver<'_> {
         needs: &Needs,
         grid: &Grid,
         simd: SimdWidth,
-        walk: Walk,
-    ) -> Result<CrossThread, String> {
+        walk: WalkOrder,
+    ) -> Result<CrossThread> {
         let (shader, schema) = (self.shader, &self.scenario.schema);
         let mut data = match &shader.info {
             Some(info) => {
                 let private = self.for_each_slot(Zone::High, needs.private, "private memory")?;
-                let dispatch = ImplicitArguments { info, grid, simd, walk };
-                Sources::new(self, dispatch, private).deliver()?
+                let dispatch = ImplicitArguments {
+                    info,
+                    grid,
+                    simd,
+                    walk,
+                };
+                ArgumentWriter::deliver(self, dispatch, private)?
             }
-            None if schema.arguments.is_empty() => CrossThread { slm: needs.slm, ..CrossThread::default() },
-            None => return Err("only a zebin says where [arguments] go; for this shader, use [surfaces] and [push]".to_owned()),
+            None if schema.arguments.is_empty() => CrossThread {
+                slm: needs.slm,
+                ..CrossThread::default()
+            },
+            None => bail!(
+                "only a zebin says where [arguments] go; for this shader, use [surfaces] and [push]"
+            ),
         };
-        data.bytes = self
-            .pushed(&schema.push.cross_thread, "push.cross_thread")?
-            .unwrap_or(data.bytes);
+        if schema.push.cross_thread.is_some() {
+            data.bytes = self.pushed(&schema.push.cross_thread, "push.cross_thread")?;
+        }
         Ok(data)
     }
 }

@@ -10,15 +10,14 @@ use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, Stage};
 
 use super::driver::{Driver, Programmed};
-use super::heap::{Placed, Zone};
+use super::heap::{BINDINGS, Placed, Zone};
 use super::needs::Needs;
 use super::patch_header;
-use crate::Scenario;
+use crate::error::{Cause, Locate, Location, Result, bail, ensure};
 use crate::scenario::graphics::{DrawWork, Surface};
-use crate::scenario::state::{State, StateError};
-use crate::scenario::{Chosen, named};
-use crate::simulator::FILLER;
-use crate::simulator::Work;
+use crate::scenario::state::{State, StateError, route_attributes};
+use crate::scenario::{Chosen, Scenario, named};
+use crate::simulator::{FILLER, Work};
 
 const SLOT: u32 = 16;
 /// A vertex has its header and up to 35 more; a patch has up to 32 such vertices.
@@ -31,7 +30,7 @@ impl From<Placed> for Buffer {
     }
 }
 
-pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<Programmed, String> {
+pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<Programmed> {
     let mut driver = Driver::new(scenario, &chosen.shader);
     let (program, needs) = (driver.link()?, Needs::of(chosen)?);
     let mut draw = programmed(scenario, chosen, &needs)?;
@@ -44,18 +43,26 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<P
         }
         _ => fetch(&driver, work, payload).map(|fetch| draw.fetch = fetch),
     };
-    inputs.map_err(|cause| format!("[draw]: {cause}"))?;
+    inputs.at(Location::Table("draw"))?;
     if payload.stage() == Stage::Tes {
         std::mem::swap(&mut draw.urb.vs, &mut draw.urb.hs);
     }
     match (payload.stage(), &work.output) {
         (Stage::Fs, None) => {
-            let Some(Surface::Image { size: [width, height], .. }) = scenario.schema.surfaces.get("0") else {
-                return Err("a fragment shader needs a render target; write `0 = { image = \"BUFFER\", size = [WIDTH, HEIGHT] }` in [surfaces]".into());
+            let Some(Surface::Image {
+                size: [width, height],
+                ..
+            }) = scenario.schema.surfaces.get("0")
+            else {
+                bail!(
+                    "a fragment shader needs a render target; write `0 = {{ image = \"BUFFER\", size = [WIDTH, HEIGHT] }}` in [surfaces]"
+                );
             };
             draw.clip.viewports = vec![Viewport::covering(*width as u16, *height as u16)];
         }
-        (Stage::Fs, Some(_)) => return Err("`draw.output` is for the stages before the rasterizer; a fragment shader writes its [surfaces]".into()),
+        (Stage::Fs, Some(_)) => bail!(
+            "`draw.output` is for the stages before the rasterizer; a fragment shader writes its [surfaces]"
+        ),
         (_, output) => {
             draw.stream_output.rendering_disabled = true;
             if let Some(name) = output {
@@ -67,23 +74,18 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<P
         match (payload.stage(), &work.input) {
             (Stage::Tcs, _) => patch_header::convert_output(&mut draw),
             (Stage::Tes, Some(input)) => {
-                let input = named(&scenario.buffers, input)?.to_vec();
-                let input = input.map_err(|error| error.to_string())?;
+                let input = named(&scenario.buffers, input)?.to_vec()?;
                 patch_header::convert_input(&mut driver, &input, &mut draw);
             }
             _ => {}
         }
     }
 
-    let mut constants = driver
-        .pushed(&scenario.schema.push.constants, "push.constants")?
-        .unwrap_or_default();
+    let mut constants = driver.push_constants()?;
     let needed = payload.push_constants().bytes();
     if constants.is_empty() && needed.0 > 0 {
-        return Err(format!(
-            "`push.constants` is missing, and the state pushes {} bytes",
-            needed.0
-        ));
+        let advice = format!(", and the state pushes {} bytes", needed.0);
+        return Err(Cause::MissingKey("push.constants", advice).into());
     }
     // Drivers push whole registers, and sometimes values that the shader never reads.
     constants.resize(needed.min(MOST_PUSHED).get(), FILLER);
@@ -94,68 +96,43 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<P
         address: driver.heap.place(Zone::High, constants).address,
         length: Units32(needed.0 / 32),
     }];
-    let (memory, bindings) = driver.heap.finish();
-    (shader.bindings, shader.kernel_start) = (bindings, Bytes(0));
-    Ok(Programmed {
-        memory,
-        program,
-        work: Work::Draw(Box::new(draw)),
-        buffers: driver.buffers,
-        print_buffers: Default::default(),
-    })
+    (shader.bindings, shader.kernel_start) = (BINDINGS, Bytes(0));
+    Ok(driver.finish(program, Work::Draw(Box::new(draw))))
 }
 
 /// The stage's own state: the driver's if the log has it, and then the scenario's.
-pub(super) fn programmed(
-    scenario: &Scenario,
-    chosen: &Chosen,
-    needs: &Needs,
-) -> Result<Draw, String> {
-    let (stage, state) = (
-        chosen.shader.stage.unwrap_or(Stage::Cs),
-        &scenario.schema.state,
-    );
+pub(super) fn programmed(scenario: &Scenario, chosen: &Chosen, needs: &Needs) -> Result<Draw> {
+    let stage = chosen.shader.stage.unwrap_or(Stage::Cs);
+    let state = &scenario.schema.state;
     if let Some((other, _)) = state.stages().find(|&(other, _)| other != stage) {
-        return Err(format!(
-            "[state.{other}] has no effect, since the shader's stage is {stage}"
-        ));
+        bail!("[state.{other}] has no effect, since the shader's stage is {stage}");
     }
     let for_compute = State {
         simd: None,
         scratch: None,
         ..state.compute_keys()
     };
-    if for_compute != State::default() {
-        return Err(format!(
-            "[state] has keys that are for compute; a draw takes `simd`, `scratch` and [state.{stage}]"
-        ));
-    }
+    ensure!(
+        for_compute == State::default(),
+        "[state] has keys that are for compute; a draw takes `simd`, `scratch` and [state.{stage}]"
+    );
     let mut draw = match chosen.logged.clone() {
-        Some(Draw {
-            shaders,
-            tessellation,
-            geometry,
-            meshes,
-            urb,
-            pixel,
-            mut attributes,
-            ..
-        }) => {
-            (2..).zip(&mut attributes).for_each(|(slot, attribute)| {
-                (attribute.slot, attribute.two_sided) = (slot, false)
-            });
+        Some(mut logged) => {
+            for (slot, attribute) in (2..).zip(&mut logged.attributes) {
+                (attribute.slot, attribute.two_sided) = (slot, false);
+            }
             Draw {
-                shaders,
-                tessellation,
-                geometry,
-                meshes,
+                shaders: logged.shaders,
+                tessellation: logged.tessellation,
+                geometry: logged.geometry,
+                meshes: logged.meshes,
                 urb: Urb {
-                    task: urb.task,
-                    mesh: urb.mesh,
+                    task: logged.urb.task,
+                    mesh: logged.urb.mesh,
                     ..Urb::default()
                 },
-                pixel,
-                attributes,
+                pixel: logged.pixel,
+                attributes: logged.attributes,
                 ..Draw::default()
             }
         }
@@ -163,35 +140,29 @@ pub(super) fn programmed(
             && stage != Stage::Bs
             && state.stages().all(|(_, state)| state.words().is_none()) =>
         {
-            return Err(format!(
+            bail!(
                 "the file does not say what the shader's payload holds; give `state.{stage}.with`, or make the log with `bat` in INTEL_DEBUG"
-            ));
+            );
         }
         None => {
-            let simd = state
-                .simd_width()?
-                .or(needs.simd)
-                .ok_or("the shader does not show its SIMD width; give `state.simd`")?;
+            let simd = needs.simd_width(state)?;
             let payload = match chosen.symbolic {
                 Some((_, smallest)) => smallest,
                 None => PayloadState::plain(scenario.machine.isa.generation, stage, simd),
             };
-            let mut attributes = Vec::new();
-            crate::scenario::state::route_attributes(payload, &mut attributes);
-            Draw {
-                shaders: vec![draw::Shader {
-                    grfs: needs.grfs,
-                    group: Workgroup {
-                        slm: needs.slm,
-                        barriers: needs.barriers,
-                        ..Workgroup::default()
-                    },
-                    local_arguments: super::rays::HANDLE,
-                    ..draw::Shader::new(payload)
-                }],
-                attributes,
+            let mut shader = draw::Shader::new(payload);
+            (shader.grfs, shader.local_arguments) = (needs.grfs, super::rays::HANDLE);
+            shader.group = Workgroup {
+                slm: needs.slm,
+                barriers: needs.barriers,
+                ..Workgroup::default()
+            };
+            let mut draw = Draw {
+                shaders: vec![shader],
                 ..Draw::default()
-            }
+            };
+            route_attributes(payload, &mut draw.attributes);
+            draw
         }
     };
     state.apply_to_draw(&mut draw)?;
@@ -203,13 +174,13 @@ pub(super) fn programmed(
     }
     let is_coarse = matches!(draw.shaders[0].payload, PayloadState::Fs(payload) if payload.coarse);
     if !draw.coarse.rates.is_empty() && !is_coarse {
-        return Err("`state.fs.coarse_size` has no effect, since the shader is dispatched per pixel; if it was compiled for coarse pixels, add `coarse` to `state.fs.with`".into());
+        bail!(
+            "`state.fs.coarse_size` has no effect, since the shader is dispatched per pixel; if it was compiled for coarse pixels, add `coarse` to `state.fs.with`"
+        );
     }
     if stage == Stage::Gs && draw.geometry.vertex_size == Bytes(0) {
-        return Err(
-            "`state.gs.vertex_size` is missing: the bytes of an output vertex, a multiple of 32"
-                .into(),
-        );
+        let advice = ": the bytes of an output vertex, a multiple of 32";
+        return Err(Cause::MissingKey("state.gs.vertex_size", advice.into()).into());
     }
     Ok(draw)
 }
@@ -218,29 +189,24 @@ pub(super) fn fetch(
     driver: &Driver,
     work: &DrawWork,
     payload: PayloadState,
-) -> Result<VertexFetch, String> {
+) -> Result<VertexFetch> {
     let stage = payload.stage();
     let (Some(input), Some(slots)) = (&work.input, work.slots) else {
-        return Err(format!("{stage} needs `input` and `slots`"));
+        bail!("{stage} needs `input` and `slots`");
     };
     let most = MOST_SLOTS[usize::from(matches!(stage, Stage::Tes | Stage::Mesh))];
-    if !(1..=most).contains(&slots) {
-        return Err(format!(
-            "`slots` is {}, and must be from 1 to {most}",
-            slots
-        ));
-    }
+    ensure!(
+        (1..=most).contains(&slots),
+        "`slots` is {slots}, and must be from 1 to {most}"
+    );
     let (buffer, pitch) = (Buffer::from(*named(&driver.buffers, input)?), SLOT * slots);
-    if buffer.size % u64::from(pitch) != 0 {
-        return Err(format!(
-            "the {} bytes of `{}` are not a whole number of inputs with {} slots of {SLOT} bytes",
-            buffer.size, input, slots
-        ));
-    }
+    ensure!(
+        buffer.size % u64::from(pitch) == 0,
+        "the {} bytes of `{input}` are not a whole number of inputs with {slots} slots of {SLOT} bytes",
+        buffer.size
+    );
     let mut fetch = VertexFetch {
-        topology: work
-            .topology
-            .map_or_else(|| usual_topology(payload), Into::into),
+        topology: work.topology.map_or(usual_topology(payload), Into::into),
         vertices: (buffer.size / u64::from(pitch)) as u32,
         instances: work.instances.unwrap_or(1),
         elements: (0..slots)
@@ -268,35 +234,27 @@ pub(super) fn fetch(
                 .collect();
         }
         Stage::Tcs | Stage::Tes if work.topology.is_some() => {
-            return Err(format!("{stage} takes patches, and no `topology`"));
+            bail!("{stage} takes patches, and no `topology`")
         }
         Stage::Tes | Stage::Mesh => {}
         _ => fetch.elements.insert(0, zeros),
     }
     if let Some(name) = &work.indices {
-        let (listed, buffer) = (
-            named(&driver.scenario.buffers, name)?,
-            Buffer::from(*named(&driver.buffers, name)?),
-        );
-        let formats = [IndexFormat::Byte, IndexFormat::Word, IndexFormat::Dword];
-        let format = formats
-            .into_iter()
-            .find(|&format| format as usize == listed.element.size && !listed.element.is_float());
-        let format = format.ok_or_else(|| {
-            format!(
-                "indices are u8, u16 or u32, and `{name}` holds {}",
-                listed.element
-            )
-        })?;
-        (fetch.vertices, fetch.indices) = (
-            listed.count() as u32,
-            Some(Indices {
-                buffer,
-                format,
-                base_vertex: 0,
-                cut: None,
-            }),
-        );
+        let listed = named(&driver.scenario.buffers, name)?;
+        let element = listed.element;
+        let format = match (element.size, element.is_float()) {
+            (1, false) => IndexFormat::Byte,
+            (2, false) => IndexFormat::Word,
+            (4, false) => IndexFormat::Dword,
+            _ => bail!("indices are u8, u16 or u32, and `{name}` holds {element}"),
+        };
+        fetch.vertices = listed.count() as u32;
+        fetch.indices = Some(Indices {
+            buffer: driver.buffers[name].into(),
+            format,
+            base_vertex: 0,
+            cut: None,
+        });
     }
     Ok(fetch)
 }
@@ -317,17 +275,12 @@ fn usual_topology(payload: PayloadState) -> Topology {
     }
 }
 
-fn stream_out(draw: &mut Draw, buffer: Placed, work: &DrawWork) -> Result<(), String> {
-    let slots = &work.output_slots;
-    if slots.is_empty()
-        || slots.len() > MOST_SLOTS[1] as usize
-        || slots.iter().any(|&slot| slot >= MOST_SLOTS[1])
-    {
-        return Err(format!(
-            "`draw.output_slots` must list slots below {}, as in [1, 2]; the log's output map names them",
-            MOST_SLOTS[1]
-        ));
-    }
+fn stream_out(draw: &mut Draw, buffer: Placed, work: &DrawWork) -> Result<()> {
+    let (slots, most) = (&work.output_slots, MOST_SLOTS[1]);
+    ensure!(
+        (1..=most as usize).contains(&slots.len()) && slots.iter().all(|&slot| slot < most),
+        "`draw.output_slots` must list slots below {most}, as in [1, 2]; the log's output map names them"
+    );
     let declarations = slots.iter().map(|&slot| Declaration {
         buffer: 0,
         slot: Some(slot),

@@ -9,12 +9,13 @@ use eusim_isa::container::{ContainerError, Shader};
 use eusim_units::{Memory, SurfaceState};
 
 use super::heap::{BINDING_TABLE_ENTRIES, GENERAL_STATE, Heap, Placed, Zone};
-use super::images::IMAGE_FORMATS;
+use super::images::image_format;
 use super::implicit::runtime_symbols;
 use super::needs::Needs;
 use super::print_buffers::PrintBuffers;
+use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::graphics::Surface;
-use crate::scenario::{Datum, MAX_BYTES, Scenario, little_endian, named};
+use crate::scenario::{Datum, Element, MAX_BYTES, Scenario, little_endian, named};
 use crate::simulator::Work;
 
 /// The range of a thread's scratch space: before XeHPG, and then as a surface's pitch.
@@ -22,15 +23,12 @@ const MIN_SCRATCH: u32 = 1 << 10;
 const MAX_SCRATCH: [u32; 2] = [2 << 20, 256 << 10];
 const LARGEST_IMAGE: u32 = 1 << 14;
 
-/// Where each of a scenario's buffers is.
-pub type Places = BTreeMap<String, Placed>;
-
 /// A scenario in memory, with one dispatch programmed.
 pub struct Programmed {
     pub memory: Memory,
     pub program: Program,
     pub work: Work,
-    pub buffers: Places,
+    pub buffers: BTreeMap<String, Placed>,
     pub print_buffers: PrintBuffers,
 }
 
@@ -40,23 +38,18 @@ pub struct Driver<'a> {
     pub heap: Heap,
     pub buffers: BTreeMap<String, Placed>,
     pub sections: Vec<Placed>,
+    pub print_buffers: PrintBuffers,
 }
 
 impl<'a> Driver<'a> {
     pub fn new(scenario: &'a Scenario, shader: &'a Shader) -> Self {
         let mut heap = Heap::new(scenario.schema.sampler);
-        let sections = shader
-            .sections
-            .iter()
-            .map(|section| heap.reserve(Zone::High, section.bytes.len()))
-            .collect();
+        let sizes = shader.sections.iter().map(|section| section.bytes.len());
+        let sections = sizes.map(|size| heap.reserve(Zone::High, size)).collect();
         let buffers = scenario.buffers.iter().map(|(name, buffer)| {
             // Mesa keeps a shader's constants below 4 GiB, and patches in only the lower half.
-            let patched_in = scenario
-                .schema
-                .relocations
-                .values()
-                .any(|value| matches!(value, Datum::Buffer(target) if target == name));
+            let is_own = |value: &Datum| matches!(value, Datum::Buffer(target) if target == name);
+            let patched_in = scenario.schema.relocations.values().any(is_own);
             let zone = if patched_in { Zone::Low } else { Zone::High };
             (name.clone(), heap.place_buffer(zone, buffer))
         });
@@ -67,51 +60,56 @@ impl<'a> Driver<'a> {
             heap,
             buffers,
             sections,
+            print_buffers: PrintBuffers::default(),
         }
     }
 
-    fn encode(&self, datum: &Datum) -> Result<Vec<u8>, String> {
-        datum.encode(None, &|name| {
-            named(&self.buffers, name).map(|buffer| buffer.address)
-        })
+    pub fn finish(self, program: Program, work: Work) -> Programmed {
+        Programmed {
+            memory: self.heap.finish(),
+            program,
+            work,
+            buffers: self.buffers,
+            print_buffers: self.print_buffers,
+        }
     }
 
-    pub fn pushed(
-        &self,
-        values: &Option<Vec<Datum>>,
-        key: &str,
-    ) -> Result<Option<Vec<u8>>, String> {
-        let bytes = values
-            .as_ref()
-            .map(|values| self.encode(&Datum::List(values.clone())));
-        bytes
-            .transpose()
-            .map_err(|cause| format!("`{key}`: {cause}"))
+    pub fn encode(&self, datum: &Datum, element: Option<Element>) -> Result<Vec<u8>> {
+        datum.encode(element, &|name| Ok(named(&self.buffers, name)?.address))
     }
 
-    pub fn link(&mut self) -> Result<Program, String> {
+    /// The bytes of the list at `key`, which are none if the scenario does not give it.
+    pub fn pushed(&self, values: &Option<Vec<Datum>>, key: &str) -> Result<Vec<u8>> {
+        let list = Datum::List(values.clone().unwrap_or_default());
+        self.encode(&list, None).at(Location::Key(key.to_owned()))
+    }
+
+    pub fn push_constants(&self) -> Result<Vec<u8>> {
+        self.pushed(&self.scenario.schema.push.constants, "push.constants")
+    }
+
+    fn relocation(&self, name: &str, datum: &Datum) -> Result<u64> {
+        ensure!(
+            self.shader.refers_to(name),
+            "the shader has no such relocation"
+        );
+        let bytes = self.encode(datum, None)?;
+        ensure!(bytes.len() <= 8, "the value is longer than 8 bytes");
+        Ok(little_endian(&bytes))
+    }
+
+    pub fn link(&mut self) -> Result<Program> {
         let shader = self.shader;
         let mut externals = runtime_symbols(shader)?;
         for (name, datum) in &self.scenario.schema.relocations {
-            let blame = |cause: &str| format!("`relocations.{name}`: {cause}");
-            if !shader.refers_to(name) {
-                return Err(blame("the shader has no such relocation"));
-            }
-            let bytes = self.encode(datum).map_err(|cause| blame(&cause))?;
-            if bytes.len() > 8 {
-                return Err(blame("the value is longer than 8 bytes"));
-            }
-            externals.insert(name.clone(), little_endian(&bytes));
+            let value = self.relocation(name, datum).at_key("relocations", name)?;
+            externals.insert(name.clone(), value);
         }
-        let addresses: Vec<_> = self
-            .sections
-            .iter()
-            .map(|section| section.address)
-            .collect();
+        let addresses = Vec::from_iter(self.sections.iter().map(|section| section.address));
         let linked = shader.link(&addresses, &externals).map_err(|error| match &error {
-            ContainerError::Unresolved(name) if shader.info.is_some() => format!("{error}; link the zebin to the module that defines it or, if it is data, write `{name} = \"BUFFER\"` in [relocations]"),
-            ContainerError::Unresolved(name) => format!("{error}; put its data in a buffer, and write `{name} = \"BUFFER\"` in [relocations]"),
-            _ => error.to_string(),
+            ContainerError::Unresolved(name) if shader.info.is_some() => invalid!("{error}; link the zebin to the module that defines it or, if it is data, write `{name} = \"BUFFER\"` in [relocations]"),
+            ContainerError::Unresolved(name) => invalid!("{error}; put its data in a buffer, and write `{name} = \"BUFFER\"` in [relocations]"),
+            _ => error.into(),
         })?;
         for (&place, section) in self.sections.iter().zip(linked.sections) {
             self.heap.fill(place, section.bytes);
@@ -119,91 +117,73 @@ impl<'a> Driver<'a> {
         Ok(linked.program)
     }
 
-    pub fn image(
-        &self,
-        name: &str,
-        size @ [width, height]: [u32; 2],
-    ) -> Result<SurfaceState, String> {
+    pub fn image(&self, name: &str, size @ [width, height]: [u32; 2]) -> Result<SurfaceState> {
         let (buffer, place) = (named(&self.scenario.buffers, name)?, self.buffers[name]);
-        let format = IMAGE_FORMATS
-            .iter()
-            .find(|(element, ..)| *element == buffer.element.to_string());
-        let (_, format, _) =
-            format.ok_or_else(|| format!("an image cannot hold {}", buffer.element))?;
-        if !size.iter().all(|side| (1..=LARGEST_IMAGE).contains(side)) {
-            return Err(format!("an image's sides are from 1 to {LARGEST_IMAGE}"));
-        }
+        let (element, count) = (buffer.element, buffer.count());
+        let (format, _) =
+            image_format(element).ok_or_else(|| invalid!("an image cannot hold {element}"))?;
+        ensure!(
+            size.iter().all(|side| (1..=LARGEST_IMAGE).contains(side)),
+            "an image's sides are from 1 to {LARGEST_IMAGE}"
+        );
         let needed = 4 * u64::from(width * height);
-        if buffer.count() != needed {
-            return Err(format!(
-                "{width} by {height} pixels have {needed} channels, and `{name}` has {} elements",
-                buffer.count()
-            ));
-        }
-        Ok(SurfaceState::image(
-            place.address,
-            *format,
-            size,
-            4 * width * buffer.element.size as u32,
-        ))
+        ensure!(
+            count == needed,
+            "{width} by {height} pixels have {needed} channels, and `{name}` has {count} elements"
+        );
+        let pitch = 4 * width * element.size as u32;
+        Ok(SurfaceState::image(place.address, format, size, pitch))
     }
 
-    pub fn bind_surfaces(&mut self, needs: &Needs) -> Result<(), String> {
+    fn bind_surface(&mut self, key: &str, surface: &Surface) -> Result<()> {
+        let Ok(index @ ..BINDING_TABLE_ENTRIES) = key.parse() else {
+            bail!("a key is a binding table index, below {BINDING_TABLE_ENTRIES}");
+        };
+        let state = match surface {
+            Surface::Buffer(name) => named(&self.buffers, name)?.surface(),
+            Surface::Image { image, size } => self.image(image, *size)?,
+        };
+        self.heap.bind_state(index, state);
+        Ok(())
+    }
+
+    pub fn bind_surfaces(&mut self, needs: &Needs) -> Result<()> {
         for (key, surface) in &self.scenario.schema.surfaces {
-            let blame = |cause| format!("`surfaces.{key}`: {cause}");
-            let index = key
-                .parse()
-                .ok()
-                .filter(|&index| index < BINDING_TABLE_ENTRIES);
-            let index = index.ok_or_else(|| {
-                blame(format!(
-                    "a key is a binding table index, below {BINDING_TABLE_ENTRIES}"
-                ))
-            })?;
-            match surface {
-                Surface::Buffer(name) => self
-                    .heap
-                    .bind(index, *named(&self.buffers, name).map_err(blame)?),
-                Surface::Image { image, size } => self
-                    .heap
-                    .bind_state(index, self.image(image, *size).map_err(blame)?),
-            }
+            self.bind_surface(key, surface).at_key("surfaces", key)?;
         }
-        match needs
-            .surfaces
-            .iter()
-            .find(|&&index| !self.heap.is_bound(index))
-        {
-            Some(index) => Err(format!(
+        for &index in &needs.surfaces {
+            ensure!(
+                self.heap.is_bound(index),
                 "the shader uses surface {index}, which is not bound; write `{index} = \"BUFFER\"` in [surfaces]"
-            )),
-            None => Ok(()),
+            );
         }
+        Ok(())
     }
 
-    /// Memory of which every hardware thread has a share.
+    /// Allocates `per_thread` bytes of zeros for every hardware thread slot.
     pub fn for_each_slot(
         &mut self,
         zone: Zone,
         per_thread: Bytes,
         what: &str,
-    ) -> Result<GpuAddress, String> {
+    ) -> Result<GpuAddress> {
         let size = u64::from(per_thread.0) * u64::from(self.scenario.machine.scratch_slots());
-        if size > MAX_BYTES {
-            return Err(format!(
-                "{} bytes of {what} for each hardware thread make more than the limit of {} GiB",
-                per_thread.0,
-                MAX_BYTES >> 30
-            ));
-        }
+        ensure!(
+            size <= MAX_BYTES,
+            OverLimit,
+            "{} bytes of {what} for each hardware thread make more than the limit of {} GiB",
+            per_thread.0,
+            MAX_BYTES >> 30
+        );
         Ok(self.heap.place_zeros(zone, size as usize).address)
     }
 
-    pub fn scratch(&mut self, needs: &Needs, program: &Program) -> Result<Scratch, String> {
+    pub fn scratch(&mut self, needs: &Needs, program: &Program) -> Result<Scratch> {
         let machine = &self.scenario.machine;
         let has_surface = machine.isa.generation.caps().has_scratch_surface;
         let rounded = |size: Bytes| match MAX_SCRATCH[usize::from(has_surface)] {
-            most if size.0 > most => Err(format!(
+            most if size.0 > most => Err(invalid!(
+                OverLimit,
                 "{} bytes of scratch space for a thread are more than the platform's {most}",
                 size.0
             )),
@@ -219,22 +199,17 @@ impl<'a> Driver<'a> {
             let base = self.for_each_slot(Zone::Low, per_thread, "scratch space")? - GENERAL_STATE;
             return Ok(Scratch::Slots { base, per_thread });
         }
-        let mut surface = |size: Bytes| -> Result<Bytes, String> {
+        let mut surface = |size: Bytes| -> Result<Bytes> {
             let per_thread = rounded(size)?;
             let address = self.for_each_slot(Zone::High, per_thread, "scratch space")?;
-            Ok(self.heap.surface(SurfaceState::scratch(
-                address,
-                per_thread,
-                machine.scratch_slots(),
-            )))
+            let state = SurfaceState::scratch(address, per_thread, machine.scratch_slots());
+            Ok(self.heap.surface(state))
         };
         let offset = surface(first)?;
         if needs.second_scratch > Bytes(0) {
             surface(needs.second_scratch)?;
         }
-        Ok(Scratch::Surface(ScratchBuffer::at(
-            offset,
-            program.scratch_unit(),
-        )))
+        let buffer = ScratchBuffer::at(offset, program.scratch_unit());
+        Ok(Scratch::Surface(buffer))
     }
 }

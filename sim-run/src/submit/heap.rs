@@ -17,21 +17,35 @@ const SURFACE_STATE: GpuAddress = 0x0800_0000;
 const BINDING_TABLE_POOL: GpuAddress = 0x0900_0000;
 const DYNAMIC_STATE: GpuAddress = 0x0a00_0000;
 const INSTRUCTION: GpuAddress = 0x0b00_0000;
-/// Past 4 GiB, so that an address that loses its upper half faults.
+/// Buffers start past 4 GiB, so that an address that loses its upper half faults.
 const BUFFERS: GpuAddress = 0x7f12_0000_0000;
 /// Nothing is mapped for this far after each allocation.
 const GUARD: u64 = 0x1_0000;
 
 const BINDING_TABLE: Bytes = Bytes(0x40);
-/// The indices above these have fixed meanings, such as SLM.
+/// Binding table indices from this one on have fixed meanings, such as SLM.
 pub const BINDING_TABLE_ENTRIES: u8 = 240;
 const SAMPLERS: usize = 256;
 const SAMPLER_SIZE: usize = 16;
-/// After the table of samplers, and transparent black.
+/// The offset of the border colour, transparent black, which follows the table of samplers.
 pub const BORDER_COLOUR: Bytes = Bytes((SAMPLERS * SAMPLER_SIZE) as u32);
 pub const SURFACE_STATE_SIZE: usize = 64;
 /// The surface state heap is not mapped here, so a message to an unbound surface faults.
 const UNBOUND: u32 = 0x00ba_d000;
+
+pub const BINDINGS: Bindings = Bindings {
+    bases: BaseAddresses {
+        general_state: GENERAL_STATE,
+        surface_state: SURFACE_STATE,
+        binding_table_pool: BINDING_TABLE_POOL,
+        bindless_surface_state: SURFACE_STATE,
+        dynamic_state: DYNAMIC_STATE,
+        bindless_sampler_state: DYNAMIC_STATE,
+        instruction: INSTRUCTION,
+    },
+    binding_table: BINDING_TABLE,
+    sampler_states: Bytes(0),
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -58,10 +72,9 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(sampler: Sampler) -> Self {
-        let wrap = if sampler.clamp {
-            Wrap::Clamp
-        } else {
-            Wrap::Repeat
+        let wrap = match sampler.clamp {
+            true => Wrap::Clamp,
+            false => Wrap::Repeat,
         };
         let table = plain_sampler(!sampler.nearest, wrap, true, BORDER_COLOUR).repeat(SAMPLERS);
         Self {
@@ -110,10 +123,6 @@ impl Heap {
         Bytes((self.surface_states.len() - SURFACE_STATE_SIZE) as u32)
     }
 
-    pub fn bind(&mut self, index: u8, buffer: Placed) {
-        self.bind_state(index, buffer.surface());
-    }
-
     pub fn bind_sampler(&mut self, index: u8, state: [u8; SAMPLER_SIZE]) {
         self.dynamic_state.as_chunks_mut().0[usize::from(index)] = state;
     }
@@ -136,33 +145,14 @@ impl Heap {
         self.binding_table.contains_key(&index)
     }
 
-    pub fn finish(mut self) -> (Memory, Bindings) {
-        let entries = (0..=u8::MAX).map(|index| {
-            self.binding_table
-                .get(&index)
-                .map_or(UNBOUND, |state| state.0)
-        });
-        let table = entries.flat_map(u32::to_le_bytes).collect();
-        self.memory
-            .map(BINDING_TABLE_POOL + u64::from(BINDING_TABLE.0), table);
+    /// Writes the binding table and the state heaps, where [`BINDINGS`] says that they are.
+    pub fn finish(mut self) -> Memory {
+        let entry = |index| self.binding_table.get(&index).map_or(UNBOUND, |at| at.0);
+        let table = (0..=u8::MAX).map(entry).flat_map(u32::to_le_bytes);
+        let address = BINDING_TABLE_POOL + u64::from(BINDING_TABLE.0);
+        self.memory.map(address, table.collect());
         self.memory.map(SURFACE_STATE, self.surface_states);
         self.memory.map(DYNAMIC_STATE, self.dynamic_state);
-        let bases = BaseAddresses {
-            general_state: GENERAL_STATE,
-            surface_state: SURFACE_STATE,
-            binding_table_pool: BINDING_TABLE_POOL,
-            bindless_surface_state: SURFACE_STATE,
-            dynamic_state: DYNAMIC_STATE,
-            bindless_sampler_state: DYNAMIC_STATE,
-            instruction: INSTRUCTION,
-        };
-        (
-            self.memory,
-            Bindings {
-                bases,
-                binding_table: BINDING_TABLE,
-                sampler_states: Bytes(0),
-            },
-        )
+        self.memory
     }
 }

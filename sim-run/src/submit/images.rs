@@ -4,10 +4,11 @@ use eusim_isa::container::ze_info::{ImageProperty, InlineSampler, SamplerPropert
 use eusim_units::{Wrap, plain_sampler};
 
 use super::heap::BORDER_COLOUR;
-use crate::scenario::Datum;
+use crate::error::{Result, invalid};
+use crate::scenario::{Datum, Element};
 
-/// For each type of element: the surface format with four channels, and OpenCL's channel type.
-pub const IMAGE_FORMATS: [(&str, u32, u32); 8] = [
+/// Each type of element, its surface format with four channels, and its OpenCL channel type.
+const IMAGE_FORMATS: [(&str, u32, u32); 8] = [
     ("f32", 0, 0x10de),
     ("i32", 1, 0x10d9),
     ("u32", 2, 0x10dc),
@@ -29,16 +30,20 @@ const ADDRESSING: [(&str, Wrap); 5] = [
 ];
 const CLK_NORMALIZED_COORDS_TRUE: u32 = 8;
 
-/// Of a 2D image with one level, whose elements are of this type.
-pub fn image_property(property: ImageProperty, element: &str, [width, height]: [u32; 2]) -> u32 {
+/// The surface format and the OpenCL channel type of an image with these elements.
+pub fn image_format(element: Element) -> Option<(u32, u32)> {
+    let name = element.to_string();
+    let &(_, format, channel_type) = IMAGE_FORMATS.iter().find(|row| row.0 == name)?;
+    Some((format, channel_type))
+}
+
+/// A property of a 2D image that has one level.
+pub fn image_property(property: ImageProperty, element: Element, [width, height]: [u32; 2]) -> u32 {
     match property {
         ImageProperty::Width => width,
         ImageProperty::Height => height,
         ImageProperty::ChannelOrder => CL_RGBA,
-        ImageProperty::ChannelDataType => {
-            let format = IMAGE_FORMATS.iter().find(|(own, ..)| *own == element);
-            format.map_or(0, |&(.., channel_type)| channel_type)
-        }
+        ImageProperty::ChannelDataType => image_format(element).map_or(0, |row| row.1),
         ImageProperty::Depth
         | ImageProperty::ArraySize
         | ImageProperty::MipLevels
@@ -67,7 +72,7 @@ impl Sampler {
         Some(sampler)
     }
 
-    pub fn given(datum: Option<&Datum>) -> Result<Self, String> {
+    pub fn given(datum: Option<&Datum>) -> Result<Self> {
         let words = match datum {
             Some(Datum::List(words)) => Some(&words[..]),
             _ => datum.map(std::slice::from_ref),
@@ -80,24 +85,18 @@ impl Sampler {
         });
         words.ok_or_else(|| {
             let modes = ADDRESSING.map(|(name, _)| name).join(", ");
-            format!("it is a sampler, so it takes a list of words: nearest or linear; one of {modes}; and perhaps normalized")
+            invalid!("it is a sampler, so it takes a list of words: nearest or linear; one of {modes}; and perhaps normalized")
         })
     }
 
-    pub fn inline(declared: &InlineSampler) -> Result<Self, String> {
-        let InlineSampler {
-            addrmode,
-            filtermode,
-            ..
-        } = declared;
+    pub fn inline(declared: &InlineSampler) -> Result<Self> {
+        let (address, filter) = (declared.addrmode.as_str(), declared.filtermode.as_str());
         let normalized = declared.normalized.then_some("normalized");
-        Self::from_words(
-            [addrmode.as_str(), filtermode]
-                .into_iter()
-                .chain(normalized),
-        )
-        .ok_or_else(|| {
-            format!("an inline sampler with `{addrmode}` and `{filtermode}` is not modelled")
+        Self::from_words([address, filter].into_iter().chain(normalized)).ok_or_else(|| {
+            invalid!(
+                NotModelled,
+                "an inline sampler with `{address}` and `{filter}` is not modelled"
+            )
         })
     }
 

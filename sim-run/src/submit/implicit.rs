@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use eusim_core::dispatch::GpuAddress;
+use eusim_core::dispatch::{GpuAddress, WalkOrder};
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
@@ -13,15 +13,20 @@ use super::heap::{Heap, SURFACE_STATE_SIZE, Zone};
 use super::needs::LOCAL_IDS;
 use super::print_buffers::PrintBuffers;
 use super::work::Grid;
-use crate::scenario::state::Walk;
+use crate::error::{Result, invalid};
 
-/// The size that each version of the buffer states. It takes whole cache lines.
+/// The size that each version of the buffer states. The buffer takes whole cache lines.
 const SIZES: [u8; 2] = [112, 140];
 
-fn stated_size(info: &KernelInfo) -> Result<u8, String> {
+fn stated_size(info: &KernelInfo) -> Result<u8> {
     let version = info.implicit_args_version;
     let size = SIZES.get(version as usize).copied();
-    size.ok_or_else(|| format!("version {version} of the implicit arguments is not modelled"))
+    size.ok_or_else(|| {
+        invalid!(
+            NotModelled,
+            "version {version} of the implicit arguments is not modelled"
+        )
+    })
 }
 
 /// Whether the buffer lies where r0 points, ahead of the cross-thread data. Before XeHPG, an
@@ -34,7 +39,7 @@ pub fn precedes_cross_thread(shader: &Shader, info: &KernelInfo) -> bool {
             || env.has_stack_calls && shader.refers_to(CROSS_THREAD_OFFSET))
 }
 
-pub fn runtime_symbols(shader: &Shader) -> Result<BTreeMap<String, u64>, String> {
+pub fn runtime_symbols(shader: &Shader) -> Result<BTreeMap<String, u64>> {
     let Some(info) = &shader.info else {
         return Ok(BTreeMap::new());
     };
@@ -59,23 +64,19 @@ pub struct ImplicitArguments<'a> {
     pub info: &'a KernelInfo,
     pub grid: &'a Grid,
     pub simd: SimdWidth,
-    pub walk: Walk,
+    pub walk: WalkOrder,
 }
 
 impl ImplicitArguments<'_> {
-    pub fn bytes(&self, heap: &mut Heap, buffers: &mut PrintBuffers) -> Result<Vec<u8>, String> {
+    pub fn bytes(&self, heap: &mut Heap, buffers: &mut PrintBuffers) -> Result<Vec<u8>> {
         let (grid, size) = (self.grid, stated_size(self.info)?);
         let version = self.info.implicit_args_version as u8;
         let dwords = |values: [u32; 3]| values.map(u32::to_le_bytes).concat();
         let qwords = |values: [u32; 3]| values.map(|own| u64::from(own).to_le_bytes()).concat();
         let pointer = |address: GpuAddress| address.to_le_bytes().to_vec();
+        let (dimensions, lanes) = (grid.dimensions as u8, self.simd.lanes() as u8);
         let mut bytes = [
-            vec![
-                size,
-                version,
-                grid.dimensions as u8,
-                self.simd.lanes() as u8,
-            ],
+            vec![size, version, dimensions, lanes],
             dwords(grid.local),
             qwords(grid.global),
             pointer(buffers.printf(heap)),
@@ -98,9 +99,7 @@ impl ImplicitArguments<'_> {
 
     /// The table is laid out for 32-byte registers on every platform.
     fn local_id_table(&self, heap: &mut Heap) -> GpuAddress {
-        let Self {
-            grid, simd, walk, ..
-        } = *self;
+        let (grid, simd, walk) = (self.grid, self.simd, self.walk);
         let threads = 0..grid.threads(simd);
         let table =
             threads.flat_map(|thread| grid.per_thread(&LOCAL_IDS, thread, simd, walk, Bytes(32)));

@@ -20,11 +20,9 @@ use std::sync::Arc;
 use eusim_core::size::Bytes;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
-use eusim_units::Memory;
 
-use crate::error::Error;
+use crate::error::{Error, Locate, Location, Result, bail, invalid};
 use crate::record::{Buffers, Record};
-use crate::scenario::schema::Schema;
 use crate::scenario::state::LocalIds;
 use crate::scenario::{Chosen, Expectation, Scenario};
 use crate::simulator::{
@@ -34,12 +32,7 @@ use driver::Programmed;
 
 /// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
 pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
-    let Scenario {
-        machine,
-        schema,
-        path,
-        ..
-    } = scenario;
+    let (machine, schema, path) = (&scenario.machine, &scenario.schema, &scenario.path);
     let (only_prepares, is_checked) = (plan.only_prepares, plan.options.mode == Mode::Checked);
     let mut simulator =
         Simulator::new(machine, plan, (schema.seed, schema.instruction_limit), true);
@@ -47,20 +40,13 @@ pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
         // Only the last width's buffers are kept, so the others make way before it runs.
         simulator.record().buffers = Buffers::default();
         simulator.reset();
-        let Programmed {
-            mut memory,
-            program,
-            work,
-            buffers,
-            print_buffers,
-        } = program(scenario, chosen).map_err(|cause| Error::input(path, cause))?;
-        let kernel = Kernel::new(Arc::new(program), Bytes(0), machine);
+        let programmed = program(scenario, chosen).map_err(|cause| Error::input(path, cause))?;
+        let (mut memory, work) = (programmed.memory, programmed.work);
+        let kernel = Kernel::new(Arc::new(programmed.program), Bytes(0), machine);
+        let kernel = LoadedKernel::standalone(kernel, &chosen.shader.name);
         let needs_assumption = is_checked || schema.rebind.is_some();
         let submission = Submission {
-            code: vec![Arc::new(LoadedKernel::standalone(
-                kernel,
-                &chosen.shader.name,
-            ))],
+            code: vec![Arc::new(kernel)],
             role: Role::Chosen,
             compiled_for: CompiledFor {
                 work: needs_assumption
@@ -81,24 +67,17 @@ pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
             Err(error) => return Err(Error::input(path, error)),
         }
         if number == 0 {
-            simulator.record().printed = print_buffers.read(&memory);
+            simulator.record().printed = programmed.print_buffers.read(&memory);
         }
-        judge(scenario, &mut simulator, number, memory, buffers)
-            .map_err(|cause| Error::input(path, cause))?;
+        simulator.record().buffers = Buffers::new(memory, programmed.buffers);
+        judge(scenario, &mut simulator, number).map_err(|cause| Error::input(path, cause))?;
     }
     Ok(simulator.finish())
 }
 
-/// Keeps the buffers of the `number`th shader's run, and compares them with what is expected.
-fn judge(
-    scenario: &Scenario,
-    simulator: &mut Simulator,
-    number: usize,
-    memory: Memory,
-    places: driver::Places,
-) -> std::io::Result<()> {
+/// Compares the buffers of the `number`th shader's run with what is expected.
+fn judge(scenario: &Scenario, simulator: &mut Simulator, number: usize) -> std::io::Result<()> {
     let record = simulator.record();
-    record.buffers = Buffers::new(memory, places);
     let expected = scenario.expected.iter().filter(|_| record.estimated() == 0);
     let compared =
         expected.map(|(name, own)| own.compare(name, number, record.buffers.pages(name)));
@@ -112,28 +91,21 @@ fn judge(
 }
 
 /// Lays the scenario out in memory, and programs one dispatch.
-fn program(scenario: &Scenario, chosen: &Chosen) -> Result<Programmed, String> {
-    let Schema {
-        work, draw, rays, ..
-    } = &scenario.schema;
-    let programmed = match (work, draw, rays) {
+fn program(scenario: &Scenario, chosen: &Chosen) -> Result<Programmed> {
+    let schema = &scenario.schema;
+    let programmed = match (&schema.work, &schema.draw, &schema.rays) {
         (Some(work), None, None) => compute::submit(scenario, chosen, work)?,
         (None, Some(work), None) => draw::submit(scenario, chosen, work)?,
         (None, None, Some(work)) => rays::submit(scenario, chosen, work)?,
-        _ => {
-            return Err(
-                "a scenario has either [work], for a compute shader, or [draw], or [rays]".into(),
-            );
-        }
+        _ => bail!("a scenario has either [work], for a compute shader, or [draw], or [rays]"),
     };
     let starts = programmed.work.starts(scenario.machine.isa.generation);
-    let at = starts.map_err(|error| format!("[state]: {error}"))?[0].at;
+    let at = starts.at(Location::Table("state"))?[0].at;
     match programmed.program.index_at(at) {
         Some(_) => Ok(programmed),
-        None => Err(format!(
-            "`state.kernel_start`: no instruction starts at byte {}",
-            at.0
-        )),
+        None => {
+            Err(invalid!("no instruction starts at byte {}", at.0)).at_key("state", "kernel_start")
+        }
     }
 }
 
@@ -149,14 +121,7 @@ fn assumed(scenario: &Scenario, chosen: &Chosen, work: &Work) -> Option<Work> {
             false => LocalIds::Driver,
         });
     }
-    let scenario = Scenario {
-        schema: Schema {
-            state,
-            push,
-            ..scenario.schema.clone()
-        },
-        expected: Default::default(),
-        ..scenario.clone()
-    };
+    let mut scenario = scenario.clone();
+    (scenario.schema.state, scenario.schema.push) = (state, push);
     Some(program(&scenario, chosen).ok()?.work)
 }

@@ -8,12 +8,14 @@ use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo, MemoryKind, UnmetKey};
 use eusim_isa::text::Header;
 
+use crate::error::{Result, bail};
 use crate::scenario::Chosen;
 use crate::scenario::schema::PerThread;
+use crate::scenario::state::State;
 
-/// What every thread has unless it asks for more.
+/// The registers that every thread has unless it asks for more.
 const USUAL_GRFS: Grfs = Grfs(128);
-/// What the walker command holds, even where a register has room for more.
+/// The inline data that the walker command holds, even where a register has room for more.
 const WALKER_INLINE_DATA: Bytes = Bytes(32);
 pub const LOCAL_IDS: [PerThread; 3] = [
     PerThread::LocalIdX,
@@ -21,7 +23,7 @@ pub const LOCAL_IDS: [PerThread; 3] = [
     PerThread::LocalIdZ,
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Needs {
     pub simd: Option<SimdWidth>,
     pub grfs: Grfs,
@@ -31,17 +33,17 @@ pub struct Needs {
     pub barriers: u32,
     /// The binding table indices that the scenario has to bind.
     pub surfaces: Vec<u8>,
-    /// For each thread. Absent where the code uses scratch space and nothing says how much.
+    /// Scratch space for each thread, or `None` if the code uses some and nothing says how much.
     pub scratch: Option<Bytes>,
-    /// For each thread, behind the surface after the scratch surface.
+    /// More scratch space for each thread, behind the surface after the scratch surface.
     pub second_scratch: Bytes,
-    /// For each thread, in ordinary memory.
+    /// Private memory for each thread, which lies in an ordinary buffer.
     pub private: Bytes,
     pub push_source: PushSource,
     pub per_thread: Vec<PerThread>,
     /// Before XeHPG, IGC leaves a register for per-thread data even where there is none.
     pub least_per_thread: Bytes,
-    /// The dimensions that it expects of a walker that makes its local IDs.
+    /// The dimensions that the code expects of a walker that makes its local IDs.
     pub emit_local_id: [bool; 3],
     pub inline_data: bool,
     /// The size of inline data, and the unit in which cross-thread data is laid out.
@@ -53,73 +55,88 @@ pub struct Needs {
 }
 
 /// A key that eusim does not know may change what a kernel must be given.
-pub fn refuse_unmet_keys(shader: &Shader, ignored: &[String]) -> Result<(), String> {
+pub fn refuse_unmet_keys(shader: &Shader, ignored: &[String]) -> Result<()> {
     let mut unmet = shader.info.iter().flat_map(KernelInfo::unmet_keys);
-    match unmet.find(|key| !ignored.contains(&key.path)) {
-        Some(UnmetKey {
-            path,
-            feature: Some(feature),
-        }) => Err(format!(
+    let Some(UnmetKey { path, feature }) = unmet.find(|key| !ignored.contains(&key.path)) else {
+        return Ok(());
+    };
+    match feature {
+        Some(feature) => bail!(
+            NotModelled,
             "`{path}` in `.ze_info` asks for {feature}, which is not modelled"
-        )),
-        Some(UnmetKey {
-            path,
-            feature: None,
-        }) => Err(format!(
+        ),
+        None => bail!(
             "`{path}` in `.ze_info` is unknown; if the kernel can run without it, add \"{path}\" to the list `shader.ignore_keys`"
-        )),
-        None => Ok(()),
-    }
-}
-
-fn least_per_thread(generation: Generation) -> Bytes {
-    match generation.caps().has_compute_push {
-        true => generation.grf_size(),
-        false => Bytes(0),
+        ),
     }
 }
 
 impl Needs {
-    /// As Intel's OpenCL runtime reads `.ze_info`.
-    fn of_kernel(shader: &Shader, info: &KernelInfo) -> Result<Self, String> {
+    /// The scenario's `state.simd`, or else the shader's own width.
+    pub fn simd_width(&self, state: &State) -> Result<SimdWidth> {
+        let simd = state.simd_width()?.or(self.simd);
+        Ok(simd.ok_or("the shader does not show its SIMD width; give `state.simd`")?)
+    }
+
+    /// Sets how Intel's runtime delivers the payload of a kernel with local IDs in `dimensions`.
+    fn under_intel_runtime(self, generation: Generation, dimensions: usize) -> Self {
+        let has_push = generation.caps().has_compute_push;
+        Self {
+            push_source: PushSource::Indirect,
+            per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
+            least_per_thread: Bytes(if has_push { generation.grf_size().0 } else { 0 }),
+            emit_local_id: std::array::from_fn(|axis| axis < dimensions),
+            cross_thread_unit: WALKER_INLINE_DATA,
+            loads_payload: !has_push,
+            ..self
+        }
+    }
+
+    /// Reads `.ze_info` as Intel's OpenCL runtime does.
+    fn of_kernel(shader: &Shader, info: &KernelInfo) -> Result<Self> {
         let (env, generation) = (&info.execution_env, shader.program.isa.generation);
         if let Some(reason) = &info.user_attributes.invalid_kernel {
-            return Err(format!(
-                "the compiler marked the kernel as invalid: {reason}"
-            ));
+            bail!("the compiler marked the kernel as invalid: {reason}");
         }
         let loads_payload = !generation.caps().has_compute_push;
         let inline = env.inline_data_payload_size;
         if inline != Bytes(0)
             && (inline != WALKER_INLINE_DATA || !generation.caps().has_inline_data)
         {
-            return Err(format!(
+            bail!(
+                NotModelled,
                 "an `inline_data_payload_size` of {} is not modelled: from XeHPG on, the walker delivers {} bytes",
-                inline.0, WALKER_INLINE_DATA.0
-            ));
+                inline.0,
+                WALKER_INLINE_DATA.0
+            );
         }
-        let simd = shader
-            .simd
-            .ok_or_else(|| format!("a SIMD{} kernel is not modelled", env.simd_size))?;
-        if let Some(other) = info
-            .per_thread_payload_arguments
+        let Some(simd) = shader.simd else {
+            bail!(
+                NotModelled,
+                "a SIMD{} kernel is not modelled",
+                env.simd_size
+            );
+        };
+        let (entries, size) = (&info.per_thread_payload_arguments, info.per_thread_size());
+        if let Some(other) = entries
             .iter()
-            .find(|entry| entry.arg_type != ArgumentType::LocalId)
+            .find(|own| own.arg_type != ArgumentType::LocalId)
         {
-            return Err(format!(
-                "per-thread data of type `{}` is not modelled",
-                other.arg_type.name()
-            ));
+            let name = other.arg_type.name();
+            bail!(
+                NotModelled,
+                "per-thread data of type `{name}` is not modelled"
+            );
         }
         let one_dimension = Bytes(2 * simd.lanes()).grfs(generation).bytes(generation);
-        let dimensions = info.per_thread_size().get() / one_dimension.get();
-        let (entries, size) = (&info.per_thread_payload_arguments, info.per_thread_size());
+        let dimensions = size.get() / one_dimension.get();
         if !entries.is_empty() && (!(1..=3).contains(&dimensions) || entries[0].offset != Bytes(0))
         {
-            return Err(format!(
+            bail!(
                 "`local_id` ends at byte {}; it must start at 0, and have {} bytes for each of one to three dimensions",
-                size.0, one_dimension.0
-            ));
+                size.0,
+                one_dimension.0
+            );
         }
         for buffer in &info.per_thread_memory_buffers {
             match (buffer.kind, buffer.slot) {
@@ -127,68 +144,53 @@ impl Needs {
                 (MemoryKind::Scratch, 1) if loads_payload => {}
                 (kind, slot) => {
                     let kind = format!("{kind:?}").to_lowercase();
-                    return Err(format!(
+                    bail!(
+                        NotModelled,
                         "a per-thread buffer of type `{kind}` in slot {slot} is not modelled on {generation}"
-                    ));
+                    );
                 }
             }
         }
-        let functions = info
-            .functions
-            .iter()
-            .map(|function| &function.execution_env);
+        let barriers = (info.functions.iter()).map(|own| own.execution_env.barrier_count);
         let per_thread = |kind, slot| {
-            let buffers = info
-                .per_thread_memory_buffers
-                .iter()
-                .filter(|buffer| buffer.kind == kind && buffer.slot == slot);
-            let sizes = buffers.map(|buffer| {
-                buffer.size.0.saturating_mul(if buffer.is_simt_thread {
-                    simd.lanes()
-                } else {
-                    1
-                })
+            let buffers = info.per_thread_memory_buffers.iter();
+            let buffers = buffers.filter(|buffer| buffer.kind == kind && buffer.slot == slot);
+            let sizes = buffers.map(|buffer| match buffer.is_simt_thread {
+                true => buffer.size.0.saturating_mul(simd.lanes()),
+                false => buffer.size.0,
             });
             Bytes(sizes.fold(0, u32::saturating_add))
         };
-        Ok(Self {
+        let required_order = info.user_attributes.intel_reqd_workgroup_walk_order;
+        let needs = Self {
             simd: Some(simd),
             grfs: env.grf_count,
             workgroup_size: env.required_work_group_size,
-            walk_order: env
-                .work_group_walk_order_dimensions
-                .or(info.user_attributes.intel_reqd_workgroup_walk_order),
+            walk_order: env.work_group_walk_order_dimensions.or(required_order),
             slm: env.slm_size,
-            barriers: functions.fold(env.barrier_count, |most, own| most.max(own.barrier_count)),
-            surfaces: Vec::new(),
+            barriers: barriers.fold(env.barrier_count, Ord::max),
             scratch: Some(per_thread(MemoryKind::Scratch, 0)),
             second_scratch: per_thread(MemoryKind::Scratch, 1),
             private: per_thread(MemoryKind::Global, 0),
-            push_source: PushSource::Indirect,
-            per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
-            least_per_thread: least_per_thread(generation),
-            emit_local_id: std::array::from_fn(|axis| axis < dimensions),
             inline_data: inline > Bytes(0),
-            cross_thread_unit: WALKER_INLINE_DATA,
             entry_with_local_ids: Some(env.offset_to_skip_per_thread_data_load)
                 .filter(|&entry| entry > Bytes(0)),
-            loads_payload,
-        })
+            ..Self::default()
+        };
+        Ok(needs.under_intel_runtime(generation, dimensions))
     }
 
-    pub fn of(chosen: &Chosen) -> Result<Self, String> {
+    pub fn of(chosen: &Chosen) -> Result<Self> {
         let shader = &chosen.shader;
-        match (&shader.info, &chosen.symbolic) {
-            (Some(info), _) => Self::of_kernel(shader, info),
-            (_, Some((_, payload))) => Ok(Self::of_symbolic(shader, *payload)),
-            _ => Ok(match &shader.header {
-                Some(header) => Self::of_igc_dump(shader, header),
-                None => Self::of_dump(shader),
-            }),
+        match (&shader.info, &chosen.symbolic, &shader.header) {
+            (Some(info), ..) => Self::of_kernel(shader, info),
+            (_, Some((_, payload)), _) => Ok(Self::of_symbolic(shader, *payload)),
+            (.., Some(header)) => Ok(Self::of_igc_dump(shader, header)),
+            _ => Ok(Self::of_dump(shader)),
         }
     }
 
-    /// As Intel's runtime would program it, as far as the dump's header tells.
+    /// What Intel's runtime would program for an IGC dump, as far as the dump's header tells.
     fn of_igc_dump(shader: &Shader, header: &Header) -> Self {
         let mut needs = Self::of_dump(shader);
         needs.grfs = header.grfs.unwrap_or(needs.grfs);
@@ -198,19 +200,10 @@ impl Needs {
         let (Some(local_ids), Some(simd)) = (header.local_ids, needs.simd) else {
             return needs;
         };
-        let generation = shader.program.isa.generation;
+        needs.inline_data = header.inline_data;
+        needs.entry_with_local_ids = header.entry_with_local_ids;
         let dimensions = (local_ids / simd.lanes()) as usize;
-        Self {
-            push_source: PushSource::Indirect,
-            per_thread: LOCAL_IDS.into_iter().take(dimensions).collect(),
-            emit_local_id: std::array::from_fn(|axis| axis < dimensions),
-            inline_data: header.inline_data,
-            entry_with_local_ids: header.entry_with_local_ids,
-            cross_thread_unit: WALKER_INLINE_DATA,
-            least_per_thread: least_per_thread(generation),
-            loads_payload: !generation.caps().has_compute_push,
-            ..needs
-        }
+        needs.under_intel_runtime(shader.program.isa.generation, dimensions)
     }
 
     fn of_symbolic(shader: &Shader, payload: PayloadState) -> Self {
@@ -221,15 +214,9 @@ impl Needs {
         let PayloadState::Cs(payload) = payload else {
             return needs;
         };
-        let generated = payload
-            .emit_local_id
-            .iter()
-            .filter(|&&is_emitted| is_emitted)
-            .count();
-        let pushed = payload
-            .per_thread_read_length
-            .0
-            .div_ceil(Bytes(2 * payload.simd.lanes()).units32().0);
+        let generated = payload.emit_local_id.iter().filter(|&&emits| emits).count();
+        let one_dimension = Bytes(2 * payload.simd.lanes()).units32();
+        let pushed = payload.per_thread_read_length.0.div_ceil(one_dimension.0);
         Self {
             push_source: payload.push_source,
             per_thread: LOCAL_IDS[..generated.max(pushed as usize).min(3)].to_vec(),
@@ -240,7 +227,7 @@ impl Needs {
         }
     }
 
-    /// As Mesa's drivers would program it. What is pushed is for the scenario to say.
+    /// What Mesa's drivers would program for a dump. The scenario has to say what is pushed.
     fn of_dump(shader: &Shader) -> Self {
         let usage = Analysis::new(&shader.program, &Entry::default()).usage;
         let listing = shader.listing.as_ref();
@@ -252,23 +239,14 @@ impl Needs {
             simd: shader.simd.or(SimdWidth::from_lanes(usage.channels.into())),
             grfs: usage.register_extent.max(USUAL_GRFS),
             workgroup_size: listing.and_then(|listing| listing.workgroup_size),
-            walk_order: None,
-            slm: listing
-                .and_then(|listing| listing.shared_size)
-                .unwrap_or_default(),
+            slm: listing.and_then(|own| own.shared_size).unwrap_or_default(),
             barriers: usage.barriers.min(1),
             surfaces: usage.surfaces.keys().copied().collect(),
             scratch: (usage.spills + usage.fills == 0 && !has_private).then_some(Bytes(0)),
-            second_scratch: Bytes(0),
-            private: Bytes(0),
             push_source: PushSource::Curbe,
-            per_thread: Vec::new(),
-            least_per_thread: Bytes(0),
             emit_local_id: [true; 3],
-            inline_data: false,
             cross_thread_unit: shader.program.isa.generation.grf_size(),
-            entry_with_local_ids: None,
-            loads_payload: false,
+            ..Self::default()
         }
     }
 }

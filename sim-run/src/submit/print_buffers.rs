@@ -18,7 +18,7 @@ const ASSERT_RECORDS: u64 = 8;
 const LONGEST_STRING: u64 = 16 << 10;
 const CONVERSIONS: &str = "diouxXfFeEgGaAcsp";
 
-/// Each is made when the kernel first turns out to need it.
+/// A kernel's `printf` and assert buffers. Each is made when the kernel first turns out to need it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrintBuffers {
     printf: Option<Placed>,
@@ -26,12 +26,8 @@ pub struct PrintBuffers {
 }
 
 fn with_header(heap: &mut Heap, size: u32, header: &[u32]) -> Placed {
-    let mut bytes = vec![0; size as usize];
-    let header: Vec<_> = header
-        .iter()
-        .flat_map(|dword| dword.to_le_bytes())
-        .collect();
-    bytes[..header.len()].copy_from_slice(&header);
+    let mut bytes = Vec::from_iter(header.iter().flat_map(|dword| dword.to_le_bytes()));
+    bytes.resize(size as usize, 0);
     heap.place(Zone::High, bytes)
 }
 
@@ -157,7 +153,7 @@ impl<'a> Records<'a> {
     }
 }
 
-/// What the library cannot format, such as `%a`, shows plainly.
+/// Formats one value. A conversion that `sprintf` lacks, such as `%a`, shows the value plainly.
 fn formatted(shape: &str, letter: &str, value: impl Printf + ToString) -> String {
     let mut numbers = shape.split(|letter: char| !letter.is_ascii_digit());
     let is_modest = numbers.all(|number| number.len() <= 4);

@@ -4,19 +4,19 @@ use eusim_core::dispatch::WalkOrder;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{ComputePayload, SimdWidth};
+use itertools::Itertools;
 
 use super::arguments::CrossThread;
 use super::needs::Needs;
 use super::work::Grid;
+use crate::error::Result;
 use crate::scenario::schema::{PerThread, Schema};
-use crate::scenario::state::LocalIds;
-use crate::scenario::state::Walk;
+use crate::scenario::state::{LocalIds, WALK_ORDERS, walk_order};
 use crate::simulator::PushedData;
 
 pub struct Push {
     pub payload: ComputePayload,
     pub kernel_start: Bytes,
-    pub walk_order: WalkOrder,
     pub inline_data: [u8; 64],
     pub data: PushedData,
     pub indirect_data: Vec<u8>,
@@ -30,65 +30,43 @@ impl Push {
         simd: SimdWidth,
         given: &CrossThread,
         generation: Generation,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let state = &schema.state;
         let fields = schema.push.per_thread.as_ref().unwrap_or(&needs.per_thread);
         let (walk, local_ids) = walk(schema, needs, grid)?;
         let from_walker = local_ids == LocalIds::Hardware;
-        let block = |thread| grid.per_thread(fields, thread, simd, walk, generation.grf_size());
+        let register = generation.grf_size();
+        let block = |thread| grid.per_thread(fields, thread, simd, walk, register);
         let block_size = Bytes(block(0).len() as u32).max(needs.least_per_thread);
 
         let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
         cross_thread.resize(cross_thread.len().next_multiple_of(unit), 0);
         let cross_thread_size = Bytes(cross_thread.len() as u32);
         let inline = state.inline_data.unwrap_or(needs.inline_data);
-        let inline_size = if inline {
-            unit.min(cross_thread.len())
-        } else {
-            0
-        };
+        let inline_size = cross_thread.len().min(if inline { unit } else { 0 });
         let mut inline_data = [0; 64];
         inline_data[..inline_size].copy_from_slice(&cross_thread[..inline_size]);
-        let first = schema
-            .push
-            .per_thread_offset
-            .map_or(cross_thread.len() - inline_size, usize::from);
-        let stride = schema
-            .push
-            .per_thread_stride
-            .map_or(block_size.get(), usize::from);
-        let blocks = if !from_walker || fields.contains(&PerThread::SubgroupId) {
-            grid.threads(simd) as usize
-        } else {
-            0
-        };
+        let (first, stride) = (schema.push.per_thread_offset, schema.push.per_thread_stride);
+        let first = first.map_or(cross_thread.len() - inline_size, usize::from);
+        let stride = stride.map_or(block_size.get(), usize::from);
+        let has_blocks = !from_walker || fields.contains(&PerThread::SubgroupId);
+        let blocks = if has_blocks { grid.threads(simd) } else { 0 } as usize;
+        let size_of = |field| grid.per_thread(&[field], 0, simd, walk, register).len();
         let data = PushedData {
             loaded: None,
-            register: generation.grf_size().get(),
+            register: register.get(),
             prefix: given.prefix.len(),
             inline: inline_size,
             cross_thread: cross_thread.len(),
-            fields: fields
-                .iter()
-                .map(|&field| {
-                    (
-                        field,
-                        grid.per_thread(&[field], 0, simd, walk, generation.grf_size())
-                            .len(),
-                    )
-                })
-                .collect(),
+            fields: fields.iter().map(|&own| (own, size_of(own))).collect(),
             block_size: block_size.get(),
             blocks: (0..blocks).map(|thread| first + thread * stride).collect(),
         };
         let indirect_data = [given.prefix.clone(), data.bytes(&cross_thread, block)].concat();
 
-        let pushed = |size: Bytes| {
-            if generation.caps().has_compute_push {
-                size.units32()
-            } else {
-                Units32(0)
-            }
+        let pushed = |size: Bytes| match generation.caps().has_compute_push {
+            true => size.units32(),
+            false => Units32(0),
         };
         let later_entry = needs.entry_with_local_ids.filter(|_| from_walker);
         // From that entry on, local IDs and inline data stay where the walker put them.
@@ -98,9 +76,7 @@ impl Push {
         Ok(Self {
             payload: ComputePayload {
                 simd,
-                emit_local_id: needs
-                    .emit_local_id
-                    .map(|is_needed| is_needed && from_walker),
+                emit_local_id: needs.emit_local_id.map(|emits| emits && from_walker),
                 stack_ids: false,
                 inline_data: inline,
                 push_source: needs.push_source,
@@ -108,7 +84,6 @@ impl Push {
                 per_thread_read_length: pushed(block_size),
             },
             kernel_start: later_entry.unwrap_or_default(),
-            walk_order: walk.order,
             inline_data,
             data: PushedData { loaded, ..data },
             indirect_data,
@@ -117,19 +92,28 @@ impl Push {
 }
 
 /// Like Intel's runtime, leaves local IDs to the walker whenever some order lets it make them.
-pub fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(Walk, LocalIds), String> {
+pub fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(WalkOrder, LocalIds)> {
+    let all = || WALK_ORDERS.into_iter().map(|(order, _)| order);
     let required = needs.walk_order.map(|axes| {
-        Walk::required(axes).ok_or("the kernel's walk order is not an order of its dimensions")
+        // `.ze_info` pads an order of fewer than three dimensions with zeros.
+        let axes = axes.into_iter().map(usize::from).unique().collect_vec();
+        let found = all().find(|order| order.axes().starts_with(&axes));
+        found.ok_or("the kernel's walk order is not an order of its dimensions")
     });
+    let used =
+        |order: WalkOrder| (order.axes().into_iter()).filter(|&axis| needs.emit_local_id[axis]);
     let allowed: Vec<_> = match (&schema.state.walk_order, required.transpose()?) {
-        (Some(name), _) => vec![Walk::named(name)?],
+        (Some(name), _) => vec![walk_order(name)?],
         (None, Some(required)) => {
-            let others = Walk::all().filter(|walk| walk.agrees_with(required, needs.emit_local_id));
+            let others = all().filter(|&order| used(order).eq(used(required)));
             [required].into_iter().chain(others).collect()
         }
-        (None, None) => Walk::all().collect(),
+        (None, None) => all().collect(),
     };
-    let for_hardware = (allowed.iter().copied()).find(|walk| walk.suits_hardware(grid.local));
+    // The walker makes local IDs by cutting a counter into bit fields.
+    let is_bit_field = |&axis: &usize| grid.local[axis].is_power_of_two();
+    let for_hardware =
+        (allowed.iter().copied()).find(|order| order.axes()[..2].iter().all(is_bit_field));
     // The runtime tells the walker a group's size only in the dimensions that it emits.
     let emits_all =
         (needs.emit_local_id.iter().zip(grid.local)).all(|(&emits, size)| emits || size == 1);

@@ -1,10 +1,11 @@
 //! The shape of the work, and each thread's share of a workgroup.
 
+use eusim_core::dispatch::WalkOrder;
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 
+use crate::error::{Cause, Result, bail, ensure};
 use crate::scenario::schema::{PerThread, Work};
-use crate::scenario::state::Walk;
 
 /// The most work-items in a group, on every platform.
 const MAX_GROUP: u64 = 1024;
@@ -18,33 +19,27 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(work: &Work, required: Option<[u32; 3]>) -> Result<Self, String> {
+    pub fn new(work: &Work, required: Option<[u32; 3]>) -> Result<Self> {
         let required = required.filter(|&size| size != [0; 3]);
         let local = work.local.map(|local| local.padded(1)).or(required);
-        let local =
-            local.ok_or("`work.local` is missing, and the shader requires no workgroup size")?;
+        let advice = ", and the shader requires no workgroup size";
+        let local = local.ok_or(Cause::MissingKey("work.local", advice.into()))?;
         let global = work.global.padded(1);
         if let Some(required) = required.filter(|&required| required != local) {
-            return Err(format!(
-                "`work.local` is {local:?}, and the kernel requires {required:?}"
-            ));
+            bail!("`work.local` is {local:?}, and the kernel requires {required:?}");
         }
         let items = local
-            .iter()
-            .fold(1u64, |items, &size| items.saturating_mul(size.into()));
-        if !(1..=MAX_GROUP).contains(&items) {
-            return Err(format!(
-                "`work.local` makes {items} work-items, and a group has from 1 to {MAX_GROUP}"
-            ));
-        }
-        if global
-            .iter()
-            .zip(local)
-            .any(|(&global, local)| global == 0 || !global.is_multiple_of(local))
-        {
-            return Err(format!(
+            .map(u64::from)
+            .into_iter()
+            .fold(1, u64::saturating_mul);
+        ensure!(
+            (1..=MAX_GROUP).contains(&items),
+            "`work.local` makes {items} work-items, and a group has from 1 to {MAX_GROUP}"
+        );
+        if (0..3).any(|axis| global[axis] == 0 || !global[axis].is_multiple_of(local[axis])) {
+            bail!(
                 "`work.global` is {global:?}, and must be a positive multiple of the workgroup size, {local:?}"
-            ));
+            );
         }
         let offset = work.offset.map_or([0; 3], |offset| offset.padded(0));
         Ok(Self {
@@ -77,15 +72,13 @@ impl Grid {
         fields: &[PerThread],
         thread: u32,
         simd: SimdWidth,
-        walk: Walk,
+        walk: WalkOrder,
         grf_size: Bytes,
     ) -> Vec<u8> {
         let mut block = Vec::new();
         let ids = |axis: usize| {
             let items = thread * simd.lanes()..(thread + 1) * simd.lanes();
-            items.flat_map(move |item| {
-                (walk.order.local_id(self.local, item)[axis] as u16).to_le_bytes()
-            })
+            items.flat_map(move |item| (walk.local_id(self.local, item)[axis] as u16).to_le_bytes())
         };
         for field in fields {
             match field {

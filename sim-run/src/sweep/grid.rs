@@ -1,34 +1,37 @@
 //! The points of a sweep, from the scenario's `[sweep]` table and the command line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use toml::Value;
 
 use super::measure::WIDTH;
 use super::result::{Axis, Changes};
 use super::{Request, values};
+use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::SweepEntry;
 
 pub const MOST_POINTS: usize = 100_000;
 
 /// Keys that take the same values.
-struct Column {
+struct KeyValues {
     keys: Vec<String>,
     values: Vec<Value>,
 }
 
 /// One axis: columns that move together.
-struct Line {
+#[derive(Default)]
+struct AxisSpec {
     name: String,
     labels: Option<Vec<Value>>,
-    columns: Vec<Column>,
+    columns: Vec<KeyValues>,
 }
 
 pub struct Grid {
     pub axes: Vec<Axis>,
     /// The buffers in which points are not compared.
     pub ignored: Vec<String>,
-    /// For each value of each axis, as `KEY=VALUE`.
+    /// The `KEY=VALUE` settings for each value of each axis.
     pub settings: Vec<Vec<Vec<String>>>,
 }
 
@@ -40,7 +43,7 @@ struct Results {
     ignore: Vec<String>,
 }
 
-impl Column {
+impl KeyValues {
     fn new(keys: &str, values: Vec<Value>) -> Self {
         Self {
             keys: keys.split(',').map(|key| key.trim().to_owned()).collect(),
@@ -49,8 +52,8 @@ impl Column {
     }
 }
 
-impl Line {
-    fn of(column: Column) -> Self {
+impl AxisSpec {
+    fn of(column: KeyValues) -> Self {
         Self {
             name: column.keys[0].clone(),
             labels: None,
@@ -66,30 +69,23 @@ impl Line {
         self.name == name || self.keys().any(|key| key == name)
     }
 
-    fn axis(&self, results: &Results) -> Result<Axis, String> {
+    fn axis(&self, results: &Results) -> Result<Axis> {
         let (name, first) = (&self.name, &self.columns[0]);
         let labels = self.labels.as_ref().unwrap_or(&first.values);
-        if let Some(other) = self
-            .columns
-            .iter()
-            .find(|column| column.values.len() != labels.len())
-        {
-            return Err(format!(
-                "the axis `{name}` has {} values, and its key `{}` has {}; keys that move together need as many",
-                labels.len(),
-                other.keys[0],
-                other.values.len()
-            ));
+        let count = labels.len();
+        for KeyValues { keys, values } in &self.columns {
+            let (key, own) = (&keys[0], values.len());
+            ensure!(
+                own == count,
+                "the axis `{name}` has {count} values, and its key `{key}` has {own}; keys that move together need as many"
+            );
         }
-        let mut seen = BTreeSet::new();
-        if let Some(repeat) = labels.iter().find(|label| !seen.insert(label.to_string())) {
+        if let Some(repeat) = labels.iter().map(Value::to_string).duplicates().next() {
             let mend = match self.columns.len() {
                 1 => "",
                 _ => "; put another key first, or give `labels`",
             };
-            return Err(format!(
-                "the axis `{name}` has the value {repeat} twice{mend}"
-            ));
+            bail!("the axis `{name}` has the value {repeat} twice{mend}");
         }
         let is_in = |names: &[String]| names.iter().any(|name| self.is_named(name));
         let usual = self.keys().map(|key| changes(key)).max();
@@ -130,160 +126,163 @@ fn changes(key: &str) -> Changes {
     }
 }
 
-fn of_table(entries: Vec<SweepEntry>) -> Result<(Vec<Line>, Results), String> {
-    let (mut lines, mut results) = (Vec::<Line>::new(), Results::default());
-    for SweepEntry { key, value, place } in entries {
-        let blame = |cause: String| format!("{place}: `sweep.{key}`: {cause}");
-        if let Some(kind) = key.strip_prefix("results.") {
-            let list = match kind {
-                "same" => &mut results.same,
-                "differ" => &mut results.differ,
-                "ignore" => &mut results.ignore,
-                _ => return Err(blame("the keys are `same`, `differ` and `ignore`".into())),
-            };
-            *list = value
-                .try_into()
-                .map_err(|_| blame("expected a list of names".into()))?;
-            continue;
-        }
-        let Some(rest) = key.strip_prefix("together.") else {
-            let values = values::of_entry(value).map_err(blame)?;
-            lines.push(Line::of(Column::new(&key, values)));
-            continue;
-        };
-        let (name, keys) = rest
-            .split_once('.')
-            .ok_or_else(|| blame("write a table [sweep.together.NAME] of keys".into()))?;
-        let values = values::of_entry(value).map_err(blame)?;
-        let known = lines.iter().position(|line| line.name == name);
-        let index = known.unwrap_or_else(|| {
-            lines.push(Line {
-                name: name.to_owned(),
-                labels: None,
-                columns: Vec::new(),
-            });
-            lines.len() - 1
-        });
-        match keys {
-            "labels" => lines[index].labels = Some(values),
-            _ => lines[index].columns.push(Column::new(keys, values)),
-        }
+fn of_table(entries: Vec<SweepEntry>) -> Result<(Vec<AxisSpec>, Results)> {
+    let (mut specs, mut results) = (Vec::new(), Results::default());
+    for entry in entries {
+        let added = add_entry(&entry.key, entry.value, &mut specs, &mut results);
+        added.at_key("sweep", entry.key).at(entry.location)?;
     }
-    match lines.iter().find(|line| line.columns.is_empty()) {
-        Some(line) => Err(format!("[sweep.together.{}] has no key", line.name)),
-        None => Ok((lines, results)),
+    match specs.iter().find(|spec| spec.columns.is_empty()) {
+        Some(spec) => bail!("[sweep.together.{}] has no key", spec.name),
+        None => Ok((specs, results)),
     }
 }
 
-fn find(lines: &[Line], name: &str) -> Result<usize, String> {
-    let found = lines.iter().position(|line| line.is_named(name));
+fn add_entry(
+    key: &str,
+    value: Value,
+    specs: &mut Vec<AxisSpec>,
+    results: &mut Results,
+) -> Result<()> {
+    if let Some(kind) = key.strip_prefix("results.") {
+        let list = match kind {
+            "same" => &mut results.same,
+            "differ" => &mut results.differ,
+            "ignore" => &mut results.ignore,
+            _ => bail!("the keys are `same`, `differ` and `ignore`"),
+        };
+        *list = value.try_into().or(Err("expected a list of names"))?;
+    } else if let Some(rest) = key.strip_prefix("together.") {
+        let advice = "write a table [sweep.together.NAME] of keys";
+        let (name, keys) = rest.split_once('.').ok_or(advice)?;
+        let values = values::of_entry(value)?;
+        let known = specs.iter().position(|spec| spec.name == name);
+        let index = known.unwrap_or_else(|| {
+            specs.push(AxisSpec {
+                name: name.to_owned(),
+                ..AxisSpec::default()
+            });
+            specs.len() - 1
+        });
+        match keys {
+            "labels" => specs[index].labels = Some(values),
+            _ => specs[index].columns.push(KeyValues::new(keys, values)),
+        }
+    } else {
+        specs.push(AxisSpec::of(KeyValues::new(key, values::of_entry(value)?)));
+    }
+    Ok(())
+}
+
+fn find(specs: &[AxisSpec], name: &str) -> Result<usize> {
+    let found = specs.iter().position(|spec| spec.is_named(name));
     found.ok_or_else(|| {
-        let names: Vec<_> = lines.iter().map(|line| line.name.as_str()).collect();
-        format!(
-            "there is no axis `{name}`; the axes are {}",
-            names.join(", ")
-        )
+        let names = specs.iter().map(|spec| &spec.name).join(", ");
+        invalid!("there is no axis `{name}`; the axes are {names}")
     })
 }
 
 /// Takes out the axis of a key that the command line gives, and says where it was.
-fn displace(lines: &mut Vec<Line>, key: &str) -> Result<Option<usize>, String> {
-    let Some(index) = lines
-        .iter()
-        .position(|line| line.keys().any(|own| own == key))
-    else {
+fn displace(specs: &mut Vec<AxisSpec>, key: &str) -> Result<Option<usize>> {
+    let has_key = |spec: &AxisSpec| spec.keys().any(|own| own == key);
+    let Some(index) = specs.iter().position(has_key) else {
         return Ok(None);
     };
-    let line = lines.remove(index);
-    match line.keys().count() {
-        1 => Ok(Some(index)),
-        _ => Err(format!(
-            "`{key}` moves with other keys along the axis `{}`, so it cannot be given alone; `--set sweep=none` drops the table",
-            line.name
-        )),
+    let spec = specs.remove(index);
+    ensure!(
+        spec.keys().count() == 1,
+        "`{key}` moves with other keys along the axis `{}`, so it cannot be given alone; `--set sweep=none` drops the table",
+        spec.name
+    );
+    Ok(Some(index))
+}
+
+/// Adds the axis of one `--axis`, in the place of any that it displaces.
+fn add_axis(specs: &mut Vec<AxisSpec>, text: &str) -> Result<()> {
+    let advice = "write KEY=VALUES, as in work.local=32,64";
+    let (keys, listed) = text.split_once('=').ok_or(advice)?;
+    let values = match keys.trim() {
+        "platform" => values::of_platforms(listed)?,
+        _ => values::of_argument(listed)?,
+    };
+    let (column, mut index) = (KeyValues::new(keys, values), None);
+    for key in &column.keys {
+        index = index.or(displace(specs, key)?);
     }
+    let index = index.map_or(specs.len(), |index| index.min(specs.len()));
+    specs.insert(index, AxisSpec::of(column));
+    Ok(())
+}
+
+/// Makes one axis of those that a `--together` names.
+fn join_axes(specs: &mut Vec<AxisSpec>, names: &str) -> Result<()> {
+    let advice = "name two axes or more, with commas";
+    let (first, others) = names.split_once(',').ok_or(advice)?;
+    for other in others.split(',') {
+        let other = specs.remove(find(specs, other.trim())?);
+        let first = find(specs, first.trim())?;
+        specs[first].columns.extend(other.columns);
+    }
+    Ok(())
 }
 
 impl Grid {
-    pub fn new(entries: Vec<SweepEntry>, request: &Request) -> Result<Self, String> {
-        let (mut lines, mut results) = of_table(entries)?;
+    pub fn new(entries: Vec<SweepEntry>, request: &Request) -> Result<Self> {
+        let (mut specs, mut results) = of_table(entries)?;
         for name in results.same.iter().chain(&results.differ) {
-            find(&lines, name).map_err(|cause| format!("[sweep.results]: {cause}"))?;
+            find(&specs, name).at(Location::Table("sweep.results"))?;
         }
         let set = request.settings.iter().filter_map(|s| s.split_once('='));
         let fixed = set.map(|(key, _)| key.trim());
         for key in fixed.chain(request.platform.as_ref().map(|_| "platform")) {
-            displace(&mut lines, key)?;
+            displace(&mut specs, key)?;
         }
         for text in &request.axes {
-            let blame = |cause| format!("`--axis {text}`: {cause}");
-            let (keys, listed) = text
-                .split_once('=')
-                .ok_or_else(|| blame("write KEY=VALUES, as in work.local=32,64".to_owned()))?;
-            let values = match keys.trim() {
-                "platform" => values::of_platforms(listed),
-                _ => values::of_argument(listed),
-            };
-            let column = Column::new(keys, values.map_err(blame)?);
-            let mut place = None;
-            for key in &column.keys {
-                place = place.or(displace(&mut lines, key).map_err(blame)?);
-            }
-            let place = place.map_or(lines.len(), |place| place.min(lines.len()));
-            lines.insert(place, Line::of(column));
+            add_axis(&mut specs, text).at(Location::Option("axis", text.clone()))?;
         }
         for names in &request.together {
-            let blame = |cause| format!("`--together {names}`: {cause}");
-            let (first, others) = names
-                .split_once(',')
-                .ok_or_else(|| blame("name two axes or more, with commas".to_owned()))?;
-            for other in others.split(',') {
-                let other = lines.remove(find(&lines, other.trim()).map_err(blame)?);
-                let first = find(&lines, first.trim()).map_err(blame)?;
-                lines[first].columns.extend(other.columns);
-            }
+            join_axes(&mut specs, names).at(Location::Option("together", names.clone()))?;
         }
         for name in request.same.iter().chain(&request.differ) {
-            find(&lines, name)?;
+            find(&specs, name)?;
         }
         results.differ.retain(|name| !request.same.contains(name));
         results.same.extend_from_slice(&request.same);
         results.differ.extend_from_slice(&request.differ);
-        Self::of_lines(&lines, results, request.platform.is_some())
+        Self::of_specs(&specs, results, request.platform.is_some())
     }
 
-    fn of_lines(lines: &[Line], results: Results, has_platform: bool) -> Result<Self, String> {
-        if lines.is_empty() {
-            return Err("there is nothing to sweep; write a [sweep] table, or give an axis, as in `--axis machine.subslices=1,2,4`".into());
+    fn of_specs(specs: &[AxisSpec], results: Results, has_platform: bool) -> Result<Self> {
+        if specs.is_empty() {
+            bail!(
+                "there is nothing to sweep; write a [sweep] table, or give an axis, as in `--axis machine.subslices=1,2,4`"
+            );
         }
-        let (mut keys, mut names) = (BTreeSet::new(), BTreeSet::new());
-        let key = lines.iter().flat_map(Line::keys).find(|&k| !keys.insert(k));
-        let mut all_names = lines.iter().map(|line| &line.name);
-        if let Some(repeat) = key.or_else(|| all_names.find(|&name| !names.insert(name))) {
-            return Err(format!("`{repeat}` is swept twice"));
+        let keys = || specs.iter().flat_map(AxisSpec::keys);
+        let names = || specs.iter().map(|spec| &spec.name);
+        if let Some(repeat) = keys().duplicates().chain(names().duplicates()).next() {
+            bail!("`{repeat}` is swept twice");
         }
-        if names.iter().any(|&name| name == WIDTH) {
-            return Err(format!(
-                "the name `{WIDTH}` is kept for a fragment shader's widths; the key is `shader.simd`"
-            ));
+        ensure!(
+            names().all(|name| name != WIDTH),
+            "the name `{WIDTH}` is kept for a fragment shader's widths; the key is `shader.simd`"
+        );
+        if has_platform && keys().any(|key| key == "platform") {
+            bail!("give either `--platform` or `--axis platform=...`");
         }
-        if has_platform && keys.iter().any(|&key| key == "platform") {
-            return Err("give either `--platform` or `--axis platform=...`".into());
-        }
-        let axes = lines.iter().map(|line| line.axis(&results));
+        let axes = specs.iter().map(|spec| spec.axis(&results));
         let axes: Vec<_> = axes.collect::<Result<_, _>>()?;
-        let points = size(&axes);
-        if points > MOST_POINTS {
-            let sides: Vec<_> = axes.iter().map(|a| a.values.len().to_string()).collect();
-            return Err(format!(
-                "a grid of {} points is past the limit of {MOST_POINTS}",
-                sides.join(" by ")
-            ));
+        if size(&axes) > MOST_POINTS {
+            let sides = axes.iter().map(|axis| axis.values.len()).join(" by ");
+            bail!(
+                OverLimit,
+                "a grid of {sides} points is past the limit of {MOST_POINTS}"
+            );
         }
         Ok(Self {
             axes,
             ignored: results.ignore,
-            settings: lines.iter().map(Line::settings).collect(),
+            settings: specs.iter().map(AxisSpec::settings).collect(),
         })
     }
 

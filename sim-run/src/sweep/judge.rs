@@ -22,7 +22,7 @@ impl Sweep {
         self.rank();
     }
 
-    /// No point is wrong. One that was refused never ran, and so is not.
+    /// Whether no point is wrong. A refused point never ran, and so does not count as wrong.
     pub fn passed(&self) -> bool {
         let is_fine = |point: &Point| matches!(point.status, Status::Ok | Status::Refused);
         self.points.iter().all(is_fine)

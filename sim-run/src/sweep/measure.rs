@@ -6,16 +6,17 @@ use eusim_core::state::Stage;
 use eusim_isa::analysis::Analysis;
 
 use super::result::{Changes, Contents, Found, Measures, Point, Status};
-use crate::input::ended;
-use crate::record::{Counters, Kernel, StopKind};
+use crate::error::{Error, Result, invalid};
+use crate::input::{Input, ended, simulate};
+use crate::record::{Counters, Kernel, Packing, Record, StopKind};
 use crate::replay::Replay;
-use crate::scenario::Chosen;
-use crate::{Error, Input, Options, Packing, Plan, Record, Scenario, simulate};
+use crate::scenario::{Chosen, Scenario};
+use crate::simulator::{Options, Plan};
 
 /// The axis that a fragment shader's widths lie along, where no key chooses one.
 pub const WIDTH: &str = "width";
 
-/// `16`, or `2x8` for two polygons.
+/// A value on the width axis: `16`, or `2x8` for two polygons.
 pub fn width(lanes: u32, polygons: u32) -> serde_json::Value {
     match polygons {
         0 | 1 => lanes.into(),
@@ -28,7 +29,7 @@ fn width_of(chosen: &Chosen) -> serde_json::Value {
     width(lanes, chosen.polygons())
 }
 
-/// Gives a point for a replay, or one for each of a scenario's shaders. None has a place in the grid yet.
+/// Gives a point for a replay, or one for each of a scenario's shaders. The caller numbers them.
 pub fn run(input: Input, options: Options) -> Vec<Point> {
     let mut scenario = match input {
         Input::Scenario(scenario) => scenario,
@@ -41,11 +42,9 @@ pub fn run(input: Input, options: Options) -> Vec<Point> {
     let points = shaders.into_iter().map(|chosen| {
         let values = has_widths.then(|| (WIDTH.to_owned(), width_of(&chosen)));
         scenario.shaders = vec![chosen];
-        let point = of_scenario(&scenario, options).unwrap_or_else(unfinished);
-        Point {
-            values: values.into_iter().collect(),
-            ..point
-        }
+        let mut point = of_scenario(&scenario, options).unwrap_or_else(unfinished);
+        point.values.extend(values);
+        point
     });
     points.collect()
 }
@@ -66,7 +65,7 @@ pub fn unfinished(error: Error) -> Point {
         Error::Run {
             cause, findings, ..
         } => (Status::Stopped, cause.to_string(), findings),
-        Error::Input { cause, .. } => (Status::Refused, cause, Vec::new()),
+        Error::Input { cause, .. } => (Status::Refused, cause.to_string(), Vec::new()),
         other => (Status::Refused, other.to_string(), Vec::new()),
     };
     Point {
@@ -97,11 +96,8 @@ fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
         buffers.insert(name.clone(), contents);
     }
     let detail = &record.details[0];
-    Ok(finished(
-        &record,
-        (&detail.kernel, &detail.counters),
-        buffers,
-    ))
+    let main = (&*detail.kernel, &detail.counters);
+    Ok(finished(&record, main, buffers))
 }
 
 /// A draw has several kernels, and a capture many. The one that is measured is of the stage that is
@@ -121,7 +117,7 @@ fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
         .max_by_key(|(kernel, sum)| (Some(kernel.layout.stage) == stage, sum.instructions()));
     let main = *main.ok_or_else(|| Error::input(&replay.path, "no kernel ran"))?;
     if let Some(Err(refusal)) = &main.0.rebinding {
-        let cause = format!("{} cannot be rebound: {refusal}", main.0.title());
+        let cause = invalid!("{} cannot be rebound: {refusal}", main.0.title());
         return Err(Error::input(&replay.path, cause));
     }
     let buffers = record.checksums.iter().map(|(name, checksum)| {
@@ -161,10 +157,9 @@ fn finished(
         (record.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
     let checksums = String::from_iter(buffers.values().map(|own| own.checksum.as_str()));
     Point {
-        status: if record.passed() {
-            Status::Ok
-        } else {
-            Status::Failed
+        status: match record.passed() {
+            true => Status::Ok,
+            false => Status::Failed,
         },
         reason: finding.or(unexpected).or(assertion),
         measures: Some(measures(record, main)),

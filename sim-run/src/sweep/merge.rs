@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::grid::{MOST_POINTS, size};
 use super::measure::WIDTH;
 use super::result::{Shard, Sweep};
+use crate::error::{InputError, Result, bail, ensure, invalid};
 
 /// The missing shards that an error lists.
 const MOST_LISTED: usize = 50;
@@ -24,17 +27,15 @@ impl Shard {
 }
 
 impl FromStr for Shard {
-    type Err = String;
+    type Err = InputError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self> {
         let shard = text.split_once('/').and_then(|(index, count)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                count: count.parse().ok()?,
-            })
+            let (index, count) = (index.parse().ok()?, count.parse().ok()?);
+            Some(Self { index, count })
         });
         shard.filter(|shard| shard.is_valid()).ok_or_else(|| {
-            format!("write K/N, with K from 1 to N and N at most {MOST_POINTS}, as in 3/8")
+            invalid!("write K/N, with K from 1 to N and N at most {MOST_POINTS}, as in 3/8")
         })
     }
 }
@@ -47,49 +48,45 @@ impl fmt::Display for Shard {
 
 impl Sweep {
     /// The whole sweep, from each of its shards with the name of its file.
-    pub fn merge(shards: Vec<(String, Self)>) -> Result<Self, String> {
+    pub fn merge(shards: Vec<(String, Self)>) -> Result<Self> {
         let (first_name, first) = shards.first().ok_or("there is no shard to merge")?.clone();
         let count = first.shard.map_or(1, |shard| shard.count);
         let (mut names, mut inputs) = (BTreeMap::new(), BTreeMap::new());
         let mut points = Vec::new();
         for (name, mut part) in shards {
             let shard = part.shard.unwrap_or(Shard { index: 1, count: 1 });
-            if part.fingerprint != first.fingerprint {
-                return Err(format!(
-                    "{name} is not of the same sweep as {first_name}: the scenario, the options or eusim's version differ"
-                ));
-            }
+            ensure!(
+                part.fingerprint == first.fingerprint,
+                "{name} is not of the same sweep as {first_name}: the scenario, the options or eusim's version differ"
+            );
             if shard.count != count || !shard.is_valid() {
-                return Err(format!(
-                    "{name} is shard {shard}, and {first_name} is one of {count}"
-                ));
+                bail!("{name} is shard {shard}, and {first_name} is one of {count}");
             }
             if let Some(other) = names.insert(shard.index, name.clone()) {
-                return Err(format!("{other} and {name} are both shard {shard}"));
+                bail!("{other} and {name} are both shard {shard}");
             }
             for (input, digest) in part.inputs {
                 let new = (digest.clone(), name.clone());
                 let (known, other) = inputs.entry(input.clone()).or_insert(new);
-                if *known != digest {
-                    return Err(format!("`{input}` was not the same for {other} and {name}"));
-                }
+                ensure!(
+                    *known == digest,
+                    "`{input}` was not the same for {other} and {name}"
+                );
             }
             part.axes.retain(|axis| axis.name != WIDTH);
             let held: BTreeSet<_> = part.points.iter().map(|point| point.number).collect();
-            if !Shard::numbers(Some(shard), size(&part.axes)).eq(held) {
-                return Err(format!("{name} does not hold the points of shard {shard}"));
-            }
+            ensure!(
+                Shard::numbers(Some(shard), size(&part.axes)).eq(held),
+                "{name} does not hold the points of shard {shard}"
+            );
             points.append(&mut part.points);
         }
         let missing = (1..=count).filter(|index| !names.contains_key(index));
-        let missing: Vec<_> = missing.take(MOST_LISTED).map(|k| k.to_string()).collect();
-        if !missing.is_empty() {
-            return Err(format!(
-                "{} of {count} shards are here; missing: {}",
-                names.len(),
-                missing.join(",")
-            ));
-        }
+        let (here, missing) = (names.len(), missing.take(MOST_LISTED).join(","));
+        ensure!(
+            missing.is_empty(),
+            "{here} of {count} shards are here; missing: {missing}"
+        );
         let mut whole = Self {
             inputs: inputs.into_iter().map(|(k, (v, _))| (k, v)).collect(),
             shard: None,

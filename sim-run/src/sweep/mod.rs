@@ -20,10 +20,12 @@ use eusim_device::write_whole;
 use rayon::prelude::*;
 
 use crate::cache::{self, Digest, Stamp};
+use crate::error::{Error, InputError, Result, invalid};
+use crate::input::Input;
 use crate::launcher::Launcher;
 use crate::replay::RecordedFiles;
-use crate::scenario::sweep_table;
-use crate::{Error, Input, Mode, Named, Options, Origin};
+use crate::scenario::{Document, Named, Origin};
+use crate::simulator::{Mode, Options};
 use grid::Grid;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
@@ -35,11 +37,11 @@ pub use table::csv_text;
 pub struct Request {
     pub scenario: PathBuf,
     pub platform: Option<String>,
-    /// Each is `KEY=VALUE`, for every point.
+    /// The `KEY=VALUE` settings that apply to every point.
     pub settings: Vec<String>,
-    /// Each is `KEY=VALUES`.
+    /// The axes, each as `KEY=VALUES`.
     pub axes: Vec<String>,
-    /// Each names axes that become one, with commas between them.
+    /// Lists of axes that become one, with commas between their names.
     pub together: Vec<String>,
     /// The axes along which results have to agree, and those along which they need not.
     pub same: Vec<String>,
@@ -51,7 +53,7 @@ pub struct Request {
 /// A sweep that has run. Until [`Self::forget`], another run of it would resume.
 pub struct Finished {
     pub sweep: Sweep,
-    /// The places in the grid that an earlier run had done.
+    /// The number of grid points that an earlier run had done.
     pub resumed: usize,
     saved: Vec<PathBuf>,
 }
@@ -66,9 +68,9 @@ impl Finished {
     }
 }
 
-/// What one place in the grid came to.
+/// The outcome of one grid point, which is several points if a fragment shader has several widths.
 #[derive(Default)]
-struct Done {
+struct PointOutcome {
     points: Vec<Point>,
     inputs: BTreeMap<String, String>,
     saved: Option<PathBuf>,
@@ -79,17 +81,24 @@ struct Runner<'a> {
     request: &'a Request,
     grid: &'a Grid,
     options: Options,
-    /// Another build of eusim may count otherwise.
+    /// This build of eusim, for the cache key, since another build may count cycles otherwise.
     build: io::Result<Stamp>,
     unsaved: Once,
     recorded: RecordedFiles,
 }
 
 impl Request {
+    /// The scenario's text, and the grid that its `[sweep]` table and the command line make.
+    fn grid(&self) -> Result<(String, Grid)> {
+        let text = Origin::File(self.scenario.clone()).text()?;
+        let document = Document::new(&text, &self.settings)?;
+        document.header()?;
+        let grid = Grid::new(document.sweep()?, self)?;
+        Ok((text, grid))
+    }
     /// The files that the scenario names at any point of the grid. A bad grid names none.
     pub fn named_files(&self) -> BTreeSet<PathBuf> {
-        let table = sweep_table(&self.scenario, &self.settings);
-        let Ok(grid) = table.and_then(|(_, entries)| Grid::new(entries, self)) else {
+        let Ok((_, grid)) = self.grid() else {
             return BTreeSet::new();
         };
         let named = Shard::numbers(self.shard, grid::size(&grid.axes)).flat_map(|number| {
@@ -100,11 +109,10 @@ impl Request {
     }
 }
 
-/// `progress` gets the places in the grid that are done, and the number of all.
+/// Runs a sweep. `progress` gets the number of grid points that are done, and the number of all.
 pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Finished, Error> {
-    let bad = |cause: String| Error::input(&request.scenario, cause);
-    let (text, entries) = sweep_table(&request.scenario, &request.settings).map_err(bad)?;
-    let grid = Grid::new(entries, request).map_err(bad)?;
+    let bad = |cause: InputError| Error::input(&request.scenario, cause);
+    let (text, grid) = request.grid().map_err(bad)?;
     let numbers: Vec<_> = Shard::numbers(request.shard, grid::size(&grid.axes)).collect();
     let Options { mode, host_threads } = request.options;
     let workers = host_threads.min(numbers.len()).max(1);
@@ -120,22 +128,21 @@ pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Resul
         recorded: RecordedFiles::default(),
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers).build();
-    let pool = pool.map_err(|error| bad(format!("cannot start {workers} threads: {error}")))?;
+    let pool = pool.map_err(|error| bad(invalid!("cannot start {workers} threads: {error}")))?;
     let count = AtomicUsize::new(0);
     progress(0, numbers.len());
-    let done: Option<Vec<Done>> = pool.install(|| {
+    let done: Option<Vec<PointOutcome>> = pool.install(|| {
         let places = numbers.par_iter().with_max_len(1).map(|&number| {
-            let done = Some(runner.place(number)).filter(|_| !interrupt::is_requested())?;
+            let done = Some(runner.run_point(number)).filter(|_| !interrupt::is_requested())?;
             progress(count.fetch_add(1, Ordering::Relaxed) + 1, numbers.len());
             Some(done)
         });
         places.collect()
     });
     let done = done.ok_or_else(|| {
-        bad(format!(
-            "interrupted with {} of {} points done; the same command resumes from there",
-            count.into_inner(),
-            numbers.len()
+        let (count, all) = (count.into_inner(), numbers.len());
+        bad(invalid!(
+            "interrupted with {count} of {all} points done; the same command resumes from there"
         ))
     })?;
 
@@ -168,22 +175,17 @@ pub fn run(request: &Request, progress: &(dyn Fn(usize, usize) + Sync)) -> Resul
 }
 
 impl Runner<'_> {
-    fn place(&self, number: usize) -> Done {
-        let Request {
-            scenario,
-            platform,
-            settings,
-            ..
-        } = self.request;
+    fn run_point(&self, number: usize) -> PointOutcome {
         let (values, own) = self.grid.point(number);
-        let settings = [settings.as_slice(), &own].concat();
-        let origin = Origin::File(scenario.clone());
-        let input = Input::sharing(&self.recorded, &origin, platform.as_deref(), &settings, &[]);
+        let settings = [self.request.settings.as_slice(), &own].concat();
+        let origin = Origin::File(self.request.scenario.clone());
+        let platform = self.request.platform.as_deref();
+        let input = Input::sharing(&self.recorded, &origin, platform, &settings, &[]);
         let mut done = input
             .and_then(|input| self.resume(input))
-            .unwrap_or_else(|error| Done {
+            .unwrap_or_else(|error| PointOutcome {
                 points: vec![measure::unfinished(error)],
-                ..Done::default()
+                ..PointOutcome::default()
             });
         for point in &mut done.points {
             point.number = number;
@@ -193,7 +195,7 @@ impl Runner<'_> {
     }
 
     /// A point is saved under a digest of all that it depends on, so no change can go unnoticed.
-    fn resume(&self, input: Input) -> Result<Done, Error> {
+    fn resume(&self, input: Input) -> Result<PointOutcome, Error> {
         let (mut key, inputs) = input.digests()?;
         key.add_debug(&(self.options.mode, &self.build));
         let file = cache::folder("points").join(key.finish() + ".json");
@@ -213,7 +215,7 @@ impl Runner<'_> {
             }
             points
         });
-        Ok(Done {
+        Ok(PointOutcome {
             points,
             inputs,
             saved: Some(file),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -9,24 +10,24 @@ use serde_json::Value;
 pub struct Sweep {
     /// The name of the scenario's file.
     pub scenario: String,
-    /// Of the scenario's text, the command's choices and eusim's version. Shards agree in it.
+    /// A digest of the scenario's text, the options and eusim's version, which shards share.
     pub fingerprint: String,
     /// A digest of each other file that the points read.
     pub inputs: BTreeMap<String, String>,
     /// Whether findings were looked for.
     pub checked: bool,
-    /// The last one varies fastest.
+    /// The axes, of which the last varies fastest.
     pub axes: Vec<Axis>,
     /// The buffers in which points are not compared.
     pub ignored: Vec<String>,
     pub shard: Option<Shard>,
-    /// In the order of the grid.
+    /// The points, in the order of the grid.
     pub points: Vec<Point>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
-    /// Its key, or the name of keys that move together.
+    /// The axis's key, or the name of keys that move together.
     pub name: String,
     pub values: Vec<Value>,
     pub changes: Changes,
@@ -44,7 +45,7 @@ pub enum Changes {
     Results,
 }
 
-/// Every `count`th point, from the `index`th on. The first is 1.
+/// A part of a sweep: every `count`th point, from the `index`th on, counting from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     pub index: u32,
@@ -53,9 +54,9 @@ pub struct Shard {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
-    /// Its place in the grid, from 0. The widths of one fragment shader share a place.
+    /// The point's index in the grid, from 0. The widths of one fragment shader share an index.
     pub number: usize,
-    /// By the name of each axis.
+    /// The point's value on each axis, by the axis's name.
     pub values: BTreeMap<String, Value>,
     pub status: Status,
     /// Why the status is not `Ok`.
@@ -63,15 +64,16 @@ pub struct Point {
     /// The kernel that the measures are of, in a capture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel: Option<String>,
-    /// Absent unless the point ran to its end.
+    /// The measures, which are absent unless the point ran to its end.
     pub measures: Option<Measures>,
     pub findings: Vec<Found>,
-    /// Of all buffers after the run.
+    /// A checksum of all buffers after the run.
     pub checksum: Option<String>,
     pub buffers: BTreeMap<String, Contents>,
-    /// It has the fewest cycles of the sound points that did the same work.
+    /// Whether the point has the fewest cycles of the sound points that did the same work.
     pub best: bool,
-    /// None of those is better in peak registers or in cycles without being worse in the other.
+    /// Whether the point is on the Pareto front of peak registers and cycles, among the sound
+    /// points that did the same work.
     pub pareto: bool,
 }
 
@@ -80,44 +82,44 @@ pub struct Point {
 pub enum Status {
     #[default]
     Ok,
-    /// It cannot be compiled, rebound or dispatched.
+    /// The point cannot be compiled, rebound or dispatched.
     Refused,
-    /// It faulted or hung.
+    /// The run faulted or hung.
     Stopped,
-    /// It has a finding, or an expectation did not hold.
+    /// The run has a finding, or an expectation did not hold.
     Failed,
-    /// Its results are not those of the other points.
+    /// The point's results are not those of the other points.
     Differs,
 }
 
-/// Registers are the platform's own.
+/// What a point cost. Registers are counted in the platform's own size.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measures {
-    /// Absent from a functional sweep.
+    /// The run's cycles, which a functional sweep does not count.
     pub cycles: Option<u64>,
     pub seconds: Option<f64>,
-    /// Executed, by all threads.
+    /// The instructions that all threads executed.
     pub instructions: u64,
-    /// In the code.
+    /// The instructions in the code.
     pub code_instructions: u32,
     pub simd: u32,
     pub polygons: u32,
     pub threads: u64,
     pub payload_bytes: u32,
-    /// The most that are live at once.
+    /// The most registers that are live at once.
     pub peak_registers: u32,
-    /// One past the highest that the code names.
+    /// One past the highest register that the code names.
     pub used_registers: u32,
-    /// What the hardware gives each thread.
+    /// The registers that the hardware gives each thread.
     pub thread_registers: u32,
     /// Stores to scratch space and loads from it, in the code.
     pub spills: u32,
     pub fills: u32,
-    /// What those moved.
+    /// The bytes that spills and fills moved.
     pub scratch_bytes: u64,
     /// The threads that an EU holds at `thread_registers`.
     pub threads_per_eu: u32,
-    /// The share of those slots, from 0 to 1, that a compute dispatch can fill.
+    /// The share of the thread slots, from 0 to 1, that a compute dispatch can fill.
     pub occupancy: Option<f64>,
 }
 
@@ -130,10 +132,10 @@ pub struct Found {
 /// One buffer after the run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contents {
-    /// Its CRC-32.
+    /// The buffer's CRC-32.
     pub checksum: String,
     pub is_float: bool,
-    /// The least change that its expectation makes room for, by a tolerance or by `unordered`.
+    /// The least change that the buffer's expectation allows, by a tolerance or by `unordered`.
     pub varies_with: Changes,
 }
 
@@ -150,7 +152,7 @@ impl Status {
 }
 
 impl Point {
-    /// Its value on an axis, as a table shows it.
+    /// The point's value on an axis, as a table shows it.
     pub fn label(&self, axis: &Axis) -> String {
         match self.values.get(&axis.name) {
             Some(Value::String(text)) => text.clone(),
@@ -159,11 +161,9 @@ impl Point {
         }
     }
 
-    /// As in `platform=tgl shader.simd=16`.
+    /// The point's values on all axes, as in `platform=tgl shader.simd=16`.
     pub fn title(&self, axes: &[Axis]) -> String {
-        let parts = axes
-            .iter()
-            .map(|axis| format!("{}={}", axis.name, self.label(axis)));
-        parts.collect::<Vec<_>>().join(" ")
+        let part = |axis: &Axis| format!("{}={}", axis.name, self.label(axis));
+        axes.iter().map(part).join(" ")
     }
 }

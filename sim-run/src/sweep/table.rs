@@ -2,36 +2,25 @@
 
 use serde_json::Value;
 
-use super::result::Sweep;
+use super::result::{Measures, Sweep};
 
-/// The keys of a point's measures, in the order of their columns.
-const MEASURES: [&str; 16] = [
-    "cycles",
-    "seconds",
-    "instructions",
-    "code_instructions",
-    "simd",
-    "polygons",
-    "threads",
-    "payload_bytes",
-    "peak_registers",
-    "used_registers",
-    "thread_registers",
-    "spills",
-    "fills",
-    "scratch_bytes",
-    "threads_per_eu",
-    "occupancy",
-];
+/// The columns after the axes and the measures.
 const LAST: [&str; 6] = ["findings", "checksum", "best", "pareto", "status", "reason"];
 
-/// A spreadsheet would run text that starts like a formula, quoted or not.
+/// Escapes text that starts like a formula, which a spreadsheet would run, quoted or not.
 #[doc(hidden)]
 pub fn csv_text(text: &str) -> String {
     match text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) {
         true => format!("'{text}"),
         false => text.to_owned(),
     }
+}
+
+/// The names of the fields of [`Measures`], in the order of their declaration.
+fn measure_names() -> csv::Result<csv::StringRecord> {
+    let mut bytes = Vec::new();
+    csv::Writer::from_writer(&mut bytes).serialize(Measures::default())?;
+    csv::Reader::from_reader(&bytes[..]).headers().cloned()
 }
 
 fn cell(value: &Value) -> String {
@@ -46,12 +35,13 @@ impl Sweep {
     /// A header, and a row for each point.
     pub fn to_csv(&self) -> String {
         let names = self.axes.iter().map(|axis| axis.name.as_str());
-        let header = names.clone().chain(MEASURES).chain(LAST).map(Value::from);
+        let keys = measure_names().expect("each measure is a number");
+        let header = names.clone().chain(&keys).chain(LAST).map(Value::from);
         let rows = self.points.iter().map(|point| {
             let measures = serde_json::json!(point.measures);
             let values = names.clone().map(|name| point.values.get(name).cloned());
             let mut row: Vec<Value> = values.map(Value::from).collect();
-            row.extend(MEASURES.map(|key| measures[key].clone()));
+            row.extend(keys.iter().map(|key| measures[key].clone()));
             row.extend([
                 self.checked.then_some(point.findings.len()).into(),
                 // Bare, a spreadsheet would take 00123e45 for a number.

@@ -4,9 +4,10 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::grid::MOST_POINTS;
+use crate::error::{Result, bail, ensure, invalid};
 use crate::scenario::spelling::respell;
 
-/// Both ends belong to it.
+/// A range of values, which includes both of its ends.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Range {
@@ -17,29 +18,24 @@ struct Range {
 }
 
 impl Range {
-    fn values(self) -> Result<Vec<Value>, String> {
+    fn values(self) -> Result<Vec<Value>> {
         let Self { from, to, .. } = self;
         let (step, factor) = match (self.step, self.factor) {
-            (Some(_), Some(_)) => return Err("a range has `step` or `factor`, not both".into()),
+            (Some(_), Some(_)) => bail!("a range has `step` or `factor`, not both"),
             (step, None) if step.is_none_or(|step| step > 0) => (step.unwrap_or(1), 1),
             (None, Some(factor)) if factor > 1 && from > 0 => (0, factor),
-            _ => {
-                return Err(
-                    "a range rises: by a step of 1 or more, or from 1 or more by a factor of 2 or more"
-                        .into(),
-                );
-            }
+            _ => bail!(
+                "a range rises: by a step of 1 or more, or from 1 or more by a factor of 2 or more"
+            ),
         };
-        if from > to {
-            return Err(format!("the range from {from} to {to} is empty"));
-        }
+        ensure!(from <= to, "the range from {from} to {to} is empty");
         let next = |value: &i64| value.checked_mul(factor)?.checked_add(step);
         let values = std::iter::successors(Some(from), next).take_while(|&value| value <= to);
         within_limit(values.take(MOST_POINTS + 1).map(Value::from).collect())
     }
 
-    /// `1..8`, `0..64+16` or `1..64x2`.
-    fn parse(text: &str) -> Option<Result<Self, String>> {
+    /// Reads `1..8`, `0..64+16` or `1..64x2`.
+    fn parse(text: &str) -> Option<Result<Self>> {
         let (from, rest) = text.split_once("..")?;
         from.parse::<f64>().ok()?;
         let (to, by) = rest.split_at(rest.find(['+', 'x', '*']).unwrap_or(rest.len()));
@@ -53,35 +49,34 @@ impl Range {
             })
         };
         Some(whole().ok_or_else(|| {
-            format!("`{text}` is no range of whole numbers, such as 1..8, 0..64+16 or 1..64x2")
+            invalid!("`{text}` is no range of whole numbers, such as 1..8, 0..64+16 or 1..64x2")
         }))
     }
 }
 
-fn within_limit(values: Vec<Value>) -> Result<Vec<Value>, String> {
+fn within_limit(values: Vec<Value>) -> Result<Vec<Value>> {
     match values.len() {
         0 => Err("the list has no values".into()),
         1..=MOST_POINTS => Ok(values),
-        _ => Err(format!(
+        _ => Err(invalid!(
+            OverLimit,
             "its values are past the limit of {MOST_POINTS} points"
         )),
     }
 }
 
-pub fn of_entry(value: Value) -> Result<Vec<Value>, String> {
+pub fn of_entry(value: Value) -> Result<Vec<Value>> {
     match value {
         Value::Array(values) => within_limit(values),
-        Value::Table(_) => Range::deserialize(value)
-            .map_err(|error| error.message().to_owned())?
-            .values(),
-        _ => Err(format!(
+        Value::Table(_) => Range::deserialize(value)?.values(),
+        _ => Err(invalid!(
             "expected a list, as in [{value}], or a range, as in {{ from = 1, to = 8 }}"
         )),
     }
 }
 
-/// What the table would take, or else values and ranges with commas between them.
-pub fn of_argument(text: &str) -> Result<Vec<Value>, String> {
+/// Reads the values of `--axis`: what `[sweep]` takes, or values and ranges separated by commas.
+pub fn of_argument(text: &str) -> Result<Vec<Value>> {
     let text = respell(text);
     match text.trim().parse() {
         Ok(list @ Value::Array(_)) => return of_entry(list),
@@ -104,9 +99,9 @@ pub fn of_argument(text: &str) -> Result<Vec<Value>, String> {
         match (Range::parse(item), item.parse()) {
             (Some(range), _) => values.extend(range?.values()?),
             (None, Ok(value)) => values.push(value),
-            (None, Err(_)) if item.is_empty() => return Err("a value is missing".into()),
+            (None, Err(_)) if item.is_empty() => bail!("a value is missing"),
             (None, Err(error)) if item.starts_with(['[', '{']) => {
-                return Err(format!("`{item}`: {}", error.message()));
+                bail!("`{item}`: {}", error.message())
             }
             (None, Err(_)) => values.push(item.into()),
         }
@@ -116,7 +111,7 @@ pub fn of_argument(text: &str) -> Result<Vec<Value>, String> {
 }
 
 /// Platforms are names, even those that read as numbers: `0x9a49`, `12.70`.
-pub fn of_platforms(text: &str) -> Result<Vec<Value>, String> {
+pub fn of_platforms(text: &str) -> Result<Vec<Value>> {
     match text.contains(['"', '\'']) || text.split(',').any(|name| name.trim().is_empty()) {
         true => of_argument(text),
         false => within_limit(text.split(',').map(|name| name.trim().into()).collect()),

@@ -24,7 +24,7 @@ const VERSION_4_5_CORE: [egl::Int; 7] = [
 /// `glSpecializeShader`, which is newer than the `gl` crate's OpenGL 4.5.
 type SpecializeShader = unsafe extern "system" fn(u32, *const c_char, u32, *const u32, *const u32);
 
-/// Whoever has one may call the `gl` crate's functions on the thread that made it.
+/// A current context. Its holder may call the `gl` crate's functions on the thread that made it.
 pub struct Context {
     pub specialize_shader: SpecializeShader,
     _library: egl::DynamicInstance<egl::EGL1_5>,
@@ -67,14 +67,14 @@ impl Context {
     }
 }
 
-/// What a function writes through its last argument.
+/// Returns the value that an OpenGL function writes through its last argument.
 pub fn output<T: Default>(call: impl FnOnce(*mut T)) -> T {
     let mut value = T::default();
     call(&raw mut value);
     value
 }
 
-/// What a function writes given the room, a place for the length, and a place for the text.
+/// Returns the text that an OpenGL function writes, given the room and pointers to length and text.
 pub fn text(call: impl FnOnce(i32, *mut i32, *mut c_char)) -> String {
     let mut bytes = vec![0u8; 1 << 14];
     let length = output(|length| call(bytes.len() as i32, length, bytes.as_mut_ptr().cast()));

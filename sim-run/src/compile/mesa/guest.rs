@@ -1,4 +1,4 @@
-//! The OpenGL program that has Mesa compile an order.
+//! The OpenGL program that has Mesa compile a request.
 
 use std::ffi::CString;
 use std::{fs, io};
@@ -9,15 +9,15 @@ use gl::types::{GLbitfield, GLenum};
 use super::context::{Context, output, text};
 use super::marks::{GROUPS, RESOURCES, TARGET};
 use super::resources::{Program, texture};
-use super::{Code, FAILURE, Failure, ORDER, Order};
+use super::{Code, FAILURE, Failure, REQUEST, Request};
 
 /// `GL_SHADER_BINARY_FORMAT_SPIR_V`, of OpenGL 4.6.
 const SPIR_V: GLenum = 0x9551;
-/// Enough for one primitive of any kind.
+/// The vertices to draw: enough for one primitive of any kind.
 const VERTICES: i32 = 32;
 
-/// These stand beside a stage that is compiled alone. If the first left a location unwritten, the
-/// driver would replace the fragment shader's attribute with a constant.
+/// Helper shaders for the pipeline of a stage that is compiled alone. If the vertex shader left a
+/// location unwritten, the driver would replace the fragment shader's attribute with a constant.
 const VERTEX: &str = "#version 450
     out gl_PerVertex { vec4 gl_Position; };
     layout(location = 0) in vec4 given;
@@ -40,19 +40,19 @@ fn names(stage: Stage) -> (GLenum, GLbitfield) {
     }
 }
 
-/// The body of `eusim mesa-guest`, in the folder of an order.
+/// The body of `eusim mesa-guest`, in the folder of a request.
 pub fn guest() -> io::Result<()> {
-    let order = serde_json::from_slice(&fs::read(ORDER)?)?;
-    match Context::new().and_then(|context| run(&context, &order)) {
+    let request = serde_json::from_slice(&fs::read(REQUEST)?)?;
+    match Context::new().and_then(|context| run(&context, &request)) {
         Ok(()) => Ok(()),
         Err(failure) => fs::write(FAILURE, serde_json::to_vec(&failure)?),
     }
 }
 
-fn run(context: &Context, order: &Order) -> Result<(), Failure> {
-    let has = |stage| order.shaders.iter().any(|(own, _)| *own == stage);
-    let is_alone = order.stage != Stage::Cs && (order.shaders.len() == 1 || !has(Stage::Vs));
-    let name = link(context, &order.shaders, is_alone)?;
+fn run(context: &Context, request: &Request) -> Result<(), Failure> {
+    let has = |stage| request.shaders.iter().any(|(own, _)| *own == stage);
+    let is_alone = request.stage != Stage::Cs && (request.shaders.len() == 1 || !has(Stage::Vs));
+    let name = link(context, &request.shaders, is_alone)?;
     let program = Program { context, name };
     let resources = serde_json::to_vec(&program.mark()?).expect("it has no map");
     fs::write(RESOURCES, resources).map_err(|error| error.to_string())?;
@@ -61,7 +61,7 @@ fn run(context: &Context, order: &Order) -> Result<(), Failure> {
     unsafe {
         if is_alone {
             let pipeline = output(|name| gl::CreateProgramPipelines(1, name));
-            let bits = order.shaders.iter().map(|&(stage, _)| names(stage).1);
+            let bits = request.shaders.iter().map(|&(stage, _)| names(stage).1);
             gl::UseProgramStages(pipeline, bits.fold(0, |all, bit| all | bit), name);
             let helpers = [
                 (Stage::Vs, VERTEX, true),
@@ -78,19 +78,13 @@ fn run(context: &Context, order: &Order) -> Result<(), Failure> {
         } else {
             gl::UseProgram(name);
         }
-        if order.stage == Stage::Cs {
+        if request.stage == Stage::Cs {
             gl::DispatchCompute(GROUPS[0], GROUPS[1], GROUPS[2]);
         } else {
-            bind_targets(
-                context,
-                if order.stage == Stage::Fs {
-                    program.targets()
-                } else {
-                    1
-                },
-            );
+            let targets = (request.stage == Stage::Fs).then(|| program.targets());
+            bind_targets(context, targets.unwrap_or(1));
             gl::BindVertexArray(output(|name| gl::CreateVertexArrays(1, name)));
-            gl::PatchParameteri(gl::PATCH_VERTICES, order.patch_vertices.into());
+            gl::PatchParameteri(gl::PATCH_VERTICES, request.patch_vertices.into());
             let mode = match (has(Stage::Tcs) || has(Stage::Tes), has(Stage::Gs)) {
                 (true, _) => gl::PATCHES,
                 (_, true) => {
@@ -115,10 +109,8 @@ fn bind_targets(context: &Context, count: u32) {
     let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(count as usize).collect();
     // SAFETY: the context is current, and each pointer is to as many values as the call is told.
     unsafe {
-        gl::BindFramebuffer(
-            gl::FRAMEBUFFER,
-            output(|name| gl::CreateFramebuffers(1, name)),
-        );
+        let framebuffer = output(|name| gl::CreateFramebuffers(1, name));
+        gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer);
         for &attachment in &attachments {
             gl::FramebufferTexture(gl::FRAMEBUFFER, attachment, texture(context, TARGET), 0);
         }
@@ -146,20 +138,10 @@ fn link(context: &Context, shaders: &[(Stage, Code)], is_separable: bool) -> Res
                 } => {
                     let entry = CString::new(entry.as_str()).map_err(|error| error.to_string())?;
                     let (ids, values): (Vec<_>, Vec<_>) = constants.iter().copied().unzip();
-                    gl::ShaderBinary(
-                        1,
-                        &shader,
-                        SPIR_V,
-                        module.as_ptr().cast(),
-                        module.len() as i32,
-                    );
-                    (context.specialize_shader)(
-                        shader,
-                        entry.as_ptr(),
-                        ids.len() as u32,
-                        ids.as_ptr(),
-                        values.as_ptr(),
-                    );
+                    let (size, count) = (module.len() as i32, ids.len() as u32);
+                    gl::ShaderBinary(1, &shader, SPIR_V, module.as_ptr().cast(), size);
+                    let specialize = context.specialize_shader;
+                    specialize(shader, entry.as_ptr(), count, ids.as_ptr(), values.as_ptr());
                 }
             }
             if output(|status| gl::GetShaderiv(shader, gl::COMPILE_STATUS, status)) == 0 {
@@ -168,10 +150,8 @@ fn link(context: &Context, shaders: &[(Stage, Code)], is_separable: bool) -> Res
                 if message.is_empty() {
                     message = "the module is not valid for OpenGL, or lacks a specialisation constant of `shader.defines`".into();
                 }
-                return Err(Failure {
-                    shader: Some(index),
-                    message,
-                });
+                let shader = Some(index);
+                return Err(Failure { shader, message });
             }
             gl::AttachShader(program, shader);
         }

@@ -16,40 +16,38 @@ use eusim_isa::analysis::{Analysis, Entry};
 use eusim_isa::{Program, Source, container};
 use eusim_units::timing::Cycle;
 use eusim_units::{Dimension, Memory, ScratchSpace, SurfaceState};
+use itertools::Itertools;
 
 use super::marks::{self, GROUPS, RESOURCES};
-use super::{INTERFACE, LOG, ORDER, Order};
+use super::{INTERFACE, LOG, REQUEST, Request, is_uploaded_as};
 use crate::compile::interface::{Compute, ConstantTable};
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
 use crate::launcher::Launcher;
-use crate::scenario::is_uploaded_as;
 
-type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+type Result<T, E = Box<dyn Error + Send + Sync>> = std::result::Result<T, E>;
 
 /// The most that is kept of a buffer that the driver fills.
 const MOST_DATA: u64 = 1 << 20;
 /// The lines of the log that tell why Mesa stopped.
 const LAST_LINES: usize = 8;
 
-/// The body of `eusim mesa-host`, in the folder of an order.
+/// The body of `eusim mesa-host`, in the folder of a request.
 pub fn host() -> Result<()> {
-    let order: Order = serde_json::from_slice(&fs::read(ORDER)?)?;
+    let request: Request = serde_json::from_slice(&fs::read(REQUEST)?)?;
     let mut guest = Launcher::of_this_process()?.command();
     guest.arg("mesa-guest").stderr(File::create(LOG)?);
-    let probe = Box::new(Probe { stage: order.stage });
-    let status = node::run(guest, Machine::builtin(&order.platform)?, probe, None)?.status?;
+    let probe = Box::new(Probe {
+        stage: request.stage,
+    });
+    let status = node::run(guest, Machine::builtin(&request.platform)?, probe, None)?.status?;
     if fs::exists(INTERFACE)? {
         return Ok(());
     }
     let log = fs::read(LOG)?;
     let log = String::from_utf8_lossy(&log);
-    let mut last: Vec<_> = log.lines().rev().take(LAST_LINES).collect();
-    last.reverse();
-    let last = last.join("\n");
-    Err(
-        format!("Mesa gave no code for these choices, and ended with status {status}\n{last}")
-            .into(),
-    )
+    let last = log.lines().tail(LAST_LINES).join("\n");
+    let message = format!("Mesa gave no code for these choices, and ended with status {status}");
+    Err(format!("{message}\n{last}").into())
 }
 
 struct Probe {
@@ -57,7 +55,7 @@ struct Probe {
 }
 
 /// One shader, as the driver is about to run it.
-struct Seen<'a> {
+struct BoundShader<'a> {
     memory: &'a Memory,
     bindings: Bindings,
     program: &'a Program,
@@ -70,7 +68,7 @@ impl Engine for Probe {
         memory: &mut Memory,
         kernel: &Arc<LoadedKernel>,
         state: ComputeDispatch,
-    ) -> std::result::Result<Cycle, EngineError> {
+    ) -> Result<Cycle, EngineError> {
         if state.end_group == GROUPS {
             let payload = state.payload;
             let compute = Compute {
@@ -80,12 +78,10 @@ impl Engine for Probe {
                 emit_local_id: payload.emit_local_id,
                 walk_order: format!("{:?}", state.walk_order).to_lowercase(),
             };
-            let pushed = [(
-                state.indirect_data,
-                payload.cross_thread_read_length.bytes(),
-            )];
-            let seen = Seen::new(memory, state.bindings, kernel)?;
-            seen.save(self.stage, &pushed, state.scratch, Some(compute))?;
+            let size = payload.cross_thread_read_length.bytes();
+            let pushed = [(state.indirect_data, size)];
+            let bound = BoundShader::new(memory, state.bindings, kernel)?;
+            bound.save(self.stage, &pushed, state.scratch, Some(compute))?;
         }
         Ok(0)
     }
@@ -95,24 +91,22 @@ impl Engine for Probe {
         memory: &mut Memory,
         kernels: &[Arc<LoadedKernel>],
         draw: Draw,
-    ) -> std::result::Result<(Cycle, Statistics), EngineError> {
+    ) -> Result<(Cycle, Statistics), EngineError> {
         let mut shaders = draw.shaders.iter().zip(kernels);
         let wanted = shaders.find(|(shader, _)| shader.payload.stage() == self.stage);
         // The driver's own clears and copies are rectangles.
         if let Some((shader, kernel)) = wanted.filter(|_| draw.fetch.topology != Topology::RectList)
         {
             let pushed = shader.constants.iter();
-            let pushed: Vec<_> = pushed
-                .map(|part| (part.address, part.length.bytes()))
-                .collect();
-            let seen = Seen::new(memory, shader.bindings, kernel)?;
-            seen.save(self.stage, &pushed, shader.scratch, None)?;
+            let pushed = Vec::from_iter(pushed.map(|part| (part.address, part.length.bytes())));
+            let bound = BoundShader::new(memory, shader.bindings, kernel)?;
+            bound.save(self.stage, &pushed, shader.scratch, None)?;
         }
         Ok((0, Statistics::default()))
     }
 }
 
-impl<'a> Seen<'a> {
+impl<'a> BoundShader<'a> {
     fn new(memory: &'a Memory, bindings: Bindings, kernel: &'a LoadedKernel) -> Result<Self> {
         Ok(Self {
             memory,
@@ -129,13 +123,11 @@ impl<'a> Seen<'a> {
         scratch: Scratch,
         compute: Option<Compute>,
     ) -> Result<()> {
-        let pushed = pushed
-            .iter()
-            .map(|&(address, size)| self.words(address, size.0.into()));
+        let words = |&(address, size): &(_, Bytes)| self.words(address, size.0.into());
         let interface = Interface {
             stage,
             surfaces: self.surfaces()?,
-            pushed: pushed.collect::<Result<Vec<_>>>()?.concat(),
+            pushed: pushed.iter().map(words).flatten_ok().try_collect()?,
             scratch: match scratch {
                 Scratch::None
                 | Scratch::Slots { base: 0, .. }
@@ -158,11 +150,6 @@ impl<'a> Seen<'a> {
         words.collect()
     }
 
-    fn state(&self, offset: u32) -> Result<SurfaceState> {
-        let address = self.bindings.bases.surface_state + u64::from(offset & !63);
-        Ok(SurfaceState::new(self.memory.get(address)?))
-    }
-
     fn surfaces(&self) -> Result<BTreeMap<u8, Bound>> {
         let usage = Analysis::new(self.program, &Entry::default()).usage;
         let mut surfaces = BTreeMap::new();
@@ -179,21 +166,17 @@ impl<'a> Seen<'a> {
     }
 
     fn surface(&self, index: u8) -> Result<Option<Bound>> {
-        let table =
-            self.bindings.bases.binding_table_pool + u64::from(self.bindings.binding_table.0);
-        let state = self.state(self.memory.get(table + 4 * u64::from(index))?)?;
-        let is = |resource: usize, kind| {
-            self.resources
-                .get(resource)
-                .is_some_and(|own| own.kind == kind)
-        };
+        let bases = self.bindings.bases;
+        let table = bases.binding_table_pool + u64::from(self.bindings.binding_table.0);
+        let offset: u32 = self.memory.get(table + 4 * u64::from(index))?;
+        let address = bases.surface_state + u64::from(offset & !63);
+        let state = SurfaceState::new(self.memory.get(address)?);
+        let is = |at: usize, kind| self.resources.get(at).is_some_and(|own| own.kind == kind);
         let view = state.view(self.program.isa.generation)?;
         let layout = view.image.layout();
         if layout.dimension == Dimension::Buffer {
-            let (address, size) = (
-                layout.base,
-                u64::from(layout.size[0]) * u64::from(layout.pitch),
-            );
+            let address = layout.base;
+            let size = u64::from(layout.size[0]) * u64::from(layout.pitch);
             return Ok(Some(match self.words(address, 4)?[..] {
                 [Word::Of { resource, dword: 0 }] if is(resource, Kind::Block) => {
                     Bound::Resource(resource)
@@ -206,20 +189,17 @@ impl<'a> Seen<'a> {
         Ok(texture.map(Bound::Resource))
     }
 
-    /// The log has the table's size, and the uploaded code has its address where the log's has none.
+    /// Reads the shader's constant table. The log has the table's size, and the uploaded code has
+    /// its address where the log's code has a placeholder.
     fn table(&self) -> Result<Option<ConstantTable>> {
         let log = fs::read(LOG)?;
         let text = String::from_utf8_lossy(&log);
-        let sizes = text
-            .lines()
-            .filter_map(|line| line.strip_prefix("constants: "));
-        let Some(size) = sizes.filter_map(|size| size.parse().ok()).next_back() else {
+        let size = |line: &str| line.strip_prefix("constants: ")?.parse().ok();
+        let Some(size) = text.lines().rev().find_map(size) else {
             return Ok(None);
         };
         let listed = container::load(&log, Some(self.program.isa))?;
-        let listed = listed
-            .iter()
-            .find(|shader| is_uploaded_as(&shader.program, self.program));
+        let listed = (listed.iter()).find(|shader| is_uploaded_as(&shader.program, self.program));
         let listed = listed.ok_or("Mesa runs code that it did not print")?;
         let patched = listed.program.relocation_placeholders().map(|place| {
             match self.program.instructions.get(place.get())?.1.src[0]? {
@@ -234,9 +214,7 @@ impl<'a> Seen<'a> {
         };
         let mut bytes = vec![0; size];
         self.memory.read(address.into(), &mut bytes)?;
-        let others = patched
-            .iter()
-            .map(|&bits| (bits != address).then_some(bits));
-        Ok(Some((bytes, others.collect())))
+        let other = |&bits: &u32| (bits != address).then_some(bits);
+        Ok(Some((bytes, patched.iter().map(other).collect())))
     }
 }

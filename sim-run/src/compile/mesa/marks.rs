@@ -5,7 +5,7 @@ use crate::compile::Word;
 /// Where the guest lists the resources, in the order of their numbers.
 pub const RESOURCES: &str = "resources.json";
 
-/// Nothing runs, so these cost no time.
+/// The dispatch's numbers of workgroups. Nothing runs, so large numbers cost no time.
 pub const GROUPS: [u32; 3] = [40_009, 40_013, 40_031];
 pub const TARGET: [u32; 2] = [4, 1021];
 

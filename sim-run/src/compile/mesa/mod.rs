@@ -20,12 +20,15 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use eusim_core::state::Stage;
+use eusim_isa::Program;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::spirv::Module;
 use super::store::{Job, find_program};
 use super::text::{Text, decode, directive};
 use super::{Compiled, Source};
+use crate::error::{Cause, Locate, Result, bail, ensure};
 use crate::launcher::Launcher;
 #[cfg(target_os = "linux")]
 pub use {guest::guest, host::host};
@@ -40,8 +43,18 @@ pub fn use_this_program() {
     }
 }
 
+/// Whether `uploaded` is the code of `compiled`, apart from the relocations that a driver patches.
+pub(crate) fn is_uploaded_as(compiled: &Program, uploaded: &Program) -> bool {
+    let patched = compiled.relocation_placeholders().map(|index| index.get());
+    let patched = patched.collect_vec();
+    let pairs = compiled.instructions.iter().zip(&uploaded.instructions);
+    uploaded.instructions.len() <= compiled.instructions.len()
+        && (pairs.enumerate())
+            .all(|(at, (own, other))| own.1.is_equivalent(&other.1) || patched.contains(&at))
+}
+
 /// The files through which the three processes talk.
-const ORDER: &str = "order.json";
+const REQUEST: &str = "request.json";
 const LOG: &str = "log";
 const INTERFACE: &str = "interface.json";
 const FAILURE: &str = "failure.json";
@@ -57,11 +70,11 @@ const SECTIONS: [(&str, Stage); 6] = [
 const PASSTHROUGH: &str = "in vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
 
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct Request {
     platform: String,
-    /// The one that the scenario runs.
+    /// The stage that the scenario runs.
     stage: Stage,
-    /// They are linked together.
+    /// The shaders to link into one program.
     shaders: Vec<(Stage, Code)>,
     patch_vertices: u8,
 }
@@ -79,7 +92,7 @@ enum Code {
 
 #[derive(Serialize, Deserialize)]
 struct Failure {
-    /// The place in the order of the shader that the message is about.
+    /// The index, in the request, of the shader that the message is about.
     shader: Option<usize>,
     message: String,
 }
@@ -93,12 +106,12 @@ impl From<String> for Failure {
     }
 }
 
-pub(super) fn glsl(source: &Source, stage: Stage) -> Result<Compiled, String> {
+pub(super) fn glsl(source: &Source, stage: Stage) -> Result<Compiled> {
     of_texts(source, stage, vec![(stage, source.text()?)], None)
 }
 
-/// piglit's format, which holds the stages of one program.
-pub(super) fn shader_test(source: &Source) -> Result<Compiled, String> {
+/// Compiles a file in piglit's format, which holds the stages of one program.
+pub(super) fn shader_test(source: &Source) -> Result<Compiled> {
     let lines: Vec<_> = (1..).zip(decode(source.bytes)?.lines()).collect();
     let after = |start: &str| lines.iter().find_map(|(_, line)| line.strip_prefix(start));
     let required = after("GLSL >=").unwrap_or("1.50").trim();
@@ -113,13 +126,11 @@ pub(super) fn shader_test(source: &Source) -> Result<Compiled, String> {
             }
             None => continue,
         };
-        if !body
-            .iter()
-            .any(|(_, line)| directive(line, "version").is_some())
-        {
+        let is_version = |(_, line): &(usize, &str)| directive(line, "version").is_some();
+        if !body.iter().any(is_version) {
             body.insert(0, (number, &version));
         }
-        texts.push((stage, Text::new(source, body.into_iter())?));
+        texts.push((stage, Text::new(source, &body)?));
     }
     let patch = after("patch parameter vertices").and_then(|count| count.trim().parse().ok());
     of_texts(source, source.stage()?, texts, patch)
@@ -130,23 +141,22 @@ fn of_texts(
     stage: Stage,
     texts: Vec<(Stage, Text)>,
     patch_vertices: Option<u8>,
-) -> Result<Compiled, String> {
-    let shaders = texts
-        .iter()
-        .map(|(stage, text)| (*stage, Code::Glsl(text.text.clone())));
+) -> Result<Compiled> {
+    let glsl = |(stage, text): &(Stage, Text)| (*stage, Code::Glsl(text.text.clone()));
+    let shaders = texts.iter().map(glsl).collect();
     let locate = |index: usize, message: &str| texts[index].1.locate(message);
-    let compiled = compile(source, stage, shaders.collect(), patch_vertices, &locate)?;
-    Ok(Compiled {
-        text: Some(texts.into_iter().map(|(_, text)| text.text).collect()),
-        ..compiled
-    })
+    let mut compiled = compile(source, stage, shaders, patch_vertices, &locate)?;
+    compiled.text = Some(texts.into_iter().map(|(_, text)| text.text).collect());
+    Ok(compiled)
 }
 
-pub(super) fn spirv(source: &Source, module: &Module) -> Result<Compiled, String> {
+pub(super) fn spirv(source: &Source, module: &Module) -> Result<Compiled> {
     let choice = source.choice;
     let (stage, entry) = module.entry(choice.stage, choice.name.as_deref())?;
     if module.has_push_constants {
-        return Err("it has push constants, and is compiled through OpenGL, which has none; use a uniform block, or run its Vulkan program with `eusim exec`".into());
+        bail!(
+            "it has push constants, and is compiled through OpenGL, which has none; use a uniform block, or run its Vulkan program with `eusim exec`"
+        );
     }
     let constants = choice.defines.iter().map(|(id, value)| {
         let bits = match *value {
@@ -158,18 +168,18 @@ pub(super) fn spirv(source: &Source, module: &Module) -> Result<Compiled, String
             }
             _ => None,
         };
-        id.parse().ok().zip(bits).ok_or_else(|| {
-            format!("`shader.defines.{id}`: for SPIR-V, give a specialisation constant's ID a value of 32 bits, as in `0 = 64`")
-        })
+        let advice =
+            "for SPIR-V, give a specialisation constant's ID a value of 32 bits, as in `0 = 64`";
+        let constant = id.parse().ok().zip(bits).ok_or(advice);
+        constant.at_key("shader.defines", id)
     });
     let code = Code::Spirv {
         module: source.bytes.to_vec(),
         entry: entry.to_owned(),
         constants: constants.collect::<Result<_, _>>()?,
     };
-    compile(source, stage, vec![(stage, code)], None, &|_, message| {
-        message.trim().to_owned()
-    })
+    let locate = |_, message: &str| message.trim().to_owned();
+    compile(source, stage, vec![(stage, code)], None, &locate)
 }
 
 /// The words of `INTEL_SIMD_DEBUG` that leave Mesa the scenario's choice. The first width that Mesa
@@ -193,27 +203,27 @@ fn compile(
     shaders: Vec<(Stage, Code)>,
     patch_vertices: Option<u8>,
     locate: &dyn Fn(usize, &str) -> String,
-) -> Result<Compiled, String> {
+) -> Result<Compiled> {
     let choice = source.choice;
     let wanted = choice.stage.unwrap_or(stage);
     if wanted != stage || !shaders.iter().any(|(own, _)| *own == stage) {
-        return Err(format!("the file has no shader of stage {wanted}"));
+        bail!("the file has no shader of stage {wanted}");
     }
     if source.draws == (stage == Stage::Cs) {
         let table = if source.draws { "[work]" } else { "[draw]" };
-        return Err(format!("a shader of stage {stage} needs {table}"));
+        bail!("a shader of stage {stage} needs {table}");
     }
     source.check_shape(stage)?;
-    if choice.large_grf == Some(true) {
-        return Err(
-            "Mesa has no large-register mode to choose; `shader.large_grf` is for ocloc".into(),
-        );
-    }
+    ensure!(
+        choice.large_grf != Some(true),
+        "Mesa has no large-register mode to choose; `shader.large_grf` is for ocloc"
+    );
     let patch_vertices = choice.patch_vertices.or(patch_vertices).unwrap_or(3);
-    if !(1..=32).contains(&patch_vertices) {
-        return Err("`shader.patch_vertices` is from 1 to 32".into());
-    }
-    let order = Order {
+    ensure!(
+        (1..=32).contains(&patch_vertices),
+        "`shader.patch_vertices` is from 1 to 32"
+    );
+    let request = Request {
         platform: source.machine.name.clone(),
         stage,
         shaders,
@@ -232,30 +242,30 @@ fn compile(
     ];
     variables.extend(widths.map(|widths| ("INTEL_SIMD_DEBUG", widths)));
     let command = COMMAND.get().cloned().or_else(|| find_program("eusim"));
+    let missing = Cause::CompilerMissing("compiling with Mesa needs the `eusim` command in PATH");
     let job = Job {
-        program: command.ok_or("compiling with Mesa needs the `eusim` command in PATH")?,
+        program: command.ok_or(missing)?,
         arguments: vec!["mesa-host".to_owned()],
         variables,
-        files: vec![(ORDER, serde_json::to_vec(&order).expect("it has no map"))],
+        files: vec![(
+            REQUEST,
+            serde_json::to_vec(&request).expect("it has no map"),
+        )],
         extension: "log",
     };
-    let (code, interface) = job.run(|folder, output| {
+    job.run(|folder, output| {
         let read = |name| fs::read(folder.join(name)).unwrap_or_default();
         if let Ok(Failure { shader, message }) = serde_json::from_slice(&read(FAILURE)) {
-            return Err(match shader {
-                Some(index) => format!("Mesa cannot compile it:\n{}", locate(index, &message)),
-                None => message,
-            });
+            let Some(index) = shader else {
+                bail!(CompilerFailed, "{message}");
+            };
+            let message = locate(index, &message);
+            bail!(CompilerFailed, "Mesa cannot compile it:\n{message}");
         }
         let interface = serde_json::from_slice(&read(INTERFACE)).map_err(|_| {
             let said = String::from_utf8_lossy(&output.stderr);
-            said.trim().trim_start_matches("error: ").to_owned()
+            Cause::CompilerFailed(said.trim().trim_start_matches("error: ").to_owned())
         })?;
         Ok((read(LOG), Some(interface)))
-    })?;
-    Ok(Compiled {
-        code,
-        interface,
-        text: None,
     })
 }

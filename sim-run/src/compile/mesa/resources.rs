@@ -54,16 +54,8 @@ impl Program<'_> {
     fn get(&self, interface: GLenum, index: u32, property: GLenum) -> i32 {
         // SAFETY: the context is current, and there is room for one value.
         output(|value| unsafe {
-            gl::GetProgramResourceiv(
-                self.name,
-                interface,
-                index,
-                1,
-                &property,
-                1,
-                null_mut(),
-                value,
-            )
+            let (name, length) = (self.name, null_mut());
+            gl::GetProgramResourceiv(name, interface, index, 1, &property, 1, length, value)
         })
     }
 
@@ -87,7 +79,7 @@ impl Program<'_> {
         ends.fold(1, i32::max) as u32
     }
 
-    /// Each resource's mark is made from its place in the list.
+    /// Fills each resource with marks made from its index in the list that is returned.
     pub fn mark(&self) -> Result<Vec<Resource>, Failure> {
         let mut resources = Vec::new();
         for (interface, target, kind) in BLOCKS {
@@ -122,17 +114,10 @@ impl Program<'_> {
                 _ => {}
             }
             let buffer = output(|name| gl::CreateBuffers(1, name));
-            gl::NamedBufferStorage(
-                buffer,
-                4 * marks.len() as isize,
-                marks.as_ptr().cast(),
-                MAPPED,
-            );
-            gl::BindBufferBase(
-                target,
-                self.get(interface, index, gl::BUFFER_BINDING) as u32,
-                buffer,
-            );
+            let size = 4 * marks.len() as isize;
+            gl::NamedBufferStorage(buffer, size, marks.as_ptr().cast(), MAPPED);
+            let binding = self.get(interface, index, gl::BUFFER_BINDING);
+            gl::BindBufferBase(target, binding as u32, buffer);
         }
     }
 
@@ -153,10 +138,8 @@ impl Program<'_> {
                     let binding =
                         output(|unit| gl::GetUniformiv(self.name, location + element, unit));
                     gl::ProgramUniform1i(self.name, location + element, unit as i32);
-                    gl::BindTextureUnit(
-                        unit,
-                        texture(self.context, [marks::width(resources.len()), 1]),
-                    );
+                    let size = [marks::width(resources.len()), 1];
+                    gl::BindTextureUnit(unit, texture(self.context, size));
                     binding
                 };
                 resources.push(Resource {

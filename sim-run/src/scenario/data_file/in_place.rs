@@ -11,10 +11,10 @@ use zip::ZipArchive;
 use super::numpy::{self, NumpyError};
 use super::{Array, DataFile, DataFileError, Element, ReadAs, ZIP_MAGIC};
 
-/// A smaller array is simply read. This much of a larger one's start tells its kind.
+/// An array below this size is read whole. This many bytes of a larger one tell its kind.
 const LARGE: u64 = 1 << 20;
 
-/// The elements are the last `size` bytes of the file.
+/// An open data file. The elements are the last `size` bytes of the file.
 #[derive(Debug)]
 pub struct InPlace {
     pub element: Element,
@@ -24,7 +24,7 @@ pub struct InPlace {
     opened_as: Version,
 }
 
-/// What changes when a file is written.
+/// The metadata that changes when a file is written.
 #[derive(Debug, PartialEq)]
 struct Version {
     length: u64,
@@ -48,7 +48,7 @@ fn start_of(file: impl Read) -> io::Result<Vec<u8>> {
 }
 
 impl InPlace {
-    /// Absent for a file that [`DataFile::decode`] has to read whole.
+    /// Returns `None` for a file that [`DataFile::decode`] has to read whole.
     pub fn open(
         path: &Path,
         array: &Array,

@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use super::schema::Array;
 use super::{Element, MAX_BYTES};
-use crate::Picture;
+use crate::picture::{Picture, PngError};
 pub use in_place::InPlace;
 
 /// A file's elements, in little-endian order.
@@ -24,7 +24,7 @@ pub struct Decoded {
     pub bytes: Vec<u8>,
 }
 
-/// A scenario's own word on a file whose contents could be taken either way.
+/// The value of `read_as`, which settles a file whose contents could be taken either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ReadAs {
@@ -54,8 +54,8 @@ pub enum DataFileError {
     Io(#[from] std::io::Error),
     #[error("cannot unpack the array into a temporary file: {0}")]
     Unpacking(std::io::Error),
-    #[error("{0}")]
-    Png(String),
+    #[error(transparent)]
+    Png(#[from] PngError),
     #[error(transparent)]
     Numpy(#[from] numpy::NumpyError),
     #[error("{0}; to take the file's bytes, write `read_as = \"raw\"`")]
@@ -108,7 +108,7 @@ impl DataFile<'_> {
         if self.has_extension(&["png"]) || self.bytes.starts_with(PNG_MAGIC) {
             return Ok(Decoded {
                 element: Element::U8,
-                bytes: Picture::read_png(&self.bytes, self.room).map_err(DataFileError::Png)?,
+                bytes: Picture::read_png(&self.bytes, self.room)?,
             });
         }
         // A kernel that takes single bytes may well work on an archive or on text.

@@ -1,8 +1,7 @@
 //! Numbers as text, row by row, as `numpy.savetxt` and spreadsheets write them.
 
-use super::super::Number;
-use super::super::element::Overflow;
-use super::{DataFileError, Decoded, Element, commas};
+use super::{DataFileError, Decoded, commas};
+use crate::scenario::element::{Element, Number, Overflow};
 
 /// How much of a file's start tells whether it is text.
 const SAMPLE: usize = 4096;
@@ -25,18 +24,10 @@ const PLACEHOLDERS: [&str; 11] = [
 pub enum TableError {
     #[error("this is not text in UTF-8")]
     Encoding,
-    #[error("line {line} of this text has `{field:.40}`, which is not a number of type {element}")]
-    Field {
-        line: usize,
-        field: String,
-        element: Element,
-    },
-    #[error("line {line} of this text has {found} columns, and the first row {first}")]
-    Columns {
-        line: usize,
-        found: usize,
-        first: usize,
-    },
+    #[error("line {0} of this text has `{1:.40}`, which is not a number of type {2}")]
+    Field(usize, String, Element),
+    #[error("line {0} of this text has {1} columns, and the first row {2}")]
+    Columns(usize, usize, usize),
     #[error(
         "line {0} of this text names several columns; keep one, or delete the line to read all of them row by row"
     )]
@@ -145,18 +136,12 @@ pub fn read(
                 overflow = found.map(|found| TableDoubt::Overflow(line, found));
             }
             if number.is_none_or(|number| element.push(number, &mut bytes).is_err()) {
-                let field = field.to_owned();
-                return Err(TableError::Field {
-                    line,
-                    field,
-                    element,
-                }
-                .into());
+                return Err(TableError::Field(line, field.to_owned(), element).into());
             }
         }
         let found = fields(row, separator).count();
         if separator.is_some() && found != first {
-            return Err(TableError::Columns { line, found, first }.into());
+            return Err(TableError::Columns(line, found, first).into());
         }
     }
     let heading = heading.map(|(line, row)| TableDoubt::Heading(line, row.to_owned()));
@@ -191,10 +176,6 @@ fn fields(row: &str, separator: Option<char>) -> impl Iterator<Item = &str> {
     let fields = row.split_terminator(move |c: char| separator.map_or(c == ' ', |own| c == own));
     let fields = fields.filter(move |field| separator.is_some() || !field.is_empty());
     // Half of `"1,000"` keeps its quote, and so is no number.
-    fields.map(str::trim).map(|field| {
-        let unquoted = field
-            .strip_prefix('"')
-            .and_then(|rest| rest.strip_suffix('"'));
-        unquoted.unwrap_or(field)
-    })
+    let unquoted = |field| str::strip_prefix(field, '"')?.strip_suffix('"');
+    (fields.map(str::trim)).map(move |field| unquoted(field).unwrap_or(field))
 }

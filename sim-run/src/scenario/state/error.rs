@@ -28,9 +28,3 @@ pub enum StateError {
     #[error("[state.{0}]: {1}")]
     InStage(Stage, Box<Self>),
 }
-
-impl From<StateError> for String {
-    fn from(error: StateError) -> Self {
-        error.to_string()
-    }
-}

@@ -17,9 +17,9 @@ use super::dimensions::Dimensions;
 pub use error::StateError;
 pub use stages::route_attributes;
 use stages::{StageKeys, replace, simd_width};
-pub use walk::Walk;
+pub use walk::{WALK_ORDERS, walk_order};
 
-/// Each key replaces what the driver would derive.
+/// The `[state]` table. Each key replaces what the driver would derive.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct State {
@@ -115,7 +115,7 @@ impl State {
         })
     }
 
-    /// As [`Self::apply`], where a real driver has already made the local IDs and scratch space.
+    /// Applies the keys to a dispatch whose local IDs and scratch space a real driver has made.
     pub fn apply_to_programmed(
         &self,
         dispatch: &mut ComputeDispatch,
@@ -144,14 +144,10 @@ impl State {
         replace(&mut payload.stack_ids, self.stack_ids);
         replace(&mut payload.inline_data, self.inline_data);
         replace(&mut payload.push_source, self.push_source);
-        replace(
-            &mut payload.cross_thread_read_length,
-            self.cross_thread_read_length,
-        );
-        replace(
-            &mut payload.per_thread_read_length,
-            self.per_thread_read_length,
-        );
+        let (cross_thread, per_thread) =
+            (self.cross_thread_read_length, self.per_thread_read_length);
+        replace(&mut payload.cross_thread_read_length, cross_thread);
+        replace(&mut payload.per_thread_read_length, per_thread);
         replace(&mut dispatch.kernel_start, self.kernel_start);
         replace(&mut dispatch.grfs, self.grfs);
         replace(&mut dispatch.retain_denormals, self.retain_denormals);
@@ -159,25 +155,16 @@ impl State {
         replace(&mut dispatch.barriers, self.barriers);
         replace(&mut dispatch.threads_per_group, self.threads_per_group);
         replace(&mut dispatch.right_mask, self.right_mask);
-        replace(
-            &mut dispatch.local_size,
-            self.local_size.map(|size| size.padded(1)),
-        );
-        replace(
-            &mut dispatch.first_group,
-            self.first_group.map(|group| group.padded(0)),
-        );
-        replace(
-            &mut dispatch.end_group,
-            self.end_group.map(|group| group.padded(1)),
-        );
-        replace(
-            &mut dispatch.scratch,
-            (self.scratch_surface)
-                .map(|offset| Scratch::Surface(ScratchBuffer::at(offset, program.scratch_unit()))),
-        );
-        let walk = self.walk_order.as_deref().map(Walk::named).transpose()?;
-        replace(&mut dispatch.walk_order, walk.map(|walk| walk.order));
+        let padded = |given: Option<Dimensions>, rest| given.map(|given| given.padded(rest));
+        replace(&mut dispatch.local_size, padded(self.local_size, 1));
+        replace(&mut dispatch.first_group, padded(self.first_group, 0));
+        replace(&mut dispatch.end_group, padded(self.end_group, 1));
+        if let Some(offset) = self.scratch_surface {
+            dispatch.scratch = Scratch::Surface(ScratchBuffer::at(offset, program.scratch_unit()));
+        }
+        if let Some(name) = &self.walk_order {
+            dispatch.walk_order = walk_order(name)?;
+        }
         Ok(())
     }
 }

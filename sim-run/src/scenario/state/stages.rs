@@ -71,7 +71,7 @@ macro_rules! stage_keys {
     };
 }
 
-/// As [`stage_keys`], for a stage whose threads form workgroups.
+/// Declares a table as [`stage_keys`] does, for a stage whose threads form workgroups.
 macro_rules! workgroup_keys {
     ($name:ident { $($own:tt)* }) => {
         stage_keys!($name {
@@ -150,10 +150,8 @@ stage_keys!(Tcs {
 
 impl Tcs {
     fn apply_own(&self, draw: &mut Draw) -> Applied {
-        replace(
-            &mut draw.tessellation.extra_instances,
-            extra(self.instances),
-        );
+        let tessellation = &mut draw.tessellation;
+        replace(&mut tessellation.extra_instances, extra(self.instances));
         Ok(())
     }
 }
@@ -191,16 +189,14 @@ stage_keys!(Gs {
 
 impl Gs {
     fn apply_own(&self, draw: &mut Draw) -> Applied {
+        let extra = extra(self.instances);
         for shader in &mut draw.shaders {
             if let PayloadState::Gs(payload) = &mut shader.payload {
-                replace(
-                    &mut payload.instanced,
-                    extra(self.instances).map(|more| more > 0),
-                );
+                replace(&mut payload.instanced, extra.map(|more| more > 0));
             }
         }
         let geometry = &mut draw.geometry;
-        replace(&mut geometry.extra_instances, extra(self.instances));
+        replace(&mut geometry.extra_instances, extra);
         replace(&mut geometry.output, self.output.map(Into::into));
         replace(&mut geometry.vertex_size, self.vertex_size);
         geometry.static_vertices = self.static_vertices.or(geometry.static_vertices);

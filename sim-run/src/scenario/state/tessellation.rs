@@ -12,7 +12,7 @@ pub enum PatchDomain {
 }
 
 impl From<PatchDomain> for (Domain, OutputTopology) {
-    /// With OpenGL's default winding.
+    /// Triangles get OpenGL's default winding.
     fn from(domain: PatchDomain) -> Self {
         match domain {
             PatchDomain::Triangles => (Domain::Triangle, OutputTopology::TriangleCw),
