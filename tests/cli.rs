@@ -110,7 +110,11 @@ fn a_machine_file_serves_as_a_platform() {
 #[test]
 fn bad_input_gets_status_2_and_its_cause() {
     for (arguments, cause) in [
-        ("layout --platform pvc --stage vs --simd 8", "skl, icl"),
+        ("layout --platform hsw --stage vs --simd 8", "skl, icl"),
+        (
+            "layout --platform pvc --stage fs --simd 16",
+            "no 3D pipeline",
+        ),
         (
             "layout --platform none.toml --stage vs --simd 8",
             "none.toml",
