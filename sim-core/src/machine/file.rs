@@ -1,5 +1,7 @@
 //! Machine files: the built-in platforms, inheritance and overrides.
 
+use std::sync::OnceLock;
+
 use toml::{Table, Value};
 
 use super::{Alias, Machine};
@@ -16,6 +18,9 @@ const BUILTIN: [&str; Machine::NAMES.len()] = [
     include_str!("../../machines/ptl.toml"),
     include_str!("../../machines/pvc.toml"),
 ];
+
+/// Each of [`BUILTIN`], once it has been read. Every point of a sweep asks for several.
+static PARSED: [OnceLock<Machine>; BUILTIN.len()] = [const { OnceLock::new() }; _];
 
 fn devices() -> Table {
     let text = include_str!("../../machines/devices.toml");
@@ -48,7 +53,8 @@ impl Machine {
     /// A platform or a device, by its own name or an [`Alias`].
     pub fn builtin(name: &str) -> Result<Self, MachineError> {
         if let Some(index) = Self::NAMES.iter().position(|&known| known == name) {
-            return Self::from_toml(BUILTIN[index]);
+            let parse = || Self::from_toml(BUILTIN[index]).expect("a built-in file is valid");
+            return Ok(PARSED[index].get_or_init(parse).clone());
         }
         let Some(Value::Table(mut device)) = devices().remove(name) else {
             return Self::of_alias(name);

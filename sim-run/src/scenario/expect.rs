@@ -87,7 +87,7 @@ impl Expected {
             first_mismatch: None,
         };
         let mut judge = |(index, (expected, actual)): (u64, (&[u8], &[u8]))| {
-            if !self.tolerance.admits(element, expected, actual) {
+            if expected != actual && !self.tolerance.admits(element, expected, actual) {
                 result.mismatches += 1;
                 result.first_mismatch.get_or_insert_with(|| Mismatch {
                     index,
