@@ -6,6 +6,9 @@ use std::path::Path;
 
 use crate::error::{Cause, Result};
 
+/// The largest scenario, machine or shader file.
+pub(super) const MAX_FILE: u64 = 256 << 20;
+
 pub fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let length = file.metadata().map_or(0, |metadata| metadata.len());

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use eusim_device::write_whole;
 
-use super::{Status, complain};
+use super::status::{Status, complain};
 
 #[derive(Default)]
 pub struct Delivery {

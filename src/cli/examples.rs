@@ -10,7 +10,8 @@ use eusim_device::write_whole;
 use include_dir::{Dir, include_dir};
 use serde::Serialize;
 
-use super::{Output, Status};
+use super::Output;
+use super::status::Status;
 use crate::report::Columns;
 
 static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");

@@ -9,11 +9,12 @@ use anyhow::Result;
 use eusim_device::Captured;
 use eusim_run::Mode;
 
+use super::Output;
 use super::delivery::{self, Delivery};
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
-use super::{Output, Status};
+use super::status::Status;
 use crate::report::RunReport;
 
 #[derive(clap::Args)]
@@ -108,7 +109,7 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
     let status = match ending.status {
         Ok(status) => status,
         Err(error) => {
-            let status = super::stopped(error.into(), !record.findings.is_empty());
+            let status = super::status::stopped(error.into(), !record.findings.is_empty());
             return Ok(delivery.status(status));
         }
     };

@@ -8,10 +8,11 @@ use eusim_run::{Input, Mode, Named, Plan};
 use indicatif::HumanBytes;
 use serde::Serialize;
 
+use super::Output;
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::simulation::{Settings, options};
-use super::{Output, Status};
+use super::status::Status;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -4,7 +4,8 @@ use anyhow::Result;
 use eusim_core::layout::{Choices, Layout};
 use eusim_core::state::{SimdWidth, Stage};
 
-use super::{Output, Status};
+use super::Output;
+use super::status::Status;
 use crate::report::LayoutReport;
 
 const HELP_WIDTH: usize = 100;

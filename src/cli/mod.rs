@@ -18,9 +18,10 @@ mod shaders;
 #[cfg(target_os = "linux")]
 mod signals;
 mod simulation;
+mod status;
 mod sweep;
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
@@ -29,6 +30,7 @@ use eusim_run::compile::mesa;
 use tracing::Level;
 
 use output::Output;
+use status::{Status, complain};
 
 /// Simulates Intel GPU execution units and their thread dispatcher, cycle by cycle.
 #[derive(Parser)]
@@ -95,35 +97,6 @@ enum Command {
     #[cfg(target_os = "linux")]
     #[command(hide = true)]
     MesaGuest,
-}
-
-/// The exit status.
-#[derive(Clone, Copy)]
-struct Status(u8);
-
-impl Status {
-    const FINE: Self = Self(0);
-    /// A finding or a failed expectation.
-    const FAILED: Self = Self(1);
-    const BAD_INPUT: Self = Self(2);
-
-    fn of(has_passed: bool) -> Self {
-        if has_passed { Self::FINE } else { Self::FAILED }
-    }
-}
-
-fn complain(error: &anyhow::Error) {
-    // Where standard error is closed too, the status is all that is left to give.
-    let _ = writeln!(std::io::stderr(), "error: {error:#}");
-}
-
-/// Ends a run that stopped early. Findings are most often why, so they decide the status.
-fn stopped(error: anyhow::Error, has_findings: bool) -> Status {
-    complain(&error);
-    match has_findings {
-        true => Status::FAILED,
-        false => Status::BAD_INPUT,
-    }
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {

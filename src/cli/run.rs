@@ -7,11 +7,12 @@ use anyhow::{Result, anyhow, ensure};
 use eusim_core::interrupt;
 use eusim_run::{Input, Mode, Named};
 
+use super::Output;
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
-use super::{Output, Status};
+use super::status::Status;
 use crate::report::RunReport;
 
 #[derive(clap::Args)]
@@ -101,7 +102,9 @@ pub fn run(arguments: &Arguments, mode: Mode, output: Output) -> Result<Status> 
     Ok(delivery.status(match &record.stopped {
         None => Status::of(record.passed() || is_traced),
         Some(_) if record.is_scenario && has_findings => Status::FAILED,
-        Some(stop) if record.is_scenario => super::stopped(anyhow!("{name}: {stop}"), false),
-        Some(stop) => super::stopped(stop.clone().into(), has_findings),
+        Some(stop) if record.is_scenario => {
+            super::status::stopped(anyhow!("{name}: {stop}"), false)
+        }
+        Some(stop) => super::status::stopped(stop.clone().into(), has_findings),
     }))
 }

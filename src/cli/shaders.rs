@@ -11,10 +11,11 @@ use eusim_isa::container::Shader;
 use eusim_run::record::{Kernel, StopKind};
 use eusim_run::{Input, Mode, Plan};
 
+use super::Output;
 use super::progress::ProgressLine;
 use super::results::has_extension;
 use super::simulation::{Settings, options};
-use super::{Output, Status};
+use super::status::Status;
 use crate::report::{InspectReport, Listing, Title};
 
 #[derive(clap::Args)]

@@ -8,12 +8,13 @@ use anyhow::{Context, Result, bail, ensure};
 use eusim_run::Mode;
 use eusim_run::sweep::{self, Request, Shard, Sweep};
 
+use super::Output;
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
 use super::progress::ProgressLine;
 use super::results::{self, has_extension};
 use super::simulation::{Settings, options};
-use super::{Output, Status};
+use super::status::Status;
 use crate::report::PointsReport;
 
 #[derive(clap::Args)]

@@ -163,17 +163,14 @@ impl DispatchReport {
             HumanBytes(memory.bytes_read),
             HumanBytes(memory.bytes_written)
         );
-        let lines = memory.l1_hits + memory.l3_hits + memory.dram_reads;
-        let levels = [
+        let mut levels = vec![
             ("L1", memory.l1_hits),
             ("L3", memory.l3_hits),
             ("DRAM", memory.dram_reads),
         ];
-        if lines > 0 {
-            let used = levels.into_iter().filter(|&(_, served)| served > 0);
-            let shares =
-                used.map(|(level, served)| format!("{level} {}", percent(ratio(served, lines))));
-            text += &format!("; lines found in {}", list(shares));
+        levels.retain(|&(_, served)| served > 0);
+        if !levels.is_empty() {
+            text += &format!("; lines found in {}", shares(&levels));
         }
         if memory.slm_bytes > 0 {
             text += &format!("\n{} through SLM", HumanBytes(memory.slm_bytes));

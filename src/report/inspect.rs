@@ -90,12 +90,10 @@ impl Inspection {
 
     fn memory(&self) -> String {
         let usage = &self.code.usage;
+        let declared = self.declared.as_ref();
         let mut lines = Vec::new();
         for (index, &used) in &usage.surfaces {
-            let name = self
-                .declared
-                .as_ref()
-                .and_then(|declared| declared.surfaces.get(index));
+            let name = declared.and_then(|declared| declared.surfaces.get(index));
             let name = name.map_or_else(String::new, |name| format!(" ({name})"));
             lines.push(format!("surface {index}{name}: {}", accesses(used)));
         }
@@ -123,13 +121,7 @@ fn entry(shader: &Shader, layout: Option<&Layout>, declared: &[Region]) -> Entry
     let Some(layout) = layout else {
         return entry;
     };
-    entry.delivered = Some(
-        layout
-            .fields
-            .iter()
-            .map(|field| field.bytes.clone())
-            .collect(),
-    );
+    entry.delivered = Entry::of_layout(entry.start, layout).delivered;
     // Where the walker makes the local IDs, a driver skips the code that loads them.
     let is_local_id = |field: &Field| matches!(field.kind, FieldKind::LocalId(_));
     if let Some(info) = &shader.info
@@ -193,10 +185,8 @@ impl fmt::Display for Inspection {
             ..
         } = &self.code.usage;
         let mut facts = Columns::new();
-        let (instructions, registers) = (
-            count(*instructions, "instruction"),
-            count(registers.0, "register"),
-        );
+        let instructions = count(*instructions, "instruction");
+        let registers = count(registers.0, "register");
         facts.fact(
             "Code",
             format!(
@@ -210,33 +200,20 @@ impl fmt::Display for Inspection {
         );
         facts.fact("Spills", list(self.code.spills()));
         facts.fact("Memory", self.memory());
-        facts.fact(
-            "Messages",
-            list(
-                messages
-                    .iter()
-                    .map(|(kind, number)| format!("{number} {kind}")),
-            ),
-        );
+        let counted = |(kind, number)| format!("{number} {kind}");
+        facts.fact("Messages", list(messages.iter().map(counted)));
         let header = header_dwords.iter().map(|dword| format!("g0.{dword}"));
         facts.fact(
             "System values",
             list(header.chain(system_values.iter().map(|&name| name.to_owned()))),
         );
-        if let Some(Declared {
-            slm,
-            barriers,
-            scratch,
-            ..
-        }) = &self.declared
-        {
-            let (slm, scratch) = (count(slm.0, "byte"), count(*scratch, "byte"));
+        if let Some(declared) = &self.declared {
+            let slm = count(declared.slm.0, "byte");
+            let barriers = count(declared.barriers, "barrier");
+            let scratch = count(declared.scratch, "byte");
             facts.fact(
                 "Declared",
-                format!(
-                    "{slm} of SLM, {}, {scratch} of scratch",
-                    count(*barriers, "barrier")
-                ),
+                format!("{slm} of SLM, {barriers}, {scratch} of scratch"),
             );
         }
         write!(f, "{}\n\n{}\n{facts}", self.title, self.code.payload)

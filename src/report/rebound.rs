@@ -41,14 +41,8 @@ impl Rebinding {
     pub fn table(all: &[Self]) -> Columns {
         let mut table = Columns::new();
         table.row(["Kernel", "SIMD", "Payload bytes", "Peak", "Rebound with"]);
-        for Self {
-            kernel,
-            simd,
-            verdict,
-            ..
-        } in all
-        {
-            let figures = match verdict {
+        for own in all {
+            let [payload, peak, with] = match &own.verdict {
                 Verdict::Rebound(summary) => [
                     change(summary, |costs| costs.delivered.0),
                     change(summary, |costs| costs.peak.0),
@@ -56,11 +50,7 @@ impl Rebinding {
                 ],
                 Verdict::Refused(cause) => ["-".into(), "-".into(), format!("refused: {cause}")],
             };
-            table.row(
-                [kernel.clone(), simd.to_string()]
-                    .into_iter()
-                    .chain(figures),
-            );
+            table.row([&own.kernel, &own.simd.to_string(), &payload, &peak, &with]);
         }
         table
     }
@@ -89,14 +79,10 @@ fn additions(added: Added) -> String {
         (added.spills, "spill"),
         (added.fills, "fill"),
     ];
+    let made = counts.into_iter().filter(|&(number, _)| number > 0);
     match added == Added::default() {
         true => "nothing added".to_owned(),
-        false => list(
-            counts
-                .into_iter()
-                .filter(|&(number, _)| number > 0)
-                .map(|(number, what)| count(number, what)),
-        ),
+        false => list(made.map(|(number, what)| count(number, what))),
     }
 }
 

@@ -37,13 +37,8 @@ impl Platform {
 
 impl fmt::Display for Platform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} ({} at {} MHz)",
-            self.platform,
-            count(self.eus, "EU"),
-            self.clock_mhz
-        )
+        let eus = count(self.eus, "EU");
+        write!(f, "{} ({eus} at {} MHz)", self.platform, self.clock_mhz)
     }
 }
 
@@ -281,12 +276,8 @@ impl fmt::Display for RunReport<'_> {
             let time = (self.cycles).map_or(String::new(), |cycles| {
                 format!(" in {}", count(cycles, "cycle"))
             });
-            writeln!(
-                f,
-                "{}\n{instructions}{time} on {}",
-                dispatches.table(),
-                self.platform
-            )?;
+            let table = dispatches.table();
+            writeln!(f, "{table}\n{instructions}{time} on {}", self.platform)?;
         }
         self.notes()
             .iter()

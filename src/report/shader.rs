@@ -69,12 +69,7 @@ impl CodeReport {
     /// The spills and fills in words, if the code has any.
     pub fn spills(&self) -> Option<String> {
         let Usage { spills, fills, .. } = self.usage;
-        (spills + fills > 0).then(|| {
-            format!(
-                "{} and {} in the code",
-                count(spills, "spill"),
-                count(fills, "fill")
-            )
-        })
+        let counts = [count(spills, "spill"), count(fills, "fill")];
+        (spills + fills > 0).then(|| counts.join(" and ") + " in the code")
     }
 }

@@ -60,11 +60,8 @@ impl fmt::Display for Columns {
 /// A number with its noun, as in "1 group" or "2,048 groups".
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     let number = number.into();
-    format!(
-        "{} {noun}{}",
-        HumanCount(number),
-        if number == 1 { "" } else { "s" }
-    )
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", HumanCount(number))
 }
 
 /// Divides `part` by `whole`, or gives 0 if that is 0.
@@ -82,11 +79,8 @@ pub fn percent(share: f64) -> String {
 
 pub fn shares(parts: &[(impl fmt::Display, u64)]) -> String {
     let whole = parts.iter().map(|(_, part)| part).sum();
-    list(
-        parts
-            .iter()
-            .map(|(name, part)| format!("{name} {}", percent(ratio(*part, whole)))),
-    )
+    let share = |(name, part): &(_, u64)| format!("{name} {}", percent(ratio(*part, whole)));
+    list(parts.iter().map(share))
 }
 
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
@@ -112,11 +106,11 @@ pub struct Site {
 
 impl Site {
     pub fn new(program: &Program, index: InstIndex) -> Self {
-        let (offset, instruction) = &program.instructions[index.get()];
+        let (offset, instruction) = program.instructions[index.get()];
         let padded = instruction.display(program.isa).to_string();
         let instruction = padded.split_whitespace().collect::<Vec<_>>().join(" ");
         Self {
-            offset: *offset,
+            offset,
             instruction,
         }
     }

@@ -17,18 +17,12 @@ pub fn side_by_side(widths: &[DispatchReport]) -> Columns {
         PackingReport::Groups { .. } => Lanes::default(),
     };
     row("", &|width| {
-        format!(
-            "SIMD{}{}",
-            width.title.simd.unwrap_or(0),
-            lanes(width).sharing()
-        )
+        let simd = width.title.simd.unwrap_or(0);
+        format!("SIMD{simd}{}", lanes(width).sharing())
     });
     row("Payload", &|width| {
-        format!(
-            "{} B, {:.1} B a pixel",
-            width.payload_bytes.0,
-            lanes(width).payload_bytes_per_invocation
-        )
+        let each = lanes(width).payload_bytes_per_invocation;
+        format!("{} B, {each:.1} B a pixel", width.payload_bytes.0)
     });
     row("Peak registers", &|width| {
         width.code.pressure.peak.0.to_string()

@@ -6,7 +6,7 @@ use super::addresses::{LaneAddresses, extension};
 use super::convert::range;
 use super::lane::{Float, Int};
 use super::loops::Input;
-use super::{Alu, Class, Value};
+use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::flags::{FlagBits, Predication};
 use crate::registers::{CHOICE, set};

@@ -5,8 +5,8 @@ use half::{bf16, f16};
 
 use super::lane::{Float, Lane};
 use super::loops::Input;
+use super::lowering::{Alu, Class, Value};
 use super::rounding::{self, Format, Rounding};
-use super::{Alu, Class, Value};
 use crate::registers::{CONTROL, ROUND_TO_INTEGERS};
 
 /// The least and the greatest value of an integer type.

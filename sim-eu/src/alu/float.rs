@@ -4,8 +4,8 @@ use eusim_isa::{Location, Opcode, Region, RegisterSource, Source};
 
 use super::lane::Float;
 use super::loops::Input;
+use super::lowering::{Alu, Class, Value};
 use super::rounding::{self, Format};
-use super::{Alu, Class, Value};
 use crate::error::Fault;
 
 impl Alu<'_> {

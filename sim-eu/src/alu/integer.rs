@@ -6,7 +6,7 @@ use super::addresses::LaneAddresses;
 use super::convert::range;
 use super::lane::Int;
 use super::loops::Input;
-use super::{Alu, Class, Value};
+use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::features::only_reads_accumulator;
 use crate::registers::{ACCUMULATOR_BYTES, TEMPORARIES, set};

@@ -5,7 +5,7 @@ use eusim_isa::{Condition, MathFunction, Region};
 
 use super::lane::Float;
 use super::loops::Input;
-use super::{Alu, Class, Value};
+use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::flags::FlagBits;
 

@@ -12,6 +12,7 @@ mod host;
 mod integer;
 mod lane;
 mod loops;
+mod lowering;
 mod math;
 mod narrow;
 mod rounding;
@@ -19,72 +20,15 @@ mod source;
 mod steps;
 mod systolic;
 
-use eusim_core::platform::Generation;
-use eusim_core::size::Bytes;
 use eusim_isa::{DataType, Destination, Instruction, Location, Opcode, Region, Register, Source};
 
 use self::addresses::LaneAddresses;
 pub(crate) use self::host::Step;
-use self::loops::Input;
+use self::lowering::{Alu, Class, Value};
 use self::steps::Steps;
 use crate::code::Code;
 use crate::error::Fault;
-use crate::features::RareFeatures;
 use crate::registers::{ACCUMULATORS, GRFS, offset_of};
-
-/// What a value's lanes hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Class {
-    U32,
-    I32,
-    U64,
-    I64,
-    F32,
-    F64,
-}
-
-impl Class {
-    const fn integer(wide: bool, signed: bool) -> Self {
-        match (wide, signed) {
-            (false, false) => Self::U32,
-            (false, true) => Self::I32,
-            (true, false) => Self::U64,
-            (true, true) => Self::I64,
-        }
-    }
-
-    /// The narrowest class that holds every value of `ty`.
-    const fn of(ty: DataType) -> Self {
-        match ty {
-            DataType::Df => Self::F64,
-            _ if ty.is_float() => Self::F32,
-            _ => Self::integer(ty.size() == 8, ty.is_signed_int()),
-        }
-    }
-
-    const fn is_wide(self) -> bool {
-        matches!(self, Self::U64 | Self::I64 | Self::F64)
-    }
-
-    const fn is_signed_int(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Value {
-    input: Input,
-    class: Class,
-}
-
-struct Alu<'a> {
-    instruction: &'a Instruction,
-    dst: Destination,
-    generation: Generation,
-    grf_bytes: Bytes,
-    features: RareFeatures,
-    steps: Steps,
-}
 
 /// Rewrites a plain move of halves as a move of words, since it must keep every bit, even of a
 /// signalling NaN. IGC moves integers that way.

@@ -4,8 +4,8 @@
 use eusim_isa::{DataType, Opcode};
 use half::f16;
 
+use super::lowering::{Alu, Class, Value};
 use super::rounding::{self, Rounding};
-use super::{Alu, Class, Value};
 use crate::error::Fault;
 
 /// The low bits of a single's mantissa that a half and a TF32 lack.

@@ -5,7 +5,7 @@ use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Select, So
 use super::addresses::{LaneAddresses, extension};
 use super::lane::Int;
 use super::loops::Input;
-use super::{Alu, Class, Value};
+use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::registers::{CONTROL, RETAIN_HALF_DENORMALS, get, set};
 

@@ -5,7 +5,8 @@ use eusim_core::bits::set_bits;
 use eusim_isa::{DataType, Location, Register, Source, Systolic};
 use half::{bf16, f16};
 
-use super::{Alu, narrow};
+use super::lowering::Alu;
+use super::narrow;
 use crate::error::Fault;
 use crate::registers::{GRFS, TEMPORARIES, get, set};
 

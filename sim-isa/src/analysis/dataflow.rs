@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
+use super::entry::Entry;
 use super::flow::Flow;
 use super::footprint::{Piece, SendInfo};
 use super::liveness::Liveness;
 use super::sites::Sites;
-use super::{ByteSet, Entry, RegisterSet};
+use super::{ByteSet, RegisterSet};
 use crate::Program;
 
 pub struct Dataflow<'a> {

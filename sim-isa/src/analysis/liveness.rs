@@ -13,12 +13,13 @@ use std::rc::Rc;
 
 use eusim_core::size::Bytes;
 
+use super::ByteSet;
+use super::entry::Entry;
 use super::flow::{Block, Flow};
 use super::footprint::{Piece, Role, is_predicated, writes_accumulator, writes_flag};
 use super::sites::Sites;
 use super::storage::{self, ACCUMULATORS, GRF};
 use super::want_table::{Want, WantTable};
-use super::{ByteSet, Entry};
 use crate::message::{Access, Message, Shape, Space};
 
 const THREAD: Want = 0x80;

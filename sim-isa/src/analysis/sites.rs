@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use eusim_core::platform::Generation;
 
+use super::Value;
+use super::entry::Entry;
 use super::flow::Flow;
 use super::footprint::{Piece, Role, SendInfo, footprint, is_predicated};
 use super::storage::{self, GRF};
 use super::strided::Strided;
-use super::{Entry, Value};
 use crate::{Condition, DataType, Instruction, Opcode, Program, Source};
 
 /// How many instructions back a value's writer is looked for.

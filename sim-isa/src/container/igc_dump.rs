@@ -3,7 +3,8 @@
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
 
-use super::{ContainerError, Shader};
+use super::error::ContainerError;
+use super::shader::Shader;
 use crate::text::DumpedShader;
 use crate::text::iga::header::{Dump, kernels};
 use crate::text::iga::read_kernel;

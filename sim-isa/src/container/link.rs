@@ -4,24 +4,10 @@ use std::collections::BTreeMap;
 
 use eusim_core::dispatch::GpuAddress;
 
-use super::{ContainerError, Shader};
+use super::error::ContainerError;
+use super::shader::{Section, Shader};
 use crate::relocation::{AddressPart, Relocation, Target};
 use crate::{Program, Source};
-
-/// Data that comes with a shader, such as a table of constants.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Section {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
-
-impl Section {
-    /// The name of a zebin's section of constants, including the zero-initialised ones.
-    pub const CONSTANTS: &str = ".data.const";
-    /// The name of a zebin's section of program-scope variables, including the zero-initialised
-    /// ones.
-    pub const GLOBALS: &str = ".data.global";
-}
 
 /// A shader with every address in place.
 pub struct Linked {

@@ -1,73 +1,23 @@
 //! The files that shaders come in: zebin, Mesa's raw dumps, and text.
 
+mod error;
 mod igc_dump;
 mod link;
+mod shader;
 pub mod ze_info;
 mod zebin;
 
 use eusim_core::platform::Isa;
-use eusim_core::state::{SimdWidth, Stage};
-use thiserror::Error;
 
+use crate::Program;
 pub use crate::relocation::{
     AddressPart, CROSS_THREAD_OFFSET, PER_THREAD_OFFSET, Relocation, Target,
 };
-use crate::text::{DumpedShader, Header, Listing, TextError, clean, read_dump};
-use crate::{DecodeError, Program};
-pub use link::{Linked, Section};
-use ze_info::KernelInfo;
+use crate::text::{DumpedShader, clean, read_dump};
+pub use error::ContainerError;
+pub use link::Linked;
+pub use shader::{Section, Shader};
 use zebin::Zebin;
-
-/// One program, with whatever its file says about it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Shader {
-    /// The shader's name, or empty if the file gives none.
-    pub name: String,
-    pub stage: Option<Stage>,
-    pub simd: Option<SimdWidth>,
-    /// The code as it is in the file, before [`Shader::link`].
-    pub program: Program,
-    /// The kernel's `.ze_info`, if the file is a zebin.
-    pub info: Option<KernelInfo>,
-    /// What the log says besides the code, if the file is an `INTEL_DEBUG` log.
-    pub listing: Option<Listing>,
-    /// The comment header, if the file is one of IGC's dumps.
-    pub header: Option<Header>,
-    pub sections: Vec<Section>,
-    pub relocations: Vec<Relocation>,
-}
-
-#[derive(Debug, Error)]
-pub enum ContainerError {
-    #[error("this is ocloc's older, patch-token container; compile with `--format zebin`")]
-    PatchTokens,
-    #[error(
-        "this is SPIR-V, not machine code; compile it with `ocloc compile -spirv_input --format zebin`"
-    )]
-    Spirv,
-    #[error("this text is in UTF-16; save it as UTF-8")]
-    Utf16,
-    #[error("not a valid zebin: {0}")]
-    Malformed(String),
-    #[error(
-        "the code is compiled for {0}, whose instruction set is not this platform's; use `--platform {0}`, or compile it again"
-    )]
-    WrongPlatform(&'static str),
-    #[error("the fat binary holds code for {0}; choose one of these with `--platform`")]
-    FatBinary(String),
-    #[error("a dump does not name its platform; give it with `--platform`")]
-    NoPlatform,
-    #[error("the file holds no shader")]
-    Empty,
-    #[error("{0} is not modelled")]
-    NotModelled(String),
-    #[error("the relocation `{0}` is unresolved")]
-    Unresolved(String),
-    #[error(transparent)]
-    Decode(#[from] DecodeError),
-    #[error(transparent)]
-    Text(#[from] TextError),
-}
 
 enum Format<'a> {
     Zebin(Box<Zebin<'a>>),

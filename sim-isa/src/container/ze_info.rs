@@ -4,11 +4,13 @@
 //! stated reason or keeps the kernel from running.
 
 mod keys;
+mod other_keys;
 
 use eusim_core::size::{Bytes, Grfs};
 use serde::Deserialize;
 
-pub use keys::{OtherKeys, UnmetKey};
+pub use keys::UnmetKey;
+pub use other_keys::OtherKeys;
 
 /// The major version changes when a key changes its meaning.
 const MAJOR_VERSION: &str = "1";

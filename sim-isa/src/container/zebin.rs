@@ -12,8 +12,10 @@ use object::{
     SectionIndex,
 };
 
+use super::error::ContainerError;
+use super::shader::Shader;
 use super::ze_info::{self, FunctionInfo, KernelInfo};
-use super::{AddressPart, ContainerError, Relocation, Section, Shader, Target};
+use super::{AddressPart, Relocation, Section, Target};
 use crate::Program;
 use crate::relocation::PER_THREAD_OFFSET;
 

@@ -1,8 +1,9 @@
 //! Control flow.
 
+use super::Decoder;
 use super::basic::{IMMEDIATE, Operand};
+use super::error::Decoded;
 use super::field::{Field, field};
-use super::{Decoded, Decoder};
 use crate::Opcode::{self, *};
 use crate::{
     DataType, Destination, Instruction, Jump, Location, Region, RegisterSource, Select, Source,

@@ -2,9 +2,10 @@
 
 use super::basic::IMMEDIATE;
 use super::compact_tables as tables;
+use super::error::{DecodeCause, Decoded};
 use super::field::{Field, Word, field};
 use super::opcodes::Form;
-use super::{DecodeCause, Decoded, Decoder, OPCODE};
+use super::{Decoder, OPCODE};
 use crate::DataType;
 
 /// Fills native bits from compacted ones: as they are, or with the table entry that they index.

@@ -1,7 +1,8 @@
 //! The fields that every form of instruction has.
 
+use super::error::{DecodeCause, Decoded};
 use super::field::{Field, field};
-use super::{DecodeCause, Decoded, Decoder, choices};
+use super::{Decoder, choices};
 use crate::PredicateControl::{self, All, AllH, AllV, Any, AnyH, AnyV, Normal, Replicate};
 use crate::{Condition, Instruction, Opcode, Options, Predicate};
 

@@ -8,6 +8,7 @@ mod branch;
 mod compact;
 mod compact_tables;
 mod encoding;
+mod error;
 mod field;
 mod header;
 mod opcodes;
@@ -20,33 +21,14 @@ use eusim_core::platform::Isa;
 use eusim_core::size::Bytes;
 
 use self::encoding::Encoding;
+use self::error::Decoded;
+pub use self::error::{DecodeCause, DecodeError};
 use self::field::{Field, Word, field};
 use self::opcodes::Form;
 use crate::{Instruction, Program};
 
 const OPCODE: Field = field![6:0];
 const COMPACTED: Field = field![29];
-
-/// Bytes that are not an instruction of the platform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("cannot decode the instruction at offset {:#x}: {cause}", offset.0)]
-pub struct DecodeError {
-    /// The instruction's offset from the start of the bytes given.
-    pub offset: Bytes,
-    pub cause: DecodeCause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum DecodeCause {
-    #[error("the code ends after {left} of its {size} bytes; the file may be cut short")]
-    Truncated { size: usize, left: usize },
-    #[error("{value:#x} is not a valid {field}; the code may be for another platform")]
-    Reserved { field: &'static str, value: u32 },
-    #[error("{0}; the code may be for another platform")]
-    Malformed(&'static str),
-}
-
-type Decoded<T> = Result<T, DecodeCause>;
 
 impl Program {
     /// Decodes all of `bytes`. Padding of zeros becomes `illegal` instructions.

@@ -3,7 +3,7 @@
 use eusim_core::platform::Generation;
 
 use super::encoding::Encoding;
-use super::{DecodeCause, Decoded};
+use super::error::{DecodeCause, Decoded};
 use crate::Opcode::{self, *};
 
 /// How the rest of an instruction is laid out.

@@ -2,8 +2,9 @@
 
 use eusim_core::platform::Generation;
 
+use super::Decoder;
+use super::error::{DecodeCause, Decoded};
 use super::field::Field;
-use super::{DecodeCause, Decoded, Decoder};
 use crate::{DataType, Location, Register, Select, Source};
 
 pub(super) type Types = &'static [Option<DataType>];

@@ -2,8 +2,9 @@
 
 use eusim_core::size::Grfs;
 
+use super::Decoder;
+use super::error::Decoded;
 use super::field::{Field, field};
-use super::{Decoded, Decoder};
 use crate::{
     DataType, Descriptor, Destination, Instruction, Location, Opcode, Region, Register, Select,
     Send, Source,

@@ -2,7 +2,7 @@
 
 use eusim_core::platform::{Generation, Isa};
 
-use super::{DecodeCause, Decoded};
+use super::error::{DecodeCause, Decoded};
 use crate::DistancePipe::{self, All, Float, Inferred, Int, Long, Math, Scalar};
 use crate::TokenMode::{self, Destination, Set, Source};
 use crate::{DataType, Distance, Instruction, Opcode, Swsb, Token};

@@ -1,8 +1,9 @@
 //! Three-source instructions.
 
+use super::error::{DecodeCause, Decoded};
 use super::field::{Field, field};
 use super::register::Types;
-use super::{DecodeCause, Decoded, Decoder, choices};
+use super::{Decoder, choices};
 use crate::DataType::{self, *};
 use crate::{
     Condition, Destination, Instruction, Location, Opcode, Region, RegisterSource, Select, Source,

@@ -2,10 +2,9 @@
 
 use eusim_core::bits::{Bits, bit, bits};
 
-use super::{
-    Access, Address, AtomicOp, Decoded, Header, Message, Operation, Request, Shape, Space,
-    TexelAccess, TexelOp,
-};
+use super::decoded::{Decoded, Message};
+use super::request::Request;
+use super::{Access, Address, AtomicOp, Header, Operation, Shape, Space, TexelAccess, TexelOp};
 use Operation::{Load, Store};
 
 const BINDING_TABLE_INDEX: Bits = bits(7, 0);

@@ -2,9 +2,11 @@
 
 use eusim_core::bits::{Bits, bit, bits};
 
+use super::decoded::{Decoded, Message};
+use super::request::{MESSAGE_LENGTH, Request};
 use super::{
-    Access, Address, AtomicOp, Block2d, Block2dKind, Decoded, Header, MESSAGE_LENGTH, Message,
-    Operation, Parameter, Request, Shape, Space, TexelAccess, TexelOp,
+    Access, Address, AtomicOp, Block2d, Block2dKind, Header, Operation, Parameter, Shape, Space,
+    TexelAccess, TexelOp,
 };
 
 const OPCODE: Bits = bits(5, 0);

@@ -6,9 +6,12 @@
 mod access;
 mod barrier;
 mod block2d;
+mod decoded;
 mod graphics;
 mod hdc;
 pub(crate) mod lsc;
+mod pipeline;
+mod request;
 mod sampler;
 mod spawn;
 #[cfg(test)]
@@ -22,6 +25,9 @@ use eusim_core::platform::{Capabilities, Generation};
 use eusim_core::size::Grfs;
 
 use crate::{Descriptor, Send};
+pub use decoded::{Fence, Message, Unit};
+use request::Request;
+pub(crate) use request::{MESSAGE_LENGTH, RESPONSE_LENGTH};
 
 pub use access::{Access, Address, AtomicOp, Header, Operation, Purpose, Shape, Space};
 pub use barrier::BarrierSignal;
@@ -38,42 +44,9 @@ pub(crate) const SAMPLER: u8 = 2;
 /// The shared function ID of untyped global memory.
 const UGM: u8 = 15;
 
-pub(crate) const MESSAGE_LENGTH: Bits = bits(28, 25);
-pub(crate) const RESPONSE_LENGTH: Bits = bits(24, 20);
 const EXTENDED_SFID: Bits = bits(3, 0);
 const GATEWAY_FUNCTION: Bits = bits(3, 0);
 const SPAWNER_OPCODE: Bits = bits(0, 0);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message {
-    Memory(Access),
-    Block2d(Block2d),
-    Texels(TexelAccess),
-    /// Asks whether the pages at the lanes' addresses are resident. The response's first dword has a
-    /// bit for each lane.
-    LoadStatus,
-    Fence(Fence),
-    Graphics(Graphics),
-    /// Signals the barrier that payload dword 2 describes. A later `wait` or `sync.bar` blocks.
-    Barrier,
-    /// Does nothing but end the thread.
-    EndOfThread,
-    /// A message of which only the unit is known.
-    Opaque(Unit),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fence {
-    /// Whether the fence orders only shared local memory.
-    pub slm: bool,
-    /// Completion is signalled by a write to the destination register.
-    pub writes_back: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unit {
-    RayTracing,
-}
 
 /// A message that is illegal, or that eusim does not model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -110,54 +83,6 @@ impl Lengths {
                 length => length,
             }),
         }
-    }
-}
-
-/// The raw fields of a `send`, which each shared function's decoder works from.
-#[derive(Clone, Copy)]
-struct Request {
-    generation: Generation,
-    descriptor: u32,
-    extended: u32,
-    /// The instruction's ExDescImm bits, if the extended descriptor is in a0.
-    beside_a0: Option<u32>,
-    exec_size: u8,
-    ex_bso: bool,
-    has_src1: bool,
-}
-
-/// A message, or the name of what is not modelled.
-type Decoded = Result<Message, &'static str>;
-
-impl Request {
-    fn field(self, field: Bits) -> u32 {
-        field.of(self.descriptor)
-    }
-
-    fn has_response(self) -> bool {
-        RESPONSE_LENGTH.is_set(self.descriptor)
-    }
-
-    /// The byte offset of the surface state that the extended descriptor names.
-    fn surface_offset(self) -> u32 {
-        let index = if self.ex_bso {
-            bits(31, 6)
-        } else {
-            bits(31, 12)
-        };
-        index.of(self.extended) * 64
-    }
-
-    /// The bits that hold Xe2's immediate offsets, at their places in an extended descriptor.
-    fn offset_bits(self) -> u32 {
-        self.beside_a0.unwrap_or(self.extended)
-    }
-
-    fn fence(self, slm: bool) -> Message {
-        Message::Fence(Fence {
-            slm,
-            writes_back: self.has_response(),
-        })
     }
 }
 
@@ -228,16 +153,18 @@ impl Message {
                 _ => Err("a gateway message other than a barrier or an end of thread"),
             },
             4 => Err("a message to data port 2"),
-            5 if has_3d_pipeline => graphics::render_cache(request),
-            6 if has_3d_pipeline => graphics::urb(request),
-            7 if has_lsc => spawn::decode(request),
+            5 if has_3d_pipeline => pipeline::render_cache(request),
+            6 if has_3d_pipeline => pipeline::urb(request),
+            7 if has_lsc => {
+                spawn::decode(request).map(|spawn| Self::Graphics(Graphics::Spawn(spawn)))
+            }
             7 if request.field(SPAWNER_OPCODE) == 0 => Ok(Self::EndOfThread),
             7 => Err("spawning a media thread"),
             8 if has_lsc => Ok(Self::Opaque(Unit::RayTracing)),
             8 => Err("video motion estimation"),
             9 if has_hdc => hdc::constant_cache(request),
             10 if has_hdc => hdc::port0(request),
-            11 if has_hdc && has_3d_pipeline => graphics::interpolator(request),
+            11 if has_hdc && has_3d_pipeline => pipeline::interpolator(request),
             12 if has_hdc => hdc::port1(request),
             13 if has_lsc => lsc::typed(request),
             13 => Err("video check and refinement"),

@@ -5,7 +5,9 @@ use eusim_core::bits::{Bits, bit, bits};
 use super::Lod::{Gradients, Implicit, Zero};
 use super::Parameter::{self, *};
 use super::SamplerFunction::{self, *};
-use super::{Decoded, Message, Request, TexelAccess, TexelOp, hdc};
+use super::decoded::{Decoded, Message};
+use super::request::Request;
+use super::{TexelAccess, TexelOp, hdc};
 
 const SAMPLER_INDEX: Bits = bits(11, 8);
 const MESSAGE_TYPE: Bits = bits(16, 12);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use eusim_core::bits::{Bits, bit, bits};
 
-use super::{Decoded, Graphics, Message, Request};
+use super::request::Request;
 
 const SIMD16: Bits = bit(8);
 const FUNCTION: Bits = bits(17, 14);
@@ -36,12 +36,12 @@ impl Spawn {
     }
 }
 
-pub(super) fn decode(request: Request) -> Decoded {
+pub(super) fn decode(request: Request) -> Result<Spawn, &'static str> {
     match request.field(FUNCTION) {
-        SPAWN => Ok(Message::Graphics(Graphics::Spawn(Spawn {
+        SPAWN => Ok(Spawn {
             lanes: 8 << request.field(SIMD16),
             register_size: request.generation.grf_size().0 as u8,
-        }))),
+        }),
         _ => Err("a message to the bindless thread dispatcher other than a spawn"),
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use eusim_core::platform::Generation;
 
-use super::{Operation, Purpose, Request, Space};
+use super::request::Request;
+use super::{Operation, Purpose, Space};
 
 /// A sampler, typed or media block message. The payload is an optional header, then each parameter
 /// for all lanes, then the data of a store or an atomic. A payload may leave out its last

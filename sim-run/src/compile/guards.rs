@@ -6,7 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::text::directive;
+/// What follows `#name` on a line.
+pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    let rest = line.trim_start().strip_prefix('#')?.trim_start();
+    Some(rest.strip_prefix(name)?.trim())
+}
 
 /// One arm of an `#if`.
 #[derive(Clone, PartialEq)]

@@ -5,78 +5,19 @@ mod interface;
 pub mod mesa;
 mod ocloc;
 pub(crate) mod options;
+mod source;
 mod spirv;
 mod store;
 mod text;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
 use crate::error::{Result, bail};
 use eusim_core::layout::Layout;
-use eusim_core::machine::Machine;
 use eusim_core::state::{PayloadState, SimdWidth, Stage};
 pub(crate) use interface::{Bound, Interface, Kind, Resource, Word};
 use itertools::Itertools;
-use serde::Deserialize;
+pub(crate) use source::{Compiled, ShaderChoice, Source};
+use spirv::STAGES;
 use text::Text;
-
-/// GLSL's usual file extensions, in the order of SPIR-V's execution models.
-const STAGES: [(&str, Stage); 6] = [
-    ("vert", Stage::Vs),
-    ("tesc", Stage::Tcs),
-    ("tese", Stage::Tes),
-    ("geom", Stage::Gs),
-    ("frag", Stage::Fs),
-    ("comp", Stage::Cs),
-];
-
-/// A scenario's `[shader]` table.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ShaderChoice {
-    pub file: String,
-    pub name: Option<String>,
-    pub stage: Option<Stage>,
-    pub simd: Option<u32>,
-    /// The number of polygons in each thread of a fragment shader.
-    pub polygons: Option<u32>,
-    /// Picks one of the shaders that the other keys leave, counting from 0.
-    pub index: Option<usize>,
-    /// Keys of a zebin's `.ze_info` that the user knows to be harmless.
-    #[serde(default)]
-    pub ignore_keys: Vec<String>,
-
-    // The remaining keys are for a compiler.
-    #[serde(default)]
-    pub defines: BTreeMap<String, toml::Value>,
-    #[serde(default)]
-    pub include: Vec<PathBuf>,
-    pub options: Option<String>,
-    pub large_grf: Option<bool>,
-    pub patch_vertices: Option<u8>,
-}
-
-/// A shader's file, and what the scenario asks of it.
-pub(crate) struct Source<'a> {
-    pub path: &'a Path,
-    pub bytes: &'a [u8],
-    pub choice: &'a ShaderChoice,
-    /// The scenario's folder, which `shader.include` is relative to.
-    pub folder: &'a Path,
-    pub draws: bool,
-    /// The platform's built-in machine, without the scenario's changes.
-    pub machine: &'a Machine,
-}
-
-pub(crate) struct Compiled {
-    /// A zebin, or Mesa's log.
-    pub code: Vec<u8>,
-    /// Only Mesa's code has an interface, since a zebin describes itself.
-    pub interface: Option<Interface>,
-    /// The GLSL source with its defines and included files, in which `[arguments]` are looked for.
-    pub text: Option<String>,
-}
 
 impl Source<'_> {
     /// Returns `None` if the file holds machine code already.

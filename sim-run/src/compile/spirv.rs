@@ -3,8 +3,17 @@
 use eusim_core::state::Stage;
 use itertools::Itertools;
 
-use super::STAGES;
 use crate::error::{Result, invalid};
+
+/// GLSL's usual file extensions, in the order of SPIR-V's execution models.
+pub(super) const STAGES: [(&str, Stage); 6] = [
+    ("vert", Stage::Vs),
+    ("tesc", Stage::Tcs),
+    ("tese", Stage::Tes),
+    ("geom", Stage::Gs),
+    ("frag", Stage::Fs),
+    ("comp", Stage::Cs),
+];
 
 pub const MAGIC: &[u8] = &0x0723_0203u32.to_le_bytes();
 const HEADER_WORDS: usize = 5;

@@ -71,13 +71,10 @@ impl Job {
         &self,
         collect: impl FnOnce(&Path, Output) -> Result<(Vec<u8>, Option<Interface>)>,
     ) -> Result<Compiled> {
+        let program = self.program.display();
         let unstartable = |error: io::Error| match error.kind() {
             io::ErrorKind::Interrupted => invalid!("interrupted while it was being compiled"),
-            _ => invalid!(
-                CompilerFailed,
-                "cannot run {}: {error}",
-                self.program.display()
-            ),
+            _ => invalid!(CompilerFailed, "cannot run {program}: {error}"),
         };
         let folder = cache::folder("shaders");
         let unusable = |error: io::Error| {

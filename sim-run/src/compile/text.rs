@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::Source;
-use super::guards::{Guards, guard_of};
+use super::guards::{Guards, directive, guard_of};
+use super::source::Source;
 use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::file::read_file;
 
@@ -31,12 +31,6 @@ pub struct Text {
 pub fn decode(bytes: &[u8]) -> Result<&str> {
     let text = str::from_utf8(bytes).map_err(|_| "this is not text in UTF-8")?;
     Ok(text.trim_start_matches('\u{feff}'))
-}
-
-/// What follows `#name` on a line.
-pub fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
-    let rest = line.trim_start().strip_prefix('#')?.trim_start();
-    Some(rest.strip_prefix(name)?.trim())
 }
 
 /// The line without its comments. `in_comment` carries a `/* */` from line to line.

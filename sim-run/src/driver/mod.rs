@@ -2,6 +2,7 @@
 
 mod checksums;
 mod overrides;
+mod unmet;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -18,7 +19,7 @@ use crate::record::{Record, Stop, StopKind};
 use crate::scenario::schema::Settings;
 use crate::simulator::{Plan, Role, Simulator, Spawning, Work};
 use overrides::Overrides;
-pub(crate) use overrides::Unmet;
+pub(crate) use unmet::Unmet;
 
 /// The command streamer's engine. Under `exec`, the render node's thread has a clone.
 #[derive(Clone)]

@@ -9,44 +9,11 @@ use eusim_core::state::{PayloadState, Stage};
 use eusim_device::LoadedKernel;
 use eusim_rebind::Refusal;
 
+use super::unmet::{Scope, Unmet};
 use crate::record::Record;
 use crate::scenario::schema::{Settings, WidthChoice};
 use crate::scenario::state::{State, StateError};
 use crate::simulator::{CompiledFor, Role, Submission, Work};
-
-/// A choice of the user's that no dispatch could take. A report would look like an answer to it.
-#[derive(Debug, thiserror::Error)]
-pub enum Unmet {
-    #[error("there is no dispatch {0}: there are {1}, numbered from 0")]
-    Dispatch(u64, u64),
-    #[error("no such thread ran in dispatch {0}; `--dispatch` chooses another")]
-    Thread(u64),
-    #[error(
-        "the keys of [state] are for compute, and {0} no compute kernel; a draw takes [state.STAGE]"
-    )]
-    ComputeState(Scope),
-    #[error("[state.{0}] has no effect, since {1} no {0} shader")]
-    StageState(Stage, Scope),
-    #[error("`shader.simd` and `shader.polygons` fit no kernel: {0} {1}")]
-    Width(Scope, String),
-    #[error(transparent)]
-    State(StateError),
-    #[error("[rebind] fits no kernel: {0}")]
-    Rebind(Refusal),
-}
-
-/// The dispatches that take the settings, as the subject of a sentence.
-#[derive(Debug)]
-pub struct Scope(Option<u64>);
-
-impl std::fmt::Display for Scope {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.0 {
-            Some(number) => write!(f, "dispatch {number} has"),
-            None => f.write_str("the dispatches have"),
-        }
-    }
-}
 
 pub(super) struct Overrides {
     settings: Settings,

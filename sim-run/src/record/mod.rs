@@ -5,6 +5,7 @@ mod counters;
 mod kernel;
 mod last_targets;
 mod recording;
+mod stop;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Index;
@@ -26,6 +27,7 @@ pub use counters::{Counters, Packing};
 pub use kernel::{Kernel, KernelId, Profile};
 use last_targets::{DrawnPicture, LastTargets};
 pub use recording::{Recording, Traced};
+pub use stop::{Stop, StopKind};
 
 pub struct Record {
     pub machine: Machine,
@@ -88,23 +90,6 @@ pub struct Printed {
     pub text: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub assertion_failed: bool,
-}
-
-/// Why a run ended early.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Stop {
-    pub kind: StopKind,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StopKind {
-    /// The state cannot be dispatched, or a setting cannot be applied.
-    Refused,
-    /// A thread faulted or hung, or a command is not modelled.
-    Faulted,
-    Interrupted,
 }
 
 /// A render target after a draw.

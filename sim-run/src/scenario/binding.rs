@@ -6,11 +6,10 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use eusim_core::size::{Bytes, Grfs};
 use itertools::Itertools;
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, named};
 use super::datum::Datum;
 use super::element::{Element, Number};
 use super::graphics::Surface;
-use super::named;
 use super::schema::{PerThread, Schema};
 use super::spelling::or_misspelt;
 use crate::compile::{Bound, Interface, Kind, Resource, Word};

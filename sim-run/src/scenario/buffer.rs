@@ -1,22 +1,28 @@
 //! Buffers' contents: generated, listed, or read from a file. A buffer that is generated or comes
 //! from a large file holds no bytes, and makes those that are asked for.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use eusim_units::{Backing, PAGE};
 
-use super::data_file::{DataFile, DataFileError, Decoded, InPlace};
-use super::element::Element;
+use super::data_file::{DataFile, DataFileError, InPlace};
+use super::element::{Decoded, Element};
 use super::generator::Generator;
 use super::schema::Array;
 use crate::cache::Digest;
 use crate::error::{Cause, Locate, Location, Result, bail, ensure};
 use crate::file::read_file;
 
-/// The most that a scenario's buffers, or its expected results, may hold together.
-pub const MAX_BYTES: u64 = 2 << 30;
+/// Looks up the buffer that a scenario names, in any map whose keys are the buffers' names.
+pub(crate) fn named<'a, T>(buffers: &'a BTreeMap<String, T>, name: &str) -> Result<&'a T> {
+    buffers.get(name).ok_or_else(|| {
+        let (name, known) = (name.to_owned(), buffers.keys().cloned().collect());
+        Cause::UnknownBuffer { name, known }.into()
+    })
+}
 
 #[derive(Clone, Debug)]
 pub struct Buffer {
@@ -187,6 +193,7 @@ pub(super) fn fit(size: u64, room: u64) -> Result<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scenario::MAX_BYTES;
 
     fn buffer(keys: &str) -> Result<Buffer> {
         let array = toml::from_str(keys).unwrap();

@@ -10,6 +10,15 @@ use serde::Deserialize;
 
 use crate::error::{InputError, Result, bail};
 
+/// The most that a scenario's buffers, or its expected results, may hold together.
+pub const MAX_BYTES: u64 = 2 << 30;
+
+/// A file's elements, in little-endian order.
+pub struct Decoded {
+    pub element: Element,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(from = "Literal")]
 pub enum Number {

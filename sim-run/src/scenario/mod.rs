@@ -12,6 +12,7 @@ mod expect;
 mod generator;
 pub(crate) mod graphics;
 mod named;
+mod origin;
 pub(crate) mod schema;
 mod shaders;
 pub(crate) mod spelling;
@@ -22,29 +23,26 @@ use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
-use eusim_device::Recorded;
 use eusim_isa::container::{self, Shader};
 
 use crate::cache::Digest;
 use crate::error::{Cause, Error, InputError, Locate, Location, Result, bail, invalid};
-use crate::file::read_file;
+use crate::file::{MAX_FILE, read_file};
 pub use buffer::GivenBuffer;
-pub(crate) use buffer::{Buffer, MAX_BYTES};
+pub(crate) use buffer::{Buffer, named};
 pub(crate) use choice::Chosen;
 pub(crate) use datum::Datum;
 pub(crate) use document::{Document, SweepEntry};
-use document::{FORMAT, Header};
-pub(crate) use element::{Element, Number, little_endian};
+pub(crate) use element::{Element, MAX_BYTES, Number, little_endian};
 use expect::Expected;
 pub use expect::{Expectation, Mismatch};
 pub use named::Named;
+pub use origin::Origin;
+pub(crate) use origin::base_machine;
+use origin::machine;
 use schema::{Push, Schema, Settings};
-use shaders::Shaders;
+use shaders::{NO_PLATFORM, Shaders};
 use state::State;
-
-/// The largest scenario, machine or shader file.
-const MAX_FILE: u64 = 256 << 20;
-const NO_PLATFORM: &str = "the machine's `isa` is that of no platform";
 
 /// A scenario with its overrides applied and its files read.
 #[derive(Clone, Debug)]
@@ -59,50 +57,6 @@ pub struct Scenario {
     pub(crate) expected: BTreeMap<String, Expected>,
     /// A digest of each file that was read, by the scenario's name for the file.
     pub(crate) inputs: BTreeMap<String, String>,
-}
-
-/// What a scenario starts from, before its settings.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    File(PathBuf),
-    /// An empty scenario that names only this shader file.
-    Shader(PathBuf),
-}
-
-impl Origin {
-    pub(crate) fn path(&self) -> &Path {
-        let (Self::File(path) | Self::Shader(path)) = self;
-        path
-    }
-
-    /// What the paths in the scenario are relative to.
-    pub(crate) fn folder(&self) -> &Path {
-        self.path().parent().unwrap_or(self.path())
-    }
-
-    /// The scenario's text. A shader or a capture stands for a scenario that only names it.
-    pub(crate) fn text(&self) -> Result<String> {
-        let key = match self {
-            _ if Recorded::is_at(self.path()) => "capture",
-            Self::File(path) => return read_text(path),
-            Self::Shader(_) => "shader.file",
-        };
-        let name = self.path().file_name().unwrap_or_default();
-        let name = toml::Value::from(&*name.to_string_lossy());
-        Ok(format!("format = {FORMAT}\n{key} = {name}\n"))
-    }
-}
-
-/// The machine that `platform` names, or else the one that the scenario in `folder` does.
-pub(crate) fn base_machine(
-    platform: Option<&str>,
-    header: &Header,
-    folder: &Path,
-) -> Result<Option<Machine>> {
-    match (platform, &header.platform) {
-        (Some(name), _) => machine(name, Path::new("")).map(Some),
-        (None, name) => name.as_ref().map(|name| machine(name, folder)).transpose(),
-    }
 }
 
 impl Scenario {
@@ -194,22 +148,6 @@ pub fn load_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, Error>
     Ok(shaders)
 }
 
-/// Reads a TOML file.
-fn read_text(path: &Path) -> Result<String> {
-    String::from_utf8(read_file(path, MAX_FILE)?)
-        .map(|text| spelling::respell(&text))
-        .map_err(|_| "this is not text in UTF-8, as a TOML file must be".into())
-}
-
-fn machine(platform: &str, folder: &Path) -> Result<Machine> {
-    if !platform.to_ascii_lowercase().ends_with(".toml") {
-        return Ok(Machine::builtin(platform)?);
-    }
-    let path = folder.join(platform);
-    let read = read_text(&path).and_then(|text| Ok(Machine::from_toml(&text)?));
-    read.at(Location::MachineFile(path))
-}
-
 /// The state and pushed data that the shader was compiled for. They come from `[assumes]`, from the
 /// shader's file, or else from the scenario as `written`, before any `--set` of the driver's side.
 fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<(State, Push)> {
@@ -289,12 +227,4 @@ fn expected(
     let made =
         entries.map(|(name, array)| Ok((name.clone(), one(name, array).at_key("expect", name)?)));
     made.collect()
-}
-
-/// Looks up the buffer that a scenario names, in any map whose keys are the buffers' names.
-pub(crate) fn named<'a, T>(buffers: &'a BTreeMap<String, T>, name: &str) -> Result<&'a T> {
-    buffers.get(name).ok_or_else(|| {
-        let (name, known) = (name.to_owned(), buffers.keys().cloned().collect());
-        Cause::UnknownBuffer { name, known }.into()
-    })
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use eusim_core::machine::Machine;
 
 use super::document::Document;
+use super::origin::{Origin, base_machine};
 use super::schema::Schema;
-use super::{Origin, base_machine};
 
 /// The names that a run's outputs could collide with.
 #[derive(Default)]

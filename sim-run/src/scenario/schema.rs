@@ -13,6 +13,14 @@ use super::graphics::{DrawWork, RayWork, Sampler, Surface};
 use super::state::State;
 use crate::compile::ShaderChoice;
 
+/// The value of `read_as`, which settles a file whose contents could be taken either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReadAs {
+    Raw,
+    Text,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Schema {
@@ -101,7 +109,7 @@ pub struct Array {
     pub file: Option<PathBuf>,
     /// The name of the array to take from an `.npz` file.
     pub array: Option<String>,
-    pub read_as: Option<super::data_file::ReadAs>,
+    pub read_as: Option<ReadAs>,
     pub tolerance: Option<Tolerance>,
     /// The number of elements in a record, if the records may come in any order.
     pub unordered: Option<std::num::NonZeroU32>,

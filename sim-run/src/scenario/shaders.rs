@@ -6,14 +6,16 @@ use std::path::Path;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
 
+use super::Buffer;
 use super::binding::Binder;
 use super::choice::{Chosen, choose};
 use super::schema::Schema;
-use super::{Buffer, MAX_FILE, NO_PLATFORM};
 use crate::cache::Digest;
 use crate::compile::{Compiled, Source};
 use crate::error::{Locate, Location, Result};
-use crate::file::read_file;
+use crate::file::{MAX_FILE, read_file};
+
+pub(super) const NO_PLATFORM: &str = "the machine's `isa` is that of no platform";
 
 pub struct Shaders {
     pub chosen: Vec<Chosen>,

@@ -2,14 +2,14 @@
 //! a render target takes its results.
 
 use eusim_core::draw::{
-    self, Buffer, ComponentControl, ConstantBuffer, Declaration, Draw, Generated, GeneratedValue,
-    IndexFormat, Indices, PatchHeader, StreamBuffer, Topology, Urb, VertexElement, VertexFetch,
-    Viewport, Workgroup,
+    self, Buffer, ConstantBuffer, Declaration, Draw, PatchHeader, StreamBuffer, Urb, Viewport,
+    Workgroup,
 };
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{PayloadState, Stage};
 
 use super::driver::{Driver, Programmed};
+use super::fetch::{MOST_SLOTS, SLOT, fetch};
 use super::heap::{BINDINGS, Placed, Zone};
 use super::needs::Needs;
 use super::patch_header;
@@ -19,9 +19,9 @@ use crate::scenario::state::{State, StateError, route_attributes};
 use crate::scenario::{Chosen, Scenario, named};
 use crate::simulator::{FILLER, Work};
 
-const SLOT: u32 = 16;
-/// A vertex has its header and up to 35 more; a patch has up to 32 such vertices.
-const MOST_SLOTS: [u32; 2] = [35, 2048];
+/// The size of the shader handle, which comes before a shader record's own data.
+pub(super) const HANDLE: Bytes = Bytes(32);
+
 const MOST_PUSHED: Bytes = Bytes(2048);
 
 impl From<Placed> for Buffer {
@@ -151,7 +151,7 @@ pub(super) fn programmed(scenario: &Scenario, chosen: &Chosen, needs: &Needs) ->
                 None => PayloadState::plain(scenario.machine.isa.generation, stage, simd),
             };
             let mut shader = draw::Shader::new(payload);
-            (shader.grfs, shader.local_arguments) = (needs.grfs, super::rays::HANDLE);
+            (shader.grfs, shader.local_arguments) = (needs.grfs, HANDLE);
             shader.group = Workgroup {
                 slm: needs.slm,
                 barriers: needs.barriers,
@@ -183,96 +183,6 @@ pub(super) fn programmed(scenario: &Scenario, chosen: &Chosen, needs: &Needs) ->
         return Err(Cause::MissingKey("state.gs.vertex_size", advice.into()).into());
     }
     Ok(draw)
-}
-
-pub(super) fn fetch(
-    driver: &Driver,
-    work: &DrawWork,
-    payload: PayloadState,
-) -> Result<VertexFetch> {
-    let stage = payload.stage();
-    let (Some(input), Some(slots)) = (&work.input, work.slots) else {
-        bail!("{stage} needs `input` and `slots`");
-    };
-    let most = MOST_SLOTS[usize::from(matches!(stage, Stage::Tes | Stage::Mesh))];
-    ensure!(
-        (1..=most).contains(&slots),
-        "`slots` is {slots}, and must be from 1 to {most}"
-    );
-    let (buffer, pitch) = (Buffer::from(*named(&driver.buffers, input)?), SLOT * slots);
-    ensure!(
-        buffer.size % u64::from(pitch) == 0,
-        "the {} bytes of `{input}` are not a whole number of inputs with {slots} slots of {SLOT} bytes",
-        buffer.size
-    );
-    let mut fetch = VertexFetch {
-        topology: work.topology.map_or(usual_topology(payload), Into::into),
-        vertices: (buffer.size / u64::from(pitch)) as u32,
-        instances: work.instances.unwrap_or(1),
-        elements: (0..slots)
-            .map(|slot| VertexElement {
-                buffer,
-                pitch,
-                offset: SLOT * slot,
-                ..VertexElement::default()
-            })
-            .collect(),
-        ..VertexFetch::default()
-    };
-    let zeros = VertexElement {
-        components: [ComponentControl::Zero; 4],
-        ..VertexElement::default()
-    };
-    match stage {
-        // Mesa expects the vertex and instance IDs at the end of one more attribute.
-        Stage::Vs => {
-            fetch.elements.push(zeros);
-            let ids =
-                (4 * slots + 2..).zip([GeneratedValue::VertexId(0), GeneratedValue::InstanceId]);
-            fetch.generated = ids
-                .map(|(dword, value)| Generated { dword, value })
-                .collect();
-        }
-        Stage::Tcs | Stage::Tes if work.topology.is_some() => {
-            bail!("{stage} takes patches, and no `topology`")
-        }
-        Stage::Tes | Stage::Mesh => {}
-        _ => fetch.elements.insert(0, zeros),
-    }
-    if let Some(name) = &work.indices {
-        let listed = named(&driver.scenario.buffers, name)?;
-        let element = listed.element;
-        let format = match (element.size, element.is_float()) {
-            (1, false) => IndexFormat::Byte,
-            (2, false) => IndexFormat::Word,
-            (4, false) => IndexFormat::Dword,
-            _ => bail!("indices are u8, u16 or u32, and `{name}` holds {element}"),
-        };
-        fetch.vertices = listed.count() as u32;
-        fetch.indices = Some(Indices {
-            buffer: driver.buffers[name].into(),
-            format,
-            base_vertex: 0,
-            cut: None,
-        });
-    }
-    Ok(fetch)
-}
-
-fn usual_topology(payload: PayloadState) -> Topology {
-    match payload {
-        PayloadState::Tcs(payload) => Topology::PatchList(payload.vertices_in),
-        PayloadState::Tes(_) => Topology::PatchList(1),
-        PayloadState::Gs(payload) => match payload.vertices_in {
-            1 => Topology::PointList,
-            2 => Topology::LineList,
-            4 => Topology::LineListAdjacency,
-            6 => Topology::TriangleListAdjacency,
-            _ => Topology::TriangleList,
-        },
-        PayloadState::Fs(_) => Topology::TriangleList,
-        _ => Topology::PointList,
-    }
 }
 
 fn stream_out(draw: &mut Draw, buffer: Placed, work: &DrawWork) -> Result<()> {

@@ -4,8 +4,8 @@ use eusim_core::draw::Draw;
 use eusim_core::size::Units32;
 use eusim_core::state::Stage;
 
-use super::draw::fetch;
 use super::driver::Driver;
+use super::fetch::fetch;
 use super::heap::Zone;
 use crate::error::{Result, bail, ensure};
 use crate::scenario::graphics::DrawWork;

@@ -4,6 +4,7 @@ mod arguments;
 mod compute;
 mod draw;
 mod driver;
+mod fetch;
 mod heap;
 mod images;
 mod implicit;

@@ -111,11 +111,8 @@ impl Needs {
             );
         }
         let Some(simd) = shader.simd else {
-            bail!(
-                NotModelled,
-                "a SIMD{} kernel is not modelled",
-                env.simd_size
-            );
+            let lanes = env.simd_size;
+            bail!(NotModelled, "a SIMD{lanes} kernel is not modelled");
         };
         let (entries, size) = (&info.per_thread_payload_arguments, info.per_thread_size());
         if let Some(other) = entries

@@ -3,10 +3,9 @@
 
 use eusim_core::bindless::Bindless;
 use eusim_core::machine::Machine;
-use eusim_core::size::Bytes;
 use eusim_core::state::Stage;
 
-use super::draw::programmed;
+use super::draw::{HANDLE, programmed};
 use super::driver::{Driver, Programmed};
 use super::heap::{BINDINGS, Zone};
 use super::needs::Needs;
@@ -15,8 +14,6 @@ use crate::scenario::graphics::RayWork;
 use crate::scenario::{Chosen, MAX_BYTES, Scenario};
 use crate::simulator::{FILLER, HOT_ZONE, Launch, Work};
 
-/// The size of the shader handle, which comes before a shader record's own data.
-pub(super) const HANDLE: Bytes = Bytes(32);
 /// Dwords of `RT_DISPATCH_GLOBALS`, which the push constants follow.
 const STACKS_ADDRESS: usize = 0;
 const STACK_COUNT: usize = 5;

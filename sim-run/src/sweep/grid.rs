@@ -1,17 +1,35 @@
 //! The points of a sweep, from the scenario's `[sweep]` table and the command line.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use toml::Value;
 
 use super::measure::WIDTH;
-use super::result::{Axis, Changes};
-use super::{Request, values};
+use super::result::{Axis, Changes, Shard};
+use super::values::{self, MOST_POINTS};
 use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::SweepEntry;
+use crate::simulator::Options;
 
-pub const MOST_POINTS: usize = 100_000;
+/// A sweep, in the words of the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub scenario: PathBuf,
+    pub platform: Option<String>,
+    /// The `KEY=VALUE` settings that apply to every point.
+    pub settings: Vec<String>,
+    /// The axes, each as `KEY=VALUES`.
+    pub axes: Vec<String>,
+    /// Lists of axes that become one, with commas between their names.
+    pub together: Vec<String>,
+    /// The axes along which results have to agree, and those along which they need not.
+    pub same: Vec<String>,
+    pub differ: Vec<String>,
+    pub shard: Option<Shard>,
+    pub options: Options,
+}
 
 /// Keys that take the same values.
 struct KeyValues {

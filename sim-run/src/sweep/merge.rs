@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::grid::{MOST_POINTS, size};
+use super::grid::size;
 use super::measure::WIDTH;
 use super::result::{Shard, Sweep};
+use super::values::MOST_POINTS;
 use crate::error::{InputError, Result, bail, ensure, invalid};
 
 /// The missing shards that an error lists.

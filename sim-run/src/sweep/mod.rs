@@ -27,28 +27,11 @@ use crate::replay::RecordedFiles;
 use crate::scenario::{Document, Named, Origin};
 use crate::simulator::{Mode, Options};
 use grid::Grid;
+pub use grid::Request;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
 pub use result::{Axis, Changes, Contents, Found, Measures, Point, Shard, Status, Sweep};
 pub use table::csv_text;
-
-/// A sweep, in the words of the command line.
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    pub scenario: PathBuf,
-    pub platform: Option<String>,
-    /// The `KEY=VALUE` settings that apply to every point.
-    pub settings: Vec<String>,
-    /// The axes, each as `KEY=VALUES`.
-    pub axes: Vec<String>,
-    /// Lists of axes that become one, with commas between their names.
-    pub together: Vec<String>,
-    /// The axes along which results have to agree, and those along which they need not.
-    pub same: Vec<String>,
-    pub differ: Vec<String>,
-    pub shard: Option<Shard>,
-    pub options: Options,
-}
 
 /// A sweep that has run. Until [`Self::forget`], another run of it would resume.
 pub struct Finished {

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use toml::Value;
 
-use super::grid::MOST_POINTS;
 use crate::error::{Result, bail, ensure, invalid};
 use crate::scenario::spelling::respell;
+
+pub const MOST_POINTS: usize = 100_000;
 
 /// A range of values, which includes both of its ends.
 #[derive(Deserialize)]

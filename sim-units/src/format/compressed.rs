@@ -3,8 +3,8 @@
 use astc_decode::{Footprint, astc_decode_block};
 use texture2ddecoder as etc;
 
+use super::description::{Channels, Codec, Format, Numeric, Packing};
 use super::number::{FROM_SRGB, FROM_UNORM8};
-use super::{Channels, Codec, Format, Numeric, Packing};
 
 /// A decoded block, row by row. The largest block is ASTC's, of 12x12 texels.
 type Texels = [[f32; 4]; 12 * 12];

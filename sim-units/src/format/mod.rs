@@ -1,82 +1,17 @@
 //! `SURFACE_FORMAT`: how the bits of a texel or a vertex element become four channels, and back.
 
 mod compressed;
+mod description;
 mod number;
 mod table;
 
 pub(crate) use self::compressed::BlockCache;
+pub use self::description::{Channels, Format, Numeric};
+use self::description::{Field, Packing};
 use self::number::{FROM_SRGB, FROM_UNORM8, from_shared_exponent, to_shared_exponent, to_unorm8};
 pub use self::number::{from_srgb, to_srgb};
 use crate::UnitError;
 use eusim_core::platform::Generation;
-
-/// Red, green, blue and alpha: integers if the format [is one](Format::is_integer), or the bits of
-/// floats.
-pub type Channels = [u32; 4];
-
-/// What the bits of a channel mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Numeric {
-    Unorm,
-    /// Colour channels are sRGB, and alpha is `Unorm`.
-    Srgb,
-    Snorm,
-    Uint,
-    Sint,
-    Float,
-    Uscaled,
-    Sscaled,
-    /// 16.16 fixed point.
-    Sfixed,
-    /// Dwords that are copied. An element of more than 16 bytes decodes to its first four.
-    Passthru,
-}
-
-/// A way to compress blocks of texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Codec {
-    Bc1,
-    /// BC1 whose transparent texels are opaque.
-    Dxt1,
-    Bc2,
-    Bc3,
-    Bc4,
-    Bc5,
-    Bc6,
-    Bc7,
-    Etc2,
-    Etc2Punchthrough,
-    Etc2Eac,
-    EacR,
-    EacRg,
-    Fxt1,
-    Astc,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Packing {
-    Fields,
-    /// Four normalised 8-bit channels, which are common enough to have a fast path.
-    Bytes,
-    SharedExponent,
-    Compressed(Codec),
-}
-
-/// Where a channel lies in its element, in bits. The width is 0 if the format lacks the channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Field {
-    shift: u8,
-    width: u8,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Format {
-    numeric: Numeric,
-    packing: Packing,
-    fields: [Field; 4],
-    bytes: u8,
-    block: [u8; 2],
-}
 
 /// Decodes a format of four normalised bytes, whose last is alpha.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use half::f16;
 
-use super::{Channels, Numeric};
+use super::description::{Channels, Numeric};
 
 pub(super) static FROM_UNORM8: [f32; 256] = {
     let (mut table, mut byte) = ([0.0; 256], 0);

@@ -1,7 +1,7 @@
 //! The numbers of the surface formats.
 
 use super::Numeric::{self, *};
-use super::{Codec, Format, Packing};
+use super::description::{Codec, Format, Packing};
 
 /// A layout's `SURFACE_FORMAT` number for each numeric type.
 type Codes = &'static [(u32, Numeric)];

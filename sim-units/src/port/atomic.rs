@@ -5,7 +5,7 @@ use std::ops::Range;
 use eusim_isa::message::{AtomicOp, Shape};
 use half::f16;
 
-use super::Request;
+use super::request::Request;
 
 #[derive(Clone, Copy)]
 pub(super) struct Atomic {

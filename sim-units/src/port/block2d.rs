@@ -2,8 +2,9 @@
 
 use eusim_isa::message::{Block2d, Block2dKind};
 
+use super::request::{Request, Requester};
 use super::storage::{Global, Storage};
-use super::{DataPort, Progress, Request, Requester};
+use super::{DataPort, Progress};
 use crate::UnitError;
 use crate::memory::split;
 use crate::surface::Extent;

@@ -3,7 +3,8 @@
 
 use eusim_isa::message::{Access, Address, AtomicOp, Header, Operation, Shape, Space};
 
-use super::{DataPort, Progress, Request, Requester};
+use super::request::{Request, Requester};
+use super::{DataPort, Progress};
 use crate::UnitError;
 
 /// Serves messages of one shape.

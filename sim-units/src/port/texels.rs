@@ -5,8 +5,9 @@ use eusim_core::dispatch::GpuAddress;
 use eusim_isa::message::{Operation, Parameter, TexelAccess, TexelOp};
 
 use super::atomic::{Atomic, element};
+use super::request::{Request, Requester};
 use super::storage::{Global, Reader, Storage};
-use super::{DataPort, PendingAtomic, Progress, Request, Requester, set_element};
+use super::{DataPort, PendingAtomic, Progress, set_element};
 use crate::memory::{LineAddress, Window};
 use crate::sampler::SamplerMessage;
 use crate::surface::Extent;

@@ -4,6 +4,7 @@ mod cube;
 mod filter;
 mod footprint;
 mod plain;
+mod results;
 mod state;
 
 use eusim_core::bits::{Bits, bit, bits, set_bits};
@@ -14,10 +15,11 @@ use half::f16;
 use self::filter::{Filtering, Position, Texture};
 use self::footprint::{Footprint, LodScale};
 use self::plain::is_plain;
+use self::results::Results;
 use self::state::SamplerState;
 pub use self::state::{Wrap, plain_sampler};
 use crate::format::BlockCache;
-use crate::port::{LANES, Parameters, Reader, StateCache, signed};
+use crate::port::{Parameters, Reader, StateCache, signed};
 use crate::{Channels, Dimension, Numeric, Requester, Select, UnitError, View};
 
 // Fields of the message header's dword 2.
@@ -27,23 +29,6 @@ const CHANNELS_DISABLED: Bits = bits(15, 12);
 const OFFSETS: [Bits; 3] = [bits(11, 8), bits(7, 4), bits(3, 0)];
 // A field of the message header's dword 3, from Gen11 on.
 const BINDLESS_SAMPLER: Bits = bit(0);
-
-/// A message's results by channel and lane, before the surface's channel selects apply.
-#[derive(Default)]
-struct Results([[u32; LANES]; 4]);
-
-impl Results {
-    #[inline(always)]
-    fn set(&mut self, lane: usize, channels: Channels) {
-        for (row, value) in self.0.iter_mut().zip(channels) {
-            row[lane % LANES] = value;
-        }
-    }
-
-    fn fill(&mut self, channels: Channels) {
-        self.0 = channels.map(|value| [value; LANES]);
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Sampler {

@@ -2,8 +2,8 @@
 //! no shadow comparison. The results match [`Filtering::sample`] bit for bit, and lookups that
 //! reach the border fall back to that function.
 
-use super::Results;
 use super::filter::{Filtering, Position};
+use super::results::Results;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
 use crate::port::LANES;
 use crate::{Dimension, View};

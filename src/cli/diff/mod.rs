@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use super::{Output, Status, results};
+use super::status::Status;
+use super::{Output, results};
 use comparison::Comparison;
 use items::Item;
 

@@ -1,38 +1,8 @@
 //! The keys of `.ze_info`, up to version 1.73, that eusim does not read, and why that is safe.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
 use super::KernelInfo;
+use super::other_keys::{IsSet, OtherKeys};
 use Handling::{Ignored, Refused};
-
-/// The keys of one table that are not among its fields.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct OtherKeys(BTreeMap<String, IsSet>);
-
-/// Whether a key has a value other than `false` or 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "AnyValue")]
-struct IsSet(bool);
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum AnyValue {
-    Flag(bool),
-    Number(i64),
-    Other(IgnoredAny),
-}
-
-impl From<AnyValue> for IsSet {
-    fn from(value: AnyValue) -> Self {
-        Self(!matches!(
-            value,
-            AnyValue::Flag(false) | AnyValue::Number(0)
-        ))
-    }
-}
 
 /// A key that a run would not honour.
 #[derive(Clone, Debug, PartialEq, Eq)]

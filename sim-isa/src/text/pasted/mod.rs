@@ -3,20 +3,13 @@
 
 mod escapes;
 mod kind;
+mod line;
 mod prefix;
 mod wrap;
 
-use std::borrow::Cow;
-
 pub(super) use kind::Kind;
+use line::Line;
 pub(super) use wrap::seems_wrapped;
-
-/// A line of the text, while it is being cleaned.
-struct Line<'a> {
-    text: Cow<'a, str>,
-    /// The line's width in characters, as it stood in the file with its prefix.
-    width: usize,
-}
 
 /// Takes out escapes, colour codes, carriage returns, unusual spaces, prefixes, fences and wrapping.
 pub fn clean(text: &str) -> String {

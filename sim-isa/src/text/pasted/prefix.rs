@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::Line;
 use super::kind::{Kind, statistics_column};
+use super::line::Line;
 
 /// How many lines are tried for a prefix.
 const SAMPLED_LINES: usize = 200;

@@ -1,7 +1,7 @@
 //! Joins lines that were wrapped at a column, within a word or between words.
 
-use super::Line;
 use super::kind::Kind;
+use super::line::Line;
 
 /// No terminal or mailer wraps before this column.
 const NARROWEST: usize = 40;

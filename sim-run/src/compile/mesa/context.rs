@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 
 use khronos_egl as egl;
 
-use super::Failure;
+use super::exchange::Failure;
 
 const PACKAGES: &str = "on Debian, install libegl1, libegl-mesa0 and libgl1-mesa-dri";
 /// `EGL_PLATFORM_SURFACELESS_MESA`.

@@ -7,9 +7,9 @@ use eusim_core::state::Stage;
 use gl::types::{GLbitfield, GLenum};
 
 use super::context::{Context, output, text};
+use super::exchange::{Code, FAILURE, Failure, REQUEST, Request};
 use super::marks::{GROUPS, RESOURCES, TARGET};
 use super::resources::{Program, texture};
-use super::{Code, FAILURE, Failure, REQUEST, Request};
 
 /// `GL_SHADER_BINARY_FORMAT_SPIR_V`, of OpenGL 4.6.
 const SPIR_V: GLenum = 0x9551;

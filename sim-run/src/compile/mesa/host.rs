@@ -18,8 +18,8 @@ use eusim_units::timing::Cycle;
 use eusim_units::{Dimension, Memory, ScratchSpace, SurfaceState};
 use itertools::Itertools;
 
+use super::exchange::{INTERFACE, LOG, REQUEST, Request, is_uploaded_as};
 use super::marks::{self, GROUPS, RESOURCES};
-use super::{INTERFACE, LOG, REQUEST, Request, is_uploaded_as};
 use crate::compile::interface::{Compute, ConstantTable};
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
 use crate::launcher::Launcher;

@@ -6,6 +6,7 @@
 
 #[cfg(target_os = "linux")]
 mod context;
+mod exchange;
 #[cfg(target_os = "linux")]
 mod guest;
 #[cfg(target_os = "linux")]
@@ -20,16 +21,16 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use eusim_core::state::Stage;
-use eusim_isa::Program;
-use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
+use super::guards::directive;
+use super::source::{Compiled, Source};
 use super::spirv::Module;
 use super::store::{Job, find_program};
-use super::text::{Text, decode, directive};
-use super::{Compiled, Source};
+use super::text::{Text, decode};
 use crate::error::{Cause, Locate, Result, bail, ensure};
 use crate::launcher::Launcher;
+pub(crate) use exchange::is_uploaded_as;
+use exchange::{Code, FAILURE, Failure, INTERFACE, LOG, REQUEST, Request};
 #[cfg(target_os = "linux")]
 pub use {guest::guest, host::host};
 
@@ -43,22 +44,6 @@ pub fn use_this_program() {
     }
 }
 
-/// Whether `uploaded` is the code of `compiled`, apart from the relocations that a driver patches.
-pub(crate) fn is_uploaded_as(compiled: &Program, uploaded: &Program) -> bool {
-    let patched = compiled.relocation_placeholders().map(|index| index.get());
-    let patched = patched.collect_vec();
-    let pairs = compiled.instructions.iter().zip(&uploaded.instructions);
-    uploaded.instructions.len() <= compiled.instructions.len()
-        && (pairs.enumerate())
-            .all(|(at, (own, other))| own.1.is_equivalent(&other.1) || patched.contains(&at))
-}
-
-/// The files through which the three processes talk.
-const REQUEST: &str = "request.json";
-const LOG: &str = "log";
-const INTERFACE: &str = "interface.json";
-const FAILURE: &str = "failure.json";
-
 const SECTIONS: [(&str, Stage); 6] = [
     ("[vertex shader]", Stage::Vs),
     ("[tessellation control shader]", Stage::Tcs),
@@ -68,43 +53,6 @@ const SECTIONS: [(&str, Stage); 6] = [
     ("[compute shader]", Stage::Cs),
 ];
 const PASSTHROUGH: &str = "in vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
-
-#[derive(Serialize, Deserialize)]
-struct Request {
-    platform: String,
-    /// The stage that the scenario runs.
-    stage: Stage,
-    /// The shaders to link into one program.
-    shaders: Vec<(Stage, Code)>,
-    patch_vertices: u8,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Code {
-    Glsl(String),
-    Spirv {
-        module: Vec<u8>,
-        entry: String,
-        /// Each specialisation constant's ID and bits.
-        constants: Vec<(u32, u32)>,
-    },
-}
-
-#[derive(Serialize, Deserialize)]
-struct Failure {
-    /// The index, in the request, of the shader that the message is about.
-    shader: Option<usize>,
-    message: String,
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Self {
-            shader: None,
-            message,
-        }
-    }
-}
 
 pub(super) fn glsl(source: &Source, stage: Stage) -> Result<Compiled> {
     of_texts(source, stage, vec![(stage, source.text()?)], None)

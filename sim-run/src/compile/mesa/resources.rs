@@ -4,8 +4,8 @@ use std::ptr::null_mut;
 
 use gl::types::GLenum;
 
-use super::Failure;
 use super::context::{Context, output, text};
+use super::exchange::Failure;
 use super::marks::{self, MOST_DWORDS, MOST_RESOURCES};
 use crate::compile::{Kind, Resource};
 

@@ -1,7 +1,6 @@
 //! Well-known kinds of file whose headers must not be taken for elements.
 
-use super::ZIP_MAGIC;
-
+pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const PICKLE: &str = "a Python pickle";
 
 /// How each kind starts. Each mark is long enough not to start raw data by chance.

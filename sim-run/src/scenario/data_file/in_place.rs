@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use zip::ZipArchive;
 
-use super::numpy::{self, NumpyError};
-use super::{Array, DataFile, DataFileError, Element, ReadAs, ZIP_MAGIC};
+use super::error::{DataFileError, NumpyError};
+use super::foreign::ZIP_MAGIC;
+use super::{Array, DataFile, Element, ReadAs, numpy};
 
 /// An array below this size is read whole. This many bytes of a larger one tell its kind.
 const LARGE: u64 = 1 << 20;
@@ -136,9 +137,8 @@ impl InPlace {
             true => read,
             false => Err(io::Error::other("the file changed during the run")),
         };
-        read.map_err(|error| {
-            io::Error::new(error.kind(), format!("{}: {error}", self.path.display()))
-        })
+        let path = self.path.display();
+        read.map_err(|error| io::Error::new(error.kind(), format!("{path}: {error}")))
     }
 }
 

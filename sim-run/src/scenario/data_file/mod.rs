@@ -1,6 +1,7 @@
 //! The file that fills a buffer: raw elements, NumPy's arrays, a picture, or numbers as text.
 
 mod commas;
+mod error;
 mod foreign;
 mod in_place;
 mod numpy;
@@ -11,59 +12,14 @@ mod tests;
 use std::path::Path;
 
 use eusim_core::warning::warn_once;
-use serde::Deserialize;
 
-use super::schema::Array;
-use super::{Element, MAX_BYTES};
-use crate::picture::{Picture, PngError};
+use super::element::{Decoded, Element};
+use super::schema::{Array, ReadAs};
+use crate::picture::Picture;
+pub use error::DataFileError;
 pub use in_place::InPlace;
 
-/// A file's elements, in little-endian order.
-pub struct Decoded {
-    pub element: Element,
-    pub bytes: Vec<u8>,
-}
-
-/// The value of `read_as`, which settles a file whose contents could be taken either way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ReadAs {
-    Raw,
-    Text,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum DataFileError {
-    #[error("`type` is missing; write `type = \"f32\"`, for example")]
-    NoType,
-    #[error("it holds {found}, not {wanted}; change `type`, or convert the file")]
-    OtherType { found: Element, wanted: Element },
-    #[error("its {0} bytes are not a whole number of {1} elements")]
-    PartialElement(usize, Element),
-    #[error("its {0} bytes take the scenario past the limit of {gib} GiB", gib = MAX_BYTES >> 30)]
-    TooLarge(u64),
-    #[error("this is a Git LFS pointer, not the data; fetch the data with `git lfs pull`")]
-    LfsPointer,
-    #[error(
-        "this is {0}, not raw elements; unpack or convert it, or write `read_as = \"raw\"` to take its bytes"
-    )]
-    Foreign(&'static str),
-    #[error("`array` chooses within an .npz file, and this is not one")]
-    NotAnArchive,
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error("cannot unpack the array into a temporary file: {0}")]
-    Unpacking(std::io::Error),
-    #[error(transparent)]
-    Png(#[from] PngError),
-    #[error(transparent)]
-    Numpy(#[from] numpy::NumpyError),
-    #[error("{0}; to take the file's bytes, write `read_as = \"raw\"`")]
-    Table(#[from] table::TableError),
-}
-
 const TEXT_EXTENSIONS: [&str; 3] = ["csv", "tsv", "txt"];
-const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const PNG_MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 const LFS_MAGIC: &[u8] = b"version https://git-lfs.github.com/spec/";
 

@@ -1,29 +1,17 @@
 //! NumPy's `.npy` files, and the `.npz` archives of them.
 
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{Cursor, Read, Seek};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use zip::ZipArchive;
 use zip::read::ZipFile;
 
-use super::{DataFileError, Decoded, Element, ZIP_MAGIC};
+use super::error::{DataFileError, NumpyError};
+use super::foreign::ZIP_MAGIC;
+use super::{Decoded, Element};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 const SUFFIX: &str = ".npy";
-
-#[derive(Debug, thiserror::Error)]
-pub enum NumpyError {
-    #[error("this is not what `numpy.save` writes for an array of numbers: {0}")]
-    Array(#[from] io::Error),
-    #[error("this is not a whole archive as `numpy.savez` writes it: {0}")]
-    Archive(#[from] zip::result::ZipError),
-    #[error("its dtype is {0}; convert it to integers or floats with `astype`")]
-    DType(String),
-    #[error("its header promises {promised} bytes of data, but it has {found}")]
-    Length { promised: u64, found: usize },
-    #[error("it holds the arrays [{}]; choose one with `array = \"NAME\"`", .0.join(", "))]
-    Choice(Vec<String>),
-}
 
 pub fn is_archive(file: &[u8]) -> bool {
     file.starts_with(ZIP_MAGIC)

@@ -1,7 +1,8 @@
 //! Numbers as text, row by row, as `numpy.savetxt` and spreadsheets write them.
 
-use super::{DataFileError, Decoded, commas};
-use crate::scenario::element::{Element, Number, Overflow};
+use super::commas;
+use super::error::{DataFileError, TableError};
+use crate::scenario::element::{Decoded, Element, Number, Overflow};
 
 /// How much of a file's start tells whether it is text.
 const SAMPLE: usize = 4096;
@@ -19,29 +20,6 @@ const PLACEHOLDERS: [&str; 11] = [
     "true",
     "false",
 ];
-
-#[derive(Debug, thiserror::Error)]
-pub enum TableError {
-    #[error("this is not text in UTF-8")]
-    Encoding,
-    #[error("line {0} of this text has `{1:.40}`, which is not a number of type {2}")]
-    Field(usize, String, Element),
-    #[error("line {0} of this text has {1} columns, and the first row {2}")]
-    Columns(usize, usize, usize),
-    #[error(
-        "line {0} of this text names several columns; keep one, or delete the line to read all of them row by row"
-    )]
-    NamedColumns(usize),
-    #[error(
-        "line {line} of this text has `{row:.40}`, which could be one number or {columns} columns; write numbers with a decimal point and no commas, or state `count = {count}` if these are columns"
-    )]
-    Commas {
-        line: usize,
-        row: String,
-        columns: usize,
-        count: usize,
-    },
-}
 
 /// What may be amiss with a text that is read all the same.
 #[derive(Debug, thiserror::Error)]
