@@ -82,6 +82,7 @@ fn a_setting_that_no_dispatch_takes_is_an_error() {
         ("state.vs.flat=[0]", "unknown field `flat`"),
         ("shader.simd=32", "dispatch 1 has SIMD8, SIMD16"),
         ("rebind.with=sorce-w", "sorce-w"),
+        ("rebind.stage=tes", "dispatch 1 has no tes shader"),
         ("work.global=64", "unknown field `work`"),
     ] {
         let said = folder.run(&format!("run floor.eusim --dispatch 1 --set {setting}"), 2);
@@ -133,6 +134,27 @@ fn a_sweep_of_a_capture_sees_a_point_that_computes_otherwise() {
 }
 
 #[test]
+fn a_sweep_ranks_no_stage_against_another() {
+    let sweep = Folder::new().json("sweep floor.eusim --dispatch 1 --axis rebind.stage=vs,fs,gs");
+    assert_eq!(
+        column(&sweep["points"], "/best"),
+        json!([true, true, false])
+    );
+    assert_eq!(sweep["points"][2]["status"], "refused");
+}
+
+#[test]
+fn glsl_is_refused_where_mesa_drives_nothing() {
+    let folder = Folder::new();
+    folder.write(
+        "a.comp",
+        "#version 450\nlayout(local_size_x = 1) in;\nvoid main() {}\n",
+    );
+    let said = folder.run("run saxpy.toml --platform pvc --set shader.file=a.comp", 2);
+    assert!(said.contains("Mesa does not drive pvc"), "{said}");
+}
+
+#[test]
 fn an_extracted_dispatch_stands_alone() {
     let folder = Folder::new();
     for capture in ["floor.eusim", "squares.eusim"] {
@@ -163,6 +185,10 @@ fn the_page_says_what_the_terminal_says() {
         (
             "run squares.eusim --set state.right_mask=1",
             "Memory differs from the live run",
+        ),
+        (
+            "run squares.eusim --dispatch 1",
+            "184 instructions, the last 80 of them in",
         ),
         ("check floor.eusim", "unread-payload"),
         ("run saxpy.toml --dump 3/1", "hread 1 of group (3, 0, 0)"),

@@ -151,6 +151,22 @@ impl<'a> RunReport<'a> {
         verdicts.chain(assertion).collect()
     }
 
+    /// A driver's dispatches, and their totals.
+    pub fn table(&self) -> Option<String> {
+        let (Shape::Driver { dispatches, .. }, rows) = (&self.shape, &self.record.rows) else {
+            return None;
+        };
+        let timed = rows.iter().filter(|row| row.cycles.is_some());
+        let timed: u64 = timed.map(|row| row.instructions).sum();
+        let time = match self.cycles.map(|cycles| count(cycles, "cycle")) {
+            None => String::new(),
+            Some(cycles) if self.instructions == Some(timed) => format!(" in {cycles}"),
+            Some(cycles) => format!(", the last {} of them in {cycles},", HumanCount(timed)),
+        };
+        let (all, table) = (count(self.instructions?, "instruction"), dispatches.table());
+        (!dispatches.0.is_empty()).then(|| format!("{table}\n{all}{time} on {}", self.platform))
+    }
+
     /// What sampling left out, and how a replay's memory compares with the live run's.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -254,14 +270,13 @@ fn verdict(expectation: &Expectation) -> String {
 impl fmt::Display for RunReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (self.record.traces.iter()).try_for_each(|trace| writeln!(f, "{trace}"))?;
-        let (dispatches, rebindings, details) = match &self.shape {
+        let (rebindings, details) = match &self.shape {
             Shape::Scenario { dispatches, .. } => return self.write_scenario(f, dispatches),
             Shape::Driver {
-                dispatches,
                 rebindings,
                 details,
                 ..
-            } => (dispatches, rebindings, details),
+            } => (rebindings, details),
         };
         for detail in details {
             writeln!(f, "{} on {}\n\n{detail}", detail.title, self.platform)?;
@@ -271,17 +286,9 @@ impl fmt::Display for RunReport<'_> {
         if !rebindings.is_empty() {
             writeln!(f, "{}", Rebinding::table(rebindings))?;
         }
-        if !dispatches.0.is_empty() {
-            let instructions = count(self.record.instructions(), "instruction");
-            let time = (self.cycles).map_or(String::new(), |cycles| {
-                format!(" in {}", count(cycles, "cycle"))
-            });
-            let table = dispatches.table();
-            writeln!(f, "{table}\n{instructions}{time} on {}", self.platform)?;
+        for line in self.table().into_iter().chain(self.notes()) {
+            writeln!(f, "{line}")?;
         }
-        self.notes()
-            .iter()
-            .try_for_each(|note| writeln!(f, "{note}"))?;
         match self.checked {
             true => writeln!(f, "{}", count(self.findings.len() as u64, "finding")),
             false => Ok(()),

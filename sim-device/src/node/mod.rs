@@ -99,6 +99,11 @@ pub fn run(
     let recorder = recorder.lock().take();
     let captured = recorder.map(|recorder| recorder.finish(matches!(status, Ok(0) | Err(_))));
     let advice = match driver_log.any() {
+        _ if !machine.isa.generation.caps().has_3d_pipeline => vec![format!(
+            "{} has no 3D pipeline, and Mesa does not drive it; use OpenCL or Level Zero, from a \
+             runtime later than 22.43, which crashes as it starts",
+            machine.name
+        )],
         true => driver_log.unsupported_drivers(&machine),
         false if matches!(status, Ok(0)) => no_driver,
         false => no_driver

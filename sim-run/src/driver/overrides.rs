@@ -172,6 +172,10 @@ impl Overrides {
                 names.unwrap_or("no fragment shader".into()),
             ));
         }
+        let rebound = self.settings.rebind.as_ref().and_then(|own| own.stage);
+        if let Some(stage) = rebound.filter(|stage| !self.stages.contains(stage)) {
+            return Some(Unmet::RebindStage(stage, scope));
+        }
         // A word or a field may suit only some stages. One that suits none is misspelt.
         let is_misspelt =
             |refusal: &&Refusal| matches!(refusal, Refusal::Words(_) | Refusal::UnknownField(_));

@@ -22,6 +22,8 @@ pub enum Unmet {
     Width(Scope, String),
     #[error(transparent)]
     State(StateError),
+    #[error("[rebind] has no effect, since {1} no {0} shader")]
+    RebindStage(Stage, Scope),
     #[error("[rebind] fits no kernel: {0}")]
     Rebind(Refusal),
 }

@@ -19,6 +19,7 @@ mod work;
 use std::sync::Arc;
 
 use eusim_core::size::Bytes;
+use eusim_core::warning::warn_once;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
 
@@ -43,6 +44,9 @@ pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
         simulator.reset();
         let programmed = program(scenario, chosen).map_err(|cause| Error::input(path, cause))?;
         let (mut memory, work) = (programmed.memory, programmed.work);
+        if (schema.rebind.as_ref()).is_some_and(|own| !own.applies_to(work.stages()[0])) {
+            warn_once("[rebind] has no effect, since `stage` is not the shader's".to_owned());
+        }
         let kernel = Kernel::new(Arc::new(programmed.program), Bytes(0), machine);
         let kernel = LoadedKernel::standalone(kernel, &chosen.shader.name);
         let needs_assumption = is_checked || schema.rebind.is_some();

@@ -107,7 +107,13 @@ impl Sweep {
             let results = self.points[group[0]].buffers.iter();
             let results = results.filter(|(name, _)| !self.ignored.contains(name));
             let results: Vec<_> = results.map(|(_, own)| own.checksum.clone()).collect();
-            rivals.entry(results).or_default().extend(costs);
+            for cost @ (.., index) in costs {
+                // In a capture, each stage that is rebound has another kernel's registers.
+                let point = &self.points[index];
+                let stage = (point.kernel.as_ref()).and(point.values.get("rebind.stage"));
+                let key = (results.clone(), stage.map(ToString::to_string));
+                rivals.entry(key).or_default().push(cost);
+            }
         }
         for mut costs in rivals.into_values() {
             costs.sort_unstable();

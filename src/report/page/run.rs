@@ -115,14 +115,19 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
             record.printed.text.clone(),
         )
     });
-    let texts = printed.into_iter().chain(traces).map(|(title, text)| {
-        let lines = Vec::from_iter(text.lines().take(MOST_LINES)).join("\n");
-        (
-            title,
-            lines,
-            left_out(text.lines().count(), MOST_LINES, "more line"),
-        )
-    });
+    let table = report.table().map(|table| ("dispatches".into(), table));
+    let texts = table
+        .into_iter()
+        .chain(printed)
+        .chain(traces)
+        .map(|(title, text)| {
+            let lines = Vec::from_iter(text.lines().take(MOST_LINES)).join("\n");
+            (
+                title,
+                lines,
+                left_out(text.lines().count(), MOST_LINES, "more line"),
+            )
+        });
     let page = context! {
         heading => Serde(heading),
         platform => Platform::new(&record.machine).to_string(),

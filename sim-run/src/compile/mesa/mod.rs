@@ -152,6 +152,10 @@ fn compile(
     patch_vertices: Option<u8>,
     locate: &dyn Fn(usize, &str) -> String,
 ) -> Result<Compiled> {
+    if !source.machine.isa.generation.caps().has_3d_pipeline {
+        let name = &source.machine.name;
+        bail!("Mesa does not drive {name}, which runs only OpenCL C and OpenCL's SPIR-V");
+    }
     let choice = source.choice;
     let wanted = choice.stage.unwrap_or(stage);
     if wanted != stage || !shaders.iter().any(|(own, _)| *own == stage) {
