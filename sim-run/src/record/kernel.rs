@@ -66,4 +66,6 @@ pub struct Profile {
     /// The dispatch that took the most cycles, and its timeline, if the run was recorded.
     pub longest: Option<(u64, Timeline)>,
     pub(crate) checker: Option<Checker>,
+    /// Whether results were not as expected, so that a check also reports what is legal but suspect.
+    pub(crate) is_suspect: bool,
 }

@@ -156,6 +156,7 @@ impl Record {
                 dispatches: 0,
                 sum: None,
                 longest: None,
+                is_suspect: false,
             });
         }
         let first = &mut self.profiles[id.0].first;
@@ -200,6 +201,14 @@ impl Record {
         }
     }
 
+    /// Adds how the buffers compared after the last dispatch.
+    pub(crate) fn add_expectations(&mut self, compared: Vec<Expectation>) {
+        if let Some(row) = self.rows.last() {
+            self.profiles[row.kernel.0].is_suspect = !compared.iter().all(Expectation::held);
+        }
+        self.expectations.extend(compared);
+    }
+
     /// Decodes the render targets, once no more draws can come.
     pub(crate) fn finish(&mut self) {
         self.last_pictures = std::mem::take(&mut self.last_targets).into_pictures();
@@ -211,26 +220,17 @@ impl Record {
         let widths = self.details.iter().filter(|_| self.is_scenario).zip(0..);
         let of_widths = widths.flat_map(|(detail, draw)| {
             let simd = detail.kernel.layout.simd;
-            detail
-                .targets
-                .iter()
-                .map(move |(index, picture)| NamedPicture {
-                    file_name: format!("draw{draw}-simd{}-target{index}.png", simd.lanes()),
-                    caption: format!("{simd}, target {index}"),
-                    picture,
-                })
-        });
-        let last = (self.last_pictures.iter()).map(
-            |DrawnPicture {
-                 draw,
-                 index,
-                 picture,
-             }| NamedPicture {
-                file_name: format!("draw{draw}-target{index}.png"),
-                caption: format!("Draw {draw}, target {index}"),
+            (detail.targets.iter()).map(move |(index, picture)| NamedPicture {
+                file_name: format!("draw{draw}-simd{}-target{index}.png", simd.lanes()),
+                caption: format!("{simd}, target {index}"),
                 picture,
-            },
-        );
+            })
+        });
+        let last = self.last_pictures.iter().map(|own| NamedPicture {
+            file_name: format!("draw{}-target{}.png", own.draw, own.index),
+            caption: format!("Draw {}, target {}", own.draw, own.index),
+            picture: &own.picture,
+        });
         of_widths.chain(last).collect()
     }
 

@@ -52,8 +52,6 @@ pub struct Simulator {
     /// What stopped a checked dispatch, and what widths disagree on.
     fatal: Option<Finding>,
     disagreements: Vec<Finding>,
-    /// Kernels whose results are wrong, for which what is legal but suspect is reported.
-    suspects: Vec<KernelId>,
 }
 
 /// The counters of each kernel of a dispatch, and the pipeline's statistics.
@@ -66,29 +64,32 @@ impl Simulator {
         (seed, limit): (u64, Option<u64>),
         is_scenario: bool,
     ) -> Self {
-        let [gpu, untimed, rehearsing] = [plan.options.mode, Mode::Functional, Mode::Functional]
-            .map(|mode| {
-                let mut gpu = Options {
-                    mode,
-                    ..plan.options
-                }
-                .gpu(machine, seed, limit);
-                gpu.monitor(plan.monitor.clone());
-                gpu
-            });
+        let gpu = |mode| {
+            let defaults = eusim_dispatch::Options::default();
+            let options = eusim_dispatch::Options {
+                timed: mode != Mode::Functional,
+                sampled: mode == Mode::Sampled,
+                host_threads: plan.options.host_threads,
+                seed,
+                instruction_limit: limit.unwrap_or(defaults.instruction_limit),
+                ..defaults
+            };
+            let mut gpu = Gpu::new(machine.clone(), options);
+            gpu.monitor(plan.monitor.clone());
+            gpu
+        };
         Self {
+            gpu: gpu(plan.options.mode),
+            untimed: gpu(Mode::Functional),
+            rehearsing: gpu(Mode::Functional),
             preparer: Preparer {
                 record: Record::new(machine, is_scenario, plan.options.mode == Mode::Checked),
                 rebinder: Rebinder::new(machine),
                 plan,
             },
-            gpu,
-            untimed,
-            rehearsing,
             comparer: Comparer::default(),
             fatal: None,
             disagreements: Vec::new(),
-            suspects: Vec::new(),
         }
     }
 
@@ -99,12 +100,6 @@ impl Simulator {
     /// Makes the next submission run as if it were the first.
     pub fn reset(&mut self) {
         self.gpu.reset();
-    }
-
-    /// The last dispatch's results are not as expected.
-    pub fn suspect_last(&mut self) {
-        let last = self.preparer.record.rows.last();
-        self.suspects.extend(last.map(|row| row.kernel));
     }
 
     /// Runs one dispatch or draw. Gives the cycles that it took, and what the pipeline counted. An
@@ -120,6 +115,7 @@ impl Simulator {
         let names = Vec::from_iter(names.map(|(code, stage)| submission::name_of(code, stage)));
         let (is_scenario, role) = (record.is_scenario, submission.role);
         let title = match (is_scenario, names.join(", ")) {
+            (true, name) if name.is_empty() => "the shader".to_owned(),
             (true, name) => name,
             (_, names) if names.is_empty() => format!("dispatch {}", record.dispatches),
             (_, names) => format!("dispatch {}, of {names}", record.dispatches),
@@ -238,10 +234,9 @@ impl Simulator {
                 });
             }
         }
-        record.cycles = [record.cycles, cycles]
-            .into_iter()
-            .flatten()
-            .reduce(u64::saturating_add);
+        if let Some(cycles) = cycles {
+            record.cycles = Some(cycles.saturating_add(record.cycles.unwrap_or(0)));
+        }
         record.dispatches += 1;
         Ok(())
     }
@@ -249,13 +244,12 @@ impl Simulator {
     /// Gathers the findings, and gives the record.
     pub fn finish(self) -> Record {
         let mut record = self.preparer.record;
-        let suspects = Vec::from_iter(self.suspects.iter().map(|&id| record[id].kernel.clone()));
         for profile in &record.profiles {
             let Some(checker) = &profile.checker else {
                 continue;
             };
             let mut found = checker.findings();
-            if found.is_empty() && suspects.contains(&profile.kernel) {
+            if found.is_empty() && profile.is_suspect {
                 found = checker.suspicions();
             }
             let found = found

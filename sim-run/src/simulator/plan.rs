@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use eusim_check::trace::Choice;
-use eusim_core::machine::Machine;
-use eusim_dispatch::{Gpu, Monitor, Recorder};
+use eusim_dispatch::{Monitor, Recorder};
 use eusim_eu::Observer;
 
 use crate::record::Kernel;
@@ -64,20 +63,5 @@ impl Default for Options {
             mode: Mode::default(),
             host_threads: 1,
         }
-    }
-}
-
-impl Options {
-    pub(crate) fn gpu(self, machine: &Machine, seed: u64, instruction_limit: Option<u64>) -> Gpu {
-        let defaults = eusim_dispatch::Options::default();
-        let options = eusim_dispatch::Options {
-            timed: self.mode != Mode::Functional,
-            sampled: self.mode == Mode::Sampled,
-            host_threads: self.host_threads,
-            seed,
-            instruction_limit: instruction_limit.unwrap_or(defaults.instruction_limit),
-            ..defaults
-        };
-        Gpu::new(machine.clone(), options)
     }
 }

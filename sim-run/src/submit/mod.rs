@@ -26,7 +26,7 @@ use eusim_eu::Kernel;
 use crate::error::{Error, Locate, Location, Result, bail, invalid};
 use crate::record::{Buffers, Record};
 use crate::scenario::state::LocalIds;
-use crate::scenario::{Chosen, Expectation, Scenario};
+use crate::scenario::{Chosen, Scenario};
 use crate::simulator::{
     CompiledFor, Mode, Plan, Role, SimulationError, Simulator, Submission, Work,
 };
@@ -71,28 +71,18 @@ pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
             Err(SimulationError::Dispatch(_)) => break,
             Err(error) => return Err(Error::input(path, error)),
         }
+        let record = simulator.record();
         if number == 0 {
-            simulator.record().printed = programmed.print_buffers.read(&memory);
+            record.printed = programmed.print_buffers.read(&memory);
         }
-        simulator.record().buffers = Buffers::new(memory, programmed.buffers);
-        judge(scenario, &mut simulator, number).map_err(|cause| Error::input(path, cause))?;
+        record.buffers = Buffers::new(memory, programmed.buffers);
+        let expected = scenario.expected.iter().filter(|_| record.estimated() == 0);
+        let compared =
+            expected.map(|(name, own)| own.compare(name, number, record.buffers.pages(name)));
+        let compared = compared.collect::<Result<_, _>>();
+        record.add_expectations(compared.map_err(|cause| Error::input(path, cause))?);
     }
     Ok(simulator.finish())
-}
-
-/// Compares the buffers of the `number`th shader's run with what is expected.
-fn judge(scenario: &Scenario, simulator: &mut Simulator, number: usize) -> std::io::Result<()> {
-    let record = simulator.record();
-    let expected = scenario.expected.iter().filter(|_| record.estimated() == 0);
-    let compared =
-        expected.map(|(name, own)| own.compare(name, number, record.buffers.pages(name)));
-    let compared: Vec<_> = compared.collect::<Result<_, _>>()?;
-    let has_held = compared.iter().all(Expectation::held);
-    record.expectations.extend(compared);
-    if !has_held {
-        simulator.suspect_last();
-    }
-    Ok(())
 }
 
 /// Lays the scenario out in memory, and programs one dispatch.
