@@ -1,6 +1,7 @@
 //! What an output may replace, and what a failed one costs.
 
 use std::fs;
+use std::io::Write;
 
 use crate::Folder;
 
@@ -170,4 +171,16 @@ fn a_scenario_cannot_make_the_compiler_write() {
     let set = "--set shader.file=saxpy.cl --set shader.options=-dump-opt-llvm=notes";
     let said = Folder::new().run(&format!("run saxpy.toml {set}"), 2);
     assert!(said.contains("`-dump-opt-llvm=notes`"), "{said}");
+}
+
+#[test]
+fn checking_the_outputs_does_not_drain_a_piped_scenario() {
+    let folder = Folder::new();
+    let shader = format!("shader.file={}", folder.path("tgl.zebin").display());
+    let mut command = folder.eusim("run /dev/stdin --set expect=none --set");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(&folder.read("saxpy.toml")).unwrap();
+    drop(writer);
+    let output = command.arg(shader).stdin(reader).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }

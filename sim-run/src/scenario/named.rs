@@ -40,7 +40,8 @@ impl Named {
                 buffers: schema.buffers.into_keys().collect(),
             })
         };
-        find().unwrap_or_default()
+        // A pipe can be read only once, and that is left for the run.
+        path.is_file().then(find).flatten().unwrap_or_default()
     }
 
     /// The files that any scenario in the folder of `path` names, on any platform.
