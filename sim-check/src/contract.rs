@@ -14,6 +14,7 @@ use eusim_units::{Memory, ScratchSpace};
 
 use crate::contents::{Contents, Table};
 use crate::link::Link;
+use crate::metadata::Requirements;
 use crate::shaped::Shaped;
 use crate::state;
 
@@ -23,6 +24,7 @@ pub struct Contract {
     pub(crate) pixel_masks: Vec<(u32, Bytes)>,
     pub(crate) grfs: Grfs,
     pub(crate) barriers: u32,
+    pub(crate) has_slm: bool,
     pub(crate) scratch: Scratch,
     /// The sizes of a thread's first and second scratch slots, where it has them.
     pub(crate) scratch_sizes: [Option<Bytes>; 2],
@@ -34,7 +36,7 @@ pub struct Contract {
     /// The first difference between the delivered and assumed layouts, if that is a field's length.
     pub(crate) resized: Option<Resized>,
     pub(crate) link: Option<Link>,
-    /// The hardware's rules that the state breaks.
+    /// The hardware's rules that the state breaks, and the kernel's requirements that it fails.
     pub(crate) broken: Vec<Finding>,
 }
 
@@ -144,6 +146,7 @@ impl Contract {
             layout,
             grfs,
             barriers: 1,
+            has_slm: false,
             scratch,
             scratch_sizes: ScratchSpace::of(scratch, bindings, memory)
                 .map(|space| Some(space?.per_thread)),
@@ -176,6 +179,7 @@ impl Contract {
         let broken = state::of_dispatch(layout.generation, state);
         Self {
             barriers: state.barriers,
+            has_slm: state.slm > Bytes(0),
             table: Some(table),
             threads,
             broken,
@@ -202,6 +206,7 @@ impl Contract {
                 } else {
                     1
                 },
+                has_slm: shader.group.slm > Bytes(0),
                 link: Some(Link::new(draw, shader, Arc::clone(&urb))),
                 broken: state::of_draw(generation, draw, shader),
                 ..Self::new(
@@ -224,6 +229,11 @@ impl Contract {
             contents.assumed = Some(other.contents(thread).delivered.clone());
             contents.compare(&self.layout);
         }
+    }
+
+    /// Holds the state against a zebin's metadata.
+    pub fn require(&mut self, requirements: &Requirements) {
+        self.broken.extend(requirements.unmet());
     }
 
     /// Records what the kernel's prologue loads, given each thread's number in its group.

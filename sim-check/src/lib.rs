@@ -12,6 +12,7 @@ mod lanes;
 mod link;
 mod lock;
 mod message;
+mod metadata;
 mod plan;
 mod report;
 mod rules;
@@ -46,7 +47,9 @@ pub use self::contents::{Contents, Table};
 pub use self::contract::Contract;
 use self::hazards::{Cursor, Graph};
 use self::lock::lock;
+pub use self::metadata::Requirements;
 use self::plan::{LatestPlan, Plan};
+pub use self::report::Precedence;
 use self::report::Report;
 use self::shadow::Shadow;
 use self::slm_shadow::Groups;
@@ -98,7 +101,7 @@ impl Checker {
         }
     }
 
-    /// The findings, in program order. A dispatch's are in once it has returned, even with an
+    /// The findings, by precedence and then in program order. A dispatch's are in once it has returned, even with an
     /// error.
     pub fn findings(&self) -> Vec<Finding> {
         lock(&self.0.report).findings(false)

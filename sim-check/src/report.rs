@@ -10,6 +10,34 @@ use eusim_isa::{InstIndex, Program};
 /// The finding code for what is legal, but may explain a wrong result.
 pub(crate) const SUSPICION: &str = "overwritten-payload";
 
+/// The order in which findings are listed: a cause comes before what may follow from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precedence {
+    /// The state is wrong for the whole dispatch.
+    State,
+    /// The code does not find in its payload what it looks for.
+    Payload,
+    Other,
+    /// A read of the wrong register also lacks the wait that the register needs.
+    Hazard,
+}
+
+impl Precedence {
+    pub fn of(finding: &Finding) -> Self {
+        match finding.code {
+            "forbidden-state"
+            | "unmet-requirement"
+            | "width-mismatch"
+            | "slm-unallocated"
+            | "barrier-unallocated" => Self::State,
+            "wrong-field" | "undelivered-read" | "start-overlap" | "wrong-shape" | "wrong-load"
+            | "width-disagreement" | SUSPICION => Self::Payload,
+            "scoreboard-hazard" => Self::Hazard,
+            _ => Self::Other,
+        }
+    }
+}
+
 /// Where an undefined value comes to matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Use {
@@ -87,6 +115,7 @@ impl Report {
                 None => all.push(finding.clone()),
             }
         }
+        all.sort_by_key(Precedence::of);
         all
     }
 }

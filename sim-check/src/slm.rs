@@ -8,10 +8,24 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use crate::lock::lock;
+use crate::plan::Plan;
 use crate::shadow::Taint;
 use crate::step::Step;
 
 impl Step<'_> {
+    /// Reports a message to SLM, with some lane `on`, in a group that has no SLM.
+    #[inline]
+    pub fn check_slm_is_allocated(&mut self, plan: &Plan, on: u32) {
+        if plan.reaches_slm && !self.contract.has_slm && on != 0 {
+            self.fault(
+                "slm-unallocated",
+                None,
+                |_| "uses SLM, but the dispatch gives each group none".to_owned(),
+                "program the size of the shader's shared memory; in a scenario, that is `state.slm`, or `slm` in the stage's table",
+            );
+        }
+    }
+
     /// Records which bytes of a store to SLM are undefined. `taint` is that of all of `registers`.
     pub fn store_to_slm(&mut self, (address, registers): (u64, Range<usize>), taint: Taint) {
         let key = (taint.trail, self.index);

@@ -48,6 +48,7 @@ impl Step<'_> {
             .predication
             .map_or(!0, |own| own.holding(self.registers.flags()));
         self.check_bounds(plan, on & holding);
+        self.check_slm_is_allocated(plan, on & holding);
         if on & !holding != 0 {
             self.note_discarded(plan, on & !holding);
         }

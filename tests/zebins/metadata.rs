@@ -136,6 +136,26 @@ fn the_walk_order_decides_which_work_items_share_a_thread() {
     assert_eq!(outcome.buffer::<u32>("v").unwrap()[..4], [11, 11, 13, 13]);
 }
 
+/// After compute-runtime c60b19a8ba.
+#[test]
+fn a_check_holds_the_walk_order_against_the_metadata() {
+    let edited = Edited::replacing("order: [ 0, 1, 2 ]", "order: [ 1, 0, 2 ]");
+    let codes = |order: &str| {
+        let outcome = edited.with(|dispatch| {
+            (dispatch.set("shader.name", "subgroups"))
+                .set("work.global", "[4, 8]")
+                .set("state.walk_order", order)
+                .buffer("v", &[0u32; 32])
+                .run(Mode::Checked)
+                .unwrap()
+        });
+        Vec::from_iter(outcome.findings().iter().map(|finding| finding.code))
+    };
+    assert_eq!(codes("xyz"), ["unmet-requirement"]);
+    assert_eq!(codes("yxz"), [""; 0]);
+    assert_eq!(codes("yzx"), [""; 0]);
+}
+
 #[test]
 fn the_runtime_can_be_left_to_say_where_the_per_thread_data_is() {
     let mut edited = Edited::retyping("by_value", 4);

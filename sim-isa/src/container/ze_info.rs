@@ -327,6 +327,15 @@ fn extent(arguments: &[PayloadArgument]) -> Bytes {
 }
 
 impl KernelInfo {
+    /// The dimensions that the kernel requires to be walked first, the fastest first.
+    pub fn required_walk_order(&self) -> Option<Vec<usize>> {
+        let order = self.execution_env.work_group_walk_order_dimensions;
+        let order = order.or(self.user_attributes.intel_reqd_workgroup_walk_order)?;
+        // `.ze_info` pads an order of fewer than three dimensions with zeros.
+        let places = (0..3).filter(|&place| !order[..place].contains(&order[place]));
+        Some(places.map(|place| order[place].into()).collect())
+    }
+
     /// The size of the cross-thread data, up to the end of the last argument.
     pub fn cross_thread_size(&self) -> Bytes {
         extent(&self.payload_arguments)

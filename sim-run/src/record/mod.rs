@@ -7,12 +7,12 @@ mod last_targets;
 mod recording;
 mod stop;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Index;
 use std::sync::Arc;
 
 use eusim_check::trace::Trace;
-use eusim_check::{Checker, waste};
+use eusim_check::{Checker, Precedence, waste};
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_device::Replayed;
@@ -54,8 +54,8 @@ pub struct Record {
     pub recording: Recording,
     pub replay: Option<Replayed>,
     pub stopped: Option<Stop>,
-    /// Pictures that differ between widths for no cause in the payload.
-    pub(crate) unexplained: Vec<Finding>,
+    /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
+    pub(crate) remarks: Vec<Finding>,
     pub(crate) last_targets: LastTargets,
     last_pictures: Vec<DrawnPicture>,
     by_checksum: HashMap<u32, Vec<KernelId>>,
@@ -133,7 +133,7 @@ impl Record {
             recording: Recording::default(),
             replay: None,
             stopped: None,
-            unexplained: Vec::new(),
+            remarks: Vec::new(),
             last_targets: LastTargets::default(),
             last_pictures: Vec::new(),
             by_checksum: HashMap::new(),
@@ -248,12 +248,17 @@ impl Record {
     pub fn advice(&self, with_unread: bool) -> Vec<Finding> {
         let rows = self.rows.iter().filter(|_| self.is_checked && with_unread);
         let ran = std::collections::BTreeSet::from_iter(rows.map(|row| row.kernel));
-        let unread = ran.into_iter().filter_map(|id| {
-            let kernel = &self[id].kernel;
+        // Code that looks for a field in the wrong place leaves the field unread, and yet needs it.
+        let misreads = self.findings.iter();
+        let misreads = misreads.filter(|finding| Precedence::of(finding) <= Precedence::Payload);
+        let misreading = HashSet::<&String>::from_iter(misreads.map(|finding| &finding.kernel));
+        let kernels = ran.into_iter().map(|id| &self[id].kernel);
+        let sound = kernels.filter(|kernel| !misreading.contains(&kernel.name));
+        let unread = sound.filter_map(|kernel| {
             let advice = waste(&kernel.layout, &kernel.analysis().pressure, &self.machine)?;
             Some(advice.in_kernel(&kernel.name))
         });
-        self.unexplained.iter().cloned().chain(unread).collect()
+        self.remarks.iter().cloned().chain(unread).collect()
     }
 
     /// Every expectation and assertion held, and there is no finding.

@@ -166,7 +166,8 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
         None if has_metadata || chosen.logged.is_some() => State::default(),
         None => state,
     };
-    state.scratch = schema.state.scratch;
+    // Neither size moves a payload field, and a dump may need both from a `--set`.
+    (state.scratch, state.slm) = (schema.state.scratch, schema.state.slm);
     Some((state, push))
 }
 

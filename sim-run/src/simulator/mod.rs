@@ -13,6 +13,7 @@ mod widths;
 
 use std::collections::BTreeMap;
 
+use eusim_check::Precedence;
 use eusim_core::bindless::Bindless;
 use eusim_core::counters::{DrawCounters, Statistics};
 use eusim_core::draw::Shader;
@@ -264,12 +265,13 @@ impl Simulator {
         for finding in self.disagreements {
             match finding.field {
                 Some(_) => record.findings.push(finding),
-                None => record.unexplained.push(finding),
+                None => record.remarks.push(finding),
             }
         }
         if record.is_checked && record.findings.is_empty() && record.stopped.is_some() {
             record.findings.extend(self.fatal);
         }
+        (record.findings).sort_by_key(|finding| Precedence::of(finding) == Precedence::Hazard);
         record.finish();
         record
     }

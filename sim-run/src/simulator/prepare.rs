@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use eusim_check::trace::{Trace, Tracer};
-use eusim_check::{Contents, Contract, Watch};
+use eusim_check::{Contents, Contract, Requirements, Watch};
 use eusim_core::size::Grfs;
 use eusim_device::LoadedKernel;
 use eusim_eu::Observer;
@@ -14,7 +14,7 @@ use eusim_units::Memory;
 use super::error::SimulationError;
 use super::plan::Plan;
 use super::rebinder::Rebinder;
-use super::submission::{Role, Submission, name_of};
+use super::submission::{Role, Submission, Work, name_of};
 use crate::record::{Kernel, KernelId, Record};
 
 type Rebinding = Option<Result<Summary, Refusal>>;
@@ -193,6 +193,17 @@ impl Preparer {
             }
             if let Some(assumed) = &assumed {
                 contract.assume(&assumed[index]);
+            }
+            // Only a scenario's state tells the order of local IDs that the driver writes.
+            if let (Some(info), Work::Compute(state, Some(_)), Some(Work::Compute(enqueued, _))) =
+                (&compiled_for.info, &submission.work, &compiled_for.work)
+            {
+                contract.require(&Requirements {
+                    info,
+                    local_size: enqueued.local_size,
+                    state,
+                    machine: &self.record.machine,
+                });
             }
             if let Some(pushed) = pushed {
                 contract.assume_loaded(|thread| match pushed.loaded {

@@ -15,6 +15,8 @@ use crate::error::{Result, bail};
 use crate::scenario::{Chosen, Scenario, schema};
 use crate::simulator::Work;
 
+const UNKNOWN_SLM: &str = "the shader uses SLM, and the file does not say how much; give `state.slm`, in bytes for each group";
+
 pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &schema::Work) -> Result<Programmed> {
     let (schema, generation) = (&scenario.schema, scenario.machine.isa.generation);
     let state = &schema.state;
@@ -81,7 +83,7 @@ impl Driver<'_> {
                 ArgumentWriter::deliver(self, dispatch, private)?
             }
             None if schema.arguments.is_empty() => CrossThread {
-                slm: needs.slm,
+                slm: schema.state.slm.or(needs.slm).ok_or(UNKNOWN_SLM)?,
                 ..CrossThread::default()
             },
             None => bail!(

@@ -153,7 +153,7 @@ pub(super) fn programmed(scenario: &Scenario, chosen: &Chosen, needs: &Needs) ->
             let mut shader = draw::Shader::new(payload);
             (shader.grfs, shader.local_arguments) = (needs.grfs, HANDLE);
             shader.group = Workgroup {
-                slm: needs.slm,
+                slm: needs.slm.unwrap_or_default(),
                 barriers: needs.barriers,
                 ..Workgroup::default()
             };

@@ -18,15 +18,16 @@ mod work;
 
 use std::sync::Arc;
 
+use eusim_core::finding::Finding;
 use eusim_core::size::Bytes;
 use eusim_core::warning::warn_once;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
 
-use crate::error::{Error, Locate, Location, Result, bail, invalid};
+use crate::error::{Error, InputError, Locate, Location, Result, bail, invalid};
 use crate::record::{Buffers, Record};
 use crate::scenario::state::LocalIds;
-use crate::scenario::{Chosen, Scenario};
+use crate::scenario::{Chosen, Datum, Number, Scenario};
 use crate::simulator::{
     CompiledFor, Mode, Plan, Role, SimulationError, Simulator, Submission, Work,
 };
@@ -50,13 +51,18 @@ pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
         let kernel = Kernel::new(Arc::new(programmed.program), Bytes(0), machine);
         let kernel = LoadedKernel::standalone(kernel, &chosen.shader.name);
         let needs_assumption = is_checked || schema.rebind.is_some();
+        let assumed = (needs_assumption && !schema.assumes.nothing)
+            .then(|| assumed(scenario, chosen, &work))
+            .transpose();
+        let assumed = assumed.unwrap_or_else(|cause| {
+            note_unknown_assumption(simulator.record(), &cause);
+            None
+        });
         let submission = Submission {
             code: vec![Arc::new(kernel)],
             role: Role::Chosen,
             compiled_for: CompiledFor {
-                work: needs_assumption
-                    .then(|| assumed(scenario, chosen, &work))
-                    .flatten(),
+                work: assumed,
                 places: schema.assumes.places.clone(),
                 symbolic: chosen.symbolic.as_ref().map(|(layout, _)| layout.clone()),
                 info: chosen.shader.info.clone(),
@@ -106,8 +112,13 @@ fn program(scenario: &Scenario, chosen: &Chosen) -> Result<Programmed> {
 
 /// The work as it would be if the scenario did all that the shader assumes. A file whose own state
 /// is incomplete, and needs `--set`, says nothing of the shader.
-fn assumed(scenario: &Scenario, chosen: &Chosen, work: &Work) -> Option<Work> {
-    let (mut state, push) = scenario.assumed.clone()?;
+fn assumed(scenario: &Scenario, chosen: &Chosen, work: &Work) -> Result<Work> {
+    let assumed = scenario.assumed.clone();
+    let (mut state, mut push) = assumed.ok_or("the scenario is incomplete without `--set`")?;
+    // Only the places of assumed push constants matter, so any value stands in for absent ones.
+    if matches!(work, Work::Draw(_)) && push.constants.as_ref().is_none_or(Vec::is_empty) {
+        push.constants = Some(vec![Datum::Number(Number::Integer(0))]);
+    }
     if let (Work::Compute(dispatch, _), Some(info)) = (work, &chosen.shader.info) {
         // What a kernel assumes depends on the entry that it starts at.
         let later = info.execution_env.offset_to_skip_per_thread_data_load;
@@ -118,5 +129,18 @@ fn assumed(scenario: &Scenario, chosen: &Chosen, work: &Work) -> Option<Work> {
     }
     let mut scenario = scenario.clone();
     (scenario.schema.state, scenario.schema.push) = (state, push);
-    Some(program(&scenario, chosen).ok()?.work)
+    Ok(program(&scenario, chosen)?.work)
+}
+
+/// Tells the user that the run goes on without knowing what the shader was compiled for.
+fn note_unknown_assumption(record: &mut Record, cause: &InputError) {
+    let message = format!("the state that the shader was compiled for is unknown: {cause}");
+    if !record.is_checked {
+        return warn_once(message);
+    }
+    let help = "give that state in the file's [state], or in `assumes.state`; until then, a field that is read in another's place may go unnoticed";
+    let advice = Finding::new("assumption-unknown", message, help);
+    if !record.remarks.contains(&advice) {
+        record.remarks.push(advice);
+    }
 }

@@ -28,8 +28,9 @@ pub struct Needs {
     pub simd: Option<SimdWidth>,
     pub grfs: Grfs,
     pub workgroup_size: Option<[u32; 3]>,
-    pub walk_order: Option<[u8; 3]>,
-    pub slm: Bytes,
+    pub walk_order: Option<Vec<usize>>,
+    /// A group's SLM, or `None` if the code uses some and nothing says how much.
+    pub slm: Option<Bytes>,
     pub barriers: u32,
     /// The binding table indices that the scenario has to bind.
     pub surfaces: Vec<u8>,
@@ -158,13 +159,12 @@ impl Needs {
             });
             Bytes(sizes.fold(0, u32::saturating_add))
         };
-        let required_order = info.user_attributes.intel_reqd_workgroup_walk_order;
         let needs = Self {
             simd: Some(simd),
             grfs: env.grf_count,
             workgroup_size: env.required_work_group_size,
-            walk_order: env.work_group_walk_order_dimensions.or(required_order),
-            slm: env.slm_size,
+            walk_order: info.required_walk_order(),
+            slm: Some(env.slm_size),
             barriers: barriers.fold(env.barrier_count, Ord::max),
             scratch: Some(per_thread(MemoryKind::Scratch, 0)),
             second_scratch: per_thread(MemoryKind::Scratch, 1),
@@ -236,7 +236,8 @@ impl Needs {
             simd: shader.simd.or(SimdWidth::from_lanes(usage.channels.into())),
             grfs: usage.register_extent.max(USUAL_GRFS),
             workgroup_size: listing.and_then(|listing| listing.workgroup_size),
-            slm: listing.and_then(|own| own.shared_size).unwrap_or_default(),
+            slm: (listing.and_then(|own| own.shared_size))
+                .or(usage.slm.is_none().then_some(Bytes(0))),
             barriers: usage.barriers.min(1),
             surfaces: usage.surfaces.keys().copied().collect(),
             scratch: (usage.spills + usage.fills == 0 && !has_private).then_some(Bytes(0)),

@@ -4,7 +4,6 @@ use eusim_core::dispatch::WalkOrder;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{ComputePayload, SimdWidth};
-use itertools::Itertools;
 
 use super::arguments::CrossThread;
 use super::needs::Needs;
@@ -94,10 +93,8 @@ impl Push {
 /// Like Intel's runtime, leaves local IDs to the walker whenever some order lets it make them.
 pub fn walk(schema: &Schema, needs: &Needs, grid: &Grid) -> Result<(WalkOrder, LocalIds)> {
     let all = || WALK_ORDERS.into_iter().map(|(order, _)| order);
-    let required = needs.walk_order.map(|axes| {
-        // `.ze_info` pads an order of fewer than three dimensions with zeros.
-        let axes = axes.into_iter().map(usize::from).unique().collect_vec();
-        let found = all().find(|order| order.axes().starts_with(&axes));
+    let required = needs.walk_order.as_ref().map(|axes| {
+        let found = all().find(|order| order.axes().starts_with(axes));
         found.ok_or("the kernel's walk order is not an order of its dimensions")
     });
     let used =
