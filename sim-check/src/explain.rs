@@ -244,8 +244,8 @@ impl Step<'_> {
     /// payloads, and where the expected byte went.
     fn because(&self, expected: Option<Label>) -> String {
         let contents = self.contract.contents(self.thread.witness.thread);
-        if expected.is_some_and(|label| contents.withheld.find(label).is_some()) {
-            return ", because the state does not ask for it".to_owned();
+        if let Some(byte) = expected.and_then(|label| contents.withheld.find(label)) {
+            return self.why_withheld(byte).to_owned();
         }
         let Some(assumed) = &contents.assumed else {
             return String::new();

@@ -8,6 +8,7 @@ mod contents;
 mod contract;
 mod explain;
 mod hazards;
+mod header;
 mod lanes;
 mod link;
 mod lock;
@@ -134,6 +135,8 @@ impl Observer for Watch {
                 .grf_start
                 .bytes(contract.layout.generation)
                 .get()
+        } else if contract.layout.stage == Stage::Fs {
+            header::TARGET_HEADER_SOURCES
         } else {
             32
         };
@@ -155,6 +158,7 @@ impl Observer for Watch {
                     _ => Vec::new(),
                 },
                 shaped: contents.shaped,
+                header_writers: Default::default(),
                 helpers: helpers(contract, grfs),
                 shadow,
                 scratch: Default::default(),

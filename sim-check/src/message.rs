@@ -35,6 +35,9 @@ impl Step<'_> {
                 .filter(|_| !matches!(access.operation, Operation::Atomic(_)))
         });
         self.check_header(message, pieces);
+        if let Some(message) = message {
+            self.check_identity(message, pieces);
+        }
         let urb = match message {
             Some(Message::Graphics(Graphics::Urb(access))) => Some(access),
             _ => None,

@@ -61,6 +61,14 @@ fn needs_addresses(message: Option<Message>) -> bool {
     }
 }
 
+fn has_target_header(message: Option<Message>) -> bool {
+    match message {
+        Some(Message::Graphics(Graphics::TargetRead { .. })) => true,
+        Some(Message::Graphics(Graphics::TargetWrite(write))) => write.header,
+        _ => false,
+    }
+}
+
 impl Plan {
     /// The instruction's plan, or `None` if its footprint depends on a register's value.
     pub fn fixed(generation: Generation, instruction: &Instruction) -> Option<Self> {
@@ -108,7 +116,8 @@ impl Plan {
         });
         let has_header = pieces
             .iter()
-            .any(|piece| piece.role == Role::Payload(Purpose::Header));
+            .any(|piece| piece.role == Role::Payload(Purpose::Header))
+            || has_target_header(sent.and_then(|sent| sent.message));
         let written = writes
             .iter()
             .map(|bytes| registers(generation, storage::in_grf(bytes.clone())));

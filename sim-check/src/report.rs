@@ -31,7 +31,7 @@ impl Precedence {
             | "slm-unallocated"
             | "barrier-unallocated" => Self::State,
             "wrong-field" | "undelivered-read" | "start-overlap" | "wrong-shape" | "wrong-load"
-            | "width-disagreement" | SUSPICION => Self::Payload,
+            | "wrong-header" | "width-disagreement" | SUSPICION => Self::Payload,
             "scoreboard-hazard" => Self::Hazard,
             _ => Self::Other,
         }

@@ -60,6 +60,7 @@ impl Step<'_> {
         if misread != [None; 3] || !self.works_on_defined(plan, working) {
             self.track(plan, self.lanes(plan, on, holding), misread);
         }
+        self.thread.header_writers.step(self.index, plan);
     }
 
     /// A fragment shader predicates its atomics on the pixels that are still live. A lane that one

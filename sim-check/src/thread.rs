@@ -2,6 +2,7 @@
 
 use eusim_core::finding::Witness;
 
+use crate::header::HeaderWriters;
 use crate::plan::Plan;
 use crate::report::Report;
 use crate::scratch_shadow::ScratchShadow;
@@ -11,11 +12,12 @@ use crate::slm_shadow::Slm;
 
 pub(crate) struct Thread {
     pub witness: Witness,
-    /// The thread's first registers as they were dispatched: r0, and any URB handles.
+    /// The thread's first registers as they were dispatched: r0, and any URB handles or subspans.
     pub payload: Box<[u8]>,
     /// The pushed bytes that have been neither read nor overwritten.
     pub unread: Vec<std::ops::Range<usize>>,
     pub shaped: Shaped,
+    pub header_writers: HeaderWriters,
     /// The channels of a fragment thread that have no pixel to write.
     pub helpers: u32,
     pub shadow: Shadow,

@@ -1,6 +1,7 @@
 //! Faults that shipped in Mesa, IGC and Intel's OpenCL runtime, each in small. A check names the
 //! cause, and is silent once the fault is mended.
 
+mod headers;
 mod state;
 mod tiles;
 

@@ -14,7 +14,8 @@ pub struct Part {
     pub dwords: Range<u32>,
     /// The bits that hold the value in each of `dwords`.
     pub bits: Bits,
-    /// Whether the state does not ask for the value, so that its place holds garbage.
+    /// Whether the value's place holds garbage: the state does not ask for the value, or only the
+    /// lower half of a fragment thread gets it.
     pub is_withheld: bool,
 }
 

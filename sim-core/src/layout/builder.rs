@@ -147,7 +147,7 @@ impl<'a> Builder<'a> {
                 bytes,
                 half: self.half,
                 polygon: self.polygon,
-                parts: headers::parts(kind, size, self.generation.caps(), self.state),
+                parts: headers::parts(kind, size, self.half, self.generation.caps(), self.state),
             });
         }
     }

@@ -21,13 +21,16 @@ struct Parts(Vec<Part>);
 pub(super) fn parts(
     kind: FieldKind,
     size: Bytes,
+    half: Option<u32>,
     caps: &Capabilities,
     state: &PayloadState,
 ) -> Vec<Part> {
     let (mut parts, dwords) = (Parts(Vec::new()), 0..size.0 / 4);
     match (kind, state) {
         (FieldKind::Header, _) => parts.header(caps, state),
-        (FieldKind::SubspanCoordinates, PayloadState::Fs(payload)) => parts.subspans(caps, payload),
+        (FieldKind::SubspanCoordinates, PayloadState::Fs(payload)) => {
+            parts.subspans(caps, payload, half)
+        }
         (FieldKind::OutputHandles, PayloadState::Gs(_)) => {
             let handle = bits(if caps.has_byte_urb_handles { 23 } else { 15 }, 0);
             parts.span(OutputHandle, dwords.clone(), handle);
@@ -160,7 +163,7 @@ impl Parts {
         self.add(Viewport(polygon), dword, bits(30, 27));
     }
 
-    fn subspans(&mut self, caps: &Capabilities, payload: &FragmentPayload) {
+    fn subspans(&mut self, caps: &Capabilities, payload: &FragmentPayload, half: Option<u32>) {
         self.0.reserve(MOST_PARTS);
         self.add(
             if payload.coarse {
@@ -180,8 +183,14 @@ impl Parts {
                 self.add(PolygonOrigin(Y), 6, WHOLE);
             }
             PolygonInfo::PerPolygon => {
+                let first = self.0.len();
                 self.polygon(0, 1);
                 self.polygon(payload.polygons - 1, 6);
+                // Only r1 describes the polygons. Mesa's `lower_fb_read_logical_send` has to copy
+                // r1.1 into the header that it builds from r2.
+                for part in &mut self.0[first..] {
+                    part.is_withheld = half > Some(0);
+                }
             }
             PolygonInfo::PerSubspanPair => {
                 for (pair, low) in [(0, 0), (1, 16)] {

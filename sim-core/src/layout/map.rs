@@ -43,7 +43,7 @@ impl Layout {
         })
     }
 
-    /// The parts that keep their place although the state does not ask for them, with their bytes.
+    /// The parts that keep their place although they get no value, with their bytes.
     pub fn withheld_parts(&self) -> impl Iterator<Item = (PartKind, Range<Bytes>)> {
         self.fields.iter().flat_map(|field| {
             let withheld = field.parts.iter().filter(|part| part.is_withheld);
