@@ -102,8 +102,8 @@ impl Checker {
         }
     }
 
-    /// The findings, by precedence and then in program order. A dispatch's are in once it has returned, even with an
-    /// error.
+    /// The findings, by precedence and then in program order. A dispatch's are in once it has
+    /// returned, even with an error.
     pub fn findings(&self) -> Vec<Finding> {
         lock(&self.0.report).findings(false)
     }

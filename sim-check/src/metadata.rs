@@ -5,7 +5,6 @@
 use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
-use eusim_core::size::Bytes;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
 
 /// The most work-items in a group.
@@ -83,9 +82,7 @@ impl Requirements<'_> {
 
     fn slm(&self) -> Option<String> {
         let (required, asked) = (self.info.execution_env.slm_size, self.state.slm);
-        // The hardware rounds a group's SLM up to a size that it can allocate.
-        let mut sizes = [&Bytes(0)].into_iter().chain(&self.machine.slm.allocations);
-        let given = *sizes.find(|&&size| size >= asked)?;
+        let given = self.machine.slm.allocation(asked)?;
         (given < required).then(|| {
             format!(
                 "the kernel requires {} bytes of SLM, but each group has {}",

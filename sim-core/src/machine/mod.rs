@@ -223,6 +223,14 @@ impl Machine {
     }
 }
 
+impl Slm {
+    /// What a workgroup that asks for `size` gets, or `None` if no allocation is that large.
+    pub fn allocation(&self, size: Bytes) -> Option<Bytes> {
+        let mut sizes = std::iter::once(Bytes(0)).chain(self.allocations.iter().copied());
+        sizes.find(|&given| given >= size)
+    }
+}
+
 impl Eu {
     #[inline]
     pub fn most_threads(&self) -> u32 {

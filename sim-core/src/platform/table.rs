@@ -204,7 +204,8 @@ pub(super) const XE_HPG: Capabilities = Capabilities {
     ..GEN12
 };
 
-/// By IGC's `HWCaps.inc` for `Xe_PVCXT`, and iga's model of `XE_HPC`.
+/// The capabilities of Xe-HPC (Ponte Vecchio). The sources are IGC's `HWCaps.inc` for `Xe_PVCXT`, and
+/// iga's model of `XE_HPC`.
 pub(super) const XE_HPC: Capabilities = Capabilities {
     grf_size: Bytes(64),
     flag_registers: 4,

@@ -65,11 +65,9 @@ impl Demand {
         let allocation = machine.eu.allocation(grfs);
         let allocation =
             allocation.ok_or_else(|| refusal(format!("a thread needs {} registers", grfs.0)))?;
-        let slm = std::iter::once(&Bytes(0))
-            .chain(&machine.slm.allocations)
-            .find(|&&size| size >= asked_slm);
+        let slm = machine.slm.allocation(asked_slm);
         let slm =
-            *slm.ok_or_else(|| refusal(format!("a group needs {} bytes of SLM", asked_slm.0)))?;
+            slm.ok_or_else(|| refusal(format!("a group needs {} bytes of SLM", asked_slm.0)))?;
         let slots = machine.subslice.eus * allocation.threads;
         if threads == 0 {
             return Err(DispatchError::State("a group has no threads".into()));
