@@ -2,8 +2,10 @@
 //! what came of it.
 
 pub mod against;
+pub mod batch;
 mod cache;
 pub mod compile;
+pub mod corpus;
 mod driver;
 mod error;
 mod file;

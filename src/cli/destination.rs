@@ -1,5 +1,6 @@
 //! Checks, before any work starts, that each output can be written and would destroy nothing.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{self, Path, PathBuf};
@@ -99,7 +100,7 @@ impl Destination {
         self.path.exists() && !self.path.is_file() && !self.path.is_dir()
     }
 
-    fn check_replaceable(&self, inputs: &[PathBuf]) -> Result<()> {
+    fn check_replaceable(&self, inputs: &HashSet<PathBuf>) -> Result<()> {
         let Self { option, kind, path } = self;
         ensure!(
             !inputs.contains(&resolved(path)),
@@ -137,10 +138,10 @@ impl Destination {
 /// `inputs` lists what the command reads. It is called only if an output's file exists already.
 pub fn check(outputs: &[Destination], inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
     let inputs = match outputs.iter().any(|output| output.path.is_file()) {
-        true => Vec::from_iter(inputs().iter().map(|path| resolved(path))),
-        false => Vec::new(),
+        true => HashSet::from_iter(inputs().iter().map(|path| resolved(path))),
+        false => HashSet::new(),
     };
-    let mut taken: Vec<(PathBuf, &Destination)> = Vec::new();
+    let mut taken = HashMap::new();
     for output in outputs {
         if output.is_special() && output.kind != Kind::Folder {
             continue;
@@ -151,16 +152,14 @@ pub fn check(outputs: &[Destination], inputs: impl FnOnce() -> Vec<PathBuf>) -> 
             checked.with_context(|| name.to_string())?;
         }
         output.check_writable().with_context(|| name.to_string())?;
-        let clashes =
-            |(other, own): &&(PathBuf, &Destination)| *other == path && own.kind != output.kind;
-        if let Some((_, other)) = taken.iter().find(clashes) {
+        let other = *taken.entry(path).or_insert(output);
+        if other.kind != output.kind {
             bail!(
                 "{name}: both {} and {} would write this",
                 other.option,
                 output.option
             );
         }
-        taken.push((path, output));
     }
     Ok(())
 }

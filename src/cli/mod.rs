@@ -9,6 +9,7 @@ mod examples;
 mod exec;
 mod extract;
 mod files;
+mod folder;
 mod help;
 mod layout;
 mod output;

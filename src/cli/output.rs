@@ -26,16 +26,16 @@ struct Versioned<T> {
 impl Output {
     pub const JSON: Self = Self { json: true };
 
+    pub fn json(report: &impl Serialize) -> Result<String> {
+        let format = FORMAT;
+        Ok(serde_json::to_string_pretty(&Versioned { format, report })? + "\n")
+    }
+
     pub fn render(self, report: &(impl Display + Serialize)) -> Result<String> {
-        Ok(match self.json {
-            true => {
-                serde_json::to_string_pretty(&Versioned {
-                    format: FORMAT,
-                    report,
-                })? + "\n"
-            }
-            false => report.to_string(),
-        })
+        match self.json {
+            true => Self::json(report),
+            false => Ok(report.to_string()),
+        }
     }
 
     pub fn print(self, report: &(impl Display + Serialize)) -> Result<()> {

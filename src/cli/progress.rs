@@ -1,7 +1,7 @@
 //! The line on a terminal that says what is running, and how far it has come.
 
 use std::io::IsTerminal;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use eusim_dispatch::{Monitor, Progress};
@@ -10,6 +10,9 @@ use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 /// Shorter work shows no progress.
 const QUIET: Duration = Duration::from_millis(500);
 const TICK: Duration = Duration::from_millis(100);
+
+/// The line that has the terminal. While a folder's line is drawn, those of its inputs are not.
+static DRAWN: Mutex<Weak<Shared>> = Mutex::new(Weak::new());
 
 /// A line that is drawn only on a terminal, and is cleared when it is dropped.
 pub struct ProgressLine(Arc<Shared>);
@@ -51,8 +54,11 @@ impl ProgressLine {
             state: Mutex::new(state),
             is_per_dispatch,
         });
-        if std::io::stderr().is_terminal() {
+        let mut drawn = DRAWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_taken = (drawn.upgrade()).is_some_and(|other| other.lock().since.is_some());
+        if std::io::stderr().is_terminal() && !is_taken {
             let weak = Arc::downgrade(&shared);
+            *drawn = weak.clone();
             std::thread::spawn(move || {
                 while weak.upgrade().map(|shared| shared.lock().draw()).is_some() {
                     std::thread::sleep(TICK);

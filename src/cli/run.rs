@@ -11,6 +11,7 @@ use super::Output;
 use super::against::Against;
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
+use super::folder::{self, Common};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
 use super::status::Status;
@@ -18,8 +19,10 @@ use crate::report::RunReport;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scenario, a capture from `eusim exec`, or an AUB file from Intel's OpenCL runtime
+    /// A shader, a scenario, a capture from `eusim exec` or an AUB file; or a folder of them
     input: PathBuf,
+    #[command(flatten)]
+    folder: folder::Arguments,
     /// A platform or a machine file, in place of the input's
     #[arg(long)]
     platform: Option<String>,
@@ -70,7 +73,22 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
         input: path,
         platform,
         simulation,
+        ..
     } = arguments;
+    if let Some(batch) = arguments.folder.batch(path) {
+        let is_plain = simulation.shown().is_none() && simulation.destinations().is_empty();
+        ensure!(
+            is_plain && against.files().next().is_none(),
+            "--dump, --follow, --against, --save, --report, --trace and --stalls are for one input, \
+             and go with neither a folder nor --output"
+        );
+        let common = Common {
+            platform: platform.as_deref(),
+            settings: &simulation.settings.all(),
+            host_threads: simulation.plan(mode, None)?.options.host_threads,
+        };
+        return folder::run(&batch, &common, mode, output);
+    }
     let (name, is_traced) = (path.display(), simulation.shown().is_some());
     ensure!(
         mode != Mode::Checked || !is_traced,

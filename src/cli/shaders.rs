@@ -12,13 +12,14 @@ use eusim_run::record::{Kernel, StopKind};
 use eusim_run::{Input, Mode, Plan};
 
 use super::Output;
+use super::folder::{self, Common, Done};
 use super::progress::ProgressLine;
 use super::results::has_extension;
 use super::simulation::{Settings, options};
 use super::status::Status;
-use crate::report::{InspectReport, Listing, Title};
+use crate::report::{InspectReport, Listing, Outcome, Title};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Selection {
     /// A zebin, a dump from INTEL_DEBUG, Mesa's raw .bin or assembly; or a scenario, a capture or an AUB file
     shader: PathBuf,
@@ -54,6 +55,11 @@ pub struct InspectArguments {
     /// The dispatch state, in the words of `eusim layout`, to name the payload's fields
     #[arg(long, value_name = "WORDS")]
     with: Option<Vec<String>>,
+    #[command(flatten)]
+    folder: folder::Arguments,
+    /// Host threads for a folder [default: one for each CPU]
+    #[arg(long, value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
 }
 
 impl Selection {
@@ -149,16 +155,38 @@ pub fn disasm(
 
 pub fn inspect(arguments: &InspectArguments, output: Output) -> Result<Status> {
     let words = arguments.with.as_ref().map(|words| words.join(","));
-    if let Some(kernels) = arguments.selection.kernels()? {
+    let (selection, words) = (&arguments.selection, words.as_deref());
+    let Some(batch) = arguments.folder.batch(&selection.shader) else {
+        output.print(&inspection(selection, words)?)?;
+        return Ok(Status::FINE);
+    };
+    let common = Common {
+        platform: selection.platform.as_deref(),
+        settings: &selection.settings.all(),
+        host_threads: options(Mode::Functional, arguments.threads).host_threads,
+    };
+    batch.run(&common, output, |job| {
+        let mut own = selection.clone();
+        own.shader = job.path.to_owned();
+        let report = inspection(&own, words)?;
+        Ok(Done {
+            outcome: Outcome::of_inspection(&report),
+            json: Some(Output::json(&report)?),
+            ..Done::default()
+        })
+    })
+}
+
+fn inspection(selection: &Selection, words: Option<&str>) -> Result<InspectReport> {
+    if let Some(kernels) = selection.kernels()? {
         ensure!(
             words.is_none(),
             "a scenario or a capture has its own state; change it with `--set state.STAGE.with=WORDS`"
         );
-        output.print(&InspectReport::of_kernels(&kernels))?;
-        return Ok(Status::FINE);
+        return Ok(InspectReport::of_kernels(&kernels));
     }
     let mut shaders = Vec::new();
-    for shader in arguments.selection.shaders()? {
+    for shader in selection.shaders()? {
         let layout = words
             .as_ref()
             .map(|words| layout(&shader, words))
@@ -166,8 +194,7 @@ pub fn inspect(arguments: &InspectArguments, output: Output) -> Result<Status> {
         let layout = layout.with_context(|| Title::of(&shader).to_string())?;
         shaders.push((shader, layout));
     }
-    output.print(&InspectReport::new(&shaders))?;
-    Ok(Status::FINE)
+    Ok(InspectReport::new(&shaders))
 }
 
 fn layout(shader: &Shader, words: &str) -> Result<Layout> {

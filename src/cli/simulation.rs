@@ -15,7 +15,7 @@ use super::files::Files;
 use crate::report::{Heading, RunReport};
 
 /// The options that change an input.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Settings {
     /// Replace a scenario, state or machine value, as in machine.subslices=2
     #[arg(long, value_name = "KEY=VALUE")]

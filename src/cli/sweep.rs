@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use eusim_run::Mode;
+use eusim_run::batch::Checkpoint;
 use eusim_run::sweep::{self, Request, Shard, Sweep};
 
 use super::Output;
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
+use super::folder::{self, Batch};
 use super::progress::ProgressLine;
 use super::results::{self, has_extension};
 use super::simulation::{Settings, options};
@@ -19,7 +21,7 @@ use crate::report::PointsReport;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scenario, a capture or an AUB file; with --merge, the JSON of each shard
+    /// A shader, a scenario, a capture or an AUB file, or folders of them; with --merge, the JSON of each shard
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -30,8 +32,8 @@ pub struct Arguments {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
-    /// Also write the result to a .json or .csv file; may be repeated
-    #[arg(short, long = "output", value_name = "FILE", value_parser = output_file)]
+    /// Also write the result to a .json or .csv file; may be repeated. For a folder, a folder of results
+    #[arg(short, long = "output", value_name = "FILE")]
     outputs: Vec<PathBuf>,
     #[command(flatten)]
     files: super::files::SweepFiles,
@@ -56,7 +58,7 @@ struct Grid {
     platform: Option<String>,
     #[command(flatten)]
     settings: Settings,
-    /// Run only the Kth of N parts of the grid, counting from 1
+    /// Run only the Kth of N parts of the grid, or of a folder's inputs, counting from 1
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// Host threads, on which no result depends [default: one for each CPU]
@@ -68,15 +70,6 @@ struct Grid {
     /// Report faults of the payload, scratch space and annotations at each point
     #[arg(long, conflicts_with = "functional")]
     check: bool,
-}
-
-fn output_file(text: &str) -> Result<PathBuf> {
-    let path = PathBuf::from(text);
-    ensure!(
-        has_extension(&path, "json") || has_extension(&path, "csv"),
-        "the name must end in .json or .csv"
-    );
-    Ok(path)
 }
 
 impl Grid {
@@ -101,7 +94,34 @@ impl Grid {
 }
 
 impl Arguments {
+    /// The batch that the command line asks for, unless it is about one file or a merge.
+    fn batch(&self) -> Result<Option<Batch>> {
+        if self.merge || self.inputs.len() == 1 && !self.inputs[0].is_dir() {
+            return Ok(None);
+        }
+        ensure!(
+            !self.inputs.iter().any(|path| has_extension(path, "json")),
+            "a result is no input; to put shards together, add --merge"
+        );
+        ensure!(
+            !self.csv && self.files.destinations().next().is_none() && self.outputs.len() <= 1,
+            "--csv, --plot and --report are for one input; a sweep of several takes one --output, a folder"
+        );
+        Ok(Some(Batch {
+            roots: self.inputs.clone(),
+            results: self.outputs.first().cloned(),
+            shard: self.grid.shard,
+        }))
+    }
+
     fn check_outputs(&self) -> Result<()> {
+        for path in &self.outputs {
+            ensure!(
+                has_extension(path, "json") || has_extension(path, "csv"),
+                "`--output {}`: the name must end in .json or .csv",
+                path.display()
+            );
+        }
         let results = self.outputs.iter().filter_map(|path| {
             let kind = match has_extension(path, "csv") {
                 true => Kind::SweepTable,
@@ -118,6 +138,10 @@ impl Arguments {
 }
 
 pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
+    let (scenario, grid) = (&arguments.inputs[0], &arguments.grid);
+    if let Some(batch) = arguments.batch()? {
+        return folder::sweep(&batch, &grid.request(scenario), output);
+    }
     arguments.check_outputs()?;
     let delivery = Delivery::default();
     if arguments.merge {
@@ -129,11 +153,8 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
         let whole = Sweep::merge(shards.collect::<Result<_>>()?)?;
         return deliver(&whole, arguments, &delivery, output);
     }
-    let [scenario] = &arguments.inputs[..] else {
-        bail!("a sweep has one input; to put shards together, add --merge");
-    };
     let line = ProgressLine::new(String::new());
-    let finished = sweep::run(&arguments.grid.request(scenario), &|done, all| {
+    let finished = sweep::run(&grid.request(scenario), &|done, all| {
         line.set_title(format!("{}: {done} of {all} points", scenario.display()));
     })?;
     drop(line);
@@ -144,7 +165,7 @@ pub fn sweep(arguments: &Arguments, output: Output) -> Result<Status> {
     }
     let status = deliver(&finished.sweep, arguments, &delivery, output)?;
     if delivery.is_whole() {
-        finished.forget();
+        (finished.checkpoints.into_iter()).for_each(Checkpoint::remove);
     }
     Ok(status)
 }

@@ -53,6 +53,10 @@ impl InspectReport {
         }
     }
 
+    pub(super) fn code(&self) -> impl Iterator<Item = &CodeReport> {
+        self.shaders.iter().map(|shader| &shader.code)
+    }
+
     /// A shader's layout, where it is given, names its payload.
     pub fn new(shaders: &[(Shader, Option<Layout>)]) -> Self {
         let shaders = shaders

@@ -4,6 +4,7 @@ mod comparison;
 mod dispatch;
 mod dispatches;
 mod finding;
+mod folder;
 mod inspect;
 mod lanes;
 mod layout;
@@ -21,6 +22,7 @@ mod text;
 mod trace;
 mod widths;
 
+pub use folder::{FolderReport, Outcome};
 pub use inspect::InspectReport;
 pub use layout::LayoutReport;
 pub use listing::{Listing, Title};

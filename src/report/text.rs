@@ -77,6 +77,15 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
+/// A time, in the unit that leaves at most three digits before the point.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{seconds:.2} s"),
+        1e-3.. => format!("{:.2} ms", seconds * 1e3),
+        _ => format!("{:.2} µs", seconds * 1e6),
+    }
+}
+
 pub fn shares(parts: &[(impl fmt::Display, u64)]) -> String {
     let whole = parts.iter().map(|(_, part)| part).sum();
     let share = |(name, part): &(_, u64)| format!("{name} {}", percent(ratio(*part, whole)));

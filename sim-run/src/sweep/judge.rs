@@ -28,6 +28,14 @@ impl Sweep {
         self.points.iter().all(is_fine)
     }
 
+    /// The axes that the user gave, without that of a fragment shader's widths.
+    pub fn grid_axes(&self) -> &[Axis] {
+        match self.axes.split_last() {
+            Some((last, others)) if last.name == WIDTH => others,
+            _ => &self.axes,
+        }
+    }
+
     fn add_widths(&mut self) {
         if !self.points.iter().any(|p| p.values.contains_key(WIDTH)) {
             return;

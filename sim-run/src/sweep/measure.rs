@@ -134,34 +134,41 @@ fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
     Ok(point)
 }
 
+impl Record {
+    /// The first reason why the run has not passed, in words.
+    pub fn failure(&self) -> Option<String> {
+        let unexpected = self.expectations.iter().find_map(|expectation| {
+            let first = expectation.first_mismatch.as_ref()?;
+            Some(format!(
+                "`{}` is wrong in {} of {} elements; [{}] is {}, not {}",
+                expectation.buffer,
+                expectation.mismatches,
+                expectation.elements,
+                first.index,
+                first.actual,
+                first.expected
+            ))
+        });
+        let finding = self.findings.first();
+        let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
+        let assertion =
+            (self.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
+        finding.or(unexpected).or(assertion)
+    }
+}
+
 fn finished(
     record: &Record,
     main: (&Kernel, &Counters),
     buffers: BTreeMap<String, Contents>,
 ) -> Point {
-    let unexpected = record.expectations.iter().find_map(|expectation| {
-        let first = expectation.first_mismatch.as_ref()?;
-        Some(format!(
-            "`{}` is wrong in {} of {} elements; [{}] is {}, not {}",
-            expectation.buffer,
-            expectation.mismatches,
-            expectation.elements,
-            first.index,
-            first.actual,
-            first.expected
-        ))
-    });
-    let finding = record.findings.first();
-    let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
-    let assertion =
-        (record.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
     let checksums = String::from_iter(buffers.values().map(|own| own.checksum.as_str()));
     Point {
         status: match record.passed() {
             true => Status::Ok,
             false => Status::Failed,
         },
-        reason: finding.or(unexpected).or(assertion),
+        reason: record.failure(),
         measures: Some(measures(record, main)),
         findings: found(&record.findings),
         checksum: Some(format!("{:08x}", crc32fast::hash(checksums.as_bytes()))),

@@ -17,7 +17,7 @@ const MOST_LISTED: usize = 50;
 
 impl Shard {
     /// Neighbours in the grid cost about the same, so shards take turns.
-    pub(super) fn numbers(shard: Option<Self>, points: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn numbers(shard: Option<Self>, points: usize) -> impl Iterator<Item = usize> {
         let (first, step) = shard.map_or((0, 1), |shard| (shard.index - 1, shard.count));
         (first as usize..points).step_by(step as usize)
     }

@@ -142,7 +142,7 @@ pub fn of(result: Value) -> Result<Vec<Item>> {
         (true, _) => Sweep::deserialize(result).map(of_sweep),
         (_, true) => Program::deserialize(result).map(of_program),
         // A check that stopped early has its findings, and nothing to measure.
-        _ if has("stopped") => Ok(Vec::new()),
+        _ if has("stopped") || has("error") => Ok(Vec::new()),
         _ => Run::deserialize(result).map(of_run),
     };
     items.context("this is not a result of `run`, `check`, `exec` or `sweep`")

@@ -6,7 +6,7 @@ mod items;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
+use eusim_run::corpus;
 
 use super::status::Status;
 use super::{Output, results};
@@ -51,14 +51,9 @@ fn read(root: &Path) -> Result<Vec<Item>> {
         return of_file(root);
     }
     let (mut all, mut files) = (Vec::new(), 0);
-    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name();
-    // An archive from macOS has a hidden twin of each file.
-    let entries = entries.into_iter().filter_entry(|entry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    });
-    for entry in entries {
+    for entry in corpus::walk(root) {
         let path = entry?.into_path();
-        if results::has_extension(&path, "json") && !path.is_dir() {
+        if results::has_extension(&path, "json") {
             let name = path.strip_prefix(root)?.display().to_string();
             all.extend(of_file(&path)?.into_iter().map(|item| item.within(&name)));
             files += 1;

@@ -1,0 +1,53 @@
+//! `eusim run` and `eusim check` on folders.
+
+use anyhow::Result;
+use eusim_run::batch::Checkpoints;
+use eusim_run::{Input, Mode, Options};
+use serde::{Deserialize, Serialize};
+
+use super::{Batch, Common, Done};
+use crate::cli::Output;
+use crate::cli::status::Status;
+use crate::report::{Outcome, RunReport};
+
+/// What a checkpoint holds.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    outcome: Outcome,
+    /// The CRC-32 of the result. If its file is gone or holds anything else, the input runs again.
+    checksum: u32,
+}
+
+pub fn run(batch: &Batch, common: &Common, mode: Mode, output: Output) -> Result<Status> {
+    let checkpoints = Checkpoints::new("inputs");
+    batch.run(common, output, |job| {
+        let input = Input::load(job.path, common.platform, common.settings)?;
+        let checkpoint = checkpoints.of_input(&input, &(mode, common.settings, job.result))?;
+        let is_intact = |saved: &Saved| {
+            job.result.is_none_or(|path| {
+                std::fs::read(path).is_ok_and(|json| crc32fast::hash(&json) == saved.checksum)
+            })
+        };
+        let (saved, json) = match checkpoint.load().filter(is_intact) {
+            Some(saved) => (saved, None),
+            None => {
+                let host_threads = job.host_threads;
+                let record = input.run(Options { mode, host_threads }.into())?;
+                let json = Output::json(&RunReport::new(&record, true))?;
+                let saved = Saved {
+                    outcome: Outcome::of_run(&record),
+                    checksum: crc32fast::hash(json.as_bytes()),
+                };
+                checkpoints.save(&checkpoint, &saved);
+                (saved, Some(json))
+            }
+        };
+        Ok(Done {
+            outcome: saved.outcome,
+            was_resumed: json.is_none(),
+            json,
+            // The checkpoint of a written result stays, so that a later run does only what changed.
+            checkpoints: Vec::from_iter(job.result.is_none().then_some(checkpoint)),
+        })
+    })
+}

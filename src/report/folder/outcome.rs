@@ -1,0 +1,126 @@
+//! What one input of a folder came to, in brief.
+
+use eusim_run::Record;
+use eusim_run::record::StopKind;
+use eusim_run::sweep::{Point, Status, Sweep};
+use serde::{Deserialize, Serialize};
+
+use crate::report::InspectReport;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: Status,
+    /// Why the status is not `Ok`.
+    pub reason: Option<String>,
+    /// Why the run says little about the shader.
+    pub cautions: Vec<String>,
+    /// Of a scenario's widths, or of a sweep's points, the cost is that of the fastest.
+    pub cycles: Option<u64>,
+    pub seconds: Option<f64>,
+    /// The instructions that all threads executed.
+    pub instructions: Option<u64>,
+    /// The instructions in the largest kernel's code, and the highest pressure of any kernel.
+    pub code_instructions: Option<u32>,
+    pub peak_registers: Option<u32>,
+    /// The resource that bounds the longest dispatch.
+    pub limiter: Option<String>,
+    /// A sweep's points that ran soundly.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub points: Vec<PointCost>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PointCost {
+    pub point: String,
+    pub cycles: Option<u64>,
+    pub seconds: Option<f64>,
+    pub instructions: u64,
+}
+
+impl Outcome {
+    pub fn refused(reason: String) -> Self {
+        Self {
+            status: Status::Refused,
+            reason: Some(reason),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_run(record: &Record) -> Self {
+        if let Some(stop) = &record.stopped {
+            let finding = record.failure().map(|own| own + "\nThe run then stopped: ");
+            return Self {
+                status: match stop.kind {
+                    StopKind::Refused => Status::Refused,
+                    _ => Status::Stopped,
+                },
+                reason: Some(finding.unwrap_or_default() + &stop.message),
+                ..Self::default()
+            };
+        }
+        let widths = record.rows.iter().filter(|_| record.is_scenario);
+        let fastest = widths.min_by_key(|row| (row.cycles, row.instructions));
+        let cycles = fastest.map_or(record.cycles, |row| row.cycles);
+        let code = Vec::from_iter(record.profiles.iter().map(|own| own.kernel.analysis()));
+        Self {
+            status: match record.passed() {
+                true => Status::Ok,
+                false => Status::Failed,
+            },
+            reason: record.failure(),
+            cautions: Vec::new(),
+            cycles,
+            seconds: cycles.map(|own| own as f64 / (f64::from(record.machine.clock_mhz) * 1e6)),
+            instructions: Some(fastest.map_or(record.instructions(), |row| row.instructions)),
+            code_instructions: code.iter().map(|own| own.usage.instructions).max(),
+            peak_registers: code.iter().map(|own| own.pressure.peak.live.0).max(),
+            limiter: None,
+            points: Vec::new(),
+        }
+    }
+
+    pub fn of_inspection(report: &InspectReport) -> Self {
+        Self {
+            code_instructions: report.code().map(|own| own.usage.instructions).max(),
+            peak_registers: report.code().map(|own| own.pressure.peak.0).max(),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_sweep(sweep: &Sweep) -> Self {
+        let points = || sweep.points.iter();
+        let sound = points().filter(|point| point.status == Status::Ok);
+        let sound = Vec::from_iter(sound.filter_map(|own| Some((own, own.measures.as_ref()?))));
+        // As in any sweep, a refused point is a fault only if all are.
+        let is_wrong = |point: &&Point| !matches!(point.status, Status::Ok | Status::Refused);
+        let wrong = points().find(is_wrong);
+        let wrong = wrong.or(points().next().filter(|_| sound.is_empty()));
+        let fastest = sound.iter().map(|&(_, measures)| measures).min_by(|a, b| {
+            let by_time = a
+                .seconds
+                .unwrap_or(0.0)
+                .total_cmp(&b.seconds.unwrap_or(0.0));
+            by_time.then(a.instructions.cmp(&b.instructions))
+        });
+        let costs = sound.iter().map(|(point, measures)| PointCost {
+            point: point.title(sweep.grid_axes()),
+            cycles: measures.cycles,
+            seconds: measures.seconds,
+            instructions: measures.instructions,
+        });
+        Self {
+            status: wrong.map_or(Status::Ok, |point| point.status),
+            reason: wrong.map(|point| {
+                let reason = point.reason.as_deref().unwrap_or_default();
+                format!("at {}: {reason}", point.title(&sweep.axes))
+            }),
+            cycles: fastest.and_then(|own| own.cycles),
+            seconds: fastest.and_then(|own| own.seconds),
+            instructions: fastest.map(|own| own.instructions),
+            code_instructions: fastest.map(|own| own.code_instructions),
+            peak_registers: fastest.map(|own| own.peak_registers),
+            points: costs.collect(),
+            ..Self::default()
+        }
+    }
+}
