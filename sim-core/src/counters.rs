@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use crate::layout::Layout;
+use crate::traffic::TrafficTable;
 
 /// What a thread's cycle went to, under the names of unitrace's columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -109,6 +110,7 @@ pub struct DispatchCounters {
     pub memory: MemoryCounters,
     /// The counters of each instruction, in program order.
     pub per_instruction: Vec<InstructionCounters>,
+    pub traffic: TrafficTable,
 }
 
 impl DispatchCounters {
@@ -132,6 +134,7 @@ pub struct KernelCounters {
     pub memory: MemoryCounters,
     /// The counters of each instruction, in program order.
     pub per_instruction: Vec<InstructionCounters>,
+    pub traffic: TrafficTable,
 }
 
 impl KernelCounters {
@@ -144,6 +147,7 @@ impl KernelCounters {
             threads_by_polygons: [0; 4],
             memory: MemoryCounters::default(),
             per_instruction: Vec::new(),
+            traffic: TrafficTable::default(),
         }
     }
 

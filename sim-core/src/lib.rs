@@ -15,4 +15,5 @@ pub mod platform;
 pub mod size;
 mod stage;
 pub mod state;
+pub mod traffic;
 pub mod warning;

@@ -109,7 +109,7 @@ pub(crate) fn run<S: Stages>(
     for runner in all.iter().map(lock) {
         runner.subslice.add_to(&mut totals);
         totals.cycles = totals.cycles.max(runner.instructions);
-        for (tally, (_, counters)) in runner.tallies.iter().zip(&mut totals.programs) {
+        for (tally, (_, counters, _)) in runner.tallies.iter().zip(&mut totals.programs) {
             for (counters, executions) in counters.iter_mut().zip(tally.executions()) {
                 counters.executions += executions;
             }
@@ -184,7 +184,7 @@ impl<'a, S: Stages> FunctionalSubslice<'a, S> {
 
     fn turn(&mut self, memory: &Memory, slot: ThreadSlot) -> Result<(), DispatchError> {
         let program = self.subslice.program_in(slot);
-        let (threads, mut context, counters) = self.subslice.split(program, memory);
+        let (threads, mut context, counters, _) = self.subslice.split(program, memory);
         if self.tallies.len() <= program.0 {
             self.tallies.resize_with(program.0 + 1, Tally::default);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eusim_core::layout::FieldKind;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_core::traffic::ArgumentRanges;
 use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
@@ -20,6 +21,7 @@ pub struct Gpu {
     pub(crate) options: Options,
     garbage: Garbage,
     clock: Cycle,
+    ranges: ArgumentRanges,
     recorder: Option<Recorder>,
     monitor: Option<Arc<dyn Monitor>>,
     pub(crate) repeats: Repeats,
@@ -32,6 +34,7 @@ impl Gpu {
             options,
             garbage: Garbage::new(options.seed),
             clock: 0,
+            ranges: ArgumentRanges::default(),
             recorder: None,
             monitor: None,
             repeats: Repeats::default(),
@@ -56,6 +59,11 @@ impl Gpu {
     /// Replaces [`Options::corrupt`].
     pub fn corrupt(&mut self, field: Option<(Stage, FieldKind)>) {
         self.options.corrupt = field;
+    }
+
+    /// Makes later timed dispatches and draws count the traffic of each of `ranges` on its own.
+    pub fn distinguish(&mut self, ranges: ArgumentRanges) {
+        self.ranges = ranges;
     }
 
     /// Makes later timed dispatches and draws leave their timelines with `recorder`.
@@ -91,6 +99,7 @@ impl Gpu {
             stages,
             programs,
             resources,
+            ranges: &self.ranges,
             epoch: self.clock,
         };
         let watchdog = Watchdog::new(

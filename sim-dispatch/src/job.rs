@@ -10,6 +10,7 @@ use eusim_core::dispatch::Bindings;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
+use eusim_core::traffic::{ArgumentRanges, TrafficTable};
 use eusim_eu::{Call, Fault, Kernel, Observer};
 use eusim_isa::InstIndex;
 use eusim_units::timing::Cycle;
@@ -238,6 +239,7 @@ pub(crate) struct Job<'a, S> {
     pub stages: &'a S,
     pub programs: Programs<'a>,
     pub resources: Resources,
+    pub ranges: &'a ArgumentRanges,
     /// The GPU's clock when the job began.
     pub epoch: Cycle,
 }
@@ -261,7 +263,7 @@ pub(crate) struct Totals {
     pub cycles: Cycle,
     pub timing: Option<Timing>,
     pub memory: MemoryCounters,
-    pub programs: Vec<(MemoryCounters, Vec<InstructionCounters>)>,
+    pub programs: Vec<(MemoryCounters, Vec<InstructionCounters>, TrafficTable)>,
 }
 
 impl Totals {
@@ -272,7 +274,7 @@ impl Totals {
         statistics: Statistics,
     ) -> DrawCounters {
         for (kernel, counters) in kernels.iter_mut().zip(self.programs) {
-            (kernel.memory, kernel.per_instruction) = counters;
+            (kernel.memory, kernel.per_instruction, kernel.traffic) = counters;
         }
         DrawCounters {
             kernels,
@@ -290,7 +292,13 @@ impl Totals {
             memory: MemoryCounters::default(),
             programs: programs
                 .iter()
-                .map(|program| (MemoryCounters::default(), zeros(program)))
+                .map(|program| {
+                    (
+                        MemoryCounters::default(),
+                        zeros(program),
+                        TrafficTable::default(),
+                    )
+                })
                 .collect(),
         }
     }

@@ -2,6 +2,8 @@
 
 use eusim_core::counters::InstructionCounters;
 use eusim_core::finding::Witness;
+use eusim_core::traffic::Traffic;
+use eusim_eu::timing::{ResponseTag, Sites};
 use eusim_eu::{Call, Context, Fault, Launch, Pipeline, Ports, Thread, ThreadStart};
 use eusim_isa::message::BarrierSignal;
 use eusim_units::{Memory, Requester};
@@ -39,6 +41,7 @@ impl<S: Stages> Pipeline for Residents<'_, S> {
 struct ProgramState {
     ports: Ports,
     counters: Vec<InstructionCounters>,
+    sites: Sites,
     live_groups: u32,
 }
 
@@ -200,7 +203,12 @@ impl<'a, S: Stages> Subslice<'a, S> {
         &'b mut self,
         program: ProgramIndex,
         memory: &'b Memory,
-    ) -> (&'b mut [Thread], Context<'b>, &'b mut [InstructionCounters]) {
+    ) -> (
+        &'b mut [Thread],
+        Context<'b>,
+        &'b mut [InstructionCounters],
+        &'b mut Sites,
+    ) {
         let state = program_state(&mut self.program_states, self.job, program);
         let program = &self.job.programs[program];
         let context = Context {
@@ -211,7 +219,20 @@ impl<'a, S: Stages> Subslice<'a, S> {
             pipeline: &mut self.residents,
             slm: &mut self.slm,
         };
-        (&mut self.threads, context, &mut state.counters)
+        (
+            &mut self.threads,
+            context,
+            &mut state.counters,
+            &mut state.sites,
+        )
+    }
+
+    /// The counters that a message is charged to.
+    #[inline]
+    pub fn traffic(&mut self, tag: &ResponseTag) -> &mut Traffic {
+        let program = ProgramIndex(tag.program as usize);
+        let state = program_state(&mut self.program_states, self.job, program);
+        state.sites.traffic(tag.site)
     }
 
     /// The program that a slot runs, or last ran.
@@ -302,10 +323,13 @@ impl<'a, S: Stages> Subslice<'a, S> {
     }
 
     pub fn add_to(&self, totals: &mut Totals) {
-        for (state, (memory, counters)) in self.program_states.iter().zip(&mut totals.programs) {
+        for (state, (memory, counters, traffic)) in
+            self.program_states.iter().zip(&mut totals.programs)
+        {
             let Some(state) = state else { continue };
             *memory += state.ports.data.counters;
             totals.memory += state.ports.data.counters;
+            state.sites.add_to(traffic);
             for (total, own) in counters.iter_mut().zip(&state.counters) {
                 *total += own;
             }
@@ -373,6 +397,10 @@ fn program_state<'a, S>(
         Box::new(ProgramState {
             ports: Ports::default(),
             counters: vec![InstructionCounters::default(); job.programs[program].instructions()],
+            sites: match job.options.timed {
+                true => Sites::new(job.programs[program].kernel),
+                false => Sites::default(),
+            },
             live_groups: 0,
         })
     })

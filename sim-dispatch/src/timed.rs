@@ -139,7 +139,12 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             let clocked = &mut *all[number];
             std::mem::replace(&mut clocked.result, Ok(()))?;
             clocked.subslice.commit(memory, self.source)?;
-            (clocked.path).forward(&mut self.l3, window.start, &mut self.beyond_l1);
+            let served = |tag: &_, l3_hits, dram_reads| {
+                let traffic = clocked.subslice.traffic(tag);
+                traffic.l3_hits += l3_hits;
+                traffic.dram_reads += dram_reads;
+            };
+            (clocked.path).forward(&mut self.l3, window.start, &mut self.beyond_l1, served);
         }
         let instructions = |eus: &[Eu]| eus.iter().map(|eu| eu.instructions).sum();
         self.last_window = self.watchdog.check(
@@ -259,7 +264,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
             let until = (period + length).min(window.end);
             for eu in 0..self.eus.len() {
                 while self.eus[eu].next_event() < until {
-                    let (threads, context, counters) = self
+                    let (threads, context, counters, sites) = self
                         .subslice
                         .split(ProgramIndex(self.eus[eu].program()), memory);
                     let mut shared = Shared {
@@ -267,6 +272,8 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
                         machine,
                         path: &mut self.path,
                         counters,
+                        sites,
+                        ranges: self.job.ranges,
                         epoch: self.job.epoch,
                         period,
                         commit: window.end,

@@ -22,7 +22,7 @@ use crate::flags::Predication;
 use crate::flow::{Branch, BranchScope};
 use crate::registers::first_lanes;
 use crate::send::SendOp;
-use crate::timing::Cost;
+use crate::timing::{Cost, SiteId};
 
 pub struct Kernel {
     pub(crate) code: Code,
@@ -30,6 +30,8 @@ pub struct Kernel {
     pub(crate) ops: Box<[Op]>,
     pub(crate) blocks: Blocks,
     pub(crate) costs: Box<[Cost]>,
+    /// The index of each instruction that has a site, in the order of the sites' numbers.
+    pub(crate) producers: Vec<u32>,
     grfs: Grfs,
     reads: Vec<Range<Bytes>>,
 }
@@ -60,7 +62,7 @@ impl Kernel {
     /// Compiles `program`. `base` is the offset of its first byte from the instruction base.
     pub fn new(program: Arc<Program>, base: Bytes, machine: &Machine) -> Self {
         let generation = program.isa.generation;
-        let (mut pieces, mut costs) = (Vec::new(), Vec::new());
+        let (mut pieces, mut costs, mut producers) = (Vec::new(), Vec::new(), Vec::new());
         let mut use_of_grfs = GrfUse {
             end: 0,
             read: [false; storage::GRF.end / CHUNK],
@@ -74,7 +76,10 @@ impl Kernel {
                 &mut pieces,
             );
             use_of_grfs.add(instruction, &pieces);
-            costs.push(Cost::new(instruction, &pieces, machine));
+            let site = SiteId::new(producers.len() + 1).unwrap_or_default();
+            let cost = Cost::new(instruction, &pieces, machine, site);
+            producers.extend((cost.site != SiteId::NONE).then_some(costs.len() as u32));
+            costs.push(cost);
         }
         costs.push(Cost::nothing());
 
@@ -95,6 +100,7 @@ impl Kernel {
             ops: ops.into(),
             blocks,
             costs: costs.into(),
+            producers,
             grfs: Bytes(use_of_grfs.end as u32).grfs(generation),
             reads: use_of_grfs.runs(grf_bytes),
         }

@@ -339,6 +339,13 @@ impl Memory {
         buffers.filter(move |buffer| range.contains(&buffer.start))
     }
 
+    /// The buffer that holds `address`.
+    pub fn buffer_at(&self, address: GpuAddress) -> Option<Range<GpuAddress>> {
+        let mapping = &self.mappings[self.find(LineAddress::of(address)).ok()?.0];
+        let first = mapping.first.start();
+        Some(first..first + mapping.lines * LINE as u64)
+    }
+
     /// Unmaps the buffer that starts at `address`, unless the buffer has a backing.
     pub fn release(&mut self, address: GpuAddress) {
         let first = LineAddress::of(address);

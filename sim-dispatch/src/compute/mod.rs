@@ -87,6 +87,7 @@ impl Gpu {
         let lanes: u32 = (0..state.threads_per_group)
             .map(|thread| dispatch_mask(state, thread).count_ones())
             .sum();
+        let (_, per_instruction, traffic) = totals.programs.remove(0);
         let counters = DispatchCounters {
             groups,
             threads: groups.saturating_mul(state.threads_per_group.into()),
@@ -94,7 +95,8 @@ impl Gpu {
             occupancy: demand.occupancy,
             timing: totals.timing,
             memory: totals.memory,
-            per_instruction: totals.programs.remove(0).1,
+            per_instruction,
+            traffic,
         };
         if let Some(key) = key {
             self.repeats.keep(key, &counters);

@@ -96,7 +96,7 @@ impl Sample {
             return;
         };
         let (first, factor) = (self.marks[warm], groups as f64 / given as f64);
-        let (_, per_instruction) = &mut totals.programs[0];
+        let (_, per_instruction, traffic) = &mut totals.programs[0];
         let ran: u64 = per_instruction.iter().map(|each| each.executions).sum();
         let cycles_each = (last.cycles - first.cycles) as f64
             / (last.instructions - first.instructions).max(1) as f64;
@@ -123,7 +123,8 @@ impl Sample {
         ];
         let own = (per_instruction.iter_mut())
             .flat_map(|each| each.cycles.iter_mut().chain([&mut each.executions]));
-        for sum in own.chain(sums) {
+        let traffic = traffic.0.values_mut().flat_map(|each| each.sums());
+        for sum in own.chain(sums).chain(traffic) {
             *sum = (*sum as f64 * factor).round() as u64;
         }
     }

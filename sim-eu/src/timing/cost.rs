@@ -17,6 +17,7 @@ use eusim_isa::{
 use super::banks::read_cycles;
 use super::pipe::{self, PipeKind};
 use super::scoreboard::{AwaitedPipe, Dependency, PipeIndex, ReadyTime, TOKENS};
+use super::sites::SiteId;
 
 /// A list that mostly has one item or none. An empty list holds a harmless stand-in, so that
 /// iterating spares the host a branch that it cannot predict.
@@ -60,6 +61,8 @@ pub(crate) struct Cost {
     /// message's entries are set later, when their times are known.
     pub(super) marks: ShortList<(Dependency, ReadyTime)>,
     pub(super) token: Option<u8>,
+    /// The first site of a `send`, or of any other instruction that sets a token.
+    pub(crate) site: SiteId,
 }
 
 impl Cost {
@@ -74,16 +77,31 @@ impl Cost {
             counted_in: AwaitedPipe::NEVER_AWAITED,
             marks: ShortList::new(Vec::new(), NO_MARK),
             token: None,
+            site: SiteId::NONE,
         }
     }
 
-    pub fn new(instruction: &Instruction, pieces: &[Piece], machine: &Machine) -> Self {
+    /// `site` is for the instruction to take, if it needs one.
+    pub fn new(
+        instruction: &Instruction,
+        pieces: &[Piece],
+        machine: &Machine,
+        site: SiteId,
+    ) -> Self {
+        let sets_token = (instruction.swsb.token).is_some_and(|token| token.mode == TokenMode::Set);
+        let site = match sets_token || instruction.send.is_some() {
+            true => site,
+            false => SiteId::NONE,
+        };
         let mut builder = Builder {
             instruction,
             machine,
             waits: Vec::new(),
             marks: Vec::new(),
-            cost: Self::nothing(),
+            cost: Self {
+                site,
+                ..Self::nothing()
+            },
         };
         builder.pipe(pieces);
         builder.flags();
@@ -290,8 +308,9 @@ impl Builder<'_> {
                     (done, self.cost.latency),
                     (released, self.cost.occupancy.into()),
                 ];
+                let site = self.cost.site;
                 self.marks.extend(
-                    times.map(|(slot, time)| (slot, ReadyTime::new(time.into(), Stall::SbidStall))),
+                    times.map(|(slot, time)| (slot, ReadyTime::of_site(time.into(), site))),
                 );
             }
         }

@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use eusim_core::counters::{InstructionCounters, Stall, Timing};
 use eusim_core::machine::{Arbitration, Machine};
+use eusim_core::traffic::ArgumentRanges;
 use eusim_isa::InstIndex;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
@@ -12,6 +13,7 @@ use super::pipe::PipeKind;
 use super::run_ahead::RunAhead;
 use super::scoreboard::{Dependency, NEVER, ReadyTime, Scoreboard};
 use super::sender::{ResponseTag, Sender};
+use super::sites::{self, SiteId, Sites, Tally};
 use crate::{Context, Fault, Kernel, Outcome, Sent, Thread};
 
 /// What the EUs of a subslice share while they advance.
@@ -20,6 +22,8 @@ pub struct Shared<'a> {
     pub machine: &'a Machine,
     pub path: &'a mut MemoryPath<ResponseTag>,
     pub counters: &'a mut [InstructionCounters],
+    pub sites: &'a mut Sites,
+    pub ranges: &'a ArgumentRanges,
     /// The cycles before the dispatch began, which threads' timestamps include.
     pub epoch: Cycle,
     /// The first cycle of the time slice that the subslice's EUs are simulating, one EU after
@@ -101,7 +105,7 @@ struct ThreadTiming {
     /// How many of the thread's memory messages have no known completion time yet.
     unsettled: u32,
     /// The latest known completion time of the thread's memory messages.
-    memory_done: Cycle,
+    memory_done: ReadyTime,
 }
 
 /// The dummy pipe that an instruction occupies if it needs no arithmetic pipe. Nothing waits for
@@ -212,12 +216,16 @@ impl Eu {
                 is_live: false,
                 program: 0,
                 unsettled: 0,
-                memory_done: 0,
+                memory_done: ReadyTime::of_site(0, SiteId::NONE),
                 run_ahead: RunAhead::default(),
                 scoreboard,
             });
         }
         let thread_timing = &mut self.thread_timings[thread];
+        if thread_timing.program != program {
+            thread_timing.scoreboard.forget_sites();
+            thread_timing.memory_done = thread_timing.memory_done.without_site();
+        }
         thread_timing.released = ReadyTime::new(at, Stall::OtherStall);
         thread_timing
             .scoreboard
@@ -247,11 +255,14 @@ impl Eu {
     }
 
     /// Takes the arrival time of a response that was pending.
-    pub fn answer(&mut self, tag: ResponseTag, at: Cycle, kernel: &Kernel) {
+    pub fn answer(&mut self, mut tag: ResponseTag, at: Cycle, kernel: &Kernel) {
         let thread_timing = &mut self.thread_timings[usize::from(tag.thread)];
+        if thread_timing.program != tag.program as usize {
+            tag.site = SiteId::NONE;
+        }
         tag.answered(&mut thread_timing.scoreboard, kernel.code.generation(), at);
         thread_timing.unsettled -= 1;
-        thread_timing.note_memory(at);
+        thread_timing.note_memory(at, tag.site);
         if thread_timing.ready.time() >= NEVER {
             self.wake(tag.thread.into(), kernel);
         }
@@ -344,7 +355,7 @@ impl Eu {
                 self.issue(
                     number,
                     &costs[index],
-                    &mut shared.counters[index],
+                    (&mut shared.counters[index], shared.sites),
                     shared.machine,
                     now,
                 );
@@ -395,7 +406,7 @@ impl Eu {
             _ => self.issue(
                 number,
                 cost,
-                &mut shared.counters[index],
+                (&mut shared.counters[index], shared.sites),
                 shared.machine,
                 now,
             ),
@@ -439,7 +450,7 @@ impl Eu {
         &mut self,
         thread: usize,
         cost: &Cost,
-        counters: &mut InstructionCounters,
+        (counters, sites): (&mut InstructionCounters, &mut Sites),
         machine: &Machine,
         now: Cycle,
     ) {
@@ -452,7 +463,11 @@ impl Eu {
         };
         counters.executions += 1;
         counters.cycles[Stall::Active as usize] += 1;
-        counters.cycles[ready.cause()] += ready.time() - thread_timing.counted;
+        let waited = ready.time() - thread_timing.counted;
+        counters.cycles[ready.cause()] += waited;
+        if ready.site() != SiteId::NONE {
+            sites.traffic(ready.site()).wait_cycles += waited;
+        }
         counters.cycles[arbitration as usize] += now - ready.time();
         (thread_timing.counted, thread_timing.released) = (now + 1, cost.next.after(now));
         let scoreboard = &mut thread_timing.scoreboard;
@@ -501,16 +516,32 @@ impl Eu {
             &mut self.thread_timings[number],
             shared.machine.isa.generation,
         );
+        let (port, cost) = (&mut shared.context.ports.data, &kernel.costs[index]);
+        let target = sites::target(&message.message, port, shared.ranges, shared.context.memory);
+        let (site, before) = (
+            shared.sites.find(cost.site, target),
+            Tally::of(&port.counters),
+        );
         let tag = ResponseTag {
             eu: self.number as u8,
             thread: number as u8,
-            token: kernel.costs[index].token,
+            program: self.program as u32,
+            site,
+            token: cost.token,
             response: message.response,
         };
-        let units = (&mut *shared.path, &mut shared.context.ports.data);
+        let units = (&mut *shared.path, &mut *port);
         let departure = self
             .sender
             .send(message, tag, shared.machine, units, shared.period, now);
+        let traffic = shared.sites.traffic(site);
+        traffic.queue_cycles += now - thread_timing.ready.time();
+        sites::count(
+            traffic,
+            &message.message,
+            (port, before),
+            shared.machine.slm.banks,
+        );
         self.free[PipeKind::Send as usize] = IssueCandidate::at(departure.room);
         tag.released(
             &mut thread_timing.scoreboard,
@@ -525,7 +556,7 @@ impl Eu {
         tag.answered(&mut thread_timing.scoreboard, generation, arrival);
         if arrival == NEVER {
             thread_timing.unsettled += 1;
-            thread_timing.note_memory(now);
+            thread_timing.note_memory(now, site);
         }
         departure.left
     }
@@ -545,14 +576,13 @@ impl Eu {
 }
 
 impl ThreadTiming {
-    fn note_memory(&mut self, done: Cycle) {
-        self.memory_done = self.memory_done.max(done);
-        let time = if self.unsettled > 0 {
-            NEVER
+    fn note_memory(&mut self, done: Cycle, site: SiteId) {
+        self.memory_done = self.memory_done.max(ReadyTime::of_site(done, site));
+        let ready = if self.unsettled > 0 {
+            ReadyTime::of_site(NEVER, site)
         } else {
             self.memory_done
         };
-        self.scoreboard
-            .set(Dependency::MEMORY, ReadyTime::new(time, Stall::SbidStall));
+        self.scoreboard.set(Dependency::MEMORY, ready);
     }
 }

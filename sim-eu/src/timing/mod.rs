@@ -1,6 +1,7 @@
 //! When instructions issue. An instruction has taken effect by its issue; the scoreboard only
 //! decides how long those after it wait.
 
+mod arithmetic;
 mod banks;
 mod cost;
 mod eu;
@@ -8,9 +9,12 @@ mod pipe;
 mod run_ahead;
 mod scoreboard;
 mod sender;
+mod sites;
 
+pub use arithmetic::{Arithmetic, Class};
 pub(crate) use cost::Cost;
 pub use eu::{Eu, Event, Shared};
 pub use pipe::{awaits, counted_in, inferred};
 pub use scoreboard::NEVER;
 pub use sender::ResponseTag;
+pub use sites::{SiteId, Sites};

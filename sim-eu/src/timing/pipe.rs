@@ -53,15 +53,20 @@ impl PipeKind {
     }
 }
 
-/// The cycles for which an instruction's arithmetic occupies its pipe.
-pub(super) fn cycles(instruction: &Instruction, kind: PipeKind, eu: &Eu) -> u32 {
-    // The pipes compute on bytes as words, so an element counts as at least two bytes.
-    let element = match instruction.opcode {
+/// The bytes that each lane takes of its pipe. The pipes compute on bytes as words, so an element
+/// counts as at least two bytes.
+pub(super) fn element_size(instruction: &Instruction) -> u32 {
+    match instruction.opcode {
         Opcode::Dpas(shape) => 4 * u32::from(shape.repeat),
         _ => types(instruction)
             .map(|ty| ty.size() as u32)
             .fold(2, u32::max),
-    };
+    }
+}
+
+/// The cycles for which an instruction's arithmetic occupies its pipe.
+pub(super) fn cycles(instruction: &Instruction, kind: PipeKind, eu: &Eu) -> u32 {
+    let element = element_size(instruction);
     let is_dword = |source: &Source| source.ty().size() == 4 && !source.ty().is_float();
     let passes = match instruction.opcode {
         Opcode::Dpas(_) => 1,

@@ -6,33 +6,54 @@ use eusim_core::platform::Generation;
 use eusim_isa::DistancePipe;
 use eusim_units::timing::Cycle;
 
+use super::sites::SiteId;
+
 /// A cycle later than the end of any dispatch.
 pub const NEVER: Cycle = 1 << 39;
 
-/// A time, and the stall that waiting until then counts as. The latest of several is the greatest.
+/// A time, the stall that waiting until then counts as, and the site that the wait is charged to.
+/// The latest of several is the greatest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ReadyTime(u64);
 
 impl ReadyTime {
+    const TIME: u32 = SiteId::BITS + 4;
+    const SITE: u64 = (1 << SiteId::BITS) - 1;
+
     #[inline(always)]
     pub const fn new(time: Cycle, cause: Stall) -> Self {
-        Self(time << 4 | cause as u64)
+        Self(time << Self::TIME | (cause as u64) << SiteId::BITS)
+    }
+
+    /// A time at which `site` gives up a token or a register.
+    #[inline(always)]
+    pub const fn of_site(time: Cycle, site: SiteId) -> Self {
+        Self(Self::new(time, Stall::SbidStall).0 | site.0 as u64)
+    }
+
+    #[inline(always)]
+    pub const fn site(self) -> SiteId {
+        SiteId((self.0 & Self::SITE) as u32)
+    }
+
+    pub const fn without_site(self) -> Self {
+        Self(self.0 & !Self::SITE)
     }
 
     #[inline(always)]
     pub const fn time(self) -> Cycle {
-        self.0 >> 4
+        self.0 >> Self::TIME
     }
 
     /// The cause of the stall, as an index into [`Stall::ALL`].
     #[inline(always)]
     pub const fn cause(self) -> usize {
-        (self.0 & 15) as usize
+        (self.0 >> SiteId::BITS & 15) as usize
     }
 
     #[inline(always)]
     pub const fn after(self, now: Cycle) -> Self {
-        Self(self.0 + (now << 4))
+        Self(self.0 + (now << Self::TIME))
     }
 }
 
@@ -148,6 +169,11 @@ impl Scoreboard {
     #[inline(always)]
     pub fn set(&mut self, slot: Dependency, stamp: ReadyTime) {
         self.slots[usize::from(slot.0)] = stamp;
+    }
+
+    /// Keeps the times, for a thread of another kernel, whose sites have other numbers.
+    pub fn forget_sites(&mut self) {
+        (self.slots.iter_mut()).for_each(|slot| *slot = slot.without_site());
     }
 
     #[inline(always)]

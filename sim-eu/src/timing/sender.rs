@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use eusim_core::counters::Stall;
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use eusim_isa::message::{Graphics, Message};
@@ -10,6 +9,7 @@ use eusim_units::DataPort;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
 use super::scoreboard::{Dependency, ReadyTime, Scoreboard};
+use super::sites::SiteId;
 use crate::registers::GRFS;
 use crate::send::{Resolved, Span};
 
@@ -18,6 +18,9 @@ use crate::send::{Resolved, Span};
 pub struct ResponseTag {
     pub eu: u8,
     pub thread: u8,
+    /// The number of the kernel that sent the message, and the site in that kernel.
+    pub program: u32,
+    pub site: SiteId,
     pub(super) token: Option<u8>,
     pub(super) response: Span,
 }
@@ -41,7 +44,7 @@ impl ResponseTag {
         generation: Generation,
         time: Cycle,
     ) {
-        let stamp = ReadyTime::new(time, Stall::SbidStall);
+        let stamp = ReadyTime::of_site(time, self.site);
         for number in tracked(self.response, generation) {
             scoreboard.set(Dependency::grf_written(number), stamp);
         }
@@ -58,7 +61,7 @@ impl ResponseTag {
         payload: [Span; 2],
         time: Cycle,
     ) {
-        let stamp = ReadyTime::new(time, Stall::SbidStall);
+        let stamp = ReadyTime::of_site(time, self.site);
         for span in payload {
             tracked(span, generation)
                 .for_each(|number| scoreboard.set(Dependency::grf_released(number), stamp));

@@ -4,6 +4,9 @@ use eusim_core::counters::{
     DispatchCounters, InstructionCounters, KernelCounters, MemoryCounters, Occupancy, Timing,
 };
 use eusim_core::machine::Machine;
+use eusim_core::traffic::TrafficTable;
+
+use super::argument::Argument;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counters {
@@ -16,6 +19,8 @@ pub struct Counters {
     pub memory: MemoryCounters,
     /// Each instruction's counters, in program order.
     pub per_instruction: Vec<InstructionCounters>,
+    /// What each instruction moved, and what was waited for it. Empty in a functional run.
+    pub traffic: TrafficTable<Argument>,
 }
 
 /// How work was packed into threads.
@@ -83,6 +88,9 @@ impl Counters {
         for (sum, each) in self.per_instruction.iter_mut().zip(&other.per_instruction) {
             *sum += each;
         }
+        for ((instruction, argument), &traffic) in &other.traffic.0 {
+            self.traffic.add(*instruction, argument.clone(), traffic);
+        }
         if let (Some(sum), Some(timing)) = (&mut self.timing, other.timing) {
             let cycles = sum.cycles + timing.cycles;
             sum.merge(timing);
@@ -100,6 +108,7 @@ impl Counters {
             threads_by_polygons,
             memory,
             per_instruction,
+            traffic,
         } = kernel;
         let timing = draw.map(|draw| Timing {
             thread_cycles: per_instruction
@@ -125,6 +134,7 @@ impl Counters {
             timing,
             memory,
             per_instruction,
+            traffic: traffic.map(Argument::Unnamed),
         }
     }
 }
@@ -139,6 +149,7 @@ impl From<DispatchCounters> for Counters {
             timing: counters.timing,
             memory: counters.memory,
             per_instruction: counters.per_instruction,
+            traffic: counters.traffic.map(Argument::Unnamed),
         }
     }
 }

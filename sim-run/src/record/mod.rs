@@ -1,5 +1,6 @@
 //! The one record of a run, whatever its input. Every report, sweep and library call reads it.
 
+mod argument;
 mod buffers;
 mod counters;
 mod kernel;
@@ -24,6 +25,7 @@ use serde::Serialize;
 use crate::against::Comparison;
 use crate::picture::Picture;
 use crate::scenario::Expectation;
+pub use argument::Argument;
 pub use buffers::Buffers;
 pub(crate) use buffers::Placed;
 pub use counters::{Counters, Packing};

@@ -92,7 +92,13 @@ pub struct DataPort {
     parameters: Parameters,
     pub(crate) sampler: Sampler,
     /// The bytes moved by the last typed, sampler, media block or 2D block message.
-    pub(crate) texel_bytes: u32,
+    pub texel_bytes: u32,
+    /// The address that the offsets of the last untyped message to memory count from, and whether
+    /// that is in scratch space.
+    pub base: GpuAddress,
+    pub is_scratch: bool,
+    /// The lines that the last timed message to memory asked the caches for.
+    pub lines: u32,
     payload: Vec<u8>,
     lanes: Lanes,
     mapping_cache: MappingCache,
@@ -166,6 +172,7 @@ impl DataPort {
                 &mut counters.scratch_bytes_written,
             ),
         };
+        (self.base, self.is_scratch) = (extent.base, is_scratch);
         *all += bytes;
         *scratch += if is_scratch { bytes } else { 0 };
         Ok(progress)
@@ -273,6 +280,26 @@ impl DataPort {
             self.atomics.push(pending);
         }
         Ok(())
+    }
+
+    /// The offset of the first lane that was on, in the untyped message that was just served.
+    #[inline(always)]
+    pub fn first_offset(&self, access: &Access) -> u64 {
+        match access.shape {
+            Shape::Block { .. } => self.lanes.offsets[0],
+            _ => self.lanes.offsets[self.lanes.on.trailing_zeros() as usize % 32],
+        }
+    }
+
+    /// The bytes of the untyped message that was just served.
+    #[inline(always)]
+    pub fn lane_bytes(&self) -> u32 {
+        self.lanes.bytes
+    }
+
+    /// The address of the first line that the last message touched, or 0 if it touched none.
+    pub fn first_line(&self) -> GpuAddress {
+        self.touched.first().map_or(0, |line| line.start())
     }
 
     /// What the message that was just served moved.

@@ -198,6 +198,7 @@ impl<T> MemoryPath<T> {
             }
         }
         let count = self.outgoing_lines.len() - first;
+        port.lines = count as u32;
         let (mut left, mut earliest) = (now, now);
         let fills = through.filter(|_| usage == L3Access::Read);
         if let Some(l1) = fills.and_then(|cache| self.caches[cache as usize].as_mut()) {
@@ -252,13 +253,26 @@ impl<T> MemoryPath<T> {
         self.outgoing.is_empty()
     }
 
-    /// Takes the pending messages through the L3. [`Self::settle`] must follow.
-    pub fn forward(&mut self, l3: &mut L3, period: Cycle, counters: &mut MemoryCounters) {
+    /// Takes the pending messages through the L3. [`Self::settle`] must follow. `served` gets
+    /// each message's owner, with its L3 hits and its reads of DRAM.
+    pub fn forward(
+        &mut self,
+        l3: &mut L3,
+        period: Cycle,
+        counters: &mut MemoryCounters,
+        mut served: impl FnMut(&T, u64, u64),
+    ) {
         l3.prefetch(&self.outgoing_lines);
         let mut lines = self.outgoing_lines.iter();
         for message in &self.outgoing {
+            let (hits, reads) = (counters.l3_hits, counters.dram_reads);
             let access = |&line| l3.access(period, message.left, line, message.usage, counters);
             (self.arrivals).extend(lines.by_ref().take(message.lines).map(access));
+            served(
+                &message.owner,
+                counters.l3_hits - hits,
+                counters.dram_reads - reads,
+            );
         }
     }
 
