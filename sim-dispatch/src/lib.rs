@@ -27,6 +27,7 @@ mod work;
 mod workers;
 
 pub use bindless::{Callee, Loader, Roots};
+pub use draw::Grid;
 pub use error::DispatchError;
 pub use gpu::Gpu;
 pub use options::Options;

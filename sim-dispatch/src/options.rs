@@ -16,6 +16,9 @@ pub struct Options {
     pub instruction_limit: u64,
     /// A field of a stage's payload that gets garbage, to show that a test depends on it.
     pub corrupt: Option<(Stage, FieldKind)>,
+    /// Lays a draw's primitives on a grid of this many cells a side, whatever their positions. No GPU
+    /// does so: it makes a shader with made-up transforms cover the viewport.
+    pub grid: Option<u32>,
 }
 
 impl Default for Options {
@@ -27,6 +30,7 @@ impl Default for Options {
             seed: 0,
             instruction_limit: 1_000_000_000,
             corrupt: None,
+            grid: None,
         }
     }
 }

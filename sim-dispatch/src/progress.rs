@@ -19,6 +19,11 @@ pub trait Monitor: Send + Sync {
     /// Called between any two rounds of the subslices, so it has to be quick.
     fn advanced(&self, progress: Progress);
 
+    /// Whether the run is to stop, as if it were interrupted.
+    fn has_seen_enough(&self) -> bool {
+        false
+    }
+
     fn ended(&self);
 }
 

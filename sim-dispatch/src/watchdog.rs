@@ -50,7 +50,7 @@ impl<'a> Watchdog<'a> {
             monitor.advanced(now);
         }
         let mut live_thread = || subslices.find_map(|(subslice, _)| subslice.live_thread());
-        if interrupt::is_requested() {
+        if interrupt::is_requested() || self.monitor.is_some_and(Monitor::has_seen_enough) {
             return Err(DispatchError::Interrupted {
                 progress: now,
                 place: live_thread(),

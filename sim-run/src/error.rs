@@ -66,6 +66,8 @@ pub enum Location {
     Include(String, PathBuf),
     #[error("in the compiler's output, ")]
     CompilerOutput,
+    #[error("in the keys that eusim made up, ")]
+    Invented,
     #[error("line {0}: ")]
     Line(usize),
     #[error("[{0}]: ")]

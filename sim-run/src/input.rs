@@ -1,18 +1,20 @@
-//! Anything that can be run: a scenario, a capture, an AUB file, or a scenario that names a capture.
+//! Anything that can be run: a scenario, a bare shader, a capture or an AUB file.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use eusim_core::machine::Machine;
 
+use crate::bare::rehearsal::Budget;
+use crate::bare::{self, Invented};
 use crate::cache::Digest;
 use crate::error::{Error, InputError, Location, invalid};
 use crate::record::Record;
 use crate::replay::{RecordedFiles, Replay};
 use crate::scenario::schema::Settings;
-use crate::scenario::{Document, GivenBuffer, Origin, Scenario, base_machine};
+use crate::scenario::{Document, Draft, GivenBuffer, Origin, Scenario, base_machine};
 use crate::simulator::Plan;
-use crate::submit;
+use crate::{program, submit};
 
 pub enum Input {
     Scenario(Box<Scenario>),
@@ -51,8 +53,12 @@ impl Input {
             if header.dispatch.is_some() {
                 return Err(bad("`--dispatch` is for captures and AUB files; in a scenario, choose with `--set shader.simd=N`".into()));
             }
-            let scenario = Scenario::read(origin, &document, platform, given).map_err(bad)?;
-            return Ok(Self::Scenario(Box::new(scenario)));
+            let draft = Draft::new(origin, document, platform).map_err(bad)?;
+            return match header.invent {
+                Some(_) => Self::of_incomplete(&draft, given),
+                None => Self::of_complete(&draft, given),
+            }
+            .map_err(bad);
         };
         let file = files.open(&capture)?.ok_or_else(|| {
             let other = || invalid!("this is no capture or AUB file");
@@ -86,15 +92,64 @@ impl Input {
             file,
             machine,
             settings,
+            program: None,
         })))
+    }
+
+    fn of_complete(draft: &Draft, given: &[GivenBuffer]) -> Result<Self, InputError> {
+        Ok(match program::is_in(draft)? {
+            true => Self::Replay(Box::new(program::replay(draft, given)?)),
+            false => Self::Scenario(Box::new(Scenario::read(draft, given)?)),
+        })
+    }
+
+    fn of_incomplete(draft: &Draft, given: &[GivenBuffer]) -> Result<Self, InputError> {
+        // The values must not depend on a fault that is put in, or on another layout or machine.
+        let plain = Draft {
+            document: (draft.document).without_settings(&["state", "push", "rebind", "machine"]),
+            ..draft.clone()
+        };
+        let rehearse = |keys: &toml::Table| {
+            let draft = plain.above(keys);
+            if program::is_in(&draft)? {
+                return program::rehearse(&draft, given);
+            }
+            let budget = Budget::new(true);
+            match submit::run(&Scenario::read(&draft, given)?, budget.plan()) {
+                Ok(record) => Ok(budget.outcome(&record)),
+                Err(Error::Input { cause, .. }) => Err(cause),
+                Err(other) => Err(invalid!("{other}")),
+            }
+        };
+        let (keys, invented) = bare::complete(draft, &rehearse)?;
+        let mut input = Self::of_complete(&draft.above(&keys), given)?;
+        match &mut input {
+            Self::Scenario(scenario) => scenario.invented = Some(invented),
+            Self::Replay(replay) => {
+                (replay.program.as_mut()).map(|program| program.invented.insert(invented));
+            }
+        }
+        Ok(input)
+    }
+
+    /// What was made up, if the input is a bare shader or has `[invent]`.
+    pub fn invented(&self) -> Option<&Invented> {
+        match self {
+            Self::Scenario(scenario) => scenario.invented.as_ref(),
+            Self::Replay(replay) => replay.program.as_ref()?.invented.as_ref(),
+        }
     }
 
     /// A run that stops early still has a record, which says why.
     pub fn run(&self, plan: Plan) -> Result<Record, Error> {
-        match self {
+        let mut record = match self {
             Self::Scenario(scenario) => submit::run(scenario, plan),
             Self::Replay(replay) => replay.run(plan),
+        }?;
+        if let Some(invented) = self.invented() {
+            invented.annotate(&mut record);
         }
+        Ok(record)
     }
 
     /// Runs the input, and takes a run that stops early for an error.
@@ -122,6 +177,11 @@ impl Input {
             Self::Scenario(scenario) => return Ok((scenario.digest(), scenario.inputs.clone())),
             Self::Replay(replay) => replay,
         };
+        if let Some(program) = &replay.program {
+            let mut digest = Digest::new();
+            digest.add_debug(&(&replay.machine, &replay.settings, &program.inputs));
+            return Ok((digest, program.inputs.clone()));
+        }
         let file = &replay.file;
         let contents = file.digest().map_err(|io| Error::input(&file.path, io))?;
         let mut digest = Digest::new();

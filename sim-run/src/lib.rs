@@ -2,6 +2,7 @@
 //! what came of it.
 
 pub mod against;
+pub mod bare;
 pub mod batch;
 mod cache;
 pub mod compile;
@@ -12,6 +13,7 @@ mod file;
 mod input;
 mod launcher;
 mod picture;
+pub mod program;
 pub mod record;
 mod replay;
 mod scenario;

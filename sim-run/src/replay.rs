@@ -12,6 +12,7 @@ use eusim_device::{BufferSink, DeviceError, Isolated, Recorded};
 use crate::cache::Digest;
 use crate::driver::Driven;
 use crate::error::Error;
+use crate::program::Captured;
 use crate::record::{Buffers, Record};
 use crate::scenario::schema::Settings;
 use crate::simulator::Plan;
@@ -81,27 +82,38 @@ pub struct Replay {
     pub(crate) file: Arc<RecordedFile>,
     pub(crate) machine: Machine,
     pub(crate) settings: Settings,
+    /// Present if the capture is eusim's own, of a scenario's `[program]`.
+    pub(crate) program: Option<Captured>,
 }
 
 impl Replay {
     pub(crate) fn run(&self, plan: Plan) -> Result<Record, Error> {
         let (mut buffers, keeps_buffers) = (Buffers::default(), plan.keeps_buffers);
         let sink: BufferSink = &mut |buffer| buffers.add(buffer);
-        let mut engine = Driven::new(&self.machine, plan, &self.settings, true, 0);
+        let grid = self.program.as_ref().and_then(|program| program.grid);
+        let mut engine = Driven::new(
+            &self.machine,
+            Plan { grid, ..plan },
+            &self.settings,
+            true,
+            0,
+        );
+        engine.hide(self.program.as_ref().map_or(0, |program| program.uploads));
         let replayed = (self.file.open()?).replay(
             self.machine.clone(),
             &mut engine,
             keeps_buffers.then_some(sink),
         );
         let mut record = self.finish(engine, replayed.as_ref().err())?;
-        (record.replay, record.buffers) = (replayed.ok(), buffers);
+        record.replay = replayed.ok().filter(|_| self.program.is_none());
+        record.buffers = buffers;
         Ok(record)
     }
 
     /// Runs the chosen dispatch alone, if there is one, on memory that the earlier ones have left
     /// once for all runs.
     pub(crate) fn run_alone(&self, plan: Plan) -> Result<Record, Error> {
-        let Some(number) = self.settings.dispatch else {
+        let Some(number) = self.settings.dispatch.filter(|_| self.program.is_none()) else {
             return self.run(plan);
         };
         let isolated = self.isolate(number, &plan)?;
@@ -120,6 +132,9 @@ impl Replay {
             shader,
             ..
         } = &self.settings;
+        if self.program.is_some() {
+            return Err(Error::input(&self.path, "this is no capture or AUB file"));
+        }
         let number = dispatch
             .ok_or_else(|| Error::input(&self.path, "choose a dispatch with `--dispatch`"))?;
         if !machine.is_empty()

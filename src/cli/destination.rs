@@ -22,6 +22,7 @@ pub enum Kind {
     Stalls,
     SweepTable,
     Buffer,
+    Scenario,
     /// What `--save` fills.
     Folder,
 }
@@ -44,6 +45,7 @@ impl Kind {
             Self::Stalls => "a table of stalls",
             Self::SweepTable => "a sweep's table",
             Self::Buffer => "a buffer",
+            Self::Scenario => "empty",
             Self::Folder => "a folder",
         }
     }
@@ -72,7 +74,8 @@ impl Kind {
             Self::Result if text.starts_with("{\"format\":") => true,
             Self::Timeline | Self::Result => is_named("json") && !is_json,
             Self::Buffer => !start.starts_with(b"\x7fELF") && !eusim_device::is_capture(path),
-            Self::Folder => false,
+            // A scenario is written to be edited.
+            Self::Scenario | Self::Folder => false,
         }
     }
 }

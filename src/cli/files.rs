@@ -69,7 +69,7 @@ impl SweepFiles {
 }
 
 /// Demands an extension, so that an option whose value was forgotten cannot take the input for it.
-fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clone {
+pub fn ending_in(extension: &'static str) -> impl Fn(&str) -> Result<PathBuf> + Clone {
     move |text| {
         ensure!(
             has_extension(text.as_ref(), extension),

@@ -49,7 +49,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Simulate a scenario, a capture or an AUB file, and report payload, pressure and time
+    /// Simulate a shader, a scenario, a capture or an AUB file, and report payload, pressure and time
     #[command(after_help = help::RUN)]
     Run {
         #[command(flatten)]
@@ -76,7 +76,7 @@ enum Command {
     /// Write one dispatch of a capture or an AUB file as a small capture that stands alone
     #[command(after_help = help::EXTRACT)]
     Extract(extract::Arguments),
-    /// Run a scenario or a capture at each point of a grid, and compare the points
+    /// Run a shader, a scenario or a capture at each point of a grid, and compare the points
     #[command(after_help = help::SWEEP)]
     Sweep(sweep::Arguments),
     /// Compare two results, or two folders of them: totals, helped and hurt
@@ -104,6 +104,13 @@ enum Command {
     #[cfg(target_os = "linux")]
     #[command(hide = true)]
     MesaGuest,
+    /// The two processes in which a driver runs a scenario's `[program]`.
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    ProgramHost,
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    ProgramGuest,
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
@@ -189,6 +196,14 @@ pub fn main() -> ExitCode {
             .map_err(anyhow::Error::from_boxed),
         #[cfg(target_os = "linux")]
         Command::MesaGuest => mesa::guest().map(|()| Status::FINE).map_err(Into::into),
+        #[cfg(target_os = "linux")]
+        Command::ProgramHost => eusim_run::program::host()
+            .map(|()| Status::FINE)
+            .map_err(anyhow::Error::from_boxed),
+        #[cfg(target_os = "linux")]
+        Command::ProgramGuest => eusim_run::program::guest()
+            .map(|()| Status::FINE)
+            .map_err(anyhow::Error::from_boxed),
     };
     let Status(status) = result.unwrap_or_else(|error| {
         complain(&error);

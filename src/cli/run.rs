@@ -11,6 +11,7 @@ use super::Output;
 use super::against::Against;
 use super::delivery::Delivery;
 use super::destination::{self, Destination, Kind};
+use super::files::ending_in;
 use super::folder::{self, Common};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// A platform or a machine file, in place of the input's
     #[arg(long)]
     platform: Option<String>,
+    /// Write the scenario that is made up for a bare shader, to edit
+    #[arg(long, value_name = "FILE.toml", value_parser = ending_in("toml"))]
+    write_scenario: Option<PathBuf>,
     #[command(flatten)]
     simulation: Simulation,
 }
@@ -34,6 +38,11 @@ impl Arguments {
     fn check_outputs(&self, settings: &[String], against: &Against) -> Result<()> {
         let named = Named::by(&self.input, self.platform.as_deref(), settings);
         let mut outputs = self.simulation.destinations();
+        outputs.extend(Destination::of(
+            "--write-scenario",
+            Kind::Scenario,
+            self.write_scenario.as_ref(),
+        ));
         if let Some(folder) = &self.simulation.save {
             for name in &named.buffers {
                 ensure!(
@@ -72,15 +81,18 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
     let Arguments {
         input: path,
         platform,
+        write_scenario,
         simulation,
         ..
     } = arguments;
     if let Some(batch) = arguments.folder.batch(path) {
-        let is_plain = simulation.shown().is_none() && simulation.destinations().is_empty();
+        let is_plain = simulation.shown().is_none()
+            && simulation.destinations().is_empty()
+            && write_scenario.is_none();
         ensure!(
             is_plain && against.files().next().is_none(),
-            "--dump, --follow, --against, --save, --report, --trace and --stalls are for one input, \
-             and go with neither a folder nor --output"
+            "--dump, --follow, --against, --save, --report, --trace, --stalls and --write-scenario \
+             are for one input, and go with neither a folder nor --output"
         );
         let common = Common {
             platform: platform.as_deref(),
@@ -99,6 +111,13 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
     let line = ProgressLine::new(format!("preparing {name}"));
     let mut plan = simulation.plan(mode, Some(line.monitor()))?;
     let input = Input::load(path, platform.as_deref(), &settings)?;
+    let delivery = Delivery::default();
+    if let Some(file) = write_scenario {
+        let invented = input.invented();
+        let invented =
+            invented.ok_or_else(|| anyhow!("{name}: --write-scenario is for a bare shader"))?;
+        delivery.text(file, invented.scenario(file).map_err(Into::into));
+    }
     let started = Instant::now();
     let comparison = against.compare(&input, platform.as_deref(), &plan)?;
     // A run that is known to hang need not go on to the default limit.
@@ -110,14 +129,15 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
     tracing::info!(elapsed = ?started.elapsed(), "simulated");
     drop(line);
 
-    let (report, delivery) = (RunReport::new(&record, true), Delivery::default());
+    let report = RunReport::new(&record, true);
     let (has_findings, has_traces) = (!record.findings.is_empty(), !record.traces.is_empty());
     ensure!(
         !is_traced || has_traces || record.stopped.is_some(),
         "{name}: no such thread ran"
     );
     // A scenario that stopped has nothing to report but what it had found or traced.
-    if !record.is_scenario || record.stopped.is_none() || has_findings || has_traces {
+    let is_bare = record.assumed.is_some();
+    if !record.is_scenario || record.stopped.is_none() || has_findings || has_traces || is_bare {
         delivery.note(output.print(&report));
     }
     if !interrupt::is_requested() {

@@ -8,6 +8,7 @@ use eusim_core::layout::{Choices, Layout};
 use eusim_core::state::{SimdWidth, Stage};
 use eusim_device::Recorded;
 use eusim_isa::container::Shader;
+use eusim_run::bare::is_source;
 use eusim_run::record::{Kernel, StopKind};
 use eusim_run::{Input, Mode, Plan};
 
@@ -21,7 +22,7 @@ use crate::report::{InspectReport, Listing, Outcome, Title};
 
 #[derive(Clone, clap::Args)]
 struct Selection {
-    /// A zebin, a dump from INTEL_DEBUG, Mesa's raw .bin or assembly; or a scenario, a capture or an AUB file
+    /// Source, a zebin, a dump from INTEL_DEBUG, Mesa's raw .bin or assembly; or a scenario, a capture or an AUB file
     shader: PathBuf,
     /// A platform or a machine file; a dump or assembly does not name its own
     #[arg(long)]
@@ -63,14 +64,11 @@ pub struct InspectArguments {
 }
 
 impl Selection {
-    /// The kernels that a scenario or a capture would run. Absent for a shader's own file.
+    /// The kernels that an input would run. Absent for a file of machine code with no `--set`.
     fn kernels(&self) -> Result<Option<Vec<Arc<Kernel>>>> {
         let (path, settings) = (&self.shader, self.settings.all());
-        if !has_extension(path, "toml") && !Recorded::is_at(path) {
-            ensure!(
-                settings.is_empty(),
-                "--set and --dispatch are for a scenario or a capture"
-            );
+        let is_code = !has_extension(path, "toml") && !Recorded::is_at(path) && !is_source(path);
+        if is_code && settings.is_empty() {
             return Ok(None);
         }
         let line = ProgressLine::new(format!("preparing {}", path.display()));

@@ -1,5 +1,6 @@
 //! What the commands say. Each report is a value that prints as text and serializes as JSON.
 
+mod assumed;
 mod comparison;
 mod dispatch;
 mod dispatches;

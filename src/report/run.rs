@@ -12,6 +12,7 @@ use eusim_run::{Expectation, Record};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::assumed::MadeUp;
 use super::comparison;
 use super::dispatch::DispatchReport;
 use super::dispatches::Dispatches;
@@ -61,6 +62,8 @@ pub struct RunReport<'a> {
     pub advice: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     against: Option<&'a Comparison>,
+    #[serde(flatten)]
+    pub made_up: Option<MadeUp<'a>>,
     #[serde(flatten)]
     shape: Shape<'a>,
 }
@@ -112,6 +115,7 @@ impl<'a> RunReport<'a> {
             findings: &record.findings,
             advice: record.advice(with_table),
             against: record.comparison.as_ref(),
+            made_up: MadeUp::new(record),
             shape: match record.is_scenario {
                 true => Shape::Scenario {
                     expectations: &record.expectations,
@@ -280,6 +284,14 @@ fn verdict(expectation: &Expectation) -> String {
 
 impl fmt::Display for RunReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.made_up.iter()).try_for_each(|own| own.write_cautions(f))?;
+        self.write_run(f)?;
+        (self.made_up.iter()).try_for_each(|own| own.write_assumed(f))
+    }
+}
+
+impl RunReport<'_> {
+    fn write_run(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (self.record.traces.iter()).try_for_each(|trace| writeln!(f, "{trace}"))?;
         let (rebindings, details) = match &self.shape {
             Shape::Scenario { dispatches, .. } => return self.write_scenario(f, dispatches),

@@ -27,6 +27,11 @@ pub(super) struct ClipVertex {
 }
 
 impl ClipVertex {
+    /// Moves the vertex to a position, and inside every plane of the shader's.
+    pub fn place(&mut self, position: [f32; 4]) {
+        (self.position, self.distances) = (position.map(f64::from), [0.0; 8]);
+    }
+
     fn towards(&self, other: &Self, part: f64) -> Self {
         fn mix<const N: usize>(from: [f64; N], to: [f64; N], part: f64) -> [f64; N] {
             std::array::from_fn(|index| from[index] + part * (to[index] - from[index]))

@@ -10,6 +10,7 @@ use eusim_units::timing::{Cycle, Throttle};
 
 use super::fetch::Fetcher;
 use super::geometry::GeometryStage;
+use super::grid::Grid;
 use super::mesh::MeshStages;
 use super::setup::Setup;
 use super::shaders::shader_of;
@@ -76,6 +77,10 @@ impl<'a> Front<'a> {
             kernels: kernels.collect(),
             in_flight: 0,
         })
+    }
+
+    pub fn lay_on_grid(&mut self, cells: Option<u32>) {
+        self.units.setup.grid = cells.map(Grid::new);
     }
 
     pub fn into_counters(self) -> (Vec<KernelCounters>, Statistics) {

@@ -9,6 +9,7 @@ mod conservative;
 mod fetch;
 mod front;
 mod geometry;
+mod grid;
 mod merger;
 mod mesh;
 mod messages;
@@ -31,6 +32,7 @@ use eusim_eu::{Kernel, Observer};
 use eusim_units::Memory;
 
 use self::front::Front;
+pub use self::grid::Grid;
 use self::threads::DrawThreads;
 use crate::compute::{Demand, GroupNeeds};
 use crate::job::{Program, Programs, Resources};
@@ -103,6 +105,7 @@ impl Gpu {
             false => 512,
         };
         let mut front = Front::new(machine, draw, &programs, unmerged)?;
+        front.lay_on_grid(self.options.grid);
         tracing::debug!(
             vertices = draw.fetch.vertices,
             timed = self.options.timed,

@@ -11,6 +11,7 @@ use super::assembly::{Kind, Primitive};
 use super::attributes::{Attributes, Sources};
 use super::clip::{ClipVertex, Clipper};
 use super::conservative::Outline;
+use super::grid::Grid;
 use super::scan::{Pattern, Shape};
 use crate::work::coverage::is_multisampled;
 use crate::work::polygon::{Corner, Falloff, Plane, Polygon, SUBPIXELS, Surface, area};
@@ -29,6 +30,7 @@ pub(super) struct Setup<'a> {
     /// The pixels that the line stipple has advanced along its strip.
     stippled: i64,
     attributes: Attributes<'a>,
+    pub grid: Option<Grid>,
 }
 
 /// A point, a line or a triangle.
@@ -70,6 +72,7 @@ impl<'a> Setup<'a> {
             draw,
             shapes: VecDeque::new(),
             stippled: 0,
+            grid: None,
         }
     }
 
@@ -115,7 +118,16 @@ impl<'a> Setup<'a> {
         };
         let vertices =
             [0, 1, 2].map(|number| &primitive.vertices[order[(first + number) % order.len()]]);
-        let own = [0, 1, 2].map(|number| clipper.vertex(vertices[number], position, number));
+        let mut own = [0, 1, 2].map(|number| clipper.vertex(vertices[number], position, number));
+        // A driver's own copies are rectangles, and stay where they are.
+        if let Some(grid) = &mut self.grid
+            && !matches!(primitive.kind, Kind::Rectangle)
+        {
+            let Some(corners) = grid.next() else { return 0 };
+            for (number, vertex) in own.iter_mut().enumerate() {
+                vertex.place(corners[(first + number) % order.len()]);
+            }
+        }
         let mut clipped = own[..order.len()].to_vec();
         clipped.rotate_right(first);
         for (vertex, is_outer) in clipped.iter_mut().zip(edges) {

@@ -2,43 +2,35 @@
 
 mod guards;
 mod interface;
+mod language;
 pub mod mesa;
 mod ocloc;
 pub(crate) mod options;
 mod source;
-mod spirv;
-mod store;
-mod text;
+pub(crate) mod spirv;
+pub(crate) mod store;
+pub(crate) mod text;
 
 use crate::error::{Result, bail};
 use eusim_core::layout::Layout;
 use eusim_core::state::{PayloadState, SimdWidth, Stage};
 pub(crate) use interface::{Bound, Interface, Kind, Resource, Word};
 use itertools::Itertools;
+pub(crate) use language::{Language, likely_stage};
 pub(crate) use source::{Compiled, ShaderChoice, Source};
-use spirv::STAGES;
-use text::Text;
+pub(crate) use text::Text;
 
 impl Source<'_> {
     /// Returns `None` if the file holds machine code already.
     pub fn compile(&self) -> Result<Option<Compiled>> {
-        let extension = self.path.extension().unwrap_or_default();
-        let extension = extension.to_string_lossy().to_lowercase();
-        let stage = STAGES.iter().find(|(own, _)| *own == extension);
-        let compiled = match (extension.as_str(), stage) {
-            _ if self.bytes.starts_with(spirv::MAGIC) => {
-                let module = spirv::Module::read(self.bytes)?;
-                match module.is_kernel() {
-                    true => ocloc::spirv(self),
-                    false => mesa::spirv(self, &module),
-                }
-            }
-            ("spv", _) => Err("this is not a SPIR-V module; `spirv-as` makes one from text".into()),
-            ("cl", _) => ocloc::opencl(self),
-            ("shader_test", _) => mesa::shader_test(self),
-            ("glsl", _) => mesa::glsl(self, self.stage()?),
-            (_, Some(&(_, stage))) => mesa::glsl(self, stage),
-            _ => return self.expect_no_compiler().map(|()| None),
+        let compiled = match Language::of(self.path, self.bytes) {
+            Some(Language::OpenCl) if self.bytes.starts_with(spirv::MAGIC) => ocloc::spirv(self),
+            Some(Language::OpenCl) => ocloc::opencl(self),
+            Some(Language::Spirv) => mesa::spirv(self, &spirv::Module::read(self.bytes)?),
+            Some(Language::ShaderTest) => mesa::shader_test(self),
+            Some(Language::Glsl(None)) => mesa::glsl(self, self.stage()?),
+            Some(Language::Glsl(Some(stage))) => mesa::glsl(self, stage),
+            None => return self.expect_no_compiler().map(|()| None),
         };
         compiled.map(Some)
     }
@@ -49,7 +41,7 @@ impl Source<'_> {
     }
 
     /// Asked for a thread that the hardware lacks, a compiler ignores the choice, or crashes.
-    fn check_shape(&self, stage: Stage) -> Result<()> {
+    pub(crate) fn check_shape(&self, stage: Stage) -> Result<()> {
         let ShaderChoice { simd, polygons, .. } = *self.choice;
         let polygons = polygons.unwrap_or(1);
         if polygons != 1 && stage != Stage::Fs {
@@ -88,7 +80,7 @@ impl Source<'_> {
     }
 
     /// The whole file, ready for a compiler.
-    fn text(&self) -> Result<Text> {
+    pub(crate) fn text(&self) -> Result<Text> {
         let lines = text::decode(self.bytes)?.lines();
         Text::new(self, &(1..).zip(lines).collect_vec())
     }

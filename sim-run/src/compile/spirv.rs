@@ -3,16 +3,16 @@
 use eusim_core::state::Stage;
 use itertools::Itertools;
 
-use crate::error::{Result, invalid};
+use crate::error::{Result, ensure, invalid};
 
-/// GLSL's usual file extensions, in the order of SPIR-V's execution models.
-pub(super) const STAGES: [(&str, Stage); 6] = [
-    ("vert", Stage::Vs),
-    ("tesc", Stage::Tcs),
-    ("tese", Stage::Tes),
-    ("geom", Stage::Gs),
-    ("frag", Stage::Fs),
-    ("comp", Stage::Cs),
+/// The stages, in the order of SPIR-V's execution models.
+const STAGES: [Stage; 6] = [
+    Stage::Vs,
+    Stage::Tcs,
+    Stage::Tes,
+    Stage::Gs,
+    Stage::Fs,
+    Stage::Cs,
 ];
 
 pub const MAGIC: &[u8] = &0x0723_0203u32.to_le_bytes();
@@ -32,6 +32,10 @@ pub struct Module {
 
 impl Module {
     pub fn read(bytes: &[u8]) -> Result<Self> {
+        ensure!(
+            bytes.starts_with(MAGIC),
+            "this is not a SPIR-V module; `spirv-as` makes one from text"
+        );
         let cut = "the SPIR-V module is cut short or corrupt";
         let words = bytes.as_chunks().0.iter();
         let words: Vec<_> = words.map(|&word| u32::from_le_bytes(word)).collect();
@@ -61,7 +65,7 @@ impl Module {
 
     pub fn entry(&self, stage: Option<Stage>, name: Option<&str>) -> Result<(Stage, &str)> {
         let all = self.entries.iter();
-        let all = all.filter_map(|(model, name)| Some((STAGES.get(*model)?.1, name.as_str())));
+        let all = all.filter_map(|(model, name)| Some((*STAGES.get(*model)?, name.as_str())));
         let fitting = all.clone().filter(|&(own_stage, own_name)| {
             stage.is_none_or(|stage| stage == own_stage) && name.is_none_or(|name| name == own_name)
         });

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use eusim_core::interrupt;
 use eusim_device::write_whole;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Compiled, Interface};
@@ -17,8 +18,8 @@ use crate::error::{Result, invalid};
 use crate::launcher::{Launcher, absolute_paths};
 
 /// The prefixes of the environment variables that tune a compiler, or that choose another.
-const VARIABLES: [&str; 9] = [
-    "INTEL_", "GBM_", "IGC_", "NEO", "MESA_", "NIR_", "LIBGL_", "__EGL_", "LD_",
+const VARIABLES: [&str; 11] = [
+    "INTEL_", "GBM_", "IGC_", "NEO", "MESA_", "NIR_", "LIBGL_", "__EGL_", "LD_", "VK_", "ANV_",
 ];
 /// The variables that list where a driver is. A compiler runs in a folder of its own, where a
 /// relative path would miss that driver and leave it the system's.
@@ -47,22 +48,24 @@ pub struct Job {
 
 /// What lies beside the code in the cache.
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct Entry<T> {
     /// The libraries that the compiler loaded, which tell even two builds of one version apart.
     libraries: Vec<Stamp>,
     /// A digest of the code.
     code: String,
-    interface: Option<Interface>,
+    /// Never left out, so that an entry of another shape is not taken for one with nothing.
+    #[serde(
+        deserialize_with = "T::deserialize",
+        bound(deserialize = "T: Deserialize<'de>")
+    )]
+    about: T,
 }
 
-impl Entry {
-    fn with(self, code: Vec<u8>) -> Compiled {
-        Compiled {
-            code,
-            interface: self.interface,
-            text: None,
-        }
-    }
+/// What a job made, and its file in the cache.
+pub struct Product<T> {
+    pub path: PathBuf,
+    pub code: Vec<u8>,
+    pub about: T,
 }
 
 impl Job {
@@ -71,6 +74,19 @@ impl Job {
         &self,
         collect: impl FnOnce(&Path, Output) -> Result<(Vec<u8>, Option<Interface>)>,
     ) -> Result<Compiled> {
+        let Product { code, about, .. } = self.product(collect)?;
+        Ok(Compiled {
+            code,
+            interface: about,
+            text: None,
+        })
+    }
+
+    /// Does as [`Self::run`], for code that comes with any other description.
+    pub fn product<T: Serialize + DeserializeOwned>(
+        &self,
+        collect: impl FnOnce(&Path, Output) -> Result<(Vec<u8>, T)>,
+    ) -> Result<Product<T>> {
         let program = self.program.display();
         let unstartable = |error: io::Error| match error.kind() {
             io::ErrorKind::Interrupted => invalid!("interrupted while it was being compiled"),
@@ -95,17 +111,21 @@ impl Job {
 
         let work_folder = tempfile::tempdir().map_err(unstartable)?;
         let output = self.launch(work_folder.path()).map_err(unstartable)?;
-        let (code, interface) = collect(work_folder.path(), output)?;
+        let (code, about) = collect(work_folder.path(), output)?;
         let entry = Entry {
             libraries: libraries(work_folder.path()).map_err(unstartable)?,
             code: Digest::of(&code),
-            interface,
+            about,
         };
         write_whole(&code_path, |file| file.write_all(&code)).map_err(unusable)?;
         let json = serde_json::to_vec(&entry).map_err(|error| unusable(error.into()))?;
         write_whole(&entry_path, |file| file.write_all(&json)).map_err(unusable)?;
         tracing::info!("compiled the shader to {}", code_path.display());
-        Ok(entry.with(code))
+        Ok(Product {
+            path: code_path,
+            code,
+            about: entry.about,
+        })
     }
 
     fn key(&self) -> io::Result<String> {
@@ -180,12 +200,15 @@ fn search_paths() -> io::Result<Vec<(&'static str, OsString)>> {
     given.collect()
 }
 
-fn cached(code: &Path, entry: &Path) -> Option<Compiled> {
-    let entry: Entry = serde_json::from_slice(&fs::read(entry).ok()?).ok()?;
-    let code = fs::read(code).ok()?;
+fn cached<T: DeserializeOwned>(path: &Path, entry: &Path) -> Option<Product<T>> {
+    let entry: Entry<T> = serde_json::from_slice(&fs::read(entry).ok()?).ok()?;
+    let code = fs::read(path).ok()?;
     let is_current = |stamp: &Stamp| Stamp::of(&stamp.path).is_ok_and(|now| now == *stamp);
-    (entry.libraries.iter().all(is_current) && entry.code == Digest::of(&code))
-        .then(|| entry.with(code))
+    (entry.libraries.iter().all(is_current) && entry.code == Digest::of(&code)).then(|| Product {
+        path: path.to_owned(),
+        code,
+        about: entry.about,
+    })
 }
 
 fn libraries(folder: &Path) -> io::Result<Vec<Stamp>> {

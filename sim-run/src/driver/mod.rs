@@ -37,6 +37,8 @@ struct Run {
     launch: Option<Arc<Note>>,
     /// A replay hurries to the chosen dispatch and ends there. A live program has to go on.
     is_replay: bool,
+    /// The dispatches that are still to run before the first that the record has.
+    hidden: u64,
     keeps_checksums: bool,
     shows_thread: bool,
 }
@@ -66,9 +68,17 @@ impl Driven {
             programs: Programs::default(),
             launch: None,
             is_replay,
+            hidden: 0,
             keeps_checksums,
             shows_thread,
         }))))
+    }
+
+    /// Leaves the first dispatches out of the record, as those with which a driver uploads a program's data.
+    pub fn hide(&self, dispatches: u64) {
+        if let Some(run) = &mut *self.lock() {
+            run.hidden = dispatches;
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<Run>> {
@@ -104,10 +114,12 @@ impl Driven {
             programs,
             launch,
             is_replay,
+            hidden,
             keeps_checksums,
             ..
         } = run.as_mut().ok_or(EarlyStop)?;
         let role = match overrides.chosen() {
+            _ if *hidden > 0 => Role::Leading,
             None => Role::Summed,
             Some(chosen) if chosen == simulator.record().dispatches => Role::Chosen,
             Some(_) if *is_replay => Role::Leading,
@@ -148,6 +160,11 @@ impl Driven {
                 .clone()
                 .expect("the simulator notes its errors")
         })?;
+        if *hidden > 0 {
+            *hidden -= 1;
+            record.rows.clear();
+            record.dispatches = 0;
+        }
         if *keeps_checksums && role >= Role::Summed {
             checksums::add(&mut record.checksums, memory, writes, &scratch);
         }

@@ -23,6 +23,7 @@ use eusim_dispatch::Timeline;
 use serde::Serialize;
 
 use crate::against::Comparison;
+use crate::bare::{Assumed, Caution};
 use crate::picture::Picture;
 use crate::scenario::Expectation;
 pub use argument::Argument;
@@ -61,6 +62,11 @@ pub struct Record {
     pub stopped: Option<Stop>,
     /// How the run compares with a good one, if it was held against one.
     pub comparison: Option<Comparison>,
+    /// What was made up for a bare shader, and why its run may say little.
+    pub assumed: Option<Assumed>,
+    pub cautions: Vec<Caution>,
+    /// The samples that passed every test, in the summed draws.
+    pub(crate) samples_written: u64,
     /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
     pub(crate) remarks: Vec<Finding>,
     pub(crate) last_targets: LastTargets,
@@ -141,6 +147,9 @@ impl Record {
             replay: None,
             stopped: None,
             comparison: None,
+            assumed: None,
+            cautions: Vec::new(),
+            samples_written: 0,
             remarks: Vec::new(),
             last_targets: LastTargets::default(),
             last_pictures: Vec::new(),

@@ -3,7 +3,7 @@
 
 use eusim_core::machine::{Alias, Machine};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
@@ -13,7 +13,9 @@ use crate::error::{Cause, InputError, Locate, Location, Result, bail, invalid};
 
 pub const FORMAT: u32 = 1;
 /// Each entry of these tables is one value, even when it is written as a table.
-const VALUE_TABLES: [&str; 2] = ["arguments", "relocations"];
+pub const VALUE_TABLES: [&str; 2] = ["arguments", "relocations"];
+/// The tables that are the driver's side of the payload's contract.
+pub const DRIVER_TABLES: [&str; 2] = ["state", "push"];
 
 /// The keys that decide how the rest is read.
 #[derive(Deserialize)]
@@ -22,7 +24,10 @@ pub struct Header {
     pub platform: Option<String>,
     /// The capture or AUB file that is run in place of a shader.
     pub capture: Option<String>,
-    pub dispatch: Option<serde::de::IgnoredAny>,
+    pub dispatch: Option<IgnoredAny>,
+    /// Present if the keys that the scenario lacks are to be made up.
+    pub invent: Option<IgnoredAny>,
+    pub shader: Option<toml::Value>,
 }
 
 /// One key of the `[sweep]` table, with the dots that lead to it.
@@ -39,11 +44,14 @@ enum Absent {
     Kept,
 }
 
+#[derive(Clone)]
 pub struct Document<'a> {
     text: &'a str,
     /// The text of each `--set`, and its line of TOML. The line is indented so far that its spans
     /// come after those of the file and of the earlier settings.
     settings: Vec<(&'a str, String)>,
+    /// The keys that were made up, as TOML whose spans come after all others.
+    invented: String,
 }
 
 impl<'a> Document<'a> {
@@ -57,17 +65,34 @@ impl<'a> Document<'a> {
             end = line.len();
             lines.push((setting.as_str(), line));
         }
-        let settings = lines;
-        Ok(Self { text, settings })
+        Ok(Self {
+            text,
+            settings: lines,
+            invented: String::new(),
+        })
+    }
+
+    /// The document with made-up keys beneath its own.
+    pub fn above(&self, keys: &toml::Table) -> Self {
+        let last = self.settings.last();
+        let end = last.map_or(self.text.len(), |(_, line)| line.len());
+        Self {
+            invented: format!("{}{keys}", " ".repeat(end + 1)),
+            ..self.clone()
+        }
     }
 
     /// The document without the settings of `[state]` and `[push]`, which are the driver's side.
     pub fn without_driver_settings(&self) -> Self {
-        let mut settings = self.settings.clone();
-        for table in ["state", "push"] {
-            settings.retain(|(setting, _)| !setting.trim_start().starts_with(table));
+        self.without_settings(&DRIVER_TABLES)
+    }
+
+    pub fn without_settings(&self, tables: &[&str]) -> Self {
+        let mut document = self.clone();
+        for table in tables {
+            (document.settings).retain(|(setting, _)| !setting.trim_start().starts_with(table));
         }
-        Self { settings, ..*self }
+        document
     }
 
     /// Reads the header, and checks its `format`.
@@ -139,6 +164,10 @@ impl<'a> Document<'a> {
                 }
             }
         }
+        if !self.invented.is_empty() {
+            let own = std::mem::replace(&mut table, self.parse(&self.invented)?);
+            merge(&mut table, own, &[], absent);
+        }
         let mut table = self.with_settings(table, absent)?;
         for key in ["format", "platform", "capture", "sweep"] {
             table.remove(key);
@@ -180,7 +209,9 @@ impl<'a> Document<'a> {
             return Location::Line(before.split(|&byte| byte == b'\n').count());
         }
         let setting = self.settings.iter().find(|(_, line)| at <= line.len());
-        Location::Option("set", setting.map_or("", |(setting, _)| setting).to_owned())
+        setting.map_or(Location::Invented, |(setting, _)| {
+            Location::Option("set", (*setting).to_owned())
+        })
     }
 }
 

@@ -32,6 +32,7 @@ enum Literal {
     Signed(i64),
     Unsigned(u64),
     Float(f64),
+    Boolean(bool),
 }
 
 impl From<Literal> for Number {
@@ -40,6 +41,7 @@ impl From<Literal> for Number {
             Literal::Signed(value) => Self::Integer(value.into()),
             Literal::Unsigned(value) => Self::Integer(value.into()),
             Literal::Float(value) => Self::Float(value),
+            Literal::Boolean(value) => Self::Integer(value.into()),
         }
     }
 }

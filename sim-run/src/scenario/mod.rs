@@ -7,6 +7,7 @@ pub(crate) mod data_file;
 mod datum;
 mod dimensions;
 mod document;
+mod draft;
 mod element;
 mod expect;
 mod generator;
@@ -25,14 +26,17 @@ use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
 use eusim_isa::container::{self, Shader};
 
+use crate::bare::Invented;
 use crate::cache::Digest;
-use crate::error::{Cause, Error, InputError, Locate, Location, Result, bail, invalid};
+use crate::error::{Error, InputError, Locate, Location, Result, bail, invalid};
 use crate::file::{MAX_FILE, read_file};
 pub use buffer::GivenBuffer;
 pub(crate) use buffer::{Buffer, named};
 pub(crate) use choice::Chosen;
 pub(crate) use datum::Datum;
-pub(crate) use document::{Document, SweepEntry};
+pub(crate) use dimensions::Dimensions;
+pub(crate) use document::{DRIVER_TABLES, Document, FORMAT, SweepEntry, VALUE_TABLES};
+pub(crate) use draft::Draft;
 pub(crate) use element::{Element, MAX_BYTES, Number, little_endian};
 use expect::Expected;
 pub use expect::{Expectation, Mismatch};
@@ -41,7 +45,7 @@ pub use origin::Origin;
 pub(crate) use origin::base_machine;
 use origin::machine;
 use schema::{Push, Schema, Settings};
-use shaders::{NO_PLATFORM, Shaders};
+use shaders::Shaders;
 use state::State;
 
 /// A scenario with its overrides applied and its files read.
@@ -57,6 +61,7 @@ pub struct Scenario {
     pub(crate) expected: BTreeMap<String, Expected>,
     /// A digest of each file that was read, by the scenario's name for the file.
     pub(crate) inputs: BTreeMap<String, String>,
+    pub(crate) invented: Option<Invented>,
 }
 
 impl Scenario {
@@ -65,22 +70,17 @@ impl Scenario {
         let origin = Origin::File(path.to_owned());
         let read = || {
             let text = origin.text()?;
-            Self::read(&origin, &Document::new(&text, settings)?, platform, &[])
+            Self::read(
+                &Draft::new(&origin, Document::new(&text, settings)?, platform)?,
+                &[],
+            )
         };
         read().map_err(|cause| Error::input(path, cause))
     }
 
-    pub(crate) fn read(
-        origin: &Origin,
-        document: &Document,
-        platform: Option<&str>,
-        given: &[GivenBuffer],
-    ) -> Result<Self> {
-        let (path, folder) = (origin.path(), origin.folder());
-        let base = base_machine(platform, &document.header()?, folder)?;
-        let advice = "; write `platform = \"tgl\"`, or give `--platform`";
-        let base = base.ok_or(Cause::MissingKey("platform", advice.into()))?;
-        let platform = base.platform().ok_or(NO_PLATFORM)?;
+    pub(crate) fn read(draft: &Draft, given: &[GivenBuffer]) -> Result<Self> {
+        let (path, folder) = (draft.origin.path(), draft.folder());
+        let (document, base, platform) = (&draft.document, &draft.base, draft.platform);
         let mut schema: Schema = document.resolve(platform)?;
         let machine = base.with_overrides(&schema.machine)?;
 
@@ -117,6 +117,7 @@ impl Scenario {
             buffers,
             expected,
             inputs,
+            invented: None,
         })
     }
 
@@ -171,7 +172,7 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
     Some((state, push))
 }
 
-fn buffers(
+pub(crate) fn buffers(
     schema: &Schema,
     given: &[GivenBuffer],
     folder: &Path,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use eusim_core::machine::Machine;
 
 use super::document::Document;
-use super::origin::{Origin, base_machine};
+use super::draft::Draft;
+use super::origin::Origin;
 use super::schema::Schema;
 
 /// The names that a run's outputs could collide with.
@@ -20,7 +21,8 @@ impl Named {
     /// A scenario that cannot be read names nothing. Loading it will say why.
     pub fn by(path: &Path, platform: Option<&str>, settings: &[String]) -> Self {
         let find = || {
-            let (text, folder) = (Origin::File(path.to_owned()).text().ok()?, path.parent()?);
+            let origin = Origin::File(path.to_owned());
+            let (text, folder) = (origin.text().ok()?, path.parent()?);
             let document = Document::new(&text, settings).ok()?;
             let header = document.header().ok()?;
             let own_machine = header.platform.iter().map(|name| folder.join(name));
@@ -30,7 +32,9 @@ impl Named {
                 let buffers = Vec::new();
                 return Some(Self { files, buffers });
             }
-            let platform = base_machine(platform, &header, folder).ok()??.platform()?;
+            let platform = Draft::new(&origin, document.clone(), platform)
+                .ok()?
+                .platform;
             let schema: Schema = document.resolve(platform).ok()?;
             let shader = schema.shader.file.replace("{platform}", platform);
             let arrays = schema.buffers.values().chain(schema.expect.values());

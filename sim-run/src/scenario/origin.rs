@@ -7,12 +7,14 @@ use eusim_device::Recorded;
 
 use super::document::{FORMAT, Header};
 use super::spelling::respell;
+use crate::bare::is_bare;
 use crate::error::{Locate, Location, Result};
 use crate::file::{MAX_FILE, read_file};
 
 /// What a scenario starts from, before its settings.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// A scenario, a capture, an AUB file, or a shader for which the rest is made up.
     File(PathBuf),
     /// An empty scenario that names only this shader file.
     Shader(PathBuf),
@@ -33,6 +35,7 @@ impl Origin {
     pub(crate) fn text(&self) -> Result<String> {
         let key = match self {
             _ if Recorded::is_at(self.path()) => "capture",
+            Self::File(path) if is_bare(path) => "invent = {}\nshader.file",
             Self::File(path) => return read_text(path),
             Self::Shader(_) => "shader.file",
         };

@@ -11,7 +11,9 @@ use super::dimensions::Dimensions;
 use super::element::{Element, Number};
 use super::graphics::{DrawWork, RayWork, Sampler, Surface};
 use super::state::State;
+use crate::bare::Pinned;
 use crate::compile::ShaderChoice;
+use crate::program::ProgramKeys;
 
 /// The value of `read_as`, which settles a file whose contents could be taken either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -30,6 +32,10 @@ pub struct Schema {
     #[serde(default)]
     pub machine: toml::Table,
     pub shader: ShaderChoice,
+    /// Read before the other keys, since it makes up those that are missing.
+    #[serde(rename = "invent")]
+    _invent: Option<Pinned>,
+    pub program: Option<ProgramKeys>,
     pub work: Option<Work>,
     pub draw: Option<DrawWork>,
     pub rays: Option<RayWork>,

@@ -80,6 +80,7 @@ impl Simulator {
                 host_threads: plan.options.host_threads,
                 seed,
                 instruction_limit: limit.unwrap_or(defaults.instruction_limit),
+                grid: plan.grid,
                 ..defaults
             };
             let mut gpu = Gpu::new(machine.clone(), options);
@@ -204,6 +205,9 @@ impl Simulator {
             record.add_timeline(&ids, timeline);
         }
         let (counters, statistics) = counted?;
+        if role >= Role::Summed {
+            record.samples_written += statistics.depth_count;
+        }
         self.add_dispatch(memory, &submission, ids.into_iter().zip(counters))?;
         Ok((elapsed, statistics))
     }

@@ -30,6 +30,8 @@ pub struct Plan {
     pub inspector: Option<Inspector>,
     /// Replaces the default limit on instructions in which no thread ends. An input's own wins.
     pub instruction_limit: Option<u64>,
+    /// Lays each draw's primitives on a grid of this many cells a side.
+    pub grid: Option<u32>,
     /// The record gets each render target of a driver's draws.
     pub keeps_pictures: bool,
     /// The record gets each buffer that the GPU wrote in a replay.

@@ -47,6 +47,7 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
         _ => escape_formatter(out, state, value),
     });
     for (name, source) in templates![
+        "assumed.html",
         "chart.css",
         "chart.svg",
         "kernel.html",

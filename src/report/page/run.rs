@@ -154,6 +154,8 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         advice => Serde(advice.collect::<Vec<_>>()),
         more_advice => left_out(report.advice.len(), MOST_FINDINGS, "more piece"),
         against => Serde(record.comparison.as_ref().map(comparison::facts)),
+        made_up => Serde(&report.made_up),
+        assumed => Serde(report.made_up.as_ref().map(|own| own.settings())),
         results => Serde(report.verdicts()),
         notes => Serde(report.notes()),
         texts => Serde(texts.collect::<Vec<_>>()),

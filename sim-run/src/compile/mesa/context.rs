@@ -11,15 +11,39 @@ use super::exchange::Failure;
 const PACKAGES: &str = "on Debian, install libegl1, libegl-mesa0 and libgl1-mesa-dri";
 /// `EGL_PLATFORM_SURFACELESS_MESA`.
 const SURFACELESS: egl::Enum = 0x31dd;
-const VERSION_4_5_CORE: [egl::Int; 7] = [
-    egl::CONTEXT_MAJOR_VERSION,
-    4,
-    egl::CONTEXT_MINOR_VERSION,
-    5,
-    egl::CONTEXT_OPENGL_PROFILE_MASK,
-    egl::CONTEXT_OPENGL_CORE_PROFILE_BIT,
-    egl::NONE,
-];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Profile {
+    Core,
+    Compatibility,
+    Es,
+}
+
+impl Profile {
+    /// The API and the attributes of a context. Mesa gives the latest version that it has.
+    fn request(self) -> (egl::Enum, Vec<egl::Int>) {
+        let version = |major, minor| {
+            [
+                egl::CONTEXT_MAJOR_VERSION,
+                major,
+                egl::CONTEXT_MINOR_VERSION,
+                minor,
+            ]
+        };
+        let bit = match self {
+            Self::Core => egl::CONTEXT_OPENGL_CORE_PROFILE_BIT,
+            Self::Compatibility => egl::CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT,
+            Self::Es => {
+                return (
+                    egl::OPENGL_ES_API,
+                    [&version(3, 1)[..], &[egl::NONE]].concat(),
+                );
+            }
+        };
+        let rest = [egl::CONTEXT_OPENGL_PROFILE_MASK, bit, egl::NONE];
+        (egl::OPENGL_API, [&version(4, 5)[..], &rest].concat())
+    }
+}
 
 /// `glSpecializeShader`, which is newer than the `gl` crate's OpenGL 4.5.
 type SpecializeShader = unsafe extern "system" fn(u32, *const c_char, u32, *const u32, *const u32);
@@ -27,11 +51,12 @@ type SpecializeShader = unsafe extern "system" fn(u32, *const c_char, u32, *cons
 /// A current context. Its holder may call the `gl` crate's functions on the thread that made it.
 pub struct Context {
     pub specialize_shader: SpecializeShader,
-    _library: egl::DynamicInstance<egl::EGL1_5>,
+    pub is_es: bool,
+    library: egl::DynamicInstance<egl::EGL1_5>,
 }
 
 impl Context {
-    pub fn new() -> Result<Self, Failure> {
+    pub fn new(profile: Profile) -> Result<Self, Failure> {
         // SAFETY: the library of this name implements EGL.
         let egl = unsafe { egl::DynamicInstance::<egl::EGL1_5>::load_required() }
             .map_err(|error| format!("Mesa cannot be loaded: {error}; {PACKAGES}"))?;
@@ -43,8 +68,9 @@ impl Context {
                 (display?, egl::Config::from_ptr(null_mut()))
             };
             egl.initialize(display)?;
-            egl.bind_api(egl::OPENGL_API)?;
-            let context = egl.create_context(display, config, None, &VERSION_4_5_CORE)?;
+            let (api, attributes) = profile.request();
+            egl.bind_api(api)?;
+            let context = egl.create_context(display, config, None, &attributes)?;
             egl.make_current(display, None, None, Some(context))
         };
         let specialize = make_current()
@@ -62,8 +88,26 @@ impl Context {
             specialize_shader: unsafe {
                 std::mem::transmute::<extern "system" fn(), SpecializeShader>(specialize)
             },
-            _library: egl,
+            is_es: profile == Profile::Es,
+            library: egl,
         })
+    }
+
+    /// A function that the `gl` crate lacks, to be cast to its own type.
+    pub fn function(&self, name: &str) -> extern "system" fn() {
+        let found = self.library.get_proc_address(name);
+        found.expect("Mesa has every function that its shaders call for")
+    }
+
+    /// Fails if a call since the last check has. `refusal` says what OpenGL then does not do.
+    pub fn check(&self, refusal: &str) -> Result<(), Failure> {
+        // SAFETY: the context is current.
+        match unsafe { gl::GetError() } {
+            gl::NO_ERROR => Ok(()),
+            error => {
+                Err(format!("OpenGL links the program, but {refusal}: error {error:#x}").into())
+            }
+        }
     }
 }
 

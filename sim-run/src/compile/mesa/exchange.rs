@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const REQUEST: &str = "request.json";
 pub(super) const LOG: &str = "log";
 pub(super) const INTERFACE: &str = "interface.json";
-pub(super) const FAILURE: &str = "failure.json";
+pub(crate) const FAILURE: &str = "failure.json";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
@@ -21,8 +21,8 @@ pub(super) struct Request {
     pub patch_vertices: u8,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) enum Code {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Code {
     Glsl(String),
     Spirv {
         module: Vec<u8>,
@@ -33,7 +33,7 @@ pub(super) enum Code {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Failure {
+pub(crate) struct Failure {
     /// The index, in the request, of the shader that the message is about.
     pub shader: Option<usize>,
     pub message: String,

@@ -1,18 +1,15 @@
 //! The OpenGL program that has Mesa compile a request.
 
-use std::ffi::CString;
 use std::{fs, io};
 
 use eusim_core::state::Stage;
-use gl::types::{GLbitfield, GLenum};
 
-use super::context::{Context, output, text};
+use super::context::{Context, Profile, output};
 use super::exchange::{Code, FAILURE, Failure, REQUEST, Request};
+use super::linked::{link, stage_bit};
 use super::marks::{GROUPS, RESOURCES, TARGET};
-use super::resources::{Program, texture};
+use super::resources::texture;
 
-/// `GL_SHADER_BINARY_FORMAT_SPIR_V`, of OpenGL 4.6.
-const SPIR_V: GLenum = 0x9551;
 /// The vertices to draw: enough for one primitive of any kind.
 const VERTICES: i32 = 32;
 
@@ -23,27 +20,15 @@ const VERTEX: &str = "#version 450
     layout(location = 0) in vec4 given;
     layout(location = 0) out vec4 every[32];
     void main() { gl_Position = given; for (int i = 0; i < 32; i++) every[i] = given; }";
-const EVALUATION: &str = "#version 450
+pub const EVALUATION: &str = "#version 450
     layout(triangles) in;
     out gl_PerVertex { vec4 gl_Position; };
     void main() { gl_Position = vec4(gl_TessCoord, 1); }";
 
-/// A stage's kind of shader, and its bit in a pipeline.
-fn names(stage: Stage) -> (GLenum, GLbitfield) {
-    match stage {
-        Stage::Vs => (gl::VERTEX_SHADER, gl::VERTEX_SHADER_BIT),
-        Stage::Tcs => (gl::TESS_CONTROL_SHADER, gl::TESS_CONTROL_SHADER_BIT),
-        Stage::Tes => (gl::TESS_EVALUATION_SHADER, gl::TESS_EVALUATION_SHADER_BIT),
-        Stage::Gs => (gl::GEOMETRY_SHADER, gl::GEOMETRY_SHADER_BIT),
-        Stage::Fs => (gl::FRAGMENT_SHADER, gl::FRAGMENT_SHADER_BIT),
-        _ => (gl::COMPUTE_SHADER, gl::COMPUTE_SHADER_BIT),
-    }
-}
-
 /// The body of `eusim mesa-guest`, in the folder of a request.
 pub fn guest() -> io::Result<()> {
     let request = serde_json::from_slice(&fs::read(REQUEST)?)?;
-    match Context::new().and_then(|context| run(&context, &request)) {
+    match Context::new(Profile::Core).and_then(|context| run(&context, &request)) {
         Ok(()) => Ok(()),
         Err(failure) => fs::write(FAILURE, serde_json::to_vec(&failure)?),
     }
@@ -52,8 +37,8 @@ pub fn guest() -> io::Result<()> {
 fn run(context: &Context, request: &Request) -> Result<(), Failure> {
     let has = |stage| request.shaders.iter().any(|(own, _)| *own == stage);
     let is_alone = request.stage != Stage::Cs && (request.shaders.len() == 1 || !has(Stage::Vs));
-    let name = link(context, &request.shaders, is_alone)?;
-    let program = Program { context, name };
+    let program = link(context, &request.shaders, is_alone)?;
+    let name = program.name;
     let resources = serde_json::to_vec(&program.mark()?).expect("it has no map");
     fs::write(RESOURCES, resources).map_err(|error| error.to_string())?;
 
@@ -61,7 +46,7 @@ fn run(context: &Context, request: &Request) -> Result<(), Failure> {
     unsafe {
         if is_alone {
             let pipeline = output(|name| gl::CreateProgramPipelines(1, name));
-            let bits = request.shaders.iter().map(|&(stage, _)| names(stage).1);
+            let bits = request.shaders.iter().map(|&(stage, _)| stage_bit(stage));
             gl::UseProgramStages(pipeline, bits.fold(0, |all, bit| all | bit), name);
             let helpers = [
                 (Stage::Vs, VERTEX, true),
@@ -71,7 +56,7 @@ fn run(context: &Context, request: &Request) -> Result<(), Failure> {
                 if is_needed && !has(stage) {
                     let helper = link(context, &[(stage, Code::Glsl(text.to_owned()))], true);
                     let helper = helper.map_err(|failure| failure.message)?;
-                    gl::UseProgramStages(pipeline, names(stage).1, helper);
+                    gl::UseProgramStages(pipeline, stage_bit(stage), helper.name);
                 }
             }
             gl::BindProgramPipeline(pipeline);
@@ -95,14 +80,8 @@ fn run(context: &Context, request: &Request) -> Result<(), Failure> {
             gl::DrawArrays(mode, 0, VERTICES);
         }
         gl::Finish();
-        match gl::GetError() {
-            gl::NO_ERROR => Ok(()),
-            error => Err(format!(
-                "OpenGL links the program, but will not run it: error {error:#x}"
-            )
-            .into()),
-        }
     }
+    context.check("will not run it")
 }
 
 fn bind_targets(context: &Context, count: u32) {
@@ -116,50 +95,5 @@ fn bind_targets(context: &Context, count: u32) {
         }
         gl::DrawBuffers(count as i32, attachments.as_ptr());
         gl::Viewport(0, 0, TARGET[0] as i32, TARGET[1] as i32);
-    }
-}
-
-fn link(context: &Context, shaders: &[(Stage, Code)], is_separable: bool) -> Result<u32, Failure> {
-    // SAFETY: the context is current, and each pointer is to as many values as the call is told.
-    unsafe {
-        let program = gl::CreateProgram();
-        gl::ProgramParameteri(program, gl::PROGRAM_SEPARABLE, is_separable.into());
-        for (index, (stage, code)) in shaders.iter().enumerate() {
-            let shader = gl::CreateShader(names(*stage).0);
-            match code {
-                Code::Glsl(text) => {
-                    gl::ShaderSource(shader, 1, &text.as_ptr().cast(), &(text.len() as i32));
-                    gl::CompileShader(shader);
-                }
-                Code::Spirv {
-                    module,
-                    entry,
-                    constants,
-                } => {
-                    let entry = CString::new(entry.as_str()).map_err(|error| error.to_string())?;
-                    let (ids, values): (Vec<_>, Vec<_>) = constants.iter().copied().unzip();
-                    let (size, count) = (module.len() as i32, ids.len() as u32);
-                    gl::ShaderBinary(1, &shader, SPIR_V, module.as_ptr().cast(), size);
-                    let specialize = context.specialize_shader;
-                    specialize(shader, entry.as_ptr(), count, ids.as_ptr(), values.as_ptr());
-                }
-            }
-            if output(|status| gl::GetShaderiv(shader, gl::COMPILE_STATUS, status)) == 0 {
-                let mut message =
-                    text(|room, length, text| gl::GetShaderInfoLog(shader, room, length, text));
-                if message.is_empty() {
-                    message = "the module is not valid for OpenGL, or lacks a specialisation constant of `shader.defines`".into();
-                }
-                let shader = Some(index);
-                return Err(Failure { shader, message });
-            }
-            gl::AttachShader(program, shader);
-        }
-        gl::LinkProgram(program);
-        if output(|status| gl::GetProgramiv(program, gl::LINK_STATUS, status)) == 0 {
-            let log = text(|room, length, text| gl::GetProgramInfoLog(program, room, length, text));
-            return Err(format!("Mesa cannot link it:\n{}", log.trim()).into());
-        }
-        Ok(program)
     }
 }

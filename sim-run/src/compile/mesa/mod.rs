@@ -12,6 +12,8 @@ mod guest;
 #[cfg(target_os = "linux")]
 mod host;
 #[cfg(target_os = "linux")]
+mod linked;
+#[cfg(target_os = "linux")]
 mod marks;
 #[cfg(target_os = "linux")]
 mod resources;
@@ -23,14 +25,20 @@ use std::sync::OnceLock;
 use eusim_core::state::Stage;
 
 use super::guards::directive;
-use super::source::{Compiled, Source};
+use super::source::{Compiled, ShaderChoice, Source};
 use super::spirv::Module;
 use super::store::{Job, find_program};
 use super::text::{Text, decode};
 use crate::error::{Cause, Locate, Result, bail, ensure};
 use crate::launcher::Launcher;
-pub(crate) use exchange::is_uploaded_as;
-use exchange::{Code, FAILURE, Failure, INTERFACE, LOG, REQUEST, Request};
+pub(crate) use exchange::{Code, FAILURE, Failure, is_uploaded_as};
+use exchange::{INTERFACE, LOG, REQUEST, Request};
+#[cfg(target_os = "linux")]
+pub(crate) use {
+    context::{Context, Profile, output},
+    guest::EVALUATION,
+    linked::{Linked, link, stage_bit},
+};
 #[cfg(target_os = "linux")]
 pub use {guest::guest, host::host};
 
@@ -44,6 +52,13 @@ pub fn use_this_program() {
     }
 }
 
+/// The `eusim` command.
+pub(crate) fn command() -> Result<PathBuf> {
+    let command = COMMAND.get().cloned().or_else(|| find_program("eusim"));
+    let missing = Cause::CompilerMissing("compiling with Mesa needs the `eusim` command in PATH");
+    Ok(command.ok_or(missing)?)
+}
+
 const SECTIONS: [(&str, Stage); 6] = [
     ("[vertex shader]", Stage::Vs),
     ("[tessellation control shader]", Stage::Tcs),
@@ -52,26 +67,50 @@ const SECTIONS: [(&str, Stage); 6] = [
     ("[fragment shader]", Stage::Fs),
     ("[compute shader]", Stage::Cs),
 ];
-const PASSTHROUGH: &str = "in vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
+const PASSTHROUGH: &str = "#if __VERSION__ >= 130
+in vec4 piglit_vertex;
+#else
+attribute vec4 piglit_vertex;
+#endif
+void main() { gl_Position = piglit_vertex; }";
 
 pub(super) fn glsl(source: &Source, stage: Stage) -> Result<Compiled> {
     of_texts(source, stage, vec![(stage, source.text()?)], None)
 }
 
-/// Compiles a file in piglit's format, which holds the stages of one program.
 pub(super) fn shader_test(source: &Source) -> Result<Compiled> {
+    let mut lines = decode(source.bytes)?.lines();
+    let patch = lines.find_map(|line| line.strip_prefix("patch parameter vertices"));
+    let patch = patch.and_then(|count| count.trim().parse().ok());
+    of_texts(source, source.stage()?, sections(source)?, patch)
+}
+
+/// The shaders of a file in piglit's format, which holds the stages of one program.
+pub(crate) fn sections(source: &Source) -> Result<Vec<(Stage, Text)>> {
     let lines: Vec<_> = (1..).zip(decode(source.bytes)?.lines()).collect();
     let after = |start: &str| lines.iter().find_map(|(_, line)| line.strip_prefix(start));
-    let required = after("GLSL >=").unwrap_or("1.50").trim();
-    let version = format!("#version {}", required.replace('.', ""));
+    let number = |rest: &str| {
+        String::from_iter(
+            rest.split('#')
+                .take(1)
+                .flat_map(str::chars)
+                .filter(char::is_ascii_digit),
+        )
+    };
+    let version = match after("GLSL ES >=").map(number) {
+        Some(es) if es == "100" => "#version 100".to_owned(),
+        Some(es) => format!("#version {es} es"),
+        None => format!("#version {}", after("GLSL >=").map_or("150".into(), number)),
+    };
     let mut texts = Vec::new();
     for section in lines.chunk_by(|_, (_, next)| !next.starts_with('[')) {
         let (number, heading) = (section[0].0, section[0].1.trim_end());
         let (stage, mut body) = match SECTIONS.iter().find(|(own, _)| *own == heading) {
             Some(&(_, stage)) => (stage, section[1..].to_vec()),
-            None if heading == "[vertex shader passthrough]" => {
-                (Stage::Vs, vec![(number, PASSTHROUGH)])
-            }
+            None if heading == "[vertex shader passthrough]" => (
+                Stage::Vs,
+                PASSTHROUGH.lines().map(|line| (number, line)).collect(),
+            ),
             None => continue,
         };
         let is_version = |(_, line): &(usize, &str)| directive(line, "version").is_some();
@@ -80,8 +119,7 @@ pub(super) fn shader_test(source: &Source) -> Result<Compiled> {
         }
         texts.push((stage, Text::new(source, &body)?));
     }
-    let patch = after("patch parameter vertices").and_then(|count| count.trim().parse().ok());
-    of_texts(source, source.stage()?, texts, patch)
+    Ok(texts)
 }
 
 fn of_texts(
@@ -99,11 +137,18 @@ fn of_texts(
 }
 
 pub(super) fn spirv(source: &Source, module: &Module) -> Result<Compiled> {
+    let (stage, code) = specialised(source, module)?;
+    let locate = |_, message: &str| message.trim().to_owned();
+    compile(source, stage, vec![(stage, code)], None, &locate)
+}
+
+/// The module's chosen entry point, with its specialisation constants.
+pub(crate) fn specialised(source: &Source, module: &Module) -> Result<(Stage, Code)> {
     let choice = source.choice;
     let (stage, entry) = module.entry(choice.stage, choice.name.as_deref())?;
     if module.has_push_constants {
         bail!(
-            "it has push constants, and is compiled through OpenGL, which has none; use a uniform block, or run its Vulkan program with `eusim exec`"
+            "it has push constants, and is compiled through OpenGL, which has none; use a uniform block, or run the file with no scenario, which takes it through Vulkan"
         );
     }
     let constants = choice.defines.iter().map(|(id, value)| {
@@ -126,8 +171,7 @@ pub(super) fn spirv(source: &Source, module: &Module) -> Result<Compiled> {
         entry: entry.to_owned(),
         constants: constants.collect::<Result<_, _>>()?,
     };
-    let locate = |_, message: &str| message.trim().to_owned();
-    compile(source, stage, vec![(stage, code)], None, &locate)
+    Ok((stage, code))
 }
 
 /// The words of `INTEL_SIMD_DEBUG` that leave Mesa the scenario's choice. The first width that Mesa
@@ -145,6 +189,50 @@ fn widths(stage: Stage, simd: Option<u32>, polygons: Option<u32>) -> Option<Stri
     }
 }
 
+/// The variables that give Mesa the scenario's choices for a stage. `debug` has more words for `INTEL_DEBUG`.
+pub(crate) fn tuning(
+    choice: &ShaderChoice,
+    stage: Stage,
+    debug: &[&str],
+) -> Vec<(&'static str, String)> {
+    let inherited = std::env::var("INTEL_DEBUG")
+        .ok()
+        .filter(|_| debug.is_empty());
+    let mut debug = debug.to_vec();
+    // Mesa 26.2 has no such word, and needs none to give a width that is asked for.
+    debug.extend((choice.simd == Some(32)).then_some("do32"));
+    debug.extend(
+        choice
+            .options
+            .as_deref()
+            .into_iter()
+            .chain(inherited.as_deref()),
+    );
+    let widths = widths(stage, choice.simd, choice.polygons);
+    let mut variables = vec![
+        ("INTEL_DEBUG", debug.join(",")),
+        ("MESA_SHADER_CACHE_DISABLE", "true".to_owned()),
+    ];
+    variables.extend(widths.map(|widths| ("INTEL_SIMD_DEBUG", widths)));
+    variables
+}
+
+impl Source<'_> {
+    /// Fails on a platform or a choice that only Intel's compiler has.
+    pub(crate) fn expect_mesa(&self) -> Result<()> {
+        let name = &self.machine.name;
+        ensure!(
+            self.machine.isa.generation.caps().has_3d_pipeline,
+            "Mesa does not drive {name}, which runs only OpenCL C and OpenCL's SPIR-V"
+        );
+        ensure!(
+            self.choice.large_grf != Some(true),
+            "Mesa has no large-register mode to choose; `shader.large_grf` is for ocloc"
+        );
+        Ok(())
+    }
+}
+
 fn compile(
     source: &Source,
     stage: Stage,
@@ -152,10 +240,7 @@ fn compile(
     patch_vertices: Option<u8>,
     locate: &dyn Fn(usize, &str) -> String,
 ) -> Result<Compiled> {
-    if !source.machine.isa.generation.caps().has_3d_pipeline {
-        let name = &source.machine.name;
-        bail!("Mesa does not drive {name}, which runs only OpenCL C and OpenCL's SPIR-V");
-    }
+    source.expect_mesa()?;
     let choice = source.choice;
     let wanted = choice.stage.unwrap_or(stage);
     if wanted != stage || !shaders.iter().any(|(own, _)| *own == stage) {
@@ -166,10 +251,6 @@ fn compile(
         bail!("a shader of stage {stage} needs {table}");
     }
     source.check_shape(stage)?;
-    ensure!(
-        choice.large_grf != Some(true),
-        "Mesa has no large-register mode to choose; `shader.large_grf` is for ocloc"
-    );
     let patch_vertices = choice.patch_vertices.or(patch_vertices).unwrap_or(3);
     ensure!(
         (1..=32).contains(&patch_vertices),
@@ -184,21 +265,10 @@ fn compile(
     // Without the bytes, Mesa's text for icl is ambiguous.
     let mut debug = vec![stage.name(), "hex"];
     debug.extend(source.draws.then_some("bat"));
-    // Mesa 26.2 has no such word, and needs none to give a width that is asked for.
-    debug.extend((choice.simd == Some(32)).then_some("do32"));
-    debug.extend(choice.options.as_deref());
-    let widths = widths(stage, choice.simd, choice.polygons);
-    let mut variables = vec![
-        ("INTEL_DEBUG", debug.join(",")),
-        ("MESA_SHADER_CACHE_DISABLE", "true".to_owned()),
-    ];
-    variables.extend(widths.map(|widths| ("INTEL_SIMD_DEBUG", widths)));
-    let command = COMMAND.get().cloned().or_else(|| find_program("eusim"));
-    let missing = Cause::CompilerMissing("compiling with Mesa needs the `eusim` command in PATH");
     let job = Job {
-        program: command.ok_or(missing)?,
+        program: command()?,
         arguments: vec!["mesa-host".to_owned()],
-        variables,
+        variables: tuning(choice, stage, &debug),
         files: vec![(
             REQUEST,
             serde_json::to_vec(&request).expect("it has no map"),

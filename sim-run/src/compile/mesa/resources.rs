@@ -1,11 +1,10 @@
 //! Finds a linked program's blocks, uniforms and textures, and gives each its mark.
 
-use std::ptr::null_mut;
-
 use gl::types::GLenum;
 
-use super::context::{Context, output, text};
+use super::context::{Context, output};
 use super::exchange::Failure;
+use super::linked::Linked;
 use super::marks::{self, MOST_DWORDS, MOST_RESOURCES};
 use crate::compile::{Kind, Resource};
 
@@ -29,11 +28,6 @@ const MAPPED: u32 = gl::MAP_WRITE_BIT | gl::MAP_PERSISTENT_BIT | gl::MAP_COHEREN
 /// The dwords of the largest type of uniform that a scenario can give, a `mat4`.
 const LARGEST_UNIFORM: usize = 16;
 
-pub struct Program<'a> {
-    pub context: &'a Context,
-    pub name: u32,
-}
-
 pub fn texture(_: &Context, [width, height]: [u32; 2]) -> u32 {
     // SAFETY: the context is current, and there is room for one name.
     unsafe {
@@ -43,33 +37,7 @@ pub fn texture(_: &Context, [width, height]: [u32; 2]) -> u32 {
     }
 }
 
-impl Program<'_> {
-    fn count(&self, interface: GLenum) -> u32 {
-        // SAFETY: the context is current, and there is room for one value.
-        output(|count| unsafe {
-            gl::GetProgramInterfaceiv(self.name, interface, gl::ACTIVE_RESOURCES, count)
-        }) as u32
-    }
-
-    fn get(&self, interface: GLenum, index: u32, property: GLenum) -> i32 {
-        // SAFETY: the context is current, and there is room for one value.
-        output(|value| unsafe {
-            let (name, length) = (self.name, null_mut());
-            gl::GetProgramResourceiv(name, interface, index, 1, &property, 1, length, value)
-        })
-    }
-
-    /// A resource has no name in SPIR-V, nor does a buffer of atomic counters.
-    fn resource_name(&self, interface: GLenum, index: u32) -> Option<String> {
-        // SAFETY: the context is current, and the call is told how much room there is.
-        let name = (interface != gl::ATOMIC_COUNTER_BUFFER).then(|| {
-            text(|room, length, text| unsafe {
-                gl::GetProgramResourceName(self.name, interface, index, room, length, text)
-            })
-        });
-        name.filter(|name| !name.is_empty())
-    }
-
+impl Linked<'_> {
     /// The render targets that the fragment shader writes.
     pub fn targets(&self) -> u32 {
         let ends = (0..self.count(gl::PROGRAM_OUTPUT)).map(|index| {

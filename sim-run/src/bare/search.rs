@@ -1,0 +1,211 @@
+//! Tries sets of made-up values, until a shader does its work with one.
+
+use std::cmp::Reverse;
+
+use eusim_core::interrupt;
+use toml::Table;
+
+use super::assumed::{self, Invented};
+use super::brief::Pinned;
+use super::caution::CautionCode;
+use super::rehearsal::{BUDGET, Rehearsal};
+use super::values::SETS;
+use super::{Attempt, Brief, Invention, kind};
+use crate::compile::{ShaderChoice, Source};
+use crate::error::{Locate, Location, Result, ensure};
+use crate::file::{MAX_FILE, read_file};
+use crate::scenario::{DRIVER_TABLES, Draft};
+
+/// A set of values that runs this share of the code is not worth bettering.
+const ENOUGH: f64 = 0.6;
+/// Work that is cut this often and still ends no thread is taken to be endless.
+const ENDLESS_AT: u32 = 2;
+
+#[derive(serde::Deserialize)]
+struct Own {
+    shader: ShaderChoice,
+    invent: Option<Pinned>,
+}
+
+struct Tried {
+    attempt: Attempt,
+    invention: Invention,
+    rehearsal: Option<Rehearsal>,
+}
+
+impl Tried {
+    /// The greater, the more the run says.
+    fn rank(&self) -> (Reverse<Option<CautionCode>>, i32) {
+        let stopped = Reverse(Some(CautionCode::Stopped));
+        match self.rehearsal {
+            Some(Rehearsal::Ended {
+                worst,
+                executed_share,
+            }) => (Reverse(worst), (100.0 * executed_share) as i32),
+            // The user asked for this much work, or no cut makes it short.
+            Some(Rehearsal::OverBudget {
+                has_ended_threads: true,
+            }) => (Reverse(None), 100),
+            _ => (stopped, -1),
+        }
+    }
+
+    fn is_enough(&self) -> bool {
+        self.rank() >= (Reverse(None), (100.0 * ENOUGH) as i32)
+    }
+}
+
+/// Makes up what the scenario lacks. `rehearse` runs the scenario with some keys beneath its own.
+pub(crate) fn complete(
+    draft: &Draft,
+    rehearse: &dyn Fn(&Table) -> Result<Rehearsal>,
+) -> Result<(Table, Invented)> {
+    let (document, platform) = (&draft.document, draft.platform);
+    let given: Table = document.resolve(platform)?;
+    let Own { shader, invent } = document.resolve(platform)?;
+    let pinned = invent.unwrap_or_default();
+    let most = Attempt::MOST_SHRINK;
+    ensure!(
+        pinned.shrink.is_none_or(|shrink| shrink <= most),
+        "`invent.shrink` is from 0 to {most}"
+    );
+    let path = (draft.folder()).join(shader.file.replace("{platform}", platform));
+    let bytes = read_file(&path, MAX_FILE).at(Location::ShaderFile(path.clone()))?;
+    let source = Source {
+        path: &path,
+        bytes: &bytes,
+        choice: &shader,
+        folder: draft.folder(),
+        draws: given.contains_key("draw"),
+        machine: &eusim_core::machine::Machine::builtin(platform)?,
+    };
+    // The state that is made up stays beneath the user's, as what a check takes the code to assume.
+    let mut replacing = given.clone();
+    replacing.retain(|key, _| !DRIVER_TABLES.contains(&key));
+    let invent = |attempt| -> Result<Invention> {
+        let (source, given) = (&source, &given);
+        let mut invention = kind::invent(&Brief {
+            source,
+            given,
+            attempt,
+        })?;
+        assumed::drop_given(&mut invention.keys, &replacing);
+        Ok(invention)
+    };
+    let mut best = search(pinned, &invent, rehearse)?;
+    let is_endless = Some(Rehearsal::OverBudget {
+        has_ended_threads: false,
+    });
+    let is_users_work = best.attempt.shrink < ENDLESS_AT;
+    if best.rehearsal == is_endless && !is_users_work && !given.contains_key("instruction_limit") {
+        (best.invention).set(&["instruction_limit"], BUDGET as i64);
+    }
+    let invented = Invented::new(draft, &given, &best.invention, best.attempt)?;
+    Ok((best.invention.keys, invented))
+}
+
+fn search(
+    pinned: Pinned,
+    invent: &dyn Fn(Attempt) -> Result<Invention>,
+    rehearse: &dyn Fn(&Table) -> Result<Rehearsal>,
+) -> Result<Tried> {
+    let mut tried = Vec::<Tried>::new();
+    for values in pinned.values.map_or(0..=SETS - 1, |only| only..=only) {
+        let attempt = Attempt {
+            values,
+            shrink: pinned.shrink.unwrap_or(0),
+        };
+        let mut this = Tried {
+            attempt,
+            invention: invent(attempt)?,
+            rehearsal: None,
+        };
+        if pinned.values.and(pinned.shrink).is_some() {
+            return Ok(this);
+        }
+        if tried.iter().any(|own| own.invention == this.invention) {
+            continue;
+        }
+        this.rehearsal = Some(rehearse(&this.invention.keys)?);
+        while let Some(Rehearsal::OverBudget { has_ended_threads }) = this.rehearsal {
+            let last = match has_ended_threads {
+                true => Attempt::MOST_SHRINK,
+                false => ENDLESS_AT,
+            };
+            let shrink = this.attempt.shrink + 1;
+            if pinned.shrink.is_some() || shrink > last {
+                break;
+            }
+            let attempt = Attempt { values, shrink };
+            let invention = invent(attempt)?;
+            if invention == this.invention {
+                break;
+            }
+            this = Tried {
+                attempt,
+                rehearsal: Some(rehearse(&invention.keys)?),
+                invention,
+            };
+        }
+        ensure!(
+            !interrupt::is_requested(),
+            "interrupted while values were being made up"
+        );
+        let is_enough = this.is_enough();
+        tried.push(this);
+        if is_enough {
+            break;
+        }
+    }
+    // Of equal sets, the first is the most plausible.
+    let best = tried.into_iter().rev().max_by_key(Tried::rank);
+    Ok(best.expect("one set is tried"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The attempt that is chosen, if each comes out as `outcome` says.
+    fn chosen(outcome: fn(Attempt) -> Rehearsal) -> (u32, u32) {
+        let invent = |attempt: Attempt| {
+            let mut invention = Invention::default();
+            invention.set(&["both"], vec![attempt.values, attempt.shrink]);
+            Ok(invention)
+        };
+        let rehearse = |keys: &Table| {
+            let [values, shrink] = keys["both"].clone().try_into().unwrap();
+            Ok(outcome(Attempt { values, shrink }))
+        };
+        let best = search(Pinned::default(), &invent, &rehearse).unwrap();
+        (best.attempt.values, best.attempt.shrink)
+    }
+
+    fn ended(worst: Option<CautionCode>, executed_share: f64) -> Rehearsal {
+        Rehearsal::Ended {
+            worst,
+            executed_share,
+        }
+    }
+
+    #[test]
+    fn long_work_is_cut_and_endless_values_are_left() {
+        let outcome = |attempt: Attempt| match (attempt.values, attempt.shrink) {
+            (1, 3) => ended(None, 1.0),
+            (values, _) => Rehearsal::OverBudget {
+                has_ended_threads: values > 0,
+            },
+        };
+        assert_eq!(chosen(outcome), (1, 3));
+    }
+
+    #[test]
+    fn if_no_set_is_good_the_first_that_says_the_most_is_taken() {
+        let outcome = |attempt: Attempt| match attempt.values {
+            0 => ended(Some(CautionCode::AllDiscarded), 0.9),
+            1 => ended(Some(CautionCode::LittleCodeRan), 0.2),
+            _ => ended(Some(CautionCode::LittleCodeRan), 0.4),
+        };
+        assert_eq!(chosen(outcome), (2, 0));
+    }
+}

@@ -1,0 +1,101 @@
+//! Programs for OpenGL, which go through iris.
+
+mod commands;
+#[cfg(target_os = "linux")]
+mod draw;
+#[cfg(target_os = "linux")]
+mod feeder;
+#[cfg(target_os = "linux")]
+mod guest;
+#[cfg(target_os = "linux")]
+mod reflection;
+#[cfg(target_os = "linux")]
+mod resources;
+#[cfg(target_os = "linux")]
+mod types;
+
+use eusim_core::state::Stage;
+use serde::{Deserialize, Serialize};
+
+use crate::compile::mesa::{self, Code};
+use crate::compile::spirv::Module;
+use crate::compile::{Language, Source, Text, likely_stage};
+use crate::error::{Result, ensure};
+pub use commands::Commands;
+#[cfg(target_os = "linux")]
+pub use guest::{reflect, run};
+
+/// The shaders to link, in the pipeline's order. A stage may have several.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shaders(Vec<(Stage, Code)>);
+
+const PIPELINE: [Stage; 6] = [
+    Stage::Vs,
+    Stage::Tcs,
+    Stage::Tes,
+    Stage::Gs,
+    Stage::Fs,
+    Stage::Cs,
+];
+
+/// Gives each shader's text too, unless it is SPIR-V.
+pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
+    let wanted = source.choice.stage;
+    let mut texts = match Language::of(source.path, source.bytes) {
+        Some(Language::ShaderTest) => mesa::sections(source)?,
+        Some(Language::Glsl(named)) => {
+            let text = source.text()?;
+            let stage = wanted.or(named).unwrap_or_else(|| likely_stage(&text.text));
+            vec![(stage, text)]
+        }
+        _ => {
+            let shader = mesa::specialised(source, &Module::read(source.bytes)?)?;
+            return Ok((Shaders(vec![shader]), Vec::new()));
+        }
+    };
+    ensure!(
+        !texts.is_empty(),
+        "it has no section of GLSL, such as [fragment shader]; ARB programs and SPIR-V as text are not run"
+    );
+    for stage in texts.iter().map(|(stage, _)| stage) {
+        ensure!(
+            PIPELINE.contains(stage),
+            "OpenGL has no {stage} stage; set `program.api = \"vulkan\"`"
+        );
+    }
+    if let Some(stage) = wanted {
+        let has_it = texts.iter().any(|(own, _)| *own == stage);
+        ensure!(has_it, "the file has no shader of stage {stage}");
+    }
+    // A compute shader cannot be linked with the others.
+    let computes = wanted.map_or(texts[0].0 == Stage::Cs, |stage| stage == Stage::Cs);
+    texts.retain(|(stage, _)| (*stage == Stage::Cs) == computes);
+    texts.sort_by_key(|(stage, _)| PIPELINE.iter().position(|own| own == stage));
+    let code = |(stage, text): &(Stage, Text)| (*stage, Code::Glsl(text.text.clone()));
+    let shaders = Shaders(texts.iter().map(code).collect());
+    Ok((shaders, texts.into_iter().map(|(_, text)| text).collect()))
+}
+
+#[cfg(target_os = "linux")]
+impl Shaders {
+    fn has(&self, stage: Stage) -> bool {
+        self.0.iter().any(|(own, _)| *own == stage)
+    }
+
+    /// The GLSL of every shader, or of those of one stage.
+    fn text(&self, stage: Option<Stage>) -> String {
+        let texts = self.0.iter().filter_map(|(own, code)| match code {
+            Code::Glsl(text) if stage.is_none_or(|stage| stage == *own) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    /// The `#version` line of a shader for OpenGL ES.
+    fn es_version(&self) -> Option<String> {
+        let pattern = regex_lite::Regex::new(r"(?m)^\s*#\s*version\s+(100|\d+\s+es)\b");
+        let text = self.text(None);
+        let found = pattern.expect("it is valid").find(&text)?;
+        Some(found.as_str().trim().to_owned())
+    }
+}
