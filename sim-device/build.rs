@@ -17,6 +17,8 @@ fn main() {
             "--crate-name=shim",
         ])
         .args(["-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols"])
+        // The shim hands out its own functions, though the program may have some of the same names.
+        .arg("-Clink-arg=-Wl,-Bsymbolic-functions")
         .args([
             "--target",
             &variable("TARGET"),

@@ -92,20 +92,23 @@ pub enum Subject<'a> {
     Kernel { address: u64, size: usize },
     /// The next dispatch of the kernel of `size` bytes at a GPU address.
     Dispatch { address: u64, size: usize },
+    /// The kernel of `size` bytes at an address of this process, in a buffer that it has mapped.
+    Upload { address: usize, size: usize },
 }
 
-/// Sends the node a note of a [`kind`](crate::protocol::kind).
-pub fn note(subject: Subject, kind: u64, content: &[u8]) {
+/// Sends the node a note of a [`kind`](crate::protocol::kind). Returns whether the node took it.
+pub fn note(subject: Subject, kind: u64, content: &[u8]) -> bool {
     let address_of = |bytes: &[u8]| bytes.as_ptr().expose_provenance() as u64;
     let (about, code, size) = match subject {
         Subject::Bytes(code) => (about::BYTES, address_of(code), code.len()),
         Subject::Kernel { address, size } => (about::KERNEL, address, size),
         Subject::Dispatch { address, size } => (about::DISPATCH, address, size),
+        Subject::Upload { address, size } => (about::UPLOAD, address as u64, size),
     };
     let [size, length] = [size, content.len()].map(|size| size as u64);
     let argument = [kind, about, code, size, address_of(content), length];
     let argument = argument.as_ptr().expose_provenance() as u64;
-    ask([NOTE.into(), argument, 0, 0]);
+    ask([NOTE.into(), argument, 0, 0]) == 0
 }
 
 /// Sends a request to the node, and returns its `errno`. Kills the program if the node cannot be

@@ -70,8 +70,8 @@ pub fn open_file(fd: c_int) -> u64 {
 
 type Path = *const c_char;
 
-hook!(open(path: Path, flags: c_int, mode: c_int) -> c_int, real => open_dump(path).unwrap_or_else(|| redirected(path, |path| real(path, flags, mode))));
-hook!(open64(path: Path, flags: c_int, mode: c_int) -> c_int, real => open_dump(path).unwrap_or_else(|| redirected(path, |path| real(path, flags, mode))));
+hook!(open(path: Path, flags: c_int, mode: c_int) -> c_int, real => open_dump(path, flags).unwrap_or_else(|| redirected(path, |path| real(path, flags, mode))));
+hook!(open64(path: Path, flags: c_int, mode: c_int) -> c_int, real => open_dump(path, flags).unwrap_or_else(|| redirected(path, |path| real(path, flags, mode))));
 hook!(__open_2(path: Path, flags: c_int) -> c_int, real => redirected(path, |path| real(path, flags)));
 hook!(__open64_2(path: Path, flags: c_int) -> c_int, real => redirected(path, |path| real(path, flags)));
 hook!(openat(at: c_int, path: Path, flags: c_int, mode: c_int) -> c_int, real => redirected(path, |path| real(at, path, flags, mode)));

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 
 use crate::launch::{Argument, Code, Kernel, Work, kernels, lock, set_argument};
 use crate::library::{function, in_library};
+use crate::lookup::{by_name, wrappers};
 use crate::protocol::kind;
 
 const ERROR_UNINITIALIZED: u32 = 0x7800_0001;
@@ -72,6 +73,18 @@ unsafe fn binary_of(module: Handle) -> Option<Vec<u8>> {
         let mut binary = vec![0; size];
         (get(module, &mut size, binary.as_mut_ptr()) == 0).then_some(binary)
     }
+}
+
+unsafe fn created(module: Handle, description: &Description, kernel: Handle) {
+    let code = unsafe { code_of(kernel) };
+    if let Some(code) = code {
+        unsafe { code.describe(CStr::from_ptr(description.name), binary_of(module)) };
+    }
+    let known = Kernel {
+        code,
+        ..Kernel::default()
+    };
+    kernels().insert(kernel.addr(), known);
 }
 
 /// The size of each allocation, by its base.
@@ -139,13 +152,8 @@ macro_rules! follow {
     };
 }
 
-follow!(zeKernelCreate(module: Handle, description: *const Description, kernel: *mut Handle), after: {
-    let code = code_of(*kernel);
-    if let Some(code) = code {
-        code.describe(CStr::from_ptr((*description).name), binary_of(module));
-    }
-    kernels().insert((*kernel).addr(), Kernel { code, ..Kernel::default() })
-});
+follow!(zeKernelCreate(module: Handle, description: *const Description, kernel: *mut Handle),
+    after: created(module, &*description, *kernel));
 follow!(zeKernelSetArgumentValue(kernel: Handle, index: u32, size: usize, value: Pointer),
     after: set_argument(kernel.addr(), index, Some(argument(size, value))));
 follow!(zeKernelSetGroupSize(kernel: Handle, x: u32, y: u32, z: u32),
@@ -164,3 +172,40 @@ follow!(zeMemAllocShared(
 ), after: allocated(*base, size));
 follow!(zeMemFree(context: Handle, base: Pointer), before: freed(base));
 follow!(zeMemFreeExt(context: Handle, description: Pointer, base: Pointer), before: freed(base));
+
+/// The function that stands in for the loader's function `name`, which is `real`.
+pub fn substitute(name: &[u8], real: *mut c_void) -> Option<*mut c_void> {
+    let followed = by_name!(
+        name,
+        zeCommandListAppendLaunchKernel,
+        zeKernelCreate,
+        zeKernelSetArgumentValue,
+        zeKernelSetGroupSize,
+        zeMemAllocDevice,
+        zeMemAllocHost,
+        zeMemAllocShared,
+        zeMemFree,
+        zeMemFreeExt
+    );
+    followed.or_else(|| through_tables(name, real))
+}
+
+// A program that is linked with the static loader, as SYCL's runtime is, takes whole tables of
+// functions from the shared one. Only its kernels' names and metadata are followed.
+wrappers! {
+    through_tables;
+    b"zeGetKernelProcAddrTable" => fn(version: u32, first: *mut *mut c_void) -> u32, real => {
+        let result = real(version, first);
+        if result == 0 {
+            *first = through_tables(b"pfnCreate", *first).unwrap_or(*first);
+        }
+        result
+    };
+    b"pfnCreate" => fn(module: Handle, description: *const Description, kernel: *mut Handle) -> u32, real => {
+        let result = real(module, description, kernel);
+        if result == 0 {
+            created(module, &*description, *kernel);
+        }
+        result
+    };
+}

@@ -9,19 +9,22 @@
 mod channel;
 mod environment;
 mod files;
+mod labels;
 mod launch;
 mod level_zero;
 mod libdrm;
 mod library;
+mod lookup;
 mod mesa;
 mod opencl;
+mod opengl;
 mod protocol;
+mod vulkan;
 mod x11;
 
-use std::ffi::{c_char, c_int, c_ulong, c_void};
+use std::ffi::{c_int, c_ulong};
 
 unsafe extern "C" {
-    fn dlsym(library: isize, name: *const c_char) -> *mut c_void;
     safe fn __errno_location() -> *mut c_int;
 }
 
@@ -32,12 +35,11 @@ macro_rules! hook {
         unsafe extern "C" fn $name($($argument: $type),*) -> $result {
             use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
             type Real = unsafe extern "C" fn($($type),*) -> $result;
-            const RTLD_NEXT: isize = -1;
             // An atomic and not a lock: `dlsym` calls the allocator, which may open files.
             static NEXT: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
             unsafe {
                 if NEXT.load(Relaxed).is_null() {
-                    NEXT.store($crate::dlsym(RTLD_NEXT, concat!(stringify!($name), "\0").as_ptr().cast()), Relaxed);
+                    NEXT.store($crate::lookup::real_dlsym()($crate::lookup::RTLD_NEXT, concat!(stringify!($name), "\0").as_ptr().cast()), Relaxed);
                 }
                 let $real = std::mem::transmute::<*mut std::ffi::c_void, Real>(NEXT.load(Relaxed));
                 $body

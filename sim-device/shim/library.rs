@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::transmute_copy;
 
-use crate::dlsym;
+use crate::lookup::real_dlsym;
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> isize;
@@ -20,6 +20,6 @@ pub unsafe fn in_library<F>(library: &CStr, name: &CStr) -> Option<F> {
     const RTLD_LAZY_AND_NOLOAD: c_int = 5;
     match unsafe { dlopen(library.as_ptr(), RTLD_LAZY_AND_NOLOAD) } {
         0 => None,
-        loader => unsafe { function(dlsym(loader, name.as_ptr())) },
+        loader => unsafe { function(real_dlsym()(loader, name.as_ptr())) },
     }
 }

@@ -9,6 +9,7 @@ use std::thread::ThreadId;
 
 use crate::launch::{Argument, Code, Work, kernels, lock, set_argument};
 use crate::library::{function, in_library};
+use crate::lookup::by_name;
 use crate::protocol::kind;
 
 const INVALID_COMMAND_QUEUE: i32 = -36;
@@ -396,4 +397,18 @@ unsafe extern "C" fn clReleaseKernel(kernel: Object) -> i32 {
         }
         (driver.release_kernel)(kernel)
     }
+}
+
+/// The function above that stands in for the loader's function `name`.
+pub fn substitute(name: &[u8]) -> Option<*mut c_void> {
+    by_name!(
+        name,
+        clCloneKernel,
+        clEnqueueNDRangeKernel,
+        clEnqueueTask,
+        clGetExtensionFunctionAddressForPlatform,
+        clReleaseKernel,
+        clSetKernelArg,
+        clSetKernelArgSVMPointer
+    )
 }

@@ -17,6 +17,10 @@ pub const PCI_ID: &str = "EUSIM_PCI_ID";
 pub const PCI_REVISION: &str = "EUSIM_PCI_REVISION";
 /// The variable that is set if eusim wants Mesa's NIR.
 pub const WANTS_NIR: &std::ffi::CStr = c"EUSIM_WANTS_NIR";
+/// The variable that is set if eusim wants to know whose each of Mesa's kernels is.
+pub const WANTS_NAMES: &std::ffi::CStr = c"EUSIM_WANTS_NAMES";
+/// What Mesa's compiler leaves in an immediate that the driver fills in as it uploads the code.
+pub const PLACEHOLDER: [u8; 4] = 0x4a7c_c037_u32.to_le_bytes();
 pub const SOCKET: &str = "/socket";
 pub const NODE: &std::ffi::CStr = c"/dev/dri/renderD128";
 pub const SYSFS: &str = "/sys/bus/pci/devices/0000:00:02.0";
@@ -45,6 +49,19 @@ pub mod kind {
     pub const ENQUEUE: u64 = 3;
     /// The same, for a kernel whose launches need not run once each and in the order of their notes.
     pub const UNORDERED_ENQUEUE: u64 = 4;
+    /// Whose one of Mesa's kernels is: a byte of [`origin`](super::origin), and then texts with zeros
+    /// between them. They are its label, its module's, its entry point, and the hashes of its source
+    /// and of its assembly. An unknown one is empty.
+    pub const IDENTITY: u64 = 5;
+}
+
+/// Who has written a kernel.
+pub mod origin {
+    pub const PROGRAM: u8 = 0;
+    /// Mesa, for work that may be the program's or its own.
+    pub const GENERATED: u8 = 1;
+    /// Mesa, for work of its own.
+    pub const DRIVER: u8 = 2;
 }
 
 /// The kinds of argument in a note about a launch.
@@ -65,6 +82,8 @@ pub mod about {
     pub const KERNEL: u64 = 1;
     /// The first dispatch of the kernel at a GPU address that has no such note yet.
     pub const DISPATCH: u64 = 2;
+    /// The kernel at an address of the program's, where it has mapped a buffer.
+    pub const UPLOAD: u64 = 3;
 }
 
 /// eusim's own ioctl, with no argument, that reports a connection to an X server.

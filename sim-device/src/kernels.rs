@@ -13,8 +13,9 @@ use eusim_eu::Kernel;
 use eusim_isa::{DataType, Instruction, Opcode, Program, Source};
 use eusim_units::Memory;
 
+use crate::identity::Usage;
 use crate::notes::Notebook;
-use crate::{CommandError, Note};
+use crate::{CommandError, Identity, Note};
 
 const MOST_INSTRUCTIONS: usize = 1 << 21;
 
@@ -22,7 +23,9 @@ pub struct LoadedKernel {
     pub kernel: Kernel,
     /// The CRC-32 of the machine code, which is all that identifies a kernel to the hardware.
     pub checksum: u32,
+    /// The kernel's name in Intel's runtime, or in a scenario.
     pub name: Option<String>,
+    pub identity: Identity,
     /// What the compiler or the API has said of this code, newest first.
     pub notes: Vec<Arc<Note>>,
     instruction_base: GpuAddress,
@@ -50,6 +53,7 @@ impl LoadedKernel {
             kernel,
             checksum: 0,
             name: Some(name.to_owned()),
+            identity: Identity::default(),
             notes: Vec::new(),
             instruction_base: 0,
             entries: Vec::new(),
@@ -86,6 +90,7 @@ impl LoadedKernel {
         Self {
             checksum: self.checksum,
             name: self.name.clone(),
+            identity: self.identity.clone(),
             notes: self.notes.clone(),
             instruction_base: self.instruction_base,
             ..Self::standalone(kernel, "")
@@ -132,6 +137,7 @@ impl LoadedKernel {
         let entries = known.entries.iter().copied().chain([target]).collect();
         let loaded = Self {
             name: self.name.clone(),
+            identity: self.identity.clone(),
             notes: self.notes.clone(),
             ..heap.load(machine, entries).ok()?
         };
@@ -181,8 +187,8 @@ impl Kernels {
         &mut self,
         machine: &Machine,
         memory: &Memory,
-        base: GpuAddress,
-        start: Bytes,
+        (base, start): (GpuAddress, Bytes),
+        usage: Usage,
     ) -> Result<Arc<LoadedKernel>, CommandError> {
         let heap = Heap {
             memory,
@@ -195,11 +201,16 @@ impl Kernels {
             Some(names.find(|(place, _)| place.contains(&address))?.1.clone())
         });
         let load = || heap.load(machine, vec![start.0]);
+        let identify = |code: &LoadedKernel, notes: &[Arc<Note>]| {
+            Identity::new(notes, name.as_deref(), usage, code.kernel.program())
+        };
         let known = self.known.get(&(base, start));
         let (loaded, notes) = match known.filter(|known| known.is_intact(memory)) {
             Some(known) => {
                 let notes = self.notebook.attach(known, memory);
-                if known.name == name && known.notes == notes {
+                if (&known.name, &known.notes[..]) == (&name, notes)
+                    && known.identity == identify(known, notes)
+                {
                     return Ok(known.clone());
                 }
                 (load()?, notes)
@@ -216,6 +227,7 @@ impl Kernels {
             notes.len()
         );
         let loaded = Arc::new(LoadedKernel {
+            identity: identify(&loaded, notes),
             name,
             notes: notes.to_vec(),
             ..loaded
@@ -285,6 +297,7 @@ impl Heap<'_> {
             kernel,
             checksum: self.checksum(&parts)?,
             name: None,
+            identity: Identity::default(),
             notes: Vec::new(),
             instruction_base: self.base,
             entries,

@@ -1,53 +1,76 @@
 //! Gets the machine code that Mesa writes to a file, or reads from one.
 
-use std::cell::RefCell;
-use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_uint};
 use std::fs::{self, File};
-use std::io::{Read, Seek};
 use std::os::fd::{FromRawFd, IntoRawFd};
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use super::{SHOWN, upload};
 
 /// The folder that Mesa is given for its code, unless the user names one. It is on no disk.
 pub const FOLDER: &CStr = c"/dev/dri/eusim-code";
 
-thread_local! {
-    /// The file in [`FOLDER`] that this thread has opened last.
-    static LATEST: RefCell<Option<File>> = const { RefCell::new(None) };
+/// A file to which Mesa writes code.
+pub struct Dump {
+    /// The hash of the code, which names the file.
+    pub hash: String,
+    file: DumpFile,
+}
+
+enum DumpFile {
+    InMemory(File),
+    Users(PathBuf),
 }
 
 unsafe extern "C" {
     fn memfd_create(name: *const c_char, flags: c_uint) -> c_int;
 }
 
-/// Opens a new file in memory, if `path` is in [`FOLDER`].
-pub unsafe fn open_dump(path: *const c_char) -> Option<c_int> {
+/// Notes that Mesa is about to write code, if `path` is in the folder for that. For [`FOLDER`], it
+/// opens a new file in memory.
+pub unsafe fn open_dump(path: *const c_char, flags: c_int) -> Option<c_int> {
     const MFD_CLOEXEC: c_uint = 1;
-    let path = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) })?;
-    path.to_bytes().strip_prefix(FOLDER.to_bytes())?;
+    const O_CREAT: c_int = 0o100;
+    SHOWN
+        .get()
+        .filter(|_| flags & O_CREAT != 0 && !path.is_null())?;
+    let bytes = unsafe { CStr::from_ptr(path) }.to_bytes();
+    let stem = Path::new(OsStr::from_bytes(bytes.strip_suffix(b".bin")?));
+    let hash = stem.file_name()?.to_string_lossy().into();
+    if !bytes.starts_with(FOLDER.to_bytes()) {
+        let folder = std::env::var_os("INTEL_SHADER_BIN_DUMP_PATH")?;
+        if stem.parent() == Some(folder.as_ref()) {
+            let file = DumpFile::Users(OsStr::from_bytes(bytes).into());
+            upload::expect(Dump { hash, file });
+        }
+        return None;
+    }
     let fd = unsafe { memfd_create(c"eusim-code".as_ptr(), MFD_CLOEXEC) };
-    let file = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) });
-    let copy = file.as_ref().and_then(|file| file.try_clone().ok());
-    LATEST.try_with(|latest| latest.replace(copy)).ok()?;
-    file.map(File::into_raw_fd)
+    let opened = (fd >= 0).then(|| unsafe { File::from_raw_fd(fd) })?;
+    let file = DumpFile::InMemory(opened.try_clone().ok()?);
+    upload::expect(Dump { hash, file });
+    Some(opened.into_raw_fd())
 }
 
-/// The code that this thread has just compiled, which has `hash`.
-pub fn compiled(hash: &str) -> Option<Vec<u8>> {
-    let Some(mut file) = LATEST.try_with(RefCell::take).ok()? else {
-        return read("INTEL_SHADER_BIN_DUMP_PATH", hash);
-    };
-    let mut code = Vec::new();
-    file.rewind().ok()?;
-    file.read_to_end(&mut code).ok()?;
-    Some(code)
+impl Dump {
+    /// The code, once Mesa has written it.
+    pub fn read(&mut self) -> Option<Vec<u8>> {
+        let code = match &self.file {
+            DumpFile::Users(path) => fs::read(path).ok()?,
+            DumpFile::InMemory(file) => {
+                let mut code = vec![0; file.metadata().ok()?.len() as usize];
+                file.read_exact_at(&mut code, 0).ok()?;
+                code
+            }
+        };
+        (!code.is_empty()).then_some(code)
+    }
 }
 
 /// The user's replacement for the code that has `hash`.
 pub fn replacement(hash: &str) -> Option<Vec<u8>> {
-    read("INTEL_SHADER_ASM_READ_PATH", hash)
-}
-
-fn read(variable: &str, hash: &str) -> Option<Vec<u8>> {
-    let folder = PathBuf::from(std::env::var_os(variable)?);
+    let folder = PathBuf::from(std::env::var_os("INTEL_SHADER_ASM_READ_PATH")?);
     fs::read(folder.join(format!("{hash}.bin"))).ok()
 }

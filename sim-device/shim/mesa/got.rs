@@ -1,20 +1,22 @@
-//! Gives some libraries a `stderr` of their own, by changing their global offset tables.
+//! Gives some libraries their own version of a symbol, by changing their global offset tables.
 //!
-//! A shared library reaches `stderr` through one entry of its table, which holds the variable's
-//! address. The program and every other library keep theirs.
+//! A shared library reaches another's variable or function through an entry of its table, which holds
+//! the address. The program and every other library keep theirs.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
 use std::ptr::with_exposed_provenance_mut;
 use std::slice::from_raw_parts;
 
-use super::stream::{Variable, stderr};
-
 const PT_DYNAMIC: u32 = 2;
 const PT_GNU_RELRO: u32 = 0x6474_e552;
 const DT_NULL: usize = 0;
+const DT_PLTRELSZ: usize = 2;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
 const DT_RELA: usize = 7;
 const DT_RELASZ: usize = 8;
+const DT_JMPREL: usize = 23;
 const DT_RELACOUNT: usize = 0x6fff_fff9;
 const PROT_READ: c_int = 1;
 const PROT_WRITE: c_int = 2;
@@ -49,9 +51,20 @@ struct Relocation {
     addend: i64,
 }
 
+/// `Elf64_Sym`.
+#[repr(C)]
+struct Symbol {
+    name: u32,
+    rest: [u32; 5],
+}
+
+/// Gives a symbol's new address. It is called only if a library is found.
+type Replacement<'a> = &'a dyn Fn() -> Option<usize>;
+
 struct Request<'a> {
     names: &'a [&'a str],
-    variable: fn() -> Option<Variable>,
+    symbol: &'a CStr,
+    replacement: Replacement<'a>,
     /// Whether each library that was found has been redirected, if any was found.
     succeeded: Option<bool>,
 }
@@ -65,12 +78,13 @@ unsafe extern "C" {
     safe fn getpagesize() -> c_int;
 }
 
-/// Makes each loaded library whose file name holds one of `names` take `variable` for `stderr`.
+/// Makes each loaded library whose file name holds one of `names` take `replacement` for `symbol`.
 /// Returns whether there is such a library, and all of them now do.
-pub fn redirect_stderr(names: &[&str], variable: fn() -> Option<Variable>) -> bool {
+pub fn redirect(names: &[&str], symbol: &CStr, replacement: Replacement) -> bool {
     let mut request = Request {
         names,
-        variable,
+        symbol,
+        replacement,
         succeeded: None,
     };
     // The loader's lock is held meanwhile, so two threads never change a page's protection at once.
@@ -83,7 +97,8 @@ unsafe extern "C" fn visit(library: &Library, _: usize, request: *mut c_void) ->
     let path = unsafe { CStr::from_ptr(library.name) }.to_string_lossy();
     let file = path.rsplit('/').next().unwrap_or_default();
     if request.names.iter().any(|name| file.contains(name)) {
-        let done = (request.variable)().and_then(|to| unsafe { library.redirect(to.addr()) });
+        let to = (request.replacement)();
+        let done = to.and_then(|to| unsafe { library.redirect(request.symbol, to) });
         *request.succeeded.get_or_insert(true) &= done.is_some();
     }
     0
@@ -97,8 +112,8 @@ impl Library {
         Some(start..start + segment.size)
     }
 
-    /// The relocations of data that name a symbol.
-    unsafe fn relocations(&self) -> Option<&[Relocation]> {
+    /// The entries of the table that hold the address of `symbol`.
+    unsafe fn entries(&self, symbol: &CStr) -> Option<Vec<*mut usize>> {
         let dynamic = unsafe { self.segment(PT_DYNAMIC) }?;
         let entries: &[[usize; 2]] = unsafe {
             from_raw_parts(
@@ -110,20 +125,31 @@ impl Library {
             let mut entries = entries.iter().take_while(|[tag, _]| *tag != DT_NULL);
             entries.find_map(|&[tag, value]| (tag == wanted).then_some(value))
         };
-        // glibc adds the base to this address, unless the dynamic segment is read-only.
-        let table = value(DT_RELA)?;
-        let table = table + if table < self.base { self.base } else { 0 };
-        let count = value(DT_RELASZ)? / size_of::<Relocation>();
-        let all = unsafe { from_raw_parts(with_exposed_provenance_mut(table), count) };
-        all.get(value(DT_RELACOUNT).unwrap_or(0)..)
+        // glibc adds the base to these addresses, unless the dynamic segment is read-only.
+        let address = |tag| value(tag).map(|own| own + if own < self.base { self.base } else { 0 });
+        let table = |start, size| -> Option<&[Relocation]> {
+            let (start, count) = (address(start)?, value(size)? / size_of::<Relocation>());
+            Some(unsafe { from_raw_parts(with_exposed_provenance_mut(start), count) })
+        };
+        // Relative relocations come first, and name no symbol.
+        let data = table(DT_RELA, DT_RELASZ)?.get(value(DT_RELACOUNT).unwrap_or(0)..)?;
+        let calls = table(DT_JMPREL, DT_PLTRELSZ).unwrap_or_default();
+        let symbols = with_exposed_provenance_mut::<Symbol>(address(DT_SYMTAB)?);
+        let names = with_exposed_provenance_mut::<c_char>(address(DT_STRTAB)?);
+        let named = data.iter().chain(calls).filter(|own| unsafe {
+            let name = (*symbols.add((own.info >> 32) as usize)).name;
+            CStr::from_ptr(names.add(name as usize)) == symbol
+        });
+        let entries = named.map(|own| with_exposed_provenance_mut(self.base + own.offset));
+        Some(entries.collect())
     }
 
-    unsafe fn redirect(&self, to: usize) -> Option<()> {
-        let from = (&raw const stderr).addr();
-        let entries = unsafe { self.relocations() }?.iter();
-        let entry = entries
-            .map(|own| with_exposed_provenance_mut::<usize>(self.base + own.offset))
-            .find(|entry| [from, to].contains(&unsafe { entry.read_unaligned() }))?;
+    unsafe fn redirect(&self, symbol: &CStr, to: usize) -> Option<()> {
+        let entries = unsafe { self.entries(symbol) }.filter(|own| !own.is_empty())?;
+        (entries.into_iter()).try_for_each(|entry| unsafe { self.overwrite(entry, to) })
+    }
+
+    unsafe fn overwrite(&self, entry: *mut usize, to: usize) -> Option<()> {
         // The loader has made the whole pages of this segment read-only.
         let size = getpagesize() as usize;
         let page = entry.map_addr(|address| address - address % size).cast();

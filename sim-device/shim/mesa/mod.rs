@@ -1,4 +1,5 @@
-//! Asks Mesa for each shader's final NIR, and sends it to the node with the code that came of it.
+//! Asks Mesa for each shader's dump, which says whose the code is and has its final NIR, and tells the
+//! node.
 //!
 //! Mesa prints NIR to `stderr` for the stages that `INTEL_DEBUG` names, and writes code to files in
 //! `INTEL_SHADER_BIN_DUMP_PATH`. The shim answers Mesa's `getenv` with other values than the
@@ -7,7 +8,9 @@
 mod code;
 mod dump;
 mod got;
+mod heading;
 mod stream;
+mod upload;
 
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null;
@@ -16,29 +19,26 @@ use std::sync::OnceLock;
 pub use self::code::open_dump;
 use self::dump::Stages;
 use crate::hook;
-use crate::protocol::WANTS_NIR;
+use crate::protocol::{WANTS_NAMES, WANTS_NIR};
 
+const ANV: &str = "libvulkan_intel";
 /// Parts of the names of the libraries that hold Intel's compiler.
-const LIBRARIES: [&str; 4] = [
-    "libgallium",
-    "iris_dri",
-    "libvulkan_intel",
-    "libRusticlOpenCL",
-];
+const LIBRARIES: [&str; 4] = ["libgallium", "iris_dri", ANV, "libRusticlOpenCL"];
 
 /// The stages whose dumps the user has asked for, once Mesa has been asked for all.
 static SHOWN: OnceLock<Stages> = OnceLock::new();
 
 hook!(getenv(name: *const c_char) -> *const c_char, real => {
     let value = real(name);
-    let is_wanted = || !real(WANTS_NIR.as_ptr()).is_null();
+    let is_wanted = || [WANTS_NAMES, WANTS_NIR].iter().any(|own| !real(own.as_ptr()).is_null());
     let is_asked = SHOWN.get().is_some();
     match CStr::from_ptr(name).to_bytes() {
-        b"INTEL_DEBUG" if is_wanted() && got::redirect_stderr(&LIBRARIES, stream::variable) => {
+        b"INTEL_DEBUG" if is_wanted() && listen() => {
             with_every_stage(if value.is_null() { c"" } else { CStr::from_ptr(value) })
         }
         // A shader that comes from the cache is not compiled, and so not printed.
         b"MESA_SHADER_CACHE_DISABLE" if value.is_null() && is_wanted() => c"true".as_ptr(),
+        b"VK_ENABLE_PIPELINE_CACHE" if value.is_null() && is_wanted() => c"false".as_ptr(),
         b"INTEL_SHADER_BIN_DUMP_PATH" if value.is_null() && is_asked => code::FOLDER.as_ptr(),
         // Mesa 25.0 replaces only code that it lists. A listing that the user did not ask for must
         // replace none.
@@ -46,6 +46,16 @@ hook!(getenv(name: *const c_char) -> *const c_char, real => {
         _ => value,
     }
 });
+
+/// Takes over what Mesa's libraries print and copy. Returns whether any is loaded, and all of them
+/// now print to the shim.
+fn listen() -> bool {
+    type Copy = unsafe extern "C" fn(*mut u8, *const u8, usize) -> *mut u8;
+    let copy = |libraries, copy: Copy| got::redirect(libraries, c"memcpy", &|| Some(copy as usize));
+    copy(&LIBRARIES, upload::copy::<false>);
+    copy(&[ANV], upload::copy::<true>);
+    got::redirect(&LIBRARIES, c"stderr", &|| Some(stream::variable()?.addr()))
+}
 
 /// The user's `INTEL_DEBUG` with every stage added. It is never freed, since Mesa may keep it.
 fn with_every_stage(users: &CStr) -> *const c_char {

@@ -11,9 +11,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicPtr;
 
 use super::dump::{Code, Reader};
-use super::{SHOWN, code};
+use super::{SHOWN, code, upload};
 use crate::channel::{Subject, note};
-use crate::protocol::kind;
+use crate::protocol::{WANTS_NIR, kind};
 
 /// The address of a variable of type `FILE *`.
 pub type Variable = *mut *mut c_void;
@@ -28,7 +28,7 @@ struct Functions {
 }
 
 unsafe extern "C" {
-    pub static mut stderr: *mut c_void;
+    static mut stderr: *mut c_void;
     fn fopencookie(cookie: *mut c_void, mode: *const c_char, functions: Functions) -> *mut c_void;
     fn setvbuf(stream: *mut c_void, buffer: *mut c_char, mode: c_int, size: usize) -> c_int;
     fn fwrite(bytes: *const u8, size: usize, count: usize, stream: *mut c_void) -> usize;
@@ -100,16 +100,18 @@ impl Written {
 
     fn end_line(&mut self) {
         let shown = SHOWN.get().copied().unwrap_or_default();
-        let read = (self.reader).read(&String::from_utf8_lossy(&self.line), shown);
+        let line = String::from_utf8_lossy(&self.line);
+        let read = self.reader.read(&line, shown);
         if read.is_shown {
             pass_on(&self.line);
         }
-        self.line.clear();
         let code = read.code.and_then(|code| match code {
-            Code::Compiled(hash) => code::compiled(&hash),
-            Code::Replaced(hash) => code::replacement(&hash),
+            Code::Compiled(_) => upload::listed(&line, self.reader.final_forms().next()?),
+            Code::Replaced(hash) => code::replacement(&hash).inspect(|own| upload::replaced(own)),
         });
-        if let Some(code) = code {
+        self.line.clear();
+        let wants_nir = |_: &_| std::env::var_os(&*WANTS_NIR.to_string_lossy()).is_some();
+        if let Some(code) = code.filter(wants_nir) {
             for nir in self.reader.final_forms() {
                 note(Subject::Bytes(&code), kind::NIR, nir.as_bytes());
             }

@@ -146,6 +146,15 @@ impl Buffers {
         Ok(&self.open.get(&handle).ok_or(Errno::NOENT)?.buffer)
     }
 
+    /// The buffer at an offset in the node's file, and the offset within that buffer.
+    pub fn at_offset(&self, offset: u64) -> Option<(BufferId, u64)> {
+        self.open.values().find_map(|Open { buffer, .. }| {
+            let within = offset.checked_sub(buffer.offset)?;
+            (buffer.placement == Placement::Node && within < buffer.size)
+                .then_some((buffer.id, within))
+        })
+    }
+
     /// Closes the caller's handle, and returns the buffer's ID if no other holder remains.
     pub fn close(&mut self, call: &Call, handle: u32) -> Answer<Option<BufferId>> {
         let open = self.open.get_mut(&handle).ok_or(Errno::INVAL)?;

@@ -1,13 +1,13 @@
 //! How far each process's driver got with the node, so that eusim can say why one gave up.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use eusim_core::machine::Machine;
 use rustix::process::Pid;
 
 use super::loaders::{ANV, DRIVER_LIBRARIES};
+use super::maps::Maps;
 
 /// The limit on noted refusals, so that bad calls cannot fill eusim's memory or the terminal.
 const MOST_REFUSALS: usize = 32;
@@ -30,17 +30,16 @@ impl DriverLog {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn probed(&self, pid: Pid) {
+    pub fn probed(&self, pid: Pid, maps: &Maps) {
         let (pid, mut seen) = (pid.as_raw_nonzero().get(), self.lock());
         if seen.accepted.contains(&pid) {
             return;
         }
-        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap_or_default();
-        let paths = maps
-            .lines()
-            .filter_map(|line| Some(&line[line.find('/')?..]));
+        let (paths, has) = (maps.paths(), |name| {
+            maps.paths().any(|own| own.contains(name))
+        });
         let drivers = paths.filter(|path| DRIVER_LIBRARIES.iter().any(|name| path.contains(name)));
-        if seen.x11_clients.contains(&pid) && maps.contains("libgallium") && maps.contains(ANV) {
+        if seen.x11_clients.contains(&pid) && has("libgallium") && has(ANV) {
             static NOTED: Once = Once::new();
             NOTED.call_once(|| {
                 tracing::warn!(

@@ -12,6 +12,7 @@ use super::buffers::{Buffers, HOST_PAGE, Placement};
 use super::client::{Answer, Call, arguments};
 use super::exports::{DMA_BUF, Exported, Exports, SYNC_FILE};
 use super::identity;
+use super::maps::Maps;
 use super::notes::Unplaced;
 use super::protocol::{NAME_KERNEL, NOTE, X11_CLIENT};
 use super::scheduler::Scheduler;
@@ -102,7 +103,9 @@ impl<'a> I915<'a> {
             return self.exports.ioctl(call, &mut self.scheduler);
         }
         if identity::is_version_query(call) {
-            call.driver_log.probed(client.pid);
+            let maps = Maps::of(client.pid);
+            call.driver_log.probed(client.pid, &maps);
+            self.scheduler.notes().built_ins.add_libraries(maps.paths());
             self.buffers
                 .close_abandoned()
                 .into_iter()

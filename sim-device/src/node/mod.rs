@@ -11,6 +11,7 @@ mod hwconfig;
 mod i915;
 mod identity;
 mod loaders;
+mod maps;
 mod notes;
 mod program;
 #[path = "../../shim/protocol.rs"]
@@ -30,6 +31,7 @@ use eusim_core::machine::Machine;
 
 use self::program::Supervisor;
 pub use self::program::ending_signals;
+pub(crate) use self::protocol::PLACEHOLDER;
 use self::root::Root;
 use self::scheduler::{Scheduler, SharedRecorder};
 use self::server::Server;
@@ -51,6 +53,17 @@ pub struct Ending {
 /// Makes Mesa, in the program that [`run`] will start, give each kernel [its NIR](crate::Note::Nir).
 pub fn ask_for_nir(command: &mut Command) {
     command.env(&*protocol::WANTS_NIR.to_string_lossy(), "1");
+}
+
+/// Makes Mesa, in the program that [`run`] will start, say [whose](crate::Identity) each kernel is.
+pub fn ask_for_names(command: &mut Command) {
+    command.env(&*protocol::WANTS_NAMES.to_string_lossy(), "1");
+    // ggml, which llama.cpp and whisper.cpp are built on, labels its pipelines only if this is set.
+    const GGML_LABELS: &str = "GGML_VK_DEBUG_MARKERS";
+    command.env(
+        GGML_LABELS,
+        std::env::var_os(GGML_LABELS).unwrap_or("1".into()),
+    );
 }
 
 /// Runs a program with `machine` as its only GPU.

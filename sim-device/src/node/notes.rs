@@ -11,9 +11,11 @@ use rustix::process::Pid;
 use super::client::{Answer, Call, arguments};
 use super::enqueue;
 use super::i915::{ADDRESS_MASK, I915};
-use super::protocol::{about, kind};
+use super::maps::Maps;
+use super::protocol::{about, kind, origin};
 use crate::device::Binding;
 use crate::notes::{Note, Scope};
+use crate::{Identity, KernelOrigin};
 
 arguments! {
     Sent { kind: u64, about: u64, code: u64, code_size: u64, content: u64, content_size: u64 }
@@ -34,8 +36,28 @@ fn read(sent: &Sent, content: &[u8]) -> Option<Note> {
         }),
         kind::ENQUEUE | kind::UNORDERED_ENQUEUE => enqueue::read(content).map(Note::Enqueue),
         kind::NIR => Some(Note::Nir(String::from_utf8_lossy(content).into())),
+        kind::IDENTITY => read_identity(content).map(Note::Identity),
         _ => None,
     }
+}
+
+fn read_identity(content: &[u8]) -> Option<Identity> {
+    let (&origin, texts) = content.split_first()?;
+    let mut texts = texts.split(|&byte| byte == 0).map(String::from_utf8_lossy);
+    let mut next = || Some(texts.next()?.into_owned()).filter(|text| !text.is_empty());
+    Some(Identity {
+        origin: match origin {
+            origin::PROGRAM => KernelOrigin::Program,
+            origin::GENERATED => KernelOrigin::Generated,
+            origin::DRIVER => KernelOrigin::Driver,
+            _ => return None,
+        },
+        label: next(),
+        module: next(),
+        entry_point: next(),
+        source_hash: next(),
+        assembly_hash: next(),
+    })
 }
 
 impl I915<'_> {
@@ -48,6 +70,14 @@ impl I915<'_> {
                 about::BYTES => {
                     let code = client.bytes(sent.code, sent.code_size)?;
                     self.scheduler.notes().add_compiled(code, note);
+                    return Ok(());
+                }
+                about::UPLOAD => {
+                    let offset = Maps::of(client.pid).node_offset(sent.code);
+                    let place = offset.and_then(|offset| self.buffers.at_offset(offset));
+                    let (buffer, start) = place.ok_or(Errno::NOENT)?;
+                    let code = start..start.saturating_add(sent.code_size);
+                    (self.scheduler.notes()).add_placed(buffer, code, Scope::Code, note);
                     return Ok(());
                 }
                 about::KERNEL => Scope::Code,

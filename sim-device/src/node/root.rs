@@ -12,6 +12,7 @@ use eusim_core::machine::Machine;
 use rustix::fs::{MemfdFlags, memfd_create};
 use tempfile::TempDir;
 
+use super::maps::NODE_FILE;
 use super::protocol::{NODE, NODE_SIZE, PCI_ID, PCI_REVISION, ROOT, SOCKET, SYSFS};
 
 const SHIM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libshim.so"));
@@ -43,7 +44,7 @@ impl Root {
             shim: in_memory("eusim-shim")?,
         };
         root.shim.write_all(SHIM)?;
-        let node = in_memory("eusim-buffers")?;
+        let node = in_memory(NODE_FILE)?;
         node.set_len(NODE_SIZE)?;
         std::os::unix::fs::symlink(path_of(&node), root.place(&NODE.to_string_lossy())?)?;
         fs::write(

@@ -8,12 +8,11 @@ use eusim_core::dispatch::GpuAddress;
 use eusim_core::enqueue::Enqueue;
 use eusim_units::Memory;
 
+use super::built_in::BuiltIns;
 use super::{Attachment, Note};
-use crate::LoadedKernel;
 use crate::device::{Binding, BufferId};
-
-/// What Mesa's compiler leaves in an immediate that the driver fills in as it uploads the code.
-const PLACEHOLDER: [u8; 4] = 0x4a7c_c037_u32.to_le_bytes();
+use crate::node::PLACEHOLDER;
+use crate::{Identity, KernelOrigin, LoadedKernel};
 
 /// How long a note holds for the kernel at some address.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,6 +82,9 @@ pub(crate) struct LiveNotes {
     placed: HashMap<BufferId, Vec<Placed>>,
     /// Where the current run has the buffers of `placed`.
     bound: Vec<(Range<GpuAddress>, BufferId)>,
+    pub built_ins: BuiltIns,
+    /// The note, if any, about each kernel that has been looked for among those, by its checksum.
+    looked_up: HashMap<u32, Option<Arc<Note>>>,
 }
 
 impl LiveNotes {
@@ -143,11 +145,30 @@ impl LiveNotes {
             code.extend(placed.code.iter().cloned());
             dispatch = placed.next_dispatch();
         }
+        if code.is_empty() && !self.built_ins.is_empty() {
+            code.extend(self.as_built_in(kernel, memory));
+        }
         Attachment {
             start,
             code,
             dispatch,
         }
+    }
+
+    fn as_built_in(&mut self, kernel: &LoadedKernel, memory: &Memory) -> Option<Arc<Note>> {
+        let look_up = || {
+            let (_, code) = parts(kernel, memory)?.into_iter().next()?;
+            Some(Arc::new(Note::Identity(Identity {
+                origin: KernelOrigin::Driver,
+                entry_point: Some(self.built_ins.find(&code)?),
+                ..Identity::default()
+            })))
+        };
+        (self
+            .looked_up
+            .entry(kernel.checksum)
+            .or_insert_with(look_up))
+        .clone()
     }
 
     fn placed_at(&mut self, address: GpuAddress) -> Option<&mut Placed> {

@@ -8,6 +8,8 @@
 //! read it in `node/notes.rs`.
 
 #[cfg(target_os = "linux")]
+mod built_in;
+#[cfg(target_os = "linux")]
 mod live;
 mod notebook;
 
@@ -16,6 +18,8 @@ use std::sync::Arc;
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::enqueue::Enqueue;
 use serde::{Deserialize, Serialize};
+
+use crate::Identity;
 
 #[cfg(target_os = "linux")]
 pub(crate) use live::{LiveNotes, Scope};
@@ -36,6 +40,8 @@ pub enum Note {
     Enqueue(Enqueue),
     /// The kernel's latest launches, newest first, where a dispatch may be of any.
     Enqueues(Vec<Enqueue>),
+    /// Whose the kernel is, where no [`Self::Kernel`] says so.
+    Identity(Identity),
 }
 
 /// The notes that a kernel had when a command started it. A capture has each note's number for `N`.

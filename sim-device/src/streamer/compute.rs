@@ -17,6 +17,7 @@ use crate::commands::{
     gpgpu_walker, interface_descriptor_data as descriptor, media_curbe_load,
     media_interface_descriptor_load, media_vfe_state, postsync_data,
 };
+use crate::identity::Usage;
 
 pub(super) const OPCODES: [Opcode; 8] = [
     media_vfe_state::OPCODE,
@@ -262,8 +263,8 @@ impl Streamer {
         let kernel = context.kernels.get(
             context.machine,
             context.memory,
-            state.bindings.bases.instruction,
-            state.kernel_start,
+            (state.bindings.bases.instruction, state.kernel_start),
+            Usage::Compute,
         )?;
         let note = context.kernels.notebook.dispatch_note();
         context.engine.note_dispatch(note);
@@ -285,7 +286,9 @@ impl Streamer {
             context.note_scratch(bindless.scratch, &bindless.bindings);
             let base = state.bindings.bases.instruction;
             let load = &mut |memory: &Memory, start| {
-                context.kernels.get(context.machine, memory, base, start)
+                context
+                    .kernels
+                    .get(context.machine, memory, (base, start), Usage::Counted)
             };
             context
                 .engine

@@ -241,6 +241,7 @@ pub fn execute(
     let settings = Settings::parse(settings).map_err(Error::Settings)?;
     let machine = load_machine(platform)?.with_overrides(&settings.machine);
     let machine = machine.map_err(|error| Error::Machine(error.into()))?;
+    eusim_device::node::ask_for_names(&mut command);
     if plan.options.mode == crate::Mode::Checked || capture.is_some() {
         eusim_device::node::ask_for_nir(&mut command);
     }

@@ -16,6 +16,8 @@ pub struct Counters {
     pub packing: Packing,
     /// The timing. The kernels of a draw share its cycles and the states of its EUs.
     pub timing: Option<Timing>,
+    /// The kernel's share of the cycles. The shares of a dispatch's kernels add up to its cycles.
+    pub own_cycles: Option<u64>,
     pub memory: MemoryCounters,
     /// Each instruction's counters, in program order.
     pub per_instruction: Vec<InstructionCounters>,
@@ -96,6 +98,7 @@ impl Counters {
             sum.merge(timing);
             sum.cycles = cycles;
         }
+        self.own_cycles = self.own_cycles.zip(other.own_cycles).map(|(a, b)| a + b);
         self.packing.add(other.packing);
     }
 
@@ -132,6 +135,7 @@ impl Counters {
                 threads_by_polygons,
             },
             timing,
+            own_cycles: None,
             memory,
             per_instruction,
             traffic: traffic.map(Argument::Unnamed),
@@ -147,6 +151,7 @@ impl From<DispatchCounters> for Counters {
             invocations: counters.invocations,
             packing: Packing::Groups { groups, occupancy },
             timing: counters.timing,
+            own_cycles: None,
             memory: counters.memory,
             per_instruction: counters.per_instruction,
             traffic: counters.traffic.map(Argument::Unnamed),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eusim_check::Checker;
 use eusim_core::layout::Layout;
 use eusim_core::size::Grfs;
+use eusim_device::Identity;
 use eusim_dispatch::Timeline;
 use eusim_isa::Program;
 use eusim_isa::analysis::{Analysis, Entry};
@@ -20,7 +21,12 @@ pub struct KernelId(pub(super) usize);
 /// Machine code with one way of starting it.
 #[derive(Debug, PartialEq)]
 pub struct Kernel {
+    /// The key by which results and findings know the kernel: its name in a scenario or in Intel's
+    /// runtime, or else its [`id`](Self::id). People are shown its [`label`](Self::label).
     pub name: String,
+    /// The stage and the checksum of a driver's code, as in `fs-8df2367b`.
+    pub id: Option<String>,
+    pub identity: Identity,
     pub layout: Layout,
     pub entry: Entry,
     /// The registers that each thread has.
@@ -45,13 +51,6 @@ impl Kernel {
 
     pub fn rebound(&self) -> Option<Summary> {
         self.rebinding.clone()?.ok()
-    }
-
-    /// The kernel's name, stage and width, as in `saxpy, cs, SIMD32`.
-    pub fn title(&self) -> String {
-        let name = Some(self.name.as_str()).filter(|name| !name.is_empty());
-        let Layout { stage, simd, .. } = &self.layout;
-        format!("{}, {stage}, {simd}", name.unwrap_or("unnamed shader"))
     }
 }
 

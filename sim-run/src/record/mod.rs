@@ -5,7 +5,9 @@ mod buffers;
 mod counters;
 mod kernel;
 mod last_targets;
+mod naming;
 mod recording;
+mod share;
 mod stop;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -30,9 +32,12 @@ pub use argument::Argument;
 pub use buffers::Buffers;
 pub(crate) use buffers::Placed;
 pub use counters::{Counters, Packing};
+pub use eusim_device::{Identity, KernelOrigin};
 pub use kernel::{Kernel, KernelId, Profile};
 use last_targets::{DrawnPicture, LastTargets};
+pub(crate) use naming::full_name;
 pub use recording::{Recording, Traced};
+pub(crate) use share::share_cycles;
 pub use stop::{Stop, StopKind};
 
 pub struct Record {
@@ -84,6 +89,8 @@ pub struct Row {
     pub instructions: u64,
     /// The cycles of the whole dispatch.
     pub cycles: Option<u64>,
+    /// The kernel's [share](Counters::own_cycles) of them.
+    pub own_cycles: Option<u64>,
     /// If not all groups ran, how many did.
     pub sampled_groups: Option<u64>,
 }
@@ -195,7 +202,7 @@ impl Record {
     pub(crate) fn add_timeline(&mut self, kernels: &[KernelId], mut timeline: Timeline) {
         let names = kernels.iter().map(|&id| match self.is_scenario {
             true => self[id].kernel.title(),
-            false => self[id].kernel.name.clone(),
+            false => self[id].kernel.full_name(),
         });
         let names = names.collect();
         self.recording.add(self.dispatches, names, &mut timeline);
@@ -217,6 +224,7 @@ impl Record {
             packing: counters.packing,
             instructions: counters.instructions(),
             cycles: counters.timing.map(|timing| timing.cycles),
+            own_cycles: counters.own_cycles,
             sampled_groups: counters.sampled_groups(),
         });
         let profile = &mut self.profiles[kernel.0];

@@ -178,6 +178,8 @@ mod tests {
             let layout = draw.shaders[at].layout(machine.isa.generation).unwrap();
             let kernel = crate::record::Kernel {
                 name: layout.simd.to_string(),
+                id: None,
+                identity: Default::default(),
                 entry: Entry::of_layout(Default::default(), &layout),
                 grfs: draw.shaders[at].grfs,
                 program: code[at].program().clone(),

@@ -126,7 +126,10 @@ impl Simulator {
     ) -> Result<(Cycle, Statistics), SimulationError> {
         let Preparer { plan, record, .. } = &self.preparer;
         let names = submission.code.iter().zip(submission.work.stages());
-        let names = Vec::from_iter(names.map(|(code, stage)| submission::name_of(code, stage)));
+        let names =
+            Vec::from_iter(names.map(|(code, stage)| {
+                crate::record::full_name(&name_of(code, stage), &code.identity)
+            }));
         let (is_scenario, role) = (record.is_scenario, submission.role);
         let title = match (is_scenario, names.join(", ")) {
             (true, name) if name.is_empty() => "the shader".to_owned(),
@@ -204,7 +207,8 @@ impl Simulator {
         if let Some(timeline) = recorder.and_then(|recorder| recorder.take().pop()) {
             record.add_timeline(&ids, timeline);
         }
-        let (counters, statistics) = counted?;
+        let (mut counters, statistics) = counted?;
+        crate::record::share_cycles(&mut counters);
         if role >= Role::Summed {
             record.samples_written += statistics.depth_count;
         }

@@ -15,7 +15,7 @@ use super::assumed::assumed_layout;
 use super::error::SimulationError;
 use super::plan::Plan;
 use super::rebinder::Rebinder;
-use super::submission::{Role, Submission, name_of};
+use super::submission::{Role, Submission, id_of, name_of};
 use crate::record::{Kernel, KernelId, Record};
 
 type Rebinding = Option<Result<Summary, Refusal>>;
@@ -86,6 +86,8 @@ impl Preparer {
                 .and_then(|pushed| pushed.loaded.clone());
             let kernel = Kernel {
                 name: name_of(code, start.layout.stage),
+                id: (!self.record.is_scenario).then(|| id_of(code, start.layout.stage)),
+                identity: code.identity.clone(),
                 program: code.kernel.program().clone(),
                 info: submission
                     .compiled_for

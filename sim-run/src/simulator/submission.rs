@@ -147,7 +147,11 @@ impl Work {
     }
 }
 
-/// A kernel that its API does not name is known by its stage and its checksum.
+/// A kernel that neither a scenario nor Intel's runtime names is known by its stage and its checksum.
 pub fn name_of(code: &LoadedKernel, stage: Stage) -> String {
-    (code.name.clone()).unwrap_or_else(|| format!("{stage}-{:08x}", code.checksum))
+    code.name.clone().unwrap_or_else(|| id_of(code, stage))
+}
+
+pub(super) fn id_of(code: &LoadedKernel, stage: Stage) -> String {
+    format!("{stage}-{:08x}", code.checksum)
 }

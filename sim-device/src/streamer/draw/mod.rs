@@ -26,9 +26,10 @@ use super::context::ExecutionContext;
 use super::state::Streamer;
 use crate::CommandError;
 use crate::commands::{
-    Packet, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
+    Packet, clip, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
     wm_hz_op,
 };
+use crate::identity::Usage;
 
 impl Reader<'_> {
     fn draw(&self, parameters: &Parameters) -> Result<Draw, CommandError> {
@@ -161,9 +162,11 @@ impl Streamer {
         context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         self.follow_clears(&draw, context)?;
+        let clipper = self.graphics.get(&clip::LAYOUT, 0, context.generation());
+        let usage = Usage::of_draw(&draw, clipper.flag(clip::STATISTICS_ENABLE));
         let kernels = draw.shaders.iter().map(|shader| {
-            let base = shader.bindings.bases.instruction;
-            (context.kernels).get(context.machine, context.memory, base, shader.kernel_start)
+            let start = (shader.bindings.bases.instruction, shader.kernel_start);
+            (context.kernels).get(context.machine, context.memory, start, usage)
         });
         let kernels: Vec<_> = kernels.collect::<Result<_, _>>()?;
         for (shader, kernel) in draw.shaders.iter_mut().zip(&kernels) {
