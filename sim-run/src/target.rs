@@ -22,6 +22,8 @@ pub(crate) struct Target {
     plane: Plane,
     size: [u32; 2],
     format: Format,
+    /// Whether the target is one of its image's smaller levels.
+    pub is_mip_level: bool,
 }
 
 impl Target {
@@ -37,6 +39,7 @@ impl Target {
                 plane: own.image.plane(own.level, own.first_layer, 0),
                 size: own.size,
                 format: own.image.layout().format,
+                is_mip_level: own.level > 0,
             };
             (index, target)
         });

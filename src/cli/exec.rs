@@ -116,6 +116,10 @@ pub fn exec(arguments: &Arguments, output: Output) -> Result<Status> {
     if let Some(stop) = &record.stopped {
         tell(format!("eusim: {stop}\n"));
     }
+    // A shell tells of a signal that ends its own child, so even a quiet run does.
+    if let Some(exit) = (record.crash()).filter(|own| own.signal.is_some() || !arguments.quiet) {
+        tell(format!("eusim: the program {exit}\n"));
+    }
     if is_idle && !arguments.quiet {
         tell(format!(
             "eusim: the program dispatched nothing on {}\n",

@@ -27,7 +27,7 @@ struct Selection {
     /// A platform or a machine file; a dump or assembly does not name its own
     #[arg(long)]
     platform: Option<String>,
-    /// Only the shaders with this name
+    /// Only the shaders with this name, or in a capture this label, entry point, ID or hash
     #[arg(long)]
     name: Option<String>,
     /// Only the shaders of this stage; or the stage, where the file gives none
@@ -92,7 +92,8 @@ impl Selection {
             }
             None => {}
         }
-        self.choose(kernels, |kernel| Title::of_kernel(kernel))
+        let answers_to = |kernel: &Arc<Kernel>, name: &str| kernel.answers_to(name);
+        self.choose(kernels, |kernel| Title::of_kernel(kernel), answers_to)
             .map(Some)
     }
 
@@ -107,14 +108,19 @@ impl Selection {
         for shader in &mut shaders {
             (shader.stage, shader.simd) = (shader.stage.or(self.stage), shader.simd.or(self.simd));
         }
-        self.choose(shaders, Title::of)
+        self.choose(shaders, Title::of, |shader, name| shader.name == name)
     }
 
-    fn choose<T>(&self, mut all: Vec<T>, title: impl Fn(&T) -> Title) -> Result<Vec<T>> {
+    fn choose<T>(
+        &self,
+        mut all: Vec<T>,
+        title: impl Fn(&T) -> Title,
+        answers_to: impl Fn(&T, &str) -> bool,
+    ) -> Result<Vec<T>> {
         let held = Vec::from_iter(all.iter().take(12).map(|own| title(own).to_string()));
         all.retain(|own| {
-            let Title { name, stage, simd } = title(own);
-            self.name.as_ref().is_none_or(|own| *own == name)
+            let Title { stage, simd, .. } = title(own);
+            self.name.as_ref().is_none_or(|name| answers_to(own, name))
                 && self.stage.is_none_or(|own| Some(own) == stage)
                 && self.simd.is_none_or(|own| Some(own.lanes()) == simd)
         });

@@ -16,6 +16,7 @@ use serde::Serialize;
 
 use super::lanes::Lanes;
 use super::listing::Title;
+use super::naming::Naming;
 use super::picture::TargetReport;
 use super::rebound;
 use super::shader::CodeReport;
@@ -56,6 +57,8 @@ pub enum PackingReport {
 pub struct TimingReport {
     #[serde(flatten)]
     pub counted: Timing,
+    /// The kernel's share of the cycles of its draw.
+    own_cycles: Option<u64>,
     seconds: f64,
     eu_idle: u64,
     /// Thread cycles under each of unitrace's names.
@@ -122,6 +125,9 @@ impl DispatchReport {
     /// Everything but the payload's map.
     pub fn facts(&self) -> Columns {
         let mut facts = Columns::new();
+        if let Some(names) = self.title.naming.as_ref().and_then(Naming::in_mesa) {
+            facts.fact("Kernel", names);
+        }
         self.code.describe_pressure(Some(self.grfs), &mut facts);
         if let Some(summary) = &self.rebound {
             rebound::describe(summary, &mut facts);
@@ -213,6 +219,13 @@ impl DispatchReport {
                 ratio(payload_cycles, self.threads),
             ),
         );
+        if let Some(own) = timing.own_cycles.filter(|&own| own != cycles) {
+            let (share, own) = (percent(ratio(own, cycles)), count(own, "cycle"));
+            facts.fact(
+                "Share",
+                format!("{own}: its threads took {share} of the time of all the draw's threads"),
+            );
+        }
         let per_second = |amount: u64| amount as f64 / timing.seconds.max(f64::MIN_POSITIVE);
         facts.fact(
             "Throughput",
@@ -262,6 +275,7 @@ impl TimingReport {
         let eu_cycles = counted.cycles * u64::from(machine.subslices * machine.subslice.eus);
         Self {
             counted,
+            own_cycles: counters.own_cycles,
             seconds: counted.cycles as f64 / (f64::from(machine.clock_mhz) * 1e6),
             eu_idle: eu_cycles.saturating_sub(counted.eu_active + counted.eu_stalled),
             stalls: Stall::ALL.map(|stall| {

@@ -6,15 +6,15 @@ use eusim_core::finding::{Finding, Hop};
 
 use super::text::{address, count};
 
-/// `kind` is "finding" or "advice".
+/// `kind` is "finding" or "advice". `kernel` is what to call the kernel, and may be empty.
 pub fn write_finding(
     f: &mut fmt::Formatter<'_>,
     kind: &str,
     finding: &Finding,
-    names_kernel: bool,
+    kernel: &str,
 ) -> fmt::Result {
     let Finding {
-        kernel,
+        kernel: _,
         code,
         message,
         offset,
@@ -26,7 +26,6 @@ pub fn write_finding(
         help,
         count: times,
     } = finding;
-    let kernel = if names_kernel { kernel.as_str() } else { "" };
     writeln!(f, "{kind}[{code}]: {message}")?;
     match (offset, instruction) {
         (Some(offset), Some(instruction)) => writeln!(

@@ -8,12 +8,15 @@ use eusim_isa::{InstIndex, Program};
 use eusim_run::record::Kernel;
 use serde::Serialize;
 
+use super::naming::Naming;
 use super::text::Site;
 
 /// What a shader is called, as far as that is known.
 #[derive(Serialize)]
 pub struct Title {
     pub name: String,
+    #[serde(flatten)]
+    pub naming: Option<Naming>,
     pub stage: Option<Stage>,
     pub simd: Option<u32>,
 }
@@ -22,6 +25,7 @@ impl Title {
     pub fn of_kernel(kernel: &Kernel) -> Self {
         Self {
             name: kernel.name.clone(),
+            naming: Naming::new(kernel),
             stage: Some(kernel.layout.stage),
             simd: Some(kernel.layout.simd.lanes()),
         }
@@ -30,6 +34,7 @@ impl Title {
     pub fn of(shader: &Shader) -> Self {
         Self {
             name: shader.name.clone(),
+            naming: None,
             stage: shader.stage,
             simd: shader.simd.map(SimdWidth::lanes),
         }
@@ -38,10 +43,10 @@ impl Title {
 
 impl fmt::Display for Title {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.name.is_empty() {
-            "unnamed shader"
-        } else {
-            &self.name
+        f.write_str(match &self.naming {
+            Some(naming) => &naming.heading,
+            None if self.name.is_empty() => "unnamed shader",
+            None => &self.name,
         })?;
         if let Some(stage) = self.stage {
             write!(f, ", {stage}")?;

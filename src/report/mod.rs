@@ -10,6 +10,7 @@ mod inspect;
 mod lanes;
 mod layout;
 mod listing;
+mod naming;
 mod page;
 mod payload;
 mod picture;

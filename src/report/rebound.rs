@@ -11,6 +11,8 @@ use super::text::{Columns, count, list};
 #[derive(Serialize)]
 pub struct Rebinding {
     kernel: String,
+    #[serde(skip)]
+    full_name: String,
     stage: Stage,
     simd: u32,
     #[serde(flatten)]
@@ -29,6 +31,7 @@ impl Rebinding {
     pub fn new(kernel: &Kernel) -> Option<Self> {
         Some(Self {
             kernel: kernel.name.clone(),
+            full_name: kernel.full_name(),
             stage: kernel.layout.stage,
             simd: kernel.layout.simd.lanes(),
             verdict: match kernel.rebinding.as_ref()? {
@@ -50,7 +53,13 @@ impl Rebinding {
                 ],
                 Verdict::Refused(cause) => ["-".into(), "-".into(), format!("refused: {cause}")],
             };
-            table.row([&own.kernel, &own.simd.to_string(), &payload, &peak, &with]);
+            table.row([
+                &own.full_name,
+                &own.simd.to_string(),
+                &payload,
+                &peak,
+                &with,
+            ]);
         }
         table
     }

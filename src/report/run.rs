@@ -7,7 +7,7 @@ use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 use eusim_device::Replayed;
 use eusim_run::against::Comparison;
-use eusim_run::record::Printed;
+use eusim_run::record::{Exit, Printed};
 use eusim_run::{Expectation, Record};
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -88,6 +88,8 @@ enum Shape<'a> {
         details: Vec<DispatchReport>,
         traces: &'a [Trace],
         replay: Option<Replayed>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        exit: Option<&'a Exit>,
         stopped: Option<&'a str>,
     },
 }
@@ -134,6 +136,7 @@ impl<'a> RunReport<'a> {
                     details: details.collect(),
                     traces,
                     replay: record.replay,
+                    exit: record.exit.as_ref(),
                     stopped,
                 },
             },
@@ -215,7 +218,7 @@ impl<'a> RunReport<'a> {
         kind: &str,
         all: &[Finding],
     ) -> fmt::Result {
-        (all.iter()).try_for_each(|own| write_finding(f, kind, own, !self.record.is_scenario))
+        (all.iter()).try_for_each(|own| write_finding(f, kind, own, &self.record.kernel_of(own)))
     }
 
     fn write_comparison(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,6 +4,8 @@
 mod compilers;
 mod diffs;
 mod grids;
+#[cfg(target_os = "linux")]
+mod names;
 #[cfg(unix)]
 mod sources;
 mod workspace;

@@ -29,8 +29,8 @@ use std::process::Command;
 use eusim_core::interrupt;
 use eusim_core::machine::Machine;
 
-use self::program::Supervisor;
 pub use self::program::ending_signals;
+use self::program::{Ended, Supervisor};
 pub(crate) use self::protocol::PLACEHOLDER;
 use self::root::Root;
 use self::scheduler::{Scheduler, SharedRecorder};
@@ -42,6 +42,8 @@ use crate::{Captured, DeviceError, Engine};
 pub struct Ending {
     /// The program's exit status as a shell gives it, or why the simulator stopped the program.
     pub status: Result<u8, DeviceError>,
+    /// The name of the signal that ended the program, if one did.
+    pub signal: Option<String>,
     /// The outcome of the capture, or `None` if none was asked for.
     pub captured: Option<Captured>,
     /// Why the program may have found no GPU.
@@ -113,7 +115,9 @@ pub fn run(
         std::mem::forget(server);
     });
     let program = Supervisor::start(command)?;
-    let status = supervisor.watch(program, || clients.any_alive());
+    let ended = supervisor.watch(program, || clients.any_alive());
+    let signal = ended.as_ref().ok().and_then(|own| own.signal_name());
+    let status = ended.map(Ended::status);
     drop(root);
     interrupt::request();
     let recorder = recorder.lock().take();
@@ -133,6 +137,7 @@ pub fn run(
     };
     Ok(Ending {
         status,
+        signal,
         captured,
         advice,
         refusals: driver_log.refusals(),

@@ -26,6 +26,30 @@ pub fn ending_signals() -> impl Iterator<Item = i32> {
         .filter(move |signal| ignored.unwrap_or(0) >> (signal - 1) & 1 == 0)
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Ended {
+    Exited(u8),
+    Signalled(i32),
+}
+
+impl Ended {
+    /// The status as a shell gives it.
+    pub fn status(self) -> u8 {
+        match self {
+            Self::Exited(status) => status,
+            Self::Signalled(signal) => 128 + signal as u8,
+        }
+    }
+
+    pub fn signal_name(self) -> Option<String> {
+        let Self::Signalled(signal) = self else {
+            return None;
+        };
+        let name = signal_hook::low_level::signal_name(signal);
+        Some(name.map_or_else(|| format!("signal {signal}"), String::from))
+    }
+}
+
 enum Event {
     Signal(i32),
     Stopped(DeviceError),
@@ -74,9 +98,12 @@ impl Supervisor {
         })
     }
 
-    /// Waits until the program has ended and nothing that it started uses the GPU, and returns the
-    /// exit status.
-    pub fn watch(self, program: Pid, gpu_is_in_use: impl Fn() -> bool) -> Result<u8, DeviceError> {
+    /// Waits until the program has ended and nothing that it started uses the GPU.
+    pub fn watch(
+        self,
+        program: Pid,
+        gpu_is_in_use: impl Fn() -> bool,
+    ) -> Result<Ended, DeviceError> {
         let mut exited = None;
         let outcome = 'watching: loop {
             match self.events.recv_timeout(POLL) {
@@ -92,11 +119,11 @@ impl Supervisor {
                 }
             }
             if let Some(status) = exited.filter(|_| !gpu_is_in_use()) {
-                return Ok(status as u8);
+                return Ok(Ended::Exited(status as u8));
             }
         };
         kill_descendants();
-        outcome.map(|signal| 128 + signal as u8)
+        outcome.map(Ended::Signalled)
     }
 }
 

@@ -64,12 +64,13 @@ pub fn compare(inputs: Pair<&Input>, mut plans: Pair<Plan>) -> Result<Comparison
         return Err(Error::input(inputs.bad.path(), cause));
     }
     (plans.good.options.mode, plans.bad.options.mode) = (Mode::Functional, Mode::Functional);
-    let good = Survey::of(inputs.good, plans.good.clone())?;
+    let mut good = Survey::of(inputs.good, plans.good.clone())?;
     let longest = good.dispatches.iter().map(|own| own.instructions).max();
     let limit = longest.unwrap_or(0).saturating_mul(HANG_FACTOR);
     let limit = limit.clamp(LEAST_HANG, GpuOptions::default().instruction_limit);
     let limit = *plans.bad.instruction_limit.get_or_insert(limit);
-    let bad = Survey::of(inputs.bad, plans.bad.clone())?;
+    let mut bad = Survey::of(inputs.bad, plans.bad.clone())?;
+    good.reconcile_names(&mut bad);
     let surveys = Pair { good, bad };
 
     let stopped = |input: &Input, survey: &Survey| match survey.stopped.clone() {

@@ -14,9 +14,6 @@ use crate::input::Input;
 use crate::record::Stop;
 use crate::simulator::{Executed, Plan, Role, Work};
 
-/// The starts of the names of the kernels with which Intel's runtime copies and fills memory.
-const BUILT_IN_KERNELS: [&str; 4] = ["CopyBuffer", "CopyImage", "FillBuffer", "FillImage"];
-
 pub(super) struct Survey {
     pub dispatches: Vec<Summary>,
     pub is_scenario: bool,
@@ -28,6 +25,8 @@ pub(super) struct Summary {
     pub role: Role,
     /// A hash of the kind of work, of a compute kernel's name, and of a blit's images.
     pub kind: u64,
+    /// The same without the name.
+    unnamed_kind: u64,
     pub is_named: bool,
     /// A hash of the amount of work: the groups, or the primitives.
     pub size: u64,
@@ -49,6 +48,16 @@ pub(super) fn hash(value: impl Hash) -> u64 {
 }
 
 impl Survey {
+    /// Makes two runs comparable where only one has its kernels' names, as an older capture may not.
+    pub fn reconcile_names(&mut self, other: &mut Self) {
+        let has_names = |own: &Self| own.dispatches.iter().any(|own| own.is_named);
+        if has_names(self) != has_names(other) && self.is_scenario == other.is_scenario {
+            for own in self.dispatches.iter_mut().chain(&mut other.dispatches) {
+                (own.kind, own.is_named) = (own.unnamed_kind, false);
+            }
+        }
+    }
+
     pub fn of(input: &Input, plan: Plan) -> Result<Self, Error> {
         let all = Arc::new(Mutex::new(Vec::new()));
         let (sink, is_scenario) = (all.clone(), matches!(input, Input::Scenario(_)));
@@ -77,10 +86,9 @@ impl Summary {
             Work::Compute(state, _) => {
                 // A scenario's shader may be named after its file.
                 let name = dispatch.code[0].name.as_ref().filter(|_| !is_scenario);
-                let is_built_in =
-                    |name: &String| BUILT_IN_KERNELS.iter().any(|own| name.starts_with(own));
+                let is_built_in = dispatch.kernels[0].is_drivers_own();
                 let groups = (state.first_group, state.end_group);
-                (name, hash(groups), name.is_some_and(is_built_in))
+                (name, hash(groups), name.is_some() && is_built_in)
             }
             Work::Draw(draw) | Work::Rays(draw, _) => {
                 let fetch = &draw.fetch;
@@ -102,7 +110,8 @@ impl Summary {
         Self {
             number: dispatch.number,
             role: dispatch.role,
-            kind: hash((stages, name, images)),
+            kind: hash((&stages, name, &images)),
+            unnamed_kind: hash((stages, None::<&String>, images)),
             is_named: name.is_some(),
             size,
             code: hash(code),

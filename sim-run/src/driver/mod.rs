@@ -247,7 +247,11 @@ pub fn execute(
     }
     let engine = Driven::new(&machine, plan, &settings, false, 0);
     let ending = eusim_device::node::run(command, machine, Box::new(engine.clone()), capture)?;
-    let (record, unmet) = engine.finish(ending.status.as_ref().err());
+    let (mut record, unmet) = engine.finish(ending.status.as_ref().err());
+    record.exit = (ending.status.as_ref().ok()).map(|&status| crate::record::Exit {
+        status,
+        signal: ending.signal.clone(),
+    });
     // The exit status is the program's.
     unmet.inspect(|unmet| tracing::warn!("{unmet}"));
     Ok((record, ending))

@@ -3,6 +3,7 @@
 mod argument;
 mod buffers;
 mod counters;
+mod exit;
 mod kernel;
 mod last_targets;
 mod naming;
@@ -33,8 +34,9 @@ pub use buffers::Buffers;
 pub(crate) use buffers::Placed;
 pub use counters::{Counters, Packing};
 pub use eusim_device::{Identity, KernelOrigin};
+pub use exit::Exit;
 pub use kernel::{Kernel, KernelId, Profile};
-use last_targets::{DrawnPicture, LastTargets};
+use last_targets::{LastPictures, LastTargets};
 pub(crate) use naming::full_name;
 pub use recording::{Recording, Traced};
 pub(crate) use share::share_cycles;
@@ -65,6 +67,8 @@ pub struct Record {
     pub recording: Recording,
     pub replay: Option<Replayed>,
     pub stopped: Option<Stop>,
+    /// How a live program ended, unless the simulator stopped it.
+    pub exit: Option<Exit>,
     /// How the run compares with a good one, if it was held against one.
     pub comparison: Option<Comparison>,
     /// What was made up for a bare shader, and why its run may say little.
@@ -75,7 +79,7 @@ pub struct Record {
     /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
     pub(crate) remarks: Vec<Finding>,
     pub(crate) last_targets: LastTargets,
-    last_pictures: Vec<DrawnPicture>,
+    last_pictures: LastPictures,
     by_checksum: HashMap<u32, Vec<KernelId>>,
 }
 
@@ -153,13 +157,14 @@ impl Record {
             recording: Recording::default(),
             replay: None,
             stopped: None,
+            exit: None,
             comparison: None,
             assumed: None,
             cautions: Vec::new(),
             samples_written: 0,
             remarks: Vec::new(),
             last_targets: LastTargets::default(),
-            last_pictures: Vec::new(),
+            last_pictures: LastPictures::default(),
             by_checksum: HashMap::new(),
         }
     }
@@ -247,7 +252,6 @@ impl Record {
     /// Decodes the render targets, once no more draws can come.
     pub(crate) fn finish(&mut self) {
         self.last_pictures = std::mem::take(&mut self.last_targets).into_pictures();
-        (self.last_pictures).sort_by_key(|drawn| (std::cmp::Reverse(drawn.draw), drawn.index));
     }
 
     /// The targets of each width of a scenario; or each of a driver's, the last drawn first.
@@ -261,12 +265,15 @@ impl Record {
                 picture,
             })
         });
-        let last = self.last_pictures.iter().map(|own| NamedPicture {
-            file_name: format!("draw{}-target{}.png", own.draw, own.index),
-            caption: format!("Draw {}, target {}", own.draw, own.index),
-            picture: &own.picture,
-        });
-        of_widths.chain(last).collect()
+        of_widths.chain(self.last_pictures.all()).collect()
+    }
+
+    /// Those of the pictures that show what a program drew, without mip levels and the driver's blits.
+    pub fn main_pictures(&self) -> Vec<NamedPicture<'_>> {
+        match self.is_scenario {
+            true => self.pictures(),
+            false => self.last_pictures.main().collect(),
+        }
     }
 
     pub fn instructions(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! What people call a kernel.
 
+use eusim_core::finding::Finding;
 use eusim_core::layout::Layout;
 use eusim_device::{Identity, KernelOrigin};
 use itertools::Itertools;
@@ -90,10 +91,14 @@ impl Kernel {
 }
 
 impl Record {
-    /// What to show for a [`Kernel::name`], such as a finding's. Programs with the same code share
-    /// a name, and then each one's label is listed.
-    pub fn full_name(&self, name: &str) -> String {
+    /// What to call the kernel that a finding is in; nothing in a scenario, which has one shader.
+    /// Programs with the same code share a name, and then each one's label is listed.
+    pub fn kernel_of(&self, finding: &Finding) -> String {
         const MOST_LABELS: usize = 3;
+        if self.is_scenario {
+            return String::new();
+        }
+        let name = finding.kernel.as_str();
         let kernels = self.profiles.iter().map(|profile| &profile.kernel);
         let labels = kernels
             .filter(|own| own.name == name)

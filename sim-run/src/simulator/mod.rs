@@ -235,7 +235,8 @@ impl Simulator {
                 let bindings = &draw.shaders[index].bindings;
                 if *role >= Role::Summed && plan.keeps_pictures && !record.is_scenario {
                     let all = Target::all(memory, &kernel.program, bindings)?;
-                    record.last_targets.update(record.dispatches, all, memory)?;
+                    let draw = (record.dispatches, kernel.is_drivers_own());
+                    record.last_targets.update(draw, all, memory)?;
                 }
                 if *role == Role::Chosen {
                     targets = target::pictures(memory, &kernel.program, bindings)?;

@@ -61,6 +61,7 @@ impl Rebinder {
         let known = attempts.iter().position(|attempt| {
             attempt.subject == subject
                 && attempt.original.name == code.name
+                && attempt.original.identity == code.identity
                 && attempt.original.kernel.program() == code.kernel.program()
         });
         let known = known.unwrap_or_else(|| {

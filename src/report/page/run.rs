@@ -33,7 +33,7 @@ const MOST_IMAGES: usize = 6;
 struct Card<'a> {
     finding: &'a Finding,
     /// The kernel's name. Empty in a scenario, which has one shader.
-    kernel: &'a str,
+    kernel: String,
     offset: Option<String>,
     /// The section that has the finding's instruction, if that is on the page.
     section: Option<usize>,
@@ -88,7 +88,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
     // A scenario's kernels are the widths of one shader, which stay in their order.
     if !is_scenario {
         order.retain(|id| profiles[*id].sum.is_some() || marks.contains_key(id));
-        order.sort_by_cached_key(|id| Reverse((marks.contains_key(id), cost(&profiles[*id]))));
+        order.sort_by_cached_key(|id| Reverse((marks.contains_key(id), profiles[*id].cost())));
     }
     let kernels = Vec::from_iter(order.iter().map(|&id| &profiles[id]));
     let in_full = &order[..order.len().min(MOST_SECTIONS)];
@@ -99,7 +99,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         Section::new(record, (id, &profiles[id]), (marks, faults), room)
     });
     let shown = |id: usize| in_full.contains(&id).then_some(id);
-    let most = kernels.iter().map(|own| cost(own).0).max().unwrap_or(0);
+    let most = kernels.iter().map(|own| own.cost().0).max().unwrap_or(0);
     let rows = order.iter().take(MOST_ROWS);
     let rows = rows.map(|&id| Row::new(&profiles[id], shown(id), most));
 
@@ -110,7 +110,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
     });
     let advice = report.advice.iter().take(MOST_FINDINGS);
     let advice = advice.map(|advice| Card::new(advice, record, None));
-    let pictures = record.pictures();
+    let pictures = record.main_pictures();
     let images = pictures.iter().take(MOST_IMAGES);
     let images = images.map(|own| Image::new(own.caption.clone(), own.picture));
     let run = &record.recording;
@@ -149,6 +149,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         platform => Platform::new(&record.machine).to_string(),
         tiles => Serde(tiles(report, &kernels)),
         stopped => record.stopped.as_ref().map(ToString::to_string),
+        crash => record.crash().map(ToString::to_string),
         cards => Serde(cards.collect::<Vec<_>>()),
         more_findings => left_out(findings.len(), MOST_FINDINGS, "more finding"),
         advice => Serde(advice.collect::<Vec<_>>()),
@@ -249,25 +250,13 @@ fn tiles(report: &RunReport, kernels: &[&Profile]) -> Vec<Tile> {
     tiles
 }
 
-/// A kernel's cycles, or in a functional run its instructions; and then its instructions.
-fn cost(profile: &Profile) -> (u64, u64) {
-    let sum = profile.sum.as_ref();
-    let instructions = sum.map_or(0, |sum| sum.instructions());
-    let timing = sum.and_then(|sum| sum.timing);
-    (timing.map_or(instructions, |own| own.cycles), instructions)
-}
-
 impl<'a> Card<'a> {
     fn new(finding: &'a Finding, record: &Record, section: Option<usize>) -> Self {
         let hops = finding.path.iter();
         let times = count(finding.count, "time");
         Self {
             finding,
-            kernel: if record.is_scenario {
-                ""
-            } else {
-                &finding.kernel
-            },
+            kernel: record.kernel_of(finding),
             offset: finding.offset.map(address),
             section,
             map: None,
@@ -300,9 +289,9 @@ impl Row {
                 number(sum.map(|own| own.threads)),
                 lanes.map_or("-".into(), |lanes| percent(lanes.useful_share())),
                 number(sum.map(|own| own.instructions())),
-                number(sum.and_then(|own| Some(own.timing?.cycles))),
+                number(sum.and_then(|own| own.own_cycles)),
             ],
-            cost: (100.0 * ratio(cost(profile).0, most)).round(),
+            cost: (100.0 * ratio(profile.cost().0, most)).round(),
         }
     }
 }
