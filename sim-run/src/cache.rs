@@ -16,6 +16,22 @@ pub fn folder(kind: &str) -> PathBuf {
     root.join("eusim").join(kind)
 }
 
+/// Removes a folder's oldest files, once the newer ones hold more than `most` bytes. Empty files are locks, and stay.
+pub fn trim(folder: &Path, most: u64) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let stamps = entries.filter_map(|entry| Stamp::of(&entry.path()).ok());
+    let mut stamps = Vec::from_iter(stamps.filter(|stamp| stamp.size > 0));
+    stamps.sort_by_key(|stamp| std::cmp::Reverse(stamp.modified));
+    let mut held = 0;
+    for stamp in stamps {
+        if held > most {
+            // Another run may have removed it.
+            let _ = fs::remove_file(&stamp.path);
+        }
+        held += stamp.size;
+    }
+}
+
 /// A 128-bit hash of a list of byte strings, for use as a cache key.
 pub struct Digest(Xxh3Default);
 
@@ -74,5 +90,28 @@ impl Stamp {
             size: metadata.len(),
             modified: metadata.modified()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trimming_keeps_the_newest_files_and_the_locks() {
+        let folder = tempfile::tempdir().unwrap();
+        let sizes = [0, 10, 10, 10];
+        let path = |age: usize| folder.path().join(age.to_string());
+        for (age, size) in sizes.into_iter().enumerate() {
+            let file = fs::File::create(path(age)).unwrap();
+            file.set_len(size).unwrap();
+            let time = SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(age as u64);
+            file.set_modified(time).unwrap();
+        }
+        trim(folder.path(), 15);
+        assert_eq!(
+            [0, 1, 2, 3].map(|age| path(age).exists()),
+            [true, false, true, true]
+        );
     }
 }

@@ -6,6 +6,8 @@ mod diffs;
 mod grids;
 #[cfg(target_os = "linux")]
 mod names;
+#[cfg(target_os = "linux")]
+mod programs;
 #[cfg(unix)]
 mod sources;
 mod workspace;

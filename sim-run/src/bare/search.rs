@@ -16,7 +16,7 @@ use crate::error::{Locate, Location, Result, ensure};
 use crate::file::{MAX_FILE, read_file};
 use crate::scenario::{DRIVER_TABLES, Draft};
 
-/// A set of values that runs this share of the code is not worth bettering.
+/// If the first set of values runs less than this share of the code, the next is tried too.
 const ENOUGH: f64 = 0.6;
 /// Work that is cut this often and still ends no thread is taken to be endless.
 const ENDLESS_AT: u32 = 2;
@@ -51,7 +51,12 @@ impl Tried {
     }
 
     fn is_enough(&self) -> bool {
-        self.rank() >= (Reverse(None), (100.0 * ENOUGH) as i32)
+        let share = if self.attempt.values == 0 {
+            ENOUGH
+        } else {
+            0.0
+        };
+        self.rank() >= (Reverse(None), (100.0 * share) as i32)
     }
 }
 

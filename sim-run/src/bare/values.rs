@@ -110,7 +110,7 @@ impl Values {
 
     /// The components of a float or of a vector. None is zero.
     pub fn floats(&self, key: &str, components: usize) -> Vec<f64> {
-        let (name, mut draw) = (Name::new(key), self.draws(key));
+        let name = Name::new(key);
         let is_inverse = name.has(&["texel", "pixelsize"]) || name.has_word(&["inv", "rcp"]);
         let known = match self.extent_in(&name, components) {
             _ if self.set >= SETS - 2 => None,
@@ -122,12 +122,20 @@ impl Values {
             None if name.has_word(&["far", "zfar"]) => Some(100.0),
             None => None,
         };
-        let (least, most) = self.range();
-        let mut any = || match (100.0 * (least + (most - least) * draw())).round() {
+        known.map_or_else(
+            || self.any_floats(key, components),
+            |own| vec![own; components],
+        )
+    }
+
+    /// Floats in [`Self::range`], whatever their name.
+    pub fn any_floats(&self, key: &str, count: usize) -> Vec<f64> {
+        let ((least, most), mut draw) = (self.range(), self.draws(key));
+        let any = |_| match (100.0 * (least + (most - least) * draw())).round() {
             0.0 => 0.01,
             hundredths => hundredths / 100.0,
         };
-        Vec::from_iter((0..components).map(|_| known.unwrap_or_else(&mut any)))
+        (0..count).map(any).collect()
     }
 
     /// The components of an integer or of a vector.
@@ -153,6 +161,17 @@ impl Values {
             _ => (8.0 * draw()) as i64,
         };
         Vec::from_iter((0..components).map(|_| one()))
+    }
+
+    /// Whether this set gives an unsigned dword random bits, as for a shader that packs switches into it.
+    pub fn has_bits(&self, key: &str) -> bool {
+        let bounds = ["count", "num", "size", "len", "iter", "width", "height"];
+        matches!(self.set % SETS, 2 | 4 | 5) && !Name::new(key).has(&bounds)
+    }
+
+    pub fn bits(&self, key: &str, components: usize) -> Vec<i64> {
+        let mut draw = self.draws(key);
+        Vec::from_iter((0..components).map(|_| (draw() * 2f64.powi(32)) as i64))
     }
 
     pub fn boolean(&self, key: &str) -> bool {

@@ -81,7 +81,7 @@ impl Source<'_> {
 
     /// The whole file, ready for a compiler.
     pub(crate) fn text(&self) -> Result<Text> {
-        let lines = text::decode(self.bytes)?.lines();
-        Text::new(self, &(1..).zip(lines).collect_vec())
+        let text = text::decode(self.bytes)?;
+        Text::new(self, &(1..).zip(text.lines()).collect_vec())
     }
 }

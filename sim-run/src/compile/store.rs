@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
-use std::time::Duration;
+use std::sync::Once;
+use std::time::{Duration, SystemTime};
 
 use eusim_core::interrupt;
 use eusim_device::write_whole;
@@ -32,6 +33,9 @@ const SEARCH_PATHS: [&str; 5] = [
 ];
 /// The stem of the files in which glibc's loader lists the libraries that it loads.
 const LIBRARIES: &str = "libraries";
+
+/// The bytes that the cache may hold. Most are the captures of bare programs.
+const MOST_CACHED: u64 = 2 << 30;
 
 /// How often a running compiler is looked at.
 const POLL: Duration = Duration::from_millis(2);
@@ -105,6 +109,8 @@ impl Job {
         let lock = lock.map_err(unusable)?;
         lock.lock().map_err(unusable)?;
         if let Some(product) = cached(&code_path, &entry_path) {
+            // A file that is in use is the last to be trimmed. A cache that cannot be written still serves.
+            let _ = File::open(&code_path).and_then(|file| file.set_modified(SystemTime::now()));
             tracing::info!("the shader is cached as {}", code_path.display());
             return Ok(product);
         }
@@ -120,6 +126,8 @@ impl Job {
         write_whole(&code_path, |file| file.write_all(&code)).map_err(unusable)?;
         let json = serde_json::to_vec(&entry).map_err(|error| unusable(error.into()))?;
         write_whole(&entry_path, |file| file.write_all(&json)).map_err(unusable)?;
+        static TRIMMED: Once = Once::new();
+        TRIMMED.call_once(|| cache::trim(&folder, MOST_CACHED));
         tracing::info!("compiled the shader to {}", code_path.display());
         Ok(Product {
             path: code_path,

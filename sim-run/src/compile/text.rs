@@ -28,9 +28,19 @@ pub struct Text {
     guards: Guards,
 }
 
-pub fn decode(bytes: &[u8]) -> Result<&str> {
-    let text = str::from_utf8(bytes).map_err(|_| "this is not text in UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}'))
+/// A source as a compiler takes it, however it was saved or pasted. Lines keep their numbers. A byte of
+/// another encoding can only be in a comment, where it does no harm.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    ensure!(!bytes.contains(&0), "this is not text in UTF-8");
+    let text = String::from_utf8_lossy(bytes).replace(['\u{feff}', '\u{200b}'], "");
+    let text = text
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ");
+    let mut lines = text
+        .lines()
+        .map(|line| if line.starts_with("```") { "" } else { line });
+    Ok(lines.join("\n"))
 }
 
 /// The line without its comments. `in_comment` carries a `/* */` from line to line.

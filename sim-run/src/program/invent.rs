@@ -178,6 +178,9 @@ impl Inventor<'_> {
         let most = 2i64.pow((8 * scalar.size() - 1).min(62)) - 1;
         match scalar {
             Scalar::Float(_) => listed(self.values.floats(name, rows as usize)),
+            Scalar::Unsigned(4) if self.values.has_bits(name) => {
+                listed(self.values.bits(name, rows as usize))
+            }
             Scalar::Bool => self.values.boolean(name).into(),
             _ => {
                 let integers = self.values.integers(name, rows as usize).into_iter();
@@ -211,12 +214,15 @@ impl Inventor<'_> {
         let (count, is_array) = (member.components(length.unwrap_or(1)), elements > 1);
         match (shape.scalar, length) {
             (Scalar::Float(_), None) if is_array && count <= MOST_LISTED => {
-                listed(self.values.floats("", count as usize))
+                listed(self.values.any_floats(key, count as usize))
             }
             (Scalar::Bool, _) => self.vector(&member.name, shape),
             (_, None) if !is_array => self.vector(&member.name, shape),
             (scalar, _) => {
-                let buffer = self.values.buffer(key, &scalar.name(), count);
+                let buffer = match scalar == Scalar::Unsigned(4) && self.values.has_bits(key) {
+                    true => self.values.buffer_between(key, "u32", count, (0, u32::MAX)),
+                    false => self.values.buffer(key, &scalar.name(), count),
+                };
                 self.made.set(&["buffers", key], buffer);
                 key.into()
             }
@@ -260,14 +266,11 @@ impl Inventor<'_> {
             }
         };
         self.made.set(&["buffers", key], buffer);
-        let mut value = toml::toml! {
+        let value = toml::toml! {
             image = key
             size = size
             repeat = true
         };
-        if format.elements() != 4 && image.format.is_none() && !image.is_shadow {
-            value.insert("format".into(), format.name().into());
-        }
         value.into()
     }
 

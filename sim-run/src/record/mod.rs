@@ -74,7 +74,7 @@ pub struct Record {
     /// What was made up for a bare shader, and why its run may say little.
     pub assumed: Option<Assumed>,
     pub cautions: Vec<Caution>,
-    /// The samples that passed every test, in the summed draws.
+    /// The samples that passed every test, in the last draw.
     pub(crate) samples_written: u64,
     /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
     pub(crate) remarks: Vec<Finding>,

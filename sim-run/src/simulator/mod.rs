@@ -209,9 +209,7 @@ impl Simulator {
         }
         let (mut counters, statistics) = counted?;
         crate::record::share_cycles(&mut counters);
-        if role >= Role::Summed {
-            record.samples_written += statistics.depth_count;
-        }
+        record.samples_written = statistics.depth_count;
         self.add_dispatch(memory, &submission, ids.into_iter().zip(counters))?;
         Ok((elapsed, statistics))
     }

@@ -79,7 +79,8 @@ pub(super) fn glsl(source: &Source, stage: Stage) -> Result<Compiled> {
 }
 
 pub(super) fn shader_test(source: &Source) -> Result<Compiled> {
-    let mut lines = decode(source.bytes)?.lines();
+    let text = decode(source.bytes)?;
+    let mut lines = text.lines();
     let patch = lines.find_map(|line| line.strip_prefix("patch parameter vertices"));
     let patch = patch.and_then(|count| count.trim().parse().ok());
     of_texts(source, source.stage()?, sections(source)?, patch)
@@ -87,7 +88,8 @@ pub(super) fn shader_test(source: &Source) -> Result<Compiled> {
 
 /// The shaders of a file in piglit's format, which holds the stages of one program.
 pub(crate) fn sections(source: &Source) -> Result<Vec<(Stage, Text)>> {
-    let lines: Vec<_> = (1..).zip(decode(source.bytes)?.lines()).collect();
+    let text = decode(source.bytes)?;
+    let lines: Vec<_> = (1..).zip(text.lines()).collect();
     let after = |start: &str| lines.iter().find_map(|(_, line)| line.strip_prefix(start));
     let number = |rest: &str| {
         String::from_iter(

@@ -3,6 +3,7 @@
 use toml::Value;
 
 use super::super::interface::{Member, Scalar};
+use crate::compile::text::decode;
 use crate::compile::{Language, Source};
 
 /// The words of each line of the `[test]` section.
@@ -12,7 +13,7 @@ impl Commands {
     /// Any other kind of file has none.
     pub fn of(source: &Source) -> Self {
         let is_test = Language::of(source.path, source.bytes) == Some(Language::ShaderTest);
-        let text = String::from_utf8_lossy(if is_test { source.bytes } else { &[] });
+        let text = decode(if is_test { source.bytes } else { &[] }).unwrap_or_default();
         let lines = text.lines().skip_while(|line| line.trim() != "[test]");
         let words = |line: &str| {
             let command = line.split('#').next().unwrap_or_default();

@@ -8,6 +8,7 @@ use regex_lite::Regex;
 
 use super::super::interface::{Input, Scalar, Shape};
 use super::{Shaders, types};
+use crate::compile::mesa::Profile;
 
 /// The attributes that OpenGL has beside the position.
 pub const ATTRIBUTES: u32 = 15;
@@ -24,13 +25,14 @@ pub const ANY: &str = "#version 450
 
 /// A shader whose outputs are the inputs, by name or by location.
 pub fn text(shaders: &Shaders, inputs: &[Input]) -> String {
-    let es = shaders.es_version();
-    let (taken, given) = match es.as_deref().is_some_and(|line| line.ends_with("100")) {
-        true => ("attribute", "varying"),
-        false => ("in", "out"),
+    let int64 = "#extension GL_ARB_gpu_shader_int64 : enable";
+    let (version, taken, given) = match (shaders.profile(), &shaders.versions()[..]) {
+        (Profile::Es, [(100, _), ..]) => ("100".to_owned(), "attribute", "varying"),
+        (Profile::Es, [(number, _), ..]) => (format!("{number} es"), "in", "out"),
+        (Profile::Compatibility, _) => (format!("450 compatibility\n{int64}"), "in", "out"),
+        _ => (format!("450\n{int64}"), "in", "out"),
     };
-    let desktop = "#version 450 compatibility\n#extension GL_ARB_gpu_shader_int64 : enable";
-    let mut head = format!("{}\n", es.as_deref().unwrap_or(desktop));
+    let mut head = format!("#version {version}\n");
     if shaders.text(None).is_empty() {
         head += "out gl_PerVertex { vec4 gl_Position; };\n";
     }

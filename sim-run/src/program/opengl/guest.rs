@@ -7,15 +7,10 @@ use eusim_core::state::Stage;
 use super::super::data::{Data, Work};
 use super::super::interface::Interface;
 use super::{Shaders, draw, feeder, reflection, resources};
-use crate::compile::mesa::{
-    Code, Context, EVALUATION, Failure, Linked, Profile, link, output, stage_bit,
-};
+use crate::compile::mesa::{Code, Context, EVALUATION, Failure, Linked, link, output, stage_bit};
 
 fn context(shaders: &Shaders) -> Result<Context, Failure> {
-    Context::new(match shaders.es_version() {
-        Some(_) => Profile::Es,
-        None => Profile::Compatibility,
-    })
+    Context::new(shaders.profile())
 }
 
 /// A program that lacks an end of the pipeline is separable, so that its inputs and outputs stay.

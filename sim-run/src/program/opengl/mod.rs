@@ -24,6 +24,8 @@ use crate::error::{Result, ensure};
 pub use commands::Commands;
 #[cfg(target_os = "linux")]
 pub use guest::{reflect, run};
+#[cfg(target_os = "linux")]
+use {crate::compile::mesa::Profile, regex_lite::Regex};
 
 /// The shaders to link, in the pipeline's order. A stage may have several.
 #[derive(Clone, Serialize, Deserialize)]
@@ -91,11 +93,28 @@ impl Shaders {
         texts.collect()
     }
 
-    /// The `#version` line of a shader for OpenGL ES.
-    fn es_version(&self) -> Option<String> {
-        let pattern = regex_lite::Regex::new(r"(?m)^\s*#\s*version\s+(100|\d+\s+es)\b");
-        let text = self.text(None);
-        let found = pattern.expect("it is valid").find(&text)?;
-        Some(found.as_str().trim().to_owned())
+    /// The number and the profile in the `#version` line of each shader of GLSL.
+    fn versions(&self) -> Vec<(u32, &str)> {
+        let line = Regex::new(r"(?m)^\s*#\s*version\s+(\d{3})[ \t]*(\w*)").expect("it is valid");
+        let versions = self.0.iter().filter_map(|(_, code)| {
+            let Code::Glsl(text) = code else { return None };
+            let found = line.captures(text).map(|own| own.extract().1);
+            let [number, profile] = found.unwrap_or(["110", ""]);
+            Some((number.parse().ok()?, profile))
+        });
+        versions.collect()
+    }
+
+    /// The profile that an application with these shaders would ask for.
+    fn profile(&self) -> Profile {
+        let versions = self.versions();
+        let any = |is: fn(u32, &str) -> bool| versions.iter().any(|&(number, own)| is(number, own));
+        if any(|number, profile| number == 100 || profile == "es") {
+            Profile::Es
+        } else if any(|number, profile| number < 150 || profile == "compatibility") {
+            Profile::Compatibility
+        } else {
+            Profile::Core
+        }
     }
 }
