@@ -24,7 +24,7 @@ use crate::report::{InspectReport, Listing, Outcome, Title};
 struct Selection {
     /// Source, a zebin, a dump from INTEL_DEBUG, Mesa's raw .bin or assembly; or a scenario, a capture or an AUB file
     shader: PathBuf,
-    /// A platform or a machine file; a dump or assembly does not name its own
+    /// A platform or a machine file; by default, the one that the file names or its code shows
     #[arg(long)]
     platform: Option<String>,
     /// Only the shaders with this name, or in a capture this label, entry point, ID or hash

@@ -44,6 +44,9 @@ pub struct Capabilities {
     pub mach_doubles_as_macl: bool,
     /// The payload of an end-of-thread message must lie in g112 to g127.
     pub eot_needs_high_grfs: bool,
+    /// The ALUs compute on doubles and on 64-bit integers. Meteor Lake has doubles all the same, by
+    /// [`Isa::doubles_on_math_pipe`](super::Isa).
+    pub has_64bit_types: bool,
 
     // Opcodes that only some generations have.
     /// `line`, `pln`, `lrp`, `sad2`, `sada2` and the float dot products.

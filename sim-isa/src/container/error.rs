@@ -2,6 +2,7 @@
 
 use thiserror::Error;
 
+use super::Foreign;
 use crate::DecodeError;
 use crate::text::TextError;
 
@@ -21,9 +22,11 @@ pub enum ContainerError {
         "the code is compiled for {0}, whose instruction set is not this platform's; use `--platform {0}`, or compile it again"
     )]
     WrongPlatform(&'static str),
+    #[error("{0}")]
+    Foreign(Box<Foreign>),
     #[error("the fat binary holds code for {0}; choose one of these with `--platform`")]
     FatBinary(String),
-    #[error("a dump does not name its platform; give it with `--platform`")]
+    #[error("the code does not show its platform; give it with `--platform`")]
     NoPlatform,
     #[error("the file holds no shader")]
     Empty,

@@ -1,6 +1,8 @@
 //! The files that shaders come in: zebin, Mesa's raw dumps, and text.
 
 mod error;
+mod evidence;
+mod fit;
 mod igc_dump;
 mod link;
 pub mod metadata;
@@ -16,6 +18,7 @@ pub use crate::relocation::{
 };
 use crate::text::{DumpedShader, clean, read_dump};
 pub use error::ContainerError;
+pub use fit::{Foreign, foreign, platforms};
 pub use link::Linked;
 pub use shader::{Section, Shader};
 use zebin::Zebin;

@@ -3,7 +3,7 @@
 use eusim_core::platform::Generation;
 
 use super::cursor::{Cursor, Read};
-use super::names;
+use super::{DUMP_WITH_HEX, names};
 use crate::{Instruction, Location, Opcode, Register, RegisterSource, Source};
 
 /// The dwords of sr0 that Mesa's compiler reads.
@@ -62,7 +62,7 @@ pub fn mend_destination(
             return Err(start.error(
                 "on Gen11, Mesa 25.0 prints this instruction's destination as `null` \
                  when it is any of g0 to g15",
-                "dump again with `hex` in INTEL_DEBUG, or write the register (ARF0 for null)",
+                format_args!("{DUMP_WITH_HEX}, or write the register (ARF0 for null)"),
             ));
         }
         (Some(number @ ..0x80), _) => *register = Register::Grf(number.into()),

@@ -34,6 +34,9 @@ pub use iga::header::Header;
 pub use pasted::clean;
 pub use warning::ListingWarning;
 
+/// How the mend starts where Mesa's text has lost something that its machine code has.
+pub(crate) const DUMP_WITH_HEX: &str = "dump again with `hex` in INTEL_DEBUG";
+
 /// Text that cannot be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {cause}; {mend}")]

@@ -10,7 +10,7 @@ use super::line::{has_number_after, hex_bytes, skip_address};
 use super::misprints::{self, Context};
 use super::names::Syntax;
 use super::read_instruction::{Statement, Target, read_instruction};
-use super::{TextError, clean, iga};
+use super::{DUMP_WITH_HEX, TextError, clean, iga};
 use crate::{Instruction, Jump, Location, Opcode, Program, Register, Source};
 
 /// Jumps are signed 32-bit byte counts.
@@ -183,7 +183,7 @@ fn number_state_reads(lines: &mut [Line], isa: Isa, context: Context) -> Read<()
                 let dword = dword.ok_or_else(|| {
                     start.error(
                         "Mesa 26.2 prints each dword of sr0 as `sr0`, and nothing here tells which this is",
-                        "dump again with `hex` in INTEL_DEBUG, or write sr0.0 to sr0.3",
+                        format_args!("{DUMP_WITH_HEX}, or write sr0.0 to sr0.3"),
                     )
                 })?;
                 Location::Direct {

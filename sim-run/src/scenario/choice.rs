@@ -5,11 +5,12 @@ use std::path::Path;
 use eusim_core::draw::Draw;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
+use eusim_core::platform::Isa;
 use eusim_core::state::{PayloadState, Stage};
 use eusim_core::warning::warn_once;
 use eusim_device::logged_draws;
 use eusim_isa::Program;
-use eusim_isa::container::{self, Shader};
+use eusim_isa::container::{self, ContainerError, Shader};
 use eusim_isa::text::DumpedShader;
 use eusim_rebind::symbolic;
 use itertools::Itertools;
@@ -62,8 +63,10 @@ pub fn choose(
     machine: &Machine,
 ) -> Result<Vec<Chosen>> {
     let text = String::from_utf8_lossy(bytes);
-    let listed = container::load(bytes, Some(machine.isa));
-    warn_of_doubts(path, listed.as_deref().unwrap_or_default());
+    let listed = match load(path, bytes, machine.isa) {
+        Err(foreign @ ContainerError::Foreign(_)) => return Err(foreign.into()),
+        listed => listed,
+    };
     let mut all = if symbolic::is_symbolic(&text) {
         vec![assembled(&text, machine)?]
     } else if draws && choice.stage != Some(Stage::Bs) {
@@ -129,7 +132,42 @@ pub fn choose(
     Ok(fitting)
 }
 
-pub fn warn_of_doubts(path: &Path, shaders: &[Shader]) {
+/// Every shader of a file, with a warning for what is suspect in it. Code that is certainly another
+/// platform's is refused.
+pub fn load(path: &Path, bytes: &[u8], isa: Isa) -> Result<Vec<Shader>, ContainerError> {
+    let loaded = container::load(bytes, Some(isa));
+    match container::foreign(bytes, isa, &loaded) {
+        Some(foreign) if foreign.is_certain => return Err(ContainerError::Foreign(foreign.into())),
+        Some(foreign) => warn_once(format!("{}: {foreign}", path.display())),
+        None => {}
+    }
+    warn_of_doubts(path, loaded.as_deref().unwrap_or_default());
+    loaded
+}
+
+/// Every shader of a file, read for the platform that it names, or that its compiled code shows.
+pub fn load_for_own_platform(path: &Path, bytes: &[u8]) -> Result<Vec<Shader>> {
+    let named = container::load(bytes, None);
+    if !matches!(named, Err(ContainerError::NoPlatform)) {
+        return Ok(named?);
+    }
+    let fitting = Vec::from_iter(container::platforms(bytes));
+    let first = fitting.first().ok_or(ContainerError::NoPlatform)?;
+    let shaders = load(path, bytes, Machine::builtin(first)?.isa)?;
+    if fitting.len() > 1 {
+        if !shaders.iter().any(Shader::is_compiled) {
+            return Err(ContainerError::NoPlatform.into());
+        }
+        warn_once(format!(
+            "{}: the code fits {}, and is read for {first}; choose with `--platform`",
+            path.display(),
+            fitting.join(" and ")
+        ));
+    }
+    Ok(shaders)
+}
+
+fn warn_of_doubts(path: &Path, shaders: &[Shader]) {
     for listing in shaders.iter().filter_map(|shader| shader.listing.as_ref()) {
         for doubt in &listing.doubts {
             let line = listing.line;

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
-use eusim_isa::container::{self, Shader};
+use eusim_isa::container::Shader;
 
 use crate::bare::Invented;
 use crate::cache::Digest;
@@ -141,12 +141,16 @@ pub fn load_machine(platform: &str) -> Result<Machine, Error> {
     machine(platform, Path::new("")).map_err(Error::Machine)
 }
 
-/// Every shader of a file. Only a zebin can do without `isa`.
+/// Every shader of a file. Without `isa`, the file must name its platform, or its code show it.
 pub fn load_shaders(path: &Path, isa: Option<Isa>) -> Result<Vec<Shader>, Error> {
-    let read = || -> Result<_> { Ok(container::load(&read_file(path, MAX_FILE)?, isa)?) };
-    let shaders = read().map_err(|cause| Error::input(path, cause))?;
-    choice::warn_of_doubts(path, &shaders);
-    Ok(shaders)
+    let read = || {
+        let bytes = read_file(path, MAX_FILE)?;
+        match isa {
+            Some(isa) => Ok(choice::load(path, &bytes, isa)?),
+            None => choice::load_for_own_platform(path, &bytes),
+        }
+    };
+    read().map_err(|cause| Error::input(path, cause))
 }
 
 /// The state and pushed data that the shader was compiled for. They come from `[assumes]`, from the

@@ -127,6 +127,13 @@ impl SurfaceState {
         }
     }
 
+    /// A buffer of `count` texels of `size` bytes each, for the sampler and typed messages.
+    pub fn texels(address: GpuAddress, format: u32, size: u32, count: u32) -> Self {
+        let entries = Self::entries(BUFFER, address, size, count - 1);
+        let selects = SELECTS.into_iter().zip(4..);
+        entries.replacing(selects.chain([(FORMAT, format)]))
+    }
+
     /// The scratch space of `slots` hardware threads, from XeHPG on.
     pub fn scratch(address: GpuAddress, per_thread: Bytes, slots: u32) -> Self {
         Self::entries(SCRATCH, address, per_thread.0, slots.saturating_sub(1))
@@ -147,6 +154,31 @@ impl SurfaceState {
             address,
             fixed.into_iter().chain(SELECTS.into_iter().zip(4..)),
         )
+    }
+
+    /// Makes an [image](Self::image) the first of `depth` layers that follow one another: a volume's
+    /// slices, a cube's faces or an array's elements. Its height must be a multiple of four.
+    pub fn layered(self, dimension: Dimension, depth: u32, is_array: bool) -> Self {
+        let (surface_type, last) = match dimension {
+            Dimension::D3 => (2, depth - 1),
+            Dimension::Cube => (3, depth / 6 - 1),
+            _ => (1, depth - 1),
+        };
+        let fields = [
+            (SURFACE_TYPE, surface_type),
+            (IS_ARRAY, is_array.into()),
+            (QPITCH, (self.field(HEIGHT) + 1) / 4),
+            (DEPTH, last),
+            (VIEW_EXTENT, last),
+        ];
+        self.replacing(fields)
+    }
+
+    fn replacing(mut self, fields: impl IntoIterator<Item = (Field, u32)>) -> Self {
+        for ((dword, field), value) in fields {
+            self.0[dword] = self.0[dword] & !field.place(field.max()) | field.place(value);
+        }
+        self
     }
 
     fn entries(surface_type: u32, address: GpuAddress, pitch: u32, last: u32) -> Self {
