@@ -19,6 +19,8 @@ pub(crate) struct ShaderChoice {
     pub simd: Option<u32>,
     /// The number of polygons in each thread of a fragment shader.
     pub polygons: Option<u32>,
+    /// Picks one of a log's compilations of that name and stage, with its widths, counting from 0.
+    pub variant: Option<usize>,
     /// Picks one of the shaders that the other keys leave, counting from 0.
     pub index: Option<usize>,
     /// Keys of a zebin's `.ze_info` that the user knows to be harmless.

@@ -9,9 +9,9 @@ use eusim_core::platform::Isa;
 use eusim_core::state::{PayloadState, Stage};
 use eusim_core::warning::warn_once;
 use eusim_device::logged_draws;
-use eusim_isa::Program;
 use eusim_isa::container::{self, ContainerError, Shader};
 use eusim_isa::text::DumpedShader;
+use eusim_isa::{Location, Program, Register, RegisterSource, Source};
 use eusim_rebind::symbolic;
 use itertools::Itertools;
 
@@ -41,17 +41,111 @@ impl Chosen {
         }
     }
 
-    fn logged_payload(&self) -> Option<PayloadState> {
+    pub fn logged_payload(&self) -> Option<PayloadState> {
         self.logged.as_ref().map(|draw| draw.shaders[0].payload)
     }
 
     /// The number of polygons in each thread.
     pub fn polygons(&self) -> u32 {
-        match self.logged_payload() {
-            Some(PayloadState::Fs(payload)) => payload.polygons,
+        match (self.logged_payload(), self.shader.stage) {
+            (Some(PayloadState::Fs(payload)), _) => payload.polygons,
+            (None, Some(Stage::Fs)) => polygons_in_code(&self.shader).unwrap_or(1),
             _ => 1,
         }
     }
+
+    /// Whether this is one more width of the shader that has `widths` so far. Mesa prints the width
+    /// with several polygons first, and then the rest from the narrowest up.
+    fn follows(&self, widths: &[Self]) -> bool {
+        let (last, own) = (&widths[widths.len() - 1], &self.shader);
+        let shape = |chosen: &Self| (chosen.shader.simd, chosen.polygons());
+        let source = |shader: &Shader| {
+            let nir = shader.listing.as_ref().and_then(|own| own.nir.first());
+            let mut lines = nir.into_iter().flat_map(|text| text.lines());
+            lines
+                .find(|line| line.starts_with("source_"))
+                .map(str::to_owned)
+        };
+        let is_in_order = self.logged.is_some()
+            || self.polygons() == 1 && (last.polygons() > 1 || last.shader.simd < own.simd);
+        (own.stage, &own.name, source(own))
+            == (last.shader.stage, &last.shader.name, source(&last.shader))
+            && own.listing.is_some() | self.logged.is_some()
+            && is_in_order
+            && widths.iter().all(|known| shape(known) != shape(self))
+    }
+}
+
+/// A thread with several polygons reads their planes with a region that has a row for each, and
+/// a register or more between rows.
+fn polygons_in_code(shader: &Shader) -> Option<u32> {
+    let (generation, lanes) = (shader.program.isa.generation, shader.simd?.lanes());
+    let sources = (shader.program.instructions.iter())
+        .flat_map(|(_, own)| own.sources().map(|source| (own.exec_size, source)));
+    let mut rows = sources.filter_map(|(exec_size, source)| match source {
+        Source::Register(RegisterSource {
+            location:
+                Location::Direct {
+                    register: Register::Grf(2..),
+                    ..
+                },
+            ty,
+            region,
+            ..
+        }) => {
+            let pitch = usize::from(region.vertical?) * ty.size();
+            let has_rows = region.horizontal == 0 && (8..exec_size).contains(&region.width);
+            (has_rows && pitch >= generation.grf_size().get()).then_some(region.width)
+        }
+        _ => None,
+    });
+    let polygons = lanes / u32::from(rows.next()?);
+    (polygons <= generation.caps().max_polygons).then_some(polygons)
+}
+
+/// Every shader of a file's `bytes`. If `draws`, and a log has batches, those that they draw with.
+pub fn candidates(
+    path: &Path,
+    bytes: &[u8],
+    draws: bool,
+    machine: &Machine,
+) -> Result<Vec<Chosen>> {
+    let text = String::from_utf8_lossy(bytes);
+    if symbolic::is_symbolic(&text) {
+        return Ok(vec![assembled(&text, machine)?]);
+    }
+    let listed = match load(path, bytes, machine.isa) {
+        Err(foreign @ ContainerError::Foreign(_)) => return Err(foreign.into()),
+        listed => listed,
+    };
+    let drawn = match draws {
+        true => logged(path, &text, listed.as_deref().unwrap_or_default(), machine)?,
+        false => Vec::new(),
+    };
+    match drawn.is_empty() {
+        true => Ok(listed?.into_iter().map(Chosen::new).collect()),
+        false => Ok(drawn),
+    }
+}
+
+/// Groups shaders into compilations, each with all of its widths.
+pub fn variants(all: impl IntoIterator<Item = Chosen>) -> Vec<Vec<Chosen>> {
+    let mut variants: Vec<Vec<Chosen>> = Vec::new();
+    for chosen in all {
+        // Mesa compiles a shader again when some state changes, and often to the same code.
+        let is_repeat = |known: &Chosen| {
+            chosen.shader.stage != Some(Stage::Cs)
+                && (&known.shader.program, &known.logged)
+                    == (&chosen.shader.program, &chosen.logged)
+        };
+        let is_repeat = variants.iter().flatten().any(is_repeat);
+        match variants.last_mut() {
+            _ if is_repeat => {}
+            Some(widths) if chosen.follows(widths) => widths.push(chosen),
+            _ => variants.push(vec![chosen]),
+        }
+    }
+    variants
 }
 
 /// Picks one shader out of a file's `bytes`, or each width of one fragment shader.
@@ -62,32 +156,22 @@ pub fn choose(
     draws: bool,
     machine: &Machine,
 ) -> Result<Vec<Chosen>> {
-    let text = String::from_utf8_lossy(bytes);
-    let listed = match load(path, bytes, machine.isa) {
-        Err(foreign @ ContainerError::Foreign(_)) => return Err(foreign.into()),
-        listed => listed,
-    };
-    let mut all = if symbolic::is_symbolic(&text) {
-        vec![assembled(&text, machine)?]
-    } else if draws && choice.stage != Some(Stage::Bs) {
-        logged(path, &text, listed.as_deref().unwrap_or_default(), machine)?
-    } else {
-        Vec::new()
-    };
-    if all.is_empty() {
-        all = listed?.into_iter().map(Chosen::new).collect();
-    }
+    let all = candidates(
+        path,
+        bytes,
+        draws && choice.stage != Some(Stage::Bs),
+        machine,
+    )?;
     let held = all.iter().take(12).map(describe).join(", ");
     let kind = match choice.stage {
         _ if !draws => "compute",
         Some(Stage::Bs) => "bindless",
         _ => "graphics",
     };
-    let mut fitting: Vec<Chosen> = Vec::new();
+    let mut named: Vec<Chosen> = Vec::new();
     let is_alone = all.len() == 1;
     let usual_stage = choice.stage.or((!draws).then_some(Stage::Cs));
     for mut chosen in all {
-        let polygons = chosen.polygons();
         let shader = &mut chosen.shader;
         shader.stage = shader.stage.or(usual_stage);
         let stage = match shader.stage {
@@ -95,28 +179,34 @@ pub fn choose(
             None if !is_alone && shader.listing.is_some() => continue,
             None => bail!("the file does not name its stage; give `shader.stage`"),
         };
-        let fits = (stage != Stage::Cs) == draws
+        if (stage != Stage::Cs) == draws
             && choice.stage.is_none_or(|wanted| wanted == stage)
-            && choice.polygons.is_none_or(|wanted| wanted == polygons)
             && choice.name.as_ref().is_none_or(|name| *name == shader.name)
-            && (choice.simd.is_none() || choice.simd == shader.simd.map(|simd| simd.lanes()));
-        // Mesa compiles a shader again when some state changes, and often to the same code.
-        let is_repeat = |known: &Chosen| {
-            draws
-                && (&known.shader.program, &known.logged)
-                    == (&chosen.shader.program, &chosen.logged)
-        };
-        if fits && !fitting.iter().any(is_repeat) {
-            fitting.push(chosen);
+        {
+            named.push(chosen);
         }
     }
+    let variants = (0..).zip(variants(named));
+    let variants = variants.filter(|(number, _)| choice.variant.is_none_or(|own| own == *number));
+    let mut fitting = Vec::from_iter(variants.flat_map(|(_, widths)| widths));
+    fitting.retain(|chosen| {
+        let lanes = chosen.shader.simd.map(|simd| simd.lanes());
+        (choice.polygons).is_none_or(|wanted| wanted == chosen.polygons())
+            && (choice.simd.is_none() || choice.simd == lanes)
+    });
     if let Some(index) = choice.index {
         fitting = fitting.into_iter().skip(index).take(1).collect();
     }
     let [first, rest @ ..] = &fitting[..] else {
         bail!("no {kind} shader fits [shader]: the file holds {held}");
     };
-    let shape = |chosen: &Chosen| (chosen.shader.simd, chosen.logged_payload());
+    let shape = |chosen: &Chosen| {
+        (
+            chosen.shader.simd,
+            chosen.polygons(),
+            chosen.logged_payload(),
+        )
+    };
     let are_widths = fitting.iter().enumerate().all(|(index, chosen)| {
         chosen.shader.stage == Some(Stage::Fs)
             && chosen.shader.name == first.shader.name

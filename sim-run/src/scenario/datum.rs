@@ -72,6 +72,12 @@ impl Datum {
 
     /// The buffer and the size in `{ image = "BUFFER", size = [WIDTH, HEIGHT] }`.
     pub fn image(&self) -> Option<(&str, [u32; 2])> {
+        let (name, size) = self.sized_image()?;
+        Some((name, size.try_into().ok()?))
+    }
+
+    /// The same, with a size of any dimensions.
+    pub fn sized_image(&self) -> Option<(&str, Vec<u32>)> {
         let Self::Tagged(table) = self else {
             return None;
         };
@@ -80,8 +86,8 @@ impl Datum {
             _ => None,
         };
         match (table.len(), table.get("image")?, table.get("size")?) {
-            (2, Self::Buffer(image), Self::List(size)) if size.len() == 2 => {
-                Some((image, [side(&size[0])?, side(&size[1])?]))
+            (2, Self::Buffer(image), Self::List(size)) => {
+                Some((image, size.iter().map(side).collect::<Option<_>>()?))
             }
             _ => None,
         }

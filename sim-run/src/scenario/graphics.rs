@@ -1,7 +1,7 @@
 //! The keys of a scenario that draws. `docs/scenarios.md` describes them.
 
 use eusim_core::draw::Topology;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::datum::Datum;
 use super::dimensions::Dimensions;
@@ -14,6 +14,10 @@ pub struct DrawWork {
     pub input: Option<String>,
     /// The number of four-dword slots in each vertex, patch or entry of `input`.
     pub slots: Option<u32>,
+    /// The number of vertices of a vertex shader that takes no `input`.
+    pub vertices: Option<u32>,
+    /// A fragment shader's viewport, if that is not to be the size of surface 0.
+    pub size: Option<[u16; 2]>,
     /// The number of workgroups of a task or mesh shader.
     pub groups: Option<Dimensions>,
     pub extended_parameter: Option<u32>,
@@ -66,11 +70,36 @@ impl From<Primitives> for Topology {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "expected a buffer's name, or { image = \"BUFFER\", size = [WIDTH, HEIGHT] }"
+    expecting = "expected a buffer's name, or { image = \"BUFFER\", size = [WIDTH, HEIGHT] }, perhaps with `channels` and a `kind` of 2d, 3d, array, cube, cube-array or buffer"
 )]
 pub enum Surface {
     Buffer(String),
-    Image { image: String, size: [u32; 2] },
+    Image {
+        image: String,
+        size: [u32; 2],
+    },
+    Shaped {
+        image: String,
+        size: Dimensions,
+        #[serde(default)]
+        kind: ImageKind,
+        channels: Option<u32>,
+    },
+}
+
+/// What an image's third size, or its lack of a second, means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ImageKind {
+    #[default]
+    #[serde(rename = "2d")]
+    Flat,
+    #[serde(rename = "3d")]
+    Volume,
+    Array,
+    Cube,
+    CubeArray,
+    Buffer,
 }
 
 /// The `[sampler]` table, which sets every sampler of a scenario alike.

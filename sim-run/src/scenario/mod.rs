@@ -2,7 +2,7 @@
 
 mod binding;
 mod buffer;
-mod choice;
+pub(crate) mod choice;
 pub(crate) mod data_file;
 mod datum;
 mod dimensions;
@@ -164,6 +164,7 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
         cross_thread: push.cross_thread.or(given.cross_thread),
         per_thread: (push.per_thread.or(given.per_thread)).filter(|_| !has_metadata),
         constants: push.constants.or(given.constants),
+        subgroup_id_at: push.subgroup_id_at.or(given.subgroup_id_at),
         ..Push::default()
     };
     let mut state = match &schema.assumes.state {
@@ -216,6 +217,9 @@ fn expected(
 ) -> Result<BTreeMap<String, Expected>> {
     let one = |name: &str, array: &schema::Array| {
         let buffer = named(buffers, name)?;
+        if !array.fields.is_empty() || array.stride.is_some() {
+            bail!("`fields` and `stride` belong in [buffers.{name}]");
+        }
         let fit = |size: u64| match buffer.size {
             room if size > room => Err(invalid!("it has {size} bytes, and the buffer only {room}")),
             _ => Ok(()),

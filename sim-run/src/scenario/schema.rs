@@ -116,6 +116,11 @@ pub struct Array {
     /// The name of the array to take from an `.npz` file.
     pub array: Option<String>,
     pub read_as: Option<ReadAs>,
+    /// Values that replace those of the source, by their offsets in bytes.
+    #[serde(default)]
+    pub fields: BTreeMap<String, Datum>,
+    /// The bytes after which `fields` repeat.
+    pub stride: Option<std::num::NonZeroU32>,
     pub tolerance: Option<Tolerance>,
     /// The number of elements in a record, if the records may come in any order.
     pub unordered: Option<std::num::NonZeroU32>,
@@ -165,6 +170,8 @@ pub struct Push {
     /// Where the first thread's block is in memory, and how far apart the blocks are.
     pub per_thread_offset: Option<u16>,
     pub per_thread_stride: Option<u16>,
+    /// The byte of `cross_thread` at which each thread gets its subgroup ID, as from ANV.
+    pub subgroup_id_at: Option<u16>,
     /// The push constants of a graphics stage.
     pub constants: Option<Vec<Datum>>,
 }

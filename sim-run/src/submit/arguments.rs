@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use super::driver::Driver;
 use super::heap::{Placed, Zone};
-use super::images::{Sampler, image_property};
+use super::images::{Sampler, Shape};
 use super::implicit::{ImplicitArguments, precedes_cross_thread, sync_buffer};
 use crate::error::{InputError, Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::{Datum, Element, Number, named};
@@ -204,14 +204,11 @@ impl<'a, 'b> ArgumentWriter<'a, 'b> {
     }
 
     fn explicit(&mut self, entry: &PayloadArgument, index: u32) -> Result<Vec<u8>> {
-        let kinds = [
-            (&entry.image_type, "image_2d"),
-            (&entry.sampler_type, "texture"),
-        ];
-        for (kind, modelled) in kinds {
-            if let Some(kind) = kind.as_ref().filter(|&kind| kind != modelled) {
-                return Err(not_modelled(kind));
-            }
+        let image = entry.image_type.as_deref();
+        let image = image.filter(|kind| Shape::dimensions_of(kind).is_none());
+        let sampler = entry.sampler_type.as_deref();
+        if let Some(kind) = image.or(sampler.filter(|&kind| kind != "texture")) {
+            return Err(not_modelled(kind));
         }
         if let (Some(AddressSpace::Global | AddressSpace::Constant), Ok(Placed { address, size })) =
             (entry.addrspace, self.buffer(index))
@@ -246,9 +243,9 @@ impl<'a, 'b> ArgumentWriter<'a, 'b> {
             (ArgumentType::BufferOffset, _) => 0,
             (ArgumentType::BufferSize, _) => self.buffer(index)?.size,
             (&ArgumentType::Image(property), _) => {
-                let (name, size) = self.image(index)?;
+                let (name, shape) = self.image(index)?;
                 let element = named(&self.driver.scenario.buffers, name)?.element;
-                image_property(property, element, size).into()
+                shape.property(property, element).into()
             }
             (&ArgumentType::Sampler(property), _) => {
                 Sampler::given(self.given(index))?.property(property).into()
@@ -282,17 +279,24 @@ impl<'a, 'b> ArgumentWriter<'a, 'b> {
         })
     }
 
-    fn image(&self, index: u32) -> Result<(&'b str, [u32; 2])> {
+    fn image(&self, index: u32) -> Result<(&'b str, Shape)> {
         let advice = "it is an image, so it takes { image = \"BUFFER\", size = [WIDTH, HEIGHT] }";
-        Ok(self.given(index).and_then(Datum::image).ok_or(advice)?)
+        let given = self.given(index).and_then(Datum::sized_image);
+        let (name, size) = given.ok_or(advice)?;
+        let entries = self.info.payload_arguments.iter();
+        let mut own = entries.filter(|entry| entry.arg_index == Some(index));
+        let kind = own.find_map(|entry| entry.image_type.as_deref());
+        // Early releases of the compiler do not say which type an image has.
+        let by_size = ["image_1d", "image_2d", "image_3d"][size.len().clamp(1, 3) - 1];
+        Ok((name, Shape::of_argument(kind.unwrap_or(by_size), &size)?))
     }
 
     fn surface(&self, index: u32) -> Result<SurfaceState> {
         if !self.is_image(index) {
             return Ok(self.buffer(index)?.surface());
         }
-        let (name, size) = self.image(index)?;
-        self.driver.image(name, size)
+        let (name, shape) = self.image(index)?;
+        self.driver.image(name, shape)
     }
 
     fn sampler(&mut self, entry: &PayloadArgument, index: u32) -> Result<u64> {

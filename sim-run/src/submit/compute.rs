@@ -24,7 +24,7 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &schema::Work) -> Resu
     if state.stages().next().is_some() || schema.push.constants.is_some() {
         bail!("`push.constants` and [state.STAGE] are for a scenario with [draw]");
     }
-    let mut driver = Driver::new(scenario, &chosen.shader);
+    let mut driver = Driver::new(scenario, &chosen.shader)?;
     refuse_unmet_keys(&chosen.shader, &schema.shader.ignore_keys)?;
     let program = driver.link()?;
     let needs = Needs::of(chosen)?;

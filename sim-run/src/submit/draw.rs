@@ -31,7 +31,7 @@ impl From<Placed> for Buffer {
 }
 
 pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<Programmed> {
-    let mut driver = Driver::new(scenario, &chosen.shader);
+    let mut driver = Driver::new(scenario, &chosen.shader)?;
     let (program, needs) = (driver.link()?, Needs::of(chosen)?);
     let mut draw = programmed(scenario, chosen, &needs)?;
     let payload = draw.shaders[0].payload;
@@ -49,20 +49,19 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<P
     }
     match (payload.stage(), &work.output) {
         (Stage::Fs, None) => {
-            let Some(Surface::Image {
-                size: [width, height],
-                ..
-            }) = scenario.schema.surfaces.get("0")
-            else {
-                bail!(
+            let [width, height] = match (work.size, scenario.schema.surfaces.get("0")) {
+                (Some(size), _) => size,
+                (None, Some(Surface::Image { size, .. })) => size.map(|side| side as u16),
+                _ => bail!(
                     "a fragment shader needs a render target; write `0 = {{ image = \"BUFFER\", size = [WIDTH, HEIGHT] }}` in [surfaces]"
-                );
+                ),
             };
-            draw.clip.viewports = vec![Viewport::covering(*width as u16, *height as u16)];
+            draw.clip.viewports = vec![Viewport::covering(width, height)];
         }
         (Stage::Fs, Some(_)) => bail!(
             "`draw.output` is for the stages before the rasterizer; a fragment shader writes its [surfaces]"
         ),
+        _ if work.size.is_some() => bail!("`draw.size` is a fragment shader's viewport"),
         (_, output) => {
             draw.stream_output.rendering_disabled = true;
             if let Some(name) = output {
@@ -146,10 +145,13 @@ pub(super) fn programmed(scenario: &Scenario, chosen: &Chosen, needs: &Needs) ->
         }
         None => {
             let simd = needs.simd_width(state)?;
-            let payload = match chosen.symbolic {
+            let mut payload = match chosen.symbolic {
                 Some((_, smallest)) => smallest,
                 None => PayloadState::plain(scenario.machine.isa.generation, stage, simd),
             };
+            if let (PayloadState::Fs(payload), None) = (&mut payload, &chosen.symbolic) {
+                payload.polygons = chosen.polygons();
+            }
             let mut shader = draw::Shader::new(payload);
             (shader.grfs, shader.local_arguments) = (needs.grfs, HANDLE);
             shader.group = Workgroup {

@@ -1,6 +1,7 @@
 //! Plays the driver: lays a scenario's buffers, surfaces and scratch space out in memory.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use eusim_core::dispatch::{GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::enqueue::Enqueue;
@@ -9,8 +10,9 @@ use eusim_isa::Program;
 use eusim_isa::container::{ContainerError, Shader};
 use eusim_units::{Memory, SurfaceState};
 
-use super::heap::{BINDING_TABLE_ENTRIES, GENERAL_STATE, Heap, Placed, Zone};
-use super::images::image_format;
+use super::fields::Filled;
+use super::heap::{BINDING_TABLE_ENTRIES, BINDLESS_END, GENERAL_STATE, Heap, Placed, Zone};
+use super::images::Shape;
 use super::implicit::runtime_symbols;
 use super::needs::Needs;
 use super::print_buffers::PrintBuffers;
@@ -22,7 +24,12 @@ use crate::simulator::Work;
 /// The range of a thread's scratch space: before XeHPG, and then as a surface's pitch.
 const MIN_SCRATCH: u32 = 1 << 10;
 const MAX_SCRATCH: [u32; 2] = [2 << 20, 256 << 10];
-const LARGEST_IMAGE: u32 = 1 << 14;
+
+/// The offset of the surface state that a key such as `bindless128` names.
+fn bindless_offset(key: &str) -> Option<Bytes> {
+    let offset: u32 = key.strip_prefix("bindless")?.parse().ok()?;
+    (offset < BINDLESS_END && offset.is_multiple_of(64)).then_some(Bytes(offset))
+}
 
 /// A scenario in memory, with one dispatch programmed.
 pub struct Programmed {
@@ -45,26 +52,37 @@ pub struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(scenario: &'a Scenario, shader: &'a Shader) -> Self {
-        let mut heap = Heap::new(scenario.schema.sampler);
+    pub fn new(scenario: &'a Scenario, shader: &'a Shader) -> Result<Self> {
+        let schema = &scenario.schema;
+        let bindless = schema
+            .surfaces
+            .keys()
+            .filter_map(|key| bindless_offset(key));
+        let mut heap = Heap::new(schema.sampler, bindless.max().unwrap_or_default());
         let sizes = shader.sections.iter().map(|section| section.bytes.len());
         let sections = sizes.map(|size| heap.reserve(Zone::High, size)).collect();
         let buffers = scenario.buffers.iter().map(|(name, buffer)| {
             // Mesa keeps a shader's constants below 4 GiB, and patches in only the lower half.
             let is_own = |value: &Datum| matches!(value, Datum::Buffer(target) if target == name);
-            let patched_in = scenario.schema.relocations.values().any(is_own);
+            let patched_in = schema.relocations.values().any(is_own);
             let zone = if patched_in { Zone::Low } else { Zone::High };
-            (name.clone(), heap.place_buffer(zone, buffer))
+            (name.clone(), heap.reserve(zone, buffer.size as usize))
         });
         let buffers = buffers.collect();
-        Self {
+        let mut driver = Self {
             scenario,
             shader,
             heap,
             buffers,
             sections,
             print_buffers: PrintBuffers::default(),
+        };
+        for (name, buffer) in &scenario.buffers {
+            let contents = Filled::new(&driver, buffer, schema.buffers.get(name));
+            let contents = contents.at_key("buffers", name)?;
+            driver.heap.back(driver.buffers[name], Arc::new(contents));
         }
+        Ok(driver)
     }
 
     pub fn finish(self, program: Program, work: Work) -> Programmed {
@@ -121,33 +139,39 @@ impl<'a> Driver<'a> {
         Ok(linked.program)
     }
 
-    pub fn image(&self, name: &str, size @ [width, height]: [u32; 2]) -> Result<SurfaceState> {
-        let (buffer, place) = (named(&self.scenario.buffers, name)?, self.buffers[name]);
-        let (element, count) = (buffer.element, buffer.count());
-        let (format, _) =
-            image_format(element).ok_or_else(|| invalid!("an image cannot hold {element}"))?;
-        ensure!(
-            size.iter().all(|side| (1..=LARGEST_IMAGE).contains(side)),
-            "an image's sides are from 1 to {LARGEST_IMAGE}"
-        );
-        let needed = 4 * u64::from(width * height);
-        ensure!(
-            count == needed,
-            "{width} by {height} pixels have {needed} channels, and `{name}` has {count} elements"
-        );
-        let pitch = 4 * width * element.size as u32;
-        Ok(SurfaceState::image(place.address, format, size, pitch))
+    pub fn image(&self, name: &str, shape: Shape) -> Result<SurfaceState> {
+        let buffer = named(&self.scenario.buffers, name)?;
+        shape.state(self.buffers[name].address, name, buffer)
     }
 
     fn bind_surface(&mut self, key: &str, surface: &Surface) -> Result<()> {
-        let Ok(index @ ..BINDING_TABLE_ENTRIES) = key.parse() else {
-            bail!("a key is a binding table index, below {BINDING_TABLE_ENTRIES}");
+        let state = match *surface {
+            Surface::Buffer(ref name) => named(&self.buffers, name)?.surface(),
+            Surface::Image { ref image, size } => self.image(image, Shape::flat(size))?,
+            Surface::Shaped {
+                ref image,
+                size,
+                kind,
+                channels,
+            } => {
+                let (size, channels) = (size.padded(1), channels.unwrap_or(4));
+                self.image(
+                    image,
+                    Shape {
+                        kind,
+                        size,
+                        channels,
+                    },
+                )?
+            }
         };
-        let state = match surface {
-            Surface::Buffer(name) => named(&self.buffers, name)?.surface(),
-            Surface::Image { image, size } => self.image(image, *size)?,
-        };
-        self.heap.bind_state(index, state);
+        match (key.parse(), bindless_offset(key)) {
+            (Ok(index @ ..BINDING_TABLE_ENTRIES), _) => self.heap.bind_state(index, state),
+            (_, Some(offset)) => self.heap.put_state(offset, state),
+            _ => bail!(
+                "a key is a binding table index, below {BINDING_TABLE_ENTRIES}, or `bindless` and a multiple of 64 below {BINDLESS_END}"
+            ),
+        }
         Ok(())
     }
 

@@ -22,23 +22,16 @@ pub(super) fn fetch(
     payload: PayloadState,
 ) -> Result<VertexFetch> {
     let stage = payload.stage();
-    let (Some(input), Some(slots)) = (&work.input, work.slots) else {
-        bail!("{stage} needs `input` and `slots`");
+    let (buffer, slots, vertices) = match (&work.input, work.slots, work.vertices) {
+        (Some(input), Some(slots), None) => inputs(driver, input, slots, stage)?,
+        (None, None, Some(vertices)) if stage == Stage::Vs => (Buffer::default(), 0, vertices),
+        (.., Some(_)) => bail!("`vertices` is for a vs with no `input` and no `slots`"),
+        _ => bail!("{stage} needs `input` and `slots`"),
     };
-    let most = MOST_SLOTS[usize::from(matches!(stage, Stage::Tes | Stage::Mesh))];
-    ensure!(
-        (1..=most).contains(&slots),
-        "`slots` is {slots}, and must be from 1 to {most}"
-    );
-    let (buffer, pitch) = (Buffer::from(*named(&driver.buffers, input)?), SLOT * slots);
-    ensure!(
-        buffer.size % u64::from(pitch) == 0,
-        "the {} bytes of `{input}` are not a whole number of inputs with {slots} slots of {SLOT} bytes",
-        buffer.size
-    );
+    let pitch = SLOT * slots;
     let mut fetch = VertexFetch {
         topology: work.topology.map_or(usual_topology(payload), Into::into),
-        vertices: (buffer.size / u64::from(pitch)) as u32,
+        vertices,
         instances: work.instances.unwrap_or(1),
         elements: (0..slots)
             .map(|slot| VertexElement {
@@ -88,6 +81,23 @@ pub(super) fn fetch(
         });
     }
     Ok(fetch)
+}
+
+/// The buffer of a draw's inputs, the slots in each, and their number.
+fn inputs(driver: &Driver, name: &str, slots: u32, stage: Stage) -> Result<(Buffer, u32, u32)> {
+    let most = MOST_SLOTS[usize::from(matches!(stage, Stage::Tes | Stage::Mesh))];
+    ensure!(
+        (1..=most).contains(&slots),
+        "`slots` is {slots}, and must be from 1 to {most}"
+    );
+    let buffer = Buffer::from(*named(&driver.buffers, name)?);
+    let pitch = u64::from(SLOT * slots);
+    ensure!(
+        buffer.size % pitch == 0,
+        "the {} bytes of `{name}` are not a whole number of inputs with {slots} slots of {SLOT} bytes",
+        buffer.size
+    );
+    Ok((buffer, slots, (buffer.size / pitch) as u32))
 }
 
 pub(super) fn usual_topology(payload: PayloadState) -> Topology {

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use eusim_core::dispatch::{BaseAddresses, Bindings, GpuAddress};
 use eusim_core::size::Bytes;
-use eusim_units::{Memory, SurfaceState, Wrap, plain_sampler};
+use eusim_units::{Backing, Memory, SurfaceState, Wrap, plain_sampler};
 
 pub(super) use crate::record::Placed;
-use crate::scenario::Buffer;
 use crate::scenario::graphics::Sampler;
 
 /// No base is zero, so that an offset taken for an address faults.
@@ -25,6 +24,8 @@ const GUARD: u64 = 0x1_0000;
 const BINDING_TABLE: Bytes = Bytes(0x40);
 /// Binding table indices from this one on have fixed meanings, such as SLM.
 pub const BINDING_TABLE_ENTRIES: u8 = 240;
+/// The offsets of bindless surface states are below this.
+pub const BINDLESS_END: u32 = 1 << 22;
 const SAMPLERS: usize = 256;
 const SAMPLER_SIZE: usize = 16;
 /// The offset of the border colour, transparent black, which follows the table of samplers.
@@ -71,18 +72,20 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new(sampler: Sampler) -> Self {
+    /// The surface states up to the one at `last_bindless` are left for [`Self::put_state`].
+    pub fn new(sampler: Sampler, last_bindless: Bytes) -> Self {
         let wrap = match sampler.clamp {
             true => Wrap::Clamp,
             false => Wrap::Repeat,
         };
         let table = plain_sampler(!sampler.nearest, wrap, true, BORDER_COLOUR).repeat(SAMPLERS);
+        // An offset of zero in r0 means that there is no scratch surface.
+        let null = SurfaceState::buffer(0, 0).encode();
         Self {
             memory: Memory::default(),
             dynamic_state: [table, vec![0; 64]].concat(),
             free: [GENERAL_STATE + GUARD, BUFFERS],
-            // An offset of zero in r0 means that there is no scratch surface.
-            surface_states: SurfaceState::buffer(0, 0).encode().to_vec(),
+            surface_states: null.repeat(last_bindless.get() / SURFACE_STATE_SIZE + 1),
             binding_table: BTreeMap::new(),
         }
     }
@@ -104,11 +107,9 @@ impl Heap {
         place
     }
 
-    /// Places a scenario's buffer. A page takes room only when the run touches it.
-    pub fn place_buffer(&mut self, zone: Zone, buffer: &Buffer) -> Placed {
-        let place = self.reserve(zone, buffer.size as usize);
-        (self.memory).reserve_untracked(place.address, place.size, Arc::new(buffer.clone()));
-        place
+    /// Gives a scenario's buffer its contents. A page takes room only when the run touches it.
+    pub fn back(&mut self, place: Placed, contents: Arc<dyn Backing>) {
+        (self.memory).reserve_untracked(place.address, place.size, contents);
     }
 
     pub fn place_zeros(&mut self, zone: Zone, size: usize) -> Placed {
@@ -121,6 +122,10 @@ impl Heap {
     pub fn surface(&mut self, state: SurfaceState) -> Bytes {
         self.surface_states.extend(state.encode());
         Bytes((self.surface_states.len() - SURFACE_STATE_SIZE) as u32)
+    }
+
+    pub fn put_state(&mut self, offset: Bytes, state: SurfaceState) {
+        self.surface_states[offset.get()..][..SURFACE_STATE_SIZE].copy_from_slice(&state.encode());
     }
 
     pub fn bind_sampler(&mut self, index: u8, state: [u8; SAMPLER_SIZE]) {

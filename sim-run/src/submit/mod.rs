@@ -5,6 +5,7 @@ mod compute;
 mod draw;
 mod driver;
 mod fetch;
+mod fields;
 mod heap;
 mod images;
 mod implicit;
@@ -32,6 +33,9 @@ use crate::simulator::{
     CompiledFor, Enqueues, Metadata, Mode, Plan, Role, SimulationError, Simulator, Submission, Work,
 };
 use driver::Programmed;
+pub(crate) use heap::{BINDING_TABLE_ENTRIES, BINDLESS_END};
+pub(crate) use images::Shape;
+pub(crate) use needs::Needs;
 
 /// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
 pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {

@@ -31,14 +31,31 @@ impl Push {
         generation: Generation,
     ) -> Result<Self> {
         let state = &schema.state;
-        let fields = schema.push.per_thread.as_ref().unwrap_or(&needs.per_thread);
+        let shared_with_id = schema.push.subgroup_id_at.map(usize::from);
+        let fields = match (&schema.push.per_thread, shared_with_id) {
+            (Some(fields), _) => fields,
+            (None, Some(_)) => &[PerThread::SubgroupId][..],
+            (None, None) => &needs.per_thread,
+        };
         let (walk, local_ids) = walk(schema, needs, grid)?;
         let from_walker = local_ids == LocalIds::Hardware;
         let register = generation.grf_size();
-        let block = |thread| grid.per_thread(fields, thread, simd, walk, register);
+        // ANV's subgroup ID is its last push constant, so those in its register go to each thread.
+        let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
+        let last_register = shared_with_id.map(|at| {
+            let (start, within) = (at - at % register.get(), at % register.get() / 4 * 4);
+            cross_thread.resize(start + register.get(), 0);
+            (cross_thread.split_off(start), within)
+        });
+        let block = |thread: u32| match last_register.clone() {
+            Some((mut block, at)) if !fields.is_empty() => {
+                block[at..at + 4].copy_from_slice(&thread.to_le_bytes());
+                block
+            }
+            _ => grid.per_thread(fields, thread, simd, walk, register),
+        };
         let block_size = Bytes(block(0).len() as u32).max(needs.least_per_thread);
 
-        let (mut cross_thread, unit) = (given.bytes.clone(), needs.cross_thread_unit.get());
         cross_thread.resize(cross_thread.len().next_multiple_of(unit), 0);
         let cross_thread_size = Bytes(cross_thread.len() as u32);
         let inline = state.inline_data.unwrap_or(needs.inline_data);

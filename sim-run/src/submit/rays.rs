@@ -27,7 +27,7 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &RayWork) -> Result<Pr
         chosen.shader.stage == Some(Stage::Bs),
         "[rays] takes a shader whose stage is `bs`"
     );
-    let mut driver = Driver::new(scenario, &chosen.shader);
+    let mut driver = Driver::new(scenario, &chosen.shader)?;
     let (program, needs) = (driver.link()?, Needs::of(chosen)?);
     let mut alone = programmed(scenario, chosen, &needs)?;
 

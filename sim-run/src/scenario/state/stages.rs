@@ -213,6 +213,7 @@ stage_keys!(Fs {
     tiled: bool,
     computes_depth: bool,
     computes_mask: bool,
+    computes_stencil: bool,
     coarse_size: [u8; 2],
     conservative: bool,
 });
@@ -235,6 +236,7 @@ impl Fs {
         replace(&mut draw.pixel.per_sample, self.per_sample);
         replace(&mut draw.pixel.computes_depth, self.computes_depth);
         replace(&mut draw.pixel.computes_mask, self.computes_mask);
+        replace(&mut draw.pixel.computes_stencil, self.computes_stencil);
         if let Some(flat) = &self.flat {
             for (index, attribute) in draw.attributes.iter_mut().enumerate() {
                 attribute.flat = flat.contains(&index);
