@@ -4,6 +4,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::compile::Source;
+use crate::scenario::Draft;
 
 /// The side of the square that work-items or pixels make. Its 262,144 are a SIMD32 thread for each
 /// slot of the largest GPU, and every platform gets as many, so that their times compare.
@@ -40,6 +41,8 @@ pub struct Brief<'a> {
     /// The user's own keys, from the file and from `--set`.
     pub given: &'a Table,
     pub attempt: Attempt,
+    /// The scenario, for trying keys beneath the user's.
+    pub draft: &'a Draft<'a>,
 }
 
 #[derive(Default, PartialEq)]

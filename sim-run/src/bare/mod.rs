@@ -6,12 +6,15 @@
 mod assumed;
 mod brief;
 mod caution;
+mod contents;
 mod kernel;
 mod kind;
 mod listing;
 pub(crate) mod rehearsal;
+mod roles;
 mod search;
 pub(crate) mod values;
+mod work;
 mod written;
 
 pub use assumed::{Assumed, Invented};

@@ -93,6 +93,7 @@ pub(crate) fn complete(
             source,
             given,
             attempt,
+            draft,
         })?;
         assumed::drop_given(&mut invention.keys, &replacing);
         Ok(invention)

@@ -70,6 +70,10 @@ impl Values {
         }
     }
 
+    pub fn is_first_set(&self) -> bool {
+        self.set == 0
+    }
+
     /// A seed for one name, so that no value depends on which others the shader has.
     fn seed_of(&self, name: &str) -> u64 {
         xxh3_64_with_seed(name.as_bytes(), self.seed.wrapping_add(self.set.into()))

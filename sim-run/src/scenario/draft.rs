@@ -9,6 +9,7 @@ use toml::Table;
 use super::document::{Document, Header};
 use super::origin::{Origin, base_machine};
 use super::shaders::NO_PLATFORM;
+use crate::bare::is_source;
 use crate::error::{Cause, Result};
 use crate::file::{MAX_FILE, read_file};
 
@@ -69,7 +70,11 @@ impl<'a> Draft<'a> {
 fn own_platform(header: &Header, folder: &Path) -> &'static str {
     let shown = || {
         let file = header.shader.as_ref()?.get("file")?.as_str()?;
-        container::platform(&read_file(&folder.join(file), MAX_FILE).ok()?).ok()?
+        let path = folder.join(file);
+        let code = read_file(&path, MAX_FILE)
+            .ok()
+            .filter(|_| !is_source(&path))?;
+        container::platforms(&code).next()
     };
     shown().unwrap_or(USUAL_PLATFORM)
 }
