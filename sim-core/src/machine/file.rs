@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use toml::{Table, Value};
 
+use super::source::without_sources;
 use super::{Alias, Machine};
 use crate::warning::warn_once;
 
@@ -25,6 +26,20 @@ static PARSED: [OnceLock<Machine>; BUILTIN.len()] = [const { OnceLock::new() }; 
 fn devices() -> Table {
     let text = include_str!("../../machines/devices.toml");
     text.parse().expect("the file is TOML")
+}
+
+/// The name and the file of a built-in platform or device, as it is written.
+pub(super) fn builtin_file(name: &str) -> Option<(&'static str, &'static Table)> {
+    static FILES: OnceLock<Table> = OnceLock::new();
+    let files = FILES.get_or_init(|| {
+        let platforms = Machine::NAMES.into_iter().zip(BUILTIN).map(|(name, text)| {
+            let file: Table = text.parse().expect("a built-in file is TOML");
+            (name.to_owned(), file.into())
+        });
+        devices().into_iter().chain(platforms).collect()
+    });
+    let (name, file) = files.get_key_value(name)?;
+    Some((name, file.as_table()?))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -82,7 +97,8 @@ impl Machine {
         Self::from_table(text.parse().map_err(MachineError::Syntax)?)
     }
 
-    fn from_table(mut table: Table) -> Result<Self, MachineError> {
+    fn from_table(table: Table) -> Result<Self, MachineError> {
+        let mut table = without_sources(table, "")?;
         match table.remove("inherits") {
             Some(Value::String(parent)) => Self::builtin(&parent)?.with_overrides(&table),
             Some(other) => Err(MachineError::Value {

@@ -175,6 +175,7 @@ fn cache(table: &str, cache: &Cache, largest: u32) -> Checked {
             CACHE_LINE.saturating_mul(cache.ways)..=largest,
         ),
         ("banks", cache.banks, 1..=1024),
+        ("ports", cache.ports, 1..=16),
         ("latency", cache.latency, LATENCY),
     ];
     all_within(table, values)

@@ -3,11 +3,13 @@
 mod alias;
 mod file;
 mod limits;
+mod source;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::alias::Alias;
 pub use self::file::MachineError;
+pub use self::source::{Parameter, Source, Standing};
 use crate::platform::Isa;
 use crate::size::{Bytes, Grfs};
 
@@ -195,10 +197,18 @@ pub struct Sampler {
 pub struct Cache {
     pub size: Bytes,
     pub ways: u32,
-    /// The number of banks, each of which serves one 64-byte line in a cycle.
     pub banks: u32,
+    /// The 64-byte lines that each bank serves in a cycle.
+    #[serde(default = "Cache::single_port")]
+    pub ports: u32,
     /// The latency of a hit, as the EU sees it.
     pub latency: u32,
+}
+
+impl Cache {
+    fn single_port() -> u32 {
+        1
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
