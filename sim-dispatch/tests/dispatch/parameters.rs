@@ -1,5 +1,6 @@
 //! Each case gives a parameter a value of its own, and finds it in what a repeated body takes.
 
+use eusim_core::counters::MemoryCounters;
 use eusim_core::size::Bytes;
 
 use crate::Rig;
@@ -195,6 +196,20 @@ fn messages_take_their_unit_s_latency() {
     check("dg2", 1, &[("l1.latency = 73", BLOCK_LOAD, 73)]);
     let start = |latency| rig("skl", 1, &format!("dispatcher.latency = {latency}")).cycles("");
     assert_eq!(start(1074) - start(1000), 74);
+}
+
+#[test]
+fn loads_of_a_line_that_is_on_its_way_share_its_fill() {
+    let load = format!("{BLOCK_LOAD}\nsync nop(1) null<0,1,0>UB {{ $1.dst }}");
+    let [one, many] = [1, 16].map(|threads| rig("dg2", threads, "").run(&load));
+    let lines = |own: MemoryCounters| [own.l1_hits, own.l3_hits, own.dram_reads];
+    assert_eq!(
+        [one.memory, many.memory].map(lines),
+        [[0, 0, 1], [15, 0, 1]]
+    );
+    // All wait for DRAM, although the later threads start a few cycles later.
+    let [one, many] = [one, many].map(|own| own.timing.unwrap().thread_cycles);
+    assert!(many > 16 * (one - 32), "{many} and {one}");
 }
 
 #[test]

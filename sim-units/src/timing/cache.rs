@@ -46,11 +46,11 @@ impl Tags {
         &mut self.ways[set * self.associativity..][..self.associativity]
     }
 
+    /// Finds the line's way, which does not count as a use.
     #[inline]
     pub fn find(&mut self, line: LineAddress) -> Option<&mut Way> {
-        let set = self.set(line);
-        let way = set.iter().position(|way| way.tag & !DIRTY == line.0 + 1)?;
-        Some(promote(set, way))
+        let mut set = self.set(line).iter_mut();
+        set.find(|way| way.tag & !DIRTY == line.0 + 1)
     }
 
     /// Finds the line's way, or allocates one on a miss, and makes it the most recently used.
@@ -82,16 +82,6 @@ impl Tags {
 pub(super) enum Claim {
     Hit,
     Miss { evicts_dirty: bool },
-}
-
-#[inline]
-fn promote(set: &mut [Way], way: usize) -> &mut Way {
-    if way > 0 {
-        let promoted = set[way];
-        set.copy_within(..way, 1);
-        set[0] = promoted;
-    }
-    &mut set[0]
 }
 
 /// Folds upper address bits in, as the hardware's hashes do, so that a power-of-two stride does

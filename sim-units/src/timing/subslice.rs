@@ -18,6 +18,10 @@ pub enum Response {
     Pending,
 }
 
+/// Marks the `filled` time of an L1 line that the L3 has yet to answer. The other bits are the
+/// line's index among the outgoing ones.
+const REQUESTED: Cycle = 1 << 63;
+
 struct L1 {
     tags: Tags,
     banks: Throttle,
@@ -28,7 +32,7 @@ impl L1 {
     fn new(cache: &Cache) -> Self {
         Self {
             tags: Tags::new(cache),
-            banks: Throttle::new(cache.banks),
+            banks: Throttle::new(cache.banks * cache.ports),
             latency: cache.latency.into(),
         }
     }
@@ -58,6 +62,8 @@ struct Outgoing<T> {
     /// When the lines that hit in the L1 arrive.
     earliest: Cycle,
     lines: usize,
+    /// How many of its other lines an earlier message of the same window has already asked for.
+    merged: usize,
     usage: L3Access,
     fills: Option<L1Kind>,
 }
@@ -75,6 +81,8 @@ pub struct MemoryPath<T> {
     outgoing_lines: Vec<LineAddress>,
     /// The cycle in which the L3 answers each of `outgoing_lines`.
     arrivals: Vec<Cycle>,
+    /// The index in `outgoing_lines` of each merged line, message after message.
+    merged_lines: Vec<usize>,
 }
 
 impl<T> MemoryPath<T> {
@@ -93,6 +101,7 @@ impl<T> MemoryPath<T> {
             outgoing: Vec::new(),
             outgoing_lines: Vec::new(),
             arrivals: Vec::new(),
+            merged_lines: Vec::new(),
         }
     }
 
@@ -199,18 +208,24 @@ impl<T> MemoryPath<T> {
         }
         let count = self.outgoing_lines.len() - first;
         port.lines = count as u32;
-        let (mut left, mut earliest) = (now, now);
+        let (mut left, mut earliest, merged_before) = (now, now, self.merged_lines.len());
         let fills = through.filter(|_| usage == L3Access::Read);
         if let Some(l1) = fills.and_then(|cache| self.caches[cache as usize].as_mut()) {
             left = l1.banks.serve(period, now, count as u32);
             let mut misses = first;
             for index in first..first + count {
                 let line = self.outgoing_lines[index];
-                if let Some(way) = l1.tags.find(line) {
-                    earliest = earliest.max(way.filled);
-                } else {
-                    self.outgoing_lines[misses] = line;
-                    misses += 1;
+                // A miss takes its way at once, so later loads of the line wait for the same fill.
+                match l1.tags.claim(line) {
+                    (way, Claim::Miss { .. }) => {
+                        way.filled = REQUESTED | misses as Cycle;
+                        self.outgoing_lines[misses] = line;
+                        misses += 1;
+                    }
+                    (way, Claim::Hit) if way.filled >= REQUESTED => {
+                        self.merged_lines.push((way.filled - REQUESTED) as usize)
+                    }
+                    (way, Claim::Hit) => earliest = earliest.max(way.filled),
                 }
             }
             port.counters.l1_hits += (first + count - misses) as u64;
@@ -231,7 +246,8 @@ impl<T> MemoryPath<T> {
             left = left.max(self.port.serve(period, now, moved));
         }
         earliest = earliest.max(left + latency);
-        if lines == 0 {
+        let merged = self.merged_lines.len() - merged_before;
+        if lines + merged == 0 {
             return (left, Response::At(earliest));
         }
         self.outgoing.push(Outgoing {
@@ -243,6 +259,7 @@ impl<T> MemoryPath<T> {
             },
             earliest,
             lines,
+            merged,
             usage,
             fills,
         });
@@ -278,20 +295,27 @@ impl<T> MemoryPath<T> {
 
     /// Tells each pending message's owner when it is answered.
     pub fn settle(&mut self, mut answer: impl FnMut(T, Cycle)) {
-        let mut lines = self.outgoing_lines.drain(..).zip(self.arrivals.drain(..));
+        let mut lines = self.outgoing_lines.drain(..).zip(&self.arrivals).zip(0..);
+        let mut merged = self.merged_lines.drain(..);
         for message in self.outgoing.drain(..) {
             let mut last = message.earliest;
-            for (line, arrival) in lines.by_ref().take(message.lines) {
+            for ((line, &arrival), index) in lines.by_ref().take(message.lines) {
                 if let Some(l1) = message
                     .fills
                     .and_then(|cache| self.caches[cache as usize].as_mut())
-                    && let (way, Claim::Miss { .. }) = l1.tags.claim(line)
+                    && let Some(way) = l1.tags.find(line)
+                    && way.filled == REQUESTED | index
                 {
                     way.filled = arrival;
                 }
                 last = last.max(arrival);
             }
+            for index in merged.by_ref().take(message.merged) {
+                last = last.max(self.arrivals[index]);
+            }
             answer(message.owner, last);
         }
+        drop(lines);
+        self.arrivals.clear();
     }
 }
