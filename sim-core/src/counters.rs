@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use crate::layout::Layout;
+use crate::limiter::Load;
 use crate::traffic::TrafficTable;
 
 /// What a thread's cycle went to, under the names of unitrace's columns.
@@ -97,6 +98,8 @@ pub struct Timing {
     /// outputs are incomplete.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampled_groups: Option<u64>,
+    #[serde(skip)]
+    pub load: Load,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -233,6 +236,7 @@ impl Timing {
         self.eu_stalled += other.eu_stalled;
         self.thread_cycles += other.thread_cycles;
         self.payload_cycles += other.payload_cycles;
+        self.load += other.load;
         let sampled = [self.sampled_groups, other.sampled_groups];
         self.sampled_groups = sampled.into_iter().flatten().reduce(u64::saturating_add);
     }

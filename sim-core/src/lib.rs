@@ -10,6 +10,7 @@ mod fields;
 pub mod finding;
 pub mod interrupt;
 pub mod layout;
+pub mod limiter;
 pub mod machine;
 pub mod platform;
 pub mod size;

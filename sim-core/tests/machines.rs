@@ -1,6 +1,7 @@
 //! The built-in machines, users' machine files and overrides.
 
-use eusim_core::machine::{Machine, MachineError};
+use eusim_core::limiter::Resource;
+use eusim_core::machine::{Machine, MachineError, Standing};
 use eusim_core::platform::Generation;
 use toml::Value;
 
@@ -123,5 +124,59 @@ fn no_number_may_be_zero_or_huge() {
         ]
         .contains(&key.as_str());
         assert_eq!(zero.is_ok(), may_be_zero, "{key}");
+    }
+}
+
+#[test]
+fn a_value_knows_its_source() {
+    let standing = |machine: &Machine, key| machine.parameters(&[key])[0].source.standing;
+    let [tgl, a380, ptl] = ["tgl", "a380", "ptl"].map(|name| Machine::builtin(name).unwrap());
+    let (payload, port) = (
+        "dispatcher.payload_bytes_per_cycle",
+        "subslice.port_bytes_per_cycle",
+    );
+    assert_eq!(standing(&tgl, payload), Standing::Estimate);
+    assert_eq!(standing(&tgl, port), Standing::Sourced);
+    assert_eq!(standing(&tgl, "eu.banks.bundles"), Standing::Sourced);
+    assert_eq!(standing(&a380, port), Standing::Fitted);
+    assert_eq!(standing(&ptl, port), Standing::Inherited);
+    let changed = overridden("tgl", &format!("{payload} = 64")).unwrap();
+    assert_eq!(standing(&changed, payload), Standing::Given);
+    assert_eq!(tgl.parameters(&["l1.banks"]), []);
+}
+
+#[test]
+fn a_file_may_give_a_value_with_its_source() {
+    let file = |entry: &str| Machine::from_toml(&format!("inherits = 'tgl'\nl3.banks = {entry}"));
+    assert_eq!(file("{ value = 2, source = 'a guess' }"), file("2"));
+    let error = file("{ value = 2, sorce = 'a guess' }").unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with("machine.l3.banks may have only")
+    );
+}
+
+#[test]
+fn every_resource_of_every_machine_can_be_doubled() {
+    for name in Machine::NAMES {
+        let machine = Machine::builtin(name).unwrap();
+        for resource in Resource::ALL {
+            let doubled = resource.doubled(&machine);
+            let text = String::from_iter(doubled.iter().map(|(key, to)| format!("{key} = {to}\n")));
+            assert_eq!(
+                overridden(name, &text).unwrap() == machine,
+                doubled.is_empty()
+            );
+            let sources = resource.parameters(&machine).into_iter();
+            assert!(
+                sources
+                    .map(|own| own.source.name)
+                    .all(|name| name.is_some())
+            );
+        }
+        // Reports call these "each key that ends in `latency`, and eu.issue_interval".
+        let latencies = machine.to_toml().matches("latency = ").count();
+        assert_eq!(Resource::Latency.doubled(&machine).len(), latencies + 1);
     }
 }

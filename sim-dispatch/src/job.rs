@@ -8,6 +8,7 @@ use eusim_core::counters::{
 };
 use eusim_core::dispatch::Bindings;
 use eusim_core::layout::Layout;
+use eusim_core::limiter::{Resource, Shortage};
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::traffic::{ArgumentRanges, TrafficTable};
@@ -78,6 +79,16 @@ pub(crate) trait Source {
         0
     }
 
+    /// The cycles for which each of the source's fixed functions has worked by `now`.
+    fn busy_by(&self, _now: Cycle) -> Vec<(Resource, Cycle)> {
+        Vec::new()
+    }
+
+    /// Why the source has just had no group to give.
+    fn shortage(&self) -> Shortage {
+        Shortage::Work
+    }
+
     /// Tells the source how far a timed run has come, before it is asked for groups.
     fn observe(&mut self, _: TimedProgress) {}
 
@@ -135,6 +146,8 @@ pub(crate) struct Program<'a> {
     pub slm: Bytes,
     /// The groups that one subslice can hold, by every limit but thread slots.
     pub most_groups: u32,
+    /// What keeps a full subslice from holding another group.
+    pub shortage: Shortage,
     pub delivered: Vec<Range<Bytes>>,
     pub payload_size: Bytes,
     /// What gets garbage after the fill: the fields that [`Options::corrupt`] names, and the values
@@ -184,6 +197,7 @@ impl<'a> Program<'a> {
             barriers: 0,
             slm: Bytes(0),
             most_groups: u32::MAX,
+            shortage: Shortage::ThreadSlots,
             delivered: fields.clone().map(|field| field.bytes.clone()).collect(),
             payload_size: Bytes(fields.map(|field| field.size().0).sum()),
             corrupted: (corrupted.map(|field| field.bytes.clone()).chain(withheld)).collect(),
@@ -262,6 +276,8 @@ pub(crate) struct Totals {
     /// that the GPU's clock still moves.
     pub cycles: Cycle,
     pub timing: Option<Timing>,
+    /// If groups were left out, the stretch of the run whose pace stands for them.
+    pub measured: Option<Range<Cycle>>,
     pub memory: MemoryCounters,
     pub programs: Vec<(MemoryCounters, Vec<InstructionCounters>, TrafficTable)>,
 }
@@ -289,6 +305,7 @@ impl Totals {
         Self {
             cycles: 0,
             timing: None,
+            measured: None,
             memory: MemoryCounters::default(),
             programs: programs
                 .iter()

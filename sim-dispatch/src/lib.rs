@@ -13,6 +13,7 @@ mod garbage;
 mod gpu;
 mod index;
 mod job;
+mod load;
 mod options;
 mod payload;
 mod placement;

@@ -38,6 +38,11 @@ impl<Work> RoundRobin<Work> {
         }
     }
 
+    /// The program of the group that no subslice had room for.
+    pub fn waiting(&self) -> Option<ProgramIndex> {
+        self.waiting.as_ref().map(|group| group.program)
+    }
+
     /// Calls `place` with each group and its subslice, until `source` has no more groups for now or
     /// every subslice has refused one.
     pub fn fill<T: Capacity>(

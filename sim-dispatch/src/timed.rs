@@ -2,10 +2,12 @@
 //! latency, so nothing that one sends can matter to another within a window. Between windows come
 //! the commit, the L3, the fixed functions and the placement of new groups.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use eusim_core::counters::{MemoryCounters, Timing};
+use eusim_core::limiter::{Resource, Shortage};
 use eusim_eu::timing::{Eu, Event, NEVER, ResponseTag, Shared};
 use eusim_units::Memory;
 use eusim_units::timing::{Cycle, L3, MemoryPath};
@@ -13,6 +15,7 @@ use eusim_units::timing::{Cycle, L3, MemoryPath};
 use crate::DispatchError;
 use crate::index::{GroupSlot, ProgramIndex, ThreadSlot};
 use crate::job::{Group, Job, Program, Source, Stages, TimedProgress, Totals};
+use crate::load::{History, Reading, SubsliceReading};
 use crate::placement::{Capacity, RoundRobin};
 use crate::subslice::Subslice;
 use crate::timeline::{Recorder, ThreadSpan, TimelineWriter};
@@ -37,6 +40,8 @@ struct TimedSubslice<'a, S: Stages> {
     vacated: Cycle,
     delivered: Cycle,
     payload_cycles: Cycle,
+    /// When the payloads of the latest groups are delivered, oldest first.
+    deliveries: VecDeque<Range<Cycle>>,
     /// The slots whose threads ended in this window, and when. `None` unless the job is recorded.
     departures: Option<Vec<(ThreadSlot, Cycle)>>,
     result: Result<(), DispatchError>,
@@ -65,6 +70,7 @@ pub(crate) fn run<S: Stages>(
         watchdog,
         placement: RoundRobin::new(),
         last_window: 0,
+        history: History::new(),
         writer: recorder.map(|recorder| recorder.begin(job.machine.subslices, job.resources.slots)),
     };
     let mut window = 0..0;
@@ -94,6 +100,8 @@ pub(crate) fn run<S: Stages>(
         timing.payload_cycles += clocked.payload_cycles;
         clocked.eus.iter().for_each(|eu| timing.merge(eu.timing()));
     }
+    let all = Vec::from_iter(all.iter().map(lock));
+    let last = front.reading(&all, timing.cycles);
     if let Some(writer) = front.writer {
         writer.finish(result.as_ref().map_or(window.end, |()| timing.cycles));
     }
@@ -101,6 +109,10 @@ pub(crate) fn run<S: Stages>(
     totals.memory += front.beyond_l1;
     (totals.cycles, totals.timing) = (timing.cycles, Some(timing));
     front.source.complete(&mut totals);
+    if let Some(timing) = &mut totals.timing {
+        timing.load =
+            (front.history).into_load(job.machine, last, timing.cycles, totals.measured.clone());
+    }
     Ok(totals)
 }
 
@@ -113,6 +125,7 @@ struct FrontEnd<'a, 'b, F: Source> {
     placement: RoundRobin<F::Work>,
     /// The instructions that ran in the last window.
     last_window: u64,
+    history: History,
     writer: Option<TimelineWriter<'a>>,
 }
 
@@ -160,10 +173,15 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             l3_is_full: self.l3.is_full(),
         });
 
+        if self.history.is_due(window.end) {
+            self.history.add(self.reading(all, window.end));
+        }
+
         let place = |clocked: &mut TimedSubslice<S>, group| {
             clocked.place(group, window.end, &mut self.writer)
         };
         (self.placement).fill(all, self.source, memory, window.end, place)?;
+        self.history.note_shortage(window.end, self.shortage(job));
         if self.watchdog.progress.ended_groups == self.placement.placed {
             return Ok(None);
         }
@@ -184,6 +202,28 @@ impl<F: Source> FrontEnd<'_, '_, F> {
             start = start.min(next);
         }
         Ok(Some(start.max(window.end)))
+    }
+
+    /// Why placement has stopped.
+    fn shortage<S>(&self, job: &Job<S>) -> Shortage {
+        let most_slots = job.machine.subslice.eus * job.machine.eu.most_threads();
+        match (self.placement.waiting()).map(|program| job.programs[program].shortage) {
+            Some(Shortage::ThreadSlots) if job.resources.slots < most_slots => Shortage::Registers,
+            Some(shortage) => shortage,
+            None => self.source.shortage(),
+        }
+    }
+
+    /// How much every resource has worked by `now`.
+    fn reading<S: Stages>(&self, all: &[MutexGuard<TimedSubslice<S>>], now: Cycle) -> Reading {
+        let mut shared = self.source.busy_by(now);
+        shared.push((Resource::Dram, self.l3.dram_busy_by(now)));
+        Reading {
+            at: now,
+            shared,
+            banks: self.l3.banks_busy_by(now).collect(),
+            subslices: all.iter().map(|clocked| clocked.reading(now)).collect(),
+        }
     }
 }
 
@@ -207,6 +247,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
             vacated: 0,
             delivered: 0,
             payload_cycles: 0,
+            deliveries: VecDeque::new(),
             departures: is_recorded.then(Vec::new),
             result: Ok(()),
         }
@@ -216,6 +257,16 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         self.eus.iter().map(Eu::next_event).fold(NEVER, Cycle::min)
     }
 
+    fn reading(&self, now: Cycle) -> SubsliceReading {
+        let undelivered = self.deliveries.iter();
+        let undelivered = undelivered.map(|own| own.end.saturating_sub(own.start.max(now)));
+        SubsliceReading {
+            payload: self.payload_cycles - undelivered.sum::<Cycle>(),
+            units: self.path.busy_by(now),
+            eus: self.eus.iter().map(Eu::work).collect(),
+        }
+    }
+
     fn place(&mut self, group: Group<S::Work>, now: Cycle, writer: &mut Option<TimelineWriter>) {
         let (dispatcher, number) = (&self.job.machine.dispatcher, group.program);
         let program = &self.job.programs[number];
@@ -223,7 +274,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         self.delivered = (self.delivered)
             .max(self.vacated.max(group.ready) + Cycle::from(dispatcher.latency))
             .max(now);
-        let group_slot = self.subslice.place(group);
+        let (group_slot, first) = (self.subslice.place(group), self.delivered);
         self.arrivals
             .push((group_slot, self.delivered, delivery.into()));
         for slot in self.subslice.live_slots(group_slot) {
@@ -244,6 +295,10 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
                 writer.launch(slot, stay);
             }
         }
+        while self.deliveries.front().is_some_and(|own| own.end <= now) {
+            self.deliveries.pop_front();
+        }
+        self.deliveries.push_back(first..self.delivered);
     }
 
     /// Runs the subslice through `window`. The EUs take turns in periods that are too short for one

@@ -15,6 +15,7 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::lanes::Lanes;
+use super::limiter::{self, Verdict};
 use super::listing::Title;
 use super::naming::Naming;
 use super::picture::TargetReport;
@@ -42,6 +43,8 @@ pub struct DispatchReport {
     memory: MemoryCounters,
     /// The timing, unless the run was functional.
     pub timing: Option<TimingReport>,
+    /// What bounds the dispatch. It takes all of a draw's kernels to say, so the run's report sets it.
+    pub limiter: Option<Verdict>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<TargetReport>,
 }
@@ -116,6 +119,7 @@ impl DispatchReport {
                 .map(|(&index, picture)| TargetReport::new(index, picture))
                 .collect(),
             memory: counters.memory,
+            limiter: None,
             timing: counters
                 .timing
                 .map(|timing| TimingReport::new(machine, program, counters, timing)),
@@ -198,6 +202,7 @@ impl DispatchReport {
             thread_cycles,
             payload_cycles,
             sampled_groups,
+            ..
         } = timing.counted;
         if let Some(groups) = sampled_groups {
             let ran = match groups {
@@ -252,7 +257,7 @@ impl DispatchReport {
             let all = stalls.iter().map(|(_, cycles)| cycles).sum();
             text += &format!("\n{} at {site}", percent(ratio(*cycles, all)));
         }
-        facts.fact("Stalls", text);
+        facts.fact("Stalls", text + &limiter::stalls_caveat(&timing.counted));
     }
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use eusim_core::limiter::Limit;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::Stage;
 use eusim_run::Record;
@@ -11,6 +12,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::lanes::Lanes;
+use super::limiter;
 use super::naming::Naming;
 use super::text::{Columns, percent, ratio};
 
@@ -46,6 +48,7 @@ pub struct Row {
     cycles: Option<u64>,
     /// The kernel's share of them.
     own_cycles: Option<u64>,
+    limiter: Option<Limit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sampled_groups: Option<u64>,
 }
@@ -91,6 +94,7 @@ impl Dispatches {
                 instructions: row.instructions,
                 cycles: row.cycles,
                 own_cycles: row.own_cycles,
+                limiter: row.limit,
                 sampled_groups: row.sampled_groups,
             }
         });
@@ -108,6 +112,10 @@ impl Dispatches {
                 let cycles = [sum.own_cycles, row.own_cycles].into_iter().flatten();
                 sum.own_cycles = cycles.reduce(u64::saturating_add);
                 sum.sampled_groups = sum.sampled_groups.or(row.sampled_groups);
+                // The limiter is that of the kernel's longest dispatch.
+                if row.cycles > sum.cycles {
+                    (sum.cycles, sum.limiter) = (row.cycles, row.limiter);
+                }
                 *times += 1;
             };
             let sum = sums.entry(row.kernel.key()).and_modify(add);
@@ -129,16 +137,16 @@ impl Dispatches {
         let has_hashes = kernels().any(|own| own.source_hash().is_some());
         let cycles = rows.iter().flat_map(|(row, _)| row.own_cycles);
         let all_cycles = cycles.reduce(u64::saturating_add).filter(|_| is_summed);
-        let headings =
-            "Dispatch Kernel ID SIMD Payload Peak Threads Lanes Instructions Cycles Share src_hash";
-        let is_shown = headings.split(' ').map(|heading| match heading {
+        let headings = "Dispatch,Kernel,ID,SIMD,Payload,Peak,Threads,Lanes,Instructions,Cycles,Share,Limited by,src_hash";
+        let is_shown = headings.split(',').map(|heading| match heading {
             "ID" => has_labels,
             "Share" => all_cycles.is_some(),
+            "Limited by" => rows.iter().any(|(row, _)| row.limiter.is_some()),
             "src_hash" => has_hashes,
             _ => true,
         });
         let mut table = Columns::new();
-        let headings = Vec::from_iter(headings.split(' ').map(String::from));
+        let headings = Vec::from_iter(headings.split(',').map(String::from));
         let cells = rows
             .iter()
             .map(|(row, times)| row.cells(*times, all_cycles).into());
@@ -151,7 +159,7 @@ impl Dispatches {
 }
 
 impl Row {
-    fn cells(&self, times: u64, all_cycles: Option<u64>) -> [String; 12] {
+    fn cells(&self, times: u64, all_cycles: Option<u64>) -> [String; 13] {
         let (kernel, about) = (&self.kernel, self.sampled_groups.map_or("", |_| "~"));
         let share = self.own_cycles.zip(all_cycles);
         [
@@ -177,6 +185,7 @@ impl Row {
             format!("{about}{}", HumanCount(self.instructions)),
             (self.own_cycles).map_or("-".into(), |own| format!("{about}{}", HumanCount(own))),
             share.map_or("-".into(), |(own, all)| percent(ratio(own, all))),
+            limiter::cell(self.limiter),
             kernel.source_hash().unwrap_or_default().into(),
         ]
     }

@@ -9,6 +9,7 @@ mod folder;
 mod inspect;
 mod lanes;
 mod layout;
+mod limiter;
 mod listing;
 mod naming;
 mod page;

@@ -17,7 +17,7 @@ pub struct PointsReport<'a>(pub &'a Sweep);
 
 type Cell = fn(&Measures) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 9] = [
+const COLUMNS: [(&str, Cell); 10] = [
     ("Cycles", |m| Some(HumanCount(m.cycles?).to_string())),
     ("Instructions", |m| {
         Some(HumanCount(m.instructions).to_string())
@@ -31,6 +31,7 @@ const COLUMNS: [(&str, Cell); 9] = [
     }),
     ("Threads/EU", |m| Some(m.threads_per_eu.to_string())),
     ("Occupancy", |m| m.occupancy.map(percent)),
+    ("Limited by", |m| m.limiter.clone()),
 ];
 
 fn mark(point: &Point) -> &'static str {

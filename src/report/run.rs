@@ -17,6 +17,7 @@ use super::comparison;
 use super::dispatch::DispatchReport;
 use super::dispatches::Dispatches;
 use super::finding::write_finding;
+use super::limiter::{RunLimiter, Verdict};
 use super::rebound::Rebinding;
 use super::text::{Columns, count};
 use super::widths::side_by_side;
@@ -54,6 +55,7 @@ pub struct RunReport<'a> {
     /// The cycles of the timed dispatches. A scenario that stopped early has neither total.
     cycles: Option<u64>,
     instructions: Option<u64>,
+    pub limiter: Option<RunLimiter>,
     /// The dispatches that sampling left wholly or partly out.
     estimated: u64,
     /// Whether findings were looked for.
@@ -95,11 +97,14 @@ enum Shape<'a> {
 }
 
 impl<'a> RunReport<'a> {
-    /// `with_table` adds the rows and the advice, for which each kernel has to be analysed.
+    /// `with_table` adds the rows, the limiter and the advice, for which each kernel has to be analysed.
     pub fn new(record: &'a Record, with_table: bool) -> Self {
         let details = record.details.iter();
         let details = details.map(|own| {
-            DispatchReport::new(&record.machine, &own.kernel, &own.counters, &own.targets)
+            let mut report =
+                DispatchReport::new(&record.machine, &own.kernel, &own.counters, &own.targets);
+            report.limiter = Verdict::of_detail(record, own);
+            report
         });
         let (traces, stopped) = (
             &record.traces,
@@ -112,6 +117,7 @@ impl<'a> RunReport<'a> {
             platform: Platform::new(&record.machine),
             cycles: record.cycles.filter(|_| has_totals),
             instructions: has_totals.then(|| record.instructions()),
+            limiter: with_table.then(|| RunLimiter::new(record)).flatten(),
             estimated: record.estimated(),
             checked: record.is_checked,
             findings: &record.findings,
@@ -226,6 +232,7 @@ impl<'a> RunReport<'a> {
     }
 
     fn write_scenario(&self, f: &mut fmt::Formatter<'_>, widths: &[DispatchReport]) -> fmt::Result {
+        let limiter = String::from_iter(self.limiter.iter().map(|own| format!("{own}\n")));
         match (widths, &self.record.stopped) {
             _ if !self.record.traces.is_empty() => return Ok(()),
             (_, Some(stop)) => {
@@ -233,10 +240,10 @@ impl<'a> RunReport<'a> {
                 self.write_comparison(f)?;
                 return writeln!(f, "The run then stopped: {stop}");
             }
-            ([only], _) => writeln!(f, "{} on {}\n\n{only}", only.title, self.platform)?,
+            ([only], _) => writeln!(f, "{} on {}\n\n{limiter}{only}", only.title, self.platform)?,
             _ => writeln!(
                 f,
-                "{}, fs, on {}\n\n{}",
+                "{}, fs, on {}\n\n{limiter}{}",
                 widths[0].title.name,
                 self.platform,
                 side_by_side(widths)
@@ -304,6 +311,7 @@ impl RunReport<'_> {
                 ..
             } => (rebindings, details),
         };
+        (self.limiter.iter()).try_for_each(|own| writeln!(f, "{own}"))?;
         for detail in details {
             writeln!(f, "{} on {}\n\n{detail}", detail.title, self.platform)?;
         }

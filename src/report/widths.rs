@@ -4,6 +4,7 @@ use indicatif::HumanCount;
 
 use super::dispatch::{DispatchReport, PackingReport};
 use super::lanes::Lanes;
+use super::limiter;
 use super::rebound;
 use super::text::{Columns, percent};
 
@@ -45,6 +46,9 @@ pub fn side_by_side(widths: &[DispatchReport]) -> Columns {
         width.timing.as_ref().map_or("-".into(), |timing| {
             HumanCount(timing.counted.cycles).to_string()
         })
+    });
+    row("Limited by", &|width| {
+        limiter::cell(width.limiter.as_ref().map(|own| own.limiter.limit))
     });
     row("Picture", &|width| {
         let targets = width

@@ -2,6 +2,7 @@
 
 mod conformance;
 mod iga;
+mod limiter;
 mod mesa_isa;
 mod mutate;
 mod pages;
@@ -38,6 +39,8 @@ enum Job {
     Scenarios(scenarios::Args),
     /// Simulates what was measured on real GPUs, and writes the errors into the manual.
     Validate(validation::Args),
+    /// Doubles each resource in turn, and counts how often `Limited by` names the one that gains most.
+    Limiter(limiter::Args),
     /// Compares the decoder, the printer and the reader with Mesa on piglit's shaders.
     MesaIsa(mesa_isa::Args),
 }
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Job::Pages(args) => pages::run(&args),
         Job::Scenarios(args) => scenarios::run(&args),
         Job::Validate(args) => validation::run(&args),
+        Job::Limiter(args) => limiter::run(&args),
         Job::MesaIsa(args) => mesa_isa::run(&args),
     };
     result.map_or_else(

@@ -38,6 +38,7 @@ impl Gpu {
             barriers: state.barriers,
             slm: demand.slm,
             most_groups: demand.groups,
+            shortage: demand.shortage,
             ..Program::new(code, state.kernel_start, layout, grfs, &self.options)?
         })
     }

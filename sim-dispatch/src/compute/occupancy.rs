@@ -2,6 +2,7 @@
 
 use eusim_core::counters::{Occupancy, OccupancyLimit};
 use eusim_core::dispatch::ComputeDispatch;
+use eusim_core::limiter::Shortage;
 use eusim_core::machine::{Allocation, Machine};
 use eusim_core::size::{Bytes, Grfs};
 
@@ -28,6 +29,8 @@ pub(crate) struct Demand {
     /// The groups that a subslice's SLM, barriers and group limit allow. Thread slots are counted
     /// apart, since a thread gives its slot back before its group ends.
     pub groups: u32,
+    /// What keeps a full subslice from holding another group.
+    pub shortage: Shortage,
     pub occupancy: Occupancy,
 }
 
@@ -118,6 +121,12 @@ impl Demand {
             slm,
             slots,
             groups,
+            shortage: match limit {
+                OccupancyLimit::Slm => Shortage::Slm,
+                OccupancyLimit::Barriers => Shortage::Barriers,
+                OccupancyLimit::Groups => Shortage::Groups,
+                OccupancyLimit::ThreadSlots | OccupancyLimit::WorkSize => Shortage::ThreadSlots,
+            },
             occupancy,
         })
     }

@@ -103,6 +103,7 @@ impl Sample {
         let left_out = ran as f64 * (factor - 1.0) * cycles_each;
         totals.cycles = totals.cycles.saturating_add(left_out as u64);
         (timing.cycles, timing.sampled_groups) = (totals.cycles, Some(given));
+        totals.measured = Some(first.cycles..last.cycles);
 
         let memory = &mut totals.memory;
         let sums = [

@@ -3,6 +3,7 @@
 
 use eusim_core::counters::{KernelCounters, Statistics};
 use eusim_core::draw::Draw;
+use eusim_core::limiter::{Resource, Shortage};
 use eusim_core::machine::Machine;
 use eusim_core::state::{PatchMode, PayloadState, Stage};
 use eusim_units::Memory;
@@ -258,6 +259,28 @@ impl Source for Front<'_> {
                     .windower
                     .retire(group.number, fragments, &mut turn)
             }
+        }
+    }
+
+    fn busy_by(&self, now: Cycle) -> Vec<(Resource, Cycle)> {
+        let units = &self.units;
+        let points = (units.tessellation.as_ref()).map_or(0, |stages| stages.rate.busy_by(now));
+        let vertices = units.fetcher.rate.busy_by(now).max(points);
+        vec![
+            (Resource::VertexFetch, vertices),
+            (Resource::Setup, units.setup_rate.busy_by(now)),
+            (Resource::Rasterizer, units.windower.rate.busy_by(now)),
+        ]
+    }
+
+    fn shortage(&self) -> Shortage {
+        let units = &self.units;
+        let has_input = !units.fetcher.is_done()
+            || (units.tessellation.as_ref()).is_some_and(TessellationStages::is_in_patch);
+        match units.windower.awaits_earlier_pixels() {
+            true => Shortage::PixelOrder,
+            false if has_input => Shortage::UrbEntries,
+            false => Shortage::Work,
         }
     }
 

@@ -26,6 +26,7 @@ mod windower;
 
 use eusim_core::counters::DrawCounters;
 use eusim_core::draw::Draw;
+use eusim_core::limiter::Shortage;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::Stage;
 use eusim_eu::{Kernel, Observer};
@@ -76,6 +77,9 @@ impl Gpu {
             if program.layout.stage == Stage::Tcs {
                 program.threads_per_group += draw.tessellation.extra_instances;
                 (program.barriers, program.most_groups) = (1, machine.subslice.barriers);
+                if program.most_groups * program.threads_per_group < resources.slots {
+                    program.shortage = Shortage::Barriers;
+                }
             }
             if program.layout.stage.is_task_or_mesh() {
                 let group = &shader.group;
@@ -89,6 +93,7 @@ impl Gpu {
                 let demand = Demand::of_group(machine, asked, u64::MAX)?;
                 (program.threads_per_group, program.most_groups) = (group.threads, demand.groups);
                 (program.barriers, program.slm) = (group.barriers, demand.slm);
+                program.shortage = demand.shortage;
                 resources.slm = resources.slm.max(demand.slm);
             }
             if program.threads_per_group > resources.slots {

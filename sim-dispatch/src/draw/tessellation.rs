@@ -15,7 +15,7 @@ pub(super) struct TessellationStages {
     state: Tessellation,
     pub hull: UrbStage,
     pub domain: UrbStage,
-    rate: Throttle,
+    pub rate: Throttle,
     /// The patch whose primitives are being made, its tessellation, and how many indices are done.
     current: Option<(Primitive, Tessellated, usize)>,
 }
@@ -33,6 +33,11 @@ impl TessellationStages {
 
     pub fn holds_patches(&self) -> bool {
         self.current.is_some() || !self.hull.output.0.is_empty()
+    }
+
+    /// Whether the tessellator has stopped partway through a patch.
+    pub fn is_in_patch(&self) -> bool {
+        self.current.is_some()
     }
 
     pub fn feed_hull(&mut self, input: &mut Queue, turn: &mut Turn) {

@@ -139,6 +139,11 @@ impl<'a> Windower<'a> {
         self.scan.is_none() && self.held.is_empty() && self.pending.len() < SLOTS
     }
 
+    /// Whether subspans wait for earlier threads: on the pixel scoreboard, or to be merged in order.
+    pub fn awaits_earlier_pixels(&self) -> bool {
+        !self.held.is_empty() || self.unmerged.len() >= self.most_unmerged
+    }
+
     pub fn is_empty(&self) -> bool {
         self.wants_shape() && self.pending.is_empty()
     }

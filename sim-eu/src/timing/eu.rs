@@ -144,6 +144,8 @@ pub struct Eu {
     /// [`Self::timing`] subtracts the active ones.
     timing: Timing,
     pub instructions: u64,
+    /// The cycles for which instructions have held each kind of pipe.
+    pipe_cycles: [Cycle; NO_PIPE + 1],
 }
 
 impl Eu {
@@ -172,6 +174,7 @@ impl Eu {
             held_from: 0,
             timing: Timing::default(),
             instructions: 0,
+            pipe_cycles: [0; _],
         }
     }
 
@@ -194,6 +197,15 @@ impl Eu {
             eu_stalled: self.timing.eu_stalled.saturating_sub(self.timing.eu_active),
             ..self.timing
         }
+    }
+
+    /// The work so far of each of [`Resource::OF_EU`]: cycles, or for issue, instructions.
+    ///
+    /// [`Resource::OF_EU`]: eusim_core::limiter::Resource::OF_EU
+    pub fn work(&self) -> [u64; 7] {
+        let [float, int, long, math, systolic, ..] = self.pipe_cycles;
+        let (issue, send) = (self.instructions, self.sender.busy_cycles);
+        [float, int, long, math, systolic, issue, send]
     }
 
     /// Lets a new thread issue from `at` on. `program` numbers its kernel.
@@ -487,6 +499,7 @@ impl Eu {
             );
         }
         self.free[kind] = IssueCandidate::at(pipes[0]);
+        self.pipe_cycles[kind] += Cycle::from(cost.occupancy);
         self.timing.eu_active += busy_until.saturating_sub(now.max(self.active_until));
         self.active_until = self.active_until.max(busy_until);
         self.issued = if now > self.clock { 1 } else { self.issued + 1 };

@@ -76,6 +76,8 @@ impl ResponseTag {
 pub(super) struct Sender {
     /// When the EU's port has sent all that it was given.
     port_free: Cycle,
+    /// The cycles in which the port has sent.
+    pub busy_cycles: Cycle,
     /// When the subslice takes each of the latest messages, oldest first.
     queue: VecDeque<Cycle>,
 }
@@ -92,6 +94,7 @@ impl Sender {
     pub fn new(machine: &Machine) -> Self {
         Self {
             port_free: 0,
+            busy_cycles: 0,
             queue: vec![0; machine.eu.send_queue.max(1) as usize - 1].into(),
         }
     }
@@ -110,6 +113,7 @@ impl Sender {
         // The units' latencies are those that a thread sees, from the issue of a short message.
         let start = now.max(self.port_free)
             + Cycle::from(bytes.saturating_sub(1) / machine.eu.send_bytes_per_cycle);
+        self.busy_cycles += start + 1 - now.max(self.port_free);
         self.port_free = start + 1;
         let (taken, response) = match &resolved.message {
             Message::Memory(access) => path.send(port, access, period, start, tag),

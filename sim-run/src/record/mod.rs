@@ -6,10 +6,12 @@ mod counters;
 mod exit;
 mod kernel;
 mod last_targets;
+mod limits;
 mod naming;
 mod recording;
 mod share;
 mod stop;
+mod widths;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Index;
@@ -19,6 +21,7 @@ use eusim_check::trace::Trace;
 use eusim_check::{Checker, Precedence, waste};
 use eusim_core::finding::Finding;
 use eusim_core::layout::Layout;
+use eusim_core::limiter::Limit;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
 use eusim_device::Replayed;
@@ -37,6 +40,7 @@ pub use eusim_device::{Identity, KernelOrigin};
 pub use exit::Exit;
 pub use kernel::{Kernel, KernelId, Profile};
 use last_targets::{LastPictures, LastTargets};
+pub use limits::{Limited, TimedDispatch};
 pub(crate) use naming::full_name;
 pub use recording::{Recording, Traced};
 pub(crate) use share::share_cycles;
@@ -52,6 +56,8 @@ pub struct Record {
     pub dispatches: u64,
     /// The cycles of all timed dispatches, if there was one.
     pub cycles: Option<u64>,
+    /// Those cycles by the resource that bounds each dispatch, the most first.
+    pub limits: Vec<Limited>,
     pub profiles: Vec<Profile>,
     /// A program may make very many dispatches, so a row holds little.
     pub rows: Vec<Row>,
@@ -95,6 +101,8 @@ pub struct Row {
     pub cycles: Option<u64>,
     /// The kernel's [share](Counters::own_cycles) of them.
     pub own_cycles: Option<u64>,
+    /// What bounds the whole dispatch.
+    pub limit: Option<Limit>,
     /// If not all groups ran, how many did.
     pub sampled_groups: Option<u64>,
 }
@@ -145,6 +153,7 @@ impl Record {
             is_checked,
             dispatches: 0,
             cycles: None,
+            limits: Vec::new(),
             profiles: Vec::new(),
             rows: Vec::new(),
             details: Vec::new(),
@@ -230,6 +239,7 @@ impl Record {
             instructions: counters.instructions(),
             cycles: counters.timing.map(|timing| timing.cycles),
             own_cycles: counters.own_cycles,
+            limit: counters.timing.map(|timing| timing.limit()),
             sampled_groups: counters.sampled_groups(),
         });
         let profile = &mut self.profiles[kernel.0];

@@ -221,8 +221,9 @@ impl Simulator {
         parts: impl Iterator<Item = (KernelId, Counters)>,
     ) -> Result<(), DispatchError> {
         let Preparer { plan, record, .. } = &mut self.preparer;
-        let mut cycles = None;
-        for (index, (id, counters)) in parts.enumerate() {
+        let (parts, mut cycles) = (Vec::from_iter(parts), None);
+        record.add_limit(&parts);
+        for (index, (id, counters)) in parts.into_iter().enumerate() {
             cycles = counters.timing.map(|timing| timing.cycles);
             let (kernel, mut targets) = (record[id].kernel.clone(), BTreeMap::new());
             if let Work::Draw(draw) = work {

@@ -205,5 +205,6 @@ fn measures(record: &Record, (kernel, counters): (&Kernel, &Counters)) -> Measur
             }
             Packing::Lanes { .. } => None,
         },
+        limiter: record.limiter().map(|own| own.code().to_owned()),
     }
 }

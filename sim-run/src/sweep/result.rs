@@ -121,6 +121,9 @@ pub struct Measures {
     pub threads_per_eu: u32,
     /// The share of the thread slots, from 0 to 1, that a compute dispatch can fill.
     pub occupancy: Option<f64>,
+    /// The code of the resource that bounds the run, or most of a capture's cycles.
+    #[serde(default)]
+    pub limiter: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -33,7 +33,7 @@ impl L3 {
         let cost = |percent| 16 * 100 * LINE as u32 / percent;
         Self {
             tags: Tags::new(&machine.l3),
-            banks: vec![Throttle::new(1); machine.l3.banks as usize],
+            banks: vec![Throttle::new(machine.l3.ports); machine.l3.banks as usize],
             latency: machine.l3.latency.into(),
             dram: Throttle::new(16 * machine.dram.bytes_per_cycle),
             read_cost: cost(machine.dram.read_percent),
@@ -50,6 +50,16 @@ impl L3 {
     /// The cycles of work that the DRAM has been given.
     pub fn dram_cycles(&self) -> Cycle {
         self.dram.busy_cycles()
+    }
+
+    /// The cycles for which the DRAM has worked by `now`.
+    pub fn dram_busy_by(&self, now: Cycle) -> Cycle {
+        self.dram.busy_by(now)
+    }
+
+    /// The cycles for which each bank has worked by `now`.
+    pub fn banks_busy_by(&self, now: Cycle) -> impl Iterator<Item = Cycle> {
+        self.banks.iter().map(move |bank| bank.busy_by(now))
     }
 
     /// When all traffic so far has been served.

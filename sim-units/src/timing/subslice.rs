@@ -1,6 +1,7 @@
 //! The timing of a subslice's memory accesses: its port, its SLM banks, its L1 and its sampler.
 
 use eusim_core::counters::MemoryCounters;
+use eusim_core::limiter::Resource;
 use eusim_core::machine::{Cache, Machine};
 use eusim_isa::message::{Access, Block2d, Operation, TexelAccess, TexelOp};
 
@@ -264,6 +265,19 @@ impl<T> MemoryPath<T> {
             fills,
         });
         (left, Response::Pending)
+    }
+
+    /// The cycles for which each unit has worked by `now`.
+    pub fn busy_by(&self, now: Cycle) -> [(Resource, Cycle); 4] {
+        let [l1, sampler_cache] = (self.caches.each_ref())
+            .map(|cache| cache.as_ref().map_or(0, |cache| cache.banks.busy_by(now)));
+        let sampler = self.sampler.busy_by(now).max(sampler_cache);
+        [
+            (Resource::Sampler, sampler),
+            (Resource::Slm, self.slm.busy_by(now)),
+            (Resource::L1, l1),
+            (Resource::DataPort, self.port.busy_by(now)),
+        ]
     }
 
     pub fn is_settled(&self) -> bool {

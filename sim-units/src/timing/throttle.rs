@@ -43,6 +43,12 @@ impl Throttle {
         self.all_work >> FRACTION_BITS
     }
 
+    /// The cycles of work that are done by `now`. The rest still waits.
+    pub fn busy_by(&self, now: Cycle) -> Cycle {
+        let backlog = self.idle_from().saturating_sub(now);
+        self.busy_cycles().saturating_sub(backlog)
+    }
+
     pub fn idle_from(&self) -> Cycle {
         self.busy_until >> FRACTION_BITS
     }

@@ -22,7 +22,7 @@ pub struct Outcome {
     /// The instructions in the largest kernel's code, and the highest pressure of any kernel.
     pub code_instructions: Option<u32>,
     pub peak_registers: Option<u32>,
-    /// The resource that bounds the longest dispatch.
+    /// The resource that bounds the fastest width or point, or most of a program's cycles.
     pub limiter: Option<String>,
     /// A sweep's points that ran soundly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -74,7 +74,7 @@ impl Outcome {
             instructions: Some(fastest.map_or(record.instructions(), |row| row.instructions)),
             code_instructions: code.iter().map(|own| own.usage.instructions).max(),
             peak_registers: code.iter().map(|own| own.pressure.peak.live.0).max(),
-            limiter: None,
+            limiter: record.limiter().map(|own| own.code().to_owned()),
             points: Vec::new(),
         }
     }
@@ -119,6 +119,7 @@ impl Outcome {
             instructions: fastest.map(|own| own.instructions),
             code_instructions: fastest.map(|own| own.code_instructions),
             peak_registers: fastest.map(|own| own.peak_registers),
+            limiter: fastest.and_then(|own| own.limiter.clone()),
             points: costs.collect(),
             ..Self::default()
         }

@@ -6,6 +6,7 @@ mod code;
 mod contract;
 mod images;
 mod kernel;
+mod limiter;
 mod occupancy;
 mod palette;
 mod plots;
@@ -51,6 +52,7 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
         "chart.css",
         "chart.svg",
         "kernel.html",
+        "limiter.html",
         "page.css",
         "page.html",
         "plot.svg",

@@ -1,0 +1,195 @@
+//! `Limited by`: its verdicts against interventions, and where each report shows it.
+
+use std::fs;
+use std::process::Command;
+
+use eusim_core::limiter::Resource;
+use serde_json::Value;
+
+const SPHERE: &str = "sphere shader.simd=8";
+const CAPTURE: &str = "tests/data/v1/squares.eusim";
+
+fn eusim<T: AsRef<std::ffi::OsStr>>(arguments: impl IntoIterator<Item = T>) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_eusim"));
+    let output = command.args(arguments).output().unwrap();
+    assert!(output.status.success(), "{command:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Runs `case`, which is an example's name, and then options and settings.
+fn text(case: &str) -> String {
+    let (name, words) = case.split_once(' ').unwrap_or((case, ""));
+    let mut arguments = vec!["run".to_owned(), format!("scenarios/{name}/{name}.toml")];
+    for word in words.split_whitespace().chain(["expect=none"]) {
+        arguments.extend((!word.starts_with('-')).then(|| "--set".to_owned()));
+        arguments.push(word.to_owned());
+    }
+    eusim(arguments)
+}
+
+fn report(case: &str) -> Value {
+    serde_json::from_str(&text(&format!("{case} --json"))).unwrap()
+}
+
+fn strings(list: &Value) -> Vec<&str> {
+    Vec::from_iter(list.as_array().unwrap().iter().flat_map(Value::as_str))
+}
+
+/// The text on one line, however it was wrapped.
+fn unwrapped(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+#[test]
+fn doubling_the_named_resource_gains_the_most_for_each_kind() {
+    let folder = tempfile::tempdir().unwrap();
+    let code = fs::read_to_string("scenarios/assembly/dg2.asm").unwrap();
+    let dpas = "dpas.8x8(8) g40<1>F g40<1,1,0>F g20<1,1,0>HF g30<1,1,0>HF { align1 };\n";
+    let path = folder.path().join("dpas.asm");
+    fs::write(&path, dpas.repeat(64) + &code).unwrap();
+    let matrices = format!(
+        "assembly {ONE_EU} --platform=dg2 shader.file={}",
+        path.display()
+    );
+
+    const ONE_EU: &str = "machine.subslices=1 machine.subslice.eus=1";
+    const VERTICES: &str =
+        "skinning --platform=skl draw.output=none draw.output_slots=none draw.instances=20";
+    let cases = [
+        ("payload", SPHERE.to_owned()),
+        ("vertex-fetch", format!("{VERTICES} draw.indices=none machine.subslices=6 machine.pipeline.primitives_per_cycle=4")),
+        ("setup", format!("{VERTICES} buffers.indices.random.max=20")),
+        ("rasterizer", format!("{SPHERE} machine.pipeline.pixels_per_cycle=2")),
+        ("float-pipe", format!("sphere shader.simd=32 {ONE_EU}")),
+        ("int-pipe", format!("crc {ONE_EU} --platform=dg2 machine.eu.int.bytes_per_cycle=2")),
+        ("long-pipe", format!("newton {ONE_EU} machine.eu.long.bytes_per_cycle=4")),
+        ("math-pipe", format!("{SPHERE} machine.eu.math.bytes_per_cycle=1")),
+        ("systolic-pipe", matrices),
+        ("issue", format!("sphere shader.simd=16 {ONE_EU} --platform=lnl machine.eu.issue_width=1")),
+        ("send", format!("sphere shader.simd=32 machine.eu.send_bytes_per_cycle=1 machine.subslices=1")),
+        ("sampler", "floor shader.simd=16 machine.subslices=1 machine.sampler.lookups_per_cycle=1".to_owned()),
+        ("slm", "matmul machine.slm.banks=2".to_owned()),
+        ("l1", "sort --platform=dg2 machine.subslices=1 machine.l1.banks=1 machine.subslice.port_bytes_per_cycle=1024".to_owned()),
+        ("data-port", "saxpy machine.subslice.port_bytes_per_cycle=2".to_owned()),
+        ("l3", "histogram work.global=8192".to_owned()),
+        ("dram", "saxpy machine.dram.bytes_per_cycle=8".to_owned()),
+        ("latency", "collatz".to_owned()),
+    ];
+    assert_eq!(
+        cases.each_ref().map(|own| own.0),
+        Resource::ALL.map(Resource::code)
+    );
+    let mut faults = Vec::new();
+    for (expected, case) in cases {
+        let limiter = &report(&case)["dispatches"][0]["limiter"];
+        let doubled = limiter["resources"].as_array().unwrap().iter().map(|own| {
+            let changed = report(&format!("{case} {}", strings(&own["set"]).join(" ")));
+            (
+                changed["cycles"].as_u64().unwrap(),
+                own["resource"].as_str().unwrap(),
+            )
+        });
+        let mut doubled = Vec::from_iter(doubled);
+        doubled.sort();
+        let is_best = doubled[0].1 == expected && doubled[0].0 < doubled[1].0;
+        if limiter["resource"] != expected || !is_best {
+            faults.push(format!(
+                "{case}: {} for {expected}, {doubled:?}",
+                limiter["resource"]
+            ));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_draw_that_waits_for_its_payload_says_so_first() {
+    let case = format!("{SPHERE} state.fs.with=attributes=12");
+    let (text, report) = (unwrapped(&text(&case)), report(&case));
+    let (dispatch, limiter) = (&report["dispatches"][0], &report["limiter"]);
+    // Each of tgl's six subslices receives 32 bytes in a cycle.
+    let number = |value: &Value| value.as_f64().unwrap();
+    let bytes = number(&dispatch["payload_bytes"]) * number(&dispatch["threads"]);
+    let busy = bytes / (6.0 * 32.0) / number(&report["cycles"]);
+    assert!(busy > 0.9 && (number(&limiter["busy"]) - busy).abs() < 0.01);
+    assert_eq!(limiter["estimated"], true);
+    assert_eq!(
+        strings(&limiter["set"]),
+        ["machine.dispatcher.payload_bytes_per_cycle=64"]
+    );
+    let said = [
+        "MHz) Limited by payload delivery, busy",
+        &format!("gets {} B", dispatch["payload_bytes"]),
+        "are never read (attribute",
+        "A wider SIMD than 8",
+        "machine.dispatcher.payload_bytes_per_cycle = 32, which is only an estimate",
+        "No instruction is the limit",
+    ];
+    for words in said {
+        assert!(text.contains(words), "`{words}` is not in: {text}");
+    }
+}
+
+#[test]
+fn latency_says_why_threads_are_wanting() {
+    let large = "saxpy --platform=dg2 machine.subslices=1 machine.subslice.eus=2 work.local=32";
+    let grouped = "reduce --platform=dg2 machine.subslices=1";
+    let cases = [
+        ("work", "saxpy --platform=dg2".to_owned()),
+        ("thread-slots", large.to_owned()),
+        ("registers", format!("{large} state.grfs=256")),
+        ("groups", format!("{large} machine.subslice.max_groups=2")),
+        ("slm", format!("{grouped} arguments.tree.local=65536")),
+        ("barriers", format!("{grouped} machine.subslice.barriers=1")),
+    ];
+    for (shortage, case) in cases {
+        let limiter = &report(&case)["limiter"];
+        assert_eq!(
+            [&limiter["resource"], &limiter["shortage"]],
+            ["latency", shortage],
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn a_sampled_dispatch_has_the_verdict_of_the_whole() {
+    let case = "saxpy --platform=skl machine.l3.size=65536 work.global=16777216 arguments.n=0";
+    let sampled = report(&format!("{case} --sample"));
+    let timing = &sampled["dispatches"][0]["timing"];
+    assert!(timing["sampled_groups"].as_u64().unwrap() < 32_768);
+    let busy =
+        timing["payload_cycles"].as_f64().unwrap() / 3.0 / timing["cycles"].as_f64().unwrap();
+    assert_eq!(sampled["limiter"]["resource"], "payload");
+    assert!((sampled["limiter"]["busy"].as_f64().unwrap() - busy).abs() < 0.01);
+}
+
+#[test]
+fn widths_rows_points_and_pages_each_have_their_verdict() {
+    let widths = report("sphere");
+    let each = widths["dispatches"].as_array().unwrap().iter();
+    let each = Vec::from_iter(each.map(|own| own["limiter"]["resource"].as_str().unwrap()));
+    assert_eq!([each[0], each[2]], ["payload", "float-pipe"]);
+    assert_eq!(widths["limiter"]["resource"], each[2]);
+    assert!(unwrapped(&text("sphere")).contains("Limited by payload 90."));
+    assert_eq!(report("sphere --functional")["limiter"], Value::Null);
+
+    let program: Value = serde_json::from_str(&eusim(["run", CAPTURE, "--json"])).unwrap();
+    assert_eq!(program["dispatches"][1]["limiter"]["resource"], "latency");
+    assert_eq!(program["limiter"]["shares"][0]["cycles"], program["cycles"]);
+    assert!(eusim(["check", CAPTURE]).starts_with("Limited by"));
+
+    let points = eusim([
+        "sweep",
+        "scenarios/sphere/sphere.toml",
+        "--axis",
+        "platform=tgl",
+    ]);
+    assert!(points.contains("Limited by") && points.contains("float-pipe"));
+
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    text(&format!("{SPHERE} --report={}", page.display()));
+    let page = fs::read_to_string(page).unwrap();
+    assert!(page.contains("<h3>Limited by payload delivery"));
+}
