@@ -4,7 +4,7 @@ use eusim_core::state::Stage;
 use toml::{Table, Value};
 
 use super::blocks::USUAL_BYTES;
-use super::code::Program;
+use super::code::{Code, Program};
 use super::fill::{MOST_GROUPS, usual_target};
 use super::format::Format;
 use super::interface::{Class, Dimension, Image, Input, Interface, Kind, Member, Scalar, Shape};
@@ -42,6 +42,9 @@ pub(crate) fn invent(brief: &Brief) -> Result<Invention> {
         true => dispatch(brief, interface, &mut made),
         false => draw(brief, interface, &commands, &mut made),
     };
+    if let Code::Vulkan(pipeline) = &program.code {
+        pipeline.amend(interface, &mut made);
+    }
     let mut inventor = Inventor {
         brief,
         values: Values::new(brief, extent),

@@ -1,23 +1,182 @@
-//! Programs for Vulkan.
+//! Vulkan's shaders: what they take, and the program that runs one on ANV.
 
+mod glsl;
+#[cfg(target_os = "linux")]
+mod guest;
+mod reflect;
+
+use eusim_core::state::Stage;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::data::Data;
-use super::interface::Interface;
+use super::interface::{Interface, Member, Resource, Scalar};
+use crate::bare::Invention;
 use crate::compile::Source;
 use crate::error::Result;
+#[cfg(target_os = "linux")]
+pub use guest::run;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Pipeline;
-
-pub fn is_for_vulkan(_: &Source) -> bool {
-    false
+/// What the guest has to know of the user's file, beside its [`Interface`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pipeline {
+    module: Vec<u32>,
+    /// The stage and the name of each entry point that is to run, in the pipeline's order.
+    entries: Vec<(Stage, String)>,
+    /// The SPIR-V capabilities that the module declares.
+    capabilities: Vec<u32>,
+    constants: Vec<Constant>,
+    /// The width that a compute, task or mesh shader must have.
+    subgroup_size: Option<u32>,
+    /// One for each of the interface's resources.
+    bindings: Vec<Binding>,
+    /// Each vector of each of the interface's inputs.
+    inputs: Vec<Varying>,
+    /// The outputs of the last stage, if that is a control or a fragment shader.
+    outputs: Vec<Varying>,
+    built_ins: BuiltIns,
+    primitive: Primitive,
+    /// The domain, the spacing and the winding, as SPIR-V's execution modes. Either tessellation stage
+    /// may declare them, so the supplied one has them all.
+    tessellation_modes: Vec<u32>,
+    /// The size of patch that a tessellation shader seems to be written for.
+    patch_vertices: u8,
+    writes_depth: bool,
 }
 
-pub fn reflect(_: &Source) -> Result<(Pipeline, Interface)> {
-    Err("run a Vulkan shader's program with `eusim exec`".into())
+/// A specialisation constant that the user has set.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Constant {
+    id: u32,
+    size: u32,
+    bits: u64,
 }
 
-pub fn run(_: &Pipeline, _: &Interface, _: &Data, _: &str) -> Result<(), String> {
-    unreachable!("no pipeline is made")
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Binding {
+    route: Route,
+    /// The fewest bytes that a block can have.
+    size: u32,
+    /// The members of a block that the guest fills with addresses. The interface leaves them out.
+    pointers: Vec<Pointer>,
+}
+
+/// How a resource reaches the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Route {
+    UniformBuffer,
+    StorageBuffer,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    SampledImage,
+    CombinedImageSampler,
+    StorageImage,
+    /// With its index among the subpass's input attachments.
+    InputAttachment(u32),
+    Sampler {
+        compares: bool,
+        filters: bool,
+    },
+    PushConstants,
+    /// Through a buffer device address in another block.
+    Address,
+    /// From the task shader that the guest supplies.
+    TaskPayload,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Pointer {
+    member: Member,
+    /// The index of the resource that it points to.
+    target: usize,
+}
+
+/// A scalar or a vector that one stage passes to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Varying {
+    location: u32,
+    component: u32,
+    scalar: Scalar,
+    rows: u32,
+    rate: Rate,
+}
+
+/// What a varying has one value for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Rate {
+    Vertex,
+    Patch,
+    Primitive,
+}
+
+/// The built-ins of a vertex that the first stage may read, beside the position.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct BuiltIns {
+    has_point_size: bool,
+    clip_distances: u32,
+    cull_distances: u32,
+}
+
+/// What the draw's vertices must be grouped into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Primitive {
+    Point,
+    Line,
+    LineWithAdjacency,
+    Triangle,
+    TriangleWithAdjacency,
+    Patch,
+}
+
+impl Pipeline {
+    /// Adds to what is made up for any program: what the module suggests, and what the guest decides.
+    pub fn amend(&self, interface: &Interface, made: &mut Invention) {
+        if self.primitive == Primitive::Patch {
+            made.set(&["shader", "patch_vertices"], self.patch_vertices);
+        }
+        let names = |is_meant: fn(&Resource, &Binding) -> bool| {
+            let all = interface.resources.iter().zip(&self.bindings);
+            let meant = all.filter(|(resource, binding)| is_meant(resource, binding));
+            meant.map(|(own, _)| format!("`{}`", own.name)).join(", ")
+        };
+        let notes = [
+            (
+                names(|own, _| own.count > 1),
+                "All the descriptors of an array are the same",
+            ),
+            (
+                names(|_, own| own.route == Route::Address),
+                "All the addresses in a member point to one buffer",
+            ),
+        ];
+        let notes = notes.iter().filter(|(names, _)| !names.is_empty());
+        (made.notes).extend(notes.map(|(names, note)| format!("{note}: {names}.")));
+    }
+}
+
+impl Route {
+    fn is_descriptor(self) -> bool {
+        !matches!(
+            self,
+            Self::PushConstants | Self::Address | Self::TaskPayload
+        )
+    }
+}
+
+/// GLSL is for Vulkan if it uses what only Vulkan has, and SPIR-V unless it shows otherwise.
+pub fn is_for_vulkan(source: &Source) -> bool {
+    match reflect::words(source.bytes) {
+        Some(words) => !reflect::is_for_another_api(&words),
+        None => glsl::is_for_vulkan(source),
+    }
+}
+
+/// Compiles GLSL to SPIR-V, and reads what the module takes and gives.
+pub fn reflect(source: &Source) -> Result<(Pipeline, Interface)> {
+    match reflect::words(source.bytes) {
+        Some(words) => reflect::reflect(&words, source.choice),
+        None => {
+            let (words, choice) = glsl::compile(source)?;
+            reflect::reflect(&words, &choice)
+        }
+    }
 }
