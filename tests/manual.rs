@@ -9,9 +9,9 @@ use std::process::Command;
 
 const EUSIM: &str = env!("CARGO_BIN_EXE_eusim");
 /// A command with one of these needs a driver or a compiler, as do those after it in its block.
-const DRIVEN: [&str; 3] = ["eusim exec", "experiments/", ".cl "];
+const DRIVEN: [&str; 4] = ["eusim exec", "experiments/", ".cl ", ".shader_test"];
 /// A command with one of these needs a program that `conformance/install` does not bring.
-const FOREIGN: [&str; 4] = ["clpeak", "fish", "SLURM", "with-current"];
+const FOREIGN: [&str; 5] = ["clpeak", "kernel_tuner", "fish", "SLURM", "with-current"];
 
 struct Shown {
     command: String,

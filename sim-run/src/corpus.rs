@@ -9,6 +9,7 @@ use eusim_core::machine::Machine;
 use eusim_device::Recorded;
 use walkdir::WalkDir;
 
+use crate::bare::is_shader;
 use crate::batch::{Checkpoint, Checkpoints};
 use crate::error::Error;
 use crate::file::{MAX_FILE, read_file};
@@ -101,7 +102,11 @@ impl Corpus {
                     let platforms = Machine::NAMES.iter().map(|&name| Some(name)).chain([None]);
                     let named = platforms.flat_map(|name| Named::by(&path, name, &[]).files);
                     parts.extend(named.filter_map(|file| file.canonicalize().ok()));
-                } else if unreadable.is_none() && path != *root && !is_runnable(&path) {
+                } else if unreadable.is_none()
+                    && path != *root
+                    && !Recorded::is_at(&path)
+                    && !is_shader(&path)
+                {
                     other_files.push(path);
                     continue;
                 }
@@ -133,11 +138,6 @@ impl Corpus {
         let numbers = Shard::numbers(shard, self.members.len());
         numbers.map(|number| &self.members[number]).collect()
     }
-}
-
-/// Whether a file runs with no scenario.
-fn is_runnable(path: &Path) -> bool {
-    Recorded::is_at(path)
 }
 
 impl Checkpoints {

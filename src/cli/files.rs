@@ -40,7 +40,7 @@ pub struct SweepFiles {
     /// Plot along this axis [default: the longest that has numbers]
     #[arg(long, value_name = "AXIS", requires = "drawn")]
     plot_x: Option<String>,
-    /// Plot these measures [default: cycles, pressure, and others that vary]
+    /// Plot these measures [default: cycles, or time across clocks; pressure; and others that vary]
     #[arg(
         long,
         value_name = "MEASURES",

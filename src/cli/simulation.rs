@@ -90,6 +90,7 @@ impl Simulation {
             keeps_buffers: self.save.is_some(),
             recorder: self.files.recorder(mode)?,
             monitor,
+            runs_as_compiled: true,
             ..options(mode, self.threads).into()
         })
     }

@@ -28,6 +28,8 @@ struct Inspection {
     title: Title,
     #[serde(flatten)]
     code: CodeReport,
+    /// What the dispatcher delivers, if the dispatch state is known.
+    payload_bytes: Option<Bytes>,
     /// What a zebin's metadata declares. Everything else comes from the code.
     declared: Option<Declared>,
 }
@@ -46,6 +48,7 @@ impl InspectReport {
         let shaders = kernels.iter().map(|kernel| Inspection {
             title: Title::of_kernel(kernel),
             code: CodeReport::of_kernel(kernel),
+            payload_bytes: Some(kernel.layout.size()),
             declared: kernel.info.as_ref().map(Declared::new),
         });
         Self {
@@ -88,6 +91,7 @@ impl Inspection {
         Self {
             title: Title::of(shader),
             code: CodeReport::new(program, analysis, &payload),
+            payload_bytes: layout.map(Layout::size),
             declared: info.map(Declared::new),
         }
     }

@@ -1,5 +1,6 @@
 //! What the commands say. Each report is a value that prints as text and serializes as JSON.
 
+mod as_compiled;
 mod assumed;
 mod comparison;
 mod dispatch;
@@ -20,6 +21,7 @@ mod rebound;
 mod run;
 mod shader;
 mod stalls;
+mod statistics;
 mod table;
 mod text;
 mod trace;

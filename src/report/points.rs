@@ -1,5 +1,6 @@
 //! A sweep as a table.
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use eusim_run::sweep::{Changes, Measures, Point, Status, Sweep};
@@ -7,7 +8,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::table::write_table;
-use super::text::{count, percent};
+use super::text::{count, duration, percent};
 
 /// The most points that the summary names under one heading.
 const MOST_NAMED: usize = 20;
@@ -17,7 +18,8 @@ pub struct PointsReport<'a>(pub &'a Sweep);
 
 type Cell = fn(&Measures) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 10] = [
+const COLUMNS: [(&str, Cell); 11] = [
+    ("Time", |m| m.seconds.map(duration)),
     ("Cycles", |m| Some(HumanCount(m.cycles?).to_string())),
     ("Instructions", |m| {
         Some(HumanCount(m.instructions).to_string())
@@ -37,6 +39,7 @@ const COLUMNS: [(&str, Cell); 10] = [
 fn mark(point: &Point) -> &'static str {
     match point.status {
         Status::Ok if point.best => "best",
+        Status::Ok if point.tied => "tied",
         Status::Ok if point.pareto => "pareto",
         Status::Ok => "",
         other => other.name(),
@@ -48,7 +51,8 @@ impl PointsReport<'_> {
     pub(super) fn rows(&self) -> impl Iterator<Item = Vec<String>> {
         let Sweep { axes, points, .. } = self.0;
         let cell = |point: &Point, cell: Cell| point.measures.as_ref().and_then(cell);
-        let mut columns = COLUMNS.to_vec();
+        // At one clock, time would only repeat the cycles.
+        let mut columns = COLUMNS[usize::from(self.0.clocks_mhz().is_none())..].to_vec();
         columns.retain(|&(_, own)| points.iter().any(|point| cell(point, own).is_some()));
         let names = axes.iter().map(|axis| axis.name.as_str());
         let header = names.chain(columns.iter().map(|&(name, _)| name));
@@ -72,6 +76,7 @@ impl PointsReport<'_> {
         points: impl Iterator<Item = &'p Point>,
     ) -> fmt::Result {
         let points: Vec<_> = points.collect();
+        let is_by_time = self.0.clocks_mhz().is_some();
         if !points.is_empty() {
             writeln!(f, "\n{heading}")?;
         }
@@ -79,7 +84,10 @@ impl PointsReport<'_> {
             let text = match (&point.reason, &point.measures) {
                 (None, Some(measures)) => format!(
                     "{}, peak of {}",
-                    count(measures.cycles.unwrap_or(0), "cycle"),
+                    match measures.seconds.filter(|_| is_by_time) {
+                        Some(seconds) => duration(seconds),
+                        None => count(measures.cycles.unwrap_or(0), "cycle"),
+                    },
                     count(measures.peak_registers, "register")
                 ),
                 (reason, _) => reason.clone().unwrap_or_default(),
@@ -92,6 +100,14 @@ impl PointsReport<'_> {
             writeln!(f, "  and {more} more, which --csv and --json give")?;
         }
         Ok(())
+    }
+
+    /// Says that points are ranked by time, where that is not the order of their cycles.
+    pub(super) fn clock_note(&self) -> Option<String> {
+        let (slowest, fastest) = self.0.clocks_mhz()?;
+        Some(format!(
+            "The clocks differ, from {slowest} to {fastest} MHz, so points are ranked by time, not by cycles."
+        ))
     }
 
     pub(super) fn verdict(&self) -> String {
@@ -135,12 +151,18 @@ impl fmt::Display for PointsReport<'_> {
 
         let best = || points.iter().filter(|point| point.best);
         let mut front: Vec<_> = points.iter().filter(|point| point.pareto).collect();
+        let tied = points.iter().filter(|point| point.tied);
         if best().count() > 1 {
             self.write_named(f, "Best, for each piece of work", best())?;
+            self.write_named(f, "Tied with the best of their work", tied)?;
         } else {
             self.write_named(f, "Best", best())?;
-            front.sort_by_key(|point| point.measures.as_ref().map(|m| m.cycles));
-            let heading = "Fewer registers, for more cycles";
+            self.write_named(f, "Tied with it", tied)?;
+            front.sort_by_key(|point| Reverse(point.measures.as_ref().map(|m| m.peak_registers)));
+            let heading = match self.0.clocks_mhz() {
+                Some(_) => "Fewer registers, for more time",
+                None => "Fewer registers, for more cycles",
+            };
             self.write_named(f, heading, front.into_iter().skip(1))?;
         }
         let headings = [
@@ -152,6 +174,8 @@ impl fmt::Display for PointsReport<'_> {
         for (status, heading) in headings {
             self.write_named(f, heading, points.iter().filter(|p| p.status == status))?;
         }
-        writeln!(f, "\n{}", self.verdict())
+        writeln!(f)?;
+        (self.clock_note().iter()).try_for_each(|note| writeln!(f, "{note}"))?;
+        writeln!(f, "{}", self.verdict())
     }
 }

@@ -12,6 +12,7 @@ use eusim_run::{Expectation, Record};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::as_compiled::AsCompiled;
 use super::assumed::MadeUp;
 use super::comparison;
 use super::dispatch::DispatchReport;
@@ -19,8 +20,9 @@ use super::dispatches::Dispatches;
 use super::finding::write_finding;
 use super::limiter::{RunLimiter, Verdict};
 use super::rebound::Rebinding;
+use super::statistics::ShaderStatistics;
 use super::text::{Columns, count};
-use super::widths::side_by_side;
+use super::widths::{Fastest, side_by_side};
 
 #[derive(Serialize)]
 pub struct Platform {
@@ -64,6 +66,10 @@ pub struct RunReport<'a> {
     pub advice: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     against: Option<&'a Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_compiled: Option<AsCompiled>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fastest: Option<Fastest>,
     #[serde(flatten)]
     pub made_up: Option<MadeUp<'a>>,
     #[serde(flatten)]
@@ -87,6 +93,7 @@ enum Shape<'a> {
     Driver {
         dispatches: Dispatches,
         rebindings: Vec<Rebinding>,
+        shader_statistics: Vec<ShaderStatistics>,
         details: Vec<DispatchReport>,
         traces: &'a [Trace],
         replay: Option<Replayed>,
@@ -124,6 +131,8 @@ impl<'a> RunReport<'a> {
             advice: record.advice(with_table),
             against: record.comparison.as_ref(),
             made_up: MadeUp::new(record),
+            as_compiled: AsCompiled::new(record),
+            fastest: Fastest::new(record),
             shape: match record.is_scenario {
                 true => Shape::Scenario {
                     expectations: &record.expectations,
@@ -139,6 +148,10 @@ impl<'a> RunReport<'a> {
                         Dispatches::default()
                     },
                     rebindings: kernels.filter_map(Rebinding::new).collect(),
+                    shader_statistics: match with_table {
+                        true => ShaderStatistics::all(record),
+                        false => Vec::new(),
+                    },
                     details: details.collect(),
                     traces,
                     replay: record.replay,
@@ -249,6 +262,7 @@ impl<'a> RunReport<'a> {
                 side_by_side(widths)
             )?,
         }
+        (self.as_compiled.iter()).try_for_each(|own| writeln!(f, "{own}"))?;
         self.write_findings(f, "finding", self.findings)?;
         self.write_findings(f, "advice", &self.advice)?;
         self.write_comparison(f)?;
@@ -321,6 +335,7 @@ impl RunReport<'_> {
         if !rebindings.is_empty() {
             writeln!(f, "{}", Rebinding::table(rebindings))?;
         }
+        (self.as_compiled.iter()).try_for_each(|own| writeln!(f, "{own}"))?;
         for line in self.table().into_iter().chain(self.notes()) {
             writeln!(f, "{line}")?;
         }

@@ -14,6 +14,7 @@ pub struct CodeReport {
     pub payload: PayloadMap,
     pub pressure: Peak,
     pub usage: Usage,
+    loops: u32,
 }
 
 #[derive(Serialize)]
@@ -37,6 +38,7 @@ impl CodeReport {
                 at: Site::new(program, pressure.peak_at),
             },
             usage,
+            loops: super::statistics::loops(program),
         }
     }
 

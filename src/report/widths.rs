@@ -1,12 +1,51 @@
 //! The widths of one fragment shader, side by side.
 
+use eusim_run::Record;
+use eusim_run::record::Profile;
 use indicatif::HumanCount;
+use serde::Serialize;
 
 use super::dispatch::{DispatchReport, PackingReport};
 use super::lanes::Lanes;
 use super::limiter;
 use super::rebound;
-use super::text::{Columns, percent};
+use super::text::{Columns, percent, ratio};
+
+/// The width of a scenario's shader that takes the fewest cycles.
+#[derive(Serialize)]
+pub struct Fastest {
+    /// The width's place in `dispatches`.
+    dispatch: u64,
+    simd: u32,
+    cycles: u64,
+}
+
+impl Fastest {
+    /// `None` unless several widths were timed.
+    pub fn new(record: &Record) -> Option<Self> {
+        let has_widths = record.rows.len() > 1 && record.stopped.is_none();
+        let row = record.fastest_width().filter(|_| has_widths)?;
+        Some(Self {
+            dispatch: row.dispatch,
+            simd: record[row.kernel].kernel.layout.simd.lanes(),
+            cycles: row.cycles?,
+        })
+    }
+}
+
+/// How a width's cycles compare with the `least` of any width.
+fn standing(cycles: u64, least: u64) -> String {
+    match cycles - least {
+        0 => "fastest".to_owned(),
+        more => format!("+{}", percent(ratio(more, least))),
+    }
+}
+
+/// The same for a kernel, if it is one of a scenario's several widths.
+pub fn standing_of(record: &Record, profile: &Profile) -> Option<String> {
+    let cycles = profile.sum.as_ref()?.timing?.cycles;
+    Some(standing(cycles, Fastest::new(record)?.cycles))
+}
 
 pub fn side_by_side(widths: &[DispatchReport]) -> Columns {
     let mut table = Columns::new();
@@ -42,9 +81,11 @@ pub fn side_by_side(widths: &[DispatchReport]) -> Columns {
     row("Instructions", &|width| {
         HumanCount(width.instructions).to_string()
     });
+    let cycles = |width: &DispatchReport| Some(width.timing.as_ref()?.counted.cycles);
+    let least = widths.iter().filter_map(cycles).min();
     row("Cycles", &|width| {
-        width.timing.as_ref().map_or("-".into(), |timing| {
-            HumanCount(timing.counted.cycles).to_string()
+        cycles(width).zip(least).map_or("-".into(), |(own, least)| {
+            format!("{}, {}", HumanCount(own), standing(own, least))
         })
     });
     row("Limited by", &|width| {

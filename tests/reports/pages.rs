@@ -129,3 +129,44 @@ fn files_that_cannot_be_written_are_refused_before_the_run() {
         assert_eq!(printed.output, "");
     }
 }
+
+#[test]
+fn a_rebound_run_is_held_against_the_run_without_rebinding() {
+    let workspace = with_capture();
+    for input in ["saxpy.toml", "squares.eusim"] {
+        let plain = workspace.json(&format!("run {input}"), 0);
+        let rebinds = format!("run {input} --set rebind.registers=70% --report page.html");
+        let rebound = workspace.json(&rebinds, 0);
+        let cycles = &rebound["as_compiled"]["cycles"];
+        assert_eq!(
+            [&cycles["before"], &cycles["after"]],
+            [&plain["cycles"], &rebound["cycles"]]
+        );
+        let verdict = match plain["cycles"].as_u64() < rebound["cycles"].as_u64() {
+            true => "SLOWER",
+            false => "faster",
+        };
+        for shown in [workspace.text(&rebinds, 0), workspace.read("page.html")] {
+            let said = between(&shown, "Rebinding made the run ", ":");
+            assert!(said.len() == 1 && said[0].ends_with(verdict), "{shown}");
+        }
+    }
+}
+
+#[test]
+fn the_fastest_width_heads_the_page_and_json_still_has_the_sum() {
+    let workspace = Workspace::of("sphere");
+    let run = workspace.json("run sphere.toml --report page.html", 0);
+    let widths = run["dispatches"].as_array().unwrap().iter();
+    let cycles = Vec::from_iter(widths.map(|own| own["timing"]["cycles"].as_u64().unwrap()));
+    let least = *cycles.iter().min().unwrap();
+    assert_eq!(run["cycles"], cycles.iter().sum::<u64>());
+    assert_eq!(run["fastest"]["cycles"], least);
+    let page = workspace.read("page.html");
+    let (_, tile) = page.split_once("<dt>Cycles</dt>").unwrap();
+    assert!(
+        tile.replace(',', "")
+            .trim_start()
+            .starts_with(&format!("<dd><strong>{least}<"))
+    );
+}

@@ -188,3 +188,101 @@ fn what_cannot_be_compared_is_refused_with_its_cause() {
         place.refuses(&format!("diff set/run.json {other}"), cause);
     }
 }
+
+#[test]
+fn across_clocks_time_says_what_is_helped() {
+    let place = Workspace::of("saxpy");
+    // Fewer subslices take more cycles, but not four times as many.
+    let old = place.keep("old.json", "run saxpy.toml --set machine.clock_mhz=500", 0);
+    let faster = "run saxpy.toml --set machine.clock_mhz=2000 --set machine.subslices=1";
+    let new = place.keep("new.json", faster, 0);
+    let [old, new] = [old, new].map(|run| run["cycles"].as_u64().unwrap());
+    assert!(old < new);
+    let diff = place.json("diff old.json new.json", 0);
+    let total = json!({ "before": 2 * old, "after": new.div_ceil(2) });
+    assert_eq!(measure(&diff, "nanoseconds")["total"], total);
+    let text = place.text("diff old.json new.json", 0);
+    assert!(
+        text.contains("nanoseconds helped") && !text.contains("cycles HURT"),
+        "{text}"
+    );
+    assert!(text.contains("500 -> 2000 MHz"), "{text}");
+    assert!(measure(&place.json("diff old.json old.json", 0), "nanoseconds").is_null());
+}
+
+#[test]
+fn inspections_have_the_figures_that_mesa_printed() {
+    let place = Workspace::of("mesa-spill");
+    place.keep("a.json", "inspect lnl.log --platform lnl", 0);
+    let diff = place.json("diff a.json a.json", 0);
+    assert!(
+        place
+            .read("lnl.log")
+            .contains("1 loops. 84678 cycles. 31:89 spills:fills, 3 sends")
+    );
+    for (name, printed) in [("loops", 1), ("spills", 31), ("fills", 89), ("sends", 3)] {
+        assert_eq!(measure(&diff, name)["total"]["after"], printed, "{name}");
+    }
+}
+
+#[test]
+fn runs_on_other_made_up_work_are_compared_only_in_their_code() {
+    let place = Workspace::of("saxpy");
+    let mut run = place.json("run saxpy.toml", 0);
+    for (file, platform, size) in [("a", "tgl", 64), ("b", "adl", 64), ("c", "tgl", 16)] {
+        run["assumed"] = json!({ "values": { "platform": platform, "work.global": [size] } });
+        place.write(file, run.to_string());
+    }
+    assert!(!measure(&place.json("diff a b", 0), "cycles").is_null());
+    let diff = place.json("diff a c", 0);
+    assert!(measure(&diff, "cycles").is_null() && !measure(&diff, "sends").is_null());
+    assert_eq!(diff["other_work"][0]["reason"], "`work.global` differs");
+}
+
+#[test]
+fn inspected_kernels_pair_by_name_whatever_their_order() {
+    let place = Workspace::of("saxpy");
+    let shader = place.json("inspect tgl.zebin", 0)["shaders"][0].clone();
+    let write = |file: &str, kernels: [(&str, u32); 2]| {
+        let shaders = kernels.map(|(name, instructions)| {
+            let mut shader = shader.clone();
+            (shader["name"], shader["usage"]["instructions"]) = (name.into(), instructions.into());
+            shader
+        });
+        place.write(file, json!({ "format": 1, "shaders": shaders }).to_string());
+    };
+    write("old.json", [("gone", 10), ("kept", 20)]);
+    write("new.json", [("kept", 15), ("added", 10)]);
+    let diff = place.json("diff old.json new.json", 0);
+    let total = &measure(&diff, "code_instructions")["total"];
+    assert_eq!(*total, json!({ "before": 20, "after": 15 }));
+    assert_eq!(
+        [&diff["lost"][0], &diff["gained"][0]],
+        ["gone cs SIMD32", "added cs SIMD32"]
+    );
+}
+
+#[test]
+fn a_change_of_limiter_is_named() {
+    let place = Workspace::of("sphere");
+    place.write("capture", fs::read("tests/data/v1/floor.eusim").unwrap());
+    // A byte a cycle starves any draw, and no draw is bound by this many.
+    let [narrow, wide] =
+        [1, 4096].map(|bytes| format!("machine.dispatcher.payload_bytes_per_cycle={bytes}"));
+    for command in [
+        "run sphere.toml",
+        "run capture",
+        "sweep capture --axis seed=1",
+    ] {
+        place.keep("old.json", &format!("{command} --set {wide}"), 0);
+        place.keep("new.json", &format!("{command} --set {narrow}"), 0);
+        let text = place.text("diff old.json new.json", 0);
+        let (_, changes) = text
+            .split_once("Limited by another resource\n")
+            .expect(&text);
+        assert!(
+            changes.lines().next().unwrap().ends_with(" -> payload"),
+            "{text}"
+        );
+    }
+}

@@ -236,3 +236,25 @@ fn a_bad_grid_is_refused_with_its_cause() {
         saxpy(table).refuses(&format!("sweep saxpy.toml {options}"), cause);
     }
 }
+
+#[test]
+fn across_clocks_the_best_point_takes_the_least_time_and_ties_show() {
+    // The seed changes only garbage, so its points tie. The first size takes fewer cycles.
+    let place = saxpy(
+        "[sweep]\nseed = [1, 2]\n[sweep.together.size]\n\
+         machine.subslices = [6, 1]\nmachine.clock_mhz = [500, 2000]\n",
+    );
+    let sweep = place.json("sweep saxpy.toml --report page.html", 0);
+    let points = sweep["points"].as_array().unwrap();
+    let cycles = |at: usize| points[at]["measures"]["cycles"].as_u64().unwrap();
+    assert!(cycles(0) < cycles(1) && cycles(1) < 4 * cycles(0));
+    let marks = |key: &str| Vec::from_iter(points.iter().map(|own| own[key] == true));
+    assert_eq!(marks("best"), [false, true, false, false]);
+    assert_eq!(marks("tied"), [false, false, false, true]);
+    for shown in [place.text("sweep saxpy.toml", 0), place.read("page.html")] {
+        assert!(
+            shown.contains("ranked by time") && shown.contains("tied"),
+            "{shown}"
+        );
+    }
+}

@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod compilers;
 mod diffs;
+mod folders;
 mod grids;
 #[cfg(target_os = "linux")]
 mod names;

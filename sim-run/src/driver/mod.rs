@@ -47,11 +47,12 @@ impl Driven {
     /// `first` is the number of the first dispatch that the engine will get.
     pub fn new(
         machine: &Machine,
-        plan: Plan,
+        mut plan: Plan,
         settings: &Settings,
         is_replay: bool,
         first: u64,
     ) -> Self {
+        plan.runs_as_compiled &= settings.rebind.is_some();
         let (keeps_checksums, shows_thread) = (plan.keeps_checksums, plan.shown.is_some());
         let patch = plan.patch.clone();
         let mut simulator = Simulator::new(

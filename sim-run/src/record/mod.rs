@@ -82,6 +82,8 @@ pub struct Record {
     pub cautions: Vec<Caution>,
     /// The samples that passed every test, in the last draw.
     pub(crate) samples_written: u64,
+    /// The same work without `[rebind]`, if the plan asks for that and it ran to its end.
+    pub as_compiled: Option<Box<Record>>,
     /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
     pub(crate) remarks: Vec<Finding>,
     pub(crate) last_targets: LastTargets,
@@ -171,6 +173,7 @@ impl Record {
             assumed: None,
             cautions: Vec::new(),
             samples_written: 0,
+            as_compiled: None,
             remarks: Vec::new(),
             last_targets: LastTargets::default(),
             last_pictures: LastPictures::default(),

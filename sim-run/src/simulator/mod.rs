@@ -1,5 +1,6 @@
 //! The one simulator. It takes the submissions of any input, runs them on the GPU, and keeps the record.
 
+mod as_compiled;
 mod assumed;
 mod declared;
 mod each_width;
@@ -30,6 +31,7 @@ use eusim_units::timing::Cycle;
 
 use crate::record::{Counters, Detail, KernelId, Record, Stop};
 use crate::target::{self, Target};
+use as_compiled::AsCompiled;
 pub use declared::{Enqueues, Metadata};
 use each_width::Comparer;
 pub use error::SimulationError;
@@ -56,6 +58,7 @@ pub struct Simulator {
     /// A functional GPU for rehearsals, which must not move the clocks of the others.
     rehearsing: Gpu,
     comparer: Comparer,
+    as_compiled: Option<AsCompiled>,
     /// What stopped a checked dispatch, and what widths disagree on.
     fatal: Option<Finding>,
     disagreements: Vec<Finding>,
@@ -71,6 +74,8 @@ impl Simulator {
         (seed, limit): (u64, Option<u64>),
         is_scenario: bool,
     ) -> Self {
+        let as_compiled = (plan.runs_as_compiled)
+            .then(|| AsCompiled::new(machine, &plan, (seed, limit), is_scenario));
         let limit = limit.or(plan.instruction_limit);
         let gpu = |mode| {
             let defaults = eusim_dispatch::Options::default();
@@ -97,6 +102,7 @@ impl Simulator {
                 plan,
             },
             comparer: Comparer::default(),
+            as_compiled,
             fatal: None,
             disagreements: Vec::new(),
         }
@@ -114,6 +120,7 @@ impl Simulator {
     /// Makes the next submission run as if it were the first.
     pub fn reset(&mut self) {
         self.gpu.reset();
+        self.as_compiled.iter_mut().for_each(AsCompiled::reset);
     }
 
     /// Runs one dispatch or draw. Gives the cycles that it took, and what the pipeline counted. An
@@ -122,8 +129,11 @@ impl Simulator {
         &mut self,
         memory: &mut Memory,
         submission: Submission,
-        spawning: Option<Spawning>,
+        mut spawning: Option<Spawning>,
     ) -> Result<(Cycle, Statistics), SimulationError> {
+        let next = (self.record().dispatches, &submission);
+        self.as_compiled =
+            (self.as_compiled.take()).and_then(|own| own.submit(memory, next, spawning.as_mut()));
         let Preparer { plan, record, .. } = &self.preparer;
         let names = submission.code.iter().zip(submission.work.stages());
         let names =
@@ -288,6 +298,7 @@ impl Simulator {
             record.findings.extend(self.fatal);
         }
         (record.findings).sort_by_key(|finding| Precedence::of(finding) == Precedence::Hazard);
+        record.as_compiled = self.as_compiled.map(AsCompiled::finish);
         record.finish();
         record
     }

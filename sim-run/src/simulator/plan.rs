@@ -34,6 +34,8 @@ pub struct Plan {
     pub grid: Option<u32>,
     /// The record gets each render target of a driver's draws.
     pub keeps_pictures: bool,
+    /// If the input has `[rebind]`, the record gets a second one, of the code as it was compiled.
+    pub runs_as_compiled: bool,
     /// The record gets each buffer that the GPU wrote in a replay.
     pub keeps_buffers: bool,
     /// The record gets checksums of what a driver's dispatches wrote.

@@ -38,7 +38,8 @@ pub(crate) use images::Shape;
 pub(crate) use needs::Needs;
 
 /// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
-pub(crate) fn run(scenario: &Scenario, plan: Plan) -> Result<Record, Error> {
+pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> {
+    plan.runs_as_compiled &= scenario.schema.rebind.is_some();
     let (machine, schema, path) = (&scenario.machine, &scenario.schema, &scenario.path);
     let (only_prepares, is_checked) = (plan.only_prepares, plan.options.mode == Mode::Checked);
     let mut simulator =

@@ -14,7 +14,7 @@ impl Sweep {
             if point.status == Status::Differs {
                 (point.status, point.reason) = (Status::Ok, None);
             }
-            (point.best, point.pareto) = (false, false);
+            (point.best, point.tied, point.pareto) = (false, false, false);
         }
         self.add_widths();
         self.compare(Changes::Nothing);
@@ -110,7 +110,8 @@ impl Sweep {
         for group in self.groups(Changes::Code) {
             let costs = group.iter().filter_map(|&index| {
                 let measures = self.points[index].measures.as_ref()?;
-                Some((measures.cycles?, measures.peak_registers, index))
+                // The bits of positive floats are in the order of their values.
+                Some((measures.seconds?.to_bits(), measures.peak_registers, index))
             });
             let results = self.points[group[0]].buffers.iter();
             let results = results.filter(|(name, _)| !self.ignored.contains(name));
@@ -125,10 +126,11 @@ impl Sweep {
         }
         for mut costs in rivals.into_values() {
             costs.sort_unstable();
-            let mut fewest = u32::MAX;
-            for (rank, (_, registers, index)) in costs.into_iter().enumerate() {
+            let (least, mut fewest) = (costs[0].0, u32::MAX);
+            for (rank, (time, registers, index)) in costs.into_iter().enumerate() {
                 let point = &mut self.points[index];
                 (point.best, point.pareto) = (rank == 0, registers < fewest);
+                point.tied = rank > 0 && time == least;
                 fewest = fewest.min(registers);
             }
         }

@@ -22,7 +22,9 @@ use grid::Grid;
 pub use grid::Request;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
-pub use result::{Axis, Changes, Contents, Found, Measures, Point, Shard, Status, Sweep};
+pub use result::{
+    Axis, Changes, Contents, Found, Measures, Point, Shard, Status, Sweep, clock_mhz,
+};
 pub use table::csv_text;
 
 /// A sweep that has run. While its checkpoints stay, another run of it would resume.

@@ -70,9 +70,13 @@ pub struct Point {
     /// A checksum of all buffers after the run.
     pub checksum: Option<String>,
     pub buffers: BTreeMap<String, Contents>,
-    /// Whether the point has the fewest cycles of the sound points that did the same work.
+    /// Whether the point takes the least time of the sound points that did the same work. Of several
+    /// that do, it is the first with the fewest registers.
     pub best: bool,
-    /// Whether the point is on the Pareto front of peak registers and cycles, among the sound
+    /// Whether the point takes exactly the time of the best one, and is not that one.
+    #[serde(default)]
+    pub tied: bool,
+    /// Whether the point is on the Pareto front of peak registers and time, among the sound
     /// points that did the same work.
     pub pareto: bool,
 }
@@ -140,6 +144,23 @@ pub struct Contents {
     pub is_float: bool,
     /// The least change that the buffer's expectation allows, by a tolerance or by `unordered`.
     pub varies_with: Changes,
+}
+
+/// The clock at which a run took these cycles and this time.
+pub fn clock_mhz(cycles: Option<u64>, seconds: Option<f64>) -> Option<u32> {
+    let clock = (cycles? as f64 / seconds? / 1e6).round();
+    Some(clock as u32).filter(|_| clock.is_finite())
+}
+
+impl Sweep {
+    /// The slowest and the fastest clock of the points, if those differ. Cycles then do not say
+    /// which point is faster.
+    pub fn clocks_mhz(&self) -> Option<(u32, u32)> {
+        let measures = self.points.iter().filter_map(|own| own.measures.as_ref());
+        let clocks = measures.filter_map(|own| clock_mhz(own.cycles, own.seconds));
+        let clocks = clocks.minmax().into_option();
+        clocks.filter(|(slowest, fastest)| slowest != fastest)
+    }
 }
 
 impl Status {

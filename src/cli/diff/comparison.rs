@@ -1,54 +1,78 @@
-//! Pairs the items of two results, and totals them as shader-db's report does.
+//! Totals the pairs of two results, as shader-db's report does.
 
-use std::collections::HashMap;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 
-use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::items::{Item, MEASURES};
-use crate::report::write_table;
-
-/// The most lines of one list in the text.
-const MOST_LISTED: usize = 20;
+use super::items::{Item, Measure, Remark, Side};
+use super::pairing::Pairing;
+use super::trend::Trend;
 
 #[derive(Serialize)]
 pub struct Comparison<'a> {
     /// The items that both sides have.
     pub compared: usize,
-    measures: Vec<Measure<'a>>,
-    lost: Vec<&'a str>,
-    gained: Vec<&'a str>,
-    failed_before: Vec<&'a str>,
-    failed_after: Vec<&'a str>,
+    /// The clocks of the pairs whose two sides differ in theirs. If there are any, time is compared.
+    pub clocks_mhz: BTreeSet<Change>,
+    pub measures: Vec<Totals<'a>>,
+    /// By the measure's name.
+    pub trends: BTreeMap<String, Trend>,
+    pub limiters: Vec<NewLimiter<'a>>,
+    /// The pairs that ran on different made-up values. Only their static figures are compared.
+    pub other_work: Vec<Remark>,
+    pub lost: Vec<&'a str>,
+    pub gained: Vec<&'a str>,
+    pub failed_before: Vec<&'a str>,
+    pub failed_after: Vec<&'a str>,
+    pub errors_before: &'a [Remark],
+    pub errors_after: &'a [Remark],
+    pub cautions_before: &'a [Remark],
+    pub cautions_after: &'a [Remark],
 }
 
 /// One measure, summed over the pairs that have it on both sides.
 #[derive(Serialize)]
-struct Measure<'a> {
-    name: &'static str,
-    total: Change,
+pub struct Totals<'a> {
+    #[serde(rename = "name")]
+    pub measure: Measure,
+    pub total: Change,
     /// The sums of the pairs in which the measure changed.
-    affected: Change,
+    pub affected: Change,
     /// The largest relative change comes first.
-    helped: Vec<Changed<'a>>,
-    hurt: Vec<Changed<'a>>,
+    pub helped: Vec<Changed<'a>>,
+    pub hurt: Vec<Changed<'a>>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-struct Change {
-    before: u64,
-    after: u64,
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Change {
+    pub before: u64,
+    pub after: u64,
 }
 
 #[derive(Clone, Copy, Serialize)]
-struct Changed<'a> {
-    name: &'a str,
+pub struct Changed<'a> {
+    pub name: &'a str,
     #[serde(flatten)]
-    change: Change,
+    pub change: Change,
+    /// Beside a static figure, the simulated cycles of its dispatch; or across clocks, the time.
+    #[serde(skip)]
+    pub simulated: Option<(Measure, Change)>,
+}
+
+/// A pair whose two sides are bound by different resources.
+#[derive(Serialize)]
+pub struct NewLimiter<'a> {
+    pub name: &'a str,
+    pub before: &'a str,
+    pub after: &'a str,
 }
 
 impl Change {
+    fn of(before: Option<u64>, after: Option<u64>) -> Option<Self> {
+        let (before, after) = before.zip(after)?;
+        Some(Self { before, after })
+    }
+
     fn sum<'a>(all: impl IntoIterator<Item = &'a Changed<'a>>) -> Self {
         all.into_iter().fold(Self::default(), |sum, own| Self {
             before: sum.before.saturating_add(own.change.before),
@@ -57,141 +81,103 @@ impl Change {
     }
 
     /// The relative change, which is infinite for a rise from nothing.
-    fn relative(self) -> f64 {
+    pub fn relative(self) -> f64 {
         (self.after as f64 - self.before as f64) / self.before as f64
     }
 }
 
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} -> {}",
-            HumanCount(self.before),
-            HumanCount(self.after)
-        )?;
-        if self.before == 0 || self.before == self.after {
-            return Ok(());
-        }
-        write!(f, " ({:+.2}%)", 100.0 * self.relative())
-    }
-}
-
-impl<'a> Measure<'a> {
-    fn new(index: usize, pairs: &[(&'a Item, &'a Item)]) -> Option<Self> {
-        let all = pairs.iter().filter_map(|(old, new)| {
-            let (before, after) = old.measures[index].zip(new.measures[index])?;
+impl<'a> Totals<'a> {
+    /// `speed` is the measure that says what is faster.
+    fn new(measure: Measure, speed: Measure, pairs: &[(&'a Item, &'a Item)]) -> Option<Self> {
+        let all = pairs.iter().filter_map(|&(old, new)| {
+            let is_same_work = old.other_work(new).is_none();
+            if measure.is_simulated() && !is_same_work {
+                return None;
+            }
+            let cost = |item: &Item| item.dispatch.unwrap_or(item.cost).get(speed);
+            let simulated =
+                Change::of(cost(old), cost(new)).filter(|_| measure != speed && is_same_work);
             Some(Changed {
                 name: &new.name,
-                change: Change { before, after },
+                change: Change::of(old.get(measure), new.get(measure))?,
+                simulated: simulated.map(|change| (speed, change)),
             })
         });
         let all: Vec<_> = all.collect();
         let mut changed = all.clone();
         changed.retain(|own| own.change.before != own.change.after);
-        changed.sort_by(|a, b| {
-            b.change
-                .relative()
-                .abs()
-                .total_cmp(&a.change.relative().abs())
-        });
+        let size = |own: &Changed| own.change.relative().abs();
+        changed.sort_by(|a, b| size(b).total_cmp(&size(a)));
         let is_helped = |own: &&Changed| own.change.after < own.change.before;
         let (helped, hurt) = changed.iter().partition(is_helped);
         (!all.is_empty()).then(|| Self {
-            name: MEASURES[index],
+            measure,
             total: Change::sum(&all),
             affected: Change::sum(&changed),
             helped,
             hurt,
         })
     }
-}
 
-fn by_place(items: &[Item]) -> HashMap<&[String], Vec<&Item>> {
-    let mut places = HashMap::<_, Vec<_>>::new();
-    for item in items {
-        places.entry(item.place.as_slice()).or_default().push(item);
+    fn trend(&self) -> Option<(String, Trend)> {
+        let changes = self.helped.iter().chain(&self.hurt);
+        let changes = Vec::from_iter(changes.map(|own| (own.change.before, own.change.after)));
+        Some((self.measure.name(), Trend::new(&changes)?))
     }
-    places
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(before: &'a [Item], after: &'a [Item]) -> Self {
-        let (old, new) = (by_place(before), by_place(after));
-        // Where each side has one kernel, a change of its width is just another change.
-        let counterpart = |item: &Item, others: &HashMap<&[String], Vec<&'a Item>>| {
-            let place = item.place.as_slice();
-            let (ours, theirs) = (old.get(place)?, new.get(place)?);
-            let is_alone = ours.len() == 1 && theirs.len() == 1;
-            let mut others = others[place].iter().copied();
-            others.find(|other| is_alone || other.width == item.width)
+    pub fn new(before: &'a Side, after: &'a Side) -> Self {
+        let Pairing {
+            pairs,
+            lost,
+            gained,
+        } = Pairing::new(&before.items, &after.items);
+        let clock = |item: &Item| item.cost.cycles.and(item.cost.clock_mhz).map(u64::from);
+        let clocks = (pairs.iter()).filter_map(|(old, new)| Change::of(clock(old), clock(new)));
+        let clocks_mhz = BTreeSet::from_iter(clocks.filter(|own| own.before != own.after));
+        let speed = match clocks_mhz.is_empty() {
+            true => Measure::Cycles,
+            false => Measure::Nanoseconds,
         };
-        let pairs = before
+        // At one clock, time would only repeat the cycles.
+        let measures = Measure::ALL.into_iter().skip_while(|&own| own != speed);
+        let measures = Vec::from_iter(measures.filter_map(|own| Totals::new(own, speed, &pairs)));
+        let limiters = pairs.iter().filter_map(|&(old, new)| {
+            let (before, after) = old.limiter.as_deref().zip(new.limiter.as_deref())?;
+            (before != after && old.other_work(new).is_none()).then_some(NewLimiter {
+                name: &new.name,
+                before,
+                after,
+            })
+        });
+        let ran = pairs
             .iter()
-            .filter_map(|item| Some((item, counterpart(item, &new)?)));
-        let pairs: Vec<_> = pairs.collect();
-        let names = |items: &'a [Item], keeps: &dyn Fn(&Item) -> bool| {
-            let kept = items.iter().filter(|item| keeps(item));
-            kept.map(|item| item.name.as_str()).collect()
+            .filter(|(_, new)| new.cost.instructions.is_some());
+        let other_work = ran.filter_map(|(old, new)| {
+            let reason = format!("`{}` differs", old.other_work(new)?);
+            let name = new.name.clone();
+            Some(Remark { name, reason })
+        });
+        let failed = |side: &'a Side| {
+            let failed = side.items.iter().filter(|item| item.failed);
+            failed.map(|item| item.name.as_str()).collect()
         };
-        let measures = (0..MEASURES.len()).filter_map(|index| Measure::new(index, &pairs));
         Self {
             compared: pairs.len(),
-            measures: measures.collect(),
-            lost: names(before, &|item| counterpart(item, &new).is_none()),
-            gained: names(after, &|item| counterpart(item, &old).is_none()),
-            failed_before: names(before, &|item| item.failed),
-            failed_after: names(after, &|item| item.failed),
+            clocks_mhz,
+            trends: measures.iter().filter_map(Totals::trend).collect(),
+            measures,
+            limiters: limiters.collect(),
+            other_work: other_work.collect(),
+            lost,
+            gained,
+            failed_before: failed(before),
+            failed_after: failed(after),
+            errors_before: &before.errors,
+            errors_after: &after.errors,
+            cautions_before: &before.cautions,
+            cautions_after: &after.cautions,
         }
-    }
-}
-
-impl fmt::Display for Changed<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.name, self.change)
-    }
-}
-
-fn write_list(f: &mut fmt::Formatter<'_>, heading: &str, all: &[impl fmt::Display]) -> fmt::Result {
-    if all.is_empty() {
-        return Ok(());
-    }
-    writeln!(f, "{heading}")?;
-    for line in all.iter().take(MOST_LISTED) {
-        writeln!(f, "  {line}")?;
-    }
-    if all.len() > MOST_LISTED {
-        let more = all.len() - MOST_LISTED;
-        writeln!(f, "  and {more} more, which --json gives")?;
-    }
-    writeln!(f)
-}
-
-impl fmt::Display for Comparison<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for measure in &self.measures {
-            write_list(f, &format!("{} helped", measure.name), &measure.helped)?;
-            write_list(f, &format!("{} HURT", measure.name), &measure.hurt)?;
-        }
-        write_list(f, "LOST", &self.lost)?;
-        write_list(f, "GAINED", &self.gained)?;
-        write_list(f, "FAILED before", &self.failed_before)?;
-        write_list(f, "FAILED after", &self.failed_after)?;
-        let header = ["", "Total in shared", "In affected", "Helped", "HURT"];
-        let rows = self.measures.iter().map(|measure| {
-            let (helped, hurt) = (measure.helped.len(), measure.hurt.len());
-            let affected = match helped + hurt {
-                0 => "-".to_owned(),
-                _ => measure.affected.to_string(),
-            };
-            let (name, total) = (measure.name.to_owned(), measure.total.to_string());
-            vec![name, total, affected, helped.to_string(), hurt.to_string()]
-        });
-        write_table(
-            f,
-            std::iter::once(header.map(String::from).into()).chain(rows),
-        )?;
-        let (shared, lost, gained) = (self.compared, self.lost.len(), self.gained.len());
-        writeln!(f, "\n{shared} shared, {lost} lost, {gained} gained")
     }
 }

@@ -1,242 +1,169 @@
-//! Brings each kind of result to one form: things that ran, and their measures.
+//! The one form to which every kind of result is brought: things that ran, and their measures.
 
-use anyhow::{Context, Result};
-use eusim_run::sweep::{Status, Sweep, WIDTH, width};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value;
+use std::rc::Rc;
 
-/// The measures that are compared. Less is better in each.
-pub const MEASURES: [&str; 7] = [
-    "cycles",
-    "instructions",
-    "code_instructions",
-    "payload_bytes",
-    "peak_registers",
-    "spills",
-    "fills",
-];
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-#[derive(Default)]
-struct Measures {
-    cycles: Option<u64>,
-    instructions: Option<u64>,
-    code_instructions: Option<u64>,
-    payload_bytes: Option<u64>,
-    peak_registers: Option<u64>,
-    spills: Option<u64>,
-    fills: Option<u64>,
+/// The tables of a scenario that say what is computed. The others follow the compiler and the machine.
+const WORK_TABLES: [&str; 5] = ["work.", "draw.", "program.", "arguments.", "buffers."];
+
+/// What is compared, in the order of the report. Less is better in each.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    Nanoseconds,
+    Cycles,
+    Instructions,
+    CodeInstructions,
+    Sends,
+    Loops,
+    PayloadBytes,
+    PeakRegisters,
+    Spills,
+    Fills,
 }
 
+impl Measure {
+    pub const ALL: [Self; 10] = [
+        Self::Nanoseconds,
+        Self::Cycles,
+        Self::Instructions,
+        Self::CodeInstructions,
+        Self::Sends,
+        Self::Loops,
+        Self::PayloadBytes,
+        Self::PeakRegisters,
+        Self::Spills,
+        Self::Fills,
+    ];
+
+    /// Whether the measure comes from a run, and not from the code alone.
+    pub fn is_simulated(self) -> bool {
+        matches!(self, Self::Nanoseconds | Self::Cycles | Self::Instructions)
+    }
+
+    pub fn name(self) -> String {
+        let name = serde_json::json!(self);
+        name.as_str().unwrap_or_default().to_owned()
+    }
+}
+
+/// What running an item cost.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub cycles: Option<u64>,
+    pub clock_mhz: Option<u32>,
+    pub instructions: Option<u64>,
+}
+
+/// The static figures of a kernel. A result from an older eusim lacks some.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+pub struct Code {
+    pub code_instructions: Option<u64>,
+    pub sends: Option<u64>,
+    pub loops: Option<u64>,
+    pub payload_bytes: Option<u64>,
+    pub peak_registers: Option<u64>,
+    pub spills: Option<u64>,
+    pub fills: Option<u64>,
+}
+
+#[derive(Default)]
 pub struct Item {
     pub name: String,
     /// The key that pairs items. It leaves out the kernel's name, which may be a checksum.
     pub place: Vec<String>,
-    /// Tells apart the items of one place.
+    /// Tell apart the items of one place: a name that a compiler does not change, and the width.
+    pub kernel: String,
     pub width: String,
-    /// The item's figures, in the order of [`MEASURES`].
-    pub measures: [Option<u64>; MEASURES.len()],
+    pub cost: Cost,
+    pub code: Code,
+    /// The cost of the dispatch that a driver's kernel ran in. That has an item of its own, so this
+    /// is in no total.
+    pub dispatch: Option<Cost>,
+    pub limiter: Option<String>,
+    /// The values that were made up for a bare shader, by their keys.
+    pub made_up: Rc<Map<String, Value>>,
     /// Whether the item has a finding or a wrong result, or its program stopped early.
     pub failed: bool,
 }
 
+impl Cost {
+    pub fn get(self, measure: Measure) -> Option<u64> {
+        match measure {
+            Measure::Nanoseconds => {
+                let clock = f64::from(self.clock_mhz.filter(|&clock| clock > 0)?);
+                Some((1e3 * self.cycles? as f64 / clock).round() as u64)
+            }
+            Measure::Cycles => self.cycles,
+            Measure::Instructions => self.instructions,
+            _ => None,
+        }
+    }
+}
+
 impl Item {
-    fn new(name: String, place: Vec<String>, width: String, own: Measures, failed: bool) -> Self {
-        let measures = [
-            own.cycles,
-            own.instructions,
-            own.code_instructions,
-            own.payload_bytes,
-            own.peak_registers,
-            own.spills,
-            own.fills,
-        ];
-        Self {
-            name,
-            place,
-            width,
-            measures,
-            failed,
-        }
-    }
-
-    pub fn within(mut self, file: &str) -> Self {
-        self.name = format!("{file}: {}", self.name);
-        self.place.push(file.to_owned());
-        self
-    }
-}
-
-#[derive(Deserialize)]
-struct Run {
-    findings: Vec<IgnoredAny>,
-    expectations: Vec<Expectation>,
-    dispatches: Vec<Dispatch>,
-}
-
-#[derive(Deserialize)]
-struct Expectation {
-    dispatch: usize,
-    mismatches: u64,
-}
-
-#[derive(Deserialize)]
-struct Dispatch {
-    stage: String,
-    simd: u32,
-    payload_bytes: u64,
-    instructions: u64,
-    pressure: Pressure,
-    usage: Usage,
-    timing: Option<Timing>,
-    lanes: Option<Lanes>,
-}
-
-#[derive(Deserialize)]
-struct Pressure {
-    peak: u64,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    instructions: u64,
-    spills: u64,
-    fills: u64,
-}
-
-#[derive(Deserialize)]
-struct Timing {
-    cycles: u64,
-}
-
-#[derive(Deserialize)]
-struct Lanes {
-    threads_by_polygons: Vec<u64>,
-}
-
-/// The result of `eusim exec`, or of a replay.
-#[derive(Deserialize)]
-struct Program {
-    findings: Vec<IgnoredAny>,
-    stopped: Option<String>,
-    dispatches: Vec<Row>,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    number: u64,
-    name: String,
-    stage: String,
-    simd: u32,
-    polygons: u32,
-    payload_bytes: u64,
-    peak_registers: u64,
-    instructions: u64,
-    /// The cycles of the whole dispatch.
-    cycles: Option<u64>,
-}
-
-pub fn of(result: Value) -> Result<Vec<Item>> {
-    let has = |key| result.get(key).is_some();
-    let items = match (has("points"), has("replay")) {
-        (true, _) => Sweep::deserialize(result).map(of_sweep),
-        (_, true) => Program::deserialize(result).map(of_program),
-        // A check that stopped early has its findings, and nothing to measure.
-        _ if has("stopped") || has("error") => Ok(Vec::new()),
-        _ => Run::deserialize(result).map(of_run),
-    };
-    items.context("this is not a result of `run`, `check`, `exec` or `sweep`")
-}
-
-fn simd(lanes: u32, polygons: u32) -> String {
-    format!("SIMD{}", width(lanes, polygons)).replace('"', "")
-}
-
-fn of_run(run: Run) -> Vec<Item> {
-    let items = run.dispatches.into_iter().enumerate().map(|(index, own)| {
-        let held = own
-            .lanes
-            .map_or(Vec::new(), |lanes| lanes.threads_by_polygons);
-        let fullest = held.iter().rposition(|&threads| threads > 0);
-        let width = simd(own.simd, fullest.unwrap_or(0) as u32 + 1);
-        let measures = Measures {
-            cycles: own.timing.map(|timing| timing.cycles),
-            instructions: Some(own.instructions),
-            code_instructions: Some(own.usage.instructions),
-            payload_bytes: Some(own.payload_bytes),
-            peak_registers: Some(own.pressure.peak),
-            spills: Some(own.usage.spills),
-            fills: Some(own.usage.fills),
-        };
-        let is_wrong =
-            |expected: &Expectation| expected.dispatch == index && expected.mismatches > 0;
-        let failed = !run.findings.is_empty() || run.expectations.iter().any(is_wrong);
-        let name = format!("{} {width}", own.stage);
-        Item::new(name, vec![own.stage], width, measures, failed)
-    });
-    items.collect()
-}
-
-/// A draw's kernels share its cycles, and its widths share its work, so those two measures belong
-/// to the dispatch. The others belong to each of its kernels.
-fn of_program(program: Program) -> Vec<Item> {
-    let failed = !program.findings.is_empty() || program.stopped.is_some();
-    let mut items = Vec::new();
-    for rows in program.dispatches.chunk_by(|a, b| a.number == b.number) {
-        let dispatch = format!("dispatch {}", rows[0].number);
-        let whole = Measures {
-            cycles: rows[0].cycles,
-            instructions: rows
+    /// The first made-up value in which the work of two runs differs. Values are chosen by rehearsal,
+    /// so other code may get other values, or less work.
+    pub fn other_work<'a>(&'a self, other: &Self) -> Option<&'a str> {
+        WORK_TABLES.iter().find_map(|table| {
+            let mut values = self
+                .made_up
                 .iter()
-                .map(|row| row.instructions)
-                .reduce(u64::saturating_add),
-            ..Measures::default()
-        };
-        let kind = if rows[0].stage == "cs" {
-            "compute"
-        } else {
-            "draw"
-        };
-        let place = [dispatch.clone(), kind.to_owned()];
-        items.push(Item::new(
-            dispatch.clone(),
-            place.into(),
-            String::new(),
-            whole,
-            failed,
-        ));
-        for row in rows {
-            let width = simd(row.simd, row.polygons);
-            let measures = Measures {
-                payload_bytes: Some(row.payload_bytes),
-                peak_registers: Some(row.peak_registers),
-                ..Measures::default()
+                .filter(|(key, _)| key.starts_with(table));
+            let differs = |(key, own): &(&String, &Value)| {
+                other.made_up.get(*key).is_some_and(|other| other != *own)
             };
-            let name = format!("{dispatch}, {} {width}", row.name);
-            let place = vec![dispatch.clone(), row.stage.clone()];
-            items.push(Item::new(name, place, width, measures, false));
+            values.find(differs).map(|(key, _)| key.as_str())
+        })
+    }
+
+    pub fn get(&self, measure: Measure) -> Option<u64> {
+        match measure {
+            Measure::Nanoseconds | Measure::Cycles | Measure::Instructions => {
+                self.cost.get(measure)
+            }
+            Measure::CodeInstructions => self.code.code_instructions,
+            Measure::Sends => self.code.sends,
+            Measure::Loops => self.code.loops,
+            Measure::PayloadBytes => self.code.payload_bytes,
+            Measure::PeakRegisters => self.code.peak_registers,
+            Measure::Spills => self.code.spills,
+            Measure::Fills => self.code.fills,
         }
     }
-    items
 }
 
-fn of_sweep(sweep: Sweep) -> Vec<Item> {
-    let items = sweep.points.iter().filter_map(|point| {
-        let own = point.measures.as_ref()?;
-        let measures = Measures {
-            cycles: own.cycles,
-            instructions: Some(own.instructions),
-            code_instructions: Some(own.code_instructions.into()),
-            payload_bytes: Some(own.payload_bytes.into()),
-            peak_registers: Some(own.peak_registers.into()),
-            spills: Some(own.spills.into()),
-            fills: Some(own.fills.into()),
-        };
-        let values = point.values.iter().filter(|(axis, _)| *axis != WIDTH);
-        let place = values.map(|(axis, value)| format!("{axis}={value}"));
-        let (name, width) = (point.title(&sweep.axes), simd(own.simd, own.polygons));
-        let failed = point.status != Status::Ok;
-        Some(Item::new(name, place.collect(), width, measures, failed))
-    });
-    items.collect()
+/// A file of results, and what is to be said of it in words.
+#[derive(Serialize)]
+pub struct Remark {
+    pub name: String,
+    pub reason: String,
+}
+
+/// One side of a comparison.
+#[derive(Default)]
+pub struct Side {
+    pub items: Vec<Item>,
+    /// The inputs that were refused, or that stopped early.
+    pub errors: Vec<Remark>,
+    /// The inputs whose run says little.
+    pub cautions: Vec<Remark>,
+}
+
+impl Side {
+    /// Adds the result that lies at `file` in a folder, and that the report calls `name`.
+    pub fn add(&mut self, mut own: Self, file: &str, name: &str) {
+        for item in &mut own.items {
+            item.name = format!("{name}: {}", item.name);
+            item.place.push(file.to_owned());
+        }
+        for remark in own.errors.iter_mut().chain(&mut own.cautions) {
+            name.clone_into(&mut remark.name);
+        }
+        self.items.append(&mut own.items);
+        self.errors.append(&mut own.errors);
+        self.cautions.append(&mut own.cautions);
+    }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use eusim_run::batch::Checkpoints;
-use eusim_run::{Input, Mode, Options};
+use eusim_run::{Input, Mode, Options, Plan};
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, Common, Done};
@@ -32,7 +32,10 @@ pub fn run(batch: &Batch, common: &Common, mode: Mode, output: Output) -> Result
             Some(saved) => (saved, None),
             None => {
                 let host_threads = job.host_threads;
-                let record = input.run(Options { mode, host_threads }.into())?;
+                let record = input.run(Plan {
+                    runs_as_compiled: true,
+                    ..Options { mode, host_threads }.into()
+                })?;
                 let json = Output::json(&RunReport::new(&record, true))?;
                 let saved = Saved {
                     outcome: Outcome::of_run(&record),

@@ -173,8 +173,12 @@ impl fmt::Display for FolderReport {
         let cautioned = self.sound().filter(|own| !own.outcome.cautions.is_empty());
         let cautioned = cautioned.map(|own| (&*own.input, own.outcome.cautions.join("\n")));
         write_reasons(f, "Say little", cautioned)?;
-        let failed = self.inputs.iter();
-        let failed = failed.filter_map(|own| Some((&*own.input, own.outcome.reason.clone()?)));
+        let failed = self.inputs.iter().filter_map(|Entry { input, outcome }| {
+            let lines = [outcome.reason.clone()?]
+                .into_iter()
+                .chain(outcome.cautions.clone());
+            Some((&**input, Vec::from_iter(lines).join("\n")))
+        });
         write_reasons(f, "FAILED", failed)?;
 
         let shard = (self.shard).map_or(String::new(), |shard| format!(", shard {shard}"));

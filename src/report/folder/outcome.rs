@@ -47,6 +47,7 @@ impl Outcome {
     }
 
     pub fn of_run(record: &Record) -> Self {
+        let cautions = Vec::from_iter(record.cautions.iter().map(|own| own.message.clone()));
         if let Some(stop) = &record.stopped {
             let finding = record.failure().map(|own| own + "\nThe run then stopped: ");
             return Self {
@@ -55,12 +56,11 @@ impl Outcome {
                     _ => Status::Stopped,
                 },
                 reason: Some(finding.unwrap_or_default() + &stop.message),
+                cautions,
                 ..Self::default()
             };
         }
-        let widths = record.rows.iter().filter(|_| record.is_scenario);
-        let fastest = widths.min_by_key(|row| (row.cycles, row.instructions));
-        let cycles = fastest.map_or(record.cycles, |row| row.cycles);
+        let (fastest, cycles) = (record.fastest_width(), record.needed_cycles());
         let code = Vec::from_iter(record.profiles.iter().map(|own| own.kernel.analysis()));
         Self {
             status: match record.passed() {
@@ -68,7 +68,7 @@ impl Outcome {
                 false => Status::Failed,
             },
             reason: record.failure(),
-            cautions: Vec::new(),
+            cautions,
             cycles,
             seconds: cycles.map(|own| own as f64 / (f64::from(record.machine.clock_mhz) * 1e6)),
             instructions: Some(fastest.map_or(record.instructions(), |row| row.instructions)),

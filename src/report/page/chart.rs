@@ -122,6 +122,8 @@ struct Note {
     at: [f64; 2],
     /// Whether the text ends at the point, and does not start there.
     is_leftward: bool,
+    /// The instruction that the note links to.
+    offset: Option<String>,
     text: String,
 }
 
@@ -240,9 +242,10 @@ impl Chart {
     }
 
     /// Text just above a point, on the side that has more room.
-    pub fn note(&mut self, at: [f64; 2], text: String) {
+    pub fn note(&mut self, at: [f64; 2], text: String, offset: Option<String>) {
         let at = self.place(at);
         self.notes.push(Note {
+            offset,
             at,
             is_leftward: at[0] > (ACROSS.start + ACROSS.end) / 2.0,
             text,

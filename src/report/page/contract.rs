@@ -1,4 +1,5 @@
-//! The register map of a check: the assumed payload beside the delivered one, with each fault marked.
+//! The register map: the delivered payload beside the one that the code assumes, or that it had
+//! before it was rebound, with each fault marked.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 use super::palette::{self, Colour};
 use super::registers::{Registers, family};
+use crate::report::as_compiled;
 use crate::report::payload::Region;
 use crate::report::text::address;
 
@@ -54,7 +56,9 @@ impl Fault {
 
 #[derive(Serialize)]
 pub struct Contract {
-    has_assumed: bool,
+    title: &'static str,
+    /// The heading of each strip of a row.
+    columns: &'static [&'static str],
     rows: Vec<Row>,
     /// The numbers of the findings that are marked.
     findings: Vec<usize>,
@@ -134,11 +138,29 @@ fn spans(
 }
 
 impl Contract {
-    /// `None` if there is neither another layout nor a fault to show.
-    pub fn new(profile: &Profile, registers: &Registers, faults: &[Fault]) -> Option<Self> {
+    /// `None` if there is neither another layout nor a fault to show. `compiled` is the kernel as it
+    /// was before rebinding.
+    pub fn new(
+        profile: &Profile,
+        compiled: Option<&Kernel>,
+        registers: &Registers,
+        faults: &[Fault],
+    ) -> Option<Self> {
         let (kernel, delivered) = (&profile.kernel, &registers.regions);
         let assumed = (profile.assumed.as_ref())
             .map(|layout| Region::of_dispatch(layout, &kernel.entry.loaded, kernel.info.as_ref()));
+        let (title, columns): (_, &[_]) = match (&assumed, compiled) {
+            (Some(_), _) => (
+                "The payload as assumed and as delivered",
+                &["Assumed by the code", "Delivered"],
+            ),
+            (_, Some(_)) => (
+                "The payload before and after rebinding",
+                &["As compiled", "Rebound"],
+            ),
+            _ => ("The faults in the payload", &["Delivered"]),
+        };
+        let assumed = assumed.or_else(|| compiled.map(as_compiled::regions));
         if assumed.is_none() && faults.is_empty() {
             return None;
         }
@@ -156,7 +178,7 @@ impl Contract {
                     let PayloadBytes { read, meant, .. } = &fault.bytes;
                     // The code assumes that what it means is in the bytes that it reads.
                     let (read, meant) = match is_assumed {
-                        true => (None, read.as_ref()),
+                        true => (None, read.as_ref().filter(|_| profile.assumed.is_some())),
                         false => (read.as_ref(), meant.as_ref()),
                     };
                     [("read", read), ("meant", meant)]
@@ -185,7 +207,8 @@ impl Contract {
         let rows = Vec::from_iter(rows);
         let marked = rows.iter().flat_map(|row| &row.faults);
         Some(Self {
-            has_assumed: assumed.is_some(),
+            title,
+            columns,
             findings: marked.map(|own| own.number).collect(),
             rows,
         })

@@ -13,10 +13,12 @@ use super::contract::{Contract, Fault};
 use super::occupancy;
 use super::palette::Colour;
 use super::registers::{Cell, Registers};
+use crate::report::as_compiled::{self, Change};
 use crate::report::dispatch::DispatchReport;
 use crate::report::payload::PayloadMap;
 use crate::report::rebound;
 use crate::report::text::{Columns, count};
+use crate::report::widths;
 
 #[derive(Serialize)]
 pub struct Section {
@@ -24,6 +26,10 @@ pub struct Section {
     id: usize,
     title: String,
     summed: Option<String>,
+    /// How a scenario's width compares with the fastest.
+    standing: Option<String>,
+    /// Whether rebinding saved cycles, if it changed them.
+    is_faster: Option<bool>,
     /// What rebinding did, or why it could not.
     rebinding: Vec<Vec<String>>,
     facts: Vec<Vec<String>>,
@@ -64,6 +70,13 @@ impl Section {
         let report = (profile.sum.as_ref())
             .map(|sum| DispatchReport::new(&record.machine, kernel, sum, &BTreeMap::new()));
         let mut rebinding = Columns::new();
+        let compiled = as_compiled::counterpart(record, kernel);
+        let cycles = |own: &Profile| Some(own.sum.as_ref()?.timing?.cycles);
+        let change = compiled.and_then(cycles).zip(cycles(profile));
+        let change = change.map(|(before, after)| Change { before, after });
+        if let Some(change) = change {
+            rebinding.fact("Cycles", format!("{change}: {}", change.speed()));
+        }
         match &kernel.rebinding {
             Some(Ok(summary)) => rebound::describe(summary, &mut rebinding),
             Some(Err(refusal)) => rebinding.fact("Not rebound", refusal),
@@ -76,11 +89,18 @@ impl Section {
             id,
             title: kernel.title(),
             summed: is_summed.then(|| count(profile.dispatches, "time")),
+            standing: widths::standing_of(record, profile),
+            is_faster: change.and_then(Change::is_gain),
             rebinding,
             facts,
             grf_size: kernel.layout.generation.grf_size().0,
             cells: registers.cells(),
-            contract: Contract::new(profile, &registers, faults),
+            contract: Contract::new(
+                profile,
+                compiled.map(|own| &*own.kernel),
+                &registers,
+                faults,
+            ),
             payload: registers.colours.iter().copied().zip(map.rows()).collect(),
             charts: charts.into_iter().flatten().collect(),
             code: Code::new(profile, &registers, findings, room),

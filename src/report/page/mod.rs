@@ -7,6 +7,7 @@ mod contract;
 mod images;
 mod kernel;
 mod limiter;
+mod links;
 mod occupancy;
 mod palette;
 mod plots;
@@ -37,6 +38,7 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
     environment.set_syntax(syntax);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    environment.add_filter("around_offsets", links::around_offsets);
     // XML has no way to write these, not even escaped.
     let is_forbidden =
         |c: char| c.is_control() && c != '\n' || matches!(c, '\u{fffe}' | '\u{ffff}');
@@ -53,6 +55,7 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
         "chart.svg",
         "kernel.html",
         "limiter.html",
+        "links.html",
         "page.css",
         "page.html",
         "plot.svg",

@@ -84,6 +84,8 @@ pub struct Plots<'a> {
     /// The x axis's values, if all are numbers.
     numbers: Option<Vec<f64>>,
     series: Vec<Series<'a>>,
+    /// The measure that says which point is faster: cycles, or across clocks the time.
+    speed: Measure,
 }
 
 fn numbers(axis: &sweep::Axis) -> Option<Vec<f64>> {
@@ -136,6 +138,9 @@ impl<'a> Plots<'a> {
             numbers: numbers(x).filter(|all| all.iter().any(|&own| own != all[0])),
             labels,
             series,
+            speed: sweep
+                .clocks_mhz()
+                .map_or(Measure::Cycles, |_| Measure::Seconds),
         })
     }
 
@@ -155,12 +160,20 @@ impl<'a> Plots<'a> {
         self.values(measure).next().is_some()
     }
 
-    /// Cycles, pressure, and each other measure that differs between points, the most telling first.
+    /// Speed, pressure, and each other measure that differs between points, the most telling first.
     pub fn telling(&self) -> impl Iterator<Item = Measure> {
-        let all = <Measure as clap::ValueEnum>::value_variants().iter();
-        all.copied().filter(|&measure| {
+        let all = <Measure as clap::ValueEnum>::value_variants()
+            .iter()
+            .copied();
+        // Time trades places with cycles where it leads. Elsewhere it only repeats them.
+        let all = all.filter_map(|measure| match measure {
+            Measure::Cycles => Some(self.speed),
+            Measure::Seconds => (self.speed != Measure::Cycles).then_some(Measure::Cycles),
+            other => Some(other),
+        });
+        all.filter(|&measure| {
             let mut values = self.values(measure);
-            let is_always = matches!(measure, Measure::Cycles | Measure::PeakRegisters);
+            let is_always = measure == self.speed || measure == Measure::PeakRegisters;
             (values.next()).is_some_and(|first| is_always || values.any(|own| own != first))
         })
     }
@@ -259,13 +272,13 @@ impl<'a> Plots<'a> {
         chart
     }
 
-    /// Cycles against pressure, if that varies and all points did the same work.
+    /// Speed against pressure, if that varies and all points did the same work.
     pub fn trade_off(&self) -> Option<Chart> {
         let mut best = self.sweep.points.iter().filter(|point| point.best);
         let best = best.next().filter(|_| best.next().is_none())?;
         let place = |point: &Point| {
             let measures = point.measures.as_ref()?;
-            Some([measures.peak_registers.into(), measures.cycles? as f64])
+            Some([measures.peak_registers.into(), self.speed.of(measures)?])
         };
         let points = self.series.iter().enumerate().flat_map(|(index, own)| {
             let colour = SERIES.get(index).copied().unwrap_or(GREY);
@@ -279,10 +292,11 @@ impl<'a> Plots<'a> {
         points.sort_by_key(|(point, ..)| !point.pareto);
         points.truncate(MOST_SCATTERED);
         let most = |side: usize| points.iter().map(|own| own.1[side]).fold(0.0, f64::max);
+        let (title, unit) = self.speed.title_and_unit();
         let mut chart = Chart::new(
-            "Cycles against pressure",
+            &format!("{title} against pressure"),
             Axis::covering("live registers at the peak", most(0)),
-            Axis::covering("cycles", most(1)),
+            Axis::covering(unit, most(1)),
         );
         let front = points.iter().filter(|(point, ..)| point.pareto);
         let mut front: Vec<_> = front.map(|&(_, at, _)| at).collect();
@@ -290,9 +304,9 @@ impl<'a> Plots<'a> {
         chart.guide(front);
         for &(point, at, colour) in points.iter().rev() {
             let weight = if point.pareto { 1.7 } else { 1.0 };
-            chart.dot(at, colour, weight, self.tip(point, at[1], "cycles"));
+            chart.dot(at, colour, weight, self.tip(point, at[1], unit));
         }
-        chart.note(place(best)?, "best".to_owned());
+        chart.note(place(best)?, "best".to_owned(), None);
         Some(chart)
     }
 }

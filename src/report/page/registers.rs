@@ -160,7 +160,8 @@ impl<'a> Registers<'a> {
             chart.legend.push((colour, name.to_owned()));
         }
         let at = [self.pressure.peak_at.0, peak.live.0].map(f64::from);
-        chart.note(at, format!("peak {}", peak.live.0));
+        let (offset, _) = self.kernel.program.instructions[self.pressure.peak_at.get()];
+        chart.note(at, format!("peak {}", peak.live.0), Some(address(offset)));
         chart
     }
 

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use eusim_core::finding::Finding;
-use eusim_isa::InstIndex;
+use eusim_core::size::Bytes;
+use eusim_isa::{InstIndex, Program};
 use eusim_run::Record;
 use eusim_run::record::{Kernel, Profile};
 use indicatif::HumanCount;
@@ -21,6 +22,7 @@ use crate::report::comparison;
 use crate::report::lanes::Lanes;
 use crate::report::run::{Platform, RunReport};
 use crate::report::text::{address, count, percent, ratio};
+use crate::report::widths;
 
 // These keep a page to a few megabytes.
 const MOST_FINDINGS: usize = 100;
@@ -39,7 +41,8 @@ struct Card<'a> {
     section: Option<usize>,
     /// The section whose register map marks the finding's bytes, if that is on the page.
     map: Option<usize>,
-    path: Vec<String>,
+    /// Each instruction that the value went through, and the section that has it.
+    path: Vec<(String, Option<usize>)>,
     seen: Option<String>,
 }
 
@@ -48,6 +51,8 @@ struct Row {
     section: Option<usize>,
     title: String,
     cells: [String; 7],
+    /// How a scenario's width compares with the fastest.
+    standing: Option<String>,
     /// The kernel's cost, in hundredths of the costliest one's.
     cost: f64,
 }
@@ -101,15 +106,23 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
     let shown = |id: usize| in_full.contains(&id).then_some(id);
     let most = kernels.iter().map(|own| own.cost().0).max().unwrap_or(0);
     let rows = order.iter().take(MOST_ROWS);
-    let rows = rows.map(|&id| Row::new(&profiles[id], shown(id), most));
+    let rows = rows.map(|&id| Row::new(record, &profiles[id], shown(id), most));
 
     let cards = listed.iter().zip(homes).zip(maps);
     let cards = cards.map(|((finding, home), map)| Card {
         map: map.and_then(shown),
-        ..Card::new(finding, record, home.and_then(shown))
+        ..Card::new(finding, record, home.and_then(shown), in_full)
     });
     let advice = report.advice.iter().take(MOST_FINDINGS);
-    let advice = advice.map(|advice| Card::new(advice, record, None));
+    let advice = advice.map(|advice| {
+        let has_it = |&id: &usize| instruction_of(advice, &profiles[id].kernel).is_some();
+        Card::new(
+            advice,
+            record,
+            in_full.iter().copied().find(has_it),
+            in_full,
+        )
+    });
     let pictures = record.main_pictures();
     let images = pictures.iter().take(MOST_IMAGES);
     let images = images.map(|own| Image::new(own.caption.clone(), own.picture));
@@ -158,6 +171,10 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         against => Serde(record.comparison.as_ref().map(comparison::facts)),
         made_up => Serde(&report.made_up),
         assumed => Serde(report.made_up.as_ref().map(|own| own.settings())),
+        as_compiled => Serde(report.as_compiled.as_ref().map(|own| {
+            let is_faster = own.cycles.and_then(|cycles| cycles.is_gain());
+            (own.verdict(), is_faster, own.rows(), own.omission())
+        })),
         results => Serde(report.verdicts()),
         notes => Serde(report.notes()),
         texts => Serde(texts.collect::<Vec<_>>()),
@@ -177,10 +194,15 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
 fn instruction_of(finding: &Finding, Kernel { name, program, .. }: &Kernel) -> Option<InstIndex> {
     let offset =
         (finding.offset).filter(|_| finding.kernel.is_empty() || finding.kernel == *name)?;
+    instruction_at(program, offset, finding.instruction.as_ref()?)
+}
+
+/// The instruction at an offset, if it reads as `wanted`.
+fn instruction_at(program: &Program, offset: Bytes, wanted: &str) -> Option<InstIndex> {
     let index = program.index_at(offset)?;
     let (_, instruction) = &program.instructions[index.get()];
     let text = format!("{:#}", instruction.display(program.isa));
-    (finding.instruction == Some(text)).then_some(index)
+    (text == wanted).then_some(index)
 }
 
 /// The lines that each kernel may have. What short ones leave goes to the others.
@@ -204,11 +226,22 @@ fn room_for_lines(kernels: &[&Profile]) -> usize {
 
 fn tiles(report: &RunReport, kernels: &[&Profile]) -> Vec<Tile> {
     let (record, mut tiles) = (report.record, Vec::new());
+    // A scenario's widths are alternatives, so the fastest stands for them all.
+    let fastest = record.fastest_width().map(|row| &record[row.kernel]);
+    let (widths, fastest) = (kernels.len(), fastest.as_ref().map(std::slice::from_ref));
+    let kernels = fastest.unwrap_or(kernels);
+    let which = match kernels {
+        [own] if widths > 1 => format!(" at {}", own.kernel.layout.simd),
+        _ => String::new(),
+    };
     let sums = Vec::from_iter(kernels.iter().filter_map(|own| own.sum.as_ref()));
     if !sums.is_empty() && record.recording.cycles > 0 {
-        let (cycles, note) = match (record.is_scenario, record.estimated(), kernels.len()) {
+        let (cycles, note) = match (record.is_scenario, record.estimated(), widths) {
             (true, 0, 1) => (record.cycles, String::new()),
-            (true, 0, widths) => (record.cycles, format!(", for {widths} widths together")),
+            (true, 0, _) => (
+                record.needed_cycles(),
+                format!("{which}, the fastest of {widths} widths"),
+            ),
             (true, ..) => (record.cycles, ", estimated by sampling".to_owned()),
             (_, 0, _) => (None, String::new()),
             _ => (None, ", of what sampling ran".to_owned()),
@@ -221,19 +254,32 @@ fn tiles(report: &RunReport, kernels: &[&Profile]) -> Vec<Tile> {
             format!("{time:.2} µs{note}"),
         ));
     }
+    if let Some(cycles) = report.as_compiled.as_ref().and_then(|own| own.cycles) {
+        tiles.push(Tile {
+            is_good: cycles.is_gain(),
+            ..Tile::new("Rebinding", cycles.speed(), format!("{cycles} cycles"))
+        });
+    }
     if !sums.is_empty() {
         let instructions = sums.iter().map(|sum| sum.instructions()).sum();
         let threads: u64 = sums.iter().map(|sum| sum.threads).sum();
-        let note = format!("in {}", count(threads, "thread"));
+        let note = format!("in {}{which}", count(threads, "thread"));
         tiles.push(Tile::new("Instructions", HumanCount(instructions), note));
     }
     match kernels {
         [Profile { kernel, .. }] => {
             let peak = kernel.analysis().pressure.peak;
-            let note = format!("of {}, {} of them payload", kernel.grfs.0, peak.payload.0);
+            let note = format!(
+                "of {}{which}, {} of them payload",
+                kernel.grfs.0, peak.payload.0
+            );
             tiles.push(Tile::new("Peak registers", peak.live.0, note));
             let size = format!("{} B", HumanCount(kernel.layout.size().0.into()));
-            tiles.push(Tile::new("Payload", size, "delivered to each thread"));
+            tiles.push(Tile::new(
+                "Payload",
+                size,
+                format!("delivered to each thread{which}"),
+            ));
         }
         _ if record.is_scenario => {}
         all => tiles.push(Tile::new("Kernels", HumanCount(all.len() as u64), "")),
@@ -252,8 +298,22 @@ fn tiles(report: &RunReport, kernels: &[&Profile]) -> Vec<Tile> {
 }
 
 impl<'a> Card<'a> {
-    fn new(finding: &'a Finding, record: &Record, section: Option<usize>) -> Self {
-        let hops = finding.path.iter();
+    /// `in_full` lists the kernels that have a section.
+    fn new(
+        finding: &'a Finding,
+        record: &Record,
+        section: Option<usize>,
+        in_full: &[usize],
+    ) -> Self {
+        let hops = finding.path.iter().map(|hop| {
+            let has_it = |&id: &usize| {
+                let kernel = &record.profiles[id].kernel;
+                let at = instruction_at(&kernel.program, hop.offset, &hop.instruction);
+                kernel.layout.stage == hop.stage && at.is_some()
+            };
+            let text = format!("{} {}: {}", hop.stage, address(hop.offset), hop.instruction);
+            (text, in_full.iter().copied().find(has_it))
+        });
         let times = count(finding.count, "time");
         Self {
             finding,
@@ -261,16 +321,14 @@ impl<'a> Card<'a> {
             offset: finding.offset.map(address),
             section,
             map: None,
-            path: hops
-                .map(|hop| format!("{} {}: {}", hop.stage, address(hop.offset), hop.instruction))
-                .collect(),
+            path: hops.collect(),
             seen: (finding.thread).map(|thread| format!("{times}, first in {thread}")),
         }
     }
 }
 
 impl Row {
-    fn new(profile: &Profile, section: Option<usize>, most: u64) -> Self {
+    fn new(record: &Record, profile: &Profile, section: Option<usize>, most: u64) -> Self {
         let number = |number: Option<u64>| number.map_or("-".into(), |n| HumanCount(n).to_string());
         let (kernel, sum) = (&profile.kernel, profile.sum.as_ref());
         let lanes =
@@ -278,6 +336,7 @@ impl Row {
         Self {
             section,
             title: kernel.title(),
+            standing: widths::standing_of(record, profile),
             cells: [
                 match (profile.first, profile.dispatches) {
                     (Some(first), times @ 2..) => {

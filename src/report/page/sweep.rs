@@ -11,7 +11,7 @@ use super::chart::{CHARACTER, HEIGHT, WIDTH, clip};
 use super::plots::{Measure, Plots};
 use super::{Heading, Tile, render};
 use crate::report::PointsReport;
-use crate::report::text::count;
+use crate::report::text::{count, duration};
 
 const MOST_ROWS: usize = 2000;
 /// The most panels in a picture whose measures were not chosen.
@@ -85,7 +85,8 @@ pub fn sweep_page(
     let mut table = report.rows();
     let header = table.next();
     let rows = table.zip(&sweep.points).take(MOST_ROWS);
-    let rows = rows.map(|(cells, point)| (cells, point.status, point.best, &point.reason));
+    let rows =
+        rows.map(|(cells, point)| (cells, point.status, point.best || point.tied, &point.reason));
     let more = sweep.points.len().saturating_sub(MOST_ROWS);
     let shard = sweep.shard.map(|shard| format!("--shard {shard}"));
     let heading = Heading {
@@ -98,6 +99,7 @@ pub fn sweep_page(
         platform => "",
         tiles => Serde(tiles(sweep)),
         verdict => report.verdict(),
+        clock_note => report.clock_note(),
         legend => Serde(plots.legend()),
         charts => Serde(charts.chain(plots.trade_off()).collect::<Vec<_>>()),
         omissions => plots.omissions(),
@@ -119,10 +121,20 @@ fn tiles(sweep: &Sweep) -> Vec<Tile> {
     ];
     let best: Vec<&Point> = sweep.points.iter().filter(|point| point.best).collect();
     if let [best] = best[..]
-        && let Some(cycles) = best.measures.as_ref().and_then(|own| own.cycles)
+        && let Some(measures) = &best.measures
+        && let Some((cycles, seconds)) = measures.cycles.zip(measures.seconds)
     {
-        let place = best.title(&sweep.axes);
-        tiles.push(Tile::new("Fewest cycles", HumanCount(cycles), place));
+        let tied = Vec::from_iter(sweep.points.iter().filter(|point| point.tied));
+        let place = best.title(&sweep.axes)
+            + &match tied[..] {
+                [] => String::new(),
+                [only] => format!(", tied with {}", only.title(&sweep.axes)),
+                _ => format!(", tied with {} others", tied.len()),
+            };
+        tiles.push(match sweep.clocks_mhz() {
+            Some(_) => Tile::new("Least time", duration(seconds), place),
+            None => Tile::new("Fewest cycles", HumanCount(cycles), place),
+        });
     }
     tiles
 }

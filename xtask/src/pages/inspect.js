@@ -3,6 +3,7 @@
 (wanted) => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const box = (element) => element.getBoundingClientRect();
+  const hash = (link) => link.getAttribute("href").slice(1);
   const faults = [];
   all("details").forEach((details) => (details.open = true));
 
@@ -19,8 +20,21 @@
   const ids = all("[id]").map((own) => own.id);
   if (new Set(ids).size < ids.length) faults.push("has an ID twice");
   for (const link of all("a")) {
-    if (!document.getElementById(link.hash.slice(1))) faults.push(`${link.hash} leads nowhere`);
+    if (!document.getElementById(hash(link))) faults.push(`#${hash(link)} leads nowhere`);
   }
+  // Each kind of target must be in view once its link is followed, and under no sticky header.
+  const kinds = new Map(all("a").map((link) => [hash(link).replace(/0x.*|\d+$/, ""), hash(link)]));
+  for (const id of kinds.values()) {
+    const target = document.getElementById(id);
+    if (!target) continue;
+    target.scrollIntoView();
+    const shown = target.matches(".anchor") ? target.parentNode.querySelector("h2") : target;
+    const first = shown.getClientRects()[0];
+    const seen = document.elementFromPoint(first.left + first.width / 2, first.top + 6);
+    if (!shown.contains(seen)) faults.push(`#${id} lands out of sight`);
+  }
+  all(".scroll").forEach((own) => own.scrollTo(0, 0));
+  scrollTo(0, 0);
   if (all("img").some((image) => !image.naturalWidth)) faults.push("has a broken picture");
 
   for (const chart of all("svg")) {

@@ -47,7 +47,14 @@ const PAGES: [Page; 13] = [
         file: "fragment.html",
         command: "run scenarios/sphere/sphere.toml --platform dg2",
         status: 0,
-        shows: &[("img", ""), (".figures a", "SIMD32")],
+        shows: &[
+            ("img", ""),
+            (".figures a", "SIMD32"),
+            (".figures .fastest", "fastest"),
+            (".payload a", "0x"),
+            (".facts a", "0x"),
+            (".chart a", "peak"),
+        ],
     },
     Page {
         file: "finding.html",
@@ -83,7 +90,12 @@ const PAGES: [Page; 13] = [
         command: "run scenarios/sphere/sphere.toml --set shader.simd=16 --set rebind.order=reverse \
             --set rebind.push=1 --set rebind.registers=32",
         status: 0,
-        shows: &[(".rebinding", "HYPOTHETICAL"), (".rebinding", "Delivery")],
+        shows: &[
+            (".rebinding", "HYPOTHETICAL"),
+            (".rebinding", "Delivery"),
+            (".tiles .bad", "SLOWER"),
+            (".contract th", "As compiled"),
+        ],
     },
     Page {
         file: "stopped.html",

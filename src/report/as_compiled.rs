@@ -1,0 +1,267 @@
+//! A rebound run beside the same run of the code as it was compiled.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
+use std::fmt;
+
+use eusim_core::size::Bytes;
+use eusim_core::state::Stage;
+use eusim_run::Record;
+use eusim_run::record::{Kernel, Profile};
+use indicatif::HumanCount;
+use serde::Serialize;
+
+use super::layout::RegisterSpan;
+use super::payload::Region;
+use super::table::write_table;
+use super::text::{count, percent};
+
+/// The text lists the dispatches that changed most, and a kernel's first fields that moved.
+const MOST_LISTED: usize = 12;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Change {
+    pub before: u64,
+    pub after: u64,
+}
+
+#[derive(Serialize)]
+pub struct AsCompiled {
+    /// The cycles of the whole run. Of a scenario's widths, each side has those of its fastest.
+    pub cycles: Option<Change>,
+    dispatches: Vec<Dispatch>,
+    /// The layouts of the kernels that are reported in full.
+    layouts: Vec<Layouts>,
+}
+
+#[derive(Serialize)]
+struct Dispatch {
+    number: u64,
+    /// The width of a scenario's shader, or the dispatch of a program.
+    #[serde(skip)]
+    title: String,
+    cycles: Option<Change>,
+    instructions: Change,
+}
+
+#[derive(Serialize)]
+struct Layouts {
+    #[serde(skip)]
+    title: String,
+    name: String,
+    stage: Stage,
+    simd: u32,
+    /// The fields that moved, changed in size, came or went.
+    fields: Vec<Moved>,
+}
+
+#[derive(Serialize)]
+struct Moved {
+    name: String,
+    before: Option<RegisterSpan>,
+    after: Option<RegisterSpan>,
+}
+
+impl Change {
+    /// How the rebound figure differs, with a word for less and one for more.
+    fn in_words(self, [less, more]: [&str; 2]) -> String {
+        let share = self.after.abs_diff(self.before) as f64 / self.before.max(1) as f64;
+        let share = match share < 0.0005 {
+            true => "under 0.1%".to_owned(),
+            false => percent(share),
+        };
+        match self.after.cmp(&self.before) {
+            Ordering::Equal => "the same".to_owned(),
+            Ordering::Less => format!("{share} {less}"),
+            Ordering::Greater => format!("{share} {more}"),
+        }
+    }
+
+    /// For cycles, as in `7.6% SLOWER`.
+    pub fn speed(self) -> String {
+        self.in_words(["faster", "SLOWER"])
+    }
+
+    /// Whether the figure fell, unless it stayed.
+    pub fn is_gain(self) -> Option<bool> {
+        (self.after != self.before).then_some(self.after < self.before)
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [before, after] = [self.before, self.after].map(HumanCount);
+        write!(f, "{before} -> {after}")
+    }
+}
+
+/// The profile of a rebound kernel in the run as compiled.
+pub fn counterpart<'a>(record: &'a Record, kernel: &Kernel) -> Option<&'a Profile> {
+    let key = |own: &Kernel| (own.layout.stage, own.layout.simd, own.polygons());
+    let first = record
+        .profiles
+        .iter()
+        .find(|own| std::ptr::eq(&*own.kernel, kernel))?
+        .first;
+    let compiled = record
+        .as_compiled
+        .as_ref()
+        .filter(|_| kernel.rebound().is_some())?;
+    let alike = compiled.profiles.iter();
+    let alike =
+        alike.filter(|own| own.kernel.name == kernel.name && key(&own.kernel) == key(kernel));
+    // One kernel that is started in several ways has a profile for each.
+    alike.min_by_key(|own| own.first != first)
+}
+
+pub fn regions(kernel: &Kernel) -> Vec<Region> {
+    Region::of_dispatch(&kernel.layout, &kernel.entry.loaded, kernel.info.as_ref())
+}
+
+/// Each dispatch's cycles and instructions, by its number.
+fn costs(record: &Record) -> BTreeMap<u64, (Option<u64>, u64)> {
+    let mut costs = BTreeMap::new();
+    for row in &record.rows {
+        costs.entry(row.dispatch).or_insert((row.cycles, 0)).1 += row.instructions;
+    }
+    costs
+}
+
+impl Layouts {
+    fn new(before: &Kernel, after: &Kernel) -> Self {
+        let generation = after.layout.generation;
+        let [old, new] = [before, after].map(|kernel| {
+            let delivered = regions(kernel).into_iter().filter(|own| !own.loaded);
+            Vec::from_iter(delivered.map(|own| (own.name, own.bytes)))
+        });
+        let find = |all: &[(String, std::ops::Range<Bytes>)], name: &str| {
+            let (_, bytes) = all.iter().find(|(own, _)| own == name)?;
+            Some(bytes.clone())
+        };
+        let added = new.iter().filter(|(name, _)| find(&old, name).is_none());
+        let fields = old.iter().chain(added).filter_map(|(name, _)| {
+            let (before, after) = (find(&old, name), find(&new, name));
+            (before != after).then(|| Moved {
+                name: name.clone(),
+                before: before.map(|bytes| RegisterSpan::new(generation, &bytes)),
+                after: after.map(|bytes| RegisterSpan::new(generation, &bytes)),
+            })
+        });
+        Self {
+            title: after.title(),
+            name: after.name.clone(),
+            stage: after.layout.stage,
+            simd: after.layout.simd.lanes(),
+            fields: fields.collect(),
+        }
+    }
+}
+
+impl AsCompiled {
+    /// `None` unless something was rebound, and both runs came to their end.
+    pub fn new(record: &Record) -> Option<Self> {
+        let is_rebound = (record.profiles.iter()).any(|own| own.kernel.rebound().is_some());
+        let compiled = record.as_compiled.as_ref();
+        let compiled = compiled.filter(|_| is_rebound && record.stopped.is_none())?;
+        let change = |before: Option<u64>, after| {
+            (before.zip(after)).map(|(before, after)| Change { before, after })
+        };
+        let old = costs(compiled);
+        let dispatches = costs(record).into_iter().filter_map(|(number, new)| {
+            let (cycles, before) = *old.get(&number)?;
+            let width = record
+                .details
+                .get(number as usize)
+                .filter(|_| record.is_scenario);
+            Some(Dispatch {
+                number,
+                title: width.map_or(format!("Dispatch {number}"), |own| {
+                    own.kernel.layout.simd.to_string()
+                }),
+                cycles: change(cycles, new.0),
+                instructions: Change {
+                    before,
+                    after: new.1,
+                },
+            })
+        });
+        let layouts = record.details.iter().filter_map(|own| {
+            Some(Layouts::new(
+                &counterpart(record, &own.kernel)?.kernel,
+                &own.kernel,
+            ))
+        });
+        Some(Self {
+            cycles: change(compiled.needed_cycles(), record.needed_cycles()),
+            dispatches: dispatches.collect(),
+            layouts: layouts.collect(),
+        })
+    }
+
+    /// The one sentence that says whether rebinding paid.
+    pub fn verdict(&self) -> Option<String> {
+        let cycles = self.cycles?;
+        let after = count(cycles.after, "cycle");
+        Some(match cycles.is_gain() {
+            None => format!("Rebinding changed no cycle: the run takes {after} as compiled too"),
+            Some(_) => format!(
+                "Rebinding made the run {}: {after}, against {} as compiled",
+                cycles.speed(),
+                HumanCount(cycles.before)
+            ),
+        })
+    }
+
+    /// A header, and the dispatches whose cycles changed most, in their order.
+    pub fn rows(&self) -> Vec<Vec<String>> {
+        let mut listed = Vec::from_iter(&self.dispatches);
+        listed.sort_by_key(|own| {
+            let Change { before, after } = own.cycles.unwrap_or(own.instructions);
+            Reverse(before.abs_diff(after))
+        });
+        listed.truncate(MOST_LISTED);
+        listed.sort_by_key(|own| own.number);
+        let rows = listed.into_iter().map(|own| {
+            vec![
+                own.title.clone(),
+                own.cycles.map_or("-".into(), |cycles| cycles.to_string()),
+                own.cycles.map(Change::speed).unwrap_or_default(),
+                own.instructions.to_string(),
+            ]
+        });
+        let header = ["As compiled -> rebound", "Cycles", "", "Instructions"].map(String::from);
+        [header.into()].into_iter().chain(rows).collect()
+    }
+
+    /// What [`Self::rows`] leaves out.
+    pub fn omission(&self) -> Option<String> {
+        let more = self.dispatches.len().saturating_sub(MOST_LISTED);
+        (more > 0).then(|| format!("and {more} more that changed no more, which --json gives"))
+    }
+}
+
+impl fmt::Display for Layouts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = |span: &Option<RegisterSpan>| {
+            (span.as_ref()).map_or("not delivered".into(), ToString::to_string)
+        };
+        let rows = self.fields.iter().take(MOST_LISTED);
+        let rows = rows.map(|own| vec![own.name.clone(), place(&own.before), place(&own.after)]);
+        let header = [&self.title, "As compiled", "Rebound"].map(String::from);
+        write_table(f, [header.into()].into_iter().chain(rows))?;
+        match self.fields.len().saturating_sub(MOST_LISTED) {
+            0 => Ok(()),
+            more => writeln!(f, "and {more} more fields, which --json gives"),
+        }
+    }
+}
+
+impl fmt::Display for AsCompiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let moved = self.layouts.iter().filter(|own| !own.fields.is_empty());
+        moved.into_iter().try_for_each(|own| writeln!(f, "{own}"))?;
+        write_table(f, self.rows())?;
+        (self.omission().iter()).try_for_each(|line| writeln!(f, "{line}"))?;
+        (self.verdict().iter()).try_for_each(|line| writeln!(f, "\n{line}."))
+    }
+}
