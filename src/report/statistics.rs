@@ -12,6 +12,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub struct ShaderStatistics {
     name: String,
+    label: String,
     stage: Stage,
     simd: u32,
     polygons: u32,
@@ -33,6 +34,7 @@ impl ShaderStatistics {
             let Analysis { pressure, usage } = kernel.analysis();
             Some(Self {
                 name: kernel.name.clone(),
+                label: kernel.label(),
                 stage: kernel.layout.stage,
                 simd: kernel.layout.simd.lanes(),
                 polygons: kernel.polygons(),

@@ -47,6 +47,7 @@ struct Limiter {
 struct Shader {
     #[serde(default)]
     name: String,
+    label: Option<String>,
     stage: Option<String>,
     simd: Option<u32>,
     payload_bytes: Option<u64>,
@@ -90,6 +91,7 @@ struct Program {
     findings: Vec<IgnoredAny>,
     stopped: Option<String>,
     dispatches: Vec<Row>,
+    assumed: Option<IgnoredAny>,
     #[serde(default)]
     shader_statistics: Vec<Statistics>,
 }
@@ -110,6 +112,7 @@ struct Row {
 #[derive(PartialEq, Eq, Hash, Deserialize)]
 struct Kernel {
     name: String,
+    label: Option<String>,
     stage: String,
     simd: u32,
     polygons: u32,
@@ -240,20 +243,25 @@ fn is_checksum(name: &str) -> bool {
         .is_some_and(|(_, end)| end.len() == 8 && u32::from_str_radix(end, 16).is_ok())
 }
 
+/// A kernel's label, its stage unless the label has that, and its width, as far as each is known.
+fn title(label: &str, stage: &str, width: &str) -> String {
+    let label = Some(label).filter(|own| !own.is_empty());
+    let label = label.unwrap_or("unnamed shader");
+    let has_stage = label.split([' ', '-', ':']).any(|word| word == stage);
+    let words = [label, if has_stage { "" } else { stage }, width].into_iter();
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
+}
+
 impl Inspection {
     fn items(self) -> Vec<Item> {
         let items = self.shaders.into_iter().map(|own| {
             let width = own.simd.map_or(String::new(), |lanes| simd(lanes, 1));
             let stage = own.stage.clone().unwrap_or_default();
-            let words = [&own.name, &stage, &width].map(String::as_str);
-            let words = Vec::from_iter(words.into_iter().filter(|word| !word.is_empty()));
+            let label = own.label.as_ref().unwrap_or(&own.name);
             Item {
-                name: match words.is_empty() {
-                    true => "unnamed shader".to_owned(),
-                    false => words.join(" "),
-                },
+                name: title(label, &stage, &width),
                 code: own.code(),
-                kernel: (Some(own.name).filter(|name| !is_checksum(name))).unwrap_or_default(),
+                kernel: (Some(label.clone()).filter(|own| !is_checksum(own))).unwrap_or_default(),
                 place: vec![stage],
                 width,
                 ..Item::default()
@@ -275,6 +283,9 @@ impl Program {
         for own in statistics {
             by_dispatch.entry(own.dispatch).or_default().push(own);
         }
+        // A bare shader has one dispatch, whose kernels bear the name of its file.
+        let mut numbers = self.dispatches.iter().map(|row| row.number);
+        let is_bare = self.assumed.is_some() && numbers.all(|number| number == 0);
         let mut items = Vec::new();
         for rows in self.dispatches.chunk_by(|a, b| a.number == b.number) {
             let dispatch = format!("dispatch {}", rows[0].number);
@@ -288,7 +299,7 @@ impl Program {
                 _ => "draw",
             };
             items.push(Item {
-                name: dispatch.clone(),
+                name: if is_bare { kind } else { &dispatch }.to_owned(),
                 place: vec![dispatch.clone(), kind.to_owned()],
                 cost,
                 limiter: rows[0].limiter.as_ref().map(|own| own.resource.clone()),
@@ -308,12 +319,12 @@ impl Program {
             let unused = by_dispatch.get(&rows[0].number).into_iter().flatten();
             let unused = unused.filter(|own| seen.insert(&own.kernel));
             for (kernel, code) in ran.chain(unused.map(|own| (&own.kernel, own.code))) {
-                let (Kernel { name, stage, .. }, width) =
-                    (kernel, simd(kernel.simd, kernel.polygons));
+                let (stage, width) = (&kernel.stage, simd(kernel.simd, kernel.polygons));
+                let label = kernel.label.as_ref().unwrap_or(&kernel.name);
                 items.push(Item {
-                    name: match name.starts_with(&format!("{stage}-")) {
-                        true => format!("{dispatch}, {name} {width}"),
-                        false => format!("{dispatch}, {name} {stage} {width}"),
+                    name: match is_bare {
+                        true => format!("{stage} {width}"),
+                        false => format!("{dispatch}, {}", title(label, stage, &width)),
                     },
                     place: vec![dispatch.clone(), stage.clone()],
                     width,
