@@ -387,12 +387,13 @@ fn one_thread_is_dumped_and_traced() {
     let dump = text(&format!("run {SAXPY} --dump 3/1"), 0);
     assert!(dump.contains("  g0       00000000 00000003 "), "{dump}");
     assert!(dump.contains("  g1       00210020 00230022 "), "{dump}");
+    assert!(dump.contains("  :UW      32 33 34 35 "), "{dump}");
     // The second group of 16 starts at global ID 16.
     let trace = text("run scenarios/assembly/assembly.toml --follow 1", 0);
     let mut lines = trace
         .lines()
         .skip_while(|line| !line.starts_with("0x0010 [0000ffff] add(16) g4"));
-    assert!(lines.nth(1).unwrap().contains("00000010 00000011 00000012"));
+    assert!(lines.nth(1).unwrap().contains(" 16 17 18 "));
     finish(&mut command(&format!("run {SAXPY} --dump 9999")), 2);
 }
 

@@ -14,7 +14,7 @@ use crate::garbage::Garbage;
 use crate::job::{Job, Programs, Resources, Source, Stages, Totals};
 use crate::options::Options;
 use crate::watchdog::Watchdog;
-use crate::{DispatchError, Monitor, Recorder, functional, timed};
+use crate::{DispatchError, Monitor, PixelObserver, Recorder, functional, timed};
 
 pub struct Gpu {
     machine: Machine,
@@ -24,6 +24,7 @@ pub struct Gpu {
     ranges: ArgumentRanges,
     recorder: Option<Recorder>,
     monitor: Option<Arc<dyn Monitor>>,
+    pub(crate) pixel_observer: Option<Arc<dyn PixelObserver>>,
     pub(crate) repeats: Repeats,
 }
 
@@ -37,6 +38,7 @@ impl Gpu {
             ranges: ArgumentRanges::default(),
             recorder: None,
             monitor: None,
+            pixel_observer: None,
             repeats: Repeats::default(),
         }
     }
@@ -69,6 +71,11 @@ impl Gpu {
     /// Makes later timed dispatches and draws leave their timelines with `recorder`.
     pub fn record(&mut self, recorder: Option<Recorder>) {
         self.recorder = recorder;
+    }
+
+    /// Makes later draws tell `observer` of the fragments at its pixel.
+    pub fn observe_pixel(&mut self, observer: Option<Arc<dyn PixelObserver>>) {
+        self.pixel_observer = observer;
     }
 
     pub fn monitor(&mut self, monitor: Option<Arc<dyn Monitor>>) {

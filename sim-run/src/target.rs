@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use eusim_check::trace::Value;
 use eusim_core::dispatch::{Bindings, GpuAddress};
-use eusim_isa::{Descriptor, Program};
+use eusim_isa::{DataType, Descriptor, Program};
 use eusim_units::{
-    Attachment, Dimension, Format, Memory, Numeric, Plane, SurfaceState, UnitError, to_srgb,
+    Attachment, Dimension, Format, Memory, Numeric, Plane, Snapshot, SurfaceState, UnitError,
+    to_srgb,
 };
 
 use crate::picture::Picture;
@@ -20,10 +22,17 @@ const TILE: u64 = 1 << 16;
 #[derive(Clone, Copy)]
 pub(crate) struct Target {
     plane: Plane,
-    size: [u32; 2],
+    pub size: [u32; 2],
     format: Format,
     /// Whether the target is one of its image's smaller levels.
     pub is_mip_level: bool,
+}
+
+/// What a target holds at one pixel.
+pub(crate) struct StoredPixel {
+    pub channels: [Value; 4],
+    /// The pixel in the target's picture.
+    pub rgba: [u8; 4],
 }
 
 impl Target {
@@ -57,17 +66,54 @@ impl Target {
         self.address().saturating_sub(TILE)..last.max(self.address()).saturating_add(TILE)
     }
 
+    /// A colour's channels in the type that a shader has for this target.
+    pub fn values(&self, colour: [u32; 4]) -> [Value; 4] {
+        let ty = match self.format.numeric() {
+            Numeric::Sint => DataType::D,
+            _ if self.format.is_integer() => DataType::Ud,
+            _ => DataType::F,
+        };
+        colour.map(|bits| Value {
+            ty,
+            bits: bits.into(),
+        })
+    }
+
+    /// Gives `None` for a pixel outside the target.
+    pub fn pixel(
+        &self,
+        memory: &Memory,
+        [x, y]: [u32; 2],
+    ) -> Result<Option<StoredPixel>, UnitError> {
+        if x >= self.size[0] || y >= self.size[1] {
+            return Ok(None);
+        }
+        // A page that is only copied does not count as touched, so a capture is as without this.
+        let (address, mut snapshot) = (self.plane.address(x, y), Snapshot::default());
+        let mut bytes = vec![0; self.format.bytes()];
+        snapshot.update(memory, address..address + bytes.len() as u64)?;
+        snapshot.into_memory().read(address, &mut bytes)?;
+        let colour = self.format.decode(&bytes);
+        Ok(Some(StoredPixel {
+            channels: self.values(colour),
+            rgba: self.rgba(colour),
+        }))
+    }
+
+    fn rgba(&self, colour: [u32; 4]) -> [u8; 4] {
+        std::array::from_fn(|channel| match (self.format.numeric(), colour[channel]) {
+            (_, bits) if self.format.is_integer() => bits.min(255) as u8,
+            (Numeric::Srgb, bits) if channel < 3 => to_srgb(f32::from_bits(bits)),
+            (_, bits) => (f32::from_bits(bits) * 255.0).round() as u8,
+        })
+    }
+
     pub fn read(&self, memory: &Memory) -> Result<Picture, UnitError> {
         let ([width, height], format) = (self.size, self.format);
         let (mut rgba, mut bytes) = (Vec::new(), vec![0; format.bytes()]);
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
             memory.read(self.plane.address(x, y), &mut bytes)?;
-            let channels = format.decode(&bytes).into_iter().enumerate();
-            rgba.extend(channels.map(|(channel, bits)| match format.numeric() {
-                _ if format.is_integer() => bits.min(255) as u8,
-                Numeric::Srgb if channel < 3 => to_srgb(f32::from_bits(bits)),
-                _ => (f32::from_bits(bits) * 255.0).round() as u8,
-            }));
+            rgba.extend(self.rgba(format.decode(&bytes)));
         }
         Ok(Picture {
             size: self.size,

@@ -32,7 +32,7 @@ pub struct Arguments {
     #[arg(long)]
     functional: bool,
     /// Report faults of the payload, scratch space and annotations
-    #[arg(long, conflicts_with_all = ["functional", "dump", "follow"])]
+    #[arg(long, conflicts_with_all = ["functional", "dump", "follow", "pixel"])]
     check: bool,
     /// Estimate a large compute dispatch from a part of it, which leaves its outputs incomplete
     #[arg(long, conflicts_with_all = ["functional", "check"])]

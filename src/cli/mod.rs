@@ -18,6 +18,7 @@ mod results;
 mod run;
 mod shaders;
 #[cfg(target_os = "linux")]
+mod shown;
 mod signals;
 mod simulation;
 mod status;

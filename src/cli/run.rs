@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
             && write_scenario.is_none();
         ensure!(
             is_plain && against.files().next().is_none(),
-            "--dump, --follow, --against, --save, --report, --trace, --stalls and --write-scenario \
+            "--dump, --follow, --pixel, --against, --save, --report, --trace, --stalls and --write-scenario \
              are for one input, and go with neither a folder nor --output"
         );
         let common = Common {
@@ -104,7 +104,7 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
     let (name, is_traced) = (path.display(), simulation.shown().is_some());
     ensure!(
         mode != Mode::Checked || !is_traced,
-        "--dump and --follow go with `eusim run`"
+        "--dump, --follow and --pixel go with `eusim run`"
     );
     let settings = simulation.settings.all();
     arguments.check_outputs(&settings, against)?;
@@ -131,10 +131,13 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
 
     let report = RunReport::new(&record, true);
     let (has_findings, has_traces) = (!record.findings.is_empty(), !record.traces.is_empty());
-    ensure!(
-        !is_traced || has_traces || record.stopped.is_some(),
-        "{name}: no such thread ran"
-    );
+    let unshown = match &record.pixel {
+        Some(pixel) => pixel.why_unwritten(None),
+        None => (is_traced && !has_traces).then(|| "no such thread ran".to_owned()),
+    };
+    if let Some(cause) = unshown.filter(|_| record.stopped.is_none()) {
+        return Err(anyhow!("{name}: {cause}"));
+    }
     // A scenario that stopped has nothing to report but what it had found or traced.
     let is_bare = record.assumed.is_some();
     if !record.is_scenario || record.stopped.is_none() || has_findings || has_traces || is_bare {

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use eusim_check::trace::Choice;
 use eusim_dispatch::Monitor;
 use eusim_run::{Mode, Options, Plan};
@@ -12,6 +12,7 @@ use eusim_run::{Mode, Options, Plan};
 use super::delivery::Delivery;
 use super::destination::{Destination, Kind};
 use super::files::Files;
+use super::shown::Shown;
 use crate::report::{Heading, RunReport};
 
 /// The options that change an input.
@@ -49,12 +50,8 @@ pub struct Simulation {
     /// Host threads, on which no result depends [default: one for each CPU]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Show the registers with which a thread starts: GROUP[,Y,Z][/THREAD]
-    #[arg(long, value_name = "THREAD", value_parser = thread, conflicts_with = "follow")]
-    dump: Option<Choice>,
-    /// Show those, and then each instruction with what it wrote
-    #[arg(long, value_name = "THREAD", value_parser = thread)]
-    follow: Option<Choice>,
+    #[command(flatten)]
+    shown: Shown,
     /// Save render targets as PNG in a folder, and the buffers of a scenario or a capture
     #[arg(long, value_name = "FOLDER")]
     pub save: Option<PathBuf>,
@@ -62,28 +59,13 @@ pub struct Simulation {
     pub files: Files,
 }
 
-fn thread(text: &str) -> Result<Choice> {
-    let (group, thread) = text.split_once('/').unwrap_or((text, "0"));
-    let ids: Vec<u32> = group.split(',').map(str::parse).collect::<Result<_, _>>()?;
-    ensure!(ids.len() <= 3, "a group has at most three IDs");
-    Ok(Choice {
-        group: [0, 1, 2].map(|axis| ids.get(axis).copied()),
-        thread: thread.parse()?,
-        with_steps: false,
-    })
-}
-
 impl Simulation {
     pub fn shown(&self) -> Option<Choice> {
-        self.follow
-            .map(|choice| Choice {
-                with_steps: true,
-                ..choice
-            })
-            .or(self.dump)
+        self.shown.choice()
     }
 
     pub fn plan(&self, mode: Mode, monitor: Option<Arc<dyn Monitor>>) -> Result<Plan> {
+        self.shown.check()?;
         Ok(Plan {
             shown: self.shown(),
             keeps_pictures: self.save.is_some() || self.files.page().is_some(),

@@ -161,6 +161,7 @@ impl Dispatches {
 impl Row {
     fn cells(&self, times: u64, all_cycles: Option<u64>) -> [String; 13] {
         let (kernel, about) = (&self.kernel, self.sampled_groups.map_or("", |_| "~"));
+        let id = kernel.naming.as_ref().map(|own| own.id.as_str());
         let share = self.own_cycles.zip(all_cycles);
         [
             match times {
@@ -173,7 +174,9 @@ impl Row {
                 }
                 _ => kernel.label().into(),
             },
-            (kernel.naming.as_ref()).map_or_else(String::new, |own| own.id.clone()),
+            id.filter(|&own| own != kernel.label())
+                .unwrap_or_default()
+                .into(),
             match kernel.polygons {
                 1 => kernel.simd.to_string(),
                 polygons => format!("{polygons}x{}", kernel.simd / polygons),

@@ -16,6 +16,7 @@ mod naming;
 mod page;
 mod payload;
 mod picture;
+mod pixel;
 mod points;
 mod rebound;
 mod run;

@@ -19,6 +19,7 @@ use super::dispatch::DispatchReport;
 use super::dispatches::Dispatches;
 use super::finding::write_finding;
 use super::limiter::{RunLimiter, Verdict};
+use super::pixel::{PixelReport, shown_threads};
 use super::rebound::Rebinding;
 use super::statistics::ShaderStatistics;
 use super::text::{Columns, count};
@@ -70,6 +71,8 @@ pub struct RunReport<'a> {
     pub as_compiled: Option<AsCompiled>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fastest: Option<Fastest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pixel: Option<PixelReport<'a>>,
     #[serde(flatten)]
     pub made_up: Option<MadeUp<'a>>,
     #[serde(flatten)]
@@ -130,6 +133,7 @@ impl<'a> RunReport<'a> {
             findings: &record.findings,
             advice: record.advice(with_table),
             against: record.comparison.as_ref(),
+            pixel: record.pixel.as_ref().map(PixelReport::new),
             made_up: MadeUp::new(record),
             as_compiled: AsCompiled::new(record),
             fastest: Fastest::new(record),
@@ -316,7 +320,7 @@ impl fmt::Display for RunReport<'_> {
 
 impl RunReport<'_> {
     fn write_run(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.record.traces.iter()).try_for_each(|trace| writeln!(f, "{trace}"))?;
+        (shown_threads(self.record).iter()).try_for_each(|(_, text)| writeln!(f, "{text}"))?;
         let (rebindings, details) = match &self.shape {
             Shape::Scenario { dispatches, .. } => return self.write_scenario(f, dispatches),
             Shape::Driver {

@@ -91,6 +91,36 @@ fn the_program_keeps_its_output_and_its_status() {
 }
 
 #[test]
+fn a_crash_shows_in_the_terminal_the_json_and_the_page() {
+    let folder = tempfile::tempdir().unwrap();
+    for (script, status, signal, words) in [
+        (
+            "kill -SEGV $$",
+            139,
+            Some("SIGSEGV"),
+            "was ended by SIGSEGV",
+        ),
+        ("exit 139", 139, None, "exited with status 139"),
+    ] {
+        let [json, page] = ["json", "html"].map(|kind| {
+            let path = folder.path().join(format!("{}.{kind}", script.len()));
+            let mut command = eusim("exec --report");
+            command.arg(&path).args(["--", "sh", "-c", script]);
+            let output = command.current_dir(&folder).output().unwrap();
+            assert_eq!(output.status.code(), Some(status));
+            assert!(String::from_utf8_lossy(&output.stderr).contains(words));
+            std::fs::read_to_string(path).unwrap()
+        });
+        let exit = serde_json::from_str::<Value>(&json).unwrap()["exit"].take();
+        assert_eq!(
+            exit,
+            serde_json::json!({"status": status, "signal": signal})
+        );
+        assert!(page.contains(words));
+    }
+}
+
+#[test]
 fn a_fault_stops_the_program_and_replays() {
     let capture = tempfile::NamedTempFile::new().unwrap();
     for output in [

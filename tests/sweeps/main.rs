@@ -8,6 +8,8 @@ mod grids;
 #[cfg(target_os = "linux")]
 mod names;
 #[cfg(target_os = "linux")]
+mod pixels;
+#[cfg(target_os = "linux")]
 mod programs;
 #[cfg(unix)]
 mod sources;

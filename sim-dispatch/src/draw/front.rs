@@ -13,6 +13,7 @@ use super::fetch::Fetcher;
 use super::geometry::GeometryStage;
 use super::grid::Grid;
 use super::mesh::MeshStages;
+use super::probe::Probe;
 use super::setup::Setup;
 use super::shaders::shader_of;
 use super::stream_output;
@@ -78,6 +79,10 @@ impl<'a> Front<'a> {
             kernels: kernels.collect(),
             in_flight: 0,
         })
+    }
+
+    pub fn probe(&mut self, probe: Option<Probe>) {
+        self.units.windower.merger.probe = probe;
     }
 
     pub fn lay_on_grid(&mut self, cells: Option<u32>) {

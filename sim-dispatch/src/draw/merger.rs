@@ -7,6 +7,7 @@ use eusim_core::platform::Generation;
 use eusim_core::state::Stage;
 use eusim_units::{DepthStencilBuffers, Memory, RenderTarget, UnitError};
 
+use super::probe::Probe;
 use super::shaders::shader_of;
 use super::turn::Turn;
 use crate::work::coverage::{Coverage, tested_at};
@@ -23,6 +24,7 @@ pub(super) struct Merger<'a> {
     tests_early: bool,
     /// The render targets written so far, by binding table index. A null surface is `None`.
     targets: Vec<(u8, Option<RenderTarget>)>,
+    pub probe: Option<Probe>,
 }
 
 /// What a shader has computed for the pixels of a subspan.
@@ -70,6 +72,7 @@ impl<'a> Merger<'a> {
             },
             buffers: buffers.is_on().then_some(buffers),
             targets: Vec::new(),
+            probe: None,
         })
     }
 
@@ -83,6 +86,9 @@ impl<'a> Merger<'a> {
     pub fn before_shading(&self, subspan: &mut Subspan, turn: &mut Turn) -> Result<(), UnitError> {
         if self.tests_early {
             subspan.live = self.test(subspan, subspan.live, &Computed::default(), turn.memory)?;
+        }
+        if let Some(probe) = &self.probe {
+            probe.tested_early(subspan);
         }
         if self.draw.pixel.mask_after_tests {
             subspan.covered = subspan.live;
@@ -130,10 +136,18 @@ impl<'a> Merger<'a> {
     pub fn merge(&mut self, fragments: &Fragments, turn: &mut Turn) -> Result<(), UnitError> {
         let mut live = [Coverage(0); 8];
         for (slot, subspan) in fragments.slots() {
-            let computed;
-            (live[slot], computed) = self.survivors(subspan, slot, &fragments.writes);
+            let (shaded, computed) = self.survivors(subspan, slot, &fragments.writes);
+            live[slot] = shaded;
             if !self.tests_early {
                 live[slot] = self.test(subspan, live[slot], &computed, turn.memory)?;
+            }
+            if let Some(probe) = &mut self.probe {
+                probe.merged(
+                    self.draw,
+                    (slot, subspan),
+                    &fragments.writes,
+                    [shaded, live[slot]],
+                );
             }
             if !self.counts_early() {
                 turn.statistics.depth_count += u64::from(live[slot].0.count_ones());

@@ -13,6 +13,7 @@ mod grid;
 mod merger;
 mod mesh;
 mod messages;
+mod probe;
 mod rules;
 mod scan;
 mod setup;
@@ -34,6 +35,8 @@ use eusim_units::Memory;
 
 use self::front::Front;
 pub use self::grid::Grid;
+use self::probe::Probe;
+pub use self::probe::{Fate, Output, PixelObserver};
 use self::threads::DrawThreads;
 use crate::compute::{Demand, GroupNeeds};
 use crate::job::{Program, Programs, Resources};
@@ -110,6 +113,7 @@ impl Gpu {
             false => 512,
         };
         let mut front = Front::new(machine, draw, &programs, unmerged)?;
+        front.probe(self.pixel_observer.clone().map(Probe::new));
         front.lay_on_grid(self.options.grid);
         tracing::debug!(
             vertices = draw.fetch.vertices,

@@ -34,7 +34,7 @@ pub(super) struct Windower<'a> {
     draw: &'a Draw,
     /// The enabled dispatch modes, narrowest first.
     widths: Vec<Width>,
-    merger: Merger<'a>,
+    pub merger: Merger<'a>,
     scan: Option<Scan<'a>>,
     /// Present if the shader is dispatched per coarse pixel.
     coarsener: Option<Coarsener<'a>>,
@@ -266,10 +266,14 @@ impl<'a> Windower<'a> {
         for slot in set_bits(taken) {
             fragments.subspans[slot] = self.pending.pop_front();
         }
+        let number = self.merged + self.unmerged.len() as u64;
         self.unmerged.push_back(None);
+        if let Some(probe) = &self.merger.probe {
+            probe.dispatching(number, &fragments);
+        }
         Some(Group {
             program: width.program,
-            number: self.merged + self.unmerged.len() as u64 - 1,
+            number,
             ready: self.ready,
             work: Work::Fragments(fragments),
         })
@@ -284,6 +288,9 @@ impl<'a> Windower<'a> {
         self.unmerged[(number - self.merged) as usize] = Some(fragments);
         while let Some(fragments) = self.unmerged.front_mut().and_then(Option::take) {
             self.unmerged.pop_front();
+            if let Some(probe) = &mut self.merger.probe {
+                probe.merging(self.merged, &fragments);
+            }
             self.merged += 1;
             match self.coarsener {
                 Some(_) => coarse::spread(&fragments, self.draw.raster.samples.len())

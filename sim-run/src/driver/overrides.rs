@@ -146,7 +146,10 @@ impl Overrides {
         if let Some(chosen) = dispatch.filter(|&chosen| chosen >= record.dispatches) {
             return Some(Unmet::Dispatch(chosen, record.dispatches));
         }
-        if shows_thread && record.traces.is_empty() {
+        if let Some(cause) = (record.pixel.as_ref()).and_then(|own| own.why_unwritten(*dispatch)) {
+            return Some(Unmet::Pixel(cause));
+        }
+        if shows_thread && record.traces.is_empty() && record.pixel.is_none() {
             return Some(Unmet::Thread(dispatch.unwrap_or(0)));
         }
         if state.compute_keys() != State::default() && !self.stages.contains(&Stage::Cs) {

@@ -12,6 +12,8 @@ pub enum Unmet {
     Dispatch(u64, u64),
     #[error("no such thread ran in dispatch {0}; `--dispatch` chooses another")]
     Thread(u64),
+    #[error("{0}")]
+    Pixel(String),
     #[error(
         "the keys of [state] are for compute, and {0} no compute kernel; a draw takes [state.STAGE]"
     )]

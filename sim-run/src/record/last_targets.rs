@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_core::state::SimdWidth;
 use eusim_units::{Memory, Snapshot, UnitError};
 
 use super::NamedPicture;
@@ -48,9 +49,10 @@ pub(crate) struct LastTargets(BTreeMap<(GpuAddress, bool), Drawn>);
 #[derive(Default)]
 pub(super) struct LastPictures(Vec<DrawnPicture>);
 
-/// The name under which a target of a driver's draw is saved.
-pub(crate) fn picture_file(draw: u64, index: u8) -> String {
-    format!("draw{draw}-target{index}.png")
+/// The name under which a target is saved. That of a scenario has the shader's width in it.
+pub(super) fn picture_file(draw: u64, width: Option<SimdWidth>, index: u8) -> String {
+    let width = width.map_or(String::new(), |own| format!("-simd{}", own.lanes()));
+    format!("draw{draw}{width}-target{index}.png")
 }
 
 impl LastTargets {
@@ -119,7 +121,7 @@ impl LastPictures {
 impl DrawnPicture {
     fn named(&self) -> NamedPicture<'_> {
         NamedPicture {
-            file_name: picture_file(self.draw, self.index),
+            file_name: picture_file(self.draw, None, self.index),
             caption: format!("Draw {}, target {}", self.draw, self.index),
             picture: &self.picture,
         }

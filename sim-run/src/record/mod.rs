@@ -8,6 +8,7 @@ mod kernel;
 mod last_targets;
 mod limits;
 mod naming;
+pub mod pixel;
 mod recording;
 mod share;
 mod stop;
@@ -70,6 +71,9 @@ pub struct Record {
     /// What dispatches wrote to each of a driver's buffers, if the plan asks.
     pub checksums: BTreeMap<String, crc32fast::Hasher>,
     pub traces: Vec<Trace>,
+    /// Who last wrote the chosen pixel, if one is chosen.
+    pub pixel: Option<pixel::Pixel>,
+    pub(crate) pixel_history: pixel::History,
     pub recording: Recording,
     pub replay: Option<Replayed>,
     pub stopped: Option<Stop>,
@@ -165,6 +169,8 @@ impl Record {
             buffers: Buffers::default(),
             checksums: BTreeMap::new(),
             traces: Vec::new(),
+            pixel: None,
+            pixel_history: pixel::History::default(),
             recording: Recording::default(),
             replay: None,
             stopped: None,
@@ -273,7 +279,7 @@ impl Record {
         let of_widths = widths.flat_map(|(detail, draw)| {
             let simd = detail.kernel.layout.simd;
             (detail.targets.iter()).map(move |(index, picture)| NamedPicture {
-                file_name: format!("draw{draw}-simd{}-target{index}.png", simd.lanes()),
+                file_name: last_targets::picture_file(draw, Some(simd), *index),
                 caption: format!("{simd}, target {index}"),
                 picture,
             })

@@ -7,6 +7,7 @@ mod each_width;
 mod error;
 mod executed;
 mod launch;
+mod pixel;
 mod plan;
 mod prepare;
 mod pushed;
@@ -99,6 +100,7 @@ impl Simulator {
             preparer: Preparer {
                 record: Record::new(machine, is_scenario, plan.options.mode == Mode::Checked),
                 rebinder: Rebinder::new(machine),
+                pixel: plan.shown.and_then(pixel::PixelWatch::new),
                 plan,
             },
             comparer: Comparer::default(),
@@ -202,6 +204,8 @@ impl Simulator {
             _ => &mut self.gpu,
         };
         gpu.record(recorder.clone());
+        let watch = self.preparer.pixel.clone().filter(|_| role >= Role::Summed);
+        gpu.observe_pixel(watch.clone().map(|own| own as _));
         gpu.corrupt(submission.corrupt);
         let started = gpu.clock();
         let spawning = (spawning, &mut self.preparer);
@@ -220,6 +224,10 @@ impl Simulator {
         let (mut counters, statistics) = counted?;
         crate::record::share_cycles(&mut counters);
         record.samples_written = statistics.depth_count;
+        if let (Some(watch), Work::Draw(draw)) = (watch, &submission.work) {
+            let added = watch.add_draw(record, (memory, draw), (&ids, &counters));
+            added.map_err(DispatchError::from)?;
+        }
         self.add_dispatch(memory, &submission, ids.into_iter().zip(counters))?;
         Ok((elapsed, statistics))
     }
@@ -270,6 +278,7 @@ impl Simulator {
     /// Gathers the findings, and gives the record.
     pub fn finish(self) -> Record {
         let mut record = self.preparer.record;
+        (self.preparer.pixel).inspect(|watch| watch.finish(&mut record));
         for profile in &record.profiles {
             let Some(checker) = &profile.checker else {
                 continue;

@@ -21,7 +21,8 @@ pub type Patch =
 #[derive(Clone, Default)]
 pub struct Plan {
     pub options: Options,
-    /// The thread to trace: in a scenario, in the chosen dispatch, or else in the first.
+    /// The thread to trace: in a scenario, in the chosen dispatch, or else in the first. One that
+    /// is chosen by a pixel may be in any dispatch.
     pub shown: Option<Choice>,
     pub observer: Option<MakeObserver>,
     pub patch: Option<Patch>,

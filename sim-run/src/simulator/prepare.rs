@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eusim_check::trace::{Trace, Tracer};
+use eusim_check::trace::{Choice, ChosenThread, Trace, Tracer};
 use eusim_check::{Contents, Contract, Watch};
 use eusim_core::size::Grfs;
 use eusim_device::LoadedKernel;
@@ -13,6 +13,7 @@ use eusim_units::Memory;
 
 use super::assumed::assumed_layout;
 use super::error::SimulationError;
+use super::pixel::PixelWatch;
 use super::plan::Plan;
 use super::rebinder::Rebinder;
 use super::submission::{Role, Submission, id_of, name_of};
@@ -59,6 +60,7 @@ pub(super) struct Preparer {
     pub plan: Plan,
     pub rebinder: Rebinder,
     pub record: Record,
+    pub pixel: Option<Arc<PixelWatch>>,
 }
 
 impl Preparer {
@@ -116,15 +118,23 @@ impl Preparer {
             }
             let (profile, shown) = (&self.record[id], self.plan.shown.filter(|_| is_shown));
             let checked = profile.checker.as_ref().zip(contracts.next());
+            let layout = &profile.kernel.layout;
             let observer = match (checked, shown, &self.plan.observer) {
                 (Some((checker, contract)), ..) => {
                     AnyObserver::Checker(checker.watch(contract, memory))
                 }
-                (_, Some(choice), _) => {
-                    AnyObserver::Tracer(Tracer::new(choice, profile.kernel.layout.clone())?)
-                }
+                (
+                    _,
+                    Some(Choice {
+                        thread: ChosenThread::Numbered(number),
+                        with_steps,
+                    }),
+                    _,
+                ) => AnyObserver::Tracer(Tracer::new(number, with_steps, layout.clone())?),
                 (.., Some(make)) => AnyObserver::Given(make(&profile.kernel)),
-                _ => AnyObserver::None,
+                _ => (self.pixel.as_ref()).map_or(AnyObserver::None, |own| {
+                    AnyObserver::Given(own.observer(id, layout))
+                }),
             };
             let code = code.clone();
             prepared.push(Prepared { id, code, observer });

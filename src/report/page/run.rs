@@ -134,10 +134,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
     let left_out = |all: usize, most: usize, noun: &str| {
         (all > most).then(|| count((all - most) as u64, noun))
     };
-    let traces = record
-        .traces
-        .iter()
-        .map(|trace| (trace.thread.to_string(), trace.to_string()));
+    let traces = crate::report::pixel::shown_threads(record);
     let printed = (!record.printed.text.is_empty()).then(|| {
         (
             "what the kernel printed".into(),
