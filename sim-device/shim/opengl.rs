@@ -4,8 +4,10 @@
 //! here, whether the program has linked the function or looked it up.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Mutex;
 
 use crate::labels::{Handle, Program, Source, Stage, objects, text};
+use crate::launch::lock;
 use crate::lookup::wrappers;
 
 /// `GL_SHADER` and `GL_PROGRAM`, each with its twin from `GL_EXT_debug_label`.
@@ -43,6 +45,47 @@ unsafe fn set_label(identifier: u32, name: u32, length: Option<usize>, label: *c
     } else if SHADER.contains(&identifier) {
         objects().label_module(Handle::OpenGl(name), label);
     }
+}
+
+/// A binary that was loaded into `program`. Its NIR is still named after the program that was `saved`.
+struct Binary {
+    program: u32,
+    saved: u32,
+    bytes: Vec<u8>,
+}
+
+static BINARIES: Mutex<Vec<Binary>> = Mutex::new(Vec::new());
+
+impl Binary {
+    fn new(program: u32, bytes: &[u8]) -> Option<Self> {
+        let saved = (0..bytes.len()).find_map(|at| {
+            let number = CStr::from_bytes_until_nul(bytes[at..].strip_prefix(b"GLSL")?).ok()?;
+            number.to_str().ok()?.parse().ok()
+        })?;
+        let bytes = bytes.to_vec();
+        Some(Self {
+            program,
+            saved,
+            bytes,
+        })
+    }
+}
+
+/// The program that has a shader whose NIR is named after the program `named`. A binary holds the
+/// hash of each shader's source, which starts with the dword that Mesa prints.
+pub fn owner(named: u32, source_hash: &str) -> u32 {
+    let hash = u64::from_str_radix(source_hash.trim_start_matches("0x"), 16);
+    let hash = (hash.unwrap_or_default() as u32).to_le_bytes();
+    let binaries = lock(&BINARIES);
+    let mut latest_first = binaries.iter().rev().filter(|own| own.saved == named);
+    let loaded = latest_first.find(|own| own.bytes.windows(hash.len()).any(|own| own == hash));
+    loaded.map_or(named, |own| own.program)
+}
+
+/// Forgets a program's code, whose memory Mesa may now give to other code.
+fn forget_code(program: u32) {
+    change(program, |own| own.uploads.clear());
+    lock(&BINARIES).retain(|own| own.program != program);
 }
 
 fn change(program: u32, change: impl FnOnce(&mut Program)) {
@@ -98,13 +141,19 @@ wrappers! {
             });
         }
     };
-    // After either of these, Mesa may give the memory of the program's code to other code.
     b"glLinkProgram" => fn(program: u32), real => {
-        change(program, |own| own.uploads.clear());
+        forget_code(program);
         real(program)
+    };
+    b"glProgramBinary" | b"glProgramBinaryOES" => fn(program: u32, format: u32, binary: *const u8, length: i32), real => {
+        forget_code(program);
+        if !binary.is_null() && length > 0 {
+            lock(&BINARIES).extend(Binary::new(program, std::slice::from_raw_parts(binary, length as usize)));
+        }
+        real(program, format, binary, length)
     };
     b"glDeleteProgram" => fn(program: u32), real => {
         real(program);
-        change(program, |own| own.uploads.clear())
+        forget_code(program)
     };
 }

@@ -55,10 +55,9 @@ fn opengl_programs_of_the_same_code_keep_their_own_labels() {
     let drivers = of_stage("fs").filter(|row| row["origin"] == "driver");
     let purposes = ["driver's clear", "driver's blit", "driver's blit"];
     assert_eq!(column(drivers, "label"), purposes);
-    let fence = of_stage("fs")
-        .find(|row| row["program"] == "fence")
-        .unwrap();
-    assert_eq!(fence["module"], "gaps");
+    let shaded = of_stage("fs").filter(|row| row["origin"] == "program");
+    assert_eq!(column(shaded, "label"), ["sky: flat", twin.trim(), "fence"]);
+    let sky = of_stage("fs").find(|row| row["module"] == "flat").unwrap();
 
     // Mesa's own dump has the same hashes.
     let mut dumping = Command::new(env!("CARGO_BIN_EXE_eusim"));
@@ -66,15 +65,15 @@ fn opengl_programs_of_the_same_code_keep_their_own_labels() {
         .args(["exec", "--", "./layers"])
         .env("INTEL_DEBUG", "fs");
     let dump = dumping.current_dir(&workspace.0).output().unwrap().stderr;
-    let [source, assembly] = ["source_hash", "assembly_hash"].map(|key| column([fence], key)[0]);
+    let [source, assembly] = ["source_hash", "assembly_hash"].map(|key| column([sky], key)[0]);
     let is_heading = |line: &str| {
         line.contains(&format!("(src_hash {source})")) && line.ends_with(&format!(" {assembly})"))
     };
     assert!(String::from_utf8_lossy(&dump).lines().any(is_heading));
 
-    for name in ["gaps", source, column([fence], "name")[0]] {
+    for name in ["flat", source, column([sky], "name")[0]] {
         let chosen = workspace.json(&format!("disasm run.eusim --name {name}"), 0);
-        assert_eq!(chosen["shaders"][0]["label"], "fence: gaps");
+        assert_eq!(chosen["shaders"][0]["label"], "sky: flat");
     }
     for draw in rows.chunk_by(|a, b| a["number"] == b["number"]) {
         let shares = draw.iter().map(|row| row["own_cycles"].as_u64().unwrap());

@@ -41,12 +41,10 @@ pub fn read(line: &str, nir: &str) -> (Compiled, Option<u32>) {
             false => origin::PROGRAM,
         },
         stage: (STAGES.iter().position(|&own| Some(own) == stage)).map_or(0, |bit| 1 << bit),
-        label: match (value("label: "), number) {
-            (Some(label), _) => label.into(),
-            (None, Some(number)) => format!("program {number}"),
-            (None, None) if name.starts_with("ARB") => name.into(),
-            (None, None) => String::new(),
-        },
+        // An ARB program has no label, and its name has its number.
+        label: (value("label: ").or(name.starts_with("ARB").then_some(name)))
+            .unwrap_or_default()
+            .into(),
         function: kernel.unwrap_or(function).into(),
         source_hash: hash("(src_hash ").unwrap_or_default(),
         assembly_hash: hash("(sha1 ").or(hash("(blake3 ")).unwrap_or_default(),

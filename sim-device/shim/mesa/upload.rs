@@ -9,7 +9,7 @@ use super::code::Dump;
 use super::heading;
 use crate::labels::{CREATING, Compiled, Handle, Program, Upload, objects};
 use crate::protocol::{PLACEHOLDER, origin};
-use crate::vulkan;
+use crate::{opengl, vulkan};
 
 /// Code that is never uploaded is forgotten after this many later compilations.
 const MOST_PENDING: usize = 64;
@@ -143,7 +143,11 @@ impl Pending {
         };
         let is_in_buffer = CREATING.with_borrow_mut(|creating| match (creating, self.program) {
             (Some(pipeline), _) => pipeline.add(upload),
-            (_, Some(number)) => {
+            (_, Some(named)) => {
+                let number = opengl::owner(named, &upload.compiled.source_hash);
+                if upload.compiled.label.is_empty() {
+                    upload.compiled.label = format!("program {number}");
+                }
                 let mut objects = objects();
                 let program = objects.programs.entry(Handle::OpenGl(number));
                 program.or_default().add(upload)

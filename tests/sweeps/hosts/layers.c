@@ -4,7 +4,7 @@
  *   1     "sky"      0..24    0.5    0.25
  *   2     unlabelled 8..16    0.25   0.5    the same source as "sky"
  *   3     "sky"      4..12    0.75   0.75   behind both
- *   4     "fence"    16..28   0.125  1      discards odd columns
+ *   4     "fence"    16..28   0.125  1      discards odd columns, and is loaded from a binary
  *
  * Green is the column over 32, and the second target gets the negated column and the row. */
 #define GL_GLEXT_PROTOTYPES
@@ -72,8 +72,14 @@ int main(void)
     glClearBufferfv(GL_DEPTH, 0, (float[]){1});
 
     const char *plain = HEAD OUTPUTS "void main() {" WRITES "}";
-    GLuint sky = make_program(plain, NULL), twin = make_program(plain, NULL);
-    GLuint fence = make_program(HEAD OUTPUTS "void main() { if (int(gl_FragCoord.x) % 2 == 1) discard;" WRITES "}", "gaps");
+    GLuint sky = make_program(plain, "flat"), twin = make_program(plain, NULL);
+    GLuint saved = make_program(HEAD OUTPUTS "void main() { if (int(gl_FragCoord.x) % 2 == 1) discard;" WRITES "}", NULL);
+    static char binary[1 << 20];
+    GLsizei length;
+    GLenum format;
+    glGetProgramBinary(saved, sizeof binary, &length, &format, binary);
+    GLuint fence = glCreateProgram();
+    glProgramBinary(fence, format, binary, length);
     /* One label is set through a function that is looked up, and has a length. */
     glObjectLabel(GL_PROGRAM, sky, -1, "sky");
     ((PFNGLOBJECTLABELPROC)eglGetProcAddress("glObjectLabel"))(GL_PROGRAM, fence, 5, "fence post");
