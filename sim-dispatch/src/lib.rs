@@ -29,7 +29,7 @@ mod workers;
 
 pub use bindless::{Callee, Loader, Roots};
 pub use draw::Grid;
-pub use draw::{Fate, Output, PixelObserver};
+pub use draw::{Fate, Lane, Output, PixelObserver};
 pub use error::DispatchError;
 pub use gpu::Gpu;
 pub use options::Options;

@@ -27,9 +27,9 @@ struct Write<'a> {
     #[serde(flatten)]
     kernel: Title,
     thread: Option<Witness>,
-    /// Which of its thread's polygons the lane shades, where a thread may have several.
+    /// Which of its thread's polygons the lane shades, from 0, where the thread has several.
     #[serde(skip_serializing_if = "Option::is_none")]
-    polygon: Option<u32>,
+    polygon: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     depth: Option<f32>,
     targets: &'a [TargetWrite],
@@ -53,17 +53,11 @@ impl<'a> Write<'a> {
             dispatch: write.dispatch,
             kernel: Title::of_kernel(&write.kernel),
             thread: write.thread,
-            polygon: polygon(write),
+            polygon: write.polygon.map(|(index, _)| index),
             depth: write.depth,
             targets: &write.targets,
         }
     }
-}
-
-fn polygon(write: &PixelWrite) -> Option<u32> {
-    let (polygons, lanes) = (write.kernel.polygons(), write.kernel.layout.simd.lanes());
-    let lane = write.thread?.lane.filter(|_| polygons > 1)?;
-    Some(u32::from(lane) * polygons / lanes)
 }
 
 /// A title and a text for each thread that the run shows, and for a pixel that no thread wrote.
@@ -96,7 +90,9 @@ fn facts(pixel: &Pixel, write: &PixelWrite, is_scenario: bool) -> Columns {
         format!("{}, {}", kernel.full_name(), kernel.layout.simd),
     );
     if let Some(thread) = write.thread {
-        let polygon = polygon(write).map(|own| format!("; polygon {own} of {}", kernel.polygons()));
+        let polygon = write
+            .polygon
+            .map(|(index, all)| format!("; polygon {index} of its {all}"));
         facts.fact("Thread", format!("{thread}{}", polygon.unwrap_or_default()));
     }
     let colour = |channels: &[Value; 4]| format!("({})", list(channels));

@@ -1,5 +1,7 @@
 //! `--pixel` on a program whose strips `hosts/layers.c` lists.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::names::with_host;
@@ -51,4 +53,27 @@ fn the_last_write_is_found_through_overdraw_depth_tests_and_discards() {
         "run run.eusim --pixel 30,5 --dispatch 1",
         "no primitive covers it",
     );
+}
+
+/// The two triangles of a strip meet on a diagonal, and the last subspans of one share a thread with
+/// the first of the other.
+#[test]
+#[ignore = "needs Mesa"]
+fn a_thread_of_two_polygons_has_each_pixel_in_its_own_lane() {
+    let workspace = with_host("layers", &["-lEGL", "-lOpenGL"]);
+    let widths = "INTEL_SIMD_DEBUG=fs16,fs2x16";
+    workspace.run(
+        &format!("exec --platform lnl --capture run.eusim -- /usr/bin/env {widths} ./layers"),
+        0,
+    );
+    let mut polygons = BTreeSet::new();
+    for (x, y) in (0..24).step_by(2).flat_map(|x| [(x, 0), (x, 15)]) {
+        let report = workspace.json(&format!("run run.eusim --dispatch 1 --pixel {x},{y}"), 0);
+        let write = &report["pixel"]["writes"][0];
+        let place = &write["targets"][1]["output"];
+        assert_eq!([&place[0], &place[1]], [-x, y]);
+        assert_eq!(write["label"], "sky: flat");
+        polygons.insert(write["polygon"].as_u64());
+    }
+    assert_eq!(polygons, [None, Some(0), Some(1)].into());
 }

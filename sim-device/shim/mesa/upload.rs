@@ -106,17 +106,16 @@ fn find_uploads(
     is_anv: bool,
 ) -> Option<()> {
     pending.last_mut()?.load();
-    let mut offset = 0;
-    let mut index = pending.iter().rposition(|own| own.starts(block))?;
+    let latest_at = |pending: &[Pending], offset: usize| {
+        let index = pending.iter().rposition(|own| own.starts(&block[offset..]));
+        Some((offset, index?))
+    };
+    let (mut offset, mut index) = latest_at(pending, 0)?;
     loop {
         pending[index].announce(address + offset, is_anv)?;
-        offset += pending.remove(index).code.len();
-        // The shader's other widths were compiled next.
-        let next = pending.get(index..)?;
-        let mut places = (offset..block.len()).step_by(ALIGNMENT);
-        let found = |at| Some((at, next.iter().position(|own| own.starts(&block[at..]))?));
-        let (at, later) = places.find_map(found)?;
-        (offset, index) = (at, index + later);
+        let end = offset + pending.remove(index).code.len();
+        let mut places = (end..block.len()).step_by(ALIGNMENT);
+        (offset, index) = places.find_map(|offset| latest_at(pending, offset))?;
     }
 }
 

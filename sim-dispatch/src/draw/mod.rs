@@ -36,7 +36,7 @@ use eusim_units::Memory;
 use self::front::Front;
 pub use self::grid::Grid;
 use self::probe::Probe;
-pub use self::probe::{Fate, Output, PixelObserver};
+pub use self::probe::{Fate, Lane, Output, PixelObserver};
 use self::threads::DrawThreads;
 use crate::compute::{Demand, GroupNeeds};
 use crate::job::{Program, Programs, Resources};

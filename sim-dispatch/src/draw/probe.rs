@@ -35,9 +35,17 @@ pub enum Fate {
     /// The fragment passed. It has no outputs if every target is masked or absent.
     Passed {
         thread: u64,
-        lane: u8,
+        lane: Lane,
         outputs: Vec<Output>,
     },
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Lane {
+    pub number: u8,
+    /// Which of its thread's polygons the lane shades, from 0, and how many the thread has.
+    pub polygon: usize,
+    pub polygons: usize,
 }
 
 /// What a lane sent to a render target.
@@ -54,7 +62,7 @@ pub(super) struct Probe {
     pixel: [u32; 2],
     /// The thread that is being merged, and the lane of each of its coming subspans at the pixel.
     thread: u64,
-    lanes: VecDeque<u8>,
+    lanes: VecDeque<Lane>,
 }
 
 impl Probe {
@@ -79,16 +87,22 @@ impl Probe {
     }
 
     /// The lanes of a thread that shade the pixel. A coarse pixel's lane shades all of its pixels.
-    fn lanes(&self, fragments: &Fragments) -> VecDeque<u8> {
-        let mut lanes = VecDeque::new();
+    fn lanes(&self, fragments: &Fragments) -> VecDeque<Lane> {
+        let (mut lanes, mut polygons) = (VecDeque::new(), Vec::new());
         for (slot, subspan) in fragments.slots() {
+            polygons.push(Arc::as_ptr(&subspan.polygon));
+            polygons.dedup();
             let own = match &subspan.coarse {
                 None => Vec::from_iter(self.live_within(subspan)),
                 Some(coarse) => (coarse.parts.iter())
                     .filter_map(|part| Some(coarse.locate(part, self.live_within(part)?).lane))
                     .collect(),
             };
-            lanes.extend(own.into_iter().map(|lane| (4 * slot + lane) as u8));
+            lanes.extend(own.into_iter().map(|lane| Lane {
+                number: (4 * slot + lane) as u8,
+                polygon: polygons.len() - 1,
+                polygons: fragments.polygons(),
+            }));
         }
         lanes
     }
@@ -131,7 +145,7 @@ impl Probe {
             return;
         };
         let (thread, own) = (self.thread, 4 * slot + pixel);
-        let lane = self.lanes.pop_front().unwrap_or(own as u8);
+        let lane = self.lanes.pop_front().unwrap_or_default();
         let outputs = writes.iter().filter_map(|write| {
             let is_masked = draw.blend.targets[write.index % 8].write_disabled == [true; 4];
             let surface = (write.surface).filter(|_| write.mask >> own & 1 != 0 && !is_masked);

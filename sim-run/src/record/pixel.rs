@@ -6,6 +6,7 @@ use std::sync::Arc;
 use eusim_check::trace::{Trace, Value};
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::finding::Witness;
+use eusim_dispatch::Lane;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -32,6 +33,8 @@ pub struct PixelWrite {
     pub kernel: Arc<Kernel>,
     /// The thread and its lane. A fast clear has none.
     pub thread: Option<Witness>,
+    /// If the thread has several polygons, which of them the lane shades and how many there are.
+    pub polygon: Option<(usize, usize)>,
     pub depth: Option<f32>,
     pub targets: Vec<TargetWrite>,
 }
@@ -136,6 +139,7 @@ pub(crate) struct Written {
 
 pub(crate) struct Shaded {
     pub trace: Trace,
+    pub lane: Lane,
     pub output: [Value; 4],
     pub depth: Option<f32>,
     pub stored: StoredPixel,
@@ -217,10 +221,13 @@ impl History {
         let mut traces = Vec::new();
         for alike in targets.chunk_by(|(a, _), (b, _)| a.writer() == b.writer()) {
             let (first, _) = &alike[0];
+            let lane = first.shaded.as_ref().map(|own| own.lane);
+            let shared = lane.filter(|own| own.polygons > 1);
             let write = PixelWrite {
                 dispatch: first.dispatch,
                 kernel: first.kernel.clone(),
                 thread: first.writer().1,
+                polygon: shared.map(|own| (own.polygon, own.polygons)),
                 depth: first.shaded.as_ref().and_then(|own| own.depth),
                 targets: Vec::from_iter(alike.iter().map(|(last, target)| TargetWrite {
                     target: last.index,

@@ -10,7 +10,7 @@ use eusim_check::trace::{Choice, ChosenThread, LiveTrace};
 use eusim_core::draw::{Draw, TargetOperation};
 use eusim_core::layout::Layout;
 use eusim_core::state::Stage;
-use eusim_dispatch::{Fate, Output, PixelObserver};
+use eusim_dispatch::{Fate, Lane, Output, PixelObserver};
 use eusim_eu::{Observer, ThreadObserver, ThreadStart};
 use eusim_units::{Memory, UnitError};
 
@@ -36,7 +36,7 @@ struct InDraw {
 struct Write {
     kernel: KernelId,
     trace: LiveTrace,
-    lane: u8,
+    lane: Lane,
     output: Output,
 }
 
@@ -104,11 +104,12 @@ impl PixelWatch {
                 let (kernel, shaded, times) = match (operation, writes.remove(&index)) {
                     (TargetOperation::Render, Some((write, times))) => {
                         let mut trace = write.trace.get();
-                        trace.thread.lane = Some(write.lane);
+                        trace.thread.lane = Some(write.lane.number);
                         let (output, depth) = (write.output.colour, write.output.depth);
                         let output = target.values(output);
                         let shaded = Shaded {
                             trace,
+                            lane: write.lane,
                             output,
                             depth,
                             stored,
