@@ -18,6 +18,7 @@ const CREATE_FLAGS_2_INFO: u32 = 1_000_470_005;
 const OBJECT_SHADER_MODULE: u32 = 15;
 const OBJECT_PIPELINE: u32 = 19;
 const OBJECT_SHADER: u32 = 1_000_482_000;
+const LINK_STAGE: u32 = 1;
 const EARLY_RETURN_ON_FAILURE: u64 = 0x200;
 
 static IS_FOLLOWED: AtomicBool = AtomicBool::new(false);
@@ -201,40 +202,41 @@ unsafe fn create_each<'a, Info: 'a>(
     overall
 }
 
-/// Linked shader objects must be created together, and so their code is told apart by its stage.
+/// Creates shader objects one at a time, unless they are linked, and so of different stages.
 unsafe fn create_shaders(
     infos: &[ShaderInfo],
     handles: *mut u64,
-    create: impl FnOnce() -> i32,
+    create: impl Fn(&[ShaderInfo], *mut u64) -> i32,
 ) -> i32 {
     let source = |info: &ShaderInfo| Source {
         stage: info.stage,
         entry_point: unsafe { text(info.entry_point) }.unwrap_or_default(),
         module: Module::default(),
     };
-    let all = Program {
-        sources: infos.iter().map(source).collect(),
-        ..Program::default()
-    };
-    let (result, mut all) = creating(all, create);
-    for (index, info) in infos.iter().enumerate() {
-        // Unlinked shaders of one stage are compiled in order, and the widths of each share a hash.
-        let alike = infos[index..].iter().filter(|own| own.stage == info.stage);
-        let (is_last, mut first) = (alike.count() == 1, None);
-        let uploads = all.uploads.extract_if(.., |own| {
-            let hash = &own.compiled.source_hash;
-            own.compiled.stage == info.stage
-                && (is_last || first.get_or_insert_with(|| hash.clone()) == hash)
-        });
-        let program = Program {
-            sources: vec![source(info)],
-            uploads: uploads.collect(),
+    let is_linked = infos.iter().any(|own| own.flags & LINK_STAGE != 0);
+    let together = if is_linked { infos.len() } else { 1 };
+    (0..infos.len()).for_each(|index| unsafe { handles.add(index).write(0) });
+    for (first, infos) in (0..).step_by(together).zip(infos.chunks(together)) {
+        let all = Program {
+            sources: infos.iter().map(source).collect(),
             ..Program::default()
         };
-        let handle = Handle::Vulkan(unsafe { *handles.add(index) });
-        objects().programs.insert(handle, program);
+        let (result, mut all) = creating(all, || create(infos, unsafe { handles.add(first) }));
+        if result != SUCCESS {
+            return result;
+        }
+        for (index, info) in (first..).zip(infos) {
+            let uploads = (all.uploads).extract_if(.., |own| own.compiled.stage == info.stage);
+            let program = Program {
+                sources: vec![source(info)],
+                uploads: uploads.collect(),
+                ..Program::default()
+            };
+            let handle = Handle::Vulkan(unsafe { *handles.add(index) });
+            objects().programs.insert(handle, program);
+        }
     }
-    result
+    SUCCESS
 }
 
 wrappers! {
@@ -291,7 +293,9 @@ wrappers! {
     );
     b"vkCreateShadersEXT" => fn(
         device: usize, count: u32, infos: *const ShaderInfo, allocator: usize, handles: *mut u64
-    ) -> i32, real => create_shaders(array(infos, count), handles, || real(device, count, infos, allocator, handles));
+    ) -> i32, real => create_shaders(array(infos, count), handles, |infos, handles| {
+        real(device, infos.len() as u32, infos.as_ptr(), allocator, handles)
+    });
     b"vkDestroyPipeline" => fn(device: usize, handle: u64, allocator: usize), real => {
         objects().programs.remove(&Handle::Vulkan(handle));
         real(device, handle, allocator)

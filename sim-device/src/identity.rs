@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use eusim_core::draw::{Draw, TargetOperation, Topology};
+use eusim_core::draw::{Draw, Shader, TargetOperation, Topology};
+use eusim_core::state::Stage;
 use eusim_isa::Program;
 use serde::{Deserialize, Serialize};
 
@@ -48,20 +49,30 @@ pub struct Identity {
 pub(crate) enum Usage {
     /// A walker starts it.
     Compute,
-    /// A draw that the pipeline statistics count, or a spawn message, starts it.
-    Counted,
-    /// A draw that the statistics leave out, as gallium's clears and uploads are.
-    Uncounted,
+    /// A spawn message, or a draw that is the program's as far as its state tells.
+    Ordinary,
+    /// A draw whose vertex shader has no constants. If Mesa has made that shader, the draw is one of
+    /// gallium's masked clears or pixel transfers, since OpenGL's fixed functions need a matrix.
+    Untransformed,
     /// A draw of a rectangle list, which no API has and BLORP always uses.
     Rectangles(TargetOperation),
 }
 
 impl Usage {
-    pub fn of_draw(draw: &Draw, is_counted: bool) -> Self {
+    pub fn of_draw(draw: &Draw) -> Self {
+        let is_plain = |own: &Shader| own.payload.stage() == Stage::Vs && own.constants.is_empty();
         match draw.fetch.topology {
             Topology::RectList => Self::Rectangles(draw.pixel.operation),
-            _ if is_counted => Self::Counted,
-            _ => Self::Uncounted,
+            _ if draw.shaders.first().is_some_and(is_plain) => Self::Untransformed,
+            _ => Self::Ordinary,
+        }
+    }
+
+    /// The usage of a draw's later shaders, once one is known to have `identity`.
+    pub fn after(self, identity: &Identity) -> Self {
+        match (self, identity.origin) {
+            (Self::Untransformed, KernelOrigin::Program) => Self::Ordinary,
+            _ => self,
         }
     }
 }
@@ -90,8 +101,13 @@ impl Identity {
             }
             // An AUB file has no notes, and names built-in kernels as it does the program's.
             _ if notes.is_empty() => name.is_some_and(is_built_in),
-            Usage::Compute | Usage::Uncounted => identity.origin == KernelOrigin::Generated,
-            Usage::Counted => false,
+            _ if identity.origin != KernelOrigin::Generated => false,
+            Usage::Untransformed => {
+                identity.label = purpose(TargetOperation::Render, program).map(String::from);
+                true
+            }
+            Usage::Compute => true,
+            Usage::Ordinary => false,
         };
         if is_drivers {
             identity.origin = KernelOrigin::Driver;
@@ -100,7 +116,7 @@ impl Identity {
     }
 }
 
-/// What one of BLORP's shaders is for, as far as its messages tell.
+/// What one of the driver's own shaders is for, as far as its messages tell.
 fn purpose(operation: TargetOperation, program: &Program) -> Option<&'static str> {
     let sends = || program.instructions.iter().filter_map(|(_, own)| own.send);
     match operation {

@@ -94,6 +94,7 @@ fn vulkan_pipelines_have_their_names_or_their_modules_or_their_entry_points() {
     workspace.write("blur.comp", "#version 450\nvoid main() {}\n");
     let mut glslang = Command::new("glslangValidator");
     glslang.args("-V -e blur --source-entrypoint main blur.comp -o blur.spv".split(' '));
+    glslang.arg("--quiet");
     assert!(
         glslang
             .current_dir(&workspace.0)

@@ -67,7 +67,7 @@ fn a_thread_of_two_polygons_has_each_pixel_in_its_own_lane() {
         0,
     );
     let mut polygons = BTreeSet::new();
-    for (x, y) in (0..24).step_by(2).flat_map(|x| [(x, 0), (x, 15)]) {
+    for (x, y) in (0..4).flat_map(|x| [(x, 15), (x, 14), (20 + x, 0), (20 + x, 1)]) {
         let report = workspace.json(&format!("run run.eusim --dispatch 1 --pixel {x},{y}"), 0);
         let write = &report["pixel"]["writes"][0];
         let place = &write["targets"][1]["output"];

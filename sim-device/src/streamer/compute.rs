@@ -288,7 +288,7 @@ impl Streamer {
             let load = &mut |memory: &Memory, start| {
                 context
                     .kernels
-                    .get(context.machine, memory, (base, start), Usage::Counted)
+                    .get(context.machine, memory, (base, start), Usage::Ordinary)
             };
             context
                 .engine

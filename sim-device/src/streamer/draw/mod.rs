@@ -26,7 +26,7 @@ use super::context::ExecutionContext;
 use super::state::Streamer;
 use crate::CommandError;
 use crate::commands::{
-    Packet, clip, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
+    Packet, execute_indirect_draw, mesh_1d, mesh_3d, primitive, so_buffer, state_byte_stride,
     wm_hz_op,
 };
 use crate::identity::Usage;
@@ -162,11 +162,11 @@ impl Streamer {
         context: &mut ExecutionContext,
     ) -> Result<(), CommandError> {
         self.follow_clears(&draw, context)?;
-        let clipper = self.graphics.get(&clip::LAYOUT, 0, context.generation());
-        let usage = Usage::of_draw(&draw, clipper.flag(clip::STATISTICS_ENABLE));
+        let mut usage = Usage::of_draw(&draw);
         let kernels = draw.shaders.iter().map(|shader| {
             let start = (shader.bindings.bases.instruction, shader.kernel_start);
-            (context.kernels).get(context.machine, context.memory, start, usage)
+            let kernel = (context.kernels).get(context.machine, context.memory, start, usage);
+            kernel.inspect(|own| usage = usage.after(&own.identity))
         });
         let kernels: Vec<_> = kernels.collect::<Result<_, _>>()?;
         for (shader, kernel) in draw.shaders.iter_mut().zip(&kernels) {
