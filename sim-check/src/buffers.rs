@@ -126,7 +126,7 @@ fn added_by_code(info: &KernelInfo) -> u64 {
     }
 }
 
-fn surface_of(declaration: &Declaration, entry: &PayloadArgument) -> Option<Space> {
+pub(crate) fn surface_of(declaration: &Declaration, entry: &PayloadArgument) -> Option<Space> {
     if entry.addrmode == Some(AddressMode::Bindless) {
         // The value is the extended descriptor of a message to the surface.
         let descriptor = declaration.number(entry)? as u32;

@@ -3,6 +3,7 @@
 //! A payload byte that is missing, or is not what the shader assumes, starts out undefined. It
 //! becomes a finding only where it comes to matter.
 
+pub mod arguments;
 mod bounds;
 mod buffers;
 mod content;

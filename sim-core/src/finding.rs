@@ -19,6 +19,9 @@ pub struct Finding {
     /// The faulty instruction's offset in its program. A fault of the state alone has none.
     pub offset: Option<Bytes>,
     pub instruction: Option<String>,
+    /// The instruction's line, if the kernel has a line table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLocation>,
     /// The name of the payload field concerned.
     pub field: Option<String>,
     /// The bytes of the payload concerned, which a register map marks.
@@ -41,6 +44,7 @@ impl Finding {
             message: message.into(),
             offset: None,
             instruction: None,
+            source: None,
             field: None,
             payload: None,
             thread: None,
@@ -61,6 +65,27 @@ impl Finding {
     pub fn in_kernel(self, name: &str) -> Self {
         let kernel = name.to_owned();
         Self { kernel, ..self }
+    }
+}
+
+/// A line of a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SourceLocation {
+    pub file: String,
+    pub line: u32,
+    /// The line without its indentation, if the file's text is known.
+    pub text: Option<String>,
+}
+
+/// Prints `FILE:LINE`, without any control character that a stranger's binary has in the name.
+impl fmt::Display for SourceLocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}:{}",
+            self.file.replace(char::is_control, " "),
+            self.line
+        )
     }
 }
 

@@ -52,7 +52,8 @@ pub struct Traffic {
     pub bytes_written: u64,
     /// The distinct lines of each message. An atomic has one for each lane.
     pub lines: u64,
-    /// The lines that each message's bytes would fill if they lay side by side.
+    /// The lines that each message's bytes would fill if they lay side by side. The sampler and
+    /// atomics have none, since no order of their lanes would spare a line.
     pub least_lines: u64,
     pub l1_hits: u64,
     pub l3_hits: u64,

@@ -2,7 +2,7 @@
 //! compiler's metadata, the shape of the work, and the memory behind each argument.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::channel::{Subject, name_kernel, note};
@@ -68,13 +68,30 @@ impl Argument {
 }
 
 impl Code {
-    /// Tells the node the kernel's name, and the native binary of the program that it is from.
-    pub fn describe(self, name: &CStr, binary: Option<Vec<u8>>) {
+    /// Tells the node the kernel's name, and the native binary of the program that it is from. The
+    /// program's `source` is asked for only if the binary has a line table.
+    pub fn describe(
+        self,
+        name: &CStr,
+        binary: Option<Vec<u8>>,
+        source: impl FnOnce() -> Option<CString>,
+    ) {
+        const LINE_SECTION: &[u8] = b".debug_line\0";
         let Self { address, size } = self;
         name_kernel(address, size, name);
         let kernel = || Subject::Kernel { address, size };
         note(kernel(), kind::KERNEL, name.to_bytes());
-        note(kernel(), kind::BINARY, &binary.unwrap_or_default());
+        let binary = binary.unwrap_or_default();
+        note(kernel(), kind::BINARY, &binary);
+        if (binary.windows(LINE_SECTION.len())).any(|bytes| bytes == LINE_SECTION) {
+            let source = source().unwrap_or_default();
+            let parts = [
+                name.to_bytes_with_nul(),
+                source.to_bytes_with_nul(),
+                &binary,
+            ];
+            note(kernel(), kind::LINES, &parts.concat());
+        }
     }
 
     /// Tells the node of a launch, as a note of [`kind::ENQUEUE`] or [`kind::UNORDERED_ENQUEUE`].

@@ -78,7 +78,7 @@ unsafe fn binary_of(module: Handle) -> Option<Vec<u8>> {
 unsafe fn created(module: Handle, description: &Description, kernel: Handle) {
     let code = unsafe { code_of(kernel) };
     if let Some(code) = code {
-        unsafe { code.describe(CStr::from_ptr(description.name), binary_of(module)) };
+        unsafe { code.describe(CStr::from_ptr(description.name), binary_of(module), || None) };
     }
     let known = Kernel {
         code,

@@ -2,7 +2,7 @@
 //! hardware as such.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 use std::thread::ThreadId;
@@ -20,6 +20,7 @@ const OUT_OF_ORDER: u64 = 1;
 const MEM_TYPE: u32 = 0x1100;
 const MEM_SIZE: u32 = 0x1102;
 const MEM_OBJECT_BUFFER: u32 = 0x10f0;
+const PROGRAM_SOURCE: u32 = 0x1164;
 const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const PROGRAM_BINARIES: u32 = 0x1166;
 const FUNCTION_NAME: u32 = 0x1190;
@@ -121,7 +122,11 @@ impl Dispatch {
             }
             let name: [u8; 1024] = query(self.kernel_info, kernel, FUNCTION_NAME)?;
             let code = Code { address, size };
-            code.describe(CStr::from_bytes_until_nul(&name).ok()?, self.binary(kernel));
+            code.describe(
+                CStr::from_bytes_until_nul(&name).ok()?,
+                self.binary(kernel),
+                || self.source(kernel),
+            );
             kernels().entry(kernel.addr()).or_default().code = Some(code);
             Some(code)
         }
@@ -136,6 +141,23 @@ impl Dispatch {
             let (size, places) = (size_of_val(&place), (&raw mut place).cast());
             let result = (self.program_info)(program, PROGRAM_BINARIES, size, places, null_mut());
             (result == 0).then_some(binary)
+        }
+    }
+
+    /// The text that the kernel's program was made from, which is empty if it was made from a binary.
+    unsafe fn source(&self, kernel: Object) -> Option<CString> {
+        unsafe {
+            let (program, mut size) = (query(self.kernel_info, kernel, KERNEL_PROGRAM)?, 0);
+            (self.program_info)(program, PROGRAM_SOURCE, 0, null_mut(), &mut size);
+            let mut text = vec![0u8; size + 1];
+            (self.program_info)(
+                program,
+                PROGRAM_SOURCE,
+                size,
+                text.as_mut_ptr().cast(),
+                null_mut(),
+            );
+            Some(CStr::from_bytes_until_nul(&text).ok()?.to_owned())
         }
     }
 

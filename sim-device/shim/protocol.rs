@@ -41,6 +41,9 @@ pub mod kind {
     pub const NIR: u64 = 0;
     /// The native binary of the OpenCL program or Level Zero module that a kernel is from.
     pub const BINARY: u64 = 1;
+    /// For a binary with debug information: a kernel's name, the program's source or nothing, and the
+    /// binary, with a zero between each two.
+    pub const LINES: u64 = 6;
     /// A kernel's name in that binary.
     pub const KERNEL: u64 = 2;
     /// A launch, in little-endian words: the number of dimensions or zero; the global size; the

@@ -76,6 +76,11 @@ impl LoadedKernel {
         self.address(self.entries.first().copied().unwrap_or_default())
     }
 
+    /// The address that the program's offsets count from, unless the code is not a driver's own.
+    pub fn origin(&self) -> Option<GpuAddress> {
+        Some(self.code().next()?.start)
+    }
+
     /// Where the kernel's instructions lie.
     pub(crate) fn code(&self) -> impl Iterator<Item = Range<GpuAddress>> {
         (self.parts.iter()).map(|part| self.address(part.start)..self.address(part.end))

@@ -16,6 +16,7 @@ pub mod node;
 mod notes;
 mod recorded;
 mod replayed;
+mod source_files;
 mod streamer;
 mod whole_file;
 
@@ -29,5 +30,6 @@ pub use kernels::LoadedKernel;
 pub use notes::Note;
 pub use recorded::Recorded;
 pub use replayed::{BufferSink, Replayed, WrittenBuffer};
+pub use source_files::find_sources;
 pub use streamer::logged_draws;
 pub use whole_file::write_whole;

@@ -112,3 +112,17 @@ fn a_listing_that_only_eusim_asked_for_is_known_as_it_starts() {
         assert_eq!(reader.starts_hidden_listing(), is_hidden);
     }
 }
+
+#[test]
+fn a_binding_table_goes_with_the_shader_that_follows_it() {
+    let table = "Binding table for MESA_SHADER_VERTEX (1 entries)\n  [0] ubo #2\n\n";
+    let shader = nir("final form", "vertex", "v") + OLD_VERTEX_CODE;
+    let all = [table, &shader, &shader].concat();
+    assert_eq!([read(&all, "").0, read(&all, "bt").0], ["", table]);
+    let (mut reader, mut tables) = (Reader::default(), Vec::new());
+    for line in all.split_inclusive('\n') {
+        let code = reader.read(line, Stages::default()).code;
+        tables.extend(code.map(|_| reader.table().trim().to_owned()));
+    }
+    assert_eq!(tables, [table.trim(), ""]);
+}

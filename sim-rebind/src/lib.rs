@@ -79,7 +79,10 @@ pub fn rebind(
         ..subject.entry
     };
     let loads = pulls.count();
-    let pulling = pulls.insert(&analysis)?.program;
+    let Edited {
+        program: pulling,
+        origins,
+    } = pulls.insert(&analysis)?;
     drop(analysis);
     let analysis = Analysis::new(&pulling, &entry)?;
     let liveness = analysis.liveness();
@@ -124,7 +127,9 @@ pub fn rebind(
             bound => break (bound?, allocation.threads),
         }
     };
+    let origin = |&at: &Option<usize>| Some(program.instructions[origins[at?]?].0);
     Ok(Rebound {
+        origins: bound.origins.iter().map(origin).collect(),
         summary: Summary {
             budget,
             threads_per_eu,
@@ -160,6 +165,7 @@ struct Binder<'a> {
 
 struct Bound {
     program: Program,
+    origins: Vec<Option<usize>>,
     added: Added,
     scratch: Bytes,
 }
@@ -204,6 +210,7 @@ impl Binder<'_> {
         verifier.verify()?;
         Ok(Bound {
             program,
+            origins,
             added: emitter.added,
             scratch: emitter.scratch,
         })

@@ -13,6 +13,8 @@ pub struct Rebound {
     /// The rebound code, whose entry is its first instruction.
     pub program: Arc<Program>,
     pub summary: Summary,
+    /// Each instruction's offset in the old code. One that rebinding has added has none.
+    pub origins: Arc<[Option<Bytes>]>,
     pub(crate) payload: PayloadState,
     pub(crate) order: Vec<FieldKind>,
     /// The scratch space of each thread.

@@ -25,6 +25,7 @@ mod target;
 #[cfg(target_os = "linux")]
 pub use driver::execute;
 pub use error::{Cause, Error, InputError, Location};
+pub use eusim_eu::timing::{Arithmetic, Class as ArithmeticClass};
 pub use input::{Input, simulate};
 pub use picture::Picture;
 pub use record::{Counters, Packing, Record};

@@ -69,6 +69,7 @@ impl Simulation {
         Ok(Plan {
             shown: self.shown(),
             keeps_pictures: self.save.is_some() || self.files.page().is_some(),
+            compiles_for_lines: mode != Mode::Functional,
             keeps_buffers: self.save.is_some(),
             recorder: self.files.recorder(mode)?,
             monitor,

@@ -14,6 +14,7 @@ use eusim_run::{Counters, Packing, Picture};
 use indicatif::HumanBytes;
 use serde::Serialize;
 
+use super::causes::Causes;
 use super::lanes::Lanes;
 use super::limiter::{self, Verdict};
 use super::listing::Title;
@@ -45,6 +46,7 @@ pub struct DispatchReport {
     pub timing: Option<TimingReport>,
     /// What bounds the dispatch. It takes all of a draw's kernels to say, so the run's report sets it.
     pub limiter: Option<Verdict>,
+    pub causes: Option<Causes>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<TargetReport>,
 }
@@ -120,6 +122,7 @@ impl DispatchReport {
                 .collect(),
             memory: counters.memory,
             limiter: None,
+            causes: Causes::new(machine, kernel, counters),
             timing: counters
                 .timing
                 .map(|timing| TimingReport::new(machine, program, counters, timing)),
@@ -241,6 +244,9 @@ impl DispatchReport {
                 per_second(self.memory.bytes_read + self.memory.bytes_written) / 1e9,
             ),
         );
+        if let Some(causes) = &self.causes {
+            facts.fact("Arithmetic", causes.arithmetic());
+        }
         let states = [
             ("active", eu_active),
             ("stalled", eu_stalled),
@@ -253,18 +259,18 @@ impl DispatchReport {
             .map(|(stall, cycles)| (format!("{stall:?}"), cycles));
         stalls.sort_by_key(|&(_, cycles)| Reverse(cycles));
         let mut text = shares(&stalls[..stalls.partition_point(|&(_, cycles)| cycles > 0)]);
-        if let Some(WorstStall { site, cycles }) = &timing.worst_stall {
-            let all = stalls.iter().map(|(_, cycles)| cycles).sum();
-            text += &format!("\n{} at {site}", percent(ratio(*cycles, all)));
+        for stall in self.causes.iter().flat_map(Causes::stalls) {
+            text += &format!("\n{stall}");
         }
         facts.fact("Stalls", text + &limiter::stalls_caveat(&timing.counted));
     }
 }
 
-/// Prints the payload's map and the facts, without the title.
+/// Prints the payload's map, the facts and the causes, without the title.
 impl fmt::Display for DispatchReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n{}", self.code.payload, self.facts())
+        write!(f, "{}\n{}", self.code.payload, self.facts())?;
+        self.causes.iter().try_for_each(|causes| causes.fmt(f))
     }
 }
 

@@ -4,7 +4,11 @@ use std::fmt;
 
 use eusim_core::finding::{Finding, Hop};
 
+use super::causes::printable;
 use super::text::{address, count};
+
+/// The characters of a source line that are shown.
+const LONGEST_LINE: usize = 120;
 
 /// `kind` is "finding" or "advice". `kernel` is what to call the kernel, and may be empty.
 pub fn write_finding(
@@ -19,6 +23,7 @@ pub fn write_finding(
         message,
         offset,
         instruction,
+        source,
         field,
         payload: _,
         thread,
@@ -35,6 +40,12 @@ pub fn write_finding(
         )?,
         _ if !kernel.is_empty() => writeln!(f, "  --> {kernel}")?,
         _ => {}
+    }
+    if let Some(source) = source {
+        match &source.text {
+            Some(text) => writeln!(f, "  --> {source}: {}", printable(text, LONGEST_LINE))?,
+            None => writeln!(f, "  --> {source}")?,
+        }
     }
     for Hop {
         stage,

@@ -2,6 +2,7 @@
 
 mod as_compiled;
 mod assumed;
+mod causes;
 mod comparison;
 mod dispatch;
 mod dispatches;

@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use super::as_compiled::AsCompiled;
 use super::assumed::MadeUp;
+use super::causes::KernelCauses;
 use super::comparison;
 use super::dispatch::DispatchReport;
 use super::dispatches::Dispatches;
@@ -98,6 +99,8 @@ enum Shape<'a> {
         rebindings: Vec<Rebinding>,
         shader_statistics: Vec<ShaderStatistics>,
         details: Vec<DispatchReport>,
+        /// Each kernel's causes, unless a dispatch is chosen and so has its own.
+        causes: Vec<KernelCauses>,
         traces: &'a [Trace],
         replay: Option<Replayed>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -157,6 +160,10 @@ impl<'a> RunReport<'a> {
                         false => Vec::new(),
                     },
                     details: details.collect(),
+                    causes: match with_table && record.details.is_empty() {
+                        true => KernelCauses::all(record),
+                        false => Vec::new(),
+                    },
                     traces,
                     replay: record.replay,
                     exit: record.exit.as_ref(),
@@ -321,17 +328,22 @@ impl fmt::Display for RunReport<'_> {
 impl RunReport<'_> {
     fn write_run(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (shown_threads(self.record).iter()).try_for_each(|(_, text)| writeln!(f, "{text}"))?;
-        let (rebindings, details) = match &self.shape {
+        let (rebindings, details, causes) = match &self.shape {
             Shape::Scenario { dispatches, .. } => return self.write_scenario(f, dispatches),
             Shape::Driver {
                 rebindings,
                 details,
+                causes,
                 ..
-            } => (rebindings, details),
+            } => (rebindings, details, causes.first()),
         };
         (self.limiter.iter()).try_for_each(|own| writeln!(f, "{own}"))?;
         for detail in details {
             writeln!(f, "{} on {}\n\n{detail}", detail.title, self.platform)?;
+        }
+        // A check is asked about faults, and not about time.
+        if let Some(costliest) = causes.filter(|_| !self.checked) {
+            writeln!(f, "{costliest}")?;
         }
         self.write_findings(f, "finding", self.findings)?;
         self.write_findings(f, "advice", &self.advice)?;

@@ -91,6 +91,12 @@ pub fn side_by_side(widths: &[DispatchReport]) -> Columns {
     row("Limited by", &|width| {
         limiter::cell(width.limiter.as_ref().map(|own| own.limiter.limit))
     });
+    let worst = |width: &DispatchReport| width.causes.as_ref()?.worst_argument();
+    if widths.iter().any(|width| worst(width).is_some()) {
+        row("Waits most for", &|width| {
+            worst(width).unwrap_or("-".into())
+        });
+    }
     row("Picture", &|width| {
         let targets = width
             .targets

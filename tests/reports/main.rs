@@ -1,5 +1,6 @@
 //! Pages, plots, timelines and stalls, through the command. `xtask pages` opens them in a browser.
 
+mod causes;
 mod pages;
 mod plots;
 mod timelines;

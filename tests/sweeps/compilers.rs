@@ -14,7 +14,7 @@ use crate::workspace::Workspace;
 const UNSTATED: &str = "--set push=none --set relocations=none --set state=none";
 
 impl Workspace {
-    fn with_ocloc(self) -> Self {
+    pub fn with_ocloc(self) -> Self {
         let folders = std::env::var_os("PATH").unwrap();
         let mut paths = std::env::split_paths(&folders).map(|folder| folder.join("ocloc"));
         let ocloc = paths.find(|path| path.is_file()).expect("ocloc is in PATH");
@@ -24,7 +24,7 @@ impl Workspace {
     }
 
     #[track_caller]
-    fn tool(&self, line: &str) {
+    pub fn tool(&self, line: &str) {
         let words: Vec<_> = line.split_whitespace().collect();
         let mut command = Command::new(words[0]);
         let output = command.args(&words[1..]).current_dir(&self.0).output();

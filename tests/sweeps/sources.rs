@@ -3,6 +3,8 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use object::{Object, ObjectSection};
+
 use crate::workspace::Workspace;
 
 const RUN: &str = "run saxpy.toml --functional --set shader.file=saxpy.cl";
@@ -27,6 +29,41 @@ impl Workspace {
         self.run(arguments, 0);
         self.read("calls").lines().count()
     }
+}
+
+#[test]
+fn a_line_table_is_taken_only_from_the_same_code() {
+    // The stand-in gives other code, with lines, when it is asked for a table.
+    let place =
+        Workspace::with_compiler(r#"case "$*" in *-gline*) cp "$here/lines" kernel;; esac"#);
+    let [scenario, zebin] = ["strides.toml", "skl.zebin"]
+        .map(|name| fs::read(format!("tests/data/lines/{name}")).unwrap());
+    let (mut plain, find) = (zebin.clone(), |bytes: &[u8], text: &[u8]| {
+        bytes.windows(text.len()).position(|own| own == text)
+    });
+    while let Some(at) = find(&plain, b".debug_line") {
+        plain[at + 1] = b'x';
+    }
+    place.write("strides.toml", scenario);
+    place.write("lines", zebin);
+    let run = "run strides.toml --set shader.file=saxpy.cl --json";
+    place.write("saxpy.cl", "\n".repeat(20));
+    place.write("tgl.zebin", &plain);
+    let same = place.run(run, 0);
+    assert!(same.output.contains("\"line\": 15") && same.errors.is_empty());
+
+    // Bit 15 of a Gen9 instruction is `Switch`, which changes no result.
+    let elf = object::File::parse(&*plain).unwrap();
+    let (start, _) = elf
+        .section_by_name(".text.strides")
+        .unwrap()
+        .file_range()
+        .unwrap();
+    plain[start as usize + 1] ^= 0x80;
+    place.write("tgl.zebin", &plain);
+    place.append("saxpy.cl", "\n");
+    let other = place.run(run, 0);
+    assert!(!other.output.contains("\"line\"") && other.errors.contains("changes its code"));
 }
 
 #[test]

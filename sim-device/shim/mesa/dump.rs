@@ -75,9 +75,9 @@ const STAGES: [Names; 9] = [
     },
 ];
 
-/// The words of `INTEL_DEBUG` that dump every stage.
+/// The words of `INTEL_DEBUG` that dump every stage, and iris's binding tables.
 pub fn every_stage() -> String {
-    STAGES.map(|names| names.debug[0]).join(",")
+    STAGES.map(|names| names.debug[0]).join(",") + ",bt"
 }
 
 /// An index into [`STAGES`].
@@ -101,16 +101,17 @@ impl Stage {
     }
 }
 
-/// A set of stages.
+/// A set of stages, and whether binding tables are dumped too.
 #[derive(Clone, Copy, Default)]
-pub struct Stages([bool; STAGES.len()]);
+pub struct Stages([bool; STAGES.len()], bool);
 
 impl Stages {
     /// The stages that a value of `INTEL_DEBUG` dumps.
     pub fn named_in(debug: &str) -> Self {
         let has = |wanted: &str| debug.split([',', ' ', '\n']).any(|word| word == wanted);
         let has_all = has("all") || has("shaders");
-        Self(STAGES.map(|names| has_all || names.debug.iter().any(|word| has(word))))
+        let stages = STAGES.map(|names| has_all || names.debug.iter().any(|word| has(word)));
+        Self(stages, has("all") || has("bt"))
     }
 }
 
@@ -140,6 +141,8 @@ enum Part {
     },
     /// A map, or a remark such as that a width has failed. Only its first line is not indented.
     Paragraph,
+    /// iris's binding table, which comes before the shader's NIR and ends with an empty line.
+    Table,
     /// The lines of statistics with which a listing starts.
     Statistics,
     Listing,
@@ -156,6 +159,8 @@ pub struct Reader {
     /// The final NIR of the shader that is being compiled. A compute shader has one for each width
     /// that is tried, and a bindless one for each part that resumes after a call.
     final_forms: Vec<String>,
+    /// The binding table of the shader that is being compiled.
+    table: String,
     /// Whether code has come since the last NIR, so that more NIR is another shader's.
     has_code: bool,
 }
@@ -165,6 +170,11 @@ impl Reader {
         self.final_forms.iter().map(|text| text.trim_end())
     }
 
+    /// iris's binding table for [`Self::final_forms`] after an empty line, or else nothing.
+    pub fn table(&self) -> &str {
+        self.table.trim_end()
+    }
+
     pub fn starts_hidden_listing(&self) -> bool {
         self.part == Part::Statistics && !self.is_stage_shown
     }
@@ -172,6 +182,12 @@ impl Reader {
     /// Takes a line with its line feed. `shown` has the stages that the user has asked for.
     pub fn read(&mut self, whole: &str, shown: Stages) -> Line {
         let line = whole.trim_end_matches('\n');
+        if self.read_table(line) {
+            return Line {
+                is_shown: shown.1,
+                code: None,
+            };
+        }
         let (mut code, mut is_always_shown) = (None, false);
         self.part = match std::mem::take(&mut self.part) {
             Part::Nir {
@@ -227,7 +243,25 @@ impl Reader {
         }
     }
 
+    /// Takes the line if it is part of a binding table.
+    fn read_table(&mut self, line: &str) -> bool {
+        if line.starts_with("Binding table for ") {
+            self.final_forms.clear();
+            (self.table, self.has_code, self.part) = (format!("\n\n{line}"), false, Part::Table);
+        } else if self.part == Part::Table && line.is_empty() {
+            self.part = Part::Outside;
+        } else if self.part == Part::Table && line.starts_with("  [") {
+            self.table.extend(["\n", line]);
+        } else {
+            return false;
+        }
+        true
+    }
+
     fn enter(&mut self, stage: Stage) {
+        if self.has_code {
+            self.table.clear();
+        }
         if std::mem::take(&mut self.has_code) || stage != self.stage {
             self.final_forms.clear();
         }

@@ -113,7 +113,8 @@ impl Written {
         let wants_nir = |_: &_| std::env::var_os(&*WANTS_NIR.to_string_lossy()).is_some();
         if let Some(code) = code.filter(wants_nir) {
             for nir in self.reader.final_forms() {
-                note(Subject::Bytes(&code), kind::NIR, nir.as_bytes());
+                let text = [nir, self.reader.table()].concat();
+                note(Subject::Bytes(&code), kind::NIR, text.as_bytes());
             }
         }
     }

@@ -10,6 +10,7 @@ mod exports;
 mod hwconfig;
 mod i915;
 mod identity;
+mod lines;
 mod loaders;
 mod maps;
 mod notes;

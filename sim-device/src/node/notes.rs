@@ -30,6 +30,7 @@ fn read(sent: &Sent, content: &[u8]) -> Option<Note> {
         kind::BINARY => Some(Note::Metadata(
             metadata::find(content).unwrap_or_default().into(),
         )),
+        kind::LINES => super::lines::read(content).map(|table| Note::Lines(table.into())),
         kind::KERNEL => Some(Note::Kernel {
             name: String::from_utf8_lossy(content).into(),
             address: sent.code & ADDRESS_MASK,

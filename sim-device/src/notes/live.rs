@@ -120,6 +120,10 @@ impl LiveNotes {
             Scope::Code => {
                 let kind = std::mem::discriminant::<Note>;
                 kernel.code.retain(|old| kind(old) != kind(&note));
+                // A new program's kernel may have no line table to replace the old one.
+                if matches!(*note, Note::Metadata(_)) {
+                    kernel.code.retain(|old| !matches!(**old, Note::Lines(_)));
+                }
                 kernel.code.insert(0, note);
             }
             Scope::Dispatch => kernel.coming.push_back(note),

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::enqueue::Enqueue;
+use eusim_isa::container::LineTable;
 use serde::{Deserialize, Serialize};
 
 use crate::Identity;
@@ -29,7 +30,7 @@ pub(crate) use notebook::Notebook;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Note {
     /// Mesa's final NIR as it prints it, from the line `shader: MESA_SHADER_…` to the end of the
-    /// last function.
+    /// last function. iris's binding table follows, if iris printed one.
     Nir(Arc<str>),
     /// The `.ze_info` or the patch tokens of the program that the kernel is from. It is empty if the
     /// program's binary has neither.
@@ -42,6 +43,8 @@ pub enum Note {
     Enqueues(Vec<Enqueue>),
     /// Whose the kernel is, where no [`Self::Kernel`] says so.
     Identity(Identity),
+    /// The kernel's line table, with the text of its files where that was found.
+    Lines(Arc<LineTable>),
 }
 
 /// The notes that a kernel had when a command started it. A capture has each note's number for `N`.

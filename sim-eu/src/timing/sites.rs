@@ -187,7 +187,7 @@ pub(super) fn count(
     // The L3 runs each lane's atomic on its own, and a 2D prefetch has no bytes to measure by.
     let least = match can_coalesce && bytes > 0 && !matches!(operation, Operation::Atomic(_)) {
         true => port.lines.min(bytes.div_ceil(LINE as u32)),
-        false => port.lines,
+        false => 0,
     };
     traffic.lines += u64::from(port.lines);
     traffic.least_lines += u64::from(least);

@@ -36,6 +36,7 @@ pub(super) fn shaders(text: &str, isa: Option<Isa>) -> Result<Vec<Shader>, Conta
             name: dump.name().to_owned(),
             simd: dump.simd(),
             header: Some(dump.header(&program)),
+            lines: None,
             relocations: dump.relocations(&program),
             ..DumpedShader {
                 listing: None,

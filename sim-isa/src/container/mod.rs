@@ -1,9 +1,11 @@
 //! The files that shaders come in: zebin, Mesa's raw dumps, and text.
 
+mod dwarf;
 mod error;
 mod evidence;
 mod fit;
 mod igc_dump;
+mod lines;
 mod link;
 pub mod metadata;
 mod shader;
@@ -17,8 +19,10 @@ pub use crate::relocation::{
     AddressPart, CROSS_THREAD_OFFSET, PER_THREAD_OFFSET, Relocation, Target,
 };
 use crate::text::{DumpedShader, clean, read_dump};
+pub use dwarf::{has_several_code_sections, line_table};
 pub use error::ContainerError;
 pub use fit::{Foreign, foreign, platforms};
+pub use lines::{LineTable, SourceFile, SourceLine};
 pub use link::Linked;
 pub use shader::{Section, Shader};
 use zebin::Zebin;
@@ -103,6 +107,7 @@ impl From<DumpedShader> for Shader {
             info: None,
             listing,
             header: None,
+            lines: None,
             sections: Vec::new(),
         }
     }

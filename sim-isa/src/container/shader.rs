@@ -2,6 +2,7 @@
 
 use eusim_core::state::{SimdWidth, Stage};
 
+use super::lines::LineTable;
 use super::ze_info::KernelInfo;
 use crate::Program;
 use crate::relocation::Relocation;
@@ -37,6 +38,8 @@ pub struct Shader {
     pub listing: Option<Listing>,
     /// The comment header, if the file is one of IGC's dumps.
     pub header: Option<Header>,
+    /// The source line of each instruction, if the file is a zebin that says.
+    pub lines: Option<LineTable>,
     pub sections: Vec<Section>,
     pub relocations: Vec<Relocation>,
 }

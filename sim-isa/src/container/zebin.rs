@@ -12,7 +12,9 @@ use object::{
     SectionIndex,
 };
 
+use super::dwarf;
 use super::error::ContainerError;
+use super::lines::LineTable;
 use super::shader::Shader;
 use super::ze_info::{self, FunctionInfo, KernelInfo};
 use super::{AddressPart, Relocation, Section, Target};
@@ -175,13 +177,14 @@ impl<'a> Zebin<'a> {
         let (sections, data) = self.segments()?;
         let isa = self.isa()?;
         let version = self.note(NT_INTELGT_INDIRECT_ACCESS_BUFFER_MAJOR_VERSION)?;
+        let tables = dwarf::line_tables(&self.0);
         let kernels = kernels
             .into_iter()
             .filter(|kernel| kernel.name != SYMBOL_TABLE_KERNEL);
         kernels
             .map(|mut info| {
                 info.implicit_args_version = version.unwrap_or(0);
-                let shader = self.shader(info, &functions, data.clone(), isa)?;
+                let shader = self.shader(info, (&functions, &tables), data.clone(), isa)?;
                 let sections = sections.clone();
                 Ok(Shader { sections, ..shader })
             })
@@ -192,7 +195,7 @@ impl<'a> Zebin<'a> {
     fn shader(
         &self,
         mut info: KernelInfo,
-        functions: &[FunctionInfo],
+        (functions, tables): (&[FunctionInfo], &[(&str, LineTable)]),
         mut placed: Vec<Placement>,
         isa: Isa,
     ) -> Result<Shader, ContainerError> {
@@ -209,7 +212,7 @@ impl<'a> Zebin<'a> {
             placed.push(shared);
             info.functions = functions.to_vec();
         }
-        let (mut instructions, mut relocations) = (Vec::new(), Vec::new());
+        let (mut instructions, mut relocations, mut rows) = (Vec::new(), Vec::new(), Vec::new());
         for place in &placed {
             relocations.extend(self.relocations(place, &placed)?);
             if place.segment.is_none() {
@@ -219,6 +222,9 @@ impl<'a> Zebin<'a> {
                 let decoded = Program::decode(code, isa)?.instructions.into_iter();
                 instructions
                     .extend(decoded.map(|(at, own)| (Bytes(at.0 + place.start as u32), own)));
+                let table = tables.iter().filter(|(name, _)| section.name() == Ok(name));
+                let own = table.flat_map(|(_, table)| table.rows());
+                rows.extend(own.map(|(at, line)| (at.saturating_add(place.start as u32), line)));
             }
         }
         Ok(Shader {
@@ -231,6 +237,7 @@ impl<'a> Zebin<'a> {
             info: Some(info),
             listing: None,
             header: None,
+            lines: (!rows.is_empty()).then(|| LineTable::new(rows)),
         })
     }
 

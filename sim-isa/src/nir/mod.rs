@@ -1,10 +1,13 @@
 //! Mesa's final NIR, in the syntax that Mesa 25.0 to 26.2 print. It says what the back end
 //! was asked to compile, so it is a witness of the payload that shares no source with the code.
 
+mod surfaces;
 mod uses;
+mod variables;
 
 use std::collections::HashMap;
 
+pub use surfaces::{SurfaceName, surface_names};
 pub use uses::Components;
 
 /// A shader's header and the instructions of its one function, in program order.

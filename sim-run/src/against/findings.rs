@@ -14,7 +14,16 @@ const MOST_NUMBERS: usize = 8;
 impl Record {
     /// Adds how the run compares with a good one. A difference becomes the first finding.
     pub fn add_comparison(&mut self, comparison: Comparison) {
-        let differs = comparison.difference.as_ref().map(Difference::finding);
+        let differs = comparison.difference.as_ref().map(|difference| {
+            let mut finding = difference.finding();
+            let rows = self
+                .rows
+                .iter()
+                .filter(|row| row.dispatch == difference.dispatch.bad);
+            let mut kernels = rows.map(|row| &self[row.kernel].kernel);
+            finding.source = kernels.find_map(|kernel| kernel.locate(finding.offset?));
+            finding
+        });
         let missing = comparison.missing.map(|number| {
             Finding::new(
                 "missing-dispatch",

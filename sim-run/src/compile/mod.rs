@@ -3,6 +3,7 @@
 mod guards;
 mod interface;
 mod language;
+mod lines;
 pub mod mesa;
 mod ocloc;
 pub(crate) mod options;
@@ -17,6 +18,7 @@ use eusim_core::state::{PayloadState, SimdWidth, Stage};
 pub(crate) use interface::{Bound, Interface, Kind, Resource, Word};
 use itertools::Itertools;
 pub(crate) use language::{Language, likely_stage};
+pub(crate) use lines::OpenClSource;
 pub(crate) use source::{Compiled, ShaderChoice, Source};
 pub(crate) use text::Text;
 

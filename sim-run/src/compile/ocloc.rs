@@ -19,8 +19,20 @@ const NOT_INSTALLED: &str =
     "`ocloc` is not in PATH; on Debian, install intel-opencl-icd or intel-ocloc";
 const LARGE_GRF: Grfs = Grfs(256);
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Output {
+    Zebin,
+    ZebinWithLines,
+    /// The format that came before zebin.
+    PatchTokensWithLines,
+}
+
 pub(super) fn opencl(source: &Source) -> Result<Compiled> {
-    compile(source, Some(source.text()?))
+    opencl_as(source, Output::Zebin)
+}
+
+pub(super) fn opencl_as(source: &Source, output: Output) -> Result<Compiled> {
+    compile(source, Some(source.text()?), output)
 }
 
 pub(super) fn spirv(source: &Source) -> Result<Compiled> {
@@ -28,7 +40,7 @@ pub(super) fn spirv(source: &Source) -> Result<Compiled> {
         source.choice.defines.is_empty(),
         "ocloc takes no `shader.defines` for SPIR-V"
     );
-    compile(source, None)
+    compile(source, None, Output::Zebin)
 }
 
 fn options(source: &Source) -> Result<String> {
@@ -46,7 +58,7 @@ fn options(source: &Source) -> Result<String> {
     }
 }
 
-fn compile(source: &Source, text: Option<Text>) -> Result<Compiled> {
+fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compiled> {
     source.check_shape(Stage::Cs)?;
     let device = match source.machine.name.as_str() {
         "icl" => "icllp",
@@ -54,9 +66,20 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled> {
         other => other,
     };
     let mut arguments = vec!["compile", "-file", INPUT, "-device", device];
-    arguments.extend(["--format", "zebin", "-output", OUTPUT, "-output_no_suffix"]);
+    let format = match output {
+        Output::PatchTokensWithLines => "patchtokens",
+        Output::Zebin | Output::ZebinWithLines => "zebin",
+    };
+    arguments.extend(["--format", format, "-output", OUTPUT, "-output_no_suffix"]);
     arguments.extend(text.is_none().then_some("-spirv_input"));
-    let options = options(source)?;
+    let mut options = options(source)?;
+    if output != Output::Zebin
+        && !options
+            .split_whitespace()
+            .any(|word| word.starts_with("-g"))
+    {
+        options += " -gline-tables-only";
+    }
     if !options.is_empty() {
         arguments.extend(["-options", options.trim()]);
     }
@@ -72,7 +95,7 @@ fn compile(source: &Source, text: Option<Text>) -> Result<Compiled> {
         arguments: arguments.into_iter().map(str::to_owned).collect(),
         variables,
         files: vec![(INPUT, input.to_vec())],
-        extension: "zebin",
+        extension: format,
     };
     job.run(|folder, output| {
         // Later versions add an extension, despite `-output_no_suffix`.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::interface::Interface;
 
 /// A scenario's `[shader]` table.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ShaderChoice {
     pub file: String,

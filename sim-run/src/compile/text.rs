@@ -3,7 +3,9 @@
 //! A compiler sees that text alone, so it is all that the cache has to know, and GLSL gets
 //! `#include` as OpenCL C has it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
@@ -20,6 +22,8 @@ pub struct Text {
     pub text: String,
     /// Where each line came from, as `FILE:LINE`.
     origins: Vec<String>,
+    /// The contents of the source and of each included file, by their names in `origins`.
+    pub files: BTreeMap<String, Arc<str>>,
     folders: Vec<PathBuf>,
     /// The files that are being included, by their canonical paths.
     open: Vec<PathBuf>,
@@ -79,6 +83,10 @@ impl Text {
             guards: Guards::new(source.choice.options.as_deref().unwrap_or("")),
             ..Self::default()
         };
+        (text.files).insert(
+            source.path.display().to_string(),
+            decode(source.bytes)?.into(),
+        );
         text.add(source.path, head.iter().copied())?;
         for (name, value) in &source.choice.defines {
             let value = match value {
@@ -160,6 +168,8 @@ impl Text {
         }
         let bytes = read_file(&path, MOST_BYTES as u64).at(here())?;
         let text = decode(&bytes).at(here())?;
+        self.files
+            .insert(path.display().to_string(), text.as_str().into());
         let mut in_comment = false;
         let uncommented = |line| without_comments(line, &mut in_comment);
         let code: Vec<_> = text.lines().map(uncommented).collect();
@@ -185,6 +195,13 @@ impl Text {
         let index = known.unwrap_or(self.once.len());
         self.once.extend(known.is_none().then(|| header.to_owned()));
         format!("EUSIM_PRAGMA_ONCE_{index}")
+    }
+
+    /// The file and the line that the text's line `number` came from, unless that is a define.
+    pub fn origin(&self, number: u32) -> Option<(&str, u32)> {
+        let origin = self.origins.get(number.checked_sub(1)? as usize)?;
+        let (file, number) = origin.rsplit_once(':')?;
+        Some((file, number.parse().ok()?))
     }
 
     /// A compiler's message in terms of the user's files. Clang starts a line with `NAME:12:`,

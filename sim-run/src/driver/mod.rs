@@ -136,9 +136,8 @@ impl Driven {
                 let (kind, message) = (StopKind::Refused, error.to_string());
                 simulator.record().stopped = Some(Stop { kind, message });
             })?;
-        let needs_metadata = simulator.needs_metadata() && role != Role::Leading;
         let (record, launch) = (simulator.record(), launch.take());
-        if let (Work::Compute(..), true) = (&submission.work, needs_metadata) {
+        if let (Work::Compute(..), true) = (&submission.work, role != Role::Leading) {
             let generation = record.machine.isa.generation;
             submission.compiled_for.metadata =
                 programs.metadata(&submission.code[0], launch.as_deref(), generation);
@@ -243,7 +242,7 @@ pub fn execute(
     let machine = load_machine(platform)?.with_overrides(&settings.machine);
     let machine = machine.map_err(|error| Error::Machine(error.into()))?;
     eusim_device::node::ask_for_names(&mut command);
-    if plan.options.mode == crate::Mode::Checked || capture.is_some() {
+    if plan.options.mode != crate::Mode::Functional || capture.is_some() {
         eusim_device::node::ask_for_nir(&mut command);
     }
     let engine = Driven::new(&machine, plan, &settings, false, 0);

@@ -29,11 +29,12 @@ impl Programs {
         launch: Option<&Note>,
         generation: Generation,
     ) -> Option<Metadata> {
-        let (mut bytes, mut named) = (None, None);
+        let (mut bytes, mut named, mut lines) = (None, None, None);
         for note in &kernel.notes {
             match &**note {
                 Note::Metadata(own) if !own.is_empty() => bytes = Some(own),
                 Note::Kernel { name, address } => named = Some((name, *address)),
+                Note::Lines(table) => lines = Some(table.clone()),
                 _ => {}
             }
         }
@@ -41,7 +42,7 @@ impl Programs {
         let program = self.0.entry(bytes.as_ptr().addr()).or_insert_with(|| {
             let kernels = metadata::kernels(bytes, generation).unwrap_or_else(|| {
                 warn_once(format!(
-                    "the metadata of `{name}` cannot be read, so its arguments and their bounds are not checked"
+                    "the metadata of `{name}` cannot be read, so its arguments are neither named nor checked"
                 ));
                 Vec::new()
             });
@@ -54,6 +55,7 @@ impl Programs {
         Some(Metadata {
             info: Arc::clone(program.kernels.get(name)?),
             address: Some(address),
+            lines,
             enqueues: match launch {
                 Some(Note::Enqueue(enqueue)) => Enqueues::Known(enqueue.clone()),
                 Some(Note::Enqueues(all)) => Enqueues::OneOf(all.clone()),

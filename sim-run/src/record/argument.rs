@@ -22,7 +22,7 @@ impl fmt::Display for Argument {
             Self::Named(text) | Self::Described(text) => text,
             Self::Unnamed(target) => match target {
                 Target::Memory(0) => "memory",
-                Target::Memory(start) => return write!(f, "buffer at {start:#x}"),
+                Target::Memory(start) => return write!(f, "buffer {start:#x}"),
                 Target::BindingTable(index) => return write!(f, "surface {index}"),
                 Target::Bindless(offset) => return write!(f, "bindless surface {offset:#x}"),
                 Target::Slm(_) => "SLM",

@@ -1,7 +1,7 @@
 //! What one kernel's threads did, whatever its stage.
 
 use eusim_core::counters::{
-    DispatchCounters, InstructionCounters, KernelCounters, MemoryCounters, Occupancy, Timing,
+    DispatchCounters, InstructionCounters, KernelCounters, MemoryCounters, Occupancy, Stall, Timing,
 };
 use eusim_core::machine::Machine;
 use eusim_core::traffic::TrafficTable;
@@ -75,6 +75,17 @@ impl Counters {
             .iter()
             .map(|counters| counters.executions)
             .sum()
+    }
+
+    /// Each instruction's counters, with every wait for a token or a response moved from the
+    /// instruction that waited to the one that it waited for.
+    pub fn charged(&self) -> Vec<InstructionCounters> {
+        let (mut all, stall) = (self.per_instruction.clone(), Stall::SbidStall as usize);
+        all.iter_mut().for_each(|own| own.cycles[stall] = 0);
+        for (&(instruction, _), traffic) in &self.traffic.0 {
+            all[instruction].cycles[stall] += traffic.wait_cycles;
+        }
+        all
     }
 
     /// If not all groups ran, how many did.

@@ -13,6 +13,7 @@ use eusim_isa::container::ze_info::KernelInfo;
 use eusim_rebind::{Refusal, Summary};
 
 use super::counters::Counters;
+use super::source::SourceMap;
 
 /// A kernel's place among a record's profiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +37,7 @@ pub struct Kernel {
     /// A zebin's account of the registers, unless the code is rebound.
     pub info: Option<KernelInfo>,
     pub program: Arc<Program>,
+    pub source: Option<SourceMap>,
 }
 
 impl Kernel {

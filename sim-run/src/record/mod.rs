@@ -11,6 +11,7 @@ mod naming;
 pub mod pixel;
 mod recording;
 mod share;
+mod source;
 mod stop;
 mod widths;
 
@@ -45,6 +46,7 @@ pub use limits::{Limited, TimedDispatch};
 pub(crate) use naming::full_name;
 pub use recording::{Recording, Traced};
 pub(crate) use share::share_cycles;
+pub use source::SourceMap;
 pub use stop::{Stop, StopKind};
 
 pub struct Record {

@@ -1,6 +1,7 @@
 //! Picks the scenario's shader out of its file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use eusim_core::draw::Draw;
 use eusim_core::layout::Layout;
@@ -15,8 +16,8 @@ use eusim_isa::{Location, Program, Register, RegisterSource, Source};
 use eusim_rebind::symbolic;
 use itertools::Itertools;
 
-use crate::compile::ShaderChoice;
 use crate::compile::mesa::is_uploaded_as;
+use crate::compile::{OpenClSource, ShaderChoice};
 use crate::error::{Result, bail};
 
 /// A shader that fits the scenario's `[shader]` table.
@@ -29,6 +30,8 @@ pub struct Chosen {
     /// The layout that symbolic assembly is bound to, and the smallest payload that serves it.
     pub symbolic: Option<(Layout, PayloadState)>,
     pub is_from_source: bool,
+    /// The OpenCL C that the shader was compiled from, which its line table is in terms of.
+    pub(crate) opencl: Option<Arc<OpenClSource>>,
 }
 
 impl Chosen {
@@ -38,6 +41,7 @@ impl Chosen {
             logged: None,
             symbolic: None,
             is_from_source: false,
+            opencl: None,
         }
     }
 

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_device::find_sources;
 
 use super::Buffer;
 use super::binding::Binder;
 use super::choice::{Chosen, choose};
 use super::schema::Schema;
 use crate::cache::Digest;
-use crate::compile::{Compiled, Source};
+use crate::compile::{Compiled, OpenClSource, Source};
 use crate::error::{Locate, Location, Result};
 use crate::file::{MAX_FILE, read_file};
 
@@ -54,6 +56,18 @@ impl Shaders {
         };
         for chosen in &mut chosen {
             chosen.is_from_source = compiled.is_some();
+            let shader = &mut chosen.shader;
+            let opencl = compiled
+                .as_ref()
+                .and_then(|_| OpenClSource::of(&source, shader));
+            if let (None, Some(table)) = (&opencl, &mut shader.lines) {
+                find_sources(
+                    table,
+                    &shader.name,
+                    &[path.parent().unwrap_or(folder), folder],
+                );
+            }
+            chosen.opencl = opencl.map(Arc::new);
         }
         // A log has addresses that differ from one compilation to the next.
         let code_digest = compiled.as_ref().map(|compiled| {

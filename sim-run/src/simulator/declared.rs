@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use eusim_check::arguments::Access;
 use eusim_check::{Contents, Contract, Declaration};
 use eusim_core::dispatch::{ComputeDispatch, GpuAddress};
 use eusim_core::enqueue::{Argument, Enqueue};
@@ -10,11 +11,15 @@ use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
 use eusim_core::state::{ComputePayload, PushSource, SimdWidth};
+use eusim_device::LoadedKernel;
+use eusim_isa::InstIndex;
+use eusim_isa::container::LineTable;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
 use eusim_units::Memory;
 
 use super::pushed::PushedData;
 use super::submission::{Submission, Work};
+use crate::record::SourceMap;
 use crate::scenario::schema::PerThread;
 
 /// The unit of cross-thread data, and the size of the walker's inline data.
@@ -29,6 +34,7 @@ pub struct Metadata {
     /// The address of the kernel's first instruction. A scenario's is the instruction base.
     pub address: Option<GpuAddress>,
     pub enqueues: Enqueues,
+    pub lines: Option<Arc<LineTable>>,
 }
 
 /// What the program asked for.
@@ -142,6 +148,15 @@ pub(super) fn implicit_prefix(
     }
 }
 
+/// One dispatch, as its kernel's metadata describes it.
+struct Described<'a> {
+    state: &'a ComputeDispatch,
+    first: InstIndex,
+    expected: Expected,
+    /// The data as the driver has written it.
+    written: PushedData,
+}
+
 impl Metadata {
     /// Adds the metadata to the contract of a compute dispatch. If the submission has no state that
     /// the code was compiled for, the metadata stands in for that too.
@@ -152,34 +167,93 @@ impl Metadata {
         machine: &Machine,
         memory: &Memory,
     ) -> Result<(), LayoutError> {
-        let Work::Compute(state, _) = &submission.work else {
+        let generation = machine.isa.generation;
+        let Some(own) = self.describe(submission, generation, memory) else {
             return Ok(());
         };
-        let (info, generation) = (&*self.info, machine.isa.generation);
+        let assumed = submission.compiled_for.work.as_ref();
+        if assumed.and_then(Work::pushed).is_none() {
+            (own.expected).assume(contract, (own.state, &own.written), generation, memory)?;
+        }
+        self.declare(&own, machine, memory, |declaration| {
+            contract.declare(declaration)
+        });
+        Ok(())
+    }
+
+    /// The ways in which the messages of a compute dispatch reach its arguments.
+    pub(super) fn accesses(
+        &self,
+        submission: &Submission,
+        machine: &Machine,
+        memory: &Memory,
+    ) -> Vec<Access> {
+        let own = self.describe(submission, machine.isa.generation, memory);
+        let accesses = own.map(|own| self.declare(&own, machine, memory, |own| own.accesses()));
+        accesses.unwrap_or_default()
+    }
+
+    /// The lines of `code`, which is the kernel as it was compiled.
+    pub(super) fn source_map(&self, code: &LoadedKernel) -> Option<SourceMap> {
+        Some(SourceMap {
+            table: self.lines.clone()?,
+            shift: match self.address {
+                Some(address) => code.origin()?.wrapping_sub(address) as u32,
+                None => 0,
+            },
+            origins: None,
+        })
+    }
+
+    fn describe<'a>(
+        &self,
+        submission: &'a Submission,
+        generation: Generation,
+        memory: &Memory,
+    ) -> Option<Described<'a>> {
+        let Work::Compute(state, _) = &submission.work else {
+            return None;
+        };
         let start = u64::from(state.kernel_start.0);
         let entry = self.address.map_or(start, |address| {
             let start = state.bindings.bases.instruction.wrapping_add(start);
             u64::from(start.wrapping_sub(address) as u32)
         });
-        let expected = Expected::new(info, generation, state, entry);
-        let first = submission.code[0].kernel.entry(state.kernel_start);
-        let (Some(expected), Some(first)) = (expected, first) else {
-            return Ok(());
-        };
+        let expected = Expected::new(&self.info, generation, state, entry)?;
+        let first = submission.code[0].kernel.entry(state.kernel_start)?;
         let assumed = submission.compiled_for.work.as_ref();
-        let known = assumed.and_then(Work::pushed);
         let mut written = expected.written(state);
-        written.prefix = match known {
+        written.prefix = match assumed.and_then(Work::pushed) {
             Some(known) => known.prefix,
             None if written.loaded.is_none() => 0,
-            None => implicit_prefix(info, state, memory),
+            None => implicit_prefix(&self.info, state, memory),
         };
-        if known.is_none() {
-            expected.assume(contract, (state, &written), generation, memory)?;
-        }
+        Some(Described {
+            state,
+            first,
+            expected,
+            written,
+        })
+    }
+
+    /// Shows `take` the dispatch with the driver's data, and with what the program asked for.
+    fn declare<T>(
+        &self,
+        &Described {
+            state,
+            first,
+            ref expected,
+            ref written,
+        }: &Described,
+        machine: &Machine,
+        memory: &Memory,
+        take: impl FnOnce(&Declaration) -> T,
+    ) -> T {
         let read = |offset: usize, size: usize| {
             let mut bytes = vec![0; size];
-            let address = state.indirect_data + (written.prefix + offset) as u64;
+            let address = state
+                .indirect_data
+                .wrapping_add((written.prefix + offset) as u64);
             memory
                 .read(address, &mut bytes)
                 .map_or(Vec::new(), |()| bytes)
@@ -187,7 +261,7 @@ impl Metadata {
         let rest = read(0, written.cross_thread - written.inline);
         let blocks = written.blocks.iter();
         let mut declaration = Declaration {
-            info,
+            info: &self.info,
             enqueue: None,
             state,
             machine,
@@ -206,8 +280,7 @@ impl Metadata {
                 chosen.as_ref()
             }
         };
-        contract.declare(&declaration);
-        Ok(())
+        take(&declaration)
     }
 }
 

@@ -177,6 +177,7 @@ mod tests {
         let kernels = [0, 1].map(|at| {
             let layout = draw.shaders[at].layout(machine.isa.generation).unwrap();
             let kernel = crate::record::Kernel {
+                source: None,
                 name: layout.simd.to_string(),
                 id: None,
                 identity: Default::default(),

@@ -1,5 +1,6 @@
 //! The one simulator. It takes the submissions of any input, runs them on the GPU, and keeps the record.
 
+mod arguments;
 mod as_compiled;
 mod assumed;
 mod declared;
@@ -32,6 +33,7 @@ use eusim_units::timing::Cycle;
 
 use crate::record::{Counters, Detail, KernelId, Record, Stop};
 use crate::target::{self, Target};
+use arguments::{Arguments, Surfaces};
 use as_compiled::AsCompiled;
 pub use declared::{Enqueues, Metadata};
 use each_width::Comparer;
@@ -60,6 +62,9 @@ pub struct Simulator {
     rehearsing: Gpu,
     comparer: Comparer,
     as_compiled: Option<AsCompiled>,
+    surfaces: Surfaces,
+    /// The first kernel of the dispatch that is running, or that has stopped the run.
+    running: Option<KernelId>,
     /// What stopped a checked dispatch, and what widths disagree on.
     fatal: Option<Finding>,
     disagreements: Vec<Finding>,
@@ -105,6 +110,8 @@ impl Simulator {
             },
             comparer: Comparer::default(),
             as_compiled,
+            surfaces: Surfaces::default(),
+            running: None,
             fatal: None,
             disagreements: Vec::new(),
         }
@@ -112,11 +119,6 @@ impl Simulator {
 
     pub fn record(&mut self) -> &mut Record {
         &mut self.preparer.record
-    }
-
-    /// Whether a submission should have its kernel's metadata, for a check or for an inspector.
-    pub fn needs_metadata(&self) -> bool {
-        self.preparer.record.is_checked || self.preparer.plan.inspector.is_some()
     }
 
     /// Makes the next submission run as if it were the first.
@@ -153,15 +155,25 @@ impl Simulator {
         monitor.iter().for_each(|monitor| monitor.started(&title));
         let result = self.run(memory, submission, spawning);
         monitor.iter().for_each(|monitor| monitor.ended());
+        let running = self.running.take();
         if let Err(error) = &result {
+            let mut source = None;
             if let SimulationError::Dispatch(error) = error {
-                self.fatal = error.finding().filter(|_| role != Role::Leading);
+                let instruction = error.place().and_then(|place| place.instruction.as_ref());
+                let place = running.zip(instruction);
+                source = place.and_then(|(id, (at, _))| self.record()[id].kernel.locate(*at));
+                let finding = error.finding().filter(|_| role != Role::Leading);
+                self.fatal = finding.map(|own| Finding {
+                    source: source.clone(),
+                    ..own
+                });
             }
+            let line = source.map_or(String::new(), |own| format!("\n  from {own}"));
             self.record().stopped = Some(Stop {
                 kind: error.kind(),
                 message: match is_scenario {
-                    true => error.to_string(),
-                    false => format!("{error}\n  in {title}"),
+                    true => format!("{error}{line}"),
+                    false => format!("{error}{line}\n  in {title}"),
                 },
             });
         }
@@ -181,8 +193,14 @@ impl Simulator {
             let code = &mut submission.code[0];
             *code = rehearsal::with_targets(&mut self.rehearsing, memory, code, state);
         }
+        let Preparer { plan, record, .. } = &self.preparer;
+        let arguments = match plan.options.mode != Mode::Functional && role != Role::Leading {
+            true => Arguments::new(&submission, &record.machine, memory),
+            false => Arguments::default(),
+        };
         // A bindless dispatch adds kernels while the GPU reads the earlier ones.
         let kernels = boxcar::Vec::from_iter(self.preparer.prepare(&mut submission, memory)?);
+        self.running = kernels.get(0).map(|own| own.id);
         if self.preparer.plan.only_prepares && role == Role::Chosen {
             self.preparer.rebinder.finish(memory);
             self.record().dispatches += 1;
@@ -207,11 +225,16 @@ impl Simulator {
         let watch = self.preparer.pixel.clone().filter(|_| role >= Role::Summed);
         gpu.observe_pixel(watch.clone().map(|own| own as _));
         gpu.corrupt(submission.corrupt);
+        gpu.distinguish(arguments.ranges.clone());
         let started = gpu.clock();
         let spawning = (spawning, &mut self.preparer);
-        let counted = executed::execute_inspected(gpu, memory, &submission, &kernels, spawning);
+        let mut counted = executed::execute_inspected(gpu, memory, &submission, &kernels, spawning);
         let elapsed = gpu.clock() - started;
         self.preparer.rebinder.finish(memory);
+        let counters = counted.iter_mut().flat_map(|(counters, _)| counters);
+        for (counters, (_, kernel)) in counters.zip(&kernels) {
+            arguments.name(counters, &kernel.code, &mut self.surfaces);
+        }
 
         let ids = Vec::from_iter(kernels.iter().map(|(_, kernel)| kernel.id));
         let record = self.record();
@@ -287,9 +310,8 @@ impl Simulator {
             if found.is_empty() && profile.is_suspect {
                 found = checker.suspicions();
             }
-            let name = &profile.kernel.name;
-            add_findings(&mut record.findings, found, name);
-            add_findings(&mut record.remarks, checker.advice(), name);
+            add_findings(&mut record.findings, found, &profile.kernel);
+            add_findings(&mut record.remarks, checker.advice(), &profile.kernel);
         }
         if record.is_scenario && record.is_checked && record.stopped.is_none() {
             record.findings.extend(widths::of_details(&record.details));
@@ -313,10 +335,13 @@ impl Simulator {
     }
 }
 
-/// Adds what the checker of the kernel `name` has found. A value from an earlier stage may reach
+/// Adds what the checker of `kernel` has found. A value from an earlier stage may reach
 /// several kernels, and is listed once.
-fn add_findings(all: &mut Vec<Finding>, found: Vec<Finding>, name: &str) {
-    for finding in found {
+fn add_findings(all: &mut Vec<Finding>, found: Vec<Finding>, kernel: &crate::record::Kernel) {
+    for mut finding in found {
+        if finding.kernel.is_empty() || finding.kernel == kernel.name {
+            finding.source = finding.offset.and_then(|offset| kernel.locate(offset));
+        }
         let is_same = |known: &&mut Finding| {
             (&known.kernel, known.offset, &known.message)
                 == (&finding.kernel, finding.offset, &finding.message)
@@ -324,7 +349,7 @@ fn add_findings(all: &mut Vec<Finding>, found: Vec<Finding>, name: &str) {
         let is_inherited = !finding.kernel.is_empty();
         match all.iter_mut().find(|known| is_inherited && is_same(known)) {
             Some(known) => known.count += finding.count,
-            None => all.push(finding.or_in_kernel(name)),
+            None => all.push(finding.or_in_kernel(&kernel.name)),
         }
     }
 }

@@ -37,6 +37,8 @@ pub struct Plan {
     pub keeps_pictures: bool,
     /// If the input has `[rebind]`, the record gets a second one, of the code as it was compiled.
     pub runs_as_compiled: bool,
+    /// A kernel that was compiled from OpenCL C gets its source lines, which takes the compiler again.
+    pub compiles_for_lines: bool,
     /// The record gets each buffer that the GPU wrote in a replay.
     pub keeps_buffers: bool,
     /// The record gets checksums of what a driver's dispatches wrote.

@@ -15,11 +15,11 @@ use super::assumed::assumed_layout;
 use super::error::SimulationError;
 use super::pixel::PixelWatch;
 use super::plan::Plan;
-use super::rebinder::Rebinder;
+use super::rebinder::{Origins, Rebinder};
 use super::submission::{Role, Submission, id_of, name_of};
-use crate::record::{Kernel, KernelId, Record};
+use crate::record::{Kernel, KernelId, Record, SourceMap};
 
-type Rebinding = Option<Result<Summary, Refusal>>;
+type Rebinding = Option<Result<(Summary, Origins), Refusal>>;
 
 /// A kernel that is ready to run.
 pub(super) struct Prepared {
@@ -71,6 +71,8 @@ impl Preparer {
         memory: &mut Memory,
     ) -> Result<Vec<Prepared>, SimulationError> {
         let (role, generation) = (submission.role, self.record.machine.isa.generation);
+        let metadata = submission.compiled_for.metadata.as_ref();
+        let mut source = metadata.and_then(|own| own.source_map(&submission.code[0]));
         let rebindings = self.rebind(submission, memory)?;
         let contracts = match self.record.is_checked && role != Role::Leading {
             true => self.contracts(submission, &rebindings, memory)?,
@@ -107,7 +109,11 @@ impl Preparer {
                 layout: start.layout,
                 // A state that the dispatcher is about to refuse may ask for any number.
                 grfs: start.grfs.min(Grfs::MOST),
-                rebinding,
+                source: source.take().map(|map| SourceMap {
+                    origins: rebinding.clone().and_then(|own| Some(own.ok()?.1)),
+                    ..map
+                }),
+                rebinding: rebinding.map(|own| own.map(|(summary, _)| summary)),
             };
             let id = self
                 .record

@@ -14,6 +14,9 @@ use eusim_units::Memory;
 
 use super::submission::Work;
 
+/// The offset in the old code of each instruction that rebinding has kept.
+pub(super) type Origins = Arc<[Option<Bytes>]>;
+
 struct Attempt {
     original: Arc<LoadedKernel>,
     subject: Subject,
@@ -50,7 +53,7 @@ impl Rebinder {
         (start, assumed): (InstIndex, Layout),
         choices: &Choices,
         memory: &mut Memory,
-    ) -> Result<Summary, Refusal> {
+    ) -> Result<(Summary, Origins), Refusal> {
         let subject = match work {
             Work::Compute(state, _) => Subject::of_dispatch(state, assumed, start, memory),
             Work::Draw(draw) | Work::Rays(draw, _) => {
@@ -87,6 +90,6 @@ impl Rebinder {
             }
         }
         *code = new_code.clone();
-        Ok(rebound.summary)
+        Ok((rebound.summary, rebound.origins.clone()))
     }
 }

@@ -10,6 +10,7 @@ use eusim_core::layout::{FieldKind, Layout, LayoutError};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::Stage;
+use eusim_core::traffic::Target;
 use eusim_device::LoadedKernel;
 use eusim_isa::container::ze_info::KernelInfo;
 use eusim_units::Memory;
@@ -17,6 +18,7 @@ use eusim_units::Memory;
 use super::declared::Metadata;
 use super::launch::Launch;
 use super::pushed::PushedData;
+use crate::record::Argument;
 
 /// One dispatch or draw, with the user's state laid over the driver's.
 pub struct Submission {
@@ -40,8 +42,10 @@ pub struct CompiledFor {
     /// The layout that symbolic assembly was read for. Such code is always rebound.
     pub symbolic: Option<Layout>,
     pub info: Option<KernelInfo>,
-    /// What a check holds a compute dispatch against.
+    /// What names a compute dispatch's arguments and lines, and what a check holds it against.
     pub metadata: Option<Metadata>,
+    /// The name of each of a scenario's buffers, by each way in which a message can reach it.
+    pub buffers: BTreeMap<Target, Argument>,
 }
 
 /// How much a dispatch matters to the run.

@@ -37,6 +37,8 @@ pub struct Programmed {
     pub program: Program,
     pub work: Work,
     pub buffers: BTreeMap<String, Placed>,
+    /// Where each of the shader's sections of data is.
+    pub sections: Vec<Placed>,
     pub print_buffers: PrintBuffers,
     /// What a program would ask for, to get this dispatch of a zebin.
     pub enqueue: Option<Enqueue>,
@@ -91,6 +93,7 @@ impl<'a> Driver<'a> {
             program,
             work,
             buffers: self.buffers,
+            sections: self.sections,
             print_buffers: self.print_buffers,
             enqueue: None,
         }

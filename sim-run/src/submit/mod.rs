@@ -15,6 +15,7 @@ mod patch_header;
 mod print_buffers;
 mod push;
 mod rays;
+mod targets;
 mod work;
 
 use std::sync::Arc;
@@ -42,6 +43,7 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
     plan.runs_as_compiled &= scenario.schema.rebind.is_some();
     let (machine, schema, path) = (&scenario.machine, &scenario.schema, &scenario.path);
     let (only_prepares, is_checked) = (plan.only_prepares, plan.options.mode == Mode::Checked);
+    let compiles_for_lines = plan.compiles_for_lines;
     let mut simulator =
         Simulator::new(machine, plan, (schema.seed, schema.instruction_limit), true);
     for (number, chosen) in scenario.shaders.iter().enumerate() {
@@ -67,18 +69,20 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
             note_unknown_assumption(simulator.record(), &cause);
             None
         });
-        let info = chosen
-            .shader
-            .info
-            .as_ref()
-            .filter(|_| simulator.needs_metadata());
-        let metadata = info
-            .zip(programmed.enqueue)
-            .map(|(info, enqueue)| Metadata {
-                info: Arc::new(info.clone()),
-                address: None,
-                enqueues: Enqueues::Known(enqueue),
-            });
+        let lines = match &chosen.opencl {
+            Some(source) if compiles_for_lines => source.lines(&chosen.shader),
+            Some(_) => None,
+            None => chosen.shader.lines.clone(),
+        };
+        let metadata =
+            (chosen.shader.info.as_ref())
+                .zip(programmed.enqueue)
+                .map(|(info, enqueue)| Metadata {
+                    info: Arc::new(info.clone()),
+                    address: None,
+                    enqueues: Enqueues::Known(enqueue),
+                    lines: lines.map(Arc::new),
+                });
         let submission = Submission {
             code: vec![Arc::new(kernel)],
             role: Role::Chosen,
@@ -88,6 +92,9 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
                 symbolic: chosen.symbolic.as_ref().map(|(layout, _)| layout.clone()),
                 info: chosen.shader.info.clone(),
                 metadata,
+                buffers: targets::of_buffers(schema, &programmed.buffers)
+                    .chain(targets::of_sections(&chosen.shader, &programmed.sections))
+                    .collect(),
             },
             work,
             rebind: schema.rebind.clone(),

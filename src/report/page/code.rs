@@ -6,17 +6,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use eusim_core::counters::{InstructionCounters, Stall};
 use eusim_core::size::Bytes;
 use eusim_isa::{InstIndex, Opcode};
+use eusim_run::Counters;
 use eusim_run::record::{Kernel, Profile};
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::palette::{self, Colour};
 use super::registers::Registers;
+use crate::report::causes::{Causes, brief, cycles};
 use crate::report::text::{address, count, percent, ratio};
 
 /// The lines before and after one that is worth showing.
 const CONTEXT: usize = 4;
 const HOT_SPOTS: usize = 5;
+/// The arguments that are named beside one instruction.
+const MOST_ARGUMENTS: usize = 4;
 
 #[derive(Serialize)]
 pub struct Code {
@@ -27,6 +31,8 @@ pub struct Code {
     lines: Vec<Line>,
     /// What is left out after the last line.
     rest: Option<String>,
+    #[serde(skip)]
+    offsets: BTreeSet<Bytes>,
 }
 
 #[derive(Serialize)]
@@ -58,6 +64,11 @@ struct Line {
     is_peak: bool,
     /// The payload fields that this instruction is the last to need.
     frees: Vec<(Colour, String)>,
+    /// What the instruction's messages go to.
+    arguments: Vec<String>,
+    /// The instruction's source line, where that is not the last one's, and the line's anchor if the
+    /// page shows it.
+    source: Option<(String, Option<String>)>,
     /// The number and the code of each finding at this instruction.
     findings: Vec<(usize, &'static str)>,
 }
@@ -65,17 +76,45 @@ struct Line {
 struct Lister<'a> {
     kernel: &'a Kernel,
     registers: &'a Registers<'a>,
-    /// Each instruction's counters. Empty if the kernel never came to its end.
+    /// Each instruction's counters, with the waits for it. Empty if the kernel never came to its end.
     counters: &'a [InstructionCounters],
     all_cycles: u64,
     most_cycles: u64,
     frees: BTreeMap<usize, Vec<(Colour, String)>>,
     findings: BTreeMap<usize, Vec<(usize, &'static str)>>,
+    arguments: BTreeMap<usize, Vec<String>>,
     shown: BTreeSet<usize>,
+    /// The file and the number of each source line that the page shows.
+    source_lines: &'a BTreeSet<(usize, u32)>,
 }
 
-fn cycles(counters: &InstructionCounters) -> u64 {
-    counters.cycles.iter().sum()
+/// Some thread cycles as a share of all, and as a bar for each stall.
+pub struct Bars {
+    pub share: String,
+    pub widths: Vec<(Colour, f64)>,
+    pub tip: String,
+}
+
+impl Bars {
+    /// `cycles` is indexed by [`Stall`]. A width is in hundredths of `most`.
+    pub fn new(cycles: &[u64], most: u64, all: u64) -> Self {
+        let stalls = Stall::ALL.into_iter().zip(cycles.iter().copied());
+        let stalls = stalls.filter(|&(_, cycles)| cycles > 0);
+        let widths = stalls.clone().map(|(stall, cycles)| {
+            let width = (1e3 * ratio(cycles, most)).round() / 10.0;
+            (palette::of_stall(stall), width)
+        });
+        let tips = stalls.map(|(stall, cycles)| format!("{stall:?} {}", HumanCount(cycles)));
+        let share = ratio(cycles.iter().sum(), all);
+        Self {
+            share: match share >= 0.0005 {
+                true => percent(share),
+                false => String::new(),
+            },
+            widths: widths.filter(|&(_, width)| width > 0.0).collect(),
+            tip: tips.collect::<Vec<_>>().join(", "),
+        }
+    }
 }
 
 /// A predicate and the opcode end with the execution size.
@@ -94,11 +133,11 @@ impl Code {
         profile: &Profile,
         registers: &Registers,
         findings: &[(InstIndex, usize, &'static str)],
+        (causes, source_lines): (Option<&Causes>, &BTreeSet<(usize, u32)>),
         room: usize,
     ) -> Self {
         let (kernel, sum) = (&*profile.kernel, profile.sum.as_ref());
-        let counters = sum.map(|sum| &sum.per_instruction[..]);
-        let counters = counters.unwrap_or_default();
+        let counters = &sum.map(Counters::charged).unwrap_or_default();
         let mut lister = Lister {
             kernel,
             registers,
@@ -107,8 +146,15 @@ impl Code {
             most_cycles: counters.iter().map(cycles).max().unwrap_or(0),
             frees: BTreeMap::new(),
             findings: BTreeMap::new(),
+            arguments: BTreeMap::new(),
             shown: BTreeSet::new(),
+            source_lines,
         };
+        let sent = causes.iter().flat_map(|causes| &causes.instructions);
+        for own in sent.filter(|own| own.traffic.argument.is_some()) {
+            let names = lister.arguments.entry(own.index.get()).or_default();
+            names.extend((names.len() < MOST_ARGUMENTS).then(|| own.traffic.label()));
+        }
         for &(at, number, code) in findings {
             let line = lister.findings.entry(at.get()).or_default();
             line.push((number, code));
@@ -136,6 +182,11 @@ impl Code {
         }
         lister.finish(&costliest)
     }
+
+    /// Whether the instruction at `offset` is shown.
+    pub fn lists(&self, offset: Bytes) -> bool {
+        self.offsets.contains(&offset)
+    }
 }
 
 impl Lister<'_> {
@@ -144,9 +195,15 @@ impl Lister<'_> {
             (from < to).then(|| format!("{} left out", count((to - from) as u64, "instruction")))
         };
         let mut next = 0;
-        let lines = self.shown.iter().map(|&index| Line {
-            gap: gap(std::mem::replace(&mut next, index + 1), index),
-            ..self.line(index)
+        let mut last = None;
+        let lines = self.shown.iter().map(|&index| {
+            let line = self.line(index);
+            let is_new = std::mem::replace(&mut last, line.source.clone()) != line.source;
+            Line {
+                gap: gap(std::mem::replace(&mut next, index + 1), index),
+                source: line.source.filter(|_| is_new),
+                ..line
+            }
         });
         let lines = lines.collect();
         let mut causes = Stall::ALL.map(|stall| {
@@ -171,6 +228,11 @@ impl Lister<'_> {
                 .collect(),
             lines,
             rest: gap(next, self.kernel.program.instructions.len()),
+            offsets: (self
+                .shown
+                .iter()
+                .map(|&index| self.kernel.program.instructions[index].0))
+            .collect(),
         }
     }
 
@@ -179,14 +241,13 @@ impl Lister<'_> {
         let (offset, instruction) = &program.instructions[index];
         let (point, counters) = (pressure.curve[index], self.counters.get(index));
         let own = counters.copied().unwrap_or_default();
-        let stalls = Stall::ALL.into_iter().zip(own.cycles);
-        let stalls = stalls.filter(|&(_, cycles)| cycles > 0);
-        let widths = stalls.clone().map(|(stall, cycles)| {
-            let width = (1e3 * ratio(cycles, self.most_cycles)).round() / 10.0;
-            (palette::of_stall(stall), width)
+        let bars = Bars::new(&own.cycles, self.most_cycles, self.all_cycles);
+        let source = self.kernel.line(InstIndex(index as u32));
+        let source = source.zip(self.kernel.source.as_ref()).map(|(line, map)| {
+            let is_shown = self.source_lines.contains(&(line.file, line.number));
+            let anchor = is_shown.then(|| format!("s{}-{}", line.file, line.number));
+            (brief(&map.table.files[line.file].name, line.number), anchor)
         });
-        let tips = stalls.map(|(stall, cycles)| format!("{stall:?} {}", HumanCount(cycles)));
-        let share = ratio(cycles(&own), self.all_cycles);
         let base = match instruction.opcode {
             Opcode::Calla => 0,
             _ => offset.0,
@@ -205,12 +266,11 @@ impl Lister<'_> {
             payload: point.payload.0,
             runs: HumanCount(own.executions).to_string(),
             is_dead: counters.is_some() && own.executions == 0,
-            share: match share >= 0.0005 {
-                true => percent(share),
-                false => String::new(),
-            },
-            stalls: widths.filter(|&(_, width)| width > 0.0).collect(),
-            stall_tip: tips.collect::<Vec<_>>().join(", "),
+            share: bars.share,
+            stalls: bars.widths,
+            stall_tip: bars.tip,
+            arguments: self.arguments.get(&index).cloned().unwrap_or_default(),
+            source,
             text: split(&format!("{:#}", instruction.display(program.isa))),
             target,
             is_peak: index == pressure.peak_at.get(),

@@ -7,6 +7,7 @@ use eusim_run::Record;
 use eusim_run::record::Profile;
 use serde::Serialize;
 
+use super::causes::{self, Source, Traffic};
 use super::chart::Chart;
 use super::code::Code;
 use super::contract::{Contract, Fault};
@@ -38,6 +39,8 @@ pub struct Section {
     contract: Option<Contract>,
     payload: Vec<(Colour, [String; 6])>,
     charts: Vec<Chart>,
+    traffic: Option<Traffic>,
+    sources: Vec<Source>,
     code: Code,
 }
 
@@ -69,6 +72,11 @@ impl Section {
         ];
         let report = (profile.sum.as_ref())
             .map(|sum| DispatchReport::new(&record.machine, kernel, sum, &BTreeMap::new()));
+        let causes = report.as_ref().and_then(|report| report.causes.as_ref());
+        let shown = causes.map_or_else(Default::default, |own| causes::shown_lines(own, room));
+        let code = Code::new(profile, &registers, findings, (causes, &shown), room);
+        let traffic = causes.map(|own| Traffic::new(own, &code));
+        let sources = causes.map_or_else(Vec::new, |own| Source::all(kernel, own, &shown, &code));
         let mut rebinding = Columns::new();
         let compiled = as_compiled::counterpart(record, kernel);
         let cycles = |own: &Profile| Some(own.sum.as_ref()?.timing?.cycles);
@@ -103,7 +111,9 @@ impl Section {
             ),
             payload: registers.colours.iter().copied().zip(map.rows()).collect(),
             charts: charts.into_iter().flatten().collect(),
-            code: Code::new(profile, &registers, findings, room),
+            traffic,
+            sources,
+            code,
         }
     }
 }

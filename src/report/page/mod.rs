@@ -1,6 +1,7 @@
 //! Reports as one self-contained HTML page. Rust works out what to show and where, and templates
 //! put it into markup, so that all text passes through their escaping.
 
+mod causes;
 mod chart;
 mod code;
 mod contract;
@@ -51,6 +52,7 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
     });
     for (name, source) in templates![
         "assumed.html",
+        "causes.html",
         "chart.css",
         "chart.svg",
         "kernel.html",

@@ -1,0 +1,3 @@
+inline float pick(global const float *from, uint index) {
+    return from[index];
+}
