@@ -1,5 +1,6 @@
 //! Machine code with no scenario: logs, zebins and assembly.
 
+#[expect(dead_code, reason = "the scenarios are not run as they stand")]
 mod examples;
 
 use std::fs;
@@ -86,9 +87,8 @@ fn the_payload_from_the_nir_is_the_one_that_the_driver_programmed() {
                 let ends = |own: &Layout| (own.simd, own.grf_start, own.first_free);
                 assert!(
                     found.iter().any(|own| ends(own) == ends(&layout)),
-                    "{log}: {:?} {:?}",
-                    ends(&layout),
-                    Vec::from_iter(found.iter().map(ends))
+                    "{log}: {:?}",
+                    ends(&layout)
                 );
             }
         }
@@ -145,6 +145,30 @@ fn a_bound_follows_the_work_and_the_work_a_bound() {
         assert_eq!(assumed(&record, "work.global"), "1024");
         assert_eq!(record.findings, []);
     }
+}
+
+#[test]
+fn an_overrun_is_a_finding_only_where_the_user_gave_the_size() {
+    let saxpy = "scenarios/saxpy/tgl.zebin".as_ref();
+    let record = check(saxpy, None, &["buffers.x.count=100"]).unwrap();
+    assert_eq!(
+        Vec::from_iter(record.findings.iter().map(|own| own.code)),
+        ["buffer-overrun"]
+    );
+    // The buffers that are made up cannot hold an index this large.
+    let far = [
+        "work.offset=500000000",
+        "arguments.n=600000000",
+        "work.global=256",
+    ];
+    let record = check(saxpy, None, &far).unwrap();
+    assert_eq!(record.findings, []);
+    assert!(
+        record
+            .advice(false)
+            .iter()
+            .any(|own| own.code == "buffer-overrun")
+    );
 }
 
 #[test]

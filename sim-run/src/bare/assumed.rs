@@ -82,6 +82,7 @@ impl Invented {
     pub(crate) fn annotate(&self, record: &mut Record) {
         record.assumed = Some(self.assumed.clone());
         record.cautions = caution::of(record);
+        super::blame::excuse(record, &self.assumed);
     }
 }
 

@@ -4,6 +4,7 @@
 //! beneath the user's own keys, so from there on it is an ordinary scenario.
 
 mod assumed;
+mod blame;
 mod brief;
 mod caution;
 mod contents;

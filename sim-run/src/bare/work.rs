@@ -10,6 +10,19 @@ pub struct Work {
     pub local: [u32; 3],
 }
 
+/// The product of `sizes` along the axes that have a bit in `axes`.
+pub fn along(sizes: [u32; 3], axes: u8) -> i64 {
+    let own = (0..3).filter(|axis| axes >> axis & 1 != 0);
+    own.fold(1, |all: i64, axis| all.saturating_mul(sizes[axis].into()))
+}
+
+/// The dimensions in which a size is more than 1.
+pub fn spanned(size: [u32; 3]) -> usize {
+    size.iter()
+        .rposition(|&own| own > 1)
+        .map_or(1, |axis| axis + 1)
+}
+
 /// The largest divisor of `number` that is at most `most`.
 fn divisor(number: u32, most: u32) -> u32 {
     (1..=most)
@@ -41,17 +54,18 @@ impl Work {
             };
         }
         let (local, side) = (local.unwrap_or(usual), brief.attempt.side());
-        let spanned = local
-            .iter()
-            .rposition(|&own| own > 1)
-            .map_or(1, |axis| axis + 1);
-        let dimensions = dimensions.max(spanned);
+        let dimensions = dimensions.max(spanned(local));
         let bits = 2 * side.ilog2();
-        let sides = match dimensions {
+        let mut sides = match dimensions {
             1 => [side * side, 1, 1],
             2 => [side, side, 1],
             _ => [2, 1, 0].map(|extra| 1 << ((bits + extra) / 3)),
         };
+        // A group that is wider than the work takes its room from the next axis.
+        for axis in 1..dimensions {
+            let excess = local[axis - 1].div_ceil(sides[axis - 1]).max(1);
+            sides[axis] = (sides[axis] / excess).max(1);
+        }
         let global = std::array::from_fn(|axis| {
             let size = wanted[axis].unwrap_or(sides[axis]).max(1);
             size.checked_next_multiple_of(local[axis]).unwrap_or(size)
@@ -64,18 +78,14 @@ impl Work {
     }
 
     pub fn items(self) -> u64 {
-        self.global
-            .iter()
-            .fold(1, |all, &own| u64::saturating_mul(all, own.into()))
+        along(self.global, 0b111) as u64
     }
 
-    pub fn write(self, invention: &mut Invention) {
-        for (key, size) in [("global", self.global), ("local", self.local)] {
-            let spanned = size
-                .iter()
-                .rposition(|&own| own > 1)
-                .map_or(1, |axis| axis + 1);
-            match self.dimensions.max(spanned) {
+    /// Sets the keys of `[work]`, but for a group's size that is `required` anyway.
+    pub fn write(self, required: Option<[u32; 3]>, invention: &mut Invention) {
+        let local = Some(("local", self.local)).filter(|_| required != Some(self.local));
+        for (key, size) in [("global", self.global)].into_iter().chain(local) {
+            match self.dimensions.max(spanned(size)) {
                 1 => invention.set(&["work", key], size[0]),
                 dimensions => invention.set(&["work", key], size[..dimensions].to_vec()),
             }

@@ -56,6 +56,13 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &DrawWork) -> Result<P
                     "a fragment shader needs a render target; write `0 = {{ image = \"BUFFER\", size = [WIDTH, HEIGHT] }}` in [surfaces]"
                 ),
             };
+            ensure!(
+                work.size.is_none()
+                    || [width, height]
+                        .iter()
+                        .all(|side| (1..=1 << 14).contains(side)),
+                "the sides of `draw.size` are from 1 to 16384"
+            );
             draw.clip.viewports = vec![Viewport::covering(width, height)];
         }
         (Stage::Fs, Some(_)) => bail!(

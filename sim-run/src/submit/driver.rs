@@ -114,8 +114,9 @@ impl<'a> Driver<'a> {
     }
 
     fn relocation(&self, name: &str, datum: &Datum) -> Result<u64> {
+        let mut widths = self.scenario.shaders.iter();
         ensure!(
-            self.shader.refers_to(name),
+            widths.any(|own| own.shader.refers_to(name)),
             "the shader has no such relocation"
         );
         let bytes = self.encode(datum, None)?;

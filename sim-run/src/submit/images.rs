@@ -230,3 +230,41 @@ impl Sampler {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use eusim_core::platform::Generation;
+
+    use super::*;
+
+    #[test]
+    fn each_kind_of_image_is_seen_with_its_layers() {
+        let view = |kind, size: [u32; 3], channels| {
+            let bytes = vec![0; (size.iter().product::<u32>() * channels) as usize];
+            let shape = Shape {
+                kind,
+                size,
+                channels,
+            };
+            let state = shape.state(0x1000, "texels", &Buffer::held(Element::U8, bytes));
+            let view = state.map(|own| own.view(Generation::Gen12).unwrap());
+            view.map(|own| (own.layers, own.is_array))
+                .map_err(|error| error.to_string())
+        };
+        assert_eq!(view(ImageKind::Volume, [8, 4, 5], 4), Ok((5, false)));
+        assert_eq!(view(ImageKind::Array, [8, 4, 3], 1), Ok((3, true)));
+        assert_eq!(view(ImageKind::Cube, [8, 8, 6], 4), Ok((6, false)));
+        assert_eq!(view(ImageKind::CubeArray, [8, 8, 12], 4), Ok((12, true)));
+        assert_eq!(view(ImageKind::Buffer, [70_000, 1, 1], 4), Ok((1, false)));
+        assert!(
+            view(ImageKind::Cube, [8, 4, 6], 4)
+                .unwrap_err()
+                .contains("SIDE")
+        );
+        assert!(
+            view(ImageKind::Flat, [8, 4, 6], 4)
+                .unwrap_err()
+                .contains("`kind`")
+        );
+    }
+}

@@ -291,13 +291,15 @@ impl Kernel<'_> {
         values: &Values,
     ) -> Table {
         let Argument { name, roles, .. } = argument;
+        let has_indices = [Role::Index, Role::SmallIndex, Role::Trips]
+            .iter()
+            .any(|own| roles.contains(own));
+        let is_odd_set = self.brief.attempt.values % 2 == 1;
         let by_code = match float_size(roles) {
             Some(8) => "f64",
             Some(2) => "f16",
             // A structure may have indices and counts among its floats.
-            Some(_) if roles.contains(&Role::Integer) && self.brief.attempt.values % 2 == 1 => {
-                "u32"
-            }
+            Some(_) if roles.contains(&Role::Integer) && has_indices != is_odd_set => "u32",
             None if !roles.is_empty() => "u32",
             _ => "f32",
         };

@@ -151,7 +151,7 @@ impl<'a> Kernel<'a> {
             usual,
             self.wanted_size(dimensions),
         );
-        work.write(invention);
+        work.write(required, invention);
         if room.is_offset {
             invention.set(&["work", "offset"], vec![1; work.dimensions]);
         }

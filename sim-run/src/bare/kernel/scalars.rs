@@ -6,11 +6,11 @@ use super::Kernel;
 use super::arguments::{Argument, Kind};
 use crate::bare::roles::{Ids, Role};
 use crate::bare::values::{Name, Values};
-use crate::bare::work::Work;
+use crate::bare::work::{Work, along};
 
 /// The trips of a loop whose bound is an argument, in each set of values. The first suffices for a
-/// loop that is unrolled or goes by tiles.
-const TRIPS: [i64; 6] = [64, 16, 4, 256, 2, 1];
+/// loop that is unrolled or goes by tiles. Nested loops, and the sides of a filter, start further on.
+const TRIPS: [i64; 6] = [64, 16, 4, 2, 256, 1];
 /// Where each of N work-items goes through N elements, N is this many times the attempt's side.
 const QUADRATIC_SIDES: u32 = 4;
 /// A loop that a group's work-items share has this many trips for each.
@@ -33,19 +33,13 @@ fn stride(roles: &BTreeSet<Role>) -> Option<Ids> {
     })
 }
 
-fn along(sizes: [u32; 3], axes: u8) -> i64 {
-    let own = (0..3).filter(|axis| axes >> axis & 1 != 0);
-    own.fold(1, |all: i64, axis| all.saturating_mul(sizes[axis].into()))
-}
-
 impl Argument {
     /// Whether a kernel of one dimension takes the argument for a side of a square of work.
     fn is_side(&self) -> bool {
         let has = |role| self.roles.contains(&role);
         let is_factor_of_bound =
-            has(Role::Factor) && bound(&self.roles).is_some() && !has(Role::Trips);
-        has(Role::Divisor) && stride(&self.roles).is_some()
-            || is_factor_of_bound && stride(&self.roles).is_none()
+            has(Role::Factor) && bound(&self.roles).is_some() && !has(Role::Comparand);
+        is_factor_of_bound || has(Role::Divisor) && stride(&self.roles).is_some()
     }
 
     /// Whether work and memory grow with the square of the argument.
@@ -118,7 +112,14 @@ impl Kernel<'_> {
         values: &Values,
     ) -> i64 {
         let (roles, set) = (&argument.roles, self.brief.attempt.values as usize);
-        let (trips, name) = (TRIPS[set % TRIPS.len()], Name::new(key));
+        let name = Name::new(key);
+        let is_window = name.has(&["radius", "kernel", "filter", "window"]);
+        let nesting = if is_window {
+            3
+        } else {
+            self.roles.loop_depth.clamp(1, 3)
+        };
+        let trips = TRIPS[(set + nesting - 1) % TRIPS.len()];
         let groups = std::array::from_fn(|axis| work.global[axis] / work.local[axis].max(1));
         let side = i64::from(work.global[0].isqrt().max(1));
         let is_start = name.has(&["offset", "start", "begin", "base", "first"])
@@ -126,6 +127,7 @@ impl Kernel<'_> {
         let has = |role| roles.contains(&role);
         match (bound(roles), stride(roles)) {
             _ if is_start && set != 3 => 0,
+            _ if is_window && !roles.is_empty() => trips,
             _ if work.dimensions == 1 && argument.is_side() => side,
             // Later sets try what the name suggests, in case the code was misread.
             _ if set == 4 && !has(Role::Trips) => values.integers(key, 1)[0],

@@ -112,7 +112,7 @@ fn all_shaders(brief: &Brief) -> Result<Vec<Chosen>> {
     Ok(all)
 }
 
-/// The widths of the most telling shader that the user's keys leave, or the one width that they choose.
+/// The most telling shader that the user's keys leave: every width of a fragment shader, or else one.
 pub fn choose(brief: &Brief, invention: &mut Invention) -> Result<Vec<Chosen>> {
     let mut named = BTreeMap::<_, Vec<Chosen>>::new();
     for chosen in all_shaders(brief)? {
@@ -194,9 +194,8 @@ pub fn choose(brief: &Brief, invention: &mut Invention) -> Result<Vec<Chosen>> {
         invention.notes.push(note);
     }
     let (stage, mut widths) = (best.stage(), best.widths);
-    let count = widths.len();
-    widths.retain(has_shape);
-    if stage != Stage::Fs && count > 1 {
+    if stage != Stage::Fs && widths.len() > 1 {
+        widths.retain(has_shape);
         // Mesa dispatches the widest that does not spill.
         let spills = |own: &Chosen| own.shader.listing.as_ref().map(|own| own.statistics.spills);
         widths.sort_by_key(|own| (spills(own) > Some(0), std::cmp::Reverse(own.shader.simd)));

@@ -6,8 +6,8 @@ use super::Listed;
 use super::payload::pushed_dwords;
 use crate::bare::Invention;
 use crate::bare::roles::{Input, Role, Roles};
-use crate::bare::work::Work;
-use crate::error::Result;
+use crate::bare::work::{Work, spanned};
+use crate::error::{Result, bail};
 
 /// The workgroups of a shader whose log does not give their size, by its dimensions.
 const USUAL_GROUPS: [[u32; 3]; 3] = [[64, 1, 1], [8, 8, 1], [4, 4, 4]];
@@ -19,9 +19,13 @@ impl Listed<'_> {
         };
         let inline_dwords = u32::from(payload.inline_data) * self.needs.cross_thread_unit.0 / 4;
         let roles = self.roles(inline_dwords)?;
+        if roles.loads_local_ids && self.is_inferred && self.brief.given(&["push"]).is_none() {
+            bail!(
+                "the code loads its local IDs as IGC's kernels do, and does not say where its arguments lie; run its zebin, or the `.asm` that IGC dumps"
+            );
+        }
         let required = self.needs.workgroup_size;
-        let spanned = required.and_then(|size| size.iter().rposition(|&own| own > 1));
-        let dimensions = roles.dimensions().max(spanned.map_or(0, |axis| axis + 1));
+        let dimensions = roles.dimensions().max(required.map_or(1, spanned));
         let work = Work::new(
             self.brief,
             dimensions,
@@ -29,7 +33,7 @@ impl Listed<'_> {
             USUAL_GROUPS[dimensions - 1],
             [None; 3],
         );
-        work.write(invention);
+        work.write(required, invention);
         if self.needs.simd.is_none() {
             invention.set(&["state", "simd"], payload.simd.lanes());
         }

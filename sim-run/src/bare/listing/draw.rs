@@ -113,6 +113,12 @@ impl Listed<'_> {
         }
     }
 
+    fn given_slots(&self) -> Option<u32> {
+        self.brief
+            .given_as::<u16>(&["draw", "slots"])
+            .map(Into::into)
+    }
+
     /// Sets `count` inputs, each with these `slots` of a URB entry.
     fn inputs(
         &self,
@@ -122,7 +128,7 @@ impl Listed<'_> {
         count: u32,
     ) {
         let size = slots.len() as u32;
-        let given = self.brief.given_as(&["draw", "slots"]).unwrap_or(size);
+        let given = self.given_slots().unwrap_or(size);
         let mut buffer =
             resources
                 .values
@@ -243,7 +249,7 @@ impl Listed<'_> {
             .unwrap_or_default();
         fields.retain(|offset, _| offset.parse::<u32>().is_ok_and(|own| own >= 32));
         fields.insert("0".into(), vec![LEVEL; 8].into());
-        let stride = 16 * self.brief.given_as(&["draw", "slots"]).unwrap_or(slots);
+        let stride = 16 * self.given_slots().unwrap_or(slots);
         buffer.extend(toml! { fields = fields  stride = stride });
     }
 

@@ -34,7 +34,7 @@ const USUAL_SLM: u32 = 16 << 10;
 /// The shader that is to run, and what is known of it.
 struct Listed<'a> {
     brief: &'a Brief<'a>,
-    /// Every width that runs. `chosen` is the one that is simplest to read.
+    /// Every width of a fragment shader, or the one of another stage. `chosen` is the one that is simplest to read.
     widths: &'a [Chosen],
     chosen: &'a Chosen,
     source: &'a Source<'a>,
@@ -95,10 +95,21 @@ impl<'a> Listed<'a> {
         let of_runtime =
             (shader.header.as_ref()).map(|_| super::kernel::payload(&needs, simd, generation));
         let known = chosen.logged_payload().or(symbolic).or(of_runtime);
+        let others = widths
+            .iter()
+            .filter(|own| known.is_none() && !std::ptr::eq(*own, chosen));
+        let others = others.filter_map(|own| {
+            Some((
+                own.shader.simd?,
+                own.polygons(),
+                Reads::of(&own.shader.program),
+            ))
+        });
         let search = Search {
             generation,
             source,
             reads: &reads,
+            other_widths: &Vec::from_iter(others),
         };
         Ok(Self {
             payload: known.map_or_else(|| search.payload(plain), Ok)?,
@@ -142,6 +153,7 @@ impl<'a> Listed<'a> {
             extent,
             local,
             most_count: i64::MAX,
+            is_of_igc: self.chosen.shader.header.is_some(),
             pointees: Default::default(),
         }
     }
@@ -188,7 +200,7 @@ impl<'a> Listed<'a> {
     fn finish(&self, resources: Resources, invention: &mut Invention) {
         let shader = &self.chosen.shader;
         let count = |own: &Chosen| own.shader.program.relocation_placeholders().count();
-        resources.finish(self.widths.iter().map(count).min().unwrap_or(0), invention);
+        resources.finish(self.widths.iter().map(count).max().unwrap_or(0), invention);
         // IGC's dumps name their tables, whose contents they leave out.
         for relocation in shader
             .relocations

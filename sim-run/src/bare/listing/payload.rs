@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use eusim_core::layout::{Field, FieldKind, Layout, plane_dwords};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
-use eusim_core::state::{Enable, Length, PatchMode, PayloadState, PushSource, Stage};
+use eusim_core::state::{Enable, Length, PatchMode, PayloadState, PushSource, SimdWidth, Stage};
 use itertools::{Itertools, iproduct};
 
 use super::reads::{Read, Reads};
@@ -37,6 +37,8 @@ pub struct Search<'a> {
     pub generation: Generation,
     pub source: &'a Source<'a>,
     pub reads: &'a Reads,
+    /// A fragment shader's other widths, which have the same state, each with its polygons.
+    pub other_widths: &'a [(SimdWidth, u32, Reads)],
 }
 
 /// A fixed payload, and how far it departs from what is likeliest.
@@ -75,12 +77,12 @@ impl Search<'_> {
         let mut fixed = Vec::from_iter(fixed);
         fixed.sort_by_key(|own| own.0);
         let least = fixed.first().map_or(0, |own| own.0);
-        fixed.retain(|own| own.0 <= least + UNEXPLAINED);
-        // Only the push constants show where the handles of a patch's vertices end.
-        let finalists = if plain.stage() == Stage::Tcs {
-            fixed.len()
-        } else {
-            FINALISTS
+        fixed.retain(|own| own.0 <= least + 2 * UNEXPLAINED);
+        // Only the push constants show where the handles of a patch's vertices end. Without NIR,
+        // only another width shows whether a register that is never read is a vector or is pushed.
+        let finalists = match plain.stage() == Stage::Tcs || self.source.nir.is_none() {
+            true => fixed.len(),
+            false => FINALISTS,
         };
         let mut whole = Vec::new();
         for numbering in self.source.numberings() {
@@ -97,8 +99,30 @@ impl Search<'_> {
                 }
             }
         }
-        let best = whole.into_iter().min_by_key(|own| (own.0, own.1));
-        Ok(best.map_or(plain, |own| own.2))
+        whole.sort_by_key(|own| (own.0, own.1));
+        let mut best = (u32::MAX, plain);
+        for (cost, _, state) in whole {
+            if cost >= best.0 {
+                break;
+            }
+            let cost = cost.saturating_add(self.unexplained_at_other_widths(state));
+            best = if cost < best.0 { (cost, state) } else { best };
+        }
+        Ok(best.1)
+    }
+
+    fn unexplained_at_other_widths(&self, state: PayloadState) -> u32 {
+        let PayloadState::Fs(mut payload) = state else {
+            return 0;
+        };
+        let costs = self.other_widths.iter().map(|(simd, polygons, reads)| {
+            (payload.simd, payload.polygons) = (*simd, *polygons);
+            let layout = Layout::new(self.generation, &PayloadState::Fs(payload));
+            layout.map_or(u32::MAX, |own| {
+                Search { reads, ..*self }.unexplained(&own, false)
+            })
+        });
+        costs.fold(0, u32::saturating_add)
     }
 
     fn candidates(&self, plain: PayloadState) -> Vec<Candidate> {
@@ -285,7 +309,7 @@ impl Search<'_> {
         for (state, layout) in layouts {
             let cost = self.unexplained(&layout, false);
             best = if cost < best.0 { (cost, state) } else { best };
-            if layout.first_free.bytes(self.generation).get() >= self.reads.end(|_| true) {
+            if layout.fields.last().map(|own| own.span().end) >= Some(self.reads.end(|_| true)) {
                 break;
             }
         }

@@ -11,14 +11,13 @@ use crate::bare::roles::{
     Handle, Input, Memory, Place, Role, Roles, Texels, Usage, float_size, is_integer,
 };
 use crate::bare::values::Values;
+use crate::bare::work::along;
 use crate::bare::{Brief, Invention};
 use crate::scenario::graphics::ImageKind;
 use crate::scenario::{Dimensions, MAX_BYTES};
 use crate::submit::{BINDING_TABLE_ENTRIES, BINDLESS_END};
 
-/// The side of a texture, and the side and the number of the layers of one that has them.
-const TEXTURE_SIDE: u32 = 512;
-const LAYER_SIDE: u32 = 128;
+/// The layers of an image that has them, each with a sixteenth of a flat image's texels.
 const LAYERS: u32 = 12;
 /// The bytes for each invocation in a buffer whose addresses vary. An access past the end of a
 /// surface does no harm, and one through a pointer stops the run.
@@ -41,6 +40,7 @@ pub struct Resources<'a> {
     pub local: [u32; 3],
     /// No count or bound is larger than this, as where it may be a patch's number of vertices.
     pub most_count: i64,
+    pub is_of_igc: bool,
     /// The memories that some pointer has been made to point to.
     pub pointees: BTreeSet<usize>,
 }
@@ -63,7 +63,7 @@ impl Resources<'_> {
     }
 
     fn items(&self) -> u64 {
-        self.extent.iter().map(|&own| u64::from(own)).product()
+        along(self.extent, 0b111).min(1 << 40) as u64
     }
 
     /// The offset of the surface states that a handle leads to. Each has its own, so that a buffer
@@ -85,7 +85,9 @@ impl Resources<'_> {
     /// A plausible value for one dword, which `key` names.
     pub fn dword(&mut self, key: &str, input: Input) -> Value {
         let roles = self.roles.of(input);
-        for role in &roles {
+        // ANV's numbers of workgroups are an address only in an indirect dispatch.
+        let is_factor = roles.iter().any(|own| matches!(own, Role::Stride(_)));
+        for role in roles.iter().filter(|_| !is_factor) {
             let (half, memory) = match *role {
                 Role::LowAddress(memory) => ("low", memory),
                 Role::HighAddress(memory) => ("high", memory),
@@ -110,18 +112,22 @@ impl Resources<'_> {
 
     fn integer(&self, key: &str, roles: &BTreeSet<Role>) -> i64 {
         let set = self.brief.attempt.values;
-        let along = |sizes: [u32; 3], axes: u8| {
-            let own = (0..3).filter(|axis| axes >> axis & 1 != 0);
-            own.map(|axis| i64::from(sizes[axis])).product::<i64>()
-        };
         let by_role = |role: &Role| match *role {
             Role::Bound { ids, .. } if ids.group == 0 => Some(along(self.local, ids.local)),
             Role::Bound { ids, .. } if !roles.contains(&Role::Trips) => {
                 Some(along(self.extent, ids.axes()))
             }
-            Role::Stride(ids) if ids.local == 0 => {
-                Some(along(self.local, ids.group & ids.group.wrapping_neg()))
-            }
+            // IGC scales a group's ID by the group's size, which Mesa has as a constant. There, the
+            // scale of Y or Z is the number of groups along the axis before it.
+            Role::Stride(ids) if ids.local == 0 => Some(
+                match ids.group.trailing_zeros() as usize {
+                    axis @ 1..3 if !self.is_of_igc => {
+                        self.extent[axis - 1] / self.local[axis - 1].max(1)
+                    }
+                    axis => self.local[axis.min(2)],
+                }
+                .into(),
+            ),
             Role::Stride(_) if self.extent[1] > 1 => Some(self.extent[0].into()),
             _ => None,
         };
@@ -200,7 +206,7 @@ impl Resources<'_> {
                 toml! { type = "u32"  count = (count as i64) }
             }
             // Records may have indices and counts among their floats.
-            Some(_) if anywhere.contains(&Role::Integer) && self.brief.attempt.values == 5 => {
+            Some(_) if anywhere.contains(&Role::Integer) && self.brief.attempt.values >= 3 => {
                 self.values.buffer(&name, "u32", count)
             }
             Some(2) => self.values.buffer(&name, "f16", size / 2),
@@ -260,20 +266,20 @@ impl Resources<'_> {
 
     /// An image's surface and its buffer.
     fn image(&mut self, memory: usize, texels: Texels) -> (Table, Table) {
-        let name = self.name(memory);
+        let (name, side) = (self.name(memory), self.brief.attempt.side());
         let is_buffer = texels.is_buffer || texels.coordinates == 1 && texels.sampler.is_none();
         let [width, height] = match (texels.sampler, self.extent) {
             (None, [width, height @ (2..), _]) => [width, height].map(|own| own.min(1 << 12)),
-            _ => [TEXTURE_SIDE; 2],
+            _ => [side; 2],
         };
         let (kind, size) = match texels.coordinates {
-            _ if is_buffer => (ImageKind::Buffer, vec![TEXTURE_SIDE * TEXTURE_SIDE]),
+            _ if is_buffer => (ImageKind::Buffer, vec![side * side]),
             ..=2 => (ImageKind::Flat, vec![width, height]),
             3 => match self.layered_kind(texels) {
-                ImageKind::Cube => (ImageKind::Cube, vec![LAYER_SIDE, LAYER_SIDE, 6]),
-                kind => (kind, vec![LAYER_SIDE, LAYER_SIDE, LAYERS]),
+                ImageKind::Cube => (ImageKind::Cube, vec![side / 4, side / 4, 6]),
+                kind => (kind, vec![side / 4, side / 4, LAYERS]),
             },
-            _ => (ImageKind::CubeArray, vec![LAYER_SIDE, LAYER_SIDE, LAYERS]),
+            _ => (ImageKind::CubeArray, vec![side / 4, side / 4, LAYERS]),
         };
         let channels = if texels.has_atomics || texels.compares {
             1
@@ -328,16 +334,22 @@ impl Resources<'_> {
 
     /// Adds the relocations, the surfaces, and the buffers that they and the pointers lead to.
     pub fn finish(mut self, placeholders: usize, invention: &mut Invention) {
+        let mut table = Value::from(0);
         for number in 0..placeholders as u32 {
             let input = Input::Placeholder(number);
             let is_pointer =
                 |role: &Role| matches!(role, Role::LowAddress(_) | Role::HighAddress(_));
-            let value = match self.roles.of(input).iter().any(is_pointer) {
-                true => self.dword("", input),
-                false => 0.into(),
+            let value = match self.roles.of(input) {
+                roles if roles.iter().any(is_pointer) => self.dword("", input),
+                // Another width may load the address more often than the one that was read.
+                roles if roles.is_empty() => table.clone(),
+                _ => 0.into(),
             };
             // A whole address puts the table below 4 GiB, where the code may take it to be.
             let value = value.get("low").cloned().unwrap_or(value);
+            if value.is_str() {
+                table = value.clone();
+            }
             invention.set(&["relocations", &format!("placeholder{number}")], value);
         }
         let (mut surfaces, mut of_arrays) = (BTreeMap::new(), Vec::new());

@@ -40,6 +40,11 @@ pub fn is_copy(instruction: &Instruction) -> bool {
 
 impl Walk<'_> {
     pub(super) fn arithmetic(&mut self, instruction: &Instruction, pieces: &[Piece]) {
+        if is_self_comparison(instruction) {
+            return;
+        }
+        // Gen12's fused EUs need a predicate on every NoMask instruction in a branch.
+        let may_miss = is_predicated(instruction) && !instruction.no_mask;
         let mut sources = [[None; 3]; 32];
         for piece in pieces {
             if let (footprint::Role::Source(number @ ..3), Some(lane)) = (piece.role, piece.lane) {
@@ -85,7 +90,7 @@ impl Walk<'_> {
             for (half, start) in bytes.clone().step_by(4).take(2).enumerate() {
                 let value = results.get(lane).and_then(|own| own[half].clone());
                 let value = value.filter(|_| !is_carry).unwrap_or_default();
-                self.write(start..bytes.end, &value, is_predicated(instruction));
+                self.write(start..bytes.end, &value, may_miss);
             }
         }
     }
@@ -186,16 +191,29 @@ impl Walk<'_> {
                 in_loop: self.is_in_loop(),
             },
         };
-        for Operand { value, .. } in [first, second] {
-            // What an ID is scaled by does not bound it, but what is taken from it may.
-            let other_is_constant = first.value.is_constant() || second.value.is_constant();
-            match value.ids.axes() {
-                0 => self.give(value, Path::Other, role),
-                _ if other_is_constant => self.give(value, Path::Sum, role),
-                _ => {}
-            }
+        // What an ID is scaled or moved by does not bound it.
+        for side in [first, second]
+            .into_iter()
+            .filter(|own| own.value.ids.axes() == 0)
+        {
+            self.give(&side.value, Path::Other, role);
+            self.give(&side.value, Path::Sum, Role::Comparand);
         }
     }
+}
+
+/// Whether the instruction compares a register with itself. IGC does that in workarounds for
+/// Gen12, with any register, and nothing of the register's value comes of it.
+fn is_self_comparison(instruction: &Instruction) -> bool {
+    let location = |number: usize| match instruction.src[number]? {
+        Source::Register(own) => Some(own.location).filter(|_| !own.ty.is_float()),
+        Source::Immediate { .. } => None,
+    };
+    let is_idle_select = instruction.opcode == Opcode::Csel
+        && instruction.dst.map(|own| own.location) == location(0);
+    (instruction.opcode == Opcode::Cmp || is_idle_select)
+        && location(0).is_some()
+        && location(0) == location(1)
 }
 
 fn result(instruction: &Instruction, operands: &[Operand]) -> Value {

@@ -132,6 +132,8 @@ impl Walk<'_> {
             }
             _ if is_scratch => None,
             Space::Stateless | Space::Flat if from_r0 => {
+                self.roles.loads_local_ids |=
+                    low.ids.local != 0 && matches!(access.shape, Shape::Block { .. });
                 let first = Some(self.inline_dwords + offset / 4).filter(|_| offset < 1 << 16)?;
                 return Some(Box::new(move |dword| Some(Input::Pushed(first + dword))));
             }

@@ -78,6 +78,8 @@ pub enum Role {
         ids: Ids,
         in_loop: bool,
     },
+    /// Compared as it is, or with something added, and not as a factor of a product.
+    Comparand,
     /// Multiplied by a value that is computed from IDs.
     Stride(Ids),
     /// Multiplied by some other value that is not a constant.
@@ -148,6 +150,10 @@ pub struct Roles {
     pub urb_slots: u32,
     /// The end of the furthest access to SLM by the first work-item.
     pub slm_reach: u32,
+    /// How deep the loops are nested.
+    pub loop_depth: usize,
+    /// Whether each thread loads data of its own from where r0 points, as IGC's prologue does.
+    pub loads_local_ids: bool,
 }
 
 impl Roles {

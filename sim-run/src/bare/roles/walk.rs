@@ -24,6 +24,8 @@ pub struct Walk<'a> {
     pub placeholders: HashMap<usize, u32>,
     /// Each dword of [`storage`].
     dwords: Vec<Value>,
+    /// Whether each dword has been written. Until then, a register's payload may be long dead.
+    is_written: Vec<bool>,
     loops: Vec<RangeInclusive<usize>>,
     /// The operands of each comparison and the address of each message, when it was first reached.
     first_seen: HashMap<usize, [u32; 2]>,
@@ -54,6 +56,7 @@ impl<'a> Walk<'a> {
             at: 0,
             placeholders: placeholders.zip(0..).collect(),
             dwords: std::iter::repeat_n(Rc::default(), storage::GRF.end / 4).collect(),
+            is_written: vec![false; storage::GRF.end / 4],
             loops: (all.filter_map(|at| Some(loop_head(program, at)?..=at))).collect(),
             first_seen: HashMap::new(),
         };
@@ -134,6 +137,11 @@ impl<'a> Walk<'a> {
             let head = loop_head(self.program, self.at).filter(|_| repeated.insert(self.at));
             self.at = head.unwrap_or(self.at + 1);
         }
+        let depth = |body: &RangeInclusive<usize>| {
+            let around = self.loops.iter().filter(|own| own.contains(body.start()));
+            HashSet::<usize>::from_iter(around.map(|own| *own.start())).len()
+        };
+        self.roles.loop_depth = self.loops.iter().map(depth).max().unwrap_or(0);
         self.roles
     }
 
@@ -152,7 +160,8 @@ impl<'a> Walk<'a> {
     /// was, adds to what is there.
     pub fn write(&mut self, bytes: Range<usize>, value: &Value, may_miss: bool) {
         let (old, shift) = (&mut self.dwords[bytes.start / 4], 8 * (bytes.start % 4));
-        if !may_miss && shift == 0 || Rc::ptr_eq(old, value) {
+        let is_first = !std::mem::replace(&mut self.is_written[bytes.start / 4], true);
+        if is_first || !may_miss && shift == 0 || Rc::ptr_eq(old, value) {
             return *old = value.clone();
         }
         let mask = (u32::MAX >> (32 - 8 * bytes.len().clamp(1, 4))) << shift;
