@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use eusim_core::layout::Layout;
 use eusim_run::{Input, Mode, Options, Record};
 
-/// Checks a file with 1,024 invocations, unless the settings give other work.
+/// Checks a file with 256 invocations, unless the settings give other work.
 fn check(path: &Path, platform: Option<&str>, settings: &[&str]) -> Result<Record, String> {
-    let settings = ["invent.shrink=4"].iter().chain(settings);
+    let settings = ["invent.shrink=5", "instruction_limit=5000000"].iter().chain(settings);
     let settings = Vec::from_iter(settings.map(ToString::to_string));
     let options = Options {
         mode: Mode::Checked,

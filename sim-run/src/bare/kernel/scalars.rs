@@ -126,7 +126,7 @@ impl Kernel<'_> {
             || name.has_word(&["off", "ofs"]);
         let has = |role| roles.contains(&role);
         match (bound(roles), stride(roles)) {
-            _ if is_start && set != 3 => 0,
+            _ if is_start && set != 3 => (!has(Role::Index) && !has(Role::SmallIndex)).into(),
             _ if is_window && !roles.is_empty() => trips,
             _ if work.dimensions == 1 && argument.is_side() => side,
             // Later sets try what the name suggests, in case the code was misread.
