@@ -11,7 +11,9 @@ use eusim_run::{Input, Mode, Options, Record};
 
 /// Checks a file with 256 invocations, unless the settings give other work.
 fn check(path: &Path, platform: Option<&str>, settings: &[&str]) -> Result<Record, String> {
-    let settings = ["invent.shrink=5", "instruction_limit=5000000"].iter().chain(settings);
+    let settings = ["invent.shrink=5", "instruction_limit=5000000"]
+        .iter()
+        .chain(settings);
     let settings = Vec::from_iter(settings.map(ToString::to_string));
     let options = Options {
         mode: Mode::Checked,

@@ -45,7 +45,7 @@ impl Variant {
     }
 
     /// The greater, the more a run of it tells. Most of a GPU's time goes to pixels and to compute.
-    fn rank(&self) -> (bool, usize, usize) {
+    fn rank(&self) -> (bool, bool, usize, usize) {
         let name = self.shader().name.to_lowercase();
         let is_called = (Source::of(self.shader()).fact("shader"))
             .is_some_and(|own| self.stage() == Stage::Bs && !own.ends_with("RAYGEN"));
@@ -60,6 +60,8 @@ impl Variant {
         let is_users = !DRIVERS_OWN.iter().any(|own| name.starts_with(own));
         (
             is_users && !is_called,
+            // A batch lists every stage, and the user asked for those that have a listing of their own.
+            self.shader().listing.is_some(),
             weight * sizes.min().unwrap_or(0),
             self.widths.len(),
         )

@@ -8,7 +8,10 @@ use std::collections::HashMap;
 use eusim_core::layout::{Field, FieldKind, Layout, plane_dwords};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
-use eusim_core::state::{Enable, Length, PatchMode, PayloadState, PushSource, SimdWidth, Stage};
+use eusim_core::state::{
+    Enable, GeometryPayload, Length, PatchMode, PayloadState, PushSource, SimdWidth, Stage,
+    TessControlPayload,
+};
 use itertools::{Itertools, iproduct};
 
 use super::reads::{Read, Reads};
@@ -94,7 +97,8 @@ impl Search<'_> {
                     whole.extend(Layout::new(self.generation, &state).ok().map(|layout| {
                         let misfit =
                             self.unexplained(&layout, false) + self.unread(&layout, &loads);
-                        (cost + misfit, layout.first_free, state)
+                        let unusual = u32::from(self.has_unusual_read_length(state));
+                        (cost + misfit + unusual, layout.first_free, state)
                     }));
                 }
             }
@@ -343,15 +347,25 @@ impl Search<'_> {
             }
         };
         let reads = self.reads.all.len() - self.reads.all.iter().filter(is_explained).count();
-        let is_idle = |field: &&Field| {
-            let is_optional = matches!(
-                field.kind,
-                FieldKind::Barycentric(_) | FieldKind::InlineData
-            );
-            is_optional && !self.reads.any(field.span())
+        // Without NIR, a barycentric is known only by the planes that it is multiplied with.
+        let weights = self.reads.all.iter().filter_map(|own| owner(own.weight?));
+        let weights = Vec::from_iter(weights.map(|own| own.kind).unique());
+        let doubt = |field: &Field| match field.kind {
+            _ if self.source.nir.is_some() => 0,
+            FieldKind::Barycentric(_) | FieldKind::InlineData if !self.reads.any(field.span()) => 1,
+            FieldKind::Barycentric(_) if !weights.contains(&field.kind) => UNEXPLAINED,
+            _ => 0,
         };
-        let idle = layout.fields.iter().filter(is_idle).count();
-        UNEXPLAINED * reads as u32 + u32::from(idle > 0 && self.source.nir.is_none())
+        UNEXPLAINED * reads as u32 + layout.fields.iter().map(doubt).max().unwrap_or(0)
+    }
+
+    /// Whether a geometry shader is pushed another length than Mesa pushes, read or not.
+    fn has_unusual_read_length(&self, state: PayloadState) -> bool {
+        let (PayloadState::Gs(payload), Some(slots)) = (state, self.source.slots("Input")) else {
+            return false;
+        };
+        let wanted = Units32(slots.div_ceil(2));
+        payload.urb_read_length != GeometryPayload::limited_read_length(wanted, payload.vertices_in)
     }
 
     /// Whether a read has the shape and the type of its field.
@@ -418,8 +432,8 @@ pub fn words(state: PayloadState, generation: Generation) -> String {
         .into_iter()
         .filter(|&own| state.enable(own) > plain.enable(own));
     let mut words = Vec::from_iter(enables.map(|own| own.word().to_owned()));
-    if let PayloadState::Tcs(eusim_core::state::TessControlPayload { vertices_in, .. })
-    | PayloadState::Gs(eusim_core::state::GeometryPayload { vertices_in, .. }) = state
+    if let PayloadState::Tcs(TessControlPayload { vertices_in, .. })
+    | PayloadState::Gs(GeometryPayload { vertices_in, .. }) = state
     {
         words.push(format!("vertices-in={vertices_in}"));
     }
