@@ -123,7 +123,8 @@ fn bad_input_gets_status_2_and_its_cause() {
         ("layout --platform skl --stage vs --simd 4", "8, 16 and 32"),
         ("layout --platform lnl --stage vs --simd 8", "at SIMD16"),
         ("disasm missing.bin", "missing.bin"),
-        (&format!("disasm {MESA_LOG}"), "--platform"),
+        (&format!("disasm {MESA_LOG} --platform lnl"), "is for tgl"),
+        ("disasm scenarios/assembly/skl.asm", "--platform"),
         ("disasm scenarios/saxpy/dg2.zebin --platform skl", "dg2"),
         (
             "inspect scenarios/saxpy/dg2.zebin --name daxpy",

@@ -42,12 +42,16 @@ impl Tried {
                 worst,
                 executed_share,
             }) => (Reverse(worst), (100.0 * executed_share) as i32),
-            // The user asked for this much work, or no cut makes it short.
-            Some(Rehearsal::OverBudget {
-                has_ended_threads: true,
-            }) => (Reverse(None), 100),
+            // The user asked for this much work.
+            Some(Rehearsal::OverBudget { .. }) if !self.is_endless() => (Reverse(None), 100),
             _ => (stopped, -1),
         }
+    }
+
+    /// Whether no thread ends, or some do not even when the work is cut to the least.
+    fn is_endless(&self) -> bool {
+        matches!(self.rehearsal, Some(Rehearsal::OverBudget { has_ended_threads })
+            if !has_ended_threads || self.attempt.shrink == Attempt::MOST_SHRINK)
     }
 
     fn is_enough(&self) -> bool {
@@ -99,11 +103,8 @@ pub(crate) fn complete(
         Ok(invention)
     };
     let mut best = search(pinned, &invent, rehearse)?;
-    let is_endless = Some(Rehearsal::OverBudget {
-        has_ended_threads: false,
-    });
     let is_users_work = best.attempt.shrink < ENDLESS_AT;
-    if best.rehearsal == is_endless && !is_users_work && !given.contains_key("instruction_limit") {
+    if best.is_endless() && !is_users_work && !given.contains_key("instruction_limit") {
         (best.invention).set(&["instruction_limit"], BUDGET as i64);
     }
     let invented = Invented::new(draft, &given, &best.invention, best.attempt)?;
