@@ -263,7 +263,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         SubsliceReading {
             payload: self.payload_cycles - undelivered.sum::<Cycle>(),
             units: self.path.busy_by(now),
-            eus: self.eus.iter().map(Eu::work).collect(),
+            eus: self.eus.iter().map(|eu| eu.work_by(now)).collect(),
         }
     }
 

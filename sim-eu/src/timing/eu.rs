@@ -199,12 +199,12 @@ impl Eu {
         }
     }
 
-    /// The work so far of each of [`Resource::OF_EU`]: cycles, or for issue, instructions.
+    /// The work by `now` of each of [`Resource::OF_EU`]: cycles, or for issue, instructions.
     ///
     /// [`Resource::OF_EU`]: eusim_core::limiter::Resource::OF_EU
-    pub fn work(&self) -> [u64; 7] {
+    pub fn work_by(&self, now: Cycle) -> [u64; 7] {
         let [float, int, long, math, systolic, ..] = self.pipe_cycles;
-        let (issue, send) = (self.instructions, self.sender.busy_cycles);
+        let (issue, send) = (self.instructions, self.sender.busy_by(now));
         [float, int, long, math, systolic, issue, send]
     }
 

@@ -76,8 +76,8 @@ impl ResponseTag {
 pub(super) struct Sender {
     /// When the EU's port has sent all that it was given.
     port_free: Cycle,
-    /// The cycles in which the port has sent.
-    pub busy_cycles: Cycle,
+    /// The cycles that the port takes for all that it was given.
+    busy_cycles: Cycle,
     /// When the subslice takes each of the latest messages, oldest first.
     queue: VecDeque<Cycle>,
 }
@@ -97,6 +97,11 @@ impl Sender {
             busy_cycles: 0,
             queue: vec![0; machine.eu.send_queue.max(1) as usize - 1].into(),
         }
+    }
+
+    /// The cycles for which the port has sent by `now`.
+    pub fn busy_by(&self, now: Cycle) -> Cycle {
+        (self.busy_cycles).saturating_sub(self.port_free.saturating_sub(now))
     }
 
     #[inline]
