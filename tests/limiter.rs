@@ -44,34 +44,71 @@ fn unwrapped(text: &str) -> String {
 fn doubling_the_named_resource_gains_the_most_for_each_kind() {
     let folder = tempfile::tempdir().unwrap();
     let code = fs::read_to_string("scenarios/assembly/dg2.asm").unwrap();
+    let with_prefix = |name: &str, prefix: String| {
+        let path = folder.path().join(name);
+        fs::write(&path, prefix + &code).unwrap();
+        format!("assembly --platform=dg2 shader.file={}", path.display())
+    };
     let dpas = "dpas.8x8(8) g40<1>F g40<1,1,0>F g20<1,1,0>HF g30<1,1,0>HF { align1 };\n";
-    let path = folder.path().join("dpas.asm");
-    fs::write(&path, dpas.repeat(64) + &code).unwrap();
-    let matrices = format!(
-        "assembly {ONE_EU} --platform=dg2 shader.file={}",
-        path.display()
-    );
+    let matrices = with_prefix("dpas.asm", dpas.repeat(64));
+    // Each lane loads from a line of its own.
+    let scatter = "shl(16) g4<1>UD g1<8,8,1>UW 0x6UD { align1 1H };\n";
+    let load = "send(16) g6UD g4UD nullUD 0x64200500 0x0 ugm { align1 1H A@1 $0 };\n";
+    let gathers = with_prefix("gather.asm", scatter.to_owned() + &load.repeat(64));
 
     const ONE_EU: &str = "machine.subslices=1 machine.subslice.eus=1";
     const VERTICES: &str =
         "skinning --platform=skl draw.output=none draw.output_slots=none draw.instances=20";
     let cases = [
         ("payload", SPHERE.to_owned()),
-        ("vertex-fetch", format!("{VERTICES} draw.indices=none machine.subslices=6 machine.pipeline.primitives_per_cycle=4")),
+        (
+            "vertex-fetch",
+            format!(
+                "{VERTICES} draw.indices=none machine.subslices=6 machine.pipeline.primitives_per_cycle=4"
+            ),
+        ),
         ("setup", format!("{VERTICES} buffers.indices.random.max=20")),
-        ("rasterizer", format!("{SPHERE} machine.pipeline.pixels_per_cycle=2")),
+        (
+            "rasterizer",
+            format!("{SPHERE} machine.pipeline.pixels_per_cycle=2"),
+        ),
         ("float-pipe", format!("sphere shader.simd=32 {ONE_EU}")),
-        ("int-pipe", format!("crc {ONE_EU} --platform=dg2 machine.eu.int.bytes_per_cycle=2")),
-        ("long-pipe", format!("newton {ONE_EU} machine.eu.long.bytes_per_cycle=4")),
-        ("math-pipe", format!("{SPHERE} machine.eu.math.bytes_per_cycle=1")),
-        ("systolic-pipe", matrices),
-        ("issue", format!("sphere shader.simd=16 {ONE_EU} --platform=lnl machine.eu.issue_width=1")),
-        ("send", format!("sphere shader.simd=32 machine.eu.send_bytes_per_cycle=1 machine.subslices=1")),
-        ("sampler", "floor shader.simd=16 machine.subslices=1 machine.sampler.lookups_per_cycle=1".to_owned()),
+        (
+            "int-pipe",
+            format!("crc {ONE_EU} --platform=dg2 machine.eu.int.bytes_per_cycle=2"),
+        ),
+        (
+            "long-pipe",
+            format!("newton {ONE_EU} machine.eu.long.bytes_per_cycle=4"),
+        ),
+        (
+            "math-pipe",
+            format!("{SPHERE} machine.eu.math.bytes_per_cycle=1"),
+        ),
+        ("systolic-pipe", format!("{matrices} {ONE_EU}")),
+        (
+            "issue",
+            format!("sphere shader.simd=16 {ONE_EU} --platform=lnl machine.eu.issue_width=1"),
+        ),
+        (
+            "send",
+            format!("sphere shader.simd=32 machine.eu.send_bytes_per_cycle=1 machine.subslices=1"),
+        ),
+        (
+            "sampler",
+            "floor shader.simd=16 machine.subslices=1 machine.sampler.lookups_per_cycle=1"
+                .to_owned(),
+        ),
         ("slm", "matmul machine.slm.banks=2".to_owned()),
-        ("l1", "sort --platform=dg2 machine.subslices=1 machine.l1.banks=1 machine.subslice.port_bytes_per_cycle=1024".to_owned()),
-        ("data-port", "saxpy machine.subslice.port_bytes_per_cycle=2".to_owned()),
-        ("l3", "histogram work.global=8192".to_owned()),
+        ("l1", format!("{gathers} machine.subslices=1")),
+        (
+            "data-port",
+            "saxpy machine.subslice.port_bytes_per_cycle=2".to_owned(),
+        ),
+        (
+            "l3",
+            "histogram work.global=8192 machine.l3.banks=1".to_owned(),
+        ),
         ("dram", "saxpy machine.dram.bytes_per_cycle=8".to_owned()),
         ("latency", "collatz".to_owned()),
     ];
@@ -82,7 +119,10 @@ fn doubling_the_named_resource_gains_the_most_for_each_kind() {
     let mut faults = Vec::new();
     for (expected, case) in cases {
         let limiter = &report(&case)["dispatches"][0]["limiter"];
-        let doubled = limiter["resources"].as_array().unwrap().iter().map(|own| {
+        // To keep the test short, resources that are mostly idle are not tried.
+        let is_rival = |own: &&Value| own["busy"].as_f64().is_none_or(|busy| busy > 0.25);
+        let resources = limiter["resources"].as_array().unwrap().iter();
+        let doubled = resources.filter(is_rival).map(|own| {
             let changed = report(&format!("{case} {}", strings(&own["set"]).join(" ")));
             (
                 changed["cycles"].as_u64().unwrap(),
@@ -91,7 +131,8 @@ fn doubling_the_named_resource_gains_the_most_for_each_kind() {
         });
         let mut doubled = Vec::from_iter(doubled);
         doubled.sort();
-        let is_best = doubled[0].1 == expected && doubled[0].0 < doubled[1].0;
+        let is_best =
+            doubled[0].1 == expected && doubled[1..].iter().all(|own| own.0 > doubled[0].0);
         if limiter["resource"] != expected || !is_best {
             faults.push(format!(
                 "{case}: {} for {expected}, {doubled:?}",

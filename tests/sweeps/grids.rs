@@ -202,7 +202,8 @@ fn names_stay_text_in_csv() {
     let sweep = place.json("sweep saxpy.toml", 0);
     let columns: Vec<_> = lines[0].split(',').zip(lines[2].split(',')).collect();
     for (key, value) in sweep["points"][1]["measures"].as_object().unwrap() {
-        assert!(columns.contains(&(key, &value.to_string())), "{key}");
+        let cell = value.as_str().map_or(value.to_string(), str::to_owned);
+        assert!(columns.contains(&(key, &cell)), "{key}");
     }
 }
 

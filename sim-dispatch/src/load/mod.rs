@@ -13,6 +13,7 @@ use eusim_core::limiter::{Load, PerResource, Resource, Shortage};
 use eusim_core::machine::Machine;
 use eusim_units::timing::Cycle;
 
+use self::gain::Stretch;
 pub(crate) use self::reading::{Reading, SubsliceReading};
 
 /// When there are this many readings, every other one is dropped.
@@ -68,18 +69,22 @@ impl History {
         let (left_out, hot_bank) = (cycles.saturating_sub(last.at), last.busiest_bank());
         self.readings.retain(|reading| reading.at < last.at);
         self.readings.push(last);
+        let ends = || self.readings.iter().zip(&self.readings[1..]);
+        let stretches = Vec::from_iter(ends().map(|(before, after)| Stretch {
+            cycles: (after.at - before.at) as f64,
+            utilization: after.utilization_since(before, hot_bank, machine),
+        }));
+        let judged = stretches.iter().zip(gain::of_doubling(&stretches));
         let (mut busy, mut gain) = <(PerResource<f64>, PerResource<f64>)>::default();
-        for (before, after) in self.readings.iter().zip(&self.readings[1..]) {
+        for ((before, after), (stretch, gains)) in ends().zip(judged) {
             let repeated = measured.as_ref().map_or(0.0, |measured| {
                 let end = after.at.min(measured.end);
                 let overlap = end.saturating_sub(before.at.max(measured.start));
                 left_out as f64 * overlap as f64 / (measured.end - measured.start).max(1) as f64
             });
-            let weight = (after.at - before.at) as f64 + repeated;
-            let utilization = after.utilization_since(before, hot_bank, machine);
-            let gains = gain::of_doubling(&utilization);
+            let weight = stretch.cycles + repeated;
             for resource in Resource::ALL {
-                busy[resource] += weight * utilization[resource];
+                busy[resource] += weight * stretch.utilization[resource];
                 gain[resource] += weight * gains[resource];
             }
         }
