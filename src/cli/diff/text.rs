@@ -47,8 +47,12 @@ impl fmt::Display for NewLimiter<'_> {
 
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let first = self.reason.lines().next().unwrap_or_default();
-        write!(f, "{}: {first}", self.name)
+        // A compiler's first message follows a line that only announces it.
+        let mut lines = self.reason.lines();
+        let first = lines.next().unwrap_or_default();
+        write!(f, "{}: {first}", self.name)?;
+        let second = lines.next().filter(|_| first.ends_with(':'));
+        second.map_or(Ok(()), |line| write!(f, " {}", line.trim()))
     }
 }
 
