@@ -15,4 +15,6 @@ mod pixels;
 mod programs;
 #[cfg(unix)]
 mod sources;
+#[cfg(target_os = "linux")]
+mod vulkan;
 mod workspace;

@@ -505,6 +505,12 @@ impl Builder<'_> {
                 self.response(lengths, Some(lane), bytes);
             }
         }
+        // A sampler's register after the channels is the pixel null mask.
+        let channels = usize::from(access.results) * access.stride(access.channel_size);
+        let has_more = lengths.response.bytes(self.generation).get() > channels;
+        if matches!(access.operation, TexelOp::Sampler { .. }) && access.header != 0 && has_more {
+            self.response(lengths, None, channels..channels + 4);
+        }
     }
 
     /// Lists `bytes` of the payload, which is src0's registers and then src1's.

@@ -7,7 +7,7 @@ use eusim_core::state::Stage;
 use super::spirv::{MAGIC, Module};
 
 /// The extensions that name a stage of GLSL.
-const STAGES: [(&[&str], Stage); 8] = [
+const STAGES: [(&[&str], Stage); 9] = [
     (&["vert", "vs", "vsh"], Stage::Vs),
     (&["tesc", "tcs"], Stage::Tcs),
     (&["tese", "tes"], Stage::Tes),
@@ -16,6 +16,10 @@ const STAGES: [(&[&str], Stage); 8] = [
     (&["comp"], Stage::Cs),
     (&["task"], Stage::Task),
     (&["mesh"], Stage::Mesh),
+    (
+        &["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"],
+        Stage::Bs,
+    ),
 ];
 /// What only a shader of one stage has, for a file whose name does not say. The first that fits wins.
 const SIGNS: [(&str, Stage); 8] = [

@@ -42,9 +42,6 @@ pub(crate) fn invent(brief: &Brief) -> Result<Invention> {
         true => dispatch(brief, interface, &mut made),
         false => draw(brief, interface, &commands, &mut made),
     };
-    if let Code::Vulkan(pipeline) = &program.code {
-        pipeline.amend(interface, &mut made);
-    }
     let mut inventor = Inventor {
         brief,
         values: Values::new(brief, extent),
@@ -76,7 +73,11 @@ pub(crate) fn invent(brief: &Brief) -> Result<Invention> {
         let value = inventor.input(input, interface.has(Stage::Vs));
         inventor.set(key, value);
     }
-    Ok(inventor.finish())
+    let mut made = inventor.finish();
+    if let Code::Vulkan(pipeline) = &program.code {
+        pipeline.amend(interface, &names, &mut made);
+    }
+    Ok(made)
 }
 
 /// Sizes a dispatch, in as many dimensions as its workgroup or its images have.

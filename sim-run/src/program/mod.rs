@@ -24,6 +24,7 @@ mod vulkan;
 use std::collections::BTreeMap;
 
 use eusim_core::machine::Machine;
+use eusim_core::state::Stage;
 
 use crate::bare::Invented;
 use crate::bare::rehearsal::Rehearsal;
@@ -60,6 +61,7 @@ pub(crate) fn is_in(draft: &Draft) -> Result<bool> {
 /// A scenario that has been through the driver.
 struct Run {
     schema: Schema,
+    last_stage: Stage,
     capture: Capture,
     grid: Option<u32>,
     inputs: BTreeMap<String, String>,
@@ -95,6 +97,7 @@ fn run(draft: &Draft, given: &[GivenBuffer], is_whole: bool) -> Result<Run> {
     let asked = format!("program {} for {}", &asked.finish()[..16], draft.platform);
     let inputs = [(name, Digest::of(&bytes)), (asked, capture.digest.clone())];
     Ok(Run {
+        last_stage: program.last_stage(),
         capture,
         grid,
         inputs: inputs.into(),
@@ -109,6 +112,7 @@ pub(crate) fn rehearse(draft: &Draft, given: &[GivenBuffer]) -> Result<Rehearsal
 pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
     let Run {
         schema,
+        last_stage,
         capture,
         grid,
         inputs,
@@ -126,7 +130,8 @@ pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
             rebind: schema.rebind,
             dispatch: Some(0),
             shader: WidthChoice {
-                simd: schema.shader.simd,
+                // A task or mesh shader is compiled at one width, which leaves a replay no choice.
+                simd: (schema.shader.simd).filter(|_| !last_stage.is_task_or_mesh()),
                 polygons: schema.shader.polygons,
             },
         },

@@ -19,6 +19,8 @@ const MEDIA_BLOCK: (usize, [Bits; 2]) = (0, [bits(5, 0), bits(21, 16)]);
 const TYPED_2D_BLOCK: (usize, [Bits; 2]) = (5, [bits(7, 0), bits(15, 8)]);
 
 const PIXEL_MASK: usize = 7;
+/// In dword 2 of a sampler message's header, as Mesa sets it for a sparse residency query.
+const PIXEL_NULL_MASK_ENABLE: Bits = bits(23, 23);
 
 impl DataPort {
     pub fn serve_texels(
@@ -57,6 +59,17 @@ impl DataPort {
                     &mut grfs[request.response.clone()],
                 )?;
                 reader.outcome?;
+                if PIXEL_NULL_MASK_ENABLE.is_set(parameters.header(2).unwrap_or(0)) {
+                    // eusim has no null pages, so the last register says that every lane is resident.
+                    let size = access.generation.grf_size().get();
+                    let resident = u32::MAX >> (32 - access.lanes.max(1));
+                    if let Some(last) = grfs[request.response.clone()]
+                        .rchunks_exact_mut(size)
+                        .next()
+                    {
+                        last[..4].copy_from_slice(&resident.to_le_bytes());
+                    }
+                }
                 Progress::Done
             }
             _ if format.is_compressed() || format.bytes() > 16 => {

@@ -26,8 +26,10 @@ const QUALIFIERS: [&str; 7] = [
     "local_size_y_id",
     "local_size_z_id",
 ];
-/// The starts of the names of extensions that glslang has and iris lacks.
-const EXTENSIONS: [&str; 31] = [
+/// The starts of the names of extensions that glslang has and Mesa 25.0's iris lacks.
+const EXTENSIONS: [&str; 35] = [
+    "GL_ARB_sparse_texture2",
+    "GL_ARB_sparse_texture_clamp",
     "GL_EXT_bfloat16",
     "GL_EXT_buffer_reference",
     "GL_EXT_control_flow_attributes",
@@ -57,8 +59,10 @@ const EXTENSIONS: [&str; 31] = [
     "GL_EXT_terminate_invocation",
     "GL_KHR_cooperative_matrix",
     "GL_KHR_memory_scope_semantics",
+    "GL_KHR_shader_subgroup",
     "GL_KHR_vulkan_glsl",
     "GL_NV_cooperative_",
+    "GL_NV_ray_tracing",
 ];
 
 /// The words and the marks of some GLSL, without its comments.

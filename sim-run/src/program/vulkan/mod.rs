@@ -1,16 +1,15 @@
 //! Vulkan's shaders: what they take, and the program that runs one on ANV.
 
+mod amend;
 mod glsl;
 #[cfg(target_os = "linux")]
 mod guest;
 mod reflect;
 
 use eusim_core::state::Stage;
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::interface::{Interface, Member, Resource, Scalar};
-use crate::bare::Invention;
+use super::interface::{Interface, Member, Scalar};
 use crate::compile::Source;
 use crate::error::Result;
 #[cfg(target_os = "linux")]
@@ -22,7 +21,7 @@ pub struct Pipeline {
     module: Vec<u32>,
     /// The stage and the name of each entry point that is to run, in the pipeline's order.
     entries: Vec<(Stage, String)>,
-    /// The SPIR-V capabilities that the module declares.
+    /// The SPIR-V capabilities that the module declares, but for some that it does not use.
     capabilities: Vec<u32>,
     constants: Vec<Constant>,
     /// The width that a compute, task or mesh shader must have.
@@ -58,6 +57,8 @@ struct Binding {
     size: u32,
     /// The members of a block that the guest fills with addresses. The interface leaves them out.
     pointers: Vec<Pointer>,
+    /// Whether each invocation loops over the whole of a block's runtime array.
+    is_list: bool,
 }
 
 /// How a resource reaches the shader.
@@ -128,28 +129,8 @@ enum Primitive {
 }
 
 impl Pipeline {
-    /// Adds to what is made up for any program: what the module suggests, and what the guest decides.
-    pub fn amend(&self, interface: &Interface, made: &mut Invention) {
-        if self.primitive == Primitive::Patch {
-            made.set(&["shader", "patch_vertices"], self.patch_vertices);
-        }
-        let names = |is_meant: fn(&Resource, &Binding) -> bool| {
-            let all = interface.resources.iter().zip(&self.bindings);
-            let meant = all.filter(|(resource, binding)| is_meant(resource, binding));
-            meant.map(|(own, _)| format!("`{}`", own.name)).join(", ")
-        };
-        let notes = [
-            (
-                names(|own, _| own.count > 1),
-                "All the descriptors of an array are the same",
-            ),
-            (
-                names(|_, own| own.route == Route::Address),
-                "All the addresses in a member point to one buffer",
-            ),
-        ];
-        let notes = notes.iter().filter(|(names, _)| !names.is_empty());
-        (made.notes).extend(notes.map(|(names, note)| format!("{note}: {names}.")));
+    fn has(&self, stage: Stage) -> bool {
+        self.entries.iter().any(|(own, _)| *own == stage)
     }
 }
 

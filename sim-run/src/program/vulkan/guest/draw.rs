@@ -19,7 +19,6 @@ const MOST_INPUT_ATTACHMENTS: u32 = 256;
 struct Pass {
     handle: vk::RenderPass,
     framebuffer: vk::Framebuffer,
-    targets: usize,
 }
 
 impl Pass {
@@ -92,7 +91,6 @@ impl Pass {
             Ok(Self {
                 handle,
                 framebuffer,
-                targets,
             })
         }
     }
@@ -153,9 +151,16 @@ fn graphics_pipeline(
         .depth_test_enable(true)
         .depth_write_enable(true)
         .depth_compare_op(vk::CompareOp::ALWAYS);
-    let target = vk::PipelineColorBlendAttachmentState::default()
-        .color_write_mask(vk::ColorComponentFlags::RGBA);
-    let targets = vec![target; pass.targets];
+    // A channel that the shader has no output for would get an undefined value.
+    let targets = Vec::from_iter((0..draw.targets.len() as u32).map(|location| {
+        let outputs = pipeline
+            .outputs
+            .iter()
+            .filter(|own| own.location == location);
+        let channels = outputs.fold(0, |all, own| all | ((1 << own.rows) - 1) << own.component);
+        vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::from_raw(channels))
+    }));
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
     let info = vk::GraphicsPipelineCreateInfo::default()
         .stages(stages)

@@ -95,7 +95,7 @@ impl Shaders<'_> {
                 .module(self.module)
                 .name(name)
                 .specialization_info(&self.constants);
-            if let Some(size) = self.subgroup_size.as_ref().filter(|_| *stage != Stage::Fs) {
+            if let Some(size) = &self.subgroup_size {
                 info.p_next = std::ptr::from_ref(size).cast();
             }
             info
@@ -116,12 +116,6 @@ fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
         Stage::Task => Flags::TASK_EXT,
         Stage::Mesh => Flags::MESH_EXT,
         Stage::Bs => Flags::CALLABLE_KHR,
-    }
-}
-
-impl Pipeline {
-    fn has(&self, stage: Stage) -> bool {
-        self.entries.iter().any(|(own, _)| *own == stage)
     }
 }
 

@@ -64,6 +64,11 @@ pub fn reflect(words: &[u32], choice: &ShaderChoice) -> Result<(Pipeline, Interf
     let mut module = Module::read(words)?;
     let constants = module.specialise(&choice.defines)?;
     let module = &module;
+    ensure!(
+        !module.has(Capability::DescriptorHeapEXT),
+        NotModelled,
+        "it takes its descriptors from a heap (capability DescriptorHeapEXT), and eusim makes only descriptor sets"
+    );
     let entries = entries::choose(module, choice.stage, choice.name.as_deref())?;
     let uses = Uses::new(module, entries.iter().map(|entry| entry.function));
     let (first, last) = (&entries[0], &entries[entries.len() - 1]);
@@ -88,9 +93,11 @@ pub fn reflect(words: &[u32], choice: &ShaderChoice) -> Result<(Pipeline, Interf
     let pipeline = Pipeline {
         module: words.to_vec(),
         entries: Vec::from_iter(entries.iter().map(|own| (own.stage, own.name.clone()))),
-        capabilities: module.all(Op::Capability).map(|own| own.word(0)).collect(),
+        capabilities: capabilities(module, &uses),
         constants,
-        subgroup_size: choice.simd.filter(|_| has_groups),
+        subgroup_size: choice
+            .simd
+            .filter(|_| has_groups && last.stage != Stage::Fs),
         bindings,
         primitive: primitive(&entries, &inputs),
         patch_vertices: patch_vertices(&uses, &inputs, modes[0], output_vertices),
@@ -116,6 +123,19 @@ pub fn reflect(words: &[u32], choice: &ShaderChoice) -> Result<(Pipeline, Interf
         local_size: has_groups.then(|| first.local_size(module)).transpose()?,
     };
     Ok((pipeline, interface))
+}
+
+/// Slang declares two capabilities that it often has no use for, and ANV then does without them. A
+/// multisampled storage image is refused when it is made.
+fn capabilities(module: &Module, uses: &Uses) -> Vec<u32> {
+    let asks_residency = uses.has(|op| op == Op::ImageSparseTexelsResident);
+    let is_needed = |&own: &u32| match Capability::from_u32(own) {
+        Some(Capability::StorageImageMultisample) => false,
+        Some(Capability::SparseResidency) => asks_residency,
+        _ => true,
+    };
+    let declared = module.all(Op::Capability).map(|own| own.word(0));
+    declared.filter(is_needed).collect()
 }
 
 fn targets(outputs: &Varyings) -> Result<Vec<Scalar>> {

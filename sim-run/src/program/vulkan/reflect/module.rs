@@ -44,7 +44,7 @@ impl<'a> Instruction<'a> {
             TypeForwardPointer => None,
             op if op.is_type() => Some(self.word(0)),
             op if op.is_constant() => Some(self.word(1)),
-            Variable | FunctionParameter | FunctionCall | Load | AccessChain
+            Variable | ArrayLength | FunctionParameter | FunctionCall | Load | AccessChain
             | InBoundsAccessChain | PtrAccessChain | CompositeExtract | CompositeConstruct
             | CopyObject | CopyLogical | ConvertUToPtr | ConvertPtrToU | Bitcast | Phi | Select => {
                 Some(self.word(1))
@@ -171,9 +171,13 @@ impl<'a> Module<'a> {
 
     /// The variables outside functions.
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
-        self.all(Op::Variable).filter_map(|variable| {
+        self.instructions.iter().filter_map(|variable| {
+            let held = match variable.op {
+                Op::Variable => self.definition(variable.word(0))?.word(2),
+                Op::UntypedVariableKHR => *variable.operands.get(3)?,
+                _ => return None,
+            };
             let class = StorageClass::from_u32(variable.word(2))?;
-            let held = self.definition(variable.word(0))?.word(2);
             let id = variable.word(1);
             (class != StorageClass::Function).then_some(Variable { id, class, held })
         })

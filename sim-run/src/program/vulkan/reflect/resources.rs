@@ -28,6 +28,7 @@ struct Resources<'a> {
     compared: HashSet<Id>,
     atomic: HashSet<Id>,
     unfiltered: HashSet<Id>,
+    lists: HashSet<Id>,
     found: Vec<(Resource, Binding)>,
     /// The buffers that only addresses reach, which follow the others in this order. Each has a name,
     /// and is shared by the pointers of one type at one offset.
@@ -47,6 +48,7 @@ pub fn reflect(
         compared: uses.compared(),
         atomic: uses.atomic(),
         unfiltered: uses.unfiltered(),
+        lists: uses.lists(),
         found: Vec::new(),
         pointees: Vec::new(),
     };
@@ -107,7 +109,7 @@ impl Resources<'_> {
             let block = flatten(module, &self.addresses, ty, &name)?;
             Result::<_>::Ok(self.block(block, class, route))
         };
-        let (kind, supply) = match variable.class {
+        let (kind, mut supply) = match variable.class {
             StorageClass::PushConstant => block(Class::PushConstants, Route::PushConstants)?,
             StorageClass::TaskPayloadWorkgroupEXT => block(Class::Storage, Route::TaskPayload)?,
             StorageClass::Uniform if !module.is(ty, Decoration::BufferBlock) => {
@@ -116,6 +118,7 @@ impl Resources<'_> {
             StorageClass::UniformConstant => self.opaque(variable.id, ty)?,
             _ => block(Class::Storage, Route::StorageBuffer)?,
         };
+        supply.is_list = self.lists.contains(&variable.id);
         let lengths = lengths.iter().map(|length| length.unwrap_or(UNBOUNDED));
         let count = lengths.fold(1, u32::saturating_mul);
         ensure!(
@@ -155,6 +158,7 @@ impl Resources<'_> {
             route,
             size: block.size,
             pointers: pointers.collect(),
+            is_list: false,
         };
         let members = block.members;
         (Kind::Block(Block { class, members }), binding)
@@ -209,6 +213,7 @@ impl Resources<'_> {
                 NotModelled,
                 "it uses an acceleration structure (capability RayQueryKHR), and the ray tracing unit is not modelled"
             ),
+            Op::TypeTensorARM => bail!("it uses a tensor (capability TensorsARM), which ANV lacks"),
             op => bail!(
                 "it has a uniform of the type Op{op:?} outside any block, which Vulkan does not allow"
             ),
@@ -217,6 +222,7 @@ impl Resources<'_> {
             route,
             size: 0,
             pointers: Vec::new(),
+            is_list: false,
         };
         Ok((kind, binding))
     }

@@ -94,6 +94,13 @@ fn specialisation_constants_size_arrays_and_workgroups() {
 }
 
 #[test]
+fn only_an_array_that_every_invocation_loops_over_is_a_list() {
+    let (pipeline, _) = reflected(&module!("lists.comp.spv"), "").unwrap();
+    let lists = pipeline.bindings.iter().map(|own| own.is_list);
+    assert_eq!(Vec::from_iter(lists), [true, false, false]);
+}
+
+#[test]
 fn a_stripped_module_is_named_by_its_bindings() {
     let (_, interface) = reflected(&module!("stripped.spv"), "").unwrap();
     let blocks = blocks(&interface);

@@ -139,6 +139,43 @@ impl<'a> Uses<'a> {
         self.upstream(pairs.map(|own| own.word(3))).collect()
     }
 
+    /// The blocks whose runtime array's length ends a loop that is the same in every invocation.
+    pub fn lists(&self) -> HashSet<Id> {
+        use Op::*;
+        let definitions = |id| {
+            self.upstream([id])
+                .filter_map(|id| self.module.definition(id))
+        };
+        let is_from_itself = |id| {
+            let sources = self.sources.get(&id).into_iter().flatten().copied();
+            self.upstream(sources).any(|source| source == id)
+        };
+        // A loop that starts from an invocation's ID shares the array out.
+        let varies = |own: Instruction| {
+            own.op == CompositeExtract
+                || own.op == Variable && own.word(2) == StorageClass::Input as u32
+        };
+        let is_counter =
+            |id| self.upstream([id]).any(is_from_itself) && !definitions(id).any(varies);
+        let comparisons = [
+            SLessThan,
+            ULessThan,
+            SGreaterThanEqual,
+            UGreaterThanEqual,
+            INotEqual,
+        ];
+        let tests = self.code.iter().filter(|own| comparisons.contains(&own.op));
+        let blocks = tests.filter_map(|test| {
+            let length = definitions(test.word(3)).find(|own| own.op == ArrayLength)?;
+            is_counter(test.word(2)).then_some(length.word(2))
+        });
+        self.upstream(blocks).collect()
+    }
+
+    pub fn has(&self, is_meant: impl Fn(Op) -> bool) -> bool {
+        self.code.iter().any(|own| is_meant(own.op))
+    }
+
     /// The instructions that make a pointer to a buffer from an integer or from another pointer.
     fn computed_pointers(&self) -> impl Iterator<Item = Instruction<'a>> {
         self.code.iter().copied().filter(|own| {
