@@ -3,7 +3,7 @@
 //! Only the framing of instructions is checked. An instruction that is unknown here is the driver's
 //! business, and an operand that is missing reads as 0, which is no ID.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirv::{Capability, Decoration, Op, StorageClass};
 
@@ -117,8 +117,13 @@ impl<'a> Module<'a> {
             module.add(Instruction { op, operands });
             rest = after;
         }
-        let [begun, ended] = [Op::Function, Op::FunctionEnd].map(|op| module.all(op).count());
-        ensure!(begun > 0 && begun == ended, "{DAMAGED}");
+        let functions: HashSet<_> = module.all(Op::Function).map(|own| own.word(1)).collect();
+        let entries = module.all(Op::EntryPoint).map(|own| own.word(1));
+        let mut called = entries.chain(module.all(Op::FunctionCall).map(|own| own.word(2)));
+        let are_ended = functions.len() == module.all(Op::FunctionEnd).count();
+        let are_defined = called.all(|id| functions.contains(&id));
+        ensure!(are_ended && are_defined, "{DAMAGED}");
+        drop(called);
         Ok(module)
     }
 
