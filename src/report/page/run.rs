@@ -20,6 +20,7 @@ use super::kernel::Section;
 use super::{Heading, Tile, occupancy, render};
 use crate::report::comparison;
 use crate::report::lanes::Lanes;
+use crate::report::limiter;
 use crate::report::run::{Platform, RunReport};
 use crate::report::text::{address, count, percent, ratio};
 use crate::report::widths;
@@ -50,7 +51,7 @@ struct Card<'a> {
 struct Row {
     section: Option<usize>,
     title: String,
-    cells: [String; 7],
+    cells: [String; 8],
     /// How a scenario's width compares with the fastest.
     standing: Option<String>,
     /// The kernel's cost, in hundredths of the costliest one's.
@@ -346,6 +347,7 @@ impl Row {
                 number(sum.map(|own| own.threads)),
                 lanes.map_or("-".into(), |lanes| percent(lanes.useful_share())),
                 number(sum.map(|own| own.instructions())),
+                limiter::cell(sum.and_then(|own| Some(own.timing?.limit()))),
                 number(sum.and_then(|own| own.own_cycles)),
             ],
             cost: (100.0 * ratio(profile.cost().0, most)).round(),
