@@ -19,8 +19,9 @@ fn line_of(causes: &Value, name: &str) -> Value {
 #[ignore = "needs ocloc"]
 fn compiled_source_has_its_lines_unasked_and_the_same_cycles() {
     let place = Workspace::of("../tests/data/lines").with_ocloc();
-    // With a second kernel, ocloc 22.43 writes no table into a zebin.
-    for define in ["OTHER", "BOTH"] {
+    // With a second kernel or a table, ocloc 22.43 writes no lines into a zebin.
+    place.append("pick.h", "#ifdef TABLE\nconstant float table[2] = { 1, 2 };\n#define pick(from, at) (pick(from, at) * table[(at) % 2])\n#endif\n");
+    for define in ["OTHER", "BOTH", "TABLE"] {
         let run = format!(
             "run strides.toml --platform tgl --set shader.file=strides.cl --set shader.defines.{define}=1"
         );

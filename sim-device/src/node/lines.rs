@@ -12,7 +12,7 @@ pub(super) fn read(content: &[u8]) -> Option<LineTable> {
     let mut parts = content.splitn(3, |&byte| byte == 0);
     let (kernel, source, binary) = (parts.next()?, parts.next()?, parts.next()?);
     let kernel = String::from_utf8_lossy(kernel);
-    let (mut table, _) = line_table(binary, &kernel).unwrap_or_default();
+    let mut table = line_table(binary, &kernel).unwrap_or_default();
     let unnamed = (table.files.iter_mut()).find(|file| file.name == SourceFile::UNNAMED);
     if let Some(file) = unnamed.filter(|_| !source.is_empty()) {
         file.text = Some(String::from_utf8_lossy(source).into());

@@ -11,6 +11,8 @@ use super::lines::{LineTable, SourceFile};
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 type Slice<'a> = EndianSlice<'a, gimli::LittleEndian>;
+/// Where an address is in `.debug_line`, and the name of the section that it counts from.
+type Address<'a> = (usize, &'a str);
 
 const PATCH_TOKEN_DEBUG_SECTION: &str = "Intel(R) OpenCL Device Debug";
 /// The size of `SProgramDebugDataHeaderIGC`. Each kernel's `SKernelDebugDataHeaderIGC` follows, with
@@ -19,22 +21,27 @@ const PROGRAM_HEADER: usize = 28;
 /// A unit with more files than this is taken for damaged.
 const MOST_FILES: usize = 4096;
 
-/// The line table of `kernel` in a program's binary of either format, and the code that it is of.
-pub fn line_table<'a>(binary: &'a [u8], kernel: &str) -> Option<(LineTable, &'a [u8])> {
+/// The line table of `kernel` in a program's binary of either format.
+pub fn line_table(binary: &[u8], kernel: &str) -> Option<LineTable> {
     let outer = Elf::parse(binary).ok()?;
-    let (elf, section) = match outer.section_by_name(PATCH_TOKEN_DEBUG_SECTION) {
-        Some(all) => (kernel_elf(all.data().ok()?, kernel)?, ".text".to_owned()),
-        None => (outer, format!(".text.{kernel}")),
-    };
-    let code = elf.section_by_name(&section)?.data().ok()?;
-    let (_, table) = (line_tables(&elf).into_iter()).find(|(name, _)| *name == section)?;
-    Some((table, code))
+    match outer.section_by_name(PATCH_TOKEN_DEBUG_SECTION) {
+        Some(all) => table_of(&kernel_elf(all.data().ok()?, kernel)?, ".text"),
+        None => table_of(&outer, &format!(".text.{kernel}")),
+    }
 }
 
-/// Whether a zebin has more than one section of code, as it has for several kernels, or for a
-/// kernel and program-scope data.
-pub fn has_several_code_sections(binary: &[u8]) -> bool {
-    Elf::parse(binary).is_ok_and(|elf| code_sections(&elf).len() > 1)
+/// The line table and the code in the ELF file that IGC makes of one kernel, if that names `kernel`.
+pub fn unlinked_line_table<'a>(elf: &'a [u8], kernel: &str) -> Option<(LineTable, &'a [u8])> {
+    let elf = Elf::parse(elf).ok()?;
+    let (name, info) = (format!("{kernel}\0"), elf.section_by_name(".debug_info")?);
+    (info.data().ok()?.windows(name.len())).find(|bytes| *bytes == name.as_bytes())?;
+    let (section, table) = line_tables(&elf).pop()?;
+    Some((table, elf.section_by_name(section)?.data().ok()?))
+}
+
+fn table_of(elf: &Elf, section: &str) -> Option<LineTable> {
+    let mut tables = line_tables(elf).into_iter();
+    tables.find_map(|(name, table)| (name == section).then_some(table))
 }
 
 fn kernel_elf<'a>(debug_data: &'a [u8], kernel: &str) -> Option<Elf<'a>> {
@@ -86,9 +93,8 @@ fn code_sections<'a>(elf: &Elf<'a>) -> Vec<(&'a str, u64)> {
     sized.collect()
 }
 
-/// `.debug_line` with each address as an offset into its section, and the place and the symbol's
-/// name of each of those addresses.
-fn relocated_lines<'a>(elf: &Elf<'a>) -> Option<(Vec<u8>, Vec<(usize, &'a str)>)> {
+/// `.debug_line` with each address as an offset into its section, and a list of those addresses.
+fn relocated_lines<'a>(elf: &Elf<'a>) -> Option<(Vec<u8>, Vec<Address<'a>>)> {
     let section = elf.section_by_name(".debug_line")?;
     let (mut bytes, mut symbols) = (section.data().ok()?.to_vec(), Vec::new());
     for (at, relocation) in section.relocations() {

@@ -19,7 +19,7 @@ pub use crate::relocation::{
     AddressPart, CROSS_THREAD_OFFSET, PER_THREAD_OFFSET, Relocation, Target,
 };
 use crate::text::{DumpedShader, clean, read_dump};
-pub use dwarf::{has_several_code_sections, line_table};
+pub use dwarf::{line_table, unlinked_line_table};
 pub use error::ContainerError;
 pub use fit::{Foreign, foreign, platforms};
 pub use lines::{LineTable, SourceFile, SourceLine};

@@ -7,12 +7,11 @@ use std::path::PathBuf;
 
 use eusim_core::machine::Machine;
 use eusim_core::warning::warn_once;
-use eusim_isa::container::{LineTable, Shader, has_several_code_sections, line_table, load};
+use eusim_isa::container::{LineTable, Shader, load, unlinked_line_table};
 use eusim_isa::{Instruction, Opcode, Program};
 
 use super::guards::directive;
-use super::ocloc::{self, Output};
-use super::{ShaderChoice, Source, spirv};
+use super::{ShaderChoice, Source, ocloc, spirv};
 
 /// All that it takes to compile a file of OpenCL C again.
 #[derive(Debug, PartialEq)]
@@ -72,22 +71,17 @@ fn renumbers(line: &str) -> bool {
 }
 
 fn compile_again(source: &Source, shader: &Shader) -> Option<LineTable> {
-    let zebin = ocloc::opencl_as(source, Output::ZebinWithLines).ok()?.code;
-    let mut all = load(&zebin, None).ok()?.into_iter();
+    let files = ocloc::debug_files(source)?;
+    let (zebin, kernels) = files.split_first()?;
+    let mut all = load(zebin, None).ok()?.into_iter();
     let again = all.find(|own| own.name == shader.name)?;
-    let (table, program) = match again.lines {
-        Some(table) => (table, again.program),
-        // ocloc 22.43 leaves the tables out of such a zebin, but writes them in its older format.
-        None if has_several_code_sections(&zebin) => {
-            let binary = ocloc::opencl_as(source, Output::PatchTokensWithLines).ok()?;
-            let (table, code) = line_table(&binary.code, &shader.name)?;
-            let program = Program::decode(code, shader.program.isa).ok()?;
-            // No option would give the user this code, so a difference is not worth a warning.
-            return is_same_code(&shader.program, &program).then_some(table);
-        }
-        None => return None,
+    let of_own_file = |elf: &Vec<u8>| {
+        let (table, code) = unlinked_line_table(elf, &shader.name)?;
+        let program = Program::decode(code, again.program.isa).ok()?;
+        is_same_code(&again.program, &program).then_some(table)
     };
-    let is_same = is_same_code(&shader.program, &program);
+    let table = (again.lines.clone()).or_else(|| kernels.iter().find_map(of_own_file))?;
+    let is_same = is_same_code(&shader.program, &again.program);
     if !is_same {
         warn_once(format!(
             "`{}` has no source lines, since a line table changes its code; to run that code, add -gline-tables-only to `shader.options`",

@@ -1,6 +1,7 @@
 //! Compiles OpenCL C, and OpenCL's SPIR-V, with Intel's offline compiler.
 
 use std::fs;
+use std::path::Path;
 
 use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
@@ -20,19 +21,29 @@ const NOT_INSTALLED: &str =
 const LARGE_GRF: Grfs = Grfs(256);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Output {
+enum Output {
     Zebin,
-    ZebinWithLines,
-    /// The format that came before zebin.
-    PatchTokensWithLines,
+    /// The zebin with line tables, and each kernel's own ELF file, as a list in `postcard`'s format.
+    DebugFiles,
 }
 
 pub(super) fn opencl(source: &Source) -> Result<Compiled> {
-    opencl_as(source, Output::Zebin)
+    compile(source, Some(source.text()?), Output::Zebin)
 }
 
-pub(super) fn opencl_as(source: &Source, output: Output) -> Result<Compiled> {
-    compile(source, Some(source.text()?), output)
+/// Compiles OpenCL C with line tables. Gives the zebin, and then the ELF file that IGC makes of each
+/// kernel's debug information. ocloc 22.43 fails to link several of those into the zebin.
+pub(super) fn debug_files(source: &Source) -> Option<Vec<Vec<u8>>> {
+    let compiled = compile(source, Some(source.text().ok()?), Output::DebugFiles);
+    postcard::from_bytes(&compiled.ok()?.code).ok()
+}
+
+fn with_elf_files(zebin: Vec<u8>, folder: &Path) -> Vec<u8> {
+    let paths = (folder.read_dir().into_iter().flatten().flatten()).map(|entry| entry.path());
+    let paths = paths.filter(|path| path.extension().is_some_and(|own| own == "elf"));
+    let files = paths.sorted().filter_map(|path| fs::read(path).ok());
+    let files = Vec::from_iter([zebin].into_iter().chain(files));
+    postcard::to_stdvec(&files).expect("bytes can be serialized")
 }
 
 pub(super) fn spirv(source: &Source) -> Result<Compiled> {
@@ -58,7 +69,7 @@ fn options(source: &Source) -> Result<String> {
     }
 }
 
-fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compiled> {
+fn compile(source: &Source, text: Option<Text>, wanted: Output) -> Result<Compiled> {
     source.check_shape(Stage::Cs)?;
     let device = match source.machine.name.as_str() {
         "icl" => "icllp",
@@ -66,14 +77,10 @@ fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compil
         other => other,
     };
     let mut arguments = vec!["compile", "-file", INPUT, "-device", device];
-    let format = match output {
-        Output::PatchTokensWithLines => "patchtokens",
-        Output::Zebin | Output::ZebinWithLines => "zebin",
-    };
-    arguments.extend(["--format", format, "-output", OUTPUT, "-output_no_suffix"]);
+    arguments.extend(["--format", "zebin", "-output", OUTPUT, "-output_no_suffix"]);
     arguments.extend(text.is_none().then_some("-spirv_input"));
     let mut options = options(source)?;
-    if output != Output::Zebin
+    if wanted == Output::DebugFiles
         && !options
             .split_whitespace()
             .any(|word| word.starts_with("-g"))
@@ -85,7 +92,10 @@ fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compil
     }
     let width = source.choice.simd.map(|lanes| lanes.to_string());
     let mut variables = Vec::from_iter(width.map(|lanes| ("IGC_ForceOCLSIMDWidth", lanes)));
-    if options::has_debug_flags(&options) {
+    if wanted == Output::DebugFiles {
+        variables.push(("IGC_ElfDumpEnable", "1".to_owned()));
+    }
+    if wanted == Output::DebugFiles || options::has_debug_flags(&options) {
         // Whatever a debug flag writes then stays in the compiler's own folder.
         variables.push(("IGC_DumpToCurrentDir", "1".to_owned()));
     }
@@ -95,7 +105,10 @@ fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compil
         arguments: arguments.into_iter().map(str::to_owned).collect(),
         variables,
         files: vec![(INPUT, input.to_vec())],
-        extension: format,
+        extension: match wanted {
+            Output::Zebin => "zebin",
+            Output::DebugFiles => "debug",
+        },
     };
     job.run(|folder, output| {
         // Later versions add an extension, despite `-output_no_suffix`.
@@ -108,6 +121,9 @@ fn compile(source: &Source, text: Option<Text>, output: Output) -> Result<Compil
         let said = text.as_ref().map_or(said.clone(), |text| text.locate(&said));
         let (program, name, status) = (job.program.display(), &source.machine.name, output.status);
         let failure = match code {
+            Ok(code) if status.success() && wanted == Output::DebugFiles => {
+                return Ok((with_elf_files(code, folder), None));
+            }
             Ok(code) if status.success() => return Ok((code, None)),
             _ if said.contains(UNKNOWN_DEVICE) => format!(
                 "{program} does not serve {name}; put one that does first in PATH (22.43 serves skl to dg2, 26.27 tgl to ptl, and both pvc)"
