@@ -92,7 +92,7 @@ fn doubling_the_named_resource_gains_the_most_for_each_kind() {
         ),
         (
             "send",
-            format!("sphere shader.simd=32 machine.eu.send_bytes_per_cycle=1 machine.subslices=1"),
+            "sphere shader.simd=32 machine.eu.send_bytes_per_cycle=1 machine.subslices=1".into(),
         ),
         (
             "sampler",
