@@ -34,7 +34,7 @@ pub(super) fn excuse(record: &mut Record, assumed: &Assumed) {
         "slm-overrun" if is_scenario && has_made_up_reach(assumed) => Some(
             "the group's size or the arguments are made up; to check this, set them as the program does",
         ),
-        "width-disagreement" if leaves_output_unset && finding.field.is_none() => {
+        "width-disagreement" if leaves_output_unset => {
             Some("the made-up target has four channels, and the shader leaves an output unset")
         }
         _ => None,

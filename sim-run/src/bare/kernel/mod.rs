@@ -8,8 +8,8 @@ use eusim_core::layout::Layout;
 use eusim_core::platform::Generation;
 use eusim_core::size::Bytes;
 use eusim_core::state::{ComputePayload, PayloadState, SimdWidth};
-use eusim_isa::container::Shader;
 use eusim_isa::container::ze_info::KernelInfo;
+use eusim_isa::container::{Shader, metadata};
 use itertools::Itertools;
 
 use self::arguments::Argument;
@@ -39,6 +39,12 @@ pub(super) fn invent(brief: &Brief) -> Result<Invention> {
     let compiled = source.compile()?;
     let code = compiled.as_ref().map_or(source.bytes, |own| &own.code);
     let all = match candidates(source.path, code, false, source.machine) {
+        // The compiler writes no metadata for a module without a kernel.
+        Err(_) if compiled.is_some() && metadata::find(code).is_none() => {
+            bail!(
+                "the source has no kernel; an `#if` may need one of `shader.defines`, or an extension that the platform lacks"
+            )
+        }
         all if compiled.is_some() => all.at(Location::CompilerOutput)?,
         all => all?,
     };

@@ -78,7 +78,7 @@ impl Variant {
 
 /// The stage of code that has no header, by the message that ends its threads.
 fn stage_by_end(program: &Program) -> Stage {
-    let ends = program.instructions.iter().filter_map(|(_, own)| {
+    let mut ends = program.instructions.iter().filter_map(|(_, own)| {
         let send = own.send.filter(|send| send.end_of_thread)?;
         let Descriptor::Immediate(descriptor) = send.descriptor else {
             return None;
@@ -91,7 +91,7 @@ fn stage_by_end(program: &Program) -> Stage {
         )
         .ok()
     });
-    match ends.last() {
+    match ends.next_back() {
         Some(Message::Graphics(Graphics::TargetWrite(_))) => Stage::Fs,
         Some(Message::Graphics(Graphics::Urb(_))) => Stage::Vs,
         _ => Stage::Cs,

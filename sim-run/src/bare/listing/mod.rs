@@ -161,7 +161,11 @@ impl<'a> Listed<'a> {
     /// Gives a shader that spills, or has private arrays, more scratch space than it can need.
     fn scratch(&self, invention: &mut Invention) {
         let of_width = |chosen: &Chosen| {
-            Needs::of(chosen).ok()?.scratch.is_none().then_some(())?;
+            let needs = match std::ptr::eq(chosen, self.chosen) {
+                true => self.needs.scratch,
+                false => Needs::of(chosen).ok()?.scratch,
+            };
+            needs.is_none().then_some(())?;
             let (shader, lanes) = (
                 &chosen.shader,
                 chosen.shader.simd.map_or(32, SimdWidth::lanes),
