@@ -256,7 +256,11 @@ impl Listed<'_> {
     /// Sets what a geometry shader's entries hold, and gives its invocations for each primitive.
     fn geometry(&self, invention: &mut Invention) -> u32 {
         let source = self.source;
-        let invocations = source.number("invocations").unwrap_or(1).max(1);
+        let is_instanced = matches!(self.payload, PayloadState::Gs(own) if own.instanced);
+        let invocations = source
+            .number("invocations")
+            .unwrap_or(1 + u32::from(is_instanced))
+            .max(1);
         if invocations > 1 {
             self.set_state(invention, "instances", invocations);
         }

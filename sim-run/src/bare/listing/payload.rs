@@ -155,12 +155,16 @@ impl Search<'_> {
                 all.collect()
             }
             PayloadState::Gs(mut payload) => {
-                payload.instanced = self.source.number("invocations") > Some(1);
+                let modes = match self.source.number("invocations") {
+                    Some(count) => vec![(0, count > 1)],
+                    None => vec![(0, false), (1, true)],
+                };
                 let stated = self.source.number("vertices_in");
                 let sizes = stated.map_or(vec![3, 1, 2, 4, 6], |own| vec![own]);
-                let all = iproduct!(ids, sizes).map(|((cost, has_id), vertices)| {
+                let all = iproduct!(ids, sizes, modes).map(|((cost, has_id), vertices, mode)| {
                     (payload.primitive_id, payload.vertices_in) = (has_id, vertices);
-                    (cost, PayloadState::Gs(payload))
+                    payload.instanced = mode.1;
+                    (cost + mode.0, PayloadState::Gs(payload))
                 });
                 all.collect()
             }
@@ -388,6 +392,7 @@ impl Search<'_> {
                 (Some(true), Some(false))
             }
             VertexHandles { .. } if field.size() > Bytes(4) => (Some(true), Some(false)),
+            PatchVertexHandles => (Some(false), None),
             Attribute { .. } | VertexAttribute { .. } => (Some(true), None),
             DepthWPlanes | PerspPlanes | LinearPlanes | DepthWAndPerspPlanes => (Some(false), None),
             _ => (None, None),

@@ -266,7 +266,8 @@ fn load(
                 dword,
             ))
         }
-        ("load_per_vertex_input", Stage::Gs) => {
+        // A geometry shader with several invocations pulls even what is pushed.
+        ("load_per_vertex_input", Stage::Gs) if nir.fact("invocations") == Some("1") => {
             let (vertex, slot) = (nir.constant(instruction, 0)?, dword / 4);
             Some(of_entry(FieldKind::VertexAttribute { vertex, slot }, dword))
         }
