@@ -357,6 +357,15 @@ impl Search<'_> {
         let doubt = |field: &Field| match field.kind {
             _ if self.source.nir.is_some() => 0,
             FieldKind::Barycentric(_) | FieldKind::InlineData if !self.reads.any(field.span()) => 1,
+            // A register of handles may be read only indirectly.
+            FieldKind::PushConstants if layout.stage == Stage::Tcs => {
+                let start = field.span().start;
+                u32::from(
+                    !self
+                        .reads
+                        .any(start..start + self.generation.grf_size().get()),
+                )
+            }
             FieldKind::Barycentric(_) if !weights.contains(&field.kind) => UNEXPLAINED,
             _ => 0,
         };
@@ -376,6 +385,11 @@ impl Search<'_> {
     fn fits(&self, read: &Read, field: &Field, is_interpolated: bool) -> bool {
         use FieldKind::*;
         let (is_vector, is_float) = match field.kind {
+            PushConstants | VertexAttribute { .. } | PrimitiveIds
+                if self.reads.handles.contains(&read.dword) =>
+            {
+                return false;
+            }
             Setup { .. } => {
                 let [constant, deltas @ ..] = plane_dwords(self.generation.caps());
                 let dword = read.dword - field.span().start / 4;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use eusim_core::size::Bytes;
 use eusim_isa::analysis::footprint::{Piece, Role, footprint};
 use eusim_isa::analysis::{Dataflow, Entry, Value, storage};
-use eusim_isa::message::Purpose;
+use eusim_isa::message::{Graphics, Message, Purpose};
 use eusim_isa::{Instruction, Location, Opcode, Program, Source};
 use itertools::Itertools;
 
@@ -34,6 +34,8 @@ pub struct Reads {
     pub all: BTreeSet<Read>,
     /// Every dword that is read.
     dwords: BTreeSet<usize>,
+    /// The dwords that a URB message takes as its first lane's handle.
+    pub handles: BTreeSet<usize>,
     /// Whether some operand is indirect, and so may read dwords that are not listed.
     pub has_indirect: bool,
 }
@@ -60,6 +62,16 @@ impl Reads {
             pieces.clear();
             if instruction.send.is_some() {
                 pieces.extend(dataflow.pieces(at));
+                if let Some(Message::Graphics(Graphics::Urb(_))) =
+                    dataflow.sent(at).and_then(|own| own.message)
+                {
+                    let address = pieces
+                        .iter()
+                        .find(|own| own.role == Role::Payload(Purpose::Address));
+                    reads
+                        .handles
+                        .extend(address.and_then(|own| held[own.bytes().start / 4]));
+                }
                 reads.message(&pieces, &held, generation.grf_size().get());
             } else {
                 let unknown = |bytes: Range<usize>, _| Value::unknown(bytes.len());
