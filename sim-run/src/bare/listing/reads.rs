@@ -52,6 +52,8 @@ impl Reads {
             bytes.any(|byte| live.contains(byte)).then_some(dword)
         };
         let mut held = Vec::from_iter((0..storage::GRF.end / 4).map(delivered));
+        // The dword of the payload that each is a sum with. From Xe2 on, offsets are added to handles.
+        let mut added_to = vec![None; held.len()];
         let (mut reads, mut pieces) = (Self::default(), Vec::new());
         for at in dataflow
             .blocks()
@@ -68,9 +70,10 @@ impl Reads {
                     let address = pieces
                         .iter()
                         .find(|own| own.role == Role::Payload(Purpose::Address));
-                    reads
-                        .handles
-                        .extend(address.and_then(|own| held[own.bytes().start / 4]));
+                    reads.handles.extend(address.and_then(|own| {
+                        let at = own.bytes().start / 4;
+                        held[at].or(added_to[at])
+                    }));
                 }
                 reads.message(&pieces, &held, generation.grf_size().get());
             } else {
@@ -78,12 +81,17 @@ impl Reads {
                 footprint(generation, instruction, &unknown, &mut pieces);
             }
             pieces.retain(|piece| piece.certain);
+            let first = pieces.iter().find(|own| own.role == Role::Source(0));
+            let term = first
+                .filter(|_| instruction.opcode == Opcode::Add)
+                .and_then(|own| held[own.bytes().start / 4]);
             let copied = reads.arithmetic(instruction, &pieces, &held);
             for piece in pieces.iter().filter(|piece| piece.role == Role::Result) {
                 let source = piece
                     .lane
                     .and_then(|lane| copied.get(usize::from(lane)).copied()?);
                 for (number, byte) in piece.bytes().step_by(4).enumerate() {
+                    added_to[byte / 4] = term;
                     held[byte / 4] = source.map(|dword| dword + number);
                 }
             }
