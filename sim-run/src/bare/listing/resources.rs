@@ -135,6 +135,8 @@ impl Resources<'_> {
         let value = match roles.iter().find_map(by_role) {
             _ if roles.contains(&Role::Trips) => [4, 2, 16][set as usize % 3],
             Some(value) if set != 4 => value,
+            // A patch's number of vertices clamps indices, and is never 0.
+            _ if roles.contains(&Role::SmallIndex) && self.most_count < i64::MAX => 1,
             _ if roles.contains(&Role::SmallIndex) => i64::from(set % 3 == 2),
             _ if roles.contains(&Role::Divisor) => any.max(2),
             _ if roles.contains(&Role::Index) && !roles.contains(&Role::Factor) => {
