@@ -107,6 +107,9 @@ impl Replay {
         let mut record = self.finish(engine, replayed.as_ref().err())?;
         record.replay = replayed.ok().filter(|_| self.program.is_none());
         record.buffers = buffers;
+        if let Some(program) = &self.program {
+            program.hide_supplied(&mut record);
+        }
         Ok(record)
     }
 

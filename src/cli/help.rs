@@ -3,6 +3,7 @@
 pub const EUSIM: &str = "\
 Examples:
   eusim examples saxpy
+  eusim run saxpy/tgl.zebin
   eusim run saxpy/saxpy.toml
   eusim exec -- ./program
 
@@ -10,6 +11,7 @@ Exit status: 0 fine, 1 a finding or a failed expectation, 2 bad or unsupported i
 
 pub const RUN: &str = "\
 Examples, after `eusim examples saxpy`:
+  eusim run saxpy/tgl.zebin --set work.global=4096 --write-scenario mine.toml
   eusim run saxpy/saxpy.toml --platform dg2 --report saxpy.html
   eusim run saxpy/saxpy.toml --set work.local=64 --save buffers
   eusim run saxpy/saxpy.toml --dump 3/1";

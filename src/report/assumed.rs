@@ -5,6 +5,7 @@ use std::fmt;
 
 use eusim_run::Record;
 use eusim_run::bare::{Assumed, Caution};
+use eusim_run::sweep::Sweep;
 use serde::Serialize;
 
 use super::text::Columns;
@@ -24,6 +25,13 @@ impl<'a> MadeUp<'a> {
         Some(Self {
             assumed: record.assumed.as_ref()?,
             cautions: &record.cautions,
+        })
+    }
+
+    pub fn of_sweep(sweep: &'a Sweep) -> Option<Self> {
+        Some(Self {
+            assumed: sweep.assumed.as_ref()?,
+            cautions: &sweep.cautions,
         })
     }
 
@@ -65,7 +73,7 @@ impl<'a> MadeUp<'a> {
         }
         lines.extend(self.assumed.notes.iter().cloned());
         lines.push(
-            "`--set KEY=VALUE` changes one, and `--write-scenario FILE.toml` writes them all."
+            "`--set KEY=VALUE` changes one, and `run --write-scenario FILE.toml` writes them all."
                 .into(),
         );
         let mut columns = Columns::new();

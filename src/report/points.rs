@@ -7,6 +7,7 @@ use eusim_run::sweep::{Changes, Measures, Point, Status, Sweep};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::assumed::MadeUp;
 use super::table::write_table;
 use super::text::{count, duration, percent};
 
@@ -146,6 +147,8 @@ impl fmt::Display for PointsReport<'_> {
         } = self.0;
         let shard = shard.map_or(String::new(), |shard| format!(", shard {shard}"));
         let size = count(points.len() as u64, "point");
+        let made_up = MadeUp::of_sweep(self.0);
+        made_up.iter().try_for_each(|own| own.write_cautions(f))?;
         writeln!(f, "{scenario}{shard}: {size}\n")?;
         write_table(f, self.rows())?;
 
@@ -176,6 +179,7 @@ impl fmt::Display for PointsReport<'_> {
         }
         writeln!(f)?;
         (self.clock_note().iter()).try_for_each(|note| writeln!(f, "{note}"))?;
-        writeln!(f, "{}", self.verdict())
+        writeln!(f, "{}", self.verdict())?;
+        made_up.iter().try_for_each(|own| own.write_assumed(f))
     }
 }

@@ -338,7 +338,14 @@ impl RunReport<'_> {
             } => (rebindings, details, causes.first()),
         };
         (self.limiter.iter()).try_for_each(|own| writeln!(f, "{own}"))?;
-        for detail in details {
+        let own_cycles = self
+            .record
+            .details
+            .iter()
+            .map(|own| own.counters.own_cycles);
+        let mut by_cost = Vec::from_iter(details.iter().zip(own_cycles));
+        by_cost.sort_by_key(|&(_, cycles)| std::cmp::Reverse(cycles));
+        for (detail, _) in by_cost {
             writeln!(f, "{} on {}\n\n{detail}", detail.title, self.platform)?;
         }
         // A check is asked about faults, and not about time.

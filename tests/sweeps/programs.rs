@@ -236,6 +236,7 @@ fn widths_of_a_bare_shader_are_swept_and_inspected() {
     );
     let threads = |at: usize| sweep["points"][at]["measures"]["threads"].as_u64();
     assert_eq!([0, 1, 2].map(threads), [64, 32, 16].map(Some));
+    assert_eq!(sweep["assumed"]["values"]["arguments.mode"], 1);
     let inspected = place.json(&format!("inspect a.comp {SMALL} --set shader.simd=8"), 0);
     assert_eq!(inspected["shaders"][0]["simd"], 8);
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::{Attempt, Invention, caution, written};
@@ -12,7 +12,7 @@ use crate::record::Record;
 use crate::scenario::schema::Array;
 use crate::scenario::{Draft, VALUE_TABLES};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Assumed {
     /// Each value, under the key that `--set` takes.
     pub values: BTreeMap<String, Value>,
@@ -65,12 +65,15 @@ impl Invented {
     }
 
     /// The settings with which the same values are made up again, with no search.
-    pub fn settings(&self) -> [String; 2] {
+    pub(crate) fn settings(&self) -> Vec<String> {
         let Attempt { values, shrink } = self.attempt;
-        [
+        let limit = self.assumed.values.get("instruction_limit");
+        let mut settings = vec![
             format!("invent.values={values}"),
             format!("invent.shrink={shrink}"),
-        ]
+        ];
+        settings.extend(limit.map(|limit| format!("instruction_limit={limit}")));
+        settings
     }
 
     /// The text of a scenario that runs the same, if it is saved as `path`.

@@ -128,6 +128,9 @@ fn draw(
     }
     if interface.stages.iter().any(|own| own.is_task_or_mesh()) {
         made.set(&["program", "groups"], 4 * cells * cells);
+    } else if !interface.has(Stage::Vs) {
+        made.notes
+            .push("The vertex shader is eusim's, and passes the inputs on.".into());
     }
     if interface.has(Stage::Tcs) || interface.has(Stage::Tes) {
         let vertices = commands.patch_vertices().unwrap_or(3);

@@ -32,6 +32,7 @@ use crate::cache::Digest;
 use crate::compile::Source;
 use crate::error::{Locate, Location, Result};
 use crate::file::{MAX_FILE, read_file};
+use crate::record::{Kernel, Record};
 use crate::replay::{RecordedFiles, Replay};
 use crate::scenario::schema::{Schema, Settings, WidthChoice};
 use crate::scenario::{Draft, GivenBuffer, buffers};
@@ -50,7 +51,20 @@ pub(crate) struct Captured {
     pub grid: Option<u32>,
     /// A digest of each thing that the capture was made from.
     pub inputs: BTreeMap<String, String>,
+    /// The stages of the user's file. The guest has supplied any others.
+    stages: Vec<Stage>,
     pub invented: Option<Invented>,
+}
+
+impl Captured {
+    /// Leaves only a row of the table to each kernel that the guest supplied.
+    pub fn hide_supplied(&self, record: &mut Record) {
+        let is_users = |kernel: &Kernel| self.stages.contains(&kernel.layout.stage);
+        record.details.retain(|own| is_users(&own.kernel));
+        for profile in &mut record.profiles {
+            profile.first = profile.first.filter(|_| is_users(&profile.kernel));
+        }
+    }
 }
 
 pub(crate) fn is_in(draft: &Draft) -> Result<bool> {
@@ -61,7 +75,7 @@ pub(crate) fn is_in(draft: &Draft) -> Result<bool> {
 /// A scenario that has been through the driver.
 struct Run {
     schema: Schema,
-    last_stage: Stage,
+    stages: Vec<Stage>,
     capture: Capture,
     grid: Option<u32>,
     inputs: BTreeMap<String, String>,
@@ -97,7 +111,7 @@ fn run(draft: &Draft, given: &[GivenBuffer], is_whole: bool) -> Result<Run> {
     let asked = format!("program {} for {}", &asked.finish()[..16], draft.platform);
     let inputs = [(name, Digest::of(&bytes)), (asked, capture.digest.clone())];
     Ok(Run {
-        last_stage: program.last_stage(),
+        stages: program.interface.stages,
         capture,
         grid,
         inputs: inputs.into(),
@@ -112,7 +126,7 @@ pub(crate) fn rehearse(draft: &Draft, given: &[GivenBuffer]) -> Result<Rehearsal
 pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
     let Run {
         schema,
-        last_stage,
+        stages,
         capture,
         grid,
         inputs,
@@ -131,7 +145,8 @@ pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
             dispatch: Some(0),
             shader: WidthChoice {
                 // A task or mesh shader is compiled at one width, which leaves a replay no choice.
-                simd: (schema.shader.simd).filter(|_| !last_stage.is_task_or_mesh()),
+                simd: (schema.shader.simd)
+                    .filter(|_| !stages.last().is_some_and(|own| own.is_task_or_mesh())),
                 polygons: schema.shader.polygons,
             },
         },
@@ -139,6 +154,7 @@ pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
             uploads: capture.uploads,
             grid,
             inputs,
+            stages,
             invented: None,
         }),
     })

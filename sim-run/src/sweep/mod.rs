@@ -4,6 +4,7 @@ mod grid;
 mod judge;
 mod measure;
 mod merge;
+mod rehearsed;
 mod result;
 mod table;
 mod values;
@@ -22,6 +23,7 @@ use grid::Grid;
 pub use grid::Request;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
+use rehearsed::Rehearsed;
 pub use result::{
     Axis, Changes, Contents, Found, Measures, Point, Shard, Status, Sweep, clock_mhz,
 };
@@ -48,6 +50,8 @@ struct PointOutcome {
 struct Runner<'a> {
     request: &'a Request,
     grid: &'a Grid,
+    /// The settings that give each point of a bare shader the same made-up values.
+    pinned: &'a [String],
     checkpoints: Checkpoints,
     recorded: RecordedFiles,
 }
@@ -77,12 +81,21 @@ impl Request {
 /// Runs a sweep. `progress` counts the points of the grid.
 pub fn run(request: &Request, progress: Progress) -> Result<Finished, Error> {
     let bad = |cause: InputError| Error::input(&request.scenario, cause);
-    let (text, grid) = request.grid().map_err(bad)?;
+    let (text, mut grid) = request.grid().map_err(bad)?;
+    let header = Document::new(&text, &request.settings).and_then(|own| own.header());
+    let mut rehearsed = Rehearsed::default();
+    if header.map_err(bad)?.invent.is_some() {
+        rehearsed = Rehearsed::new(request, &grid);
+        // The seed is also that of the made-up values.
+        let seeds = grid.axes.iter_mut().filter(|axis| axis.name == "seed");
+        seeds.for_each(|axis| axis.changes = Changes::Results);
+    }
     let numbers: Vec<_> = Shard::numbers(request.shard, grid::size(&grid.axes)).collect();
     let Options { mode, host_threads } = request.options;
     let runner = Runner {
         request,
         grid: &grid,
+        pinned: &rehearsed.settings,
         checkpoints: Checkpoints::new("points"),
         recorded: RecordedFiles::default(),
     };
@@ -105,6 +118,8 @@ pub fn run(request: &Request, progress: Progress) -> Result<Finished, Error> {
             axes: grid.axes.clone(),
             ignored: grid.ignored.clone(),
             shard: request.shard,
+            assumed: rehearsed.assumed,
+            cautions: rehearsed.cautions,
             points: Vec::new(),
         },
         resumed: done.iter().filter(|done| done.was_resumed).count(),
@@ -122,7 +137,7 @@ pub fn run(request: &Request, progress: Progress) -> Result<Finished, Error> {
 impl Runner<'_> {
     fn run_point(&self, number: usize, options: Options) -> PointOutcome {
         let (values, own) = self.grid.point(number);
-        let settings = [self.request.settings.as_slice(), &own].concat();
+        let settings = [self.pinned, &self.request.settings, &own].concat();
         let origin = Origin::File(self.request.scenario.clone());
         let platform = self.request.platform.as_deref();
         let input = Input::sharing(&self.recorded, &origin, platform, &settings, &[]);

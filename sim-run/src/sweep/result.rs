@@ -6,6 +6,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::bare::{Assumed, Caution};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
     /// The name of the scenario's file.
@@ -21,6 +23,11 @@ pub struct Sweep {
     /// The buffers in which points are not compared.
     pub ignored: Vec<String>,
     pub shard: Option<Shard>,
+    /// What was made up for the first point of a bare shader, and why its run may say little.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumed: Option<Assumed>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cautions: Vec<Caution>,
     /// The points, in the order of the grid.
     pub points: Vec<Point>,
 }

@@ -11,6 +11,7 @@ use super::chart::{CHARACTER, HEIGHT, WIDTH, clip};
 use super::plots::{Measure, Plots};
 use super::{Heading, Tile, render};
 use crate::report::PointsReport;
+use crate::report::assumed::MadeUp;
 use crate::report::text::{count, duration};
 
 const MOST_ROWS: usize = 2000;
@@ -106,6 +107,8 @@ pub fn sweep_page(
         axes => sweep.axes.len(),
         header => Serde(header),
         rows => Serde(rows.collect::<Vec<_>>()),
+        made_up => Serde(MadeUp::of_sweep(sweep)),
+        assumed => Serde(MadeUp::of_sweep(sweep).map(|own| own.settings())),
         more_rows => (more > 0).then(|| count(more as u64, "more point")),
     };
     render("sweep.html", &page)
