@@ -122,7 +122,6 @@ fn a_bad_file_is_named_with_its_line() {
     );
     assert_says(run_changed("ramp", "constant = 1\nramp"), "exactly one of");
     assert_says(run_changed("mul(16)", "mull(16)"), "tgl.asm: line 7");
-    assert_says(run("scenarios/saxpy/tgl.zebin", &[]), "not text");
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn bad_input_gets_status_2_and_its_cause() {
             "inspect scenarios/saxpy/dg2.zebin --name daxpy",
             "holds saxpy",
         ),
-        ("run scenarios", "scenarios"),
+        ("run docs/plots", "docs/plots"),
         ("sweep tests/data/v1/squares.eusim", "nothing to sweep"),
         (&format!("run {SAXPY} --threads 0"), "--threads"),
         (

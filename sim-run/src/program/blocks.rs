@@ -64,12 +64,14 @@ pub fn bytes(name: &str, block: &Block, keys: &[String], arguments: &Arguments) 
     }
     let lengths = given.iter().filter_map(|(member, (bytes, is_buffer))| {
         let (stride, size) = (member.open_stride()?, member.shape.scalar.size());
+        let each = member.components(1).max(1) * u64::from(size);
         Some(match is_buffer {
-            true => (bytes.len() as u64).div_ceil(member.components(1).max(1) * u64::from(size)),
-            false => arguments.items.min(USUAL_BYTES / stride),
+            true => (true, (bytes.len() as u64).div_ceil(each)),
+            false => (false, arguments.items.min(USUAL_BYTES / stride)),
         })
     });
-    let length = lengths.max().unwrap_or(0).max(1);
+    // The longest buffer sizes the array, or with none, the work does.
+    let length = lengths.max().map_or(1, |(_, length)| length.max(1));
     let mut bytes = whole.unwrap_or_default();
     for (member, (values, _)) in &given {
         let (count, size) = (

@@ -13,6 +13,7 @@ use crate::bare::rehearsal::Budget;
 use crate::cache::Digest;
 use crate::compile::mesa::{FAILURE, Failure};
 use crate::launcher::Launcher;
+use crate::record::Profile;
 use crate::simulator::Plan;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -41,13 +42,8 @@ pub fn host() -> Result<()> {
     }
     // The program's dispatch is the last, and a driver's own copies have only a fragment shader.
     let last = (record.dispatches + u64::from(record.stopped.is_some())).saturating_sub(1);
-    let is_users = record.profiles.iter().any(|own| {
-        let is_in_last = |row: &crate::record::Row| {
-            row.dispatch == last && std::ptr::eq(&record[row.kernel], own)
-        };
-        let is_in_last = own.first == Some(last) || record.rows.iter().any(is_in_last);
-        is_in_last && own.kernel.layout.stage != Stage::Fs
-    });
+    let mut in_last = record.profiles.iter().filter(|own| own.first == Some(last));
+    let is_users = in_last.any(|own| own.kernel.layout.stage != Stage::Fs);
     match ending.status {
         Err(error) if !is_users => return Err(error.into()),
         Ok(0) if !is_users => return Err("the driver gave the GPU nothing to run".into()),
@@ -60,10 +56,10 @@ pub fn host() -> Result<()> {
         }
         _ => {}
     }
-    record.profiles.retain(|own| own.first == Some(last));
     let mut code = Digest::new();
-    for profile in &record.profiles {
-        code.add_debug(&(&profile.kernel.program, &profile.kernel.layout));
+    for Profile { kernel, first, .. } in &mut record.profiles {
+        *first = first.filter(|&own| own == last && order.stages.contains(&kernel.layout.stage));
+        code.add_debug(&first.map(|_| (&kernel.program, &kernel.layout)));
     }
     let ran = Ran {
         uploads: last,

@@ -1,6 +1,7 @@
 //! Makes up a program's work, uniforms, images and attributes.
 
 use eusim_core::state::Stage;
+use regex_lite::Regex;
 use toml::{Table, Value};
 
 use super::blocks::USUAL_BYTES;
@@ -21,6 +22,8 @@ use crate::scenario::Dimensions;
 const CELL: u32 = 16;
 /// The most numbers that are listed. More come from a buffer.
 const MOST_LISTED: u64 = 16;
+/// The elements of a runtime array that every invocation loops over, such as a list of lights.
+pub const LIST_LENGTH: u64 = 8;
 /// The texels that an image repeats, which keeps its capture small.
 const TEXELS: u64 = 4096;
 
@@ -146,6 +149,13 @@ fn listed<T: Into<Value>>(mut numbers: Vec<T>) -> Value {
     }
 }
 
+/// Whether GLSL has a loop from a constant up to the length of the array that a member is in.
+fn is_looped_over(source: &[u8], member: &Member) -> bool {
+    let array = regex_lite::escape(member.name.split('.').next().unwrap_or_default());
+    let pattern = format!(r"for\s*\([^;]*=\s*\d+u?\s*;[^;]*\b{array}\s*\.\s*length\s*\(");
+    Regex::new(&pattern).is_ok_and(|own| own.is_match(&String::from_utf8_lossy(source)))
+}
+
 /// An identity matrix, column by column.
 fn identity(rows: u32, columns: u32) -> Value {
     let ones = (0..rows * columns).map(|at| f64::from(at % rows == at / rows));
@@ -215,7 +225,10 @@ impl Inventor<'_> {
         let items = items.fold(1, u64::saturating_mul);
         // A work-item often takes several elements of an array of scalars.
         let length = member.open_stride().map(|stride| {
-            let wanted = items.saturating_mul(if stride <= 4 { 4 } else { 1 });
+            let wanted = match is_looped_over(self.brief.source.bytes, member) {
+                true => LIST_LENGTH,
+                false => items.saturating_mul(if stride <= 4 { 4 } else { 1 }),
+            };
             wanted.min(USUAL_BYTES / stride).max(1)
         });
         let (count, is_array) = (member.components(length.unwrap_or(1)), elements > 1);

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
+use eusim_core::state::Stage;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,8 @@ pub const CAPTURE: &str = "capture.eusim";
 pub struct Order {
     pub platform: String,
     pub grid: Option<u32>,
+    /// The stages of the user's file, which alone are judged.
+    pub stages: Vec<Stage>,
     /// Absent if the guest only reflects.
     pub limit: Option<Limit>,
 }
@@ -102,6 +105,7 @@ pub fn reflect(source: &Source, code: &Code, texts: &[Text]) -> Result<Interface
     let order = Order {
         platform: source.machine.name.clone(),
         grid: None,
+        stages: Vec::new(),
         limit: None,
     };
     let request = Request {
@@ -122,6 +126,7 @@ pub fn capture(
     let order = Order {
         platform: source.machine.name.clone(),
         grid,
+        stages: program.interface.stages.clone(),
         limit: Some(limit),
     };
     let label = source.path.file_name().unwrap_or_default();

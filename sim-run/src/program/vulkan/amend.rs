@@ -6,10 +6,9 @@ use itertools::{Itertools, izip};
 use super::{Binding, Pipeline, Primitive, Route};
 use crate::bare::Invention;
 use crate::program::interface::{Interface, Kind, Resource};
+use crate::program::invent::LIST_LENGTH;
 use crate::program::names::Names;
 
-/// The elements of a runtime array that every invocation loops over, such as a list of lights.
-const LIST_LENGTH: u64 = 8;
 const MESH_BUG: &str = "On Mesa 25.0, a task or mesh shader looks for its push constants and descriptor sets in registers that ANV never fills. If this run faults or has findings, use a later Mesa.";
 
 impl Pipeline {
