@@ -8,7 +8,7 @@ use eusim_run::bare::{Assumed, Caution};
 use eusim_run::sweep::Sweep;
 use serde::Serialize;
 
-use super::text::Columns;
+use super::text::{Columns, percent};
 
 /// The most values of one table, and the most characters of a value, that the terminal shows.
 const MOST_VALUES: usize = 8;
@@ -41,6 +41,18 @@ impl<'a> MadeUp<'a> {
         Vec::from_iter(values.map(|(key, value)| format!("{key} = {value}")))
     }
 
+    /// The notes, and how much code ran if that is not nearly all.
+    pub fn notes(&self) -> Vec<String> {
+        let executed = self.assumed.executed.filter(|&share| share < 0.9);
+        let executed = executed.map(|share| {
+            format!(
+                "With these values, {} of a stage's code never ran.",
+                percent(1.0 - share)
+            )
+        });
+        self.assumed.notes.iter().cloned().chain(executed).collect()
+    }
+
     pub fn write_cautions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Caution { message, .. } in self.cautions {
             writeln!(f, "warning: this run says little: {message}")?;
@@ -71,7 +83,7 @@ impl<'a> MadeUp<'a> {
             }
             lines.extend(own);
         }
-        lines.extend(self.assumed.notes.iter().cloned());
+        lines.extend(self.notes());
         lines.push(
             "`--set KEY=VALUE` changes one, and `run --write-scenario FILE.toml` writes them all."
                 .into(),

@@ -17,6 +17,8 @@ pub struct Assumed {
     /// Each value, under the key that `--set` takes.
     pub values: BTreeMap<String, Value>,
     pub notes: Vec<String>,
+    /// The share of the code that ran with these values, in the stage where that is least.
+    pub executed: Option<f64>,
 }
 
 /// An input's made-up part.
@@ -83,7 +85,10 @@ impl Invented {
 
     /// Adds what was assumed to a run's record, and why the run says little if it does.
     pub(crate) fn annotate(&self, record: &mut Record) {
-        record.assumed = Some(self.assumed.clone());
+        record.assumed = Some(Assumed {
+            executed: caution::least_executed(record),
+            ..self.assumed.clone()
+        });
         record.cautions = caution::of(record);
         super::blame::excuse(record, &self.assumed);
     }

@@ -10,6 +10,9 @@ use crate::record::{Profile, Record};
 
 /// Loops that never ran are worth a word if they are this share of the code, or if no loop ran.
 const IDLE_LOOPS: f64 = 0.25;
+/// The share of the code that has to run, and the share from which a stretch that did not is long.
+const LEAST_RAN: f64 = 0.2;
+const LONG_STRETCH: f64 = 0.05;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Caution {
@@ -49,6 +52,15 @@ impl<'a> Coverage<'a> {
 
     fn share(&self) -> f64 {
         share(&self.ran)
+    }
+
+    /// Whether the main body was passed over. Code with many special cases, as an emulation of doubles
+    /// has, also leaves most instructions out, but in short stretches all along.
+    fn is_skipped(&self) -> bool {
+        let (all, stretches) = (self.ran.len() as f64, self.ran.split(|&ran| ran));
+        let shares = stretches.map(|stretch| stretch.len() as f64 / all);
+        let in_long_ones: f64 = shares.filter(|&share| share >= LONG_STRETCH).sum();
+        self.share() < LEAST_RAN || in_long_ones > 0.5
     }
 
     /// Each loop, from its first instruction to the jump back.
@@ -105,6 +117,13 @@ pub(super) fn executed_share(record: &Record) -> f64 {
     share(&Vec::from_iter(stages.flat_map(|own| own.ran)))
 }
 
+/// The share of the code that was executed, in the stage where that is least.
+pub(super) fn least_executed(record: &Record) -> Option<f64> {
+    let stages = stages(record).into_iter();
+    let shares = stages.map(|(_, own)| own.map_or(0.0, |own| own.share()));
+    shares.reduce(f64::min).filter(|_| record.stopped.is_none())
+}
+
 pub(super) fn of(record: &Record) -> Vec<Caution> {
     let mut cautions = Vec::new();
     let mut add = |code, message| cautions.push(Caution { code, message });
@@ -128,7 +147,7 @@ pub(super) fn of(record: &Record) -> Vec<Caution> {
                 CautionCode::AllDiscarded,
                 "every pixel was discarded".into(),
             );
-        } else if coverage.share() < 0.5 {
+        } else if coverage.is_skipped() {
             let (percent, all) = (100.0 * coverage.share(), coverage.ran.len());
             let message = format!(
                 "only {}% of the {stage} shader's {all} instructions ran",

@@ -21,6 +21,11 @@ const ENOUGH: f64 = 0.6;
 /// Work that is cut this often and still ends no thread is taken to be endless.
 const ENDLESS_AT: u32 = 2;
 
+/// How often the work is cut to compare the sets of values after the first.
+const TRIAL_SHRINK: u32 = 3;
+/// If this many of those are no better than the first, the rest are not tried.
+const PATIENCE: usize = 5;
+
 #[derive(serde::Deserialize)]
 struct Own {
     shader: ShaderChoice,
@@ -78,6 +83,11 @@ pub(crate) fn complete(
         pinned.shrink.is_none_or(|shrink| shrink <= most),
         "`invent.shrink` is from 0 to {most}"
     );
+    ensure!(
+        pinned.values.is_none_or(|values| values < SETS),
+        "`invent.values` is from 0 to {}",
+        SETS - 1
+    );
     let path = (draft.folder()).join(shader.file.replace("{platform}", platform));
     let bytes = read_file(&path, MAX_FILE).at(Location::ShaderFile(path.clone()))?;
     let source = Source {
@@ -111,62 +121,100 @@ pub(crate) fn complete(
     Ok((best.invention.keys, invented))
 }
 
-fn search(
-    pinned: Pinned,
-    invent: &dyn Fn(Attempt) -> Result<Invention>,
-    rehearse: &dyn Fn(&Table) -> Result<Rehearsal>,
+type Invent<'a> = &'a dyn Fn(Attempt) -> Result<Invention>;
+type Rehearse<'a> = &'a dyn Fn(&Table) -> Result<Rehearsal>;
+
+/// Rehearses one set of values. Unless `is_pinned`, work that is over the budget is cut.
+fn try_set(
+    attempt: Attempt,
+    is_pinned: bool,
+    (invent, rehearse): (Invent, Rehearse),
 ) -> Result<Tried> {
-    let mut tried = Vec::<Tried>::new();
-    for values in pinned.values.map_or(0..=SETS - 1, |only| only..=only) {
-        let attempt = Attempt {
-            values,
-            shrink: pinned.shrink.unwrap_or(0),
+    let invention = invent(attempt)?;
+    let mut this = Tried {
+        attempt,
+        rehearsal: Some(rehearse(&invention.keys)?),
+        invention,
+    };
+    while let Some(Rehearsal::OverBudget { has_ended_threads }) = this.rehearsal {
+        let last = match has_ended_threads {
+            true => Attempt::MOST_SHRINK,
+            false => ENDLESS_AT,
         };
-        let mut this = Tried {
+        let shrink = this.attempt.shrink + 1;
+        if is_pinned || shrink > last {
+            break;
+        }
+        let attempt = Attempt { shrink, ..attempt };
+        let invention = invent(attempt)?;
+        if invention == this.invention {
+            break;
+        }
+        this = Tried {
+            attempt,
+            rehearsal: Some(rehearse(&invention.keys)?),
+            invention,
+        };
+    }
+    ensure!(
+        !interrupt::is_requested(),
+        "interrupted while values were being made up"
+    );
+    Ok(this)
+}
+
+fn search(pinned: Pinned, invent: Invent, rehearse: Rehearse) -> Result<Tried> {
+    let attempt = Attempt {
+        values: pinned.values.unwrap_or(0),
+        shrink: pinned.shrink.unwrap_or(0),
+    };
+    if pinned.values.and(pinned.shrink).is_some() {
+        return Ok(Tried {
             attempt,
             invention: invent(attempt)?,
             rehearsal: None,
-        };
-        if pinned.values.and(pinned.shrink).is_some() {
-            return Ok(this);
-        }
-        if tried.iter().any(|own| own.invention == this.invention) {
+        });
+    }
+    let try_set = |attempt| try_set(attempt, pinned.shrink.is_some(), (invent, rehearse));
+    let first = try_set(attempt)?;
+    if first.is_enough() || pinned.values.is_some() {
+        return Ok(first);
+    }
+    // The other sets are compared on little work, and only the best is rehearsed in full.
+    let shrink = pinned
+        .shrink
+        .unwrap_or(first.attempt.shrink.max(TRIAL_SHRINK));
+    let (mut tried, mut others) = (vec![invent(Attempt { shrink, ..attempt })?], Vec::new());
+    for values in 1..SETS {
+        let invention = invent(Attempt { values, shrink })?;
+        if tried.contains(&invention) {
             continue;
         }
-        this.rehearsal = Some(rehearse(&this.invention.keys)?);
-        while let Some(Rehearsal::OverBudget { has_ended_threads }) = this.rehearsal {
-            let last = match has_ended_threads {
-                true => Attempt::MOST_SHRINK,
-                false => ENDLESS_AT,
-            };
-            let shrink = this.attempt.shrink + 1;
-            if pinned.shrink.is_some() || shrink > last {
-                break;
-            }
-            let attempt = Attempt { values, shrink };
-            let invention = invent(attempt)?;
-            if invention == this.invention {
-                break;
-            }
-            this = Tried {
-                attempt,
-                rehearsal: Some(rehearse(&invention.keys)?),
-                invention,
-            };
-        }
-        ensure!(
-            !interrupt::is_requested(),
-            "interrupted while values were being made up"
-        );
-        let is_enough = this.is_enough();
-        tried.push(this);
-        if is_enough {
+        tried.push(invention);
+        others.push(try_set(Attempt { values, shrink })?);
+        let is_in_vain =
+            others.len() >= PATIENCE && others.iter().all(|own| own.rank() <= first.rank());
+        if others.last().is_some_and(Tried::is_enough) || is_in_vain {
             break;
         }
     }
     // Of equal sets, the first is the most plausible.
-    let best = tried.into_iter().rev().max_by_key(Tried::rank);
-    Ok(best.expect("one set is tried"))
+    let best = others.into_iter().rev().max_by_key(Tried::rank);
+    let Some(best) = best.filter(|best| best.rank() > first.rank()) else {
+        return Ok(first);
+    };
+    let whole = match pinned.shrink {
+        Some(_) => best,
+        None => try_set(Attempt {
+            shrink: 0,
+            ..best.attempt
+        })?,
+    };
+    Ok(if whole.rank() > first.rank() {
+        whole
+    } else {
+        first
+    })
 }
 
 #[cfg(test)]
@@ -198,7 +246,7 @@ mod tests {
     #[test]
     fn long_work_is_cut_and_endless_values_are_left() {
         let outcome = |attempt: Attempt| match (attempt.values, attempt.shrink) {
-            (1, 3) => ended(None, 1.0),
+            (1, 3..) => ended(None, 1.0),
             (values, _) => Rehearsal::OverBudget {
                 has_ended_threads: values > 0,
             },

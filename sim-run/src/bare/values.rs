@@ -8,7 +8,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Brief;
 
 /// The sets of values that are tried before the best is taken.
-pub const SETS: u32 = 6;
+pub const SETS: u32 = 12;
+/// From this set on, names say little and each set is another draw.
+const FIRST_RANDOM: u32 = 4;
 /// The trips of a loop whose bound is an argument, unless its name ties it to the work's size.
 const TRIPS: i64 = 4;
 
@@ -87,7 +89,7 @@ impl Values {
 
     /// The range of a float of which nothing is known. Later sets turn comparisons the other way.
     pub fn range(&self) -> (f64, f64) {
-        match self.set % SETS {
+        match self.set {
             0 => (0.25, 1.0),
             1 => (0.02, 0.25),
             2 => (1.0, 4.0),
@@ -117,7 +119,7 @@ impl Values {
         let name = Name::new(key);
         let is_inverse = name.has(&["texel", "pixelsize"]) || name.has_word(&["inv", "rcp"]);
         let known = match self.extent_in(&name, components) {
-            _ if self.set >= SETS - 2 => None,
+            _ if self.set >= FIRST_RANDOM => None,
             Some(sizes) if is_inverse => Some(1.0 / f64::from(sizes[0])),
             Some(sizes) => return sizes.into_iter().map(f64::from).collect(),
             None if name.has(&["threshold", "cutoff", "alpharef", "alphatest"]) => Some(0.1),
@@ -153,12 +155,13 @@ impl Values {
             || name.has_word(&["n", "size", "len", "ne"]);
         let is_of_items = name.has(&["elem", "item", "partic", "point", "vert", "bod", "thread"])
             || name.is(&["n", "count", "num", "total", "size", "len", "length"]);
-        let mut one = || match self.set % SETS {
+        let mut one = || match self.set {
             // A count of anything may bound the work-items, or a loop in each.
             0 if is_count && is_of_items => items,
             2 if is_count => items,
             0..=2 if is_count || name.has(&["iter", "step", "sample", "radius", "loop"]) => TRIPS,
             0 => 1,
+            FIRST_RANDOM.. if is_count => 2 * TRIPS,
             1 => 0,
             2 => 2,
             3 => items,
@@ -170,16 +173,22 @@ impl Values {
     /// Whether this set gives an unsigned dword random bits, as for a shader that packs switches into it.
     pub fn has_bits(&self, key: &str) -> bool {
         let bounds = ["count", "num", "size", "len", "iter", "width", "height"];
-        matches!(self.set % SETS, 2 | 4 | 5) && !Name::new(key).has(&bounds)
+        matches!(self.set, 2 | FIRST_RANDOM..) && !Name::new(key).has(&bounds)
     }
 
     pub fn bits(&self, key: &str, components: usize) -> Vec<i64> {
         let mut draw = self.draws(key);
-        Vec::from_iter((0..components).map(|_| (draw() * 2f64.powi(32)) as i64))
+        let mut bits = || (draw() * 2f64.powi(32)) as i64;
+        // Most switches are on, and a whole word of them is sometimes off.
+        let word = |_| match bits() % 4 {
+            0 => 0,
+            _ => bits() | bits(),
+        };
+        (0..components).map(word).collect()
     }
 
     pub fn boolean(&self, key: &str) -> bool {
-        match self.set % SETS {
+        match self.set {
             set @ (0 | 1) => set == 0,
             _ => self.draws(key)() < 0.5,
         }
@@ -194,7 +203,7 @@ impl Values {
     }
 
     pub fn integer_range(&self) -> (i64, i64) {
-        match self.set % SETS {
+        match self.set {
             1 => (0, 1),
             3 => (0, 127),
             _ => (1, TRIPS),

@@ -47,10 +47,10 @@ pub struct Draw {
     pub targets: Vec<Format>,
     /// Each vertex's position in clip space, for a vertex shader that the guest has to supply. Every
     /// three make a triangle, and a stage that takes other primitives groups the same vertices otherwise.
-    pub positions: Vec<[f32; 4]>,
+    pub positions: Vec<[f64; 4]>,
     /// The value at each vertex, for each vector of each of the interface's inputs. An input of another
     /// type than float gets the value converted.
-    pub inputs: Vec<Vec<Vec<[f32; 4]>>>,
+    pub inputs: Vec<Vec<Vec<[f64; 4]>>>,
     pub patch_vertices: u8,
     /// The workgroups of a task or mesh shader, which takes no vertices.
     pub groups: [u32; 3],

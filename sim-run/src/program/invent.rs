@@ -32,6 +32,7 @@ struct Inventor<'a> {
     values: Values,
     /// The work-items or the pixels along each axis.
     extent: [u32; 3],
+    is_draw: bool,
     made: Invention,
 }
 
@@ -49,6 +50,7 @@ pub(crate) fn invent(brief: &Brief) -> Result<Invention> {
         brief,
         values: Values::new(brief, extent),
         extent,
+        is_draw: !interface.has(Stage::Cs),
         made,
     };
     let names = Names::new(interface);
@@ -73,7 +75,10 @@ pub(crate) fn invent(brief: &Brief) -> Result<Invention> {
         }
     }
     for (input, key) in interface.inputs.iter().zip(&names.inputs) {
-        let value = inventor.input(input, interface.has(Stage::Vs));
+        let own = commands
+            .attribute(input)
+            .filter(|_| brief.attempt.values == 0);
+        let value = own.unwrap_or_else(|| inventor.input(input, interface.has(Stage::Vs)));
         inventor.set(key, value);
     }
     let mut made = inventor.finish();
@@ -201,7 +206,16 @@ impl Inventor<'_> {
             Scalar::Bool => self.values.boolean(name).into(),
             _ => {
                 let integers = self.values.integers(name, rows as usize).into_iter();
-                listed(integers.map(|own| own.min(most)).collect())
+                // Pixels are not numbered, so nothing in a draw counts them all.
+                let (is_draw, [width, height, _]) = (self.is_draw, self.extent.map(i64::from));
+                let own = |own| {
+                    if is_draw && own == width * height && height > 1 {
+                        LIST_LENGTH as i64
+                    } else {
+                        own
+                    }
+                };
+                listed(integers.map(|all| own(all).min(most)).collect())
             }
         }
     }

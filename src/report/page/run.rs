@@ -168,7 +168,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         more_advice => left_out(report.advice.len(), MOST_FINDINGS, "more piece"),
         against => Serde(record.comparison.as_ref().map(comparison::facts)),
         made_up => Serde(&report.made_up),
-        assumed => Serde(report.made_up.as_ref().map(|own| own.settings())),
+        assumed => Serde(report.made_up.as_ref().map(|own| (own.settings(), own.notes()))),
         as_compiled => Serde(report.as_compiled.as_ref().map(|own| {
             let is_faster = own.cycles.and_then(|cycles| cycles.is_gain());
             (own.verdict(), is_faster, own.rows(), own.omission())

@@ -108,7 +108,7 @@ pub fn sweep_page(
         header => Serde(header),
         rows => Serde(rows.collect::<Vec<_>>()),
         made_up => Serde(MadeUp::of_sweep(sweep)),
-        assumed => Serde(MadeUp::of_sweep(sweep).map(|own| own.settings())),
+        assumed => Serde(MadeUp::of_sweep(sweep).map(|own| (own.settings(), own.notes()))),
         more_rows => (more > 0).then(|| count(more as u64, "more point")),
     };
     render("sweep.html", &page)

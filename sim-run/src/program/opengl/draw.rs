@@ -106,13 +106,13 @@ fn set_generic(
     context: &Context,
     location: u32,
     (scalar, rows): (Scalar, u32),
-    values: &[[f32; 4]],
+    values: &[[f64; 4]],
 ) {
     let components = values.iter().flat_map(|own| &own[..rows as usize]);
     let bytes = components.flat_map(|&own| {
         let bits = match scalar {
-            Scalar::Float(8) => f64::from(own).to_bits(),
-            Scalar::Float(_) => own.to_bits().into(),
+            Scalar::Float(8) => own.to_bits(),
+            Scalar::Float(_) => (own as f32).to_bits().into(),
             _ => own as i64 as u64,
         };
         bits.to_le_bytes().into_iter().take(scalar.size() as usize)
@@ -134,12 +134,15 @@ fn set_generic(
     }
 }
 
-fn set_built_in(context: &Context, name: &str, values: &[[f32; 4]]) {
+fn set_built_in(context: &Context, name: &str, values: &[[f64; 4]]) {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let Some(&(_, function, state)) = ARRAYS.iter().find(|row| row.0 == stem) else {
         return;
     };
-    let bytes = values.iter().flatten().flat_map(|own| own.to_le_bytes());
+    let bytes = values
+        .iter()
+        .flatten()
+        .flat_map(|&own| (own as f32).to_le_bytes());
     buffer(context, gl::ARRAY_BUFFER, &Vec::from_iter(bytes));
     let (function, stride) = (context.function(function), size_of::<[f32; 4]>() as i32);
     // SAFETY: OpenGL declares the functions so, and the pointer is an offset into the bound buffer.

@@ -47,10 +47,10 @@ fn format(scalar: Scalar, components: u32) -> vk::Format {
     vk::Format::from_raw(first.as_raw() + 3 * (components as i32 - 1) + kind)
 }
 
-fn converted(value: f32, scalar: Scalar) -> [u8; 8] {
+fn converted(value: f64, scalar: Scalar) -> [u8; 8] {
     match scalar {
-        Scalar::Float(8) => f64::from(value).to_le_bytes(),
-        Scalar::Float(_) => u64::from(value.to_bits()).to_le_bytes(),
+        Scalar::Float(8) => value.to_le_bytes(),
+        Scalar::Float(_) => u64::from((value as f32).to_bits()).to_le_bytes(),
         Scalar::Signed(_) => (value as i64).to_le_bytes(),
         _ => (value as u64).to_le_bytes(),
     }
