@@ -65,7 +65,16 @@ impl<'a> MadeUp<'a> {
 
     pub fn write_assumed(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut tables = BTreeMap::<_, Vec<_>>::new();
-        for setting in self.settings() {
+        // Whole numbers and switches decide loops and branches, and so come first.
+        let mut settings = Vec::from_iter(
+            self.settings()
+                .into_iter()
+                .zip(self.assumed.values.values()),
+        );
+        settings.sort_by_key(|(setting, value)| {
+            setting.starts_with("arguments.") && !value.is_integer() && !value.is_bool()
+        });
+        for (setting, _) in settings {
             let table = setting.split(['.', ' ']).next().unwrap_or_default();
             // The work and the state say the most, and the data is the longest.
             let is_data = ["arguments", "buffers"].contains(&table);

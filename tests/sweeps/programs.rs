@@ -106,7 +106,7 @@ fn uniforms_blocks_and_varyings_get_their_values() {
         }",
     );
     let right = [
-        "arguments.\"lights[1].range\"=7",
+        "arguments.lights[1].range=7",
         "arguments.turn=[1,2,3,4,5,6]",
         "arguments.fog=[1,2,3]",
         "arguments.view=[[1,2],[3,4],[5,6]]",
@@ -165,6 +165,8 @@ fn each_stage_runs_alone() {
             in Data { vec4 at; } data[]; void main() { gl_Position = data[1].at; EmitVertex(); }"),
         ("es.glsl", "fs", "#version 100\nprecision mediump float; varying vec2 uv; uniform sampler2D tiles;
             void main() { gl_FragColor = texture2D(tiles, uv); }"),
+        ("web.frag", "fs", "precision highp float; varying vec2 uv; void main() { gl_FragColor = uv.xyxy; }"),
+        ("toy.glsl", "fs", "void mainImage(out vec4 c, in vec2 at) { c = texture(iChannel0, at / iResolution.xy); }"),
         ("es.comp", "cs", "#version 310 es\nlayout(local_size_x = 8, local_size_y = 4) in;
             layout(r32f, binding = 2) uniform highp image2D sums;
             void main() { imageStore(sums, ivec2(gl_GlobalInvocationID), vec4(1)); }"),
@@ -245,4 +247,58 @@ fn widths_of_a_bare_shader_are_swept_and_inspected() {
         b"\xef\xbb\xbf```glsl\r// \xa9\r#version 330\rvoid\xc2\xa0main() {\r  x; }\r```",
     );
     place.refuses("run b.frag", "b.frag:5(");
+}
+
+#[test]
+#[ignore = "needs Mesa"]
+fn a_loop_over_lights_has_a_bounded_pressure_and_quads_have_four_vertices() {
+    let place = with(
+        "a.frag",
+        "#version 450
+        uniform int count; uniform vec4 lights[200]; in vec3 at; out vec4 colour;
+        void main() {
+            colour = vec4(0);
+            for (int i = 0; i < count && colour.x < 9.0; i++) colour += lights[i] / length(at);
+        }",
+    );
+    let result = place.json(&format!("run a.frag {SMALL} --set shader.simd=8"), 0);
+    assert!(stage(&result, "fs")["peak_registers"].as_u64() < Some(40));
+
+    place.write(
+        "a.tese",
+        "#version 400\nlayout(quads) in; void main() { gl_Position = gl_in[0].gl_Position; }",
+    );
+    let result = place.json(&format!("run a.tese {SMALL}"), 0);
+    assert_eq!(result["assumed"]["values"]["shader.patch_vertices"], 4);
+}
+
+#[test]
+#[ignore = "needs Mesa and glslangValidator"]
+fn spirv_keeps_its_names_and_formats_and_gets_a_workgroup() {
+    let body = "layout(rgba16f, binding = 0) uniform image2D sums;
+        void main() { imageStore(sums, ivec2(gl_GlobalInvocationID), vec4(gain)); }";
+    let compiled = |flag: &str, head: &str| {
+        let place = with("a.comp", &format!("#version 450\n{head}\n{body}"));
+        let mut command = std::process::Command::new("glslangValidator");
+        command.args([flag, "--aml", "a.comp", "-o", "a.spv"]);
+        assert!(
+            command
+                .current_dir(&place.0)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        place.json(&format!("run a.spv {SMALL}"), 0)["assumed"]["values"].take()
+    };
+    let values = compiled("-G", "layout(local_size_x = 8) in; uniform float gain;");
+    assert_eq!(values["buffers.sums"]["type"], "f16");
+    let keys = values.as_object().unwrap().keys();
+    let arguments = Vec::from_iter(keys.filter(|key| key.starts_with("arguments.")));
+    assert_eq!(arguments, ["arguments.gain", "arguments.sums"]);
+    let values = compiled(
+        "-V",
+        "layout(local_size_x_id = 3) in; const float gain = 2.0;",
+    );
+    assert_eq!(values["shader.defines.3"], 64);
 }

@@ -274,6 +274,8 @@ impl<'a> Sites<'a> {
             Opcode::Or => Some(source(0)?.or(source(1)?)),
             // Only the low dword of a wider source is traced.
             _ if instruction.src[0]?.ty().size() > 4 || dst.size() > 4 => None,
+            // Compilers find a live channel so, to broadcast its value. With none, nothing uses the value.
+            Opcode::Fbl => Some(Value::unknown(4).and(Value::exactly(31))),
             Opcode::Shl => source(0)?.shifted_left(source(1)?),
             Opcode::Shr => source(0)?.shifted_right(source(1)?),
             Opcode::Sel if instruction.condition == Some(Condition::Less) => {

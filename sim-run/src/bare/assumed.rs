@@ -128,7 +128,7 @@ pub(super) fn drop_given(keys: &mut Table, given: &Table) {
 /// A buffer has one source. A list or a file has its own length, and some files have their own type.
 fn drop_superseded(buffer: &mut Table, given: &Table) {
     if Array::SOURCES.iter().any(|key| given.contains_key(*key)) {
-        buffer.retain(|key, _| !Array::SOURCES.contains(&key));
+        buffer.retain(|key, _| !Array::SOURCES.contains(&key) || given.contains_key(key));
     }
     let file = given.get("file").and_then(Value::as_str);
     if file.is_some() || given.contains_key("values") {

@@ -39,7 +39,10 @@ pub fn is_source(path: &Path) -> bool {
 pub fn is_shader(path: &Path) -> bool {
     start_of(path).is_some_and(|start| {
         let is_zebin = start.starts_with(ELF) && eusim_isa::container::platform(&start).is_ok();
-        Language::of(path, &start).is_some()
+        // A header of GLSL has no stage in its name, and no entry point.
+        let is_header =
+            |own| own == Language::Glsl(None) && !String::from_utf8_lossy(&start).contains("main");
+        Language::of(path, &start).is_some_and(|own| !is_header(own))
             || is_zebin
             || CODE_EXTENSIONS.contains(&&*extension(path))
             || String::from_utf8_lossy(&start).contains("Native code for")

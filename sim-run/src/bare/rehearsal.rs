@@ -16,10 +16,12 @@ pub const BUDGET: u64 = 40_000_000;
 pub enum Rehearsal {
     /// The run came to its end, or to a fault.
     Ended {
+        instructions: u64,
         worst: Option<CautionCode>,
         executed_share: f64,
     },
     OverBudget {
+        /// Whether any thread ended in the budget's second half.
         has_ended_threads: bool,
     },
 }
@@ -28,6 +30,8 @@ pub enum Rehearsal {
 #[derive(Default)]
 pub struct Budget {
     is_limited: bool,
+    /// How far the run had come at half of the budget, and at its end.
+    half_at: OnceLock<Progress>,
     spent_at: OnceLock<Progress>,
 }
 
@@ -54,9 +58,18 @@ impl Budget {
     pub fn outcome(&self, record: &Record) -> Rehearsal {
         match self.spent_at.get() {
             Some(progress) => Rehearsal::OverBudget {
-                has_ended_threads: progress.ended_threads > 0,
+                has_ended_threads: self
+                    .half_at
+                    .get()
+                    .is_some_and(|half| progress.ended_threads > half.ended_threads),
             },
             None => Rehearsal::Ended {
+                instructions: record
+                    .rows
+                    .iter()
+                    .filter(|row| row.dispatch + 1 == record.dispatches)
+                    .map(|row| row.instructions)
+                    .sum(),
                 worst: caution::of(record).iter().map(|own| own.code).max(),
                 executed_share: caution::executed_share(record),
             },
@@ -68,6 +81,9 @@ impl Monitor for Budget {
     fn started(&self, _: &str) {}
 
     fn advanced(&self, progress: Progress) {
+        if progress.instructions > BUDGET / 2 {
+            self.half_at.get_or_init(|| progress);
+        }
         if self.is_limited && progress.instructions > BUDGET {
             self.spent_at.get_or_init(|| progress);
         }

@@ -46,6 +46,7 @@ impl Tried {
             Some(Rehearsal::Ended {
                 worst,
                 executed_share,
+                ..
             }) => (Reverse(worst), (100.0 * executed_share) as i32),
             // The user asked for this much work.
             Some(Rehearsal::OverBudget { .. }) if !self.is_endless() => (Reverse(None), 100),
@@ -57,6 +58,15 @@ impl Tried {
     fn is_endless(&self) -> bool {
         matches!(self.rehearsal, Some(Rehearsal::OverBudget { has_ended_threads })
             if !has_ended_threads || self.attempt.shrink == Attempt::MOST_SHRINK)
+    }
+
+    /// The least cut with which these values should keep to the budget.
+    fn least_shrink(&self) -> u32 {
+        let Some(Rehearsal::Ended { instructions, .. }) = self.rehearsal else {
+            return self.attempt.shrink;
+        };
+        let spare = (BUDGET / instructions.max(1)).max(1);
+        self.attempt.shrink.saturating_sub(spare.ilog(4))
     }
 
     fn is_enough(&self) -> bool {
@@ -206,7 +216,7 @@ fn search(pinned: Pinned, invent: Invent, rehearse: Rehearse) -> Result<Tried> {
     let whole = match pinned.shrink {
         Some(_) => best,
         None => try_set(Attempt {
-            shrink: 0,
+            shrink: best.least_shrink(),
             ..best.attempt
         })?,
     };
@@ -238,6 +248,7 @@ mod tests {
 
     fn ended(worst: Option<CautionCode>, executed_share: f64) -> Rehearsal {
         Rehearsal::Ended {
+            instructions: BUDGET,
             worst,
             executed_share,
         }

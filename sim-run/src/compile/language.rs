@@ -63,7 +63,7 @@ impl Language {
         };
         match extension {
             "cl" => Some(Self::OpenCl),
-            "spv" => Some(Self::Spirv),
+            "spv" | "spvasm" => Some(Self::Spirv),
             "shader_test" => Some(Self::ShaderTest),
             "glsl" => Some(Self::Glsl(
                 stem.rsplit_once(['.', '_', '-'])

@@ -93,7 +93,9 @@ impl Job {
     ) -> Result<Product<T>> {
         let program = self.program.display();
         let unstartable = |error: io::Error| match error.kind() {
-            io::ErrorKind::Interrupted => invalid!("interrupted while it was being compiled"),
+            io::ErrorKind::Interrupted => {
+                invalid!("interrupted while it was being compiled or rehearsed")
+            }
             _ => invalid!(CompilerFailed, "cannot run {program}: {error}"),
         };
         let folder = cache::folder("shaders");

@@ -35,7 +35,10 @@ pub struct Text {
 /// A source as a compiler takes it, however it was saved or pasted. Lines keep their numbers. A byte of
 /// another encoding can only be in a comment, where it does no harm.
 pub fn decode(bytes: &[u8]) -> Result<String> {
-    ensure!(!bytes.contains(&0), "this is not text in UTF-8");
+    ensure!(
+        !bytes.contains(&0),
+        "this is not text in UTF-8; if it is UTF-16, save it again as UTF-8"
+    );
     let text = String::from_utf8_lossy(bytes).replace(['\u{feff}', '\u{200b}'], "");
     let text = text
         .replace("\r\n", "\n")

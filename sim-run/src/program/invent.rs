@@ -10,7 +10,7 @@ use super::fill::{MOST_GROUPS, usual_target};
 use super::format::Format;
 use super::interface::{Class, Dimension, Image, Input, Interface, Kind, Member, Scalar, Shape};
 use super::names::{Names, plain};
-use super::opengl::Commands;
+use super::opengl::{Commands, patch_vertices};
 use super::texels;
 use super::vertices::RAMP;
 use crate::bare::values::{Name, Values};
@@ -138,10 +138,12 @@ fn draw(
         made.set(&["program", "groups"], 4 * cells * cells);
     } else if !interface.has(Stage::Vs) {
         made.notes
-            .push("The vertex shader is eusim's, and passes the inputs on.".into());
+            .push("A vertex shader of eusim's passes the inputs on, and is not reported.".into());
     }
     if interface.has(Stage::Tcs) || interface.has(Stage::Tes) {
-        let vertices = commands.patch_vertices().unwrap_or(3);
+        let vertices = commands
+            .patch_vertices()
+            .unwrap_or_else(|| patch_vertices(brief.source));
         made.set(&["shader", "patch_vertices"], vertices);
     }
     [width, height, 1]

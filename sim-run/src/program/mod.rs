@@ -57,10 +57,13 @@ pub(crate) struct Captured {
 }
 
 impl Captured {
-    /// Leaves only a row of the table to each kernel that the guest supplied.
+    /// Leaves the kernels that the guest supplied out of the reports. Their cycles still count.
     pub fn hide_supplied(&self, record: &mut Record) {
         let is_users = |kernel: &Kernel| self.stages.contains(&kernel.layout.stage);
         record.details.retain(|own| is_users(&own.kernel));
+        let mut rows = std::mem::take(&mut record.rows);
+        rows.retain(|row| is_users(&record[row.kernel].kernel));
+        record.rows = rows;
         for profile in &mut record.profiles {
             profile.first = profile.first.filter(|_| is_users(&profile.kernel));
         }

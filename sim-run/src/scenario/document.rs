@@ -61,6 +61,13 @@ impl<'a> Document<'a> {
             let pair = setting.split_once('=').ok_or("write KEY=VALUE");
             let (key, value) = pair.at(Location::Option("set", setting.clone()))?;
             let value = spelling::setting(key, value);
+            // A uniform's name is one key, though it has brackets and dots.
+            let key = match key.trim().strip_prefix("arguments.") {
+                Some(name) if name.contains('[') && !name.contains(['"', '\'']) => {
+                    format!("arguments.{}", toml::Value::from(name))
+                }
+                _ => key.to_owned(),
+            };
             let line = format!("{}{key} = {value}", " ".repeat(end + 1));
             end = line.len();
             lines.push((setting.as_str(), line));

@@ -20,7 +20,9 @@ pub fn cause(shortage: Shortage) -> &'static str {
         Shortage::Barriers => "for want of threads: there are barriers for no more groups",
         Shortage::Groups => "for want of threads: a subslice holds no more groups",
         Shortage::UrbEntries => "for want of threads: the URB has no entries for more",
-        Shortage::PixelOrder => "for want of threads: pixels wait for earlier ones",
+        Shortage::PixelOrder => {
+            "for want of threads: pixels are merged in order, behind the slowest thread"
+        }
     }
 }
 
@@ -53,7 +55,7 @@ fn more_threads(machine: &Machine, timing: &Timing, parts: &[Part]) -> String {
         Shortage::Barriers | Shortage::Groups => "Larger groups".to_owned(),
         Shortage::UrbEntries => "Fewer outputs, so that the URB holds more entries".to_owned(),
         Shortage::PixelOrder => {
-            "Less overlap of primitives, or no interlock or read of the target".to_owned()
+            "Threads of more even length; or, if the shader has an interlock or reads its target, less overlap".to_owned()
         }
     };
     let lived = parts.iter().filter_map(|(_, own)| own.timing);

@@ -84,7 +84,7 @@ pub fn run(
             }
         }
     }
-    resources::bind(&program, &shaders.text(None), interface, data)?;
+    resources::bind(&program, shaders, interface, data)?;
     match &data.work {
         // SAFETY: the context is current.
         Work::Dispatch([x, y, z]) => unsafe { gl::DispatchCompute(*x, *y, *z) },

@@ -1,6 +1,7 @@
 //! Programs for OpenGL, which go through iris.
 
 mod commands;
+mod dialect;
 #[cfg(target_os = "linux")]
 mod draw;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ use crate::compile::spirv::Module;
 use crate::compile::{Language, Source, Text, likely_stage};
 use crate::error::{Result, ensure};
 pub use commands::Commands;
+pub use dialect::patch_vertices;
 #[cfg(target_os = "linux")]
 pub use guest::{reflect, run};
 #[cfg(target_os = "linux")]
@@ -46,7 +48,7 @@ pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
     let mut texts = match Language::of(source.path, source.bytes) {
         Some(Language::ShaderTest) => mesa::sections(source)?,
         Some(Language::Glsl(named)) => {
-            let text = source.text()?;
+            let text = dialect::completed(source)?;
             let stage = wanted.or(named).unwrap_or_else(|| likely_stage(&text.text));
             vec![(stage, text)]
         }
@@ -82,6 +84,13 @@ pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
 impl Shaders {
     fn has(&self, stage: Stage) -> bool {
         self.0.iter().any(|(own, _)| *own == stage)
+    }
+
+    fn module(&self) -> Option<Module> {
+        match &self.0[0].1 {
+            Code::Spirv { module, .. } => Module::read(module).ok(),
+            Code::Glsl(_) => None,
+        }
     }
 
     /// The GLSL of every shader, or of those of one stage.

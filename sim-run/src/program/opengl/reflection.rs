@@ -11,6 +11,7 @@ use super::super::interface::{
 };
 use super::{Shaders, types};
 use crate::compile::mesa::{Failure, Linked, output};
+use crate::compile::spirv::{INPUT, Module, UNIFORM_CONSTANT};
 
 /// Each class of block, its interface, that of its members, and what it is called if it has no name.
 pub const BLOCKS: [(Class, GLenum, GLenum, &str); 3] = [
@@ -55,8 +56,8 @@ pub fn interface(program: &Linked, shaders: &Shaders) -> Result<Interface, Failu
         ));
     }
     Ok(Interface {
-        resources: resources(program, &shaders.text(None))?,
-        inputs: inputs(program, stages[0]),
+        resources: resources(program, shaders)?,
+        inputs: inputs(program, stages[0], shaders.module()),
         targets: match shaders.has(Stage::Fs) {
             true => targets(program, &shaders.text(Some(Stage::Fs))),
             false => Vec::new(),
@@ -71,8 +72,9 @@ fn without_index(name: &str) -> &str {
     name.strip_suffix("[0]").unwrap_or(name)
 }
 
-/// `text` is the program's GLSL, which alone has the formats of its images.
-pub fn resources(program: &Linked, text: &str) -> Result<Vec<Resource>, Failure> {
+/// Only the shaders themselves have the formats of their images, and the names in SPIR-V.
+pub fn resources(program: &Linked, shaders: &Shaders) -> Result<Vec<Resource>, Failure> {
+    let (text, module) = (shaders.text(None), shaders.module().unwrap_or_default());
     let mut resources = Vec::new();
     for (class, interface, variables, unnamed) in BLOCKS {
         for index in 0..program.count(interface) {
@@ -92,7 +94,7 @@ pub fn resources(program: &Linked, text: &str) -> Result<Vec<Resource>, Failure>
         }
     }
     for index in 0..program.count(gl::UNIFORM) {
-        resources.extend(uniform(program, index, text)?);
+        resources.extend(uniform(program, index, (&text, &module))?);
     }
     Ok(resources)
 }
@@ -135,12 +137,18 @@ fn member(program: &Linked, (interface, index): (GLenum, u32), block: &str) -> O
 }
 
 /// Gives nothing for a block's member, an atomic counter, or built-in state. None has a location.
-fn uniform(program: &Linked, index: u32, text: &str) -> Result<Option<Resource>, Failure> {
+fn uniform(
+    program: &Linked,
+    index: u32,
+    (text, module): (&str, &Module),
+) -> Result<Option<Resource>, Failure> {
     let get = |property| program.get(gl::UNIFORM, index, property);
     let Ok(location) = u32::try_from(get(gl::LOCATION)) else {
         return Ok(None);
     };
+    let variable = module.located.get(&(UNIFORM_CONSTANT, location));
     let name = program.resource_name(gl::UNIFORM, index);
+    let name = name.or_else(|| variable?.name.clone());
     let name = name.map_or(format!("location{location}"), |own| {
         without_index(&own).to_owned()
     });
@@ -148,7 +156,9 @@ fn uniform(program: &Linked, index: u32, text: &str) -> Result<Option<Resource>,
     let kind = if let Some(image) = types::sampler(ty) {
         Kind::Texture(image)
     } else if let Some(mut image) = types::storage_image(ty) {
-        image.format = declared_format(text, &name);
+        let numbered =
+            variable.and_then(|own| Format::all().nth(own.format.checked_sub(1)? as usize));
+        image.format = numbered.or_else(|| declared_format(text, &name));
         Kind::Image(image)
     } else {
         let unknown =
@@ -189,12 +199,21 @@ fn declared_format(text: &str, name: &str) -> Option<Format> {
     (words.split(|c: char| !c.is_alphanumeric() && c != '_')).find_map(Format::named)
 }
 
-pub fn inputs(program: &Linked, first: Stage) -> Vec<Input> {
+fn inputs(program: &Linked, first: Stage, module: Option<Module>) -> Vec<Input> {
     let inputs = (0..program.count(gl::PROGRAM_INPUT)).filter_map(|index| {
         let get = |property| program.get(gl::PROGRAM_INPUT, index, property);
         let location = u32::try_from(get(gl::LOCATION)).ok();
         let whole = program.resource_name(gl::PROGRAM_INPUT, index);
-        let whole = whole.or(location.map(|own| format!("input{own}")))?;
+        // In SPIR-V, OpenGL gives a built-in a location too, which no variable has.
+        let whole = whole.or_else(|| {
+            let variable = module.as_ref()?.located.get(&(INPUT, location?))?;
+            Some(
+                variable
+                    .name
+                    .clone()
+                    .unwrap_or(format!("input{}", location?)),
+            )
+        })?;
         let name = without_index(&whole);
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         if name.starts_with("gl_") && !FED_BUILT_INS.contains(&stem) {

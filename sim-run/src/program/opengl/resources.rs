@@ -7,7 +7,7 @@ use gl::types::GLenum;
 use super::super::data::{Contents, Data, Texels};
 use super::super::format::Format;
 use super::super::interface::{Class, Dimension, Image, Interface, Kind, Member, Resource, Scalar};
-use super::{reflection, types};
+use super::{Shaders, reflection, types};
 use crate::compile::mesa::{Context, Failure, Linked, output};
 
 const SAMPLES: i32 = 4;
@@ -19,12 +19,12 @@ type SetMatrices = unsafe extern "system" fn(u32, i32, i32, u8, *const c_void);
 /// `interface` is that of the shaders alone, in which a resource may have another location or index.
 pub fn bind(
     program: &Linked,
-    text: &str,
+    shaders: &Shaders,
     interface: &Interface,
     data: &Data,
 ) -> Result<(), Failure> {
     let (mut textures, mut images) = (0.., 0..);
-    for resource in reflection::resources(program, text)? {
+    for resource in reflection::resources(program, shaders)? {
         let mut known = interface.resources.iter().zip(&data.resources);
         let Some((_, contents)) = known.find(|(own, _)| own.name == resource.name) else {
             continue;

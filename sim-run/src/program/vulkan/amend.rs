@@ -13,6 +13,12 @@ const MESH_BUG: &str = "On Mesa 25.0, a task or mesh shader looks for its push c
 
 impl Pipeline {
     pub fn amend(&self, interface: &Interface, names: &Names, made: &mut Invention) {
+        if let Some(id) = self.unset_width {
+            made.set(
+                &["shader", "defines", &id.to_string()],
+                super::reflect::USUAL_WIDTH,
+            );
+        }
         if self.primitive == Primitive::Patch {
             made.set(&["shader", "patch_vertices"], self.patch_vertices);
         }

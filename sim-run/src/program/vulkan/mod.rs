@@ -10,7 +10,7 @@ use eusim_core::state::Stage;
 use serde::{Deserialize, Serialize};
 
 use super::interface::{Interface, Member, Scalar};
-use crate::compile::Source;
+use crate::compile::{Language, Source};
 use crate::error::Result;
 #[cfg(target_os = "linux")]
 pub use guest::run;
@@ -24,6 +24,9 @@ pub struct Pipeline {
     /// The SPIR-V capabilities that the module declares, but for some that it does not use.
     capabilities: Vec<u32>,
     constants: Vec<Constant>,
+    /// The constant for the workgroup's size, if eusim chose its value.
+    #[serde(skip)]
+    unset_width: Option<u32>,
     /// The width that a compute, task or mesh shader must have.
     subgroup_size: Option<u32>,
     /// One for each of the interface's resources.
@@ -147,6 +150,8 @@ impl Route {
 pub fn is_for_vulkan(source: &Source) -> bool {
     match reflect::words(source.bytes) {
         Some(words) => !reflect::is_for_another_api(&words),
+        // OpenGL's reader says what is wrong with a file that should have been a module.
+        None if Language::of(source.path, source.bytes) == Some(Language::Spirv) => false,
         None => glsl::is_for_vulkan(source),
     }
 }

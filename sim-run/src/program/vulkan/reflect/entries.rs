@@ -60,14 +60,26 @@ impl<'a> Entry<'a> {
         found.map(|own| own.words_from(2))
     }
 
-    pub fn local_size(&self, module: &Module) -> Result<[u32; 3]> {
+    /// The constants that give the workgroup's size, unless it is written out.
+    fn size_constants<'m>(&'m self, module: &'m Module) -> Option<&'m [u32]> {
         // A constant that is decorated as the workgroup's size overrides the execution modes.
         let built_in = module.instructions.iter().find(|own| {
             let size = Some(BuiltIn::WorkgroupSize as u32);
             own.op.is_constant() && module.decoration(own.word(1), Decoration::BuiltIn) == size
         });
         let ids = built_in.map(|own| own.words_from(2));
-        let size: Option<Vec<u32>> = match ids.or(self.mode(ExecutionMode::LocalSizeId)) {
+        ids.or(self.mode(ExecutionMode::LocalSizeId))
+    }
+
+    /// The ID of the specialisation constant that is the workgroup's width, if the group has one invocation.
+    pub fn unset_width(&self, module: &Module) -> Option<u32> {
+        let width = self.size_constants(module)?.first()?;
+        let id = module.decoration(*width, Decoration::SpecId);
+        id.filter(|_| self.local_size(module).is_ok_and(|size| size == [1; 3]))
+    }
+
+    pub fn local_size(&self, module: &Module) -> Result<[u32; 3]> {
+        let size: Option<Vec<u32>> = match self.size_constants(module) {
             Some(ids) => ids.iter().map(|&id| module.integer(id)).collect(),
             None => self.mode(ExecutionMode::LocalSize).map(<[u32]>::to_vec),
         };

@@ -24,6 +24,8 @@ use module::{Module, Type};
 use uses::Uses;
 use varyings::Varyings;
 
+/// The invocations of a workgroup whose size is left to the application.
+pub(super) const USUAL_WIDTH: u32 = 64;
 const MOST_TARGETS: u32 = 8;
 
 /// Whether a module has something that only OpenGL or OpenCL allows, or says that it is for OpenGL.
@@ -70,6 +72,14 @@ pub fn reflect(words: &[u32], choice: &ShaderChoice) -> Result<(Pipeline, Interf
         "it takes its descriptors from a heap (capability DescriptorHeapEXT), and eusim makes only descriptor sets"
     );
     let entries = entries::choose(module, choice.stage, choice.name.as_deref())?;
+    let is_given = |id: &u32| constants.iter().any(|own| own.id == *id);
+    if let Some(id) = entries[0].unset_width(module).filter(|id| !is_given(id)) {
+        let mut choice = choice.clone();
+        choice.defines.insert(id.to_string(), USUAL_WIDTH.into());
+        let (mut pipeline, interface) = reflect(words, &choice)?;
+        pipeline.unset_width = Some(id);
+        return Ok((pipeline, interface));
+    }
     let uses = Uses::new(module, entries.iter().map(|entry| entry.function));
     let (first, last) = (&entries[0], &entries[entries.len() - 1]);
     let (resources, bindings) = resources::reflect(module, &uses, first.stage == Stage::Mesh)?;
@@ -95,6 +105,7 @@ pub fn reflect(words: &[u32], choice: &ShaderChoice) -> Result<(Pipeline, Interf
         entries: Vec::from_iter(entries.iter().map(|own| (own.stage, own.name.clone()))),
         capabilities: capabilities(module, &uses),
         constants,
+        unset_width: None,
         subgroup_size: choice
             .simd
             .filter(|_| has_groups && last.stage != Stage::Fs),
