@@ -337,9 +337,10 @@ fn the_map_tells_delivered_payload_from_what_the_prologue_loads() {
 }
 
 #[test]
-fn runs_report_fits_one_screen() {
+fn runs_report_fits_a_tall_screen_and_starts_with_the_verdict() {
     let screen = text(&format!("run {SAXPY} --platform dg2"), 0);
-    assert!(screen.lines().count() <= 40, "{screen}");
+    assert!(screen.lines().count() <= 50, "{screen}");
+    assert!(screen.lines().nth(2).unwrap().starts_with("Limited by"));
     assert!(
         screen.lines().all(|line| line.chars().count() <= 100),
         "{screen}"

@@ -9,7 +9,13 @@ use std::process::Command;
 
 const EUSIM: &str = env!("CARGO_BIN_EXE_eusim");
 /// A command with one of these needs a driver or a compiler, as do those after it in its block.
-const DRIVEN: [&str; 4] = ["eusim exec", "experiments/", ".cl ", ".shader_test"];
+const DRIVEN: [&str; 5] = [
+    "eusim exec",
+    "experiments/",
+    ".cl ",
+    ".shader_test",
+    "tests/vulkan/",
+];
 /// A command with one of these needs a program that `conformance/install` does not bring.
 const FOREIGN: [&str; 5] = ["clpeak", "kernel_tuner", "fish", "SLURM", "with-current"];
 
@@ -84,7 +90,7 @@ fn pages() -> Vec<String> {
 /// A folder with what the commands name: the scenarios, a program, and what it has recorded.
 fn furnish(folder: &Path) {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR"));
-    for name in ["scenarios", "experiments"] {
+    for name in ["scenarios", "experiments", "tests"] {
         symlink(repository.join(name), folder.join(name)).unwrap();
     }
     fs::copy("tests/data/v1/squares.eusim", folder.join("run.eusim")).unwrap();
