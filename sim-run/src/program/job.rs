@@ -75,8 +75,15 @@ fn job(order: &Order, request: &Request, extension: &'static str) -> Result<Job>
     Ok(Job {
         program: mesa::command()?,
         arguments: vec!["program-host".to_owned()],
-        // iris would otherwise compile each shader a second time, for a state that it guesses.
-        variables: vec![("shader_precompile", "false".to_owned())],
+        variables: vec![
+            // iris would otherwise compile each shader a second time, for a state that it guesses.
+            ("shader_precompile", "false".to_owned()),
+            // Mesa allows this to the games that need it, which it knows by their programs' names.
+            (
+                "allow_glsl_extension_directive_midshader",
+                "true".to_owned(),
+            ),
+        ],
         files: vec![
             (ORDER, postcard::to_stdvec(order).expect(encoded)),
             (REQUEST, postcard::to_stdvec(request).expect(encoded)),
