@@ -248,7 +248,7 @@ mod tests {
 
     fn ended(worst: Option<CautionCode>, executed_share: f64) -> Rehearsal {
         Rehearsal::Ended {
-            instructions: BUDGET,
+            instructions: 1,
             worst,
             executed_share,
         }

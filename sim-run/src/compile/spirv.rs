@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use crate::error::{Result, ensure, invalid};
 
-/// The stages, in the order of SPIR-V's execution models.
-const STAGES: [Stage; 6] = [
+/// OpenGL's stages, in the order of the pipeline and of SPIR-V's execution models.
+pub const STAGES: [Stage; 6] = [
     Stage::Vs,
     Stage::Tcs,
     Stage::Tes,

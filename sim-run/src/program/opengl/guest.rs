@@ -96,5 +96,5 @@ pub fn run(
     }
     // SAFETY: the context is current.
     unsafe { gl::Finish() };
-    context.check("will not run it")
+    context.check("will not run it, as when a stage takes other primitives than it is given")
 }

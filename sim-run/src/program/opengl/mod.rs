@@ -19,7 +19,7 @@ use eusim_core::state::Stage;
 use serde::{Deserialize, Serialize};
 
 use crate::compile::mesa::{self, Code};
-use crate::compile::spirv::Module;
+use crate::compile::spirv::{Module, STAGES};
 use crate::compile::{Language, Source, Text, likely_stage};
 use crate::error::{Result, ensure};
 pub use commands::Commands;
@@ -32,15 +32,6 @@ use {crate::compile::mesa::Profile, regex_lite::Regex};
 /// The shaders to link, in the pipeline's order. A stage may have several.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Shaders(Vec<(Stage, Code)>);
-
-const PIPELINE: [Stage; 6] = [
-    Stage::Vs,
-    Stage::Tcs,
-    Stage::Tes,
-    Stage::Gs,
-    Stage::Fs,
-    Stage::Cs,
-];
 
 /// Gives each shader's text too, unless it is SPIR-V.
 pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
@@ -63,7 +54,7 @@ pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
     );
     for stage in texts.iter().map(|(stage, _)| stage) {
         ensure!(
-            PIPELINE.contains(stage),
+            STAGES.contains(stage),
             "OpenGL has no {stage} stage; set `program.api = \"vulkan\"`"
         );
     }
@@ -74,7 +65,7 @@ pub fn read(source: &Source) -> Result<(Shaders, Vec<Text>)> {
     // A compute shader cannot be linked with the others.
     let computes = wanted.map_or(texts[0].0 == Stage::Cs, |stage| stage == Stage::Cs);
     texts.retain(|(stage, _)| (*stage == Stage::Cs) == computes);
-    texts.sort_by_key(|(stage, _)| PIPELINE.iter().position(|own| own == stage));
+    texts.sort_by_key(|(stage, _)| STAGES.iter().position(|own| own == stage));
     let code = |(stage, text): &(Stage, Text)| (*stage, Code::Glsl(text.text.clone()));
     let shaders = Shaders(texts.iter().map(code).collect());
     Ok((shaders, texts.into_iter().map(|(_, text)| text).collect()))
