@@ -129,7 +129,7 @@ fn uniforms_blocks_and_varyings_get_their_values() {
 fn a_vertex_shader_that_draws_nothing_still_covers_the_target() {
     let place = with(
         "a.shader_test",
-        "[require]\nGLSL >= 1.10\n
+        "[require]\nGLSL >= 1.1\n
 [vertex shader]
 uniform float lost;
 void main() { gl_Position = lost * gl_Vertex; gl_TexCoord[1] = gl_MultiTexCoord1; gl_FrontColor = gl_Color; }

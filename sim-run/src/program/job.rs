@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use eusim_core::state::Stage;
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +24,9 @@ pub const ORDER: &str = "order";
 pub const REQUEST: &str = "request";
 pub const REPLY: &str = "reply.json";
 pub const CAPTURE: &str = "capture.eusim";
+
+/// The lines of a compiler's message that are shown. Later errors mostly follow from the first.
+const MOST_LINES: usize = 8;
 
 /// What the host is to do.
 #[derive(Serialize, Deserialize)]
@@ -101,6 +105,13 @@ fn reply<T: DeserializeOwned>(folder: &Path, output: &Output, texts: &[Text]) ->
         };
         let located = texts.get(index).map(|text| text.locate(&message));
         let message = located.unwrap_or(message);
+        let more = message.lines().count().checked_sub(MOST_LINES + 1);
+        let more = more.map(|count| format!("and {} more lines", count + 1));
+        let message = message
+            .lines()
+            .take(MOST_LINES)
+            .chain(more.as_deref())
+            .join("\n");
         bail!(CompilerFailed, "Mesa cannot compile it:\n{message}");
     }
     let said = String::from_utf8_lossy(&output.stderr);

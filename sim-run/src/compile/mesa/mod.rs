@@ -91,13 +91,10 @@ pub(crate) fn sections(source: &Source) -> Result<Vec<(Stage, Text)>> {
     let text = decode(source.bytes)?;
     let lines: Vec<_> = (1..).zip(text.lines()).collect();
     let after = |start: &str| lines.iter().find_map(|(_, line)| line.strip_prefix(start));
+    // `4.0` and `4.00` are both version 400.
     let number = |rest: &str| {
-        String::from_iter(
-            rest.split('#')
-                .take(1)
-                .flat_map(str::chars)
-                .filter(char::is_ascii_digit),
-        )
+        let required = rest.split('#').next().unwrap_or_default();
+        format!("{:0<3}", required.trim().replace('.', ""))
     };
     let version = match after("GLSL ES >=").map(number) {
         Some(es) if es == "100" => "#version 100".to_owned(),
