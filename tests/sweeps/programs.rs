@@ -302,3 +302,16 @@ fn spirv_keeps_its_names_and_formats_and_gets_a_workgroup() {
     );
     assert_eq!(values["shader.defines.3"], 64);
 }
+
+#[test]
+#[ignore = "needs Mesa"]
+fn channels_that_only_a_made_up_target_has_are_no_fault() {
+    let place = with(
+        "a.frag",
+        "#version 330
+        in vec2 uv; out vec4 colour;
+        void main() { colour.rg = sin(uv); }",
+    );
+    let result = place.json(&format!("check a.frag {SMALL}"), 0);
+    assert_eq!(result["findings"], serde_json::json!([]));
+}

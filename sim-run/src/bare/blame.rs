@@ -23,6 +23,13 @@ fn has_made_up_reach(assumed: &Assumed) -> bool {
         })
 }
 
+/// Whether a write to a made-up render target sends a register that nothing has written.
+fn is_unset_channel(finding: &Finding, assumed: &Assumed) -> bool {
+    let is_write = (finding.instruction.as_ref()).is_some_and(|own| own.contains("RT write"));
+    let is_direct = finding.path.is_empty() && finding.field.is_none();
+    is_write && is_direct && assumed.values.contains_key("program.targets")
+}
+
 /// Makes advice of the findings that other values might not give.
 pub(super) fn excuse(record: &mut Record, assumed: &Assumed) {
     let leaves_output_unset = record.remarks.iter().any(|own| own.code == "unset-value");
@@ -36,6 +43,9 @@ pub(super) fn excuse(record: &mut Record, assumed: &Assumed) {
         ),
         "width-disagreement" if leaves_output_unset => {
             Some("the made-up target has four channels, and the shader leaves an output unset")
+        }
+        "undelivered-read" if is_unset_channel(finding, assumed) => {
+            Some("the made-up target has four channels, and the shader leaves one unset")
         }
         _ => None,
     };

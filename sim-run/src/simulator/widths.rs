@@ -103,11 +103,21 @@ pub(super) fn disagreement(
     widths: [&Width; 2],
     targets: [&BTreeMap<u8, Picture>; 2],
 ) -> Option<Finding> {
-    let (index, [x, y]) = targets[0].iter().find_map(|(index, picture)| {
-        let mut pairs = picture.rgba.iter().zip(&targets[1].get(index)?.rgba);
-        let at = pairs.position(|(own, theirs)| own.abs_diff(*theirs) > 1)? as u32 / 4;
-        Some((index, [at % picture.size[0], at / picture.size[0]]))
-    })?;
+    let first_in = |channels: &[usize]| {
+        targets[0].iter().find_map(|(index, picture)| {
+            let theirs = targets[1].get(index)?.rgba.chunks(4);
+            let at = picture
+                .rgba
+                .chunks(4)
+                .zip(theirs)
+                .position(|(own, theirs)| {
+                    channels.iter().any(|&at| own[at].abs_diff(theirs[at]) > 1)
+                })? as u32;
+            Some((index, [at % picture.size[0], at / picture.size[0]]))
+        })
+    };
+    let in_colour = first_in(&[0, 1, 2]);
+    let (index, [x, y]) = in_colour.or_else(|| first_in(&[3]))?;
     let finding = Finding::new(
         "width-disagreement",
         format!(
@@ -116,7 +126,17 @@ pub(super) fn disagreement(
         ),
         "both read the same payload; look for an output that is never set, a subgroup operation, or a fault in one width's code",
     );
-    let explained = (0..2).find_map(|reader| widths[reader].explain(widths[1 - reader], &finding));
+    // Shaders often leave alpha unset, and it is then whatever the width had in that register.
+    let explained = match in_colour {
+        Some(_) => (0..2).find_map(|reader| widths[reader].explain(widths[1 - reader], &finding)),
+        None => {
+            let help = "only alpha differs; look for an output whose alpha is never set".into();
+            Some(Finding {
+                help,
+                ..finding.clone().in_kernel(&widths[0].kernel.name)
+            })
+        }
+    };
     explained.or(Some(finding.in_kernel(&widths[0].kernel.name)))
 }
 
