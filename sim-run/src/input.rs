@@ -126,7 +126,9 @@ impl Input {
         match &mut input {
             Self::Scenario(scenario) => scenario.invented = Some(invented),
             Self::Replay(replay) => {
-                (replay.program.as_mut()).map(|program| program.invented.insert(invented));
+                if let Some(program) = &mut replay.program {
+                    program.invented = Some(invented);
+                }
             }
         }
         Ok(input)

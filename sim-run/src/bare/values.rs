@@ -21,7 +21,7 @@ pub struct Name {
 }
 
 impl Name {
-    /// Of a path such as `lights[0].range`, only the last part counts.
+    /// Splits an argument's name into words. Of a path such as `lights[0].range`, only the last part counts.
     pub fn new(name: &str) -> Self {
         let name = name.rsplit('.').next().unwrap_or(name);
         let (mut spaced, mut was_lower) = (String::new(), false);

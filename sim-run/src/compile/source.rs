@@ -8,6 +8,7 @@ use eusim_core::state::Stage;
 use serde::Deserialize;
 
 use super::interface::Interface;
+use crate::error::{Result, ensure};
 
 /// A scenario's `[shader]` table.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -35,6 +36,18 @@ pub(crate) struct ShaderChoice {
     pub options: Option<String>,
     pub large_grf: Option<bool>,
     pub patch_vertices: Option<u8>,
+}
+
+impl ShaderChoice {
+    /// The vertices in each input patch. `own` is the number that the shader's file gives.
+    pub fn patch_size(&self, own: Option<u8>) -> Result<u8> {
+        let vertices = self.patch_vertices.or(own).unwrap_or(3);
+        ensure!(
+            (1..=32).contains(&vertices),
+            "`shader.patch_vertices` is from 1 to 32"
+        );
+        Ok(vertices)
+    }
 }
 
 /// A shader's file, and what the scenario asks of it.

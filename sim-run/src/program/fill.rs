@@ -174,11 +174,7 @@ fn draw(
             ensure!(!format.is_depth(), "`program.targets` are for colours");
             Ok::<Format, _>(format)
         });
-    let patch_vertices = schema.shader.patch_vertices.unwrap_or(3);
-    ensure!(
-        (1..=32).contains(&patch_vertices),
-        "`shader.patch_vertices` is from 1 to 32"
-    );
+    let patch_vertices = schema.shader.patch_size(None)?;
     Ok(Draw {
         size: keys.size()?,
         targets: targets.try_collect()?,

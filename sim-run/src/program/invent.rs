@@ -149,7 +149,8 @@ fn draw(
     [width, height, 1]
 }
 
-fn listed<T: Into<Value>>(mut numbers: Vec<T>) -> Value {
+/// One number as itself, and several as a list.
+pub fn listed<T: Into<Value>>(mut numbers: Vec<T>) -> Value {
     match numbers.len() {
         1 => numbers.remove(0).into(),
         _ => numbers.into(),

@@ -59,7 +59,7 @@ pub struct Record {
     pub dispatches: u64,
     /// The cycles of all timed dispatches, if there was one.
     pub cycles: Option<u64>,
-    /// Those cycles by the resource that bounds each dispatch, the most first.
+    /// The timed cycles, summed by the resource that bounds each dispatch, the most first.
     pub limits: Vec<Limited>,
     pub profiles: Vec<Profile>,
     /// A program may make very many dispatches, so a row holds little.

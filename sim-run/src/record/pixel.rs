@@ -59,13 +59,13 @@ pub struct TargetWrite {
 /// Counts of the program's fragments at the pixel that wrote nothing.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Rejected {
-    /// Those that failed the depth or the stencil test.
+    /// The fragments that failed the depth or the stencil test.
     pub failed_test: u64,
-    /// Those that the shader, its sample mask or an alpha test dropped.
+    /// The fragments that the shader, its sample mask or an alpha test dropped.
     pub discarded: u64,
-    /// Those that passed, with every colour write off.
+    /// The fragments that passed, with every colour write off.
     pub masked: u64,
-    /// Those that cover only other samples than the first, which is the one that a picture shows.
+    /// The fragments that cover only other samples than the first, which is the one that a picture shows.
     pub other_samples: u64,
 }
 

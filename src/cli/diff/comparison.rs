@@ -15,7 +15,7 @@ pub struct Comparison<'a> {
     /// The clocks of the pairs whose two sides differ in theirs. If there are any, time is compared.
     pub clocks_mhz: BTreeSet<Change>,
     pub measures: Vec<Totals<'a>>,
-    /// By the measure's name.
+    /// The trend of each measure, by the measure's name.
     pub trends: BTreeMap<String, Trend>,
     pub limiters: Vec<NewLimiter<'a>>,
     /// The pairs that ran on different made-up values. Only their static figures are compared.

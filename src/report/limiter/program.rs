@@ -19,7 +19,7 @@ pub struct RunLimiter {
     /// The verdict on one dispatch. Here its `resources` has all that the machine has.
     #[serde(flatten)]
     pub verdict: Verdict,
-    /// That dispatch: the fastest width, or the longest of those that the resource bounds.
+    /// The dispatch that the verdict is of: the fastest width, or the longest of those that the resource bounds.
     dispatch: u64,
     /// What the text calls the dispatch, if there are several.
     #[serde(skip)]

@@ -31,7 +31,7 @@ const MOST_NAMED: usize = 8;
 /// One compilation of a shader, with all of its widths.
 struct Variant {
     widths: Vec<Chosen>,
-    /// Its number among those with its stage and name, if there are several.
+    /// The variant's number among those with the same stage and name, if there are several.
     number: Option<usize>,
 }
 

@@ -21,7 +21,7 @@ pub struct Traced {
     /// The inputs, those that it is nearest to first.
     pub inputs: Vec<(Path, Input)>,
     pub ids: Ids,
-    /// Its bits if all inputs, and all that is unknown, were zero.
+    /// The value's bits if all inputs, and all that is unknown, were zero.
     pub bits: u32,
     /// Whether `bits` depends on nothing but constants and `inputs`.
     pub is_known: bool,

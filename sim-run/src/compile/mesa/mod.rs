@@ -250,11 +250,7 @@ fn compile(
         bail!("a shader of stage {stage} needs {table}");
     }
     source.check_shape(stage)?;
-    let patch_vertices = choice.patch_vertices.or(patch_vertices).unwrap_or(3);
-    ensure!(
-        (1..=32).contains(&patch_vertices),
-        "`shader.patch_vertices` is from 1 to 32"
-    );
+    let patch_vertices = choice.patch_size(patch_vertices)?;
     let request = Request {
         platform: source.machine.name.clone(),
         stage,

@@ -3,6 +3,7 @@
 use toml::Value;
 
 use super::super::interface::{Input, Member, Scalar};
+use super::super::invent::listed;
 use super::super::vertices::ABSENT;
 use crate::compile::text::decode;
 use crate::compile::{Language, Source};
@@ -37,13 +38,6 @@ fn number(word: &str, scalar: Scalar) -> Option<Value> {
         }
     };
     float.is_finite().then(|| float.into())
-}
-
-fn listed(mut numbers: Vec<Value>) -> Option<Value> {
-    match numbers.len() {
-        0 | 1 => numbers.pop(),
-        _ => Some(numbers.into()),
-    }
 }
 
 /// The numbers in a column, by its heading.
@@ -103,8 +97,7 @@ impl Commands {
                 numbers.push(number(word, member.shape.scalar)?);
             }
         }
-        listed(numbers)
-            .filter(|all| all.as_array().map_or(1, Vec::len) as u64 == member.components(1))
+        (numbers.len() as u64 == member.components(1)).then(|| listed(numbers))
     }
 
     /// An attribute's value at each vertex. An array or a matrix has a column for each vector, in order.
@@ -134,7 +127,7 @@ impl Commands {
                 }
             }
         }
-        listed(numbers)
+        (!numbers.is_empty()).then(|| listed(numbers))
     }
 }
 
