@@ -164,6 +164,7 @@ impl Contents {
             let own = payload.cross_thread_read_length.bytes().get()
                 + thread as usize * field.span().len();
             match field.kind {
+                kind if field.form.is_some() => contents.add(field.span(), kind, 0),
                 FieldKind::CrossThreadData => contents.copy(field.span(), &table.memory, 0),
                 FieldKind::PerThreadData => contents.copy(field.span(), &table.memory, own),
                 FieldKind::InlineData => contents.copy(field.span(), &table.inline, 0),

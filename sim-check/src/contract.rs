@@ -7,7 +7,7 @@ use std::sync::Arc;
 use eusim_core::dispatch::{Bindings, ComputeDispatch, Scratch};
 use eusim_core::draw::{Draw, Shader};
 use eusim_core::finding::Finding;
-use eusim_core::layout::{FieldKind, Layout, LayoutError, PartKind};
+use eusim_core::layout::{FieldKind, Layout, LayoutError};
 use eusim_core::machine::Machine;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
@@ -31,8 +31,6 @@ pub struct Contract {
     /// The kernel's name, for findings that a later stage reports.
     pub kernel: String,
     pub(crate) layout: Layout,
-    /// The halves of a fragment thread, each with the offset of its pixel mask.
-    pub(crate) pixel_masks: Vec<(u32, Bytes)>,
     pub(crate) handles: Vec<Handle>,
     pub(crate) grfs: Grfs,
     pub(crate) barriers: u32,
@@ -166,12 +164,8 @@ impl Contract {
         scratch: Scratch,
         memory: &Memory,
     ) -> Self {
-        let pixel_masks = layout
-            .find_parts(PartKind::PixelMask)
-            .map(|(field, bytes)| (field.half.unwrap_or(0), bytes.start));
         Self {
             kernel: String::new(),
-            pixel_masks: pixel_masks.collect(),
             handles: handles::of_layout(&layout),
             layout,
             grfs,

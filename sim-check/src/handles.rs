@@ -16,6 +16,8 @@ const LARGEST_ENTRY: u32 = 64 << 10;
 /// The place of one handle in a thread's payload.
 pub(crate) struct Handle {
     pub at: usize,
+    /// The bytes that the handle takes: four, unless a proposed layout narrows it.
+    size: usize,
     /// Whether the entry is the one that the thread writes.
     pub is_own: bool,
     /// The lane that the entry is for. `None` if it is for all.
@@ -43,6 +45,7 @@ fn of_field(field: &Field, stage: Stage) -> Vec<Handle> {
                 };
                 Some(Handle {
                     at: field.bytes_of(part).start.get(),
+                    size: 4,
                     is_own,
                     lane: None,
                     name: Name::Part(part.kind),
@@ -52,13 +55,16 @@ fn of_field(field: &Field, stage: Stage) -> Vec<Handle> {
         }
     };
     let is_per_lane = field.kind.spec().shape == LaneShape::PerLane;
-    let dwords = (0..).zip(field.span().step_by(4));
-    Vec::from_iter(dwords.map(|(lane, at)| Handle {
-        at,
-        is_own,
-        lane: is_per_lane.then_some(lane),
-        name: Name::Field(field.kind),
-    }))
+    let handle = |index: u32| {
+        Some(Handle {
+            at: field.place_of(4 * index)?.get(),
+            size: field.delivered_element().get(),
+            is_own,
+            lane: is_per_lane.then_some(index as u8),
+            name: Name::Field(field.kind),
+        })
+    };
+    Vec::from_iter((0..field.whole().size().0 / 4).filter_map(handle))
 }
 
 pub(crate) fn of_layout(layout: &Layout) -> Vec<Handle> {
@@ -78,8 +84,14 @@ impl Step<'_> {
 
     /// The start of each entry that the thread was dispatched with.
     pub fn entries(&self) -> impl Iterator<Item = (&Handle, u32)> + Clone {
-        let start =
-            |handle: &Handle| Some(self.address_of(self.thread.dispatched_dword(handle.at)?));
+        let start = |handle: &Handle| {
+            let bytes = self
+                .thread
+                .payload
+                .get(handle.at..handle.at + handle.size)?;
+            let value = (bytes.iter()).rfold(0, |value, &byte| value << 8 | u32::from(byte));
+            Some(self.address_of(value))
+        };
         (self.contract.handles.iter()).filter_map(move |handle| Some((handle, start(handle)?)))
     }
 
@@ -117,7 +129,7 @@ impl Step<'_> {
                 };
                 finding.message += &format!("; {name}, in {}, names the one at {start:#x}", step.register(handle.at));
                 finding.field = Some(name);
-                let bytes = handle.at..handle.at + 4;
+                let bytes = handle.at..handle.at + handle.size;
                 finding.payload = Some(PayloadBytes::new(&step.contract.layout, None, Some(bytes)));
             }
             finding

@@ -198,7 +198,10 @@ impl Observer for Watch {
                     _ => Vec::new(),
                 },
                 header_writers: Default::default(),
-                helpers: helpers(contract, grfs),
+                helpers: match contract.layout.stage {
+                    Stage::Fs => !start.dispatch_mask,
+                    _ => 0,
+                },
                 shadow,
                 scratch: Default::default(),
                 overruns: Default::default(),
@@ -211,16 +214,6 @@ impl Observer for Watch {
             previous: None,
         }))
     }
-}
-
-/// The lanes of a fragment thread that its pixel masks leave out.
-fn helpers(contract: &Contract, grfs: &[u8]) -> u32 {
-    if contract.layout.stage != Stage::Fs {
-        return 0;
-    }
-    !contract.pixel_masks.iter().fold(0, |mask, &(half, at)| {
-        mask | u32::from(u16::from_le_bytes([grfs[at.get()], grfs[at.get() + 1]])) << (16 * half)
-    })
 }
 
 struct ThreadChecker {

@@ -189,9 +189,11 @@ impl Link {
         for (dword, history) in keys.filter_map(|&key| Some((key.1, urb.history(key)?))) {
             let (spoilt, component) = (dword / 4, dword as usize % 4);
             for field in &layout.fields {
-                let (span, quarter) = (field.span(), field.span().len() / 4);
-                let dword =
-                    span.start + component * quarter..span.start + (component + 1) * quarter;
+                let (span, quarter) = (
+                    0..field.whole().size().get(),
+                    field.whole().size().get() / 4,
+                );
+                let dword = component * quarter..(component + 1) * quarter;
                 let bytes = match field.kind {
                     FieldKind::PrimitiveAttribute { slot }
                         if slot + self.primitive_slot == spoilt =>
@@ -215,7 +217,11 @@ impl Link {
                     _ => continue,
                 };
                 let trail = shadow.trails.inherit(history);
-                shadow.write(of_grf(bytes), Taint::whole(trail));
+                let places = bytes.step_by(4).filter_map(|at| field.place_of(at as u32));
+                for at in places.map(|at| at.get()) {
+                    let element = at..at + field.delivered_element().get();
+                    shadow.write(of_grf(element), Taint::whole(trail));
+                }
             }
         }
     }

@@ -65,16 +65,12 @@ impl<'a> Rules<'a> {
         let (spec, field) = (read.field.kind.spec(), read.field);
         let (first, offset) = (16 * field.half.unwrap_or(0), read.offset as u32);
         let element = offset / spec.element.size().0;
-        let lanes = field.size().0 / spec.element.size().0 / spec.shape.elements_per_lane().max(1);
-        let register = self.layout.generation.grf_size().0 / 4;
-        let (start, count) = match (spec.shape, field.polygon) {
+        if let Some(lane) = field.lane_of(element, self.layout.generation.caps()) {
             // A SIMD32 thread has more lanes than there are stack IDs in a register.
-            _ if field.kind == FieldKind::StackIds => return None,
-            (LaneShape::PerLane | LaneShape::PerComponent, _) => (element % lanes, 1),
-            (LaneShape::Interleaved, _) => {
-                (element / register / 2 * register + element % register, 1)
-            }
-            (_, Some(polygon)) if self.polygons > 1 => {
+            return (field.kind != FieldKind::StackIds).then_some(lane..lane + 1);
+        }
+        let (start, count) = match field.polygon {
+            Some(polygon) if self.polygons > 1 => {
                 let lanes = self.layout.simd.lanes() / self.polygons;
                 (polygon * lanes, lanes)
             }
@@ -243,7 +239,8 @@ pub(crate) fn misreads(
         let place = |read: &Read| {
             let byte = Bytes(read.origin.byte.into());
             let field = (layout.fields.iter()).rfind(|field| field.bytes.contains(&byte))?;
-            Some(Placed {
+            // The table's shapes and types are those of the hardware's fields.
+            field.form.is_none().then(|| Placed {
                 field,
                 offset: byte.get() - field.span().start,
                 channel: u32::from(instruction.channel_offset) + u32::from(read.lane),

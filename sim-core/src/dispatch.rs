@@ -1,6 +1,8 @@
 //! The state that a driver programs for one dispatch. The dispatcher sees nothing else.
 
-use crate::layout::{FieldKind, Layout, LayoutError};
+use std::sync::Arc;
+
+use crate::layout::{Layout, LayoutError};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs};
 use crate::state::{ComputePayload, PayloadState};
@@ -133,8 +135,8 @@ impl WalkOrder {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ComputeDispatch {
     pub payload: ComputePayload,
-    /// A hypothetical order of the fields, for [`Layout::reordered`]. Empty for real hardware.
-    pub field_order: Vec<FieldKind>,
+    /// The layout that is delivered in place of the hardware's, to code that was rebound to it.
+    pub proposed: Option<Arc<Layout>>,
     /// The first instruction's offset from the instruction base.
     pub kernel_start: Bytes,
     pub grfs: Grfs,
@@ -169,6 +171,9 @@ pub struct ComputeDispatch {
 
 impl ComputeDispatch {
     pub fn layout(&self, generation: Generation) -> Result<Layout, LayoutError> {
-        Ok(Layout::new(generation, &PayloadState::Cs(self.payload))?.reordered(&self.field_order))
+        match &self.proposed {
+            Some(proposed) => Ok(Layout::clone(proposed)),
+            None => Layout::new(generation, &PayloadState::Cs(self.payload)),
+        }
     }
 }

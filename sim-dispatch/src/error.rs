@@ -13,6 +13,9 @@ pub enum DispatchError {
     /// State that no hardware of this kind could dispatch.
     #[error("{0}")]
     State(String),
+    /// A proposed layout that cannot hold a thread's values.
+    #[error("{0}")]
+    Proposal(String),
     #[error("the pushed data cannot be read: {0}")]
     PushedData(UnitError),
     /// What stops the bindless thread dispatcher.
@@ -104,6 +107,7 @@ impl DispatchError {
                 _ => return None,
             },
             Self::Bindless(_)
+            | Self::Proposal(_)
             | Self::Commit(_)
             | Self::InstructionLimit { .. }
             | Self::Interrupted { .. } => return None,

@@ -155,12 +155,13 @@ impl Gpu {
                 // A job that fails leaves the caches empty.
                 let mut caches = std::mem::take(&mut self.caches);
                 let recorder = self.recorder.as_ref();
-                let totals = timed::run(&job, source, (memory, &mut caches), watchdog, recorder)?;
-                self.caches = caches;
-                totals
+                let totals = timed::run(&job, source, (memory, &mut caches), watchdog, recorder);
+                totals.inspect(|_| self.caches = caches)
             }
-            false => functional::run(&job, source, memory, watchdog)?,
+            false => functional::run(&job, source, memory, watchdog),
         };
+        // A value that the layout has lost may well be the cause of a fault.
+        let totals = stages.misfit().map_or(totals, Err)?;
         self.advance(totals.cycles);
         Ok(totals)
     }

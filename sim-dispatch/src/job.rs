@@ -39,6 +39,9 @@ pub(crate) trait Stages: Sync {
     /// Writes a thread's payload, and gives the lanes that are on.
     fn fill(&self, group: &Group<Self::Work>, position: &Position, grfs: &mut [u8]) -> Masks;
 
+    /// The error of a proposed layout that could not hold some thread's values.
+    fn misfit(&self) -> Option<DispatchError>;
+
     /// The ID that names the group in reports.
     fn id(&self, group: &Group<Self::Work>) -> [u32; 3];
 

@@ -177,6 +177,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 kernel: program.kernel,
                 registers: &thread.registers,
                 delivered: &program.delivered,
+                dispatch_mask: masks.dispatch,
                 group: id,
                 thread: index,
             });

@@ -14,6 +14,8 @@ pub struct ThreadStart<'a> {
     pub registers: &'a Registers,
     /// The bytes of the general registers that hold payload. The rest hold garbage.
     pub delivered: &'a [Range<Bytes>],
+    /// The lanes that have work. A fragment thread's helper lanes are not among them.
+    pub dispatch_mask: u32,
     pub group: [u32; 3],
     /// The thread's index within its group.
     pub thread: u32,

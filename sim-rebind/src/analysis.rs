@@ -1,6 +1,9 @@
 //! What the passes need to know of a program, worked out once.
 
+use std::collections::BTreeSet;
+
 use eusim_core::size::Grfs;
+use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::{BasicBlock, ByteSet, Dataflow, Entry, Live, storage};
 use eusim_isa::{Instruction, Program};
 
@@ -89,5 +92,24 @@ impl<'a> Analysis<'a> {
             let targets = block.successors.iter().filter(move |&&to| to != from + 1);
             targets.map(move |&to| (from, to))
         })
+    }
+
+    /// The instructions that every thread reaches exactly once, with all of its channels on.
+    pub fn single_places(&self) -> BTreeSet<usize> {
+        let mut crossings = vec![0i32; self.program.instructions.len() + 1];
+        for (from, to) in self.jumps() {
+            let passed = if from < to {
+                from + 1..to
+            } else {
+                to..from + 1
+            };
+            crossings[passed.start] += 1;
+            crossings[passed.end] -= 1;
+        }
+        for at in 1..crossings.len() {
+            crossings[at] += crossings[at - 1];
+        }
+        let is_single = |&at: &usize| crossings[at] == 0 && !is_branch(self.instruction(at).opcode);
+        self.reachable().filter(is_single).collect()
     }
 }

@@ -258,7 +258,7 @@ impl Rebound {
             driver_buffers.constants(memory, (self.constants, &state.bindings), constants)?;
         }
         state.scratch = driver_buffers.scratch(memory, self, &state.bindings, state.scratch)?;
-        (state.payload, state.field_order) = (new, self.order.clone());
+        (state.payload, state.proposed) = (new, self.proposed.clone());
         (state.kernel_start, state.grfs) = (Bytes(0), self.summary.budget);
         state.indirect_data = indirect_data;
         Ok(())
@@ -285,7 +285,7 @@ impl Rebound {
             driver_buffers.constants(memory, (self.constants, &shader.bindings), constants)?;
         }
         shader.scratch = driver_buffers.scratch(memory, self, &shader.bindings, shader.scratch)?;
-        (shader.payload, shader.field_order) = (self.payload, self.order.clone());
+        (shader.payload, shader.proposed) = (self.payload, self.proposed.clone());
         (shader.kernel_start, shader.grf_start, shader.grfs) =
             (Bytes(0), None, self.summary.budget);
         if let PayloadState::Fs(payload) = self.payload {

@@ -6,6 +6,7 @@
 
 mod allocate;
 mod analysis;
+mod binder;
 mod candidates;
 mod choices;
 mod code;
@@ -13,6 +14,7 @@ mod driver;
 mod edit;
 mod emit;
 mod operand;
+mod order;
 mod place;
 mod pull;
 mod rebound;
@@ -25,19 +27,18 @@ mod target;
 mod variables;
 mod verify;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_isa::analysis::{Entry, Live};
+use eusim_isa::analysis::Entry;
 use eusim_isa::{InstIndex, Program};
 
 use self::analysis::Analysis;
+use self::binder::Binder;
 pub use self::choices::{Budget, Choices};
 pub use self::driver::DriverBuffers;
 use self::edit::Edited;
-use self::emit::Emitter;
 use self::pull::Pulls;
 pub use self::rebound::Rebound;
 pub use self::refusal::{Refusal, Violation};
@@ -135,6 +136,7 @@ pub fn rebind(
             budget,
             threads_per_eu,
             hypothetical: !target.order.is_empty(),
+            inexact: false,
             added: Added {
                 loads,
                 ..bound.added
@@ -144,76 +146,8 @@ pub fn rebind(
         },
         program: Arc::new(bound.program),
         payload: target.payload,
-        order: target.order,
+        proposed: (!target.order.is_empty()).then(|| Arc::new(target.layout)),
         scratch: bound.scratch,
         scratch_unit: program.scratch_unit(),
     })
-}
-
-/// A shader whose loads have been added, ready to be allocated for any budget.
-struct Binder<'a> {
-    analysis: &'a Analysis<'a>,
-    live: &'a [Live],
-    variables: Variables,
-    deliveries: BTreeMap<usize, usize>,
-    /// The state in which the new code starts.
-    entry: Entry,
-    /// The registers that the dispatcher fills.
-    payload: Grfs,
-    /// The scratch space that the old code uses in each thread.
-    scratch: Bytes,
-}
-
-struct Bound {
-    program: Program,
-    origins: Vec<Option<usize>>,
-    added: Added,
-    scratch: Bytes,
-}
-
-impl Binder<'_> {
-    fn bind(&self, budget: Grfs) -> Result<Bound, Refusal> {
-        let Self {
-            analysis,
-            live,
-            variables,
-            deliveries,
-            entry,
-            payload,
-            ..
-        } = self;
-        if *payload > budget {
-            return Err(Refusal::PayloadOverBudget {
-                payload: *payload,
-                budget,
-            });
-        }
-        let allocation = allocate::allocate(analysis, variables, deliveries, budget)?;
-        let mut emitter = Emitter::new(analysis, variables, &allocation, self.scratch)?;
-        let Edited {
-            mut program,
-            mut origins,
-        } = emitter.emit(live, deliveries, budget)?;
-        if program.isa.generation.caps().has_software_scoreboard {
-            let annotated = scoreboard::annotate(&Analysis::new(&program, entry)?)?;
-            origins = annotated.origins.iter().map(|&at| origins[at?]).collect();
-            program = annotated.program;
-        }
-        let verifier = verify::Verifier {
-            old: analysis,
-            live,
-            new: &Analysis::new(&program, entry)?,
-            origins: &origins,
-            deliveries,
-            budget,
-            scratch: self.scratch..emitter.scratch,
-        };
-        verifier.verify()?;
-        Ok(Bound {
-            program,
-            origins,
-            added: emitter.added,
-            scratch: emitter.scratch,
-        })
-    }
 }

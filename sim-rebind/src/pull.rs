@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
 use eusim_core::size::Grfs;
 use eusim_isa::Instruction;
-use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::analysis::{RegisterSet, storage};
 
 use crate::analysis::Analysis;
@@ -113,7 +112,7 @@ impl Pulls {
 
     /// The program with the loads in it, from its entry on.
     pub fn insert(self, analysis: &Analysis) -> Result<Edited, Refusal> {
-        let places = single_places(analysis);
+        let places = analysis.single_places();
         let mut loads: Vec<_> = (self.loads.into_iter())
             .map(|load| {
                 let names = |&at: &usize| {
@@ -177,23 +176,4 @@ fn vertex_handles(
         }
     });
     handles.ok_or(Refusal::Undelivered(wanted.kind))
-}
-
-/// The instructions that every thread reaches exactly once, with all of its channels on.
-fn single_places(analysis: &Analysis) -> BTreeSet<usize> {
-    let mut crossings = vec![0i32; analysis.program.instructions.len() + 1];
-    for (from, to) in analysis.jumps() {
-        let passed = if from < to {
-            from + 1..to
-        } else {
-            to..from + 1
-        };
-        crossings[passed.start] += 1;
-        crossings[passed.end] -= 1;
-    }
-    for at in 1..crossings.len() {
-        crossings[at] += crossings[at - 1];
-    }
-    let is_single = |&at: &usize| crossings[at] == 0 && !is_branch(analysis.instruction(at).opcode);
-    analysis.reachable().filter(is_single).collect()
 }

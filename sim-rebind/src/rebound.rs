@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eusim_core::layout::FieldKind;
+use eusim_core::layout::Layout;
 use eusim_core::size::Bytes;
 use eusim_core::state::PayloadState;
 use eusim_isa::Program;
@@ -17,7 +17,8 @@ pub struct Rebound {
     /// Each instruction's offset in the old code. One that rebinding has added has none.
     pub origins: Arc<[Option<Bytes>]>,
     pub(crate) payload: PayloadState,
-    pub(crate) order: Vec<FieldKind>,
+    /// The layout to deliver, if `payload` does not give it.
+    pub(crate) proposed: Option<Arc<Layout>>,
     /// The scratch space of each thread.
     pub(crate) scratch: Bytes,
     /// The unit of the scratch pointer, which the new code takes over from the old.

@@ -11,8 +11,10 @@ use serde::Serialize;
 pub struct Summary {
     pub budget: Grfs,
     pub threads_per_eu: u32,
-    /// Whether the fields are in an order that no real GPU delivers.
+    /// Whether the layout is one that no real GPU delivers.
     pub hypothetical: bool,
+    /// Whether the layout narrows or computes floats, so that results may round otherwise.
+    pub inexact: bool,
     #[serde(flatten)]
     pub added: Added,
     pub before: Costs,

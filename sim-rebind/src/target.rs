@@ -117,7 +117,7 @@ impl Target {
         let order = order(&layout, &choices.order)?;
         Ok(Self {
             payload,
-            layout: layout.reordered(&order),
+            layout: crate::order::reordered(layout, &order),
             order,
         })
     }

@@ -113,6 +113,8 @@ fn source_type(instruction: &Instruction, role: Role) -> Option<DataType> {
 pub(super) fn of_field(generation: Generation, field: &Field, reads: &FirstReads) -> Vec<Element> {
     let spec = field.kind.spec();
     let ty = match (spec.element, spec.shape) {
+        // The code that unpacks a form knows its types.
+        _ if field.form.is_some() => return reads.elements(field.span(), None).collect(),
         (layout::Element::Float, _) => DataType::F,
         (layout::Element::Dword, LaneShape::Mixed) => return Vec::new(),
         (layout::Element::Byte | layout::Element::BytePair, _) => DataType::Ub,

@@ -9,6 +9,8 @@ mod mesh;
 mod output;
 mod raster;
 
+use std::sync::Arc;
+
 pub use self::coarse::*;
 pub use self::fetch::*;
 pub use self::geometry::*;
@@ -16,7 +18,7 @@ pub use self::mesh::*;
 pub use self::output::*;
 pub use self::raster::*;
 use crate::dispatch::{Bindings, GpuAddress, Scratch};
-use crate::layout::{FieldKind, Layout, LayoutError, in_range};
+use crate::layout::{Layout, LayoutError, in_range};
 use crate::platform::Generation;
 use crate::size::{Bytes, Grfs, Units32};
 use crate::state::PayloadState;
@@ -59,8 +61,8 @@ impl From<Shader> for Draw {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     pub payload: PayloadState,
-    /// A hypothetical order of the fields, for [`Layout::reordered`]. Empty for real hardware.
-    pub field_order: Vec<FieldKind>,
+    /// The layout that is delivered in place of the hardware's, to code that was rebound to it.
+    pub proposed: Option<Arc<Layout>>,
     /// The first instruction's offset from the instruction base.
     pub kernel_start: Bytes,
     /// Where push constants and attributes begin, if not right after the fixed payload.
@@ -93,7 +95,7 @@ impl Shader {
     pub fn new(payload: PayloadState) -> Self {
         Self {
             payload,
-            field_order: Vec::new(),
+            proposed: None,
             kernel_start: Bytes(0),
             grf_start: None,
             grfs: Grfs(128),
@@ -111,6 +113,9 @@ impl Shader {
     /// The shader's payload layout. A start register that is too low makes later fields overwrite
     /// earlier ones, as it does in hardware.
     pub fn layout(&self, generation: Generation) -> Result<Layout, LayoutError> {
+        if let Some(proposed) = &self.proposed {
+            return Ok(Layout::clone(proposed));
+        }
         let mut layout = Layout::new(generation, &self.payload)?;
         let (from, to) = (layout.grf_start, self.grf_start.unwrap_or(layout.grf_start));
         in_range("the start register", to.0, 0, Grfs::MOST.0 - 1)?;
@@ -124,6 +129,6 @@ impl Shader {
         }
         layout.first_free = from.max(Grfs(layout.first_free.0 - from.0 + to.0));
         layout.grf_start = to;
-        Ok(layout.reordered(&self.field_order))
+        Ok(layout)
     }
 }

@@ -148,6 +148,7 @@ impl<'a> Builder<'a> {
                 half: self.half,
                 polygon: self.polygon,
                 parts: headers::parts(kind, size, self.half, self.generation.caps(), self.state),
+                form: None,
             });
         }
     }

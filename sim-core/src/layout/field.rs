@@ -1,7 +1,9 @@
 //! A field in its place.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::form::Form;
 use crate::fields::{FieldKind, Part};
 use crate::size::Bytes;
 
@@ -15,13 +17,22 @@ pub struct Field {
     pub half: Option<u32>,
     /// Which of a fragment thread's polygons the field serves, if it comes once for each.
     pub polygon: Option<u32>,
-    /// The values that are packed in the field, in order. They cover every dword, if there are any.
+    /// The values that are packed in the field, in order. In a hardware's field they cover every
+    /// dword, if there are any.
     pub parts: Vec<Part>,
+    /// How a proposed layout changes the field. No GPU's field has a form.
+    pub form: Option<Arc<Form>>,
 }
 
 impl Field {
     pub const fn size(&self) -> Bytes {
         Bytes(self.bytes.end.0 - self.bytes.start.0)
+    }
+
+    /// The same field, from byte `start` of the register file on.
+    pub fn moved_to(self, start: Bytes) -> Self {
+        let bytes = start..Bytes(start.0 + self.size().0);
+        Self { bytes, ..self }
     }
 
     /// The field's bytes as indices into a register file.

@@ -47,15 +47,16 @@ impl DispatchCost {
 
 impl Dispatcher {
     pub fn cost(&self, layout: &Layout) -> DispatchCost {
-        let barycentrics: u32 = (layout.fields.iter())
-            .filter(|field| matches!(field.kind, FieldKind::Barycentric(_)))
-            .map(|field| field.size().0)
-            .sum();
+        let barycentrics =
+            (layout.fields.iter()).filter(|field| matches!(field.kind, FieldKind::Barycentric(_)));
+        let delivered: u32 = barycentrics.clone().map(|field| field.size().0).sum();
+        // The calculator takes as long for a barycentric that is then narrowed.
+        let calculated: u32 = barycentrics.map(|field| field.whole().size().0).sum();
         let carried = match self.barycentrics_bypass_ports {
-            true => layout.size().0 - barycentrics,
+            true => layout.size().0 - delivered,
             false => layout.size().0,
         };
-        let lanes = f64::from(barycentrics) / BARYCENTRIC_BYTES;
+        let lanes = f64::from(calculated) / BARYCENTRIC_BYTES;
         DispatchCost {
             thread: self.cycles_per_thread.into(),
             barycentrics: lanes / f64::from(self.barycentrics_per_cycle),

@@ -152,7 +152,7 @@ impl Streamer {
             indirect_data: 0,
             indirect_length: Bytes(0),
             inline_data: [0; 64],
-            field_order: Vec::new(),
+            proposed: None,
         })
     }
 

@@ -9,6 +9,7 @@ use eusim_units::Requester;
 
 use super::buckets::Target;
 use super::callees::Callees;
+use crate::DispatchError;
 use crate::compute::ComputeThreads;
 use crate::job::{Group, Masks, Position, Stages};
 use crate::payload::ThreadWork;
@@ -67,11 +68,24 @@ impl Stages for BindlessThreads<'_, '_> {
             global_arguments: target.global_arguments,
             stacks,
         };
-        filler.fill(work, position, grfs);
+        let dispatch = u32::MAX >> (32 - stacks.len());
+        filler.fill(work, dispatch, position, grfs);
         Masks {
-            dispatch: u32::MAX >> (32 - stacks.len()),
+            dispatch,
             vector: None,
         }
+    }
+
+    fn misfit(&self) -> Option<DispatchError> {
+        let callees = self
+            .callees
+            .iter()
+            .filter_map(|(_, (filler, _))| filler.misfit());
+        self.root
+            .iter()
+            .filter_map(|root| root.misfit())
+            .chain(callees)
+            .next()
     }
 
     fn id(&self, group: &Group<Work>) -> [u32; 3] {

@@ -36,10 +36,11 @@ impl<'a> ComputeThreads<'a> {
     ) -> Masks {
         let first_lane = position.thread * self.state.payload.simd.lanes();
         let stacks = stacks.get(first_lane as usize..).unwrap_or_default();
-        self.filler
-            .fill(ThreadWork::Compute { group, stacks }, position, grfs);
+        let dispatch = dispatch_mask(self.state, position.thread);
+        let work = ThreadWork::Compute { group, stacks };
+        self.filler.fill(work, dispatch, position, grfs);
         Masks {
-            dispatch: dispatch_mask(self.state, position.thread),
+            dispatch,
             vector: None,
         }
     }
@@ -51,6 +52,10 @@ impl Stages for ComputeThreads<'_> {
 
     fn fill(&self, group: &Group<[u32; 3]>, position: &Position, grfs: &mut [u8]) -> Masks {
         self.start(group.work, &[], position, grfs)
+    }
+
+    fn misfit(&self) -> Option<DispatchError> {
+        self.filler.misfit()
     }
 
     fn id(&self, group: &Group<[u32; 3]>) -> [u32; 3] {

@@ -48,7 +48,6 @@ impl Stages for DrawThreads<'_> {
             Work::Vertices(invocations) => ThreadWork::Invocations(invocations),
             Work::Fragments(fragments) => ThreadWork::Fragments(fragments),
         };
-        self.fillers[group.program.0].fill(work, position, grfs);
         let shader = &self.draw.shaders[group.program.0];
         let (dispatch, vector) = match (&group.work, &shader.payload) {
             (Work::Fragments(fragments), _) => {
@@ -62,7 +61,14 @@ impl Stages for DrawThreads<'_> {
             ),
             (Work::Vertices(invocations), _) => (u32::MAX >> (32 - invocations.len()), None),
         };
+        // Helper lanes get their values too.
+        let on = vector.unwrap_or(dispatch);
+        self.fillers[group.program.0].fill(work, on, position, grfs);
         Masks { dispatch, vector }
+    }
+
+    fn misfit(&self) -> Option<DispatchError> {
+        self.fillers.iter().find_map(Filler::misfit)
     }
 
     fn id(&self, group: &Group<Work>) -> [u32; 3] {

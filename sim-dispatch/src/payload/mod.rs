@@ -3,6 +3,7 @@
 //! that each thread then runs.
 
 mod fields;
+mod formed;
 mod inputs;
 mod packed;
 mod parts;
@@ -10,13 +11,16 @@ mod pixels;
 mod thread;
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use eusim_core::layout::Layout;
+use eusim_core::layout::{Field, Layout};
 
 use self::fields::Writer;
+use self::formed::{Former, Misfit};
 pub(crate) use self::inputs::Inputs;
 use self::thread::Thread;
 pub(crate) use self::thread::ThreadWork;
+use crate::DispatchError;
 use crate::job::Position;
 
 /// Fills the payloads of one kernel's threads, in one job.
@@ -24,22 +28,36 @@ pub(crate) struct Filler<'a> {
     inputs: Inputs<'a>,
     /// The fields in the layout's order, so that each overwrites any earlier one that it overlaps.
     fields: Vec<(Range<usize>, Writer)>,
+    /// The fields that have a form, each with the writer of the hardware's field.
+    formed: Vec<(Field, Writer, Former)>,
+    /// The first of `formed` whose values did not fit its form, in any thread.
+    misfit: Mutex<Option<(usize, Misfit)>>,
 }
 
 impl<'a> Filler<'a> {
     pub fn new(layout: &Layout, inputs: Inputs<'a>) -> Self {
-        let fields = layout
-            .fields
-            .iter()
+        let formed = layout.fields.iter().filter_map(|field| {
+            let former = Former::new(field, field.form.as_ref()?, inputs.caps);
+            Some((
+                field.clone(),
+                fields::writer(field.whole(), &inputs),
+                former,
+            ))
+        });
+        let fields = (layout.fields.iter())
+            .filter(|field| field.form.is_none())
             .map(|field| (field.span(), fields::writer(field, &inputs)));
         Self {
             fields: fields.collect(),
+            formed: formed.collect(),
+            misfit: Mutex::default(),
             inputs,
         }
     }
 
+    /// Fills the payload of a thread, of which the lanes `on` have work.
     #[inline]
-    pub fn fill(&self, work: ThreadWork, position: &Position, grfs: &mut [u8]) {
+    pub fn fill(&self, work: ThreadWork, on: u32, position: &Position, grfs: &mut [u8]) {
         let thread = Thread {
             inputs: &self.inputs,
             work,
@@ -48,5 +66,29 @@ impl<'a> Filler<'a> {
         for (span, write) in &self.fields {
             write(&thread, &mut grfs[span.clone()]);
         }
+        if !self.formed.is_empty() {
+            self.fill_formed(&thread, on, grfs);
+        }
+    }
+
+    fn fill_formed(&self, thread: &Thread, on: u32, grfs: &mut [u8]) {
+        let mut dwords = Vec::new();
+        for (index, (field, write, former)) in self.formed.iter().enumerate() {
+            let size = field.whole().size().get();
+            dwords.clear();
+            dwords.resize(size.div_ceil(4), 0u32);
+            let whole = &mut bytemuck::cast_slice_mut(&mut dwords)[..size];
+            write(thread, whole);
+            if let Err(misfit) = former.fill(whole, on, &mut grfs[field.span()]) {
+                let mut first = self.misfit.lock().expect("nothing panics with the lock");
+                *first = first.iter().copied().chain([(index, misfit)]).min();
+            }
+        }
+    }
+
+    /// The error of a layout that could not hold the values of some thread that has been filled.
+    pub fn misfit(&self) -> Option<DispatchError> {
+        let (index, misfit) = (*self.misfit.lock().expect("nothing panics with the lock"))?;
+        Some(misfit.error(&self.formed[index].0))
     }
 }

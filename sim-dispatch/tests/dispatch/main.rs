@@ -91,7 +91,7 @@ impl Rig {
             indirect_data: PUSHED,
             indirect_length: Bytes(32 * threads),
             inline_data: [0; 64],
-            field_order: Vec::new(),
+            proposed: None,
         };
         // Most tests take the time of one more instruction, which should not include its fetch.
         let mut machine = Machine::builtin(platform).unwrap();

@@ -306,7 +306,7 @@ impl Expected {
         if self.payload != state.payload || contract.has_assumption() {
             let state = ComputeDispatch {
                 payload: self.payload,
-                field_order: Vec::new(),
+                proposed: None,
                 ..state.clone()
             };
             let (layout, table) = (state.layout(generation)?, self.data.table(0));

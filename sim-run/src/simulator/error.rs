@@ -30,7 +30,9 @@ impl SimulationError {
     pub fn kind(&self) -> StopKind {
         match self {
             Self::Dispatch(DispatchError::Interrupted { .. }) => StopKind::Interrupted,
-            Self::Dispatch(DispatchError::State(_) | DispatchError::Layout(_)) => StopKind::Refused,
+            Self::Dispatch(
+                DispatchError::State(_) | DispatchError::Proposal(_) | DispatchError::Layout(_),
+            ) => StopKind::Refused,
             Self::Dispatch(_) => StopKind::Faulted,
             _ => StopKind::Refused,
         }

@@ -39,7 +39,7 @@ pub fn submit(scenario: &Scenario, chosen: &Chosen, work: &schema::Work) -> Resu
     let indirect_data = driver.heap.place(Zone::Low, push.indirect_data).address;
     let mut dispatch = ComputeDispatch {
         payload: push.payload,
-        field_order: Vec::new(),
+        proposed: None,
         kernel_start: push.kernel_start,
         grfs: needs.grfs,
         // Both compilers set the denormal mode in cr0 themselves when they need it.

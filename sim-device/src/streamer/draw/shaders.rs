@@ -112,7 +112,7 @@ impl Reader<'_> {
             alternate_floats: command.flag(fields.float_mode),
             constants: self.constants(stage),
             urb_read_offset: Units32(read_offset),
-            field_order: Vec::new(),
+            proposed: None,
             ..Shader::new(payload)
         }
     }
