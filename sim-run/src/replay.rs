@@ -226,7 +226,7 @@ impl Replay {
 }
 
 /// The plan of a replay that is needed only for what it leaves behind.
-fn plain(plan: &Plan, mode: Mode) -> Plan {
+pub(crate) fn plain(plan: &Plan, mode: Mode) -> Plan {
     let options = Options {
         mode,
         ..plan.options

@@ -104,6 +104,7 @@ impl Dispatch {
         let platform = self.platform.as_deref();
         let plan = Plan {
             keeps_buffers: true,
+            compares_results: true,
             ..options.into()
         };
         Input::new(&self.origin, platform, &self.settings, &self.buffers)

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use super::layout::RegisterSpan;
 use super::payload::Region;
+use super::results::ResultsReport;
 use super::table::write_table;
 use super::text::{count, percent};
 
@@ -32,6 +33,8 @@ pub struct AsCompiled {
     dispatches: Vec<Dispatch>,
     /// The layouts of the kernels that are reported in full.
     layouts: Vec<Layouts>,
+    /// Absent after sampling, which leaves the outputs incomplete.
+    pub results: Option<ResultsReport>,
 }
 
 #[derive(Serialize)]
@@ -195,6 +198,7 @@ impl AsCompiled {
             cycles: change(compiled.needed_cycles(), record.needed_cycles()),
             dispatches: dispatches.collect(),
             layouts: layouts.collect(),
+            results: ResultsReport::new(record),
         })
     }
 
@@ -262,6 +266,11 @@ impl fmt::Display for AsCompiled {
         moved.into_iter().try_for_each(|own| writeln!(f, "{own}"))?;
         write_table(f, self.rows())?;
         (self.omission().iter()).try_for_each(|line| writeln!(f, "{line}"))?;
-        (self.verdict().iter()).try_for_each(|line| writeln!(f, "\n{line}."))
+        let (verdict, results) = (self.verdict(), self.results.as_ref());
+        if verdict.is_some() || results.is_some() {
+            writeln!(f)?;
+        }
+        results.iter().try_for_each(|own| write!(f, "{own}"))?;
+        verdict.iter().try_for_each(|line| writeln!(f, "{line}."))
     }
 }

@@ -21,6 +21,7 @@ mod pixel;
 mod points;
 mod ranges;
 mod rebound;
+mod results;
 mod run;
 mod shader;
 mod stalls;

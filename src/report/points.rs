@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::assumed::MadeUp;
 use super::ranges::Wording;
+use super::results::{hardware, largest_difference};
 use super::table::write_table;
 use super::text::{count, duration, percent};
 
@@ -39,6 +40,15 @@ const COLUMNS: [(&str, Cell); 11] = [
     ("Limited by", |m| m.limiter.clone()),
 ];
 
+type PointCell = fn(&Point) -> Option<String>;
+
+const LAYOUT_COLUMNS: [(&str, PointCell); 2] = [
+    ("Hardware", |point| hardware(point.hypothetical)),
+    ("Largest difference", |point| {
+        largest_difference(point.results.as_ref()?, point.inexact)
+    }),
+];
+
 fn mark(point: &Point) -> &'static str {
     match point.status {
         Status::Ok if point.best => "best",
@@ -61,11 +71,15 @@ impl PointsReport<'_> {
         let header = names.chain(columns.iter().map(|&(name, _)| name));
         let has_ranges = points.iter().any(|point| point.ranges.is_some());
         let header = header.chain(has_ranges.then_some("Ranges"));
+        let mut of_layouts = LAYOUT_COLUMNS.to_vec();
+        of_layouts.retain(|(_, cell)| points.iter().any(|point| cell(point).is_some()));
+        let header = header.chain(of_layouts.iter().map(|&(name, _)| name));
         let header = header.chain(["Results", ""]).map(str::to_owned).collect();
         let rows = points.iter().map(move |point| {
             let cells = columns.iter().map(|&(_, own)| cell(point, own));
             let verdict = point.ranges.as_ref().map(|own| own.verdict.name().into());
             let cells = cells.chain(has_ranges.then_some(verdict));
+            let cells = cells.chain(of_layouts.iter().map(|(_, cell)| cell(point)));
             let cells = cells.chain([point.checksum.clone()]);
             let labels = axes.iter().map(|axis| point.label(axis));
             labels
@@ -99,7 +113,10 @@ impl PointsReport<'_> {
                 ),
                 (reason, _) => reason.clone().unwrap_or_default(),
             };
-            let text = text.trim_end().replace('\n', "\n      ");
+            let mut text = text.trim_end().replace('\n', "\n      ");
+            if point.hypothetical && point.reason.is_none() {
+                text += ", on HYPOTHETICAL hardware";
+            }
             writeln!(f, "  {}: {text}", point.title(&self.0.axes))?;
         }
         if points.len() > MOST_NAMED {
@@ -158,8 +175,35 @@ impl PointsReport<'_> {
         ))
     }
 
+    /// Whether the results agree, and how far those of inexact layouts are off.
     pub(super) fn verdict(&self) -> String {
         let Sweep { axes, points, .. } = self.0;
+        let inexact = points.iter().filter(|point| point.inexact);
+        let outputs = inexact.filter_map(|own| Some((own, own.results.as_ref()?.outputs.first()?)));
+        let Some((point, output)) = outputs.max_by(|a, b| a.1.largest.by_size(&b.1.largest)) else {
+            return self.agreement(|_| true);
+        };
+        let rounding = format!(
+            "Inexact layouts change the results. The largest difference, with {}, is {output}.",
+            point.title(axes)
+        );
+        let is_exact = |point: &Point| !point.inexact;
+        let exact = points
+            .iter()
+            .filter(|own| is_exact(own) && own.status == Status::Ok);
+        match (self.0.passed(), exact.count()) {
+            (false, _) => format!("{rounding}\n{}", self.agreement(|_| true)),
+            (_, 0 | 1) => rounding,
+            _ => format!(
+                "{rounding}\nOf the other points: {}",
+                self.agreement(is_exact)
+            ),
+        }
+    }
+
+    fn agreement(&self, is_counted: impl Fn(&Point) -> bool) -> String {
+        let Sweep { axes, points, .. } = self.0;
+        let points = Vec::from_iter(points.iter().filter(|point| is_counted(point)));
         let with = |status| points.iter().filter(|p| p.status == status).count();
         let (sound, ran) = (with(Status::Ok), points.len() - with(Status::Refused));
         let free = axes.iter().filter(|axis| axis.changes == Changes::Results);

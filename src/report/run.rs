@@ -345,11 +345,12 @@ fn verdict(expectation: &Expectation) -> String {
     match first_mismatch {
         None => format!("{buffer}: {elements} as expected"),
         Some(first) => format!(
-            "{buffer}: FAILED in {} of {elements}; [{}] is {}, not {}",
+            "{buffer}: FAILED in {} of {elements}; [{}] is {}, not {}{}",
             HumanCount(*mismatches),
             first.index,
             first.actual,
-            first.expected
+            first.expected,
+            expectation.likely_cause()
         ),
     }
 }

@@ -3,6 +3,7 @@
 mod compiled;
 #[path = "../examples/mod.rs"]
 mod examples;
+mod results;
 mod symbolic;
 
 use eusim_run::{Mode, Options, Record, Scenario, simulate};

@@ -6,11 +6,11 @@ use std::ops::Range;
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::state::Stage;
 use eusim_isa::analysis::Value;
-use eusim_isa::message::{Message, Operation};
+use eusim_isa::message::{Access, AtomicOp, Message, Operation, TexelAccess, TexelOp};
 use itertools::Itertools;
 
 use super::comparison::Output;
-use super::operands::{Footprint, Place};
+use super::operands::{Footprint, Operand, Place};
 use super::output::{Target, Verdict, reads_clock};
 use super::pair::Pair;
 use super::payload;
@@ -36,7 +36,7 @@ pub(super) struct Buffers<'a> {
     dispatch: &'a Executed,
     changes: Changes,
     /// The buffers that hold no result: scratch space and private memory.
-    ignored: Vec<Range<GpuAddress>>,
+    pub ignored: Vec<Range<GpuAddress>>,
     /// The addresses at which the program's buffers start inside the driver's larger ones.
     starts: BTreeSet<GpuAddress>,
 }
@@ -150,17 +150,37 @@ pub(super) fn compare(
     comparer.compare()
 }
 
+/// Each atomic operation in the dispatch's code, and whether it returns a result.
+pub(super) fn atomics(dispatch: &Executed) -> impl Iterator<Item = (AtomicOp, bool)> {
+    dispatch.kernels.iter().flat_map(|kernel| {
+        let all = kernel.program.instructions.iter();
+        all.filter(|(_, own)| own.send.is_some())
+            .filter_map(|(_, own)| {
+                let footprint =
+                    Footprint::new(kernel.layout.generation, own, &|_, _| Value::exactly(0));
+                let operation = match footprint.message? {
+                    Message::Memory(Access {
+                        operation: Operation::Atomic(own),
+                        ..
+                    })
+                    | Message::Texels(TexelAccess {
+                        operation:
+                            TexelOp::Typed {
+                                operation: Operation::Atomic(own),
+                                ..
+                            },
+                        ..
+                    }) => own,
+                    _ => return None,
+                };
+                Some((operation, footprint.operands.iter().any(Operand::is_result)))
+            })
+    })
+}
+
 /// Whether any kernel uses the result of an atomic, which depends on the order in which lanes run.
 fn takes_turns(dispatch: &Executed) -> bool {
-    dispatch.kernels.iter().any(|kernel| {
-        let all = kernel.program.instructions.iter();
-        all.filter(|(_, own)| own.send.is_some()).any(|(_, own)| {
-            let footprint =
-                Footprint::new(kernel.layout.generation, own, &|_, _| Value::exactly(0));
-            matches!(footprint.message, Some(Message::Memory(access))
-                if matches!(access.operation, Operation::Atomic(_)) && access.response_at.is_some())
-        })
-    })
+    atomics(dispatch).any(|(_, has_result)| has_result)
 }
 
 impl Comparer<'_> {

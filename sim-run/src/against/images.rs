@@ -23,7 +23,7 @@ use crate::target;
 const TEXEL: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Name {
+pub(super) enum Name {
     Colour(u8),
     Depth,
     Stencil,
@@ -44,25 +44,25 @@ impl fmt::Display for Name {
 
 /// One sample of one layer of an image.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct SliceId {
-    image: Name,
-    layer: u32,
-    sample: u32,
+pub(super) struct SliceId {
+    pub image: Name,
+    pub layer: u32,
+    pub sample: u32,
 }
 
 #[derive(Clone, Copy)]
-struct Slice {
+pub(super) struct Slice {
     plane: Plane,
     size: [u32; 2],
-    format: Format,
+    pub format: Format,
 }
 
 impl Slice {
-    fn address(&self, [x, y]: [u32; 2]) -> GpuAddress {
+    pub fn address(&self, [x, y]: [u32; 2]) -> GpuAddress {
         self.plane.address(x, y) & ADDRESS_MASK
     }
 
-    fn pixels(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
+    pub fn pixels(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
         iproduct!(0..self.size[1], 0..self.size[0]).map(|(y, x)| [x, y])
     }
 
@@ -160,7 +160,7 @@ impl<'a> Images<'a> {
     }
 
     /// The slices that the dispatch may have changed.
-    fn changed(&self) -> impl Iterator<Item = (SliceId, Slice)> {
+    pub fn changed(&self) -> impl Iterator<Item = (SliceId, Slice)> {
         let ids = self.attachments.iter().flat_map(|(&image, own)| {
             let all = iproduct!(0..own.layers.max(1), 0..own.image.layout().samples);
             all.map(move |(layer, sample)| SliceId {
@@ -174,7 +174,12 @@ impl<'a> Images<'a> {
     }
 
     /// A pixel as `changes` leave it, and whether they change it.
-    fn texel(&self, changes: &Changes, slice: &Slice, pixel: [u32; 2]) -> Option<(Channels, bool)> {
+    pub fn texel(
+        &self,
+        changes: &Changes,
+        slice: &Slice,
+        pixel: [u32; 2],
+    ) -> Option<(Channels, bool)> {
         (pixel[0] < slice.size[0] && pixel[1] < slice.size[1]).then_some(())?;
         let mut bytes = [0; TEXEL];
         let bytes = bytes.get_mut(..slice.format.bytes())?;
@@ -183,7 +188,7 @@ impl<'a> Images<'a> {
     }
 
     /// The channels of a slice that any of `variants` leaves otherwise than the dispatch does.
-    fn garbage_channels(&self, slice: &Slice, variants: &[Changes]) -> [bool; 4] {
+    pub fn garbage_channels(&self, slice: &Slice, variants: &[Changes]) -> [bool; 4] {
         let (mut garbage, own) = ([false; 4], &self.dispatch.changes);
         for variant in variants.iter().filter(|variant| variant.0 != own.0) {
             for pixel in slice.pixels() {

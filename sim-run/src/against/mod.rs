@@ -21,6 +21,7 @@ mod pair;
 mod pairing;
 mod paused;
 mod payload;
+pub(crate) mod rebound;
 mod recompiled;
 mod state;
 mod summary;

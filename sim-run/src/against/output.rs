@@ -13,9 +13,9 @@ use super::trace::Trace;
 use crate::simulator::{self, Changes, Executed};
 
 /// The good dispatch is repeated with this many other seeds, to see which outputs are garbage.
-const SEEDS: u64 = 2;
+pub(super) const SEEDS: u64 = 2;
 /// The instructions of each stage's first thread in which its buffers and images are looked for.
-const MOST_STEPS: usize = 1 << 14;
+pub(super) const MOST_STEPS: usize = 1 << 14;
 
 pub(super) enum Verdict {
     Same,

@@ -56,7 +56,7 @@ impl Driven {
         is_replay: bool,
         first: u64,
     ) -> Self {
-        plan.runs_as_compiled &= settings.rebind.is_some();
+        plan.fit_to_rebinding(settings.rebind.as_ref());
         plan.warmth = Warmth::of_key(settings.warm);
         let (keeps_checksums, shows_thread) = (plan.keeps_checksums, plan.shown.is_some());
         let patch = plan.patch.clone();

@@ -10,6 +10,7 @@ mod limits;
 mod naming;
 pub mod pixel;
 mod recording;
+mod results;
 mod share;
 mod source;
 mod stop;
@@ -47,6 +48,7 @@ use last_targets::{LastPictures, LastTargets};
 pub use limits::{Limited, TimedDispatch};
 pub(crate) use naming::full_name;
 pub use recording::{Recording, Traced};
+pub use results::{DifferenceCause, DifferingOutput, Results, ValueDifference, ValuePlace};
 pub(crate) use share::share_cycles;
 pub use source::SourceMap;
 pub use stop::{Stop, StopKind};
@@ -94,6 +96,8 @@ pub struct Record {
     pub(crate) samples_written: u64,
     /// The same work without `[rebind]`, if the plan asks for that and it ran to its end.
     pub as_compiled: Option<Box<Record>>,
+    /// How the rebound code's results compare with those of the code as compiled, if that ran too.
+    pub results: Option<Results>,
     /// Whether the order of widths, and that of a rebinding, hold over the estimates' ranges.
     pub ranges: Orders,
     /// Advice from the run: an unknown assumption, or widths that differ for no cause in the payload.
@@ -190,6 +194,7 @@ impl Record {
             cautions: Vec::new(),
             samples_written: 0,
             as_compiled: None,
+            results: None,
             ranges: Orders::default(),
             remarks: Vec::new(),
             last_targets: LastTargets::default(),

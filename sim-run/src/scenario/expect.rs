@@ -27,6 +27,9 @@ pub struct Expectation {
     pub elements: u64,
     pub mismatches: u64,
     pub first_mismatch: Option<Mismatch>,
+    /// Whether it fails under an inexact layout, and holds for the code as compiled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fails_by_rounding: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,6 +42,16 @@ pub struct Mismatch {
 impl Expectation {
     pub fn held(&self) -> bool {
         self.mismatches == 0
+    }
+
+    /// A clause to follow the words on a failure, which is empty unless its cause is known.
+    pub fn likely_cause(&self) -> &'static str {
+        match self.fails_by_rounding {
+            true => {
+                "; it holds as compiled, so the likely cause is the layout's rounding, which a `tolerance` allows for"
+            }
+            false => "",
+        }
     }
 }
 
@@ -85,6 +98,7 @@ impl Expected {
             elements: self.contents.count(),
             mismatches: 0,
             first_mismatch: None,
+            fails_by_rounding: false,
         };
         let mut judge = |(index, (expected, actual)): (u64, (&[u8], &[u8]))| {
             if expected != actual && !self.tolerance.admits(element, expected, actual) {

@@ -48,7 +48,7 @@ impl Simulator {
     /// Does a driver's flush, and gives the cycles that it takes.
     pub fn flush(&mut self, flush: Flush) -> Cycle {
         if let Some(as_compiled) = &mut self.as_compiled {
-            as_compiled.0.flush(flush);
+            as_compiled.simulator.flush(flush);
         }
         let (started, gpu) = (self.gpu.clock(), &mut self.gpu);
         for cache in LocalCache::ALL {
@@ -88,8 +88,13 @@ impl Simulator {
 
     /// Gives the run as compiled the caches of this one, after dispatches that it has no part in.
     pub(super) fn share_caches(&mut self) {
-        if let Some(as_compiled) = &mut self.as_compiled {
-            as_compiled.0.gpu.replace_caches(self.gpu.caches().clone());
+        if let Some(as_compiled) = &mut self.as_compiled
+            && as_compiled.simulator.gpu.options().timed
+        {
+            as_compiled
+                .simulator
+                .gpu
+                .replace_caches(self.gpu.caches().clone());
         }
     }
 

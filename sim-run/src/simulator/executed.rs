@@ -26,6 +26,7 @@ pub type Inspector = Arc<dyn Fn(Arc<Executed>) -> ControlFlow<()> + Send + Sync>
 /// The 48 significant bits of an address.
 pub const ADDRESS_MASK: GpuAddress = (1 << 48) - 1;
 
+#[derive(Clone)]
 pub struct Executed {
     pub number: u64,
     pub role: Role,
@@ -61,8 +62,9 @@ pub struct Halt {
 }
 
 impl Changes {
-    /// `overlay` is [`Memory::over`] a memory that has these `buffers`.
-    fn new(overlay: Memory, buffers: &[Range<GpuAddress>]) -> Self {
+    /// `overlay` is [`Memory::over`] `base`.
+    fn new(overlay: Memory, base: &Memory) -> Self {
+        let buffers = Vec::from_iter(base.buffers_within(0..GpuAddress::MAX));
         let pages = overlay.into_touched().into_iter().filter_map(|page| {
             let after = page.after.filter(|after| *after != page.before)?;
             let address = buffers[page.buffer].start + page.offset;
@@ -73,6 +75,14 @@ impl Changes {
 }
 
 impl Executed {
+    /// A copy that may outlive the dispatch, and that can be repeated only once it has memory again.
+    pub(super) fn without_memory(&self) -> Self {
+        Self {
+            memory: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// Runs the dispatch again, untimed, on memory of its own. Each kernel has one of `observers`.
     pub fn repeat(&self, observers: &[&dyn Observer]) {
         self.run_on(&mut Memory::over(&self.memory), self.options, observers);
@@ -90,7 +100,7 @@ impl Executed {
         overlay.scramble_times(&self.memory);
         let unobserved = vec![&() as &dyn Observer; self.code.len()];
         self.run_on(&mut overlay, options, &unobserved);
-        Changes::new(overlay, &self.buffers)
+        Changes::new(overlay, &self.memory)
     }
 
     fn run_on(&self, memory: &mut Memory, options: Options, observers: &[&dyn Observer]) {
@@ -148,7 +158,7 @@ impl Executed {
     }
 }
 
-/// Runs a submission, and shows it to the plan's inspector, if there is one.
+/// Runs a submission, and shows it to `witness` and to the plan's inspector, if there are any.
 pub(super) fn execute_inspected(
     gpu: &mut Gpu,
     memory: &mut Memory,
@@ -160,10 +170,12 @@ pub(super) fn execute_inspected(
     }: &Submission,
     kernels: &boxcar::Vec<Prepared>,
     (spawning, preparer): (Option<Spawning>, &mut Preparer),
+    witness: Option<&mut dyn FnMut(&Executed)>,
 ) -> Result<Counted, DispatchError> {
-    let Some(inspect) = preparer.plan.inspector.clone() else {
+    let inspector = preparer.plan.inspector.clone();
+    if inspector.is_none() && witness.is_none() {
         return execute(gpu, memory, work, kernels, (spawning, preparer));
-    };
+    }
     let own = kernels.iter().map(|(_, own)| own);
     let (described, code) = own
         .map(|own| (preparer.record[own.id].kernel.clone(), own.code.clone()))
@@ -172,6 +184,7 @@ pub(super) fn execute_inspected(
     let buffers = Vec::from_iter(base.buffers_within(0..GpuAddress::MAX));
     let mut overlay = Memory::over(&base);
     let counted = execute(gpu, &mut overlay, work, kernels, (spawning, preparer));
+    let written = Vec::from_iter(overlay.written().map(|(page, _)| page));
     let counters = counted.iter().flat_map(|(counters, _)| counters);
     let executed = Arc::new(Executed {
         number: preparer.record.dispatches,
@@ -180,7 +193,7 @@ pub(super) fn execute_inspected(
         kernels: described,
         code,
         info: compiled_for.metadata.as_ref().map(|own| own.info.clone()),
-        changes: Changes::new(overlay, &buffers),
+        changes: Changes::new(overlay, &base),
         memory: base,
         instructions: counters.map(Counters::instructions).sum(),
         halt: counted.as_ref().err().map(|error| Halt {
@@ -193,14 +206,22 @@ pub(super) fn execute_inspected(
         machine: gpu.machine().clone(),
         options: gpu.options(),
     });
-    let flow = match counted {
-        Err(DispatchError::Interrupted { .. }) => ControlFlow::Continue(()),
-        _ => inspect(executed.clone()),
+    if let (Ok(_), Some(witness)) = (&counted, witness) {
+        witness(&executed);
+    }
+    let flow = match (&counted, inspector) {
+        (Err(DispatchError::Interrupted { .. }), _) | (_, None) => ControlFlow::Continue(()),
+        (_, Some(inspect)) => inspect(executed.clone()),
     };
     let executed = Arc::into_inner(executed).expect("the inspector has dropped the dispatch");
     *memory = Arc::into_inner(executed.memory).expect("the memories over it are gone");
-    for (address, [_, after]) in executed.changes.0 {
-        memory.write(address, &after)?;
+    for page in written {
+        // A page that got its own values again still counts as written, unless it was the rebinder's.
+        match (executed.changes.0.get(&page), memory.get::<u8>(page)) {
+            (Some([_, after]), _) => memory.write(page, after)?,
+            (None, Ok(first)) => memory.write(page, &[first])?,
+            (None, Err(_)) => {}
+        }
     }
     match flow {
         ControlFlow::Continue(()) => counted,

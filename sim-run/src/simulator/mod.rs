@@ -36,7 +36,7 @@ use eusim_units::timing::Cycle;
 use crate::record::{Counters, Detail, KernelId, Record, Stop};
 use crate::target::{self, Target};
 use arguments::{Arguments, Surfaces};
-use as_compiled::AsCompiled;
+use as_compiled::{AsCompiled, has_layout};
 pub use caches::Warmth;
 pub use declared::{Enqueues, Metadata};
 use each_width::Comparer;
@@ -68,6 +68,8 @@ pub struct Simulator {
     has_work_to_drain: bool,
     comparer: Comparer,
     as_compiled: Option<AsCompiled>,
+    /// Whether a submission has had `rebind.layout`, which promises the same results.
+    has_layout: bool,
     surfaces: Surfaces,
     /// The first kernel of the dispatch that is running, or that has stopped the run.
     running: Option<KernelId>,
@@ -86,7 +88,7 @@ impl Simulator {
         (seed, limit): (u64, Option<u64>),
         is_scenario: bool,
     ) -> Self {
-        let as_compiled = (plan.runs_as_compiled)
+        let as_compiled = (plan.runs_as_compiled || plan.compares_results)
             .then(|| AsCompiled::new(machine, &plan, (seed, limit), is_scenario));
         let limit = limit.or(plan.instruction_limit);
         let gpu = |mode| {
@@ -117,6 +119,7 @@ impl Simulator {
             has_work_to_drain: false,
             comparer: Comparer::default(),
             as_compiled,
+            has_layout: false,
             surfaces: Surfaces::default(),
             running: None,
             fatal: None,
@@ -148,9 +151,33 @@ impl Simulator {
         {
             self.share_caches();
         }
+        self.has_layout |= submission.rebind.as_ref().is_some_and(has_layout);
         let next = (self.record().dispatches, &submission);
         self.as_compiled =
             (self.as_compiled.take()).and_then(|own| own.submit(memory, next, spawning.as_mut()));
+        let Some(mut compiled) = self
+            .as_compiled
+            .as_mut()
+            .and_then(AsCompiled::take_dispatch)
+        else {
+            return self.submit_witnessed(memory, (submission, spawning), None);
+        };
+        let mut compared = None;
+        let witness = &mut |rebound: &Executed| compared = compiled.compare(rebound);
+        let result = self.submit_witnessed(memory, (submission, spawning), Some(witness));
+        if let Some(compared) = compared {
+            self.record().results.get_or_insert_default().add(compared);
+        }
+        result
+    }
+
+    /// `witness` sees the dispatch once it has come to its end.
+    fn submit_witnessed(
+        &mut self,
+        memory: &mut Memory,
+        (submission, spawning): (Submission, Option<Spawning>),
+        witness: Option<&mut dyn FnMut(&Executed)>,
+    ) -> Result<(Cycle, Statistics), SimulationError> {
         let Preparer { plan, record, .. } = &self.preparer;
         let names = submission.code.iter().zip(submission.work.stages());
         let names =
@@ -166,7 +193,7 @@ impl Simulator {
         };
         let monitor = plan.monitor.clone();
         monitor.iter().for_each(|monitor| monitor.started(&title));
-        let result = self.run(memory, submission, spawning);
+        let result = self.run(memory, submission, spawning, witness);
         monitor.iter().for_each(|monitor| monitor.ended());
         let running = self.running.take();
         if let Err(error) = &result {
@@ -198,6 +225,7 @@ impl Simulator {
         memory: &mut Memory,
         mut submission: Submission,
         spawning: Option<Spawning>,
+        witness: Option<&mut dyn FnMut(&Executed)>,
     ) -> Result<(Cycle, Statistics), SimulationError> {
         let role = submission.role;
         if let (Work::Compute(state, _), None, false) =
@@ -245,7 +273,8 @@ impl Simulator {
         gpu.distinguish(arguments.ranges.clone());
         let (started, is_warm) = (gpu.clock(), gpu.caches().is_warm());
         let spawning = (spawning, &mut self.preparer);
-        let mut counted = executed::execute_inspected(gpu, memory, &submission, &kernels, spawning);
+        let mut counted =
+            executed::execute_inspected(gpu, memory, &submission, &kernels, spawning, witness);
         let elapsed = gpu.clock() - started;
         self.preparer.rebinder.finish(memory);
         let counters = counted.iter_mut().flat_map(|(counters, _)| counters);
@@ -353,7 +382,11 @@ impl Simulator {
             record.findings.extend(self.fatal);
         }
         (record.findings).sort_by_key(|finding| Precedence::of(finding) == Precedence::Hazard);
-        record.as_compiled = self.as_compiled.map(AsCompiled::finish);
+        record.report_changed_results(self.has_layout);
+        let as_compiled = self
+            .as_compiled
+            .filter(|_| self.preparer.plan.runs_as_compiled);
+        record.as_compiled = as_compiled.map(AsCompiled::finish);
         record.finish();
         record
     }

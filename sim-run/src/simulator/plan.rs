@@ -7,7 +7,9 @@ use eusim_core::state::PayloadState;
 use eusim_device::LoadedKernel;
 use eusim_dispatch::{Monitor, Recorder};
 use eusim_eu::Observer;
+use eusim_rebind::Choices;
 
+use super::as_compiled::has_layout;
 use super::caches::Warmth;
 use super::executed::Inspector;
 use crate::ranges::Scope;
@@ -41,6 +43,9 @@ pub struct Plan {
     pub keeps_pictures: bool,
     /// If the input has `[rebind]`, the record gets a second one, of the code as it was compiled.
     pub runs_as_compiled: bool,
+    /// If the input has `rebind.layout`, the code as compiled runs at least untimed, so that the record
+    /// has its `results`. `runs_as_compiled` gives those for any rebinding.
+    pub compares_results: bool,
     /// The record says whether its comparisons hold over the ranges of these of the machine's
     /// estimates. That takes further runs, which a live program cannot give.
     pub ranges: Scope,
@@ -52,6 +57,14 @@ pub struct Plan {
     pub keeps_checksums: bool,
     /// A scenario's kernels, or the chosen dispatch's, are entered in the record and not run.
     pub only_prepares: bool,
+}
+
+impl Plan {
+    /// Drops the wishes for a run as compiled that an input with these choices has no use for.
+    pub(crate) fn fit_to_rebinding(&mut self, choices: Option<&Choices>) {
+        self.runs_as_compiled &= choices.is_some();
+        self.compares_results &= choices.is_some_and(has_layout);
+    }
 }
 
 impl From<Options> for Plan {

@@ -18,6 +18,7 @@ use eusim_units::Memory;
 use super::declared::Metadata;
 use super::launch::Launch;
 use super::pushed::PushedData;
+use crate::against::rebound::TypedBuffer;
 use crate::record::Argument;
 
 /// One dispatch or draw, with the user's state laid over the driver's.
@@ -46,6 +47,8 @@ pub struct CompiledFor {
     pub metadata: Option<Metadata>,
     /// The name of each of a scenario's buffers, by each way in which a message can reach it.
     pub buffers: BTreeMap<Target, Argument>,
+    /// A scenario's buffers with their types, in which a rebinding's differences are told.
+    pub typed: Vec<TypedBuffer>,
 }
 
 /// How much a dispatch matters to the run.

@@ -28,8 +28,9 @@ use eusim_eu::Kernel;
 
 use crate::error::{Error, InputError, Locate, Location, Result, bail, invalid};
 use crate::record::{Buffers, Record};
+use crate::replay::plain;
 use crate::scenario::state::LocalIds;
-use crate::scenario::{Chosen, Datum, Number, Scenario};
+use crate::scenario::{Chosen, Datum, Expectation, Number, Scenario};
 use crate::simulator::{
     CompiledFor, Enqueues, Metadata, Mode, Plan, Role, SimulationError, Simulator, Submission,
     Warmth, Work,
@@ -41,11 +42,11 @@ pub(crate) use needs::Needs;
 
 /// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
 pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> {
-    plan.runs_as_compiled &= scenario.schema.rebind.is_some();
+    plan.fit_to_rebinding(scenario.schema.rebind.as_ref());
     plan.warmth = Warmth::of_key(scenario.schema.warm);
     let (machine, schema, path) = (&scenario.machine, &scenario.schema, &scenario.path);
     let (only_prepares, is_checked) = (plan.only_prepares, plan.options.mode == Mode::Checked);
-    let compiles_for_lines = plan.compiles_for_lines;
+    let (compiles_for_lines, untimed) = (plan.compiles_for_lines, plain(&plan, Mode::Functional));
     let mut simulator =
         Simulator::new(machine, plan, (schema.seed, schema.instruction_limit), true);
     for (number, chosen) in scenario.shaders.iter().enumerate() {
@@ -97,6 +98,7 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
                 buffers: targets::of_buffers(schema, &programmed.buffers)
                     .chain(targets::of_sections(&chosen.shader, &programmed.sections))
                     .collect(),
+                typed: targets::typed(scenario, &programmed.buffers),
             },
             work,
             rebind: schema.rebind.clone(),
@@ -119,7 +121,22 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
         let compared = compared.collect::<Result<_, _>>();
         record.add_expectations(compared.map_err(|cause| Error::input(path, cause))?);
     }
-    Ok(simulator.finish())
+    let mut record = simulator.finish();
+    blame_rounding(scenario, &mut record, untimed);
+    Ok(record)
+}
+
+/// Marks each expectation that fails under an inexact layout, and holds for the code as compiled.
+fn blame_rounding(scenario: &Scenario, record: &mut Record, plan: Plan) {
+    if !record.is_inexact() || record.expectations.iter().all(Expectation::held) {
+        return;
+    }
+    let mut compiled = scenario.clone();
+    compiled.schema.rebind = None;
+    let before = run(&compiled, plan).map_or(Vec::new(), |own| own.expectations);
+    for (own, before) in record.expectations.iter_mut().zip(before) {
+        own.fails_by_rounding = !own.held() && before.held();
+    }
 }
 
 /// Lays the scenario out in memory, and programs one dispatch.

@@ -6,7 +6,9 @@ use eusim_core::traffic::Target;
 use eusim_isa::container::{Section, Shader};
 
 use super::heap::Placed;
+use crate::against::rebound::TypedBuffer;
 use crate::record::Argument;
+use crate::scenario::Scenario;
 use crate::scenario::graphics::Surface;
 use crate::scenario::schema::Schema;
 
@@ -29,6 +31,19 @@ pub(super) fn of_buffers<'a>(
         _ => (target, Argument::Named(name.as_str().into())),
     };
     placed.chain(bound).map(named)
+}
+
+/// Each buffer with the type in which a difference in it is told.
+pub(super) fn typed(scenario: &Scenario, places: &BTreeMap<String, Placed>) -> Vec<TypedBuffer> {
+    let typed = places.iter().filter_map(|(name, place)| {
+        Some(TypedBuffer {
+            name: name.clone(),
+            bytes: place.address..place.address + place.size,
+            element: scenario.buffers.get(name)?.element,
+            is_unordered: (scenario.expected.get(name)).is_some_and(|own| own.unordered.is_some()),
+        })
+    });
+    typed.collect()
 }
 
 /// Whether a buffer's name says no more than its surface's index, as the names do that eusim makes up.

@@ -73,6 +73,7 @@ impl Sweep {
         let mut different = Vec::new();
         for group in self.groups(across) {
             let points = || group.iter().map(|&index| (index, &self.points[index]));
+            let points = || points().filter(|(_, point)| !point.inexact);
             let names: BTreeSet<_> = points().flat_map(|(_, p)| p.buffers.keys()).collect();
             for name in names.into_iter().filter(|n| !self.ignored.contains(n)) {
                 // Where an expectation makes room for this change, it has been the judge.
@@ -109,7 +110,8 @@ impl Sweep {
     pub(super) fn rivals(&self) -> Vec<Vec<usize>> {
         let mut rivals = BTreeMap::<_, Vec<_>>::new();
         for group in self.groups(Changes::Code) {
-            let results = self.points[group[0]].buffers.iter();
+            let exact = group.iter().find(|&&index| !self.points[index].inexact);
+            let results = self.points[*exact.unwrap_or(&group[0])].buffers.iter();
             let results = results.filter(|(name, _)| !self.ignored.contains(name));
             let results: Vec<_> = results.map(|(_, own)| own.checksum.clone()).collect();
             for index in group.into_iter().filter(|&own| self.cost(own).is_some()) {

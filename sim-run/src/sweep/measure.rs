@@ -77,7 +77,11 @@ pub fn unfinished(error: Error) -> Point {
 }
 
 fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
-    let record = simulate(scenario, options)?;
+    let plan = Plan {
+        compares_results: true,
+        ..options.into()
+    };
+    let record = simulate(scenario, plan)?;
     let mut buffers = BTreeMap::new();
     for name in scenario.schema.buffers.keys() {
         let mut checksum = crc32fast::Hasher::new();
@@ -105,6 +109,7 @@ fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
 fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
     let plan = Plan {
         keeps_checksums: true,
+        compares_results: true,
         ..options.into()
     };
     let record = ended(&replay.path, replay.run_alone(plan)?)?;
@@ -140,13 +145,14 @@ impl Record {
         let unexpected = self.expectations.iter().find_map(|expectation| {
             let first = expectation.first_mismatch.as_ref()?;
             Some(format!(
-                "`{}` is wrong in {} of {} elements; [{}] is {}, not {}",
+                "`{}` is wrong in {} of {} elements; [{}] is {}, not {}{}",
                 expectation.buffer,
                 expectation.mismatches,
                 expectation.elements,
                 first.index,
                 first.actual,
-                first.expected
+                first.expected,
+                expectation.likely_cause()
             ))
         });
         let finding = self.findings.first();
@@ -173,6 +179,9 @@ fn finished(
         findings: found(&record.findings),
         checksum: Some(format!("{:08x}", crc32fast::hash(checksums.as_bytes()))),
         buffers,
+        hypothetical: record.is_hypothetical(),
+        inexact: record.is_inexact(),
+        results: record.results.clone(),
         usage: record.usage(),
         ..Point::default()
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::grid::Request;
 use crate::bare::{Assumed, Caution};
 use crate::ranges::Order;
-use crate::record::Usage;
+use crate::record::{Results, Usage, ValueDifference};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
@@ -92,6 +92,16 @@ pub struct Point {
     /// A checksum of all buffers after the run.
     pub checksum: Option<String>,
     pub buffers: BTreeMap<String, Contents>,
+    /// Whether a kernel got a layout that no GPU delivers.
+    #[serde(default)]
+    pub hypothetical: bool,
+    /// Whether a layout narrows or computes floats. Such a point's buffers are held against those of
+    /// its own code as compiled, and not against other points'.
+    #[serde(default)]
+    pub inexact: bool,
+    /// How the results compare with those of the code as compiled, if the point has `rebind.layout`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<Results>,
     /// Whether the point takes the least time of the sound points that did the same work. Of several
     /// that do, it is the first with the fewest registers.
     pub best: bool,
@@ -205,6 +215,11 @@ impl Status {
 }
 
 impl Point {
+    /// The largest difference from the results of the code as compiled, if there is one.
+    pub fn largest_difference(&self) -> Option<&ValueDifference> {
+        self.results.as_ref()?.largest()
+    }
+
     /// The point's value on an axis, as a table shows it.
     pub fn label(&self, axis: &Axis) -> String {
         match self.values.get(&axis.name) {

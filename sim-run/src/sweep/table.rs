@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::result::{Measures, Sweep};
 
 /// The columns after the axes and the measures.
-const LAST: [&str; 9] = [
+const LAST: [&str; 13] = [
     "findings",
     "checksum",
     "best",
@@ -15,6 +15,10 @@ const LAST: [&str; 9] = [
     "ranges",
     "turned_by",
     "turned_to",
+    "hypothetical",
+    "inexact",
+    "differing_values",
+    "largest_difference",
 ];
 
 /// Escapes text that starts like a formula, which a spreadsheet would run, quoted or not.
@@ -52,7 +56,7 @@ impl Sweep {
             let values = names.clone().map(|name| point.values.get(name).cloned());
             let mut row: Vec<Value> = values.map(Value::from).collect();
             row.extend(keys.iter().map(|key| measures[key].clone()));
-            let order = point.ranges.as_ref();
+            let (order, results) = (point.ranges.as_ref(), point.results.as_ref());
             let turn = order.and_then(|own| own.turns.first());
             row.extend([
                 self.checked.then_some(point.findings.len()).into(),
@@ -65,6 +69,13 @@ impl Sweep {
                 order.map(|own| own.verdict.name()).into(),
                 turn.map(|own| own.set.clone()).into(),
                 turn.map(|own| own.rival.clone()).into(),
+                point.hypothetical.into(),
+                point.inexact.into(),
+                results.map(|own| own.differing).into(),
+                results.map_or(Value::Null, |own| match own.largest() {
+                    None => 0.into(),
+                    Some(largest) => largest.difference.map_or("inf".into(), Value::from),
+                }),
             ]);
             row
         });

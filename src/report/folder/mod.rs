@@ -11,6 +11,7 @@ use eusim_run::sweep::{Shard, Status};
 use indicatif::HumanCount;
 use serde::Serialize;
 
+use super::results::{hardware, largest_difference};
 use super::table::write_table;
 use super::text::{count, duration, percent, ratio};
 pub use outcome::Outcome;
@@ -46,7 +47,7 @@ struct Entry {
 
 type Cell = fn(&Outcome) -> Option<String>;
 
-const COLUMNS: [(&str, Cell); 6] = [
+const COLUMNS: [(&str, Cell); 8] = [
     ("Time", |own| own.seconds.map(duration)),
     ("Cycles", |own| Some(HumanCount(own.cycles?).to_string())),
     ("Instructions", |own| {
@@ -57,6 +58,10 @@ const COLUMNS: [(&str, Cell); 6] = [
     }),
     ("Peak", |own| Some(own.peak_registers?.to_string())),
     ("Limited by", |own| own.limiter.clone()),
+    ("Hardware", |own| hardware(own.hypothetical)),
+    ("Largest difference", |own| {
+        largest_difference(own.results.as_ref()?, own.inexact)
+    }),
 ];
 
 impl FolderReport {
@@ -140,6 +145,38 @@ impl FolderReport {
         write_table(f, [header].into_iter().chain(rows))?;
         writeln!(f)
     }
+
+    /// Sums up how rebinding changed the results of the inputs that did not fail.
+    fn write_results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let compared = self.sound();
+        let compared =
+            compared.filter_map(|own| Some((&*own.input, own.outcome.results.as_ref()?)));
+        let compared = Vec::from_iter(compared);
+        if compared.is_empty() {
+            return Ok(());
+        }
+        let unexplained = compared.iter().filter_map(|&(input, own)| {
+            let output = own.unexplained().next()?;
+            Some((input, format!("the largest difference is {output}")))
+        });
+        write_reasons(
+            f,
+            "Rebinding CHANGED THE RESULTS, though it narrows no value",
+            unexplained,
+        )?;
+        let same = compared.iter().filter(|(_, own)| own.are_same()).count();
+        let all = count(compared.len() as u64, "rebound input");
+        writeln!(
+            f,
+            "Results are the same to the bit as compiled in {same} of {all}."
+        )?;
+        let outputs = compared.iter();
+        let outputs = outputs.filter_map(|(input, own)| Some((input, own.outputs.first()?)));
+        if let Some((input, output)) = outputs.max_by(|a, b| a.1.largest.by_size(&b.1.largest)) {
+            writeln!(f, "The largest difference, in {input}, is {output}.")?;
+        }
+        writeln!(f)
+    }
 }
 
 /// Lists inputs with their reasons. Inputs that share a reason stand together, above it.
@@ -170,6 +207,7 @@ impl fmt::Display for FolderReport {
         self.write_costliest(f)?;
         self.write_limiters(f)?;
         self.totals.iter().try_for_each(|own| write!(f, "{own}"))?;
+        self.write_results(f)?;
         let cautioned = self.sound().filter(|own| !own.outcome.cautions.is_empty());
         let cautioned = cautioned.map(|own| (&*own.input, own.outcome.cautions.join("\n")));
         write_reasons(f, "Say little", cautioned)?;

@@ -1,7 +1,7 @@
 //! What one input of a folder came to, in brief.
 
 use eusim_run::Record;
-use eusim_run::record::StopKind;
+use eusim_run::record::{Results, StopKind, ValueDifference};
 use eusim_run::sweep::{Point, Status, Sweep};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,15 @@ pub struct Outcome {
     pub peak_registers: Option<u32>,
     /// The resource that bounds the fastest width or point, or most of a program's cycles.
     pub limiter: Option<String>,
+    /// Whether a kernel got a layout that no GPU delivers, and one that narrows or computes floats.
+    /// Of a sweep, these hold if they do at any point.
+    #[serde(default)]
+    pub hypothetical: bool,
+    #[serde(default)]
+    pub inexact: bool,
+    /// How a rebinding's results compare with the compiled code's; of a sweep, where they differ most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<Results>,
     /// A sweep's points that ran soundly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub points: Vec<PointCost>,
@@ -35,6 +44,10 @@ pub struct PointCost {
     pub cycles: Option<u64>,
     pub seconds: Option<f64>,
     pub instructions: u64,
+    #[serde(default)]
+    pub hypothetical: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub largest_difference: Option<ValueDifference>,
 }
 
 impl Outcome {
@@ -75,6 +88,9 @@ impl Outcome {
             code_instructions: code.iter().map(|own| own.usage.instructions).max(),
             peak_registers: code.iter().map(|own| own.pressure.peak.live.0).max(),
             limiter: record.limiter().map(|own| own.code().to_owned()),
+            hypothetical: record.is_hypothetical(),
+            inexact: record.is_inexact(),
+            results: record.results.clone(),
             points: Vec::new(),
         }
     }
@@ -107,7 +123,11 @@ impl Outcome {
             cycles: measures.cycles,
             seconds: measures.seconds,
             instructions: measures.instructions,
+            hypothetical: point.hypothetical,
+            largest_difference: point.largest_difference().cloned(),
         });
+        let results = points().filter_map(|point| point.results.as_ref());
+        let size = |own: &Results| own.largest().map_or(-1.0, ValueDifference::size);
         Self {
             status: wrong.map_or(Status::Ok, |point| point.status),
             reason: wrong.map(|point| {
@@ -120,6 +140,9 @@ impl Outcome {
             code_instructions: fastest.map(|own| own.code_instructions),
             peak_registers: fastest.map(|own| own.peak_registers),
             limiter: fastest.and_then(|own| own.limiter.clone()),
+            hypothetical: points().any(|point| point.hypothetical),
+            inexact: points().any(|point| point.inexact),
+            results: results.max_by(|a, b| size(a).total_cmp(&size(b))).cloned(),
             points: costs.collect(),
             ..Self::default()
         }

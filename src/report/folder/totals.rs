@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use eusim_run::record::ValueDifference;
 use indicatif::HumanCount;
 use serde::Serialize;
 
 use super::outcome::{Outcome, PointCost};
+use crate::report::results::hardware;
 use crate::report::table::write_table;
 use crate::report::text::{count, duration};
 
@@ -27,7 +29,21 @@ struct Total {
     instructions: u64,
     /// The shared inputs at which no other point takes less time.
     fastest: usize,
+    /// Whether any input got a layout that no GPU delivers.
+    hypothetical: bool,
+    /// The largest difference of any input from its results as compiled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    largest_difference: Option<ValueDifference>,
 }
+
+type Cell = fn(&Total) -> Option<String>;
+
+const LAYOUT_COLUMNS: [(&str, Cell); 2] = [
+    ("Hardware", |own| hardware(own.hypothetical)),
+    ("Largest difference", |own| {
+        Some(own.largest_difference.as_ref()?.to_string())
+    }),
+];
 
 impl PointTotals {
     pub fn new<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<Self> {
@@ -44,6 +60,13 @@ impl PointTotals {
                     });
                     points.len() - 1
                 });
+                let total = &mut points[place];
+                total.hypothetical |= cost.hypothetical;
+                let differences = total
+                    .largest_difference
+                    .iter()
+                    .chain(&cost.largest_difference);
+                total.largest_difference = differences.max_by(|a, b| a.by_size(b)).cloned();
                 let known = costs.entry(place).or_insert(cost);
                 if (cost.seconds, cost.instructions) < (known.seconds, known.instructions) {
                     *known = cost;
@@ -93,11 +116,16 @@ impl fmt::Display for PointTotals {
             "Instructions",
             "Fastest in",
         ];
+        let mut of_layouts = LAYOUT_COLUMNS.to_vec();
+        of_layouts.retain(|(_, cell)| self.points.iter().any(|own| cell(own).is_some()));
+        let header = header
+            .into_iter()
+            .chain(of_layouts.iter().map(|&(name, _)| name));
         let first = self.points[0].seconds;
         let rows = self.points.iter().map(|own| {
             let change = own.seconds.zip(first).filter(|(own, first)| own != first);
             let change = change.map(|(own, first)| format!("{:+.2}%", 100.0 * (own / first - 1.0)));
-            vec![
+            let cells = [
                 own.point.clone(),
                 own.ran.to_string(),
                 own.seconds.map_or("-".into(), duration),
@@ -105,9 +133,18 @@ impl fmt::Display for PointTotals {
                 (own.cycles).map_or("-".into(), |own| HumanCount(own).to_string()),
                 HumanCount(own.instructions).to_string(),
                 own.seconds.map_or("-".into(), |_| own.fastest.to_string()),
-            ]
+            ];
+            let more = of_layouts
+                .iter()
+                .map(|(_, cell)| cell(own).unwrap_or("-".into()));
+            cells.into_iter().chain(more).collect()
         });
-        write_table(f, [header.map(String::from).into()].into_iter().chain(rows))?;
+        write_table(
+            f,
+            [Vec::from_iter(header.map(String::from))]
+                .into_iter()
+                .chain(rows),
+        )?;
         writeln!(f)
     }
 }

@@ -172,7 +172,8 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         assumed => Serde(report.made_up.as_ref().map(|own| (own.settings(), own.notes()))),
         as_compiled => Serde(report.as_compiled.as_ref().map(|own| {
             let is_faster = own.cycles.and_then(|cycles| cycles.is_gain());
-            (own.verdict(), is_faster, own.rows(), own.omission())
+            let results = own.results.as_ref().map(|own| (own.verdict(), &own.lines));
+            (own.verdict(), is_faster, own.rows(), own.omission(), results)
         })),
         results => Serde(report.verdicts()),
         notes => Serde(report.notes()),
@@ -257,6 +258,17 @@ fn tiles(report: &RunReport, kernels: &[&Profile]) -> Vec<Tile> {
         tiles.push(Tile {
             is_good: cycles.is_gain(),
             ..Tile::new("Rebinding", cycles.speed(), format!("{cycles} cycles"))
+        });
+    }
+    if let Some(results) = report
+        .as_compiled
+        .as_ref()
+        .and_then(|own| own.results.as_ref())
+    {
+        let (value, note) = results.brief();
+        tiles.push(Tile {
+            is_good: results.is_good(),
+            ..Tile::new("Rebound results", value, note)
         });
     }
     if !sums.is_empty() {
