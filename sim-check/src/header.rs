@@ -170,6 +170,11 @@ impl Step<'_> {
             })
     }
 
+    /// The whole dword in which the thread was dispatched with a part.
+    pub fn dispatched_part(&self, kind: PartKind) -> Option<u32> {
+        self.thread.dispatched_dword(self.place_of(kind.into())?.0)
+    }
+
     /// Reports a `field` of the header's `bytes` that differs from its `source`. An undefined field
     /// is reported where it is consumed.
     fn compare(&mut self, message: Message, bytes: Range<usize>, field: Bits, source: Dispatched) {

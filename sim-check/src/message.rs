@@ -257,7 +257,7 @@ impl Step<'_> {
             {
                 let (pointer, dispatched) = (
                     (header >> 32) as u32,
-                    self.thread.dispatched_dword(12).unwrap_or(0),
+                    self.dispatched_part(PartKind::SamplerStates).unwrap_or(0),
                 );
                 if pointer == dispatched && dispatched & 0xf != 0 {
                     let message = |_: &Self| {

@@ -13,9 +13,6 @@ use crate::shadow::Taint;
 use crate::step::Step;
 use crate::trail::Source;
 
-/// The offset in r0 of the dword that points to the scratch slot, r0.5.
-const POINTER: usize = 20;
-
 /// A scratch slot of the thread. `base` is what a message's addresses add to their offsets in it.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
@@ -79,7 +76,7 @@ impl Step<'_> {
             _ if base != 0 => None,
             _ => return None,
         };
-        let own = u64::from(self.thread.dispatched_dword(POINTER)? & !0x3ff);
+        let own = u64::from(self.dispatched_part(PartKind::Scratch)? & !0x3ff);
         let (number, problem) = match (self.contract.scratch, surface) {
             (Programmed::Surface(first), Some(offset)) => {
                 match offset.wrapping_sub(first.offset().0) {

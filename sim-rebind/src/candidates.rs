@@ -19,7 +19,7 @@ pub struct Candidates {
 }
 
 /// Estimates how many times each instruction runs, from its loop depth.
-fn runs(analysis: &Analysis) -> Vec<f64> {
+pub fn runs(analysis: &Analysis) -> Vec<f64> {
     let back_edges = analysis.jumps().filter(|(from, to)| to <= from);
     let ends = BTreeMap::from_iter(back_edges.map(|(from, to)| (to, from)));
     let mut entered = vec![0; analysis.operands.len() + 1];

@@ -1,8 +1,13 @@
 //! What the user asks of a rebinding: the keys of `[rebind]`.
 
+use std::sync::Arc;
+
+use eusim_core::layout::FieldKind;
 use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
 use serde::Deserialize;
+
+use crate::proposal::{Proposal, Source};
 
 /// The keys of `[rebind]`. With none given, registers are allocated afresh for the same layout.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -15,10 +20,27 @@ pub struct Choices {
     pub with: String,
     /// The most registers of constants that are pushed.
     pub push: Option<Grfs>,
+    pub push_by: PushBy,
     /// The most attributes that a tessellation evaluation or geometry shader is pushed.
     pub inputs: Option<u32>,
     pub order: Order,
     pub registers: Option<Budget>,
+    /// The file of a proposed layout, or the name of a bundled one.
+    pub layout: Option<String>,
+    /// What `layout` names. Whoever reads the choices reads this too.
+    #[serde(skip)]
+    pub proposal: Option<Arc<Proposal>>,
+}
+
+/// Which constants are pushed, if not all are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PushBy {
+    /// The first ones in their buffer.
+    #[default]
+    Place,
+    /// The ones that the shader reads most often, which the driver copies together.
+    Use,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -72,5 +94,18 @@ impl TryFrom<String> for Percent {
 impl Choices {
     pub fn applies_to(&self, stage: Stage) -> bool {
         self.stage.is_none_or(|chosen| chosen == stage)
+    }
+
+    /// Whether a field is an input that the shader is to read from the URB.
+    pub(crate) fn pulls_input(&self, stage: Stage, kind: FieldKind) -> bool {
+        let (FieldKind::VertexAttribute { slot, .. } | FieldKind::PatchAttribute { slot }) = kind
+        else {
+            return false;
+        };
+        let source = self
+            .proposal
+            .as_ref()
+            .and_then(|own| own.rule(stage, kind).source);
+        source == Some(Source::Pulled) || self.inputs.is_some_and(|pushed| slot >= pushed / 2 * 2)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use eusim_core::dispatch::{Bindings, ComputeDispatch, GpuAddress, Scratch, ScratchBuffer};
-use eusim_core::draw::{Attribute, Draw};
+use eusim_core::draw::{Attribute, Draw, Location};
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Units32};
@@ -12,7 +12,7 @@ use eusim_isa::InstIndex;
 use eusim_isa::analysis::Entry;
 use eusim_units::{Memory, ScratchSpace, SurfaceState};
 
-use crate::subject::PulledFrom;
+use crate::subject::{Centres, PulledFrom};
 use crate::{Rebound, Refusal, Subject};
 
 const LEAST_SCRATCH: u32 = 1 << 10;
@@ -67,6 +67,8 @@ impl Subject {
             scratch: scratch_size(memory, &state.bindings, state.scratch),
             urb_read_offset: Units32(0),
             needs_a_constant: false,
+            centres: Centres::default(),
+            local_ids: Vec::new(),
         }
     }
 
@@ -90,6 +92,7 @@ impl Subject {
                 .place(!(instances - 1)),
             _ => 0,
         };
+        let is_one_sample = draw.raster.samples.len() == 1 && !draw.pixel.per_sample;
         Self {
             payload: shader.payload,
             entry: Entry {
@@ -103,6 +106,11 @@ impl Subject {
             constants: place_for_constants(&assumed, &shader.bindings, memory),
             needs_a_constant: assumed.generation.caps().tbimr_needs_push_constants
                 && draw.pixel.tiled,
+            centres: Centres {
+                all: is_one_sample,
+                depth_and_w: is_one_sample || draw.pixel.depth_w_at == Location::Centre,
+            },
+            local_ids: Vec::new(),
             assumed,
         }
     }

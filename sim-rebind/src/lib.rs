@@ -1,50 +1,62 @@
 //! Binds a compiled shader to another payload layout and another register budget.
 //!
-//! The passes, in order: [`target`] settles the new layout; [`pull`] adds loads for what it lacks;
+//! The passes, in order: [`target`] settles the new layout; [`adapt`] adds the code that it needs;
 //! [`variables`] recovers the live ranges; [`allocate`] spills and places them; [`emit`] writes the
 //! new code; [`scoreboard`] annotates it; and [`verify`] proves it against the old.
 
+mod adapt;
 mod allocate;
 mod analysis;
+mod arrange;
 mod binder;
 mod candidates;
 mod choices;
 mod code;
+mod computed;
+mod draft;
 mod driver;
 mod edit;
 mod emit;
+mod gaps;
+mod need;
 mod operand;
 mod order;
 mod place;
+pub mod proposal;
 mod pull;
 mod rebound;
 mod refusal;
 mod scoreboard;
+mod shape;
 mod subject;
 mod summary;
 pub mod symbolic;
 mod target;
+mod unpack;
+mod untouched;
 mod variables;
+mod vector;
 mod verify;
 
 use std::sync::Arc;
 
+use eusim_core::layout::FieldKind;
 use eusim_core::machine::Machine;
-use eusim_core::size::{Bytes, Grfs};
+use eusim_core::size::Grfs;
 use eusim_isa::analysis::Entry;
 use eusim_isa::{InstIndex, Program};
 
+use self::adapt::Adapted;
 use self::analysis::Analysis;
 use self::binder::Binder;
-pub use self::choices::{Budget, Choices};
+pub use self::choices::{Budget, Choices, PushBy};
+pub use self::computed::LocalIds;
 pub use self::driver::DriverBuffers;
-use self::edit::Edited;
-use self::pull::Pulls;
 pub use self::rebound::Rebound;
 pub use self::refusal::{Refusal, Violation};
 pub use self::subject::Subject;
 pub use self::summary::{Added, Costs, Summary};
-use self::target::Target;
+pub use self::target::proposed_layout;
 use self::variables::Variables;
 
 const MOST_INSTRUCTIONS: usize = 200_000;
@@ -58,46 +70,49 @@ pub fn rebind(
     if program.instructions.len() > MOST_INSTRUCTIONS {
         return Err(Refusal::Limit("it has more than 200,000 instructions"));
     }
-    let (assumed, generation) = (&subject.assumed, program.isa.generation);
-    let analysis = Analysis::new(program, &subject.entry)?;
-    let needs = target::needs(assumed, &analysis.liveness().at_entry);
-    let target = Target::new(subject, &needs, choices)?;
-    let pulls = Pulls::new(subject, &analysis, &needs, &target.layout)?;
+    match attempt(machine, program, subject, choices, false) {
+        Err(Refusal::SpillsWithoutHeader) => attempt(machine, program, subject, choices, true),
+        result => result,
+    }
+}
 
-    let size = generation.grf_size().0;
-    let registers = assumed.fields.iter().flat_map(|field| {
-        let kept = (field.bytes.start.0 / size..field.bytes.end.0.div_ceil(size))
-            .filter(|&register| !pulls.filled.contains(register as usize));
-        kept.map(|register| {
-            field.bytes.start.max(Bytes(register * size))
-                ..field.bytes.end.min(Bytes((register + 1) * size))
-        })
-    });
-    let entry = Entry {
-        delivered: Some(registers.collect()),
-        start: InstIndex(0),
-        loaded: Vec::new(),
-        ..subject.entry
-    };
-    let loads = pulls.count();
-    let Edited {
-        program: pulling,
-        origins,
-    } = pulls.insert(&analysis)?;
-    drop(analysis);
-    let analysis = Analysis::new(&pulling, &entry)?;
+fn attempt(
+    machine: &Machine,
+    program: &Program,
+    subject: &Subject,
+    choices: &Choices,
+    keeps_header: bool,
+) -> Result<Rebound, Refusal> {
+    let Adapted {
+        target,
+        draft,
+        mut homes,
+        added,
+        is_inexact,
+    } = adapt::adapt(program, subject, choices, keeps_header)?;
+    let (assumed, origins) = (&subject.assumed, &draft.origins);
+    let analysis = Analysis::new(&draft.program, &draft.entry)?;
     let liveness = analysis.liveness();
+    let expected = liveness.around[0].before;
+    homes.retain(|&register, _| expected.contains(register));
+    if let Some(lost) = expected.iter().find(|own| !homes.contains_key(own)) {
+        let field = assumed.field_at(Grfs(lost as u32).bytes(assumed.generation));
+        return Err(Refusal::Undelivered(
+            field.map_or(FieldKind::Header, |own| own.kind),
+        ));
+    }
     let binder = Binder {
         variables: Variables::new(&analysis, &liveness.around),
-        deliveries: target::deliveries(
-            &target::needs(assumed, &liveness.at_entry),
-            &target.layout,
-        )?,
+        deliveries: homes,
         analysis: &analysis,
         live: &liveness.around,
         entry: Entry {
-            always_on: entry.always_on,
-            clear_bits: entry.clear_bits,
+            always_on: draft.entry.always_on,
+            clear_bits: if target.has_header() {
+                draft.entry.clear_bits
+            } else {
+                0
+            },
             ..Entry::of_layout(InstIndex(0), &target.layout)
         },
         payload: target.layout.first_free,
@@ -128,6 +143,15 @@ pub fn rebind(
             bound => break (bound?, allocation.threads),
         }
     };
+    if bound.scratch
+        > subject
+            .scratch
+            .grfs(assumed.generation)
+            .bytes(assumed.generation)
+        && !target.has_header()
+    {
+        return Err(Refusal::SpillsWithoutHeader);
+    }
     let origin = |&at: &Option<usize>| Some(program.instructions[origins[at?]?].0);
     Ok(Rebound {
         origins: bound.origins.iter().map(origin).collect(),
@@ -135,10 +159,11 @@ pub fn rebind(
         summary: Summary {
             budget,
             threads_per_eu,
-            hypothetical: !target.order.is_empty(),
-            inexact: false,
+            hypothetical: target.is_hypothetical,
+            inexact: is_inexact,
             added: Added {
-                loads,
+                loads: added.loads,
+                unpacks: added.unpacks,
                 ..bound.added
             },
             before,
@@ -146,7 +171,7 @@ pub fn rebind(
         },
         program: Arc::new(bound.program),
         payload: target.payload,
-        proposed: (!target.order.is_empty()).then(|| Arc::new(target.layout)),
+        proposed: target.is_proposed.then(|| Arc::new(target.layout)),
         scratch: bound.scratch,
         scratch_unit: program.scratch_unit(),
     })

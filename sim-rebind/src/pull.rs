@@ -1,8 +1,6 @@
 //! Makes a shader load the constants and inputs that it is no longer pushed. Each lands in the
 //! register where the shader expects it, and the allocator takes it from there.
 
-use std::collections::BTreeSet;
-
 use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
 use eusim_core::size::Grfs;
 use eusim_isa::Instruction;
@@ -11,7 +9,7 @@ use eusim_isa::analysis::{RegisterSet, storage};
 use crate::analysis::Analysis;
 use crate::code::{self, Coder};
 use crate::edit::{Edited, Editor};
-use crate::target::Need;
+use crate::need::Need;
 use crate::{Refusal, Subject};
 
 /// How many instructions before its first use a load is issued, to hide some of its latency.
@@ -33,16 +31,10 @@ pub struct Pulls {
 }
 
 impl Pulls {
-    pub fn new(
-        subject: &Subject,
-        analysis: &Analysis,
-        needs: &[Need],
-        layout: &Layout,
-    ) -> Result<Self, Refusal> {
+    pub fn new(subject: &Subject, analysis: &Analysis, needs: &[Need]) -> Result<Self, Refusal> {
+        let layout = &subject.assumed;
         let coder = Coder(layout.generation);
         let size = layout.generation.grf_size().get();
-        let unmet = needs.iter().filter(|need| !need.is_met_by(layout));
-        let lacking: BTreeSet<_> = unmet.map(|need| need.register).collect();
         let named = analysis
             .operands
             .iter()
@@ -60,7 +52,7 @@ impl Pulls {
                 true => (register - first) * size / LINE,
                 false => 0,
             };
-            if !lacking.contains(register) || done.replace((field, block)) == Some((field, block)) {
+            if done.replace((field, block)) == Some((field, block)) {
                 continue;
             }
             let slot = |slot| 2 * subject.urb_read_offset.0 + slot;

@@ -9,8 +9,13 @@ pub enum Refusal {
     Instruction { at: Bytes, what: &'static str },
     #[error("it reads {0}, which the new layout does not deliver")]
     Undelivered(FieldKind),
-    #[error("the new layout puts {0} elsewhere within its register")]
-    Repacked(FieldKind),
+    /// A field for which a proposed layout cannot work, and why.
+    #[error("the layout cannot work for {0}: {1}")]
+    Field(FieldKind, String),
+    #[error(
+        "the layout cannot work for header: the shader spills, and so needs the whole header in g0"
+    )]
+    SpillsWithoutHeader,
     #[error(
         "`with` changes what a thread's lanes are or what a field means, which takes a compiler"
     )]
@@ -31,6 +36,13 @@ pub enum Refusal {
     Words(#[from] WordError),
     #[error(transparent)]
     Layout(#[from] LayoutError),
+}
+
+impl Refusal {
+    /// Whether the cause is a proposed layout, and not the shader.
+    pub fn is_of_layout(&self) -> bool {
+        matches!(self, Self::Field(..) | Self::SpillsWithoutHeader)
+    }
 }
 
 /// How rebound code fails to match the old code, as the verifier finds it.

@@ -6,6 +6,8 @@ use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::PayloadState;
 use eusim_isa::analysis::Entry;
 
+use crate::LocalIds;
+
 /// The place of a stage's pulled constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PulledFrom {
@@ -13,6 +15,14 @@ pub enum PulledFrom {
     Flat(GpuAddress),
     /// An offset from the general state base, for the constant cache, which takes no address.
     GeneralState(u32),
+}
+
+/// Which values of a fragment thread are taken at its pixels' centres.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Centres {
+    /// Whether centroids and samples are there too.
+    pub all: bool,
+    pub depth_and_w: bool,
 }
 
 /// How a shader would be dispatched as it is.
@@ -32,4 +42,7 @@ pub struct Subject {
     /// Whether the hardware hangs if no constant is pushed, as some does in tiled rendering
     /// (TBIMR).
     pub needs_a_constant: bool,
+    pub centres: Centres,
+    /// A compute dispatch's local IDs. Only a proposed layout needs to know them.
+    pub local_ids: Vec<LocalIds>,
 }

@@ -28,6 +28,8 @@ pub struct Added {
     pub loads: u32,
     /// Copies of payload that is not delivered where it is needed.
     pub moves: u32,
+    /// Instructions that rebuild, convert or compute what a proposed layout delivers otherwise.
+    pub unpacks: u32,
     pub spills: u32,
     pub fills: u32,
 }

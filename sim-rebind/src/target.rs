@@ -1,125 +1,208 @@
-//! The payload that a shader is rebound to, and where in it the shader finds what it reads.
-
-use std::collections::BTreeMap;
-use std::ops::Range;
+//! The payload that a shader is rebound to: its state, and its layout.
 
 use eusim_core::layout::{self, Field, FieldKind, Layout};
 use eusim_core::platform::Generation;
-use eusim_core::size::{Bytes, Units32};
+use eusim_core::size::{Bytes, Grfs, Units32};
 use eusim_core::state::{Length, PayloadState};
-use eusim_isa::analysis::ByteSet;
 
-use crate::choices::{Choices, Order};
-use crate::{Refusal, Subject};
+use crate::analysis::Analysis;
+use crate::arrange::{arrange, reorder};
+use crate::choices::{Choices, Order, PushBy};
+use crate::need::{Need, needs};
+use crate::proposal::Proposal;
+use crate::shape::FieldShape;
+use crate::untouched::payload_uses;
+use crate::{Refusal, Subject, gaps};
 
-/// What a shader reads of one field within one register.
-#[derive(Clone)]
-pub struct Need {
-    /// The field, where the shader assumes it to be.
-    pub field: Field,
-    pub register: usize,
-    /// The bytes read, counted from the field's start.
-    bytes: Range<u32>,
+/// What a shader asks of its payload.
+pub struct Demand<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub assumed: &'a Layout,
+    /// Whether a byte of `assumed` has to reach the shader.
+    pub is_read: &'a dyn Fn(Bytes) -> bool,
+    /// Fields that the shader computes others from. They come even if the state has no bit for them.
+    pub inputs: &'a [Field],
 }
 
 pub struct Target {
     pub payload: PayloadState,
-    pub order: Vec<FieldKind>,
     pub layout: Layout,
-}
-
-pub fn needs(assumed: &Layout, live: &ByteSet) -> Vec<Need> {
-    let size = assumed.generation.grf_size().0;
-    let mut all = Vec::new();
-    for field in &assumed.fields {
-        let start = field.bytes.start.0;
-        let read: Vec<_> = (start..field.bytes.end.0)
-            .filter(|&byte| live.contains(Bytes(byte)))
-            .collect();
-        all.extend(read.chunk_by(|a, b| a / size == b / size).map(|run| Need {
-            field: field.clone(),
-            register: (run[0] / size) as usize,
-            bytes: run[0] - start..run[run.len() - 1] + 1 - start,
-        }));
-    }
-    all
-}
-
-impl Need {
-    /// The register in which `layout` delivers the needed bytes.
-    fn find(&self, layout: &Layout) -> Result<usize, Refusal> {
-        let (own, size) = (&self.field, layout.generation.grf_size().0);
-        let identity = |field: &Field| (field.kind, field.half, field.polygon);
-        let mut fields = layout.fields.iter();
-        let found = fields
-            .find(|field| identity(field) == identity(own) && field.size().0 >= self.bytes.end);
-        let start = found.ok_or(Refusal::Undelivered(own.kind))?.bytes.start.0;
-        match start % size == own.bytes.start.0 % size {
-            true => Ok(((start + self.bytes.start) / size) as usize),
-            false => Err(Refusal::Repacked(own.kind)),
-        }
-    }
-
-    pub fn is_met_by(&self, layout: &Layout) -> bool {
-        self.find(layout).is_ok()
-    }
-}
-
-/// Maps each register that the shader expects payload in to the one in which `layout` delivers it.
-pub fn deliveries(needs: &[Need], layout: &Layout) -> Result<BTreeMap<usize, usize>, Refusal> {
-    let mut all = BTreeMap::new();
-    for need in needs {
-        let found = need.find(layout)?;
-        if *all.entry(need.register).or_insert(found) != found {
-            return Err(Refusal::Repacked(need.field.kind));
-        }
-    }
-    Ok(all)
+    /// Whether the layout is another than the state alone gives.
+    pub is_proposed: bool,
+    /// Whether no driver could have the hardware deliver the layout.
+    pub is_hypothetical: bool,
 }
 
 impl Target {
-    pub fn new(subject: &Subject, needs: &[Need], choices: &Choices) -> Result<Self, Refusal> {
-        let generation = subject.assumed.generation;
-        let mut payload = subject.payload;
-        // Constants are pulled from the buffer that they would have been pushed from.
-        let programmed = Layout::new(generation, &payload)?;
-        if let Some(need) = needs
-            .iter()
-            .find(|need| need.field.kind.is_constant() && !need.is_met_by(&programmed))
-        {
-            return Err(Refusal::Undelivered(need.field.kind));
+    pub fn new(subject: &Subject, demand: &Demand, choices: &Choices) -> Result<Self, Refusal> {
+        let payload = state(subject, &needs(demand.assumed, demand.is_read), choices)?;
+        let hardware = Layout::new(demand.assumed.generation, &payload)?;
+        let firsts = hardware.fields.iter().filter(|own| own.polygon <= Some(0));
+        let plain = Vec::from_iter(firsts.map(|field| demand.shape(field)));
+        let mut shapes = plain.clone();
+        demand.close_gaps(&mut shapes, subject, choices);
+        let real = match shapes == plain {
+            true => hardware.clone(),
+            false => arrange(&shapes, &hardware),
+        };
+        let mut layout = real.clone();
+        if let Some(proposal) = &choices.proposal {
+            let proposed = demand.propose(shapes, &hardware, subject, proposal)?;
+            layout = arrange(&proposed, &hardware);
         }
-        if choices.drop_unread {
-            payload = smallest(generation, payload, needs);
+        if layout.fields == real.fields {
+            layout = real.clone();
+        } else {
+            // No one register divides the fixed payload from the rest any more.
+            layout.grf_start = layout.first_free;
         }
-        payload = layout::Choices::change(payload, &choices.with)?.state;
-        if let Some(push) = choices.push {
-            let bytes = push.0.saturating_mul(generation.grf_size().0);
-            limit_constants(&mut payload, Bytes(bytes).units32());
-        }
-        let inputs = Units32(choices.inputs.map_or(u32::MAX, |slots| slots / 2));
-        match &mut payload {
-            PayloadState::Tes(new) => new.urb_read_length = new.urb_read_length.min(inputs),
-            PayloadState::Gs(new) => {
-                new.urb_read_length = new.urb_read_length.min(inputs);
-                let is_pulled = |need: &Need| matches!(need.field.kind, FieldKind::VertexAttribute { slot, .. } if slot >= 2 * new.urb_read_length.0);
-                new.vertex_handles |= needs.iter().any(is_pulled);
-            }
-            PayloadState::Fs(new) if subject.needs_a_constant => {
-                new.push_constants = new.push_constants.max(Units32(1))
-            }
-            _ => {}
-        }
-        if !has_same_lanes(payload, subject.payload) {
-            return Err(Refusal::OtherLanes);
-        }
-        let layout = Layout::new(generation, &payload)?;
         let order = order(&layout, &choices.order)?;
+        let layout = crate::order::reordered(layout, &order);
         Ok(Self {
             payload,
-            layout: crate::order::reordered(layout, &order),
-            order,
+            is_proposed: layout != hardware,
+            is_hypothetical: layout != real,
+            layout,
         })
+    }
+
+    /// Whether g0 starts with the hardware's header, in which spills find their scratch space.
+    pub fn has_header(&self) -> bool {
+        let first = self.layout.field_at(Bytes(0));
+        first.is_some_and(|own| {
+            own.kind == FieldKind::Header && own.half <= Some(0) && own.form.is_none()
+        })
+    }
+}
+
+/// The layout that a proposal makes of the hardware's for a shader that reads every value. What is
+/// left to be computed is gone, but what it would be computed from is not added.
+pub fn proposed_layout(hardware: &Layout, proposal: &Proposal) -> Result<Layout, Refusal> {
+    let caps = hardware.generation.caps();
+    let firsts = hardware.fields.iter().filter(|own| own.polygon <= Some(0));
+    let mut shapes = Vec::new();
+    for field in firsts {
+        let rule = proposal.rule(hardware.stage, field.kind);
+        let shape = FieldShape::new(field.clone(), |_| rule.keeps_what_is_read());
+        shapes.push(rule.shape(shape, None, caps)?);
+    }
+    reorder(&mut shapes, proposal, hardware);
+    let layout = arrange(&shapes, hardware);
+    Ok(if layout.fields == hardware.fields {
+        hardware.clone()
+    } else {
+        Layout {
+            grf_start: layout.first_free,
+            ..layout
+        }
+    })
+}
+
+impl Demand<'_> {
+    fn shape(&self, field: &Field) -> FieldShape {
+        let same = self.assumed.fields.iter();
+        let same =
+            Vec::from_iter(same.filter(|own| (own.kind, own.half) == (field.kind, field.half)));
+        FieldShape::new(field.clone(), |offset| {
+            (same.iter().filter_map(|own| own.place_of(offset))).any(self.is_read)
+        })
+    }
+
+    fn close_gaps(&self, shapes: &mut [FieldShape], subject: &Subject, choices: &Choices) {
+        let (caps, size) = (
+            self.assumed.generation.caps(),
+            self.assumed.generation.grf_size(),
+        );
+        if choices.drop_unread || choices.push_by == PushBy::Use {
+            let uses = payload_uses(self.analysis, self.assumed.first_free.0 as usize);
+            let uses = |kind, register: usize| {
+                let field = self.assumed.fields.iter().find(|own| own.kind == kind);
+                let place = field.and_then(|own| own.place_of(register as u32 * size.0));
+                place.map_or(0.0, |byte| uses[byte.get() / size.get()])
+            };
+            let limits = (
+                choices.push.unwrap_or(Grfs::MOST),
+                Grfs(subject.needs_a_constant.into()),
+            );
+            gaps::choose_constants(shapes, limits, &uses, caps);
+        }
+        // A field that `with` has asked for is delivered, read or not.
+        if choices.drop_unread && choices.with.is_empty() {
+            gaps::close_attributes(shapes, caps);
+        }
+    }
+
+    /// The fields as a proposal has them, in its order.
+    fn propose(
+        &self,
+        mut shapes: Vec<FieldShape>,
+        hardware: &Layout,
+        subject: &Subject,
+        proposal: &Proposal,
+    ) -> Result<Vec<FieldShape>, Refusal> {
+        let (generation, lanes) = (hardware.generation, hardware.simd.lanes() as usize);
+        let is_missing = |input: &&Field| {
+            input.polygon <= Some(0) && hardware.fields.iter().all(|own| own.kind != input.kind)
+        };
+        let added = self.inputs.iter().filter(is_missing);
+        let fixed = shapes
+            .partition_point(|own| own.field.bytes.start < hardware.grf_start.bytes(generation));
+        shapes.splice(fixed..fixed, added.map(|input| self.shape(input)));
+        for shape in &mut shapes {
+            let (kind, rule) = (
+                shape.field.kind,
+                proposal.rule(hardware.stage, shape.field.kind),
+            );
+            let ids = (subject.local_ids.iter()).find(|ids| ids.field == kind);
+            let ids = ids.filter(|_| matches!(kind, FieldKind::LocalId(_)));
+            let values = ids.map(|ids| ids.values.chunks(lanes));
+            *shape = rule.shape(shape.clone(), values, generation.caps())?;
+        }
+        reorder(&mut shapes, proposal, hardware);
+        Ok(shapes)
+    }
+}
+
+/// The dispatch state after the user's choices.
+fn state(subject: &Subject, needs: &[Need], choices: &Choices) -> Result<PayloadState, Refusal> {
+    let generation = subject.assumed.generation;
+    let mut payload = subject.payload;
+    // Constants are pulled from the buffer that they would have been pushed from.
+    let programmed = Layout::new(generation, &payload)?;
+    if let Some(need) = needs
+        .iter()
+        .find(|need| need.field.kind.is_constant() && !need.is_met_by(&programmed))
+    {
+        return Err(Refusal::Undelivered(need.field.kind));
+    }
+    if choices.drop_unread {
+        payload = smallest(generation, payload, needs);
+    }
+    payload = layout::Choices::change(payload, &choices.with)?.state;
+    if let Some(push) = choices
+        .push
+        .filter(|push| choices.push_by == PushBy::Place || push.0 == 0)
+    {
+        let bytes = push.0.saturating_mul(generation.grf_size().0);
+        limit_constants(&mut payload, Bytes(bytes).units32());
+    }
+    let inputs = Units32(choices.inputs.map_or(u32::MAX, |slots| slots / 2));
+    match &mut payload {
+        PayloadState::Tes(new) => new.urb_read_length = new.urb_read_length.min(inputs),
+        PayloadState::Gs(new) => {
+            new.urb_read_length = new.urb_read_length.min(inputs);
+            new.vertex_handles |= needs
+                .iter()
+                .any(|need| choices.pulls_input(subject.assumed.stage, need.field.kind));
+        }
+        PayloadState::Fs(new) if subject.needs_a_constant => {
+            new.push_constants = new.push_constants.max(Units32(1))
+        }
+        _ => {}
+    }
+    match has_same_lanes(payload, subject.payload) {
+        true => Ok(payload),
+        false => Err(Refusal::OtherLanes),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::error::{Error, InputError, Location, invalid};
 use crate::record::Record;
 use crate::replay::{RecordedFiles, Replay};
 use crate::scenario::schema::Settings;
-use crate::scenario::{Document, Draft, GivenBuffer, Origin, Scenario, base_machine};
+use crate::scenario::{Document, Draft, GivenBuffer, Origin, Scenario, base_machine, proposal};
 use crate::simulator::Plan;
 use crate::{program, ranges, submit};
 
@@ -78,7 +78,8 @@ impl Input {
         let base = base_machine(platform, &header, folder).map_err(bad)?;
         let base = base.unwrap_or_else(|| file.machine.clone());
         let platform = base.platform().unwrap_or_default();
-        let settings: Settings = document.resolve(platform).map_err(bad)?;
+        let mut settings: Settings = document.resolve(platform).map_err(bad)?;
+        proposal::attach(&mut settings.rebind, folder).map_err(bad)?;
         let machine = base.with_overrides(&settings.machine);
         let machine = machine.map_err(|error| bad(error.into()))?;
         if machine.isa != file.machine.isa {

@@ -33,6 +33,7 @@ pub use input::{Input, simulate};
 pub use picture::Picture;
 pub use record::{Counters, Packing, Record};
 pub use scenario::{
-    Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, load_machine, load_shaders,
+    Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, bundled_proposal, load_machine,
+    load_proposal, load_shaders,
 };
 pub use simulator::{Mode, Options, Patch, Plan, name_of};

@@ -1,10 +1,13 @@
 //! `eusim layout`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use eusim_core::layout::{Choices, Layout};
 use eusim_core::state::{SimdWidth, Stage};
+use eusim_rebind::proposal::table;
+use eusim_rebind::proposed_layout;
 
 use super::Output;
+use super::output::write;
 use super::status::Status;
 use crate::report::LayoutReport;
 
@@ -44,6 +47,12 @@ pub struct Arguments {
     /// The dispatch state, as words that commas or spaces separate
     #[arg(long, value_name = "WORDS")]
     with: Vec<String>,
+    /// Write the fields as a file to edit, for `--set rebind.layout=FILE`
+    #[arg(long, conflicts_with = "json")]
+    toml: bool,
+    /// Show the layout that this file, or this bundled proposal, makes of the hardware's
+    #[arg(long, value_name = "FILE")]
+    proposal: Option<String>,
 }
 
 pub fn layout(arguments: &Arguments, output: Output) -> Result<Status> {
@@ -52,10 +61,22 @@ pub fn layout(arguments: &Arguments, output: Output) -> Result<Status> {
     let words = arguments.with.join(",");
     let choices = Choices::parse(generation, arguments.stage, arguments.simd, &words)?;
     let layout = Layout::new(generation, &choices.state)?;
-    output.print(&LayoutReport::new(
-        &machine.name,
-        &layout,
-        choices.pulled_attributes,
-    ))?;
+    let report =
+        |layout: &Layout| LayoutReport::new(&machine.name, layout, choices.pulled_attributes);
+    match (&arguments.proposal, arguments.toml) {
+        (None, false) => output.print(&report(&layout))?,
+        (None, true) => write(table(&machine.name, &layout).as_bytes())?,
+        (Some(name), false) => {
+            let proposed = proposed_layout(&layout, &eusim_run::load_proposal(name)?)?;
+            output.print(&report(&proposed).hypothetical(proposed != layout))?
+        }
+        (Some(name), true) => {
+            let text = eusim_run::bundled_proposal(name);
+            write(
+                text.context("with `--toml`, `--proposal` takes the name of a bundled layout")?
+                    .as_bytes(),
+            )?
+        }
+    }
     Ok(Status::FINE)
 }

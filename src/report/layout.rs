@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use eusim_core::layout::{Element, Field, LaneShape, Layout, Part};
+use eusim_core::layout::{Element, Field, FieldKind, LaneShape, Layout, Part};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::{GeometryPayload, Stage};
@@ -35,11 +35,15 @@ impl RegisterSpan {
     }
 
     fn dword(&self) -> String {
-        format!("g{}.{}", self.register.0, self.offset.0 / 4)
+        let dword = format!("g{}.{}", self.register.0, self.offset.0 / 4);
+        match self.offset.0 % 4 {
+            0 => dword,
+            bytes => format!("{dword}+{bytes}"),
+        }
     }
 }
 
-/// `g2`, `g2-g5`, or `g2.4` for what starts at a register's fifth dword.
+/// `g2`, `g2-g5`, or `g2.4` for what starts at a register's fifth dword. `g2.4+2` is two bytes on.
 impl fmt::Display for RegisterSpan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.offset {
@@ -63,6 +67,8 @@ pub struct LayoutReport {
     grf_start: Grfs,
     first_free: Grfs,
     pulled_attributes: u32,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hypothetical: bool,
     fields: Vec<FieldRow>,
     /// The format of each of `fields`.
     formats: Vec<Format>,
@@ -85,6 +91,9 @@ struct FieldRow {
     place: RegisterSpan,
     half: Option<u32>,
     polygon: Option<u32>,
+    /// How a proposed layout changes the field.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<String>,
     parts: Vec<PartRow>,
 }
 
@@ -108,6 +117,7 @@ impl LayoutReport {
             grf_start: layout.grf_start,
             first_free: layout.first_free,
             pulled_attributes,
+            hypothetical: false,
             fields: layout
                 .fields
                 .iter()
@@ -118,6 +128,13 @@ impl LayoutReport {
                 .iter()
                 .map(|field| Format::new(layout, field))
                 .collect(),
+        }
+    }
+
+    pub fn hypothetical(self, hypothetical: bool) -> Self {
+        Self {
+            hypothetical,
+            ..self
         }
     }
 }
@@ -158,9 +175,26 @@ impl FieldRow {
             place: RegisterSpan::new(layout.generation, &field.bytes),
             half: field.half,
             polygon: field.polygon,
+            form: form(field),
             parts: parts.collect(),
         }
     }
+}
+
+/// How a proposed layout changes a field, in a few words.
+pub fn form(field: &Field) -> Option<String> {
+    let form = field.form.as_ref()?;
+    let kept = form.places.iter().flatten().count() as u32;
+    let delivered = field.size().0 / field.delivered_element().0;
+    let is_once = delivered < kept || field.kind == FieldKind::LocalIndex && delivered == 1;
+    let share =
+        (kept < form.places.len() as u32 && field.kind != FieldKind::LocalIndex).then(|| {
+            let (kept, whole) = (kept * field.whole_element().0, form.whole.size().0);
+            format!("{} of {} dwords", kept.div_ceil(4), whole.div_ceil(4))
+        });
+    let narrowed = form.narrowed.map(|own| format!("{own:?}").to_lowercase());
+    let words = [share, is_once.then(|| "once".to_owned()), narrowed];
+    Some(Vec::from_iter(words.into_iter().flatten()).join(", "))
 }
 
 impl fmt::Display for LayoutReport {
@@ -187,7 +221,10 @@ impl fmt::Display for LayoutReport {
             table.row(
                 &[
                     place,
-                    field.name.clone(),
+                    match &field.form {
+                        Some(form) => format!("{} ({form})", field.name),
+                        None => field.name.clone(),
+                    },
                     size,
                     index(field.half),
                     index(field.polygon),
@@ -207,7 +244,10 @@ impl fmt::Display for LayoutReport {
         writeln!(f, "{table}")?;
 
         let mut facts = Columns::new();
-        facts.fact("GRF start", format!("g{}", self.grf_start.0));
+        match self.hypothetical {
+            true => facts.fact("Hardware", "HYPOTHETICAL: no GPU delivers this layout"),
+            false => facts.fact("GRF start", format!("g{}", self.grf_start.0)),
+        };
         facts.fact("First free", format!("g{}", self.first_free.0));
         if self.pulled_attributes > 0 {
             let attributes = count(self.pulled_attributes, "attribute");

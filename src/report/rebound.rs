@@ -85,6 +85,7 @@ fn additions(added: Added) -> String {
     let counts = [
         (added.loads, "load"),
         (added.moves, "move"),
+        (added.unpacks, "unpacking instruction"),
         (added.spills, "spill"),
         (added.fills, "fill"),
     ];
@@ -97,7 +98,7 @@ fn additions(added: Added) -> String {
 
 pub fn describe(summary: &Summary, facts: &mut Columns) {
     let hardware = if summary.hypothetical {
-        "\nHYPOTHETICAL hardware: no GPU orders its fields so"
+        "\nHYPOTHETICAL hardware: no GPU delivers this layout"
     } else {
         ""
     };

@@ -14,10 +14,23 @@ fn buffers(outcome: &Record) -> Vec<Option<Vec<u8>>> {
     names.map(|name| outcome.buffers.get(name)).collect()
 }
 
-/// Every scenario gives the same bits and no finding, and at least `least` shaders are `changed`.
 fn all_survive(settings: &[&str], least: usize, changed: fn(&Summary) -> bool) {
+    survive(examples::names(), settings, least, changed)
+}
+
+/// Each scenario gives the same bits and no finding, and at least `least` shaders are `changed`.
+pub fn survive(
+    scenarios: Vec<(String, &str)>,
+    settings: &[&str],
+    least: usize,
+    changed: fn(&Summary) -> bool,
+) {
     let (mut faults, mut count) = (Vec::new(), 0);
-    for ((label, compiled), (name, platform)) in examples::all().zip(examples::names()) {
+    for (name, platform) in scenarios {
+        let (label, compiled) = (
+            format!("{name} on {platform}"),
+            examples::load(&name, platform, &[]),
+        );
         let expected = buffers(&run(&compiled, Mode::Functional).unwrap());
         match run(&examples::load(&name, platform, settings), Mode::Checked) {
             Ok(outcome) if outcome.passed() && buffers(&outcome) == expected => {

@@ -1,8 +1,10 @@
 //! A shader that is bound to another layout computes the same.
 
 mod compiled;
+#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../examples/mod.rs"]
 mod examples;
+mod proposals;
 mod results;
 mod symbolic;
 

@@ -21,7 +21,7 @@ pub use self::scan::is_symbolic;
 use self::scan::{Name, Scanned, Symbol};
 use crate::analysis::Analysis;
 use crate::operand::Position;
-use crate::{Refusal, target};
+use crate::{Refusal, need, target};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AssemblyError {
@@ -134,10 +134,8 @@ pub fn assemble(text: &str, isa: Isa) -> Result<Assembled, AssemblyError> {
     }
 
     let entry = Entry::of_layout(InstIndex(0), &layout);
-    let needs = target::needs(
-        &layout,
-        &Analysis::new(&program, &entry)?.liveness().at_entry,
-    );
+    let read = Analysis::new(&program, &entry)?.liveness().at_entry;
+    let needs = need::needs(&layout, |byte| read.contains(byte));
     Ok(Assembled {
         payload: target::smallest(generation, payload, &needs),
         program,

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use toml::{Table, Value};
 
 use crate::scenario::FORMAT;
+use crate::scenario::proposal;
 
 /// The tables that come first, since they are the most likely to be edited.
 const ORDER: [&str; 5] = ["shader", "program", "work", "draw", "arguments"];
@@ -28,11 +29,17 @@ pub fn key(path: &[&str]) -> String {
 pub fn text(mut scenario: Table, folder: &Path, path: &Path) -> io::Result<String> {
     let old = absolute(Path::new(".").join(folder))?;
     let new = absolute(path)?.with_file_name("");
+    let from_new = |whole: &Path| (whole.strip_prefix(&new).unwrap_or(whole).display()).to_string();
     for value in paths(&mut scenario) {
         if let Value::String(name) = value {
-            let whole = old.join(&*name);
-            *name = (whole.strip_prefix(&new).unwrap_or(&whole).display()).to_string();
+            *name = from_new(&old.join(&*name));
         }
+    }
+    let rebind = scenario.get_mut("rebind");
+    if let Some(Value::String(name)) = rebind.and_then(|own| own.get_mut("layout"))
+        && let Some(file) = proposal::files(name, folder).first()
+    {
+        *name = from_new(&absolute(file)?);
     }
     let mut text = format!("format = {FORMAT}\n");
     write_table(&mut text, &scenario, &[]);

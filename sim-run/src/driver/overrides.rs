@@ -180,8 +180,10 @@ impl Overrides {
             return Some(Unmet::RebindStage(stage, scope));
         }
         // A word or a field may suit only some stages. One that suits none is misspelt.
-        let is_misspelt =
-            |refusal: &&Refusal| matches!(refusal, Refusal::Words(_) | Refusal::UnknownField(_));
+        let is_misspelt = |refusal: &&Refusal| {
+            matches!(refusal, Refusal::Words(_) | Refusal::UnknownField(_))
+                || refusal.is_of_layout()
+        };
         let rebindings = record
             .profiles
             .iter()

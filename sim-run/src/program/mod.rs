@@ -35,7 +35,7 @@ use crate::file::{MAX_FILE, read_file};
 use crate::record::{Kernel, Record};
 use crate::replay::{RecordedFiles, Replay};
 use crate::scenario::schema::{Schema, Settings, WidthChoice};
-use crate::scenario::{Draft, GivenBuffer, buffers};
+use crate::scenario::{Draft, GivenBuffer, buffers, proposal};
 use code::Program;
 #[cfg(target_os = "linux")]
 pub use host::{guest, host};
@@ -87,7 +87,8 @@ struct Run {
 
 /// Runs the program as far as the budget of a rehearsal allows; and if `is_whole`, to its end.
 fn run(draft: &Draft, given: &[GivenBuffer], is_whole: bool) -> Result<Run> {
-    let schema: Schema = draft.document.resolve(draft.platform)?;
+    let mut schema: Schema = draft.document.resolve(draft.platform)?;
+    let layout = proposal::attach(&mut schema.rebind, draft.folder())?;
     let keys = keys::of(&schema)?;
     let name = schema.shader.file.replace("{platform}", draft.platform);
     let path = draft.folder().join(&name);
@@ -118,7 +119,7 @@ fn run(draft: &Draft, given: &[GivenBuffer], is_whole: bool) -> Result<Run> {
         stages: program.interface.stages,
         capture,
         grid,
-        inputs: inputs.into(),
+        inputs: inputs.into_iter().chain(layout).collect(),
         schema,
     })
 }

@@ -28,6 +28,7 @@ pub struct Header {
     /// Present if the keys that the scenario lacks are to be made up.
     pub invent: Option<IgnoredAny>,
     pub shader: Option<toml::Value>,
+    pub rebind: Option<toml::Value>,
 }
 
 /// One key of the `[sweep]` table, with the dots that lead to it.

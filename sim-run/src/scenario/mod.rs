@@ -14,6 +14,7 @@ mod generator;
 pub(crate) mod graphics;
 mod named;
 mod origin;
+pub(crate) mod proposal;
 pub(crate) mod schema;
 mod shaders;
 pub(crate) mod spelling;
@@ -44,6 +45,7 @@ pub use named::Named;
 pub use origin::Origin;
 pub(crate) use origin::base_machine;
 use origin::machine;
+pub use proposal::{bundled_proposal, load_proposal};
 use schema::{Push, Schema, Settings};
 use shaders::Shaders;
 use state::State;
@@ -90,6 +92,7 @@ impl Scenario {
         let shaders = shaders.at(Location::ShaderFile(file))?;
         let mut inputs = BTreeMap::from([(name, shaders.file_digest.clone())]);
         inputs.extend(shaders.code_digest.clone());
+        inputs.extend(proposal::attach(&mut schema.rebind, folder)?);
         let base_digest = Digest::of(format!("{base:?}"));
         inputs.insert(format!("machine {}", base.name), base_digest);
         let mut written = document.without_driver_settings().resolve(platform).ok();
@@ -132,7 +135,9 @@ impl Scenario {
 impl Settings {
     /// Reads settings of the form `KEY=VALUE`.
     pub fn parse(settings: &[String]) -> Result<Self> {
-        Document::new("", settings)?.settings_alone()
+        let mut settings: Self = Document::new("", settings)?.settings_alone()?;
+        proposal::attach(&mut settings.rebind, Path::new(""))?;
+        Ok(settings)
     }
 }
 

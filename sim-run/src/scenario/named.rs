@@ -7,12 +7,13 @@ use eusim_core::machine::Machine;
 use super::document::Document;
 use super::draft::Draft;
 use super::origin::Origin;
+use super::proposal;
 use super::schema::Schema;
 
 /// The names that a run's outputs could collide with.
 #[derive(Default)]
 pub struct Named {
-    /// The shader or the capture, the machine file, and the files of buffers and expected results.
+    /// The shader or the capture, the machine file, the layout, and the files of buffers and expected results.
     pub files: Vec<PathBuf>,
     pub buffers: Vec<String>,
 }
@@ -27,6 +28,11 @@ impl Named {
             let header = document.header().ok()?;
             let own_machine = header.platform.iter().map(|name| folder.join(name));
             let mut files = Vec::from_iter(own_machine.chain(platform.map(PathBuf::from)));
+            let layout = header
+                .rebind
+                .as_ref()
+                .and_then(|own| own.get("layout")?.as_str());
+            files.extend(layout.iter().flat_map(|name| proposal::files(name, folder)));
             if let Some(capture) = &header.capture {
                 files.push(folder.join(capture));
                 let buffers = Vec::new();

@@ -149,7 +149,7 @@ impl Preparer {
     }
 
     /// A scenario asks about its one shader, so a refusal is an error. A driver's kernel that is
-    /// refused runs as it was compiled.
+    /// refused runs as it was compiled, unless a proposed layout cannot work for the chosen dispatch.
     fn rebind(
         &mut self,
         submission: &mut Submission,
@@ -160,6 +160,7 @@ impl Preparer {
             code,
             compiled_for,
             rebind,
+            role,
             ..
         } = submission;
         let mut rebindings = vec![None; code.len()];
@@ -188,7 +189,10 @@ impl Preparer {
             let layout = compiled_for.symbolic.clone().unwrap_or(assumed.layout);
             let code = &mut code[index];
             match (self.rebinder).rebind((work, index), code, (first, layout), choices, memory) {
-                Err(refusal) if self.record.is_scenario => {
+                Err(refusal)
+                    if self.record.is_scenario
+                        || *role == Role::Chosen && refusal.is_of_layout() =>
+                {
                     return Err(SimulationError::Rebinding(start.layout.simd, refusal));
                 }
                 result => rebindings[index] = Some(result),

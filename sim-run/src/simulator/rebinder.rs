@@ -9,7 +9,7 @@ use eusim_core::size::Bytes;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
 use eusim_isa::InstIndex;
-use eusim_rebind::{Choices, DriverBuffers, Rebound, Refusal, Subject, Summary, rebind};
+use eusim_rebind::{Choices, DriverBuffers, LocalIds, Rebound, Refusal, Subject, Summary, rebind};
 use eusim_units::Memory;
 
 use super::submission::Work;
@@ -55,7 +55,13 @@ impl Rebinder {
         memory: &mut Memory,
     ) -> Result<(Summary, Origins), Refusal> {
         let subject = match work {
-            Work::Compute(state, _) => Subject::of_dispatch(state, assumed, start, memory),
+            Work::Compute(state, _) => Subject {
+                local_ids: match choices.proposal {
+                    Some(_) => LocalIds::of(assumed.generation, state, memory),
+                    None => Vec::new(),
+                },
+                ..Subject::of_dispatch(state, assumed, start, memory)
+            },
             Work::Draw(draw) | Work::Rays(draw, _) => {
                 Subject::of_draw(draw, index, assumed, start, memory)
             }
