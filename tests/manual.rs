@@ -82,7 +82,8 @@ fn pages() -> Vec<String> {
     let paths = paths
         .filter(|path| path.is_file())
         .chain(["README.md".into()]);
-    let commands = "run check exec extract sweep diff layout disasm inspect examples completions";
+    let commands =
+        "run check exec extract sweep tune diff layout disasm inspect examples completions";
     let examples = commands.split(' ').map(|command| {
         let help = help(&[command]);
         let (_, examples) = help.split_once("\nExample").expect(command);

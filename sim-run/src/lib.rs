@@ -24,6 +24,7 @@ mod simulator;
 mod submit;
 pub mod sweep;
 mod target;
+pub mod tune;
 
 #[cfg(target_os = "linux")]
 pub use driver::execute;

@@ -38,6 +38,13 @@ Examples, after `eusim examples saxpy`:
   eusim sweep saxpy/saxpy.toml --axis platform=tgl,dg2 -o before.json
   eusim sweep saxpy/saxpy.toml --axis work.local=32..256x2 --report sweep.html";
 
+pub const TUNE: &str = "\
+Examples, after `eusim examples sphere`:
+  eusim tune sphere/sphere.toml --platform ptl --report tune.html
+  eusim tune sphere/sphere.toml --set shader.simd=16 --points 4 --time 30s
+
+A key that --set gives is fixed, and is not searched.";
+
 pub const DIFF: &str = "\
 Example, after `eusim examples saxpy`:
   eusim run saxpy/saxpy.toml --json > before.json

@@ -26,6 +26,7 @@ mod signals;
 mod simulation;
 mod status;
 mod sweep;
+mod tune;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -83,6 +84,9 @@ enum Command {
     /// Run a shader, a scenario or a capture at each point of a grid, and compare the points
     #[command(after_help = help::SWEEP)]
     Sweep(sweep::Arguments),
+    /// Search a shader's widths, layouts and register budgets for the fastest, and say why it wins
+    #[command(after_help = help::TUNE)]
+    Tune(tune::Arguments),
     /// Compare two results, or two folders of them: totals, helped and hurt
     #[command(after_help = help::DIFF)]
     Diff(diff::Arguments),
@@ -165,6 +169,7 @@ pub fn main() -> ExitCode {
         Command::Run { .. }
         | Command::Check { .. }
         | Command::Sweep(_)
+        | Command::Tune(_)
         | Command::Extract(_)
         | Command::Disasm(_)
         | Command::Inspect(_) => signals::interrupt_work(),
@@ -196,6 +201,7 @@ pub fn main() -> ExitCode {
         Command::Exec(arguments) => exec::exec(&arguments, output),
         Command::Extract(arguments) => extract::extract(&arguments, output),
         Command::Sweep(arguments) => sweep::sweep(&arguments, output),
+        Command::Tune(arguments) => tune::tune(&arguments, output),
         Command::Diff(arguments) => diff::diff(&arguments, output),
         #[cfg(target_os = "linux")]
         Command::Calibrate(arguments) => calibrate::calibrate(&arguments, output),

@@ -6,6 +6,7 @@ use std::fmt;
 use eusim_run::Record;
 use eusim_run::bare::{Assumed, Caution};
 use eusim_run::sweep::Sweep;
+use eusim_run::tune::Tuning;
 use serde::Serialize;
 
 use super::text::{Columns, percent};
@@ -32,6 +33,13 @@ impl<'a> MadeUp<'a> {
         Some(Self {
             assumed: sweep.assumed.as_ref()?,
             cautions: &sweep.cautions,
+        })
+    }
+
+    pub fn of_tuning(tuning: &'a Tuning) -> Option<Self> {
+        Some(Self {
+            assumed: tuning.assumed.as_ref()?,
+            cautions: &tuning.cautions,
         })
     }
 

@@ -19,6 +19,7 @@ mod programs;
 mod sampling;
 #[cfg(unix)]
 mod sources;
+mod tuning;
 #[cfg(target_os = "linux")]
 mod vulkan;
 mod workspace;

@@ -10,6 +10,7 @@ mod pages;
 mod ranges;
 mod scenarios;
 mod speed;
+mod tune;
 mod validation;
 
 use eusim_core::machine::Machine;
@@ -45,6 +46,8 @@ enum Job {
     Limiter(limiter::Args),
     /// Moves every estimate to both ends of its range, and counts how often the verdict on an order agrees.
     Ranges(ranges::Args),
+    /// Holds `eusim tune` against its exhaustive grid, and times it.
+    Tune(tune::Args),
     /// Runs `eusim calibrate` on altered machines, and counts the keys that it recovers.
     Calibrate(calibrate::Args),
     /// Compares the decoder, the printer and the reader with Mesa on piglit's shaders.
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Job::Validate(args) => validation::run(&args),
         Job::Limiter(args) => limiter::run(&args),
         Job::Ranges(args) => ranges::run(&args),
+        Job::Tune(args) => tune::run(&args),
         Job::Calibrate(args) => calibrate::run(&args),
         Job::MesaIsa(args) => mesa_isa::run(&args),
     };

@@ -55,6 +55,8 @@ pub(crate) struct Captured {
     /// The stages of the user's file. The guest has supplied any others.
     stages: Vec<Stage>,
     pub invented: Option<Invented>,
+    /// The scenario's `shader.options`.
+    pub options: Option<String>,
 }
 
 impl Captured {
@@ -163,6 +165,7 @@ pub(crate) fn replay(draft: &Draft, given: &[GivenBuffer]) -> Result<Replay> {
             inputs,
             stages,
             invented: None,
+            options: schema.shader.options,
         }),
     })
 }

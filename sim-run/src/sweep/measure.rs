@@ -76,12 +76,23 @@ pub fn unfinished(error: Error) -> Point {
     }
 }
 
+/// The point that a run of `input` came to. A replay must have kept its checksums.
+pub fn point_of(input: &Input, record: &Record) -> Result<Point, Error> {
+    match input {
+        Input::Scenario(scenario) => scenario_point(scenario, record),
+        Input::Replay(replay) => replay_point(replay, record),
+    }
+}
+
 fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
     let plan = Plan {
         compares_results: true,
         ..options.into()
     };
-    let record = simulate(scenario, plan)?;
+    scenario_point(scenario, &simulate(scenario, plan)?)
+}
+
+fn scenario_point(scenario: &Scenario, record: &Record) -> Result<Point, Error> {
     let mut buffers = BTreeMap::new();
     for name in scenario.schema.buffers.keys() {
         let mut checksum = crc32fast::Hasher::new();
@@ -101,18 +112,21 @@ fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
     }
     let detail = &record.details[0];
     let main = (&*detail.kernel, &detail.counters);
-    Ok(finished(&record, main, buffers))
+    Ok(finished(record, main, buffers))
 }
 
-/// A draw has several kernels, and a capture many. The one that is measured is of the stage that is
-/// rebound, or else the chosen draw's fragment shader, or else the one that ran the most instructions.
 fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
     let plan = Plan {
         keeps_checksums: true,
         compares_results: true,
         ..options.into()
     };
-    let record = ended(&replay.path, replay.run_alone(plan)?)?;
+    replay_point(replay, &ended(&replay.path, replay.run_alone(plan)?)?)
+}
+
+/// A draw has several kernels, and a capture many. The one that is measured is of the stage that is
+/// rebound, or else the chosen draw's fragment shader, or else the one that ran the most instructions.
+fn replay_point(replay: &Replay, record: &Record) -> Result<Point, Error> {
     let (settings, profiles) = (&replay.settings, record.profiles.iter());
     let ran = Vec::from_iter(profiles.filter_map(|own| Some((&*own.kernel, own.sum.as_ref()?))));
     let rebound = settings.rebind.as_ref().and_then(|choices| choices.stage);
@@ -134,7 +148,7 @@ fn of_replay(replay: &Replay, options: Options) -> Result<Point, Error> {
         };
         (name.clone(), contents)
     });
-    let mut point = finished(&record, main, buffers.collect());
+    let mut point = finished(record, main, buffers.collect());
     point.kernel = Some(main.0.name.clone());
     Ok(point)
 }

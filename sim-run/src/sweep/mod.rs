@@ -25,6 +25,7 @@ use grid::Grid;
 pub use grid::Request;
 #[doc(hidden)]
 pub use measure::{WIDTH, width};
+pub(crate) use measure::{point_of, unfinished};
 use ranges::Inputs;
 use rehearsed::Rehearsed;
 pub use result::{

@@ -2,6 +2,7 @@
 
 mod runs;
 mod sweeps;
+mod tunings;
 
 use std::any::Any;
 use std::collections::HashSet;
@@ -27,6 +28,7 @@ use super::status::Status;
 use crate::report::{FolderReport, Outcome};
 pub use runs::run;
 pub use sweeps::sweep;
+pub use tunings::tune;
 
 #[derive(clap::Args)]
 #[group(id = "FolderArguments")]

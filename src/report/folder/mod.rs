@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::results::{hardware, largest_difference};
 use super::table::write_table;
 use super::text::{count, duration, percent, ratio};
+use super::tune::{TunedTotals, write_tuned};
 pub use outcome::Outcome;
 use totals::PointTotals;
 
@@ -35,6 +36,8 @@ pub struct FolderReport {
     limiters: BTreeMap<String, usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     totals: Option<PointTotals>,
+    #[serde(flatten)]
+    tuned: Option<TunedTotals>,
     inputs: Vec<Entry>,
 }
 
@@ -88,6 +91,7 @@ impl FolderReport {
             other_files,
             limiters,
             totals: PointTotals::new(outcomes()),
+            tuned: TunedTotals::new(outcomes().filter_map(|own| own.tuned.as_ref())),
             inputs: (inputs.into_iter())
                 .map(|(input, outcome)| Entry { input, outcome })
                 .collect(),
@@ -204,7 +208,12 @@ fn write_reasons<'a>(
 
 impl fmt::Display for FolderReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write_costliest(f)?;
+        let tuned =
+            (self.inputs.iter()).filter_map(|own| Some((&*own.input, own.outcome.tuned.as_ref()?)));
+        match &self.tuned {
+            Some(totals) => write_tuned(f, tuned.collect(), totals)?,
+            None => self.write_costliest(f)?,
+        }
         self.write_limiters(f)?;
         self.totals.iter().try_for_each(|own| write!(f, "{own}"))?;
         self.write_results(f)?;

@@ -3,9 +3,11 @@
 use eusim_run::Record;
 use eusim_run::record::{Results, StopKind, ValueDifference};
 use eusim_run::sweep::{Point, Status, Sweep};
+use eusim_run::tune::Tuning;
 use serde::{Deserialize, Serialize};
 
 use crate::report::InspectReport;
+use crate::report::tune::Tuned;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
@@ -36,6 +38,8 @@ pub struct Outcome {
     /// A sweep's points that ran soundly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub points: Vec<PointCost>,
+    #[serde(flatten)]
+    pub tuned: Option<Tuned>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,7 +95,7 @@ impl Outcome {
             hypothetical: record.is_hypothetical(),
             inexact: record.is_inexact(),
             results: record.results.clone(),
-            points: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -99,6 +103,23 @@ impl Outcome {
         Self {
             code_instructions: report.code().map(|own| own.usage.instructions).max(),
             peak_registers: report.code().map(|own| own.pressure.peak.0).max(),
+            ..Self::default()
+        }
+    }
+
+    /// The costs are the baseline's.
+    pub fn of_tuning(tuning: &Tuning) -> Self {
+        let run = tuning.baseline.run.as_ref();
+        Self {
+            status: tuning.baseline.status,
+            reason: tuning.baseline.reason.clone(),
+            cautions: Vec::from_iter(tuning.cautions.iter().map(|own| own.message.clone())),
+            cycles: run.map(|own| own.cycles),
+            seconds: run.map(|own| own.cycles as f64 / (f64::from(tuning.clock_mhz) * 1e6)),
+            instructions: run.map(|own| own.instructions),
+            peak_registers: run.map(|own| own.peak_registers),
+            limiter: run.map(|own| own.limiter.code().to_owned()),
+            tuned: Tuned::new(tuning),
             ..Self::default()
         }
     }

@@ -16,6 +16,7 @@ mod ranges;
 mod registers;
 mod run;
 mod sweep;
+mod tune;
 
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
@@ -26,6 +27,7 @@ use serde::Serialize;
 pub use plots::Measure;
 pub use run::run_page;
 pub use sweep::{sweep_page, sweep_plot};
+pub use tune::tune_page;
 
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -64,7 +66,8 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
         "plot.svg",
         "ranges.html",
         "run.html",
-        "sweep.html"
+        "sweep.html",
+        "tune.html"
     ] {
         environment.add_template(name, source)?;
     }

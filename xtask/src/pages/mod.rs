@@ -28,7 +28,7 @@ struct Page {
 
 const GRID: &str = "sweep scenarios/floor/floor.toml --axis machine.subslices=0..3";
 
-const PAGES: [Page; 13] = [
+const PAGES: [Page; 15] = [
     Page {
         file: "compute.html",
         command: "run scenarios/reduce/reduce.toml",
@@ -120,6 +120,24 @@ const PAGES: [Page; 13] = [
         command: GRID,
         status: 0,
         shows: &[("text", "width=32"), ("circle", "cycles")],
+    },
+    Page {
+        file: "tune.html",
+        command: "tune tests/data/v1/floor.eusim --proposals",
+        status: 0,
+        shows: &[
+            (".facts", "Source Depth"),
+            (".chart", "Cycles against pressure"),
+            (".points .best", "best"),
+            (".ranges", "the baseline"),
+            ("pre", "eusim run"),
+        ],
+    },
+    Page {
+        file: "names-tune.html",
+        command: "tune NAMED --set expect=none --points 4",
+        status: 0,
+        shows: &[(".facts", "Verdict"), (".chart", "baseline")],
     },
     Page {
         file: "names.html",
