@@ -102,7 +102,7 @@ fn describe(record: &Record, output: &DifferingOutput) -> String {
         _ => String::new(),
     };
     format!(
-        "The largest difference of {} in {}{within} is {output}.",
+        "In {} of {}, the largest difference{within} is {output}.",
         HumanCount(output.differing),
         count(output.written, "value")
     )

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
-use eusim_rebind::Choices;
 use eusim_units::Memory;
 
 use super::{
@@ -25,10 +24,6 @@ pub(super) struct CompiledDispatch {
     /// It has no memory, since the rebound dispatch needs that to itself.
     executed: Executed,
     typed: Vec<TypedBuffer>,
-}
-
-pub(super) fn has_layout(_: &Choices) -> bool {
-    false
 }
 
 impl CompiledDispatch {

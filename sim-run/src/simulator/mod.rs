@@ -36,7 +36,7 @@ use eusim_units::timing::Cycle;
 use crate::record::{Counters, Detail, KernelId, Record, Stop};
 use crate::target::{self, Target};
 use arguments::{Arguments, Surfaces};
-use as_compiled::{AsCompiled, has_layout};
+use as_compiled::AsCompiled;
 pub use caches::Warmth;
 pub use declared::{Enqueues, Metadata};
 use each_width::Comparer;
@@ -151,7 +151,7 @@ impl Simulator {
         {
             self.share_caches();
         }
-        self.has_layout |= submission.rebind.as_ref().is_some_and(has_layout);
+        self.has_layout |= (submission.rebind.as_ref()).is_some_and(|own| own.layout.is_some());
         let next = (self.record().dispatches, &submission);
         self.as_compiled =
             (self.as_compiled.take()).and_then(|own| own.submit(memory, next, spawning.as_mut()));

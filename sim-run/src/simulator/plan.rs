@@ -9,7 +9,6 @@ use eusim_dispatch::{Monitor, Recorder};
 use eusim_eu::Observer;
 use eusim_rebind::Choices;
 
-use super::as_compiled::has_layout;
 use super::caches::Warmth;
 use super::executed::Inspector;
 use crate::ranges::Scope;
@@ -63,7 +62,7 @@ impl Plan {
     /// Drops the wishes for a run as compiled that an input with these choices has no use for.
     pub(crate) fn fit_to_rebinding(&mut self, choices: Option<&Choices>) {
         self.runs_as_compiled &= choices.is_some();
-        self.compares_results &= choices.is_some_and(has_layout);
+        self.compares_results &= choices.is_some_and(|own| own.layout.is_some());
     }
 }
 
