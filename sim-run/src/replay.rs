@@ -89,6 +89,17 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// The same capture with the `[rebind]` and the choice of a width that `settings` give, and with
+    /// their changes to its machine. Nothing is compiled again, so a width must be one that it has.
+    pub fn varied(&self, settings: &[String]) -> Result<Self, Error> {
+        let given = Settings::parse(settings).map_err(Error::Settings)?;
+        let machine = self.machine.with_overrides(&given.machine);
+        let mut replay = self.clone();
+        replay.machine = machine.map_err(|error| Error::Machine(error.into()))?;
+        (replay.settings.rebind, replay.settings.shader) = (given.rebind, given.shader);
+        Ok(replay)
+    }
+
     pub(crate) fn run(&self, plan: Plan) -> Result<Record, Error> {
         let (mut buffers, keeps_buffers) = (Buffers::default(), plan.keeps_buffers);
         let sink: BufferSink = &mut |buffer| buffers.add(buffer);

@@ -7,9 +7,11 @@ mod limiter;
 mod mesa_isa;
 mod mutate;
 mod pages;
+mod proposals;
 mod ranges;
 mod scenarios;
 mod speed;
+mod study;
 mod tune;
 mod validation;
 
@@ -48,6 +50,10 @@ enum Job {
     Ranges(ranges::Args),
     /// Holds `eusim tune` against its exhaustive grid, and times it.
     Tune(tune::Args),
+    /// Studies shader-db: its unread payload, Mesa's widths and pushing, and the proposed layouts.
+    Study(study::Args),
+    /// Checks each bundled proposal on a sample of real shaders, and counts those that pass.
+    Proposals(proposals::Args),
     /// Runs `eusim calibrate` on altered machines, and counts the keys that it recovers.
     Calibrate(calibrate::Args),
     /// Compares the decoder, the printer and the reader with Mesa on piglit's shaders.
@@ -70,6 +76,8 @@ fn main() -> ExitCode {
         Job::Limiter(args) => limiter::run(&args),
         Job::Ranges(args) => ranges::run(&args),
         Job::Tune(args) => tune::run(&args),
+        Job::Study(args) => study::run(&args),
+        Job::Proposals(args) => proposals::run(&args),
         Job::Calibrate(args) => calibrate::run(&args),
         Job::MesaIsa(args) => mesa_isa::run(&args),
     };

@@ -67,7 +67,7 @@ impl Invented {
     }
 
     /// The settings with which the same values are made up again, with no search.
-    pub(crate) fn settings(&self) -> Vec<String> {
+    pub fn settings(&self) -> Vec<String> {
         let Attempt { values, shrink } = self.attempt;
         let limit = self.assumed.values.get("instruction_limit");
         let mut settings = vec![
