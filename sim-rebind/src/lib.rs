@@ -140,6 +140,12 @@ fn attempt(
             Err(refusal @ Refusal::OverBudget { .. }) => {
                 return Err(analysis.wider_than(budget).unwrap_or(refusal));
             }
+            Err(Refusal::Unverified {
+                cause: Violation::LostHeader { .. },
+                ..
+            }) if !target.has_header() => {
+                return Err(Refusal::SpillsWithoutHeader);
+            }
             bound => break (bound?, allocation.threads),
         }
     };
@@ -161,6 +167,7 @@ fn attempt(
             threads_per_eu,
             hypothetical: target.is_hypothetical,
             inexact: is_inexact,
+            is_trimmed: choices.drop_unread && choices.with.is_empty(),
             added: Added {
                 loads: added.loads,
                 unpacks: added.unpacks,

@@ -15,6 +15,9 @@ pub struct Summary {
     pub hypothetical: bool,
     /// Whether the layout narrows or computes floats, so that results may round otherwise.
     pub inexact: bool,
+    /// Whether all that a driver can leave out of the payload has been left out.
+    #[serde(skip)]
+    pub is_trimmed: bool,
     #[serde(flatten)]
     pub added: Added,
     pub before: Costs,

@@ -11,7 +11,7 @@ use eusim_run::record::{Kernel, Profile};
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::layout::RegisterSpan;
+use super::layout::{RegisterSpan, form};
 use super::payload::Region;
 use super::results::ResultsReport;
 use super::table::write_table;
@@ -63,6 +63,9 @@ struct Moved {
     name: String,
     before: Option<RegisterSpan>,
     after: Option<RegisterSpan>,
+    /// What is delivered of the field, if that is not the whole of it in its own type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<String>,
 }
 
 impl Change {
@@ -132,7 +135,7 @@ fn costs(record: &Record) -> BTreeMap<u64, (Option<u64>, u64)> {
 
 impl Layouts {
     fn new(before: &Kernel, after: &Kernel) -> Self {
-        let generation = after.layout.generation;
+        let (layout, generation) = (&after.layout, after.layout.generation);
         let [old, new] = [before, after].map(|kernel| {
             let delivered = regions(kernel).into_iter().filter(|own| !own.loaded);
             Vec::from_iter(delivered.map(|own| (own.name, own.bytes)))
@@ -146,6 +149,7 @@ impl Layouts {
             let (before, after) = (find(&old, name), find(&new, name));
             (before != after).then(|| Moved {
                 name: name.clone(),
+                form: (after.as_ref()).and_then(|bytes| form(layout.field_at(bytes.start)?)),
                 before: before.map(|bytes| RegisterSpan::new(generation, &bytes)),
                 after: after.map(|bytes| RegisterSpan::new(generation, &bytes)),
             })
@@ -250,7 +254,14 @@ impl fmt::Display for Layouts {
             (span.as_ref()).map_or("not delivered".into(), ToString::to_string)
         };
         let rows = self.fields.iter().take(MOST_LISTED);
-        let rows = rows.map(|own| vec![own.name.clone(), place(&own.before), place(&own.after)]);
+        let rows = rows.map(|own| {
+            let form = (own.form.as_ref()).map_or(String::new(), |form| format!(" ({form})"));
+            vec![
+                own.name.clone(),
+                place(&own.before),
+                place(&own.after) + &form,
+            ]
+        });
         let header = [&self.title, "As compiled", "Rebound"].map(String::from);
         write_table(f, [header.into()].into_iter().chain(rows))?;
         match self.fields.len().saturating_sub(MOST_LISTED) {

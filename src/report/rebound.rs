@@ -111,10 +111,16 @@ pub fn describe(summary: &Summary, facts: &mut Columns) {
             additions(summary.added)
         ),
     );
+    let rest = match summary.is_trimmed && !summary.hypothetical && summary.after.unread.0 > 0 {
+        true => {
+            "\nNo state leaves those out. `--set rebind.layout=read-only` shows hardware that could."
+        }
+        false => "",
+    };
     facts.fact(
         "Delivery",
         format!(
-            "{} bytes in {} cycles; {} bytes are never read",
+            "{} bytes in {} cycles; {} bytes are never read{rest}",
             change(summary, |costs| costs.delivered.0),
             change(summary, |costs| costs.delivery_cycles),
             change(summary, |costs| costs.unread.0),
