@@ -172,11 +172,30 @@ impl Input {
             Self::Scenario(scenario) => submit::run(scenario, plan.clone()),
             Self::Replay(replay) => replay.run(plan.clone()),
         }?;
+        if record.is_hypothetical() && record.cycles.is_some() && record.as_compiled.is_some() {
+            let real = self.on_real_layout();
+            record.on_real_layout = real.and_then(|own| own.usage_on(&record.machine, &plan));
+        }
         record.ranges = ranges::of_run(self, &record, &plan);
         if let Some(invented) = self.invented() {
             invented.annotate(&mut record);
         }
         Ok(record)
+    }
+
+    pub(crate) fn rebind_mut(&mut self) -> &mut Option<eusim_rebind::Choices> {
+        match self {
+            Self::Scenario(scenario) => &mut scenario.schema.rebind,
+            Self::Replay(replay) => &mut replay.settings.rebind,
+        }
+    }
+
+    /// The input without its proposed layout, if it has one.
+    pub(crate) fn on_real_layout(&self) -> Option<Self> {
+        let mut input = self.clone();
+        let choices = input.rebind_mut().as_mut()?;
+        choices.layout.take().and(choices.proposal.take())?;
+        Some(input)
     }
 
     /// Runs the input, and takes a run that stops early for an error.

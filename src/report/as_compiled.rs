@@ -7,7 +7,7 @@ use std::fmt;
 use eusim_core::size::Bytes;
 use eusim_core::state::Stage;
 use eusim_run::Record;
-use eusim_run::record::{Kernel, Profile};
+use eusim_run::record::{Kernel, Profile, Usage};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -30,6 +30,9 @@ pub struct Change {
 pub struct AsCompiled {
     /// The cycles of the whole run. Of a scenario's widths, each side has those of its fastest.
     pub cycles: Option<Change>,
+    /// The cycles under a proposed layout, beside those of the code rebound to the hardware's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<Change>,
     dispatches: Vec<Dispatch>,
     /// The layouts of the kernels that are reported in full.
     layouts: Vec<Layouts>,
@@ -200,16 +203,35 @@ impl AsCompiled {
         });
         Some(Self {
             cycles: change(compiled.needed_cycles(), record.needed_cycles()),
+            proposal: change(
+                record.on_real_layout.as_ref().map(Usage::cycles),
+                record.needed_cycles(),
+            ),
             dispatches: dispatches.collect(),
             layouts: layouts.collect(),
             results: ResultsReport::new(record),
         })
     }
 
+    /// Whether the change that [`Self::verdict`] speaks of saved cycles, if it changed them.
+    pub fn is_gain(&self) -> Option<bool> {
+        self.proposal.or(self.cycles)?.is_gain()
+    }
+
     /// The one sentence that says whether rebinding paid.
     pub fn verdict(&self) -> Option<String> {
         let cycles = self.cycles?;
         let after = count(cycles.after, "cycle");
+        if let Some(own) = self.proposal {
+            let effect = match own.is_gain() {
+                None => "changed no cycle".to_owned(),
+                Some(_) => format!("made the run {}", own.speed()),
+            };
+            let [real, compiled] = [own.before, cycles.before].map(HumanCount);
+            return Some(format!(
+                "The proposed layout {effect}: {after}, against {real} if rebound to the hardware's, and {compiled} as compiled"
+            ));
+        }
         Some(match cycles.is_gain() {
             None => format!("Rebinding changed no cycle: the run takes {after} as compiled too"),
             Some(_) => format!(

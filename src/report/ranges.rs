@@ -56,6 +56,8 @@ impl<'a> Wording<'a> {
     fn name(&self, name: &str) -> String {
         match name {
             "rebound" => "the rebound code".to_owned(),
+            "real" => "the hardware's layout".to_owned(),
+            "proposed" => "the proposed layout".to_owned(),
             "as compiled" => "the code as compiled".to_owned(),
             _ => {
                 let own = name.split(' ').filter(|word| !self.common.contains(word));

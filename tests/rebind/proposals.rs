@@ -1,5 +1,7 @@
 //! Layouts from files: the bundled proposals, and rules of each kind.
 
+use std::process::Command;
+
 use eusim_core::layout::{Choices, Layout};
 use eusim_core::machine::Machine;
 use eusim_core::state::{SimdWidth, Stage};
@@ -118,21 +120,45 @@ fn largest_difference(one: &Record, other: &Record) -> u8 {
 
 #[test]
 fn inexact_barycentrics_shade_nearly_the_same_picture() {
-    // A half has eleven bits, so only the sphere's steep rim may move by more than a step or two.
-    for (name, most) in [("computed-barycentrics", 1), ("half-barycentrics", 24)] {
-        for platform in ["skl", "tgl", "dg2", "lnl"] {
-            let compiled = run(&examples::load("sphere", platform, &[]), Mode::Functional).unwrap();
-            let rebound = checked("sphere", platform, &[&format!("rebind.layout={name}")]).unwrap();
-            assert!(rebound.findings.is_empty(), "{:?}", rebound.findings);
-            let mut summaries = rebound
-                .details
-                .iter()
-                .map(|own| own.kernel.rebound().unwrap());
-            assert!(summaries.all(|own| own.inexact && own.hypothetical));
-            let difference = largest_difference(&compiled, &rebound);
-            assert!(difference <= most, "{name} on {platform}: {difference}");
-        }
+    for platform in ["skl", "tgl", "dg2", "lnl"] {
+        let compiled = checked("floor", platform, &[]).unwrap();
+        let [computed, half] = ["computed", "half"].map(|own| {
+            let setting = format!("rebind.layout={own}-barycentrics");
+            let record = checked("floor", platform, &[&setting]).unwrap();
+            assert!(record.findings.is_empty(), "{:?}", record.findings);
+            assert!(record.is_inexact() && record.is_hypothetical());
+            record
+        });
+        // The scenario's expected picture is llvmpipe's.
+        assert!(computed.passed(), "{platform}");
+        // A half is off by up to 1/4096 of the way over some 30 texels, which differ by up to 255.
+        let difference = largest_difference(&compiled, &half);
+        assert!((1..=3).contains(&difference), "{platform}: {difference}");
     }
+}
+
+#[test]
+fn a_proposal_is_held_against_code_that_is_rebound_to_the_hardwares_layout() {
+    let run = |setting: &str| {
+        let arguments = [
+            "run",
+            "scenarios/floor/floor.toml",
+            "--json",
+            "--set",
+            setting,
+        ];
+        let output = Command::new(env!("CARGO_BIN_EXE_eusim"))
+            .args(arguments)
+            .output();
+        serde_json::from_slice::<serde_json::Value>(&output.unwrap().stdout).unwrap()
+    };
+    let (real, proposed) = (
+        run("rebind.registers=128"),
+        run("rebind.layout=computed-barycentrics"),
+    );
+    let change = &proposed["as_compiled"]["proposal"];
+    assert_eq!(change["before"], real["as_compiled"]["cycles"]["after"]);
+    assert!(change["after"].as_u64() > change["before"].as_u64());
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! The choices that one run compares: a fragment shader's widths, and rebound code against the
-//! code as it was compiled.
+//! code as it was compiled, or a proposed layout against the hardware's.
 //!
 //! Each further run is one of a copy of the input, from its start. So it begins with the same memory
 //! and caches as the first, and leaves nothing in the record.
@@ -84,13 +84,16 @@ fn widths_of_draw(
 }
 
 fn rebinding(input: &Input, record: &Record) -> Option<Vec<(String, Input, Usage)>> {
+    if let Some(real) = &record.on_real_layout {
+        return Some(vec![
+            ("real".to_owned(), input.on_real_layout()?, real.clone()),
+            ("proposed".to_owned(), input.clone(), record.usage()?),
+        ]);
+    }
     let is_rebound = (record.profiles.iter()).any(|own| own.kernel.rebound().is_some());
     let before = record.as_compiled.as_ref().filter(|_| is_rebound)?;
     let mut compiled = input.clone();
-    match &mut compiled {
-        Input::Scenario(scenario) => scenario.schema.rebind = None,
-        Input::Replay(replay) => replay.settings.rebind = None,
-    }
+    *compiled.rebind_mut() = None;
     Some(vec![
         ("as compiled".to_owned(), compiled, before.usage()?),
         ("rebound".to_owned(), input.clone(), record.usage()?),

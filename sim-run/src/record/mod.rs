@@ -96,6 +96,9 @@ pub struct Record {
     pub(crate) samples_written: u64,
     /// The same work without `[rebind]`, if the plan asks for that and it ran to its end.
     pub as_compiled: Option<Box<Record>>,
+    /// The same work, rebound in the same way but for `rebind.layout`. It shows what a proposed
+    /// layout itself changes, apart from the new allocation.
+    pub on_real_layout: Option<Usage>,
     /// How the rebound code's results compare with those of the code as compiled, if that ran too.
     pub results: Option<Results>,
     /// Whether the order of widths, and that of a rebinding, hold over the estimates' ranges.
@@ -194,6 +197,7 @@ impl Record {
             cautions: Vec::new(),
             samples_written: 0,
             as_compiled: None,
+            on_real_layout: None,
             results: None,
             ranges: Orders::default(),
             remarks: Vec::new(),

@@ -171,7 +171,7 @@ pub fn run_page(heading: &Heading, report: &RunReport) -> Result<String> {
         made_up => Serde(&report.made_up),
         assumed => Serde(report.made_up.as_ref().map(|own| (own.settings(), own.notes()))),
         as_compiled => Serde(report.as_compiled.as_ref().map(|own| {
-            let is_faster = own.cycles.and_then(|cycles| cycles.is_gain());
+            let is_faster = own.is_gain();
             let results = own.results.as_ref().map(|own| (own.verdict(), &own.lines));
             (own.verdict(), is_faster, own.rows(), own.omission(), results)
         })),
