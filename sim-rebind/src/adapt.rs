@@ -12,7 +12,7 @@ use crate::analysis::Analysis;
 use crate::computed::compute;
 use crate::draft::{Draft, redelivered};
 use crate::need::needs;
-use crate::pull::Pulls;
+use crate::pull::{LoadSites, Pulls};
 use crate::target::{Demand, Target};
 use crate::unpack::PayloadMap;
 use crate::{Added, Choices, Refusal, Subject};
@@ -24,6 +24,7 @@ pub struct Adapted {
     pub draft: Draft,
     /// Maps each register in which the code may expect payload to the one in which that arrives.
     pub homes: BTreeMap<usize, usize>,
+    pub loads: LoadSites,
     pub added: Added,
     pub is_inexact: bool,
 }
@@ -87,7 +88,8 @@ pub fn adapt(
         None => (analysis, entry),
     };
 
-    let pulls = Pulls::new(subject, &analysis, &pulled)?;
+    let mut pulls = Pulls::new(subject, &analysis, &pulled)?;
+    pulls.thin_prologue(&analysis, choices, &target.layout);
     let size = assumed.generation.grf_size();
     let entry = Entry {
         start: InstIndex(0),
@@ -101,7 +103,7 @@ pub fn adapt(
         unpacks: earlier.clone().map(Draft::added).sum(),
         ..Added::default()
     };
-    let edited = pulls.insert(&analysis)?;
+    let (edited, loads) = pulls.insert(&analysis)?;
     let origin = |&at: &Option<usize>| (earlier.clone()).try_fold(at?, |at, own| own.origins[at]);
     let is_half = |field: &Field| field.narrowed() == Some(Narrowed::Half);
     Ok(Adapted {
@@ -111,6 +113,7 @@ pub fn adapt(
             entry,
         },
         homes,
+        loads,
         added,
         is_inexact: computed.as_ref().is_some_and(|own| own.is_inexact)
             || target.layout.fields.iter().any(is_half),

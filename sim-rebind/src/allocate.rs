@@ -1,7 +1,7 @@
 //! Decides which variables are spilled, and gives registers to all the rest.
 //!
 //! A spilled variable lives in scratch space. Each instruction that names it gets a *temporary*,
-//! which is filled just before and spilled just after.
+//! which is filled before and spilled after, unless [`transfers`](crate::transfers) finds better.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -18,7 +18,7 @@ use crate::place::{Claim, place};
 use crate::variables::{Point, Shape, VariableId, Variables, reading, writing};
 
 /// Before Xe3, the message that ends a thread comes from this many registers at the file's end.
-pub const END_OF_THREAD_WINDOW: usize = 16;
+const END_OF_THREAD_WINDOW: usize = 16;
 
 /// What a claim asks registers for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +37,8 @@ pub enum Owner {
 pub struct Allocation {
     /// The first register of each owner.
     pub bases: BTreeMap<Owner, usize>,
+    /// What each owner asked for.
+    pub claims: BTreeMap<Owner, Claim>,
     /// Whether each variable is spilled, indexed by [`VariableId`].
     pub is_spilled: Vec<bool>,
 }
@@ -101,7 +103,8 @@ impl Allocator<'_> {
             let left = match place(&claims, self.budget) {
                 Ok(bases) => {
                     return Ok(Allocation {
-                        bases: owners.into_iter().zip(bases).collect(),
+                        bases: owners.iter().cloned().zip(bases).collect(),
+                        claims: owners.into_iter().zip(claims).collect(),
                         is_spilled: self.is_spilled,
                     });
                 }

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use eusim_core::size::Grfs;
 use eusim_isa::analysis::footprint::is_branch;
-use eusim_isa::analysis::{BasicBlock, ByteSet, Dataflow, Entry, Live, storage};
+use eusim_isa::analysis::{BasicBlock, ByteSet, Dataflow, Entry, Live, RegisterSet, storage};
 use eusim_isa::{Instruction, Program};
 
 use crate::Refusal;
 use crate::operand::{Operand, operands};
+use crate::verify::Listing;
 
 pub struct Analysis<'a> {
     pub program: &'a Program,
+    pub entry: &'a Entry,
     pub dataflow: Dataflow<'a>,
     /// The basic blocks that can run. The first is the entry.
     pub blocks: Vec<BasicBlock>,
@@ -37,6 +39,7 @@ impl<'a> Analysis<'a> {
         }
         Ok(Self {
             program,
+            entry,
             dataflow,
             blocks,
             operands: all,
@@ -50,6 +53,34 @@ impl<'a> Analysis<'a> {
 
     pub fn instruction(&self, at: usize) -> Instruction {
         self.program.instructions[at].1
+    }
+
+    pub fn listing(&self) -> Listing<'_> {
+        Listing {
+            program: self.program,
+            dataflow: &self.dataflow,
+            blocks: &self.blocks,
+        }
+    }
+
+    /// The general registers that instruction `at` reads, and those that it writes.
+    pub fn registers(&self, at: usize) -> [RegisterSet; 2] {
+        let mut sets = [RegisterSet::default(); 2];
+        for operand in &self.operands[at] {
+            sets[usize::from(operand.is_written())] |= operand.registers.clone().into();
+        }
+        sets
+    }
+
+    /// The registers that are taken while instruction `at` runs.
+    pub fn pressure(&self, live: &[Live], at: usize) -> usize {
+        (live[at].before | self.registers(at)[1]).iter().count()
+    }
+
+    /// The block that holds instruction `at`, or else the next that can run.
+    pub fn block_of(&self, at: usize) -> &BasicBlock {
+        let index = (self.blocks).partition_point(|block| block.instructions.end <= at);
+        &self.blocks[index.min(self.blocks.len() - 1)]
     }
 
     /// The indices of the instructions that can run.

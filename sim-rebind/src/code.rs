@@ -5,11 +5,13 @@ use std::ops::Range;
 use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
+use eusim_isa::analysis::RegisterSet;
 use eusim_isa::{
     DataType, Descriptor, Destination, Instruction, Location, Opcode, Region, Register, Select,
     Send, Source, Swsb, SyncFunction,
 };
 
+use crate::prologue::{DATA_POINTER, OwnLoad, THREAD_NUMBER};
 use crate::subject::PulledFrom;
 
 const URB: u8 = 6;
@@ -40,7 +42,8 @@ const URB_GLOBAL_OFFSET: Bits = bits(14, 4);
 const LSC_STORE: u32 = 4;
 const LSC_A32: u32 = bits(8, 7).place(2);
 const LSC_A64: u32 = bits(8, 7).place(3);
-const LSC_DWORDS: u32 = bits(11, 9).place(2);
+const LSC_DATA_SIZE: Bits = bits(11, 9);
+const LSC_DWORDS: u32 = LSC_DATA_SIZE.place(2);
 const LSC_VECTOR_SIZE: Bits = bits(14, 12);
 const LSC_TRANSPOSE: u32 = bit(15).place(1);
 const LSC_SURFACE_STATE: u32 = bits(30, 29).place(2);
@@ -52,6 +55,20 @@ const SCRATCH_POINTER: u8 = 5;
 
 #[derive(Clone, Copy)]
 pub struct Coder(pub Generation);
+
+/// Cuts registers into runs that one message can move: powers of two, up to `longest`.
+pub fn blocks(registers: RegisterSet, longest: usize) -> Vec<Range<usize>> {
+    let registers = Vec::from_iter(registers.iter());
+    let mut blocks = Vec::new();
+    for mut run in registers.chunk_by(|a, b| a + 1 == *b) {
+        while let [first, ..] = *run {
+            let length = 1 << run.len().min(longest).ilog2();
+            blocks.push(first..first + length);
+            run = &run[length..];
+        }
+    }
+    blocks
+}
 
 pub fn dword(register: usize, dword: u8) -> Location {
     Location::Direct {
@@ -112,7 +129,7 @@ pub fn copy_dword(to: Location, from: Location) -> Instruction {
     masked(operation(Opcode::Mov, 1, to, &[scalar(from)]))
 }
 
-fn address(dword: u8) -> Location {
+pub fn address(dword: u8) -> Location {
     Location::Direct {
         register: Register::Address,
         byte: 4 * dword,
@@ -331,6 +348,67 @@ impl Coder {
                 ]
             }
         }
+    }
+
+    /// Loads pushed data with the kind of message that the kernel's prologue has for it, and with
+    /// no register but r0 and those that it fills.
+    pub fn load_pushed(self, load: &OwnLoad) -> Vec<Instruction> {
+        let first = load.registers.start;
+        let (address, product) = (dword(first, load.address_at / 4), dword(first, 1));
+        let (pointer, has_header) = (scalar(dword(0, 0)), load.address_at != 0);
+        let one = |opcode, to, sources: [Source; 2]| operation(opcode, 1, to, &sources);
+        let mut code = Vec::from_iter(
+            has_header.then(|| operation(Opcode::Mov, 8, dword(first, 0), &[immediate(0)])),
+        );
+        code.push(one(
+            Opcode::And,
+            address,
+            [pointer, immediate(DATA_POINTER)],
+        ));
+        if load.stride != 0 {
+            let number = Source::plain(dword(0, THREAD_NUMBER / 4), DataType::Ub, Region::SCALAR);
+            let (ty, bits) = (DataType::Uw, load.stride.into());
+            code.push(one(
+                Opcode::Mul,
+                product,
+                [number, Source::Immediate { ty, bits }],
+            ));
+            code.push(one(
+                Opcode::Add,
+                address,
+                [scalar(address), scalar(product)],
+            ));
+        }
+        if load.offset != 0 {
+            code.push(one(
+                Opcode::Add,
+                address,
+                [scalar(address), immediate(load.offset)],
+            ));
+        }
+        let mut message = Instruction {
+            no_mask: true,
+            swsb: Swsb::default(),
+            ..load.message
+        };
+        message.src[0] = Some(vector(dword(first, 0)));
+        (message.dst.iter_mut()).for_each(|dst| dst.location = dword(first, 0));
+        if let Some(Descriptor::Immediate(descriptor)) =
+            message.send.as_mut().map(|send| &mut send.descriptor)
+        {
+            let mut change = |field: Bits, value| {
+                *descriptor = *descriptor & !field.place(!0) | field.place(value);
+            };
+            change(RESPONSE_LENGTH, load.registers.len() as u32);
+            if has_header {
+                change(OWORD_BLOCK_SIZE, (load.size.0 / OWORD).ilog2() + 1);
+            } else {
+                change(LSC_DATA_SIZE, 2);
+                change(LSC_VECTOR_SIZE, (load.size.0 / 4).ilog2() + 1);
+            }
+        }
+        code.push(message);
+        code
     }
 
     /// Reads a slot of each lane's URB entry into the four registers from `first` on.

@@ -20,8 +20,17 @@ pub struct Edited {
     pub origins: Vec<Option<usize>>,
 }
 
+impl Edited {
+    pub fn unchanged(program: &Program) -> Self {
+        Self {
+            program: program.clone(),
+            origins: (0..program.instructions.len()).map(Some).collect(),
+        }
+    }
+}
+
 /// The index of the instruction `distance` bytes from instruction `at`.
-pub fn jump_target(program: &Program, at: usize, distance: i32) -> Option<usize> {
+fn jump_target(program: &Program, at: usize, distance: i32) -> Option<usize> {
     let offset = program.instructions[at].0.0.checked_add_signed(distance)?;
     program.index_at(Bytes(offset)).map(|index| index.get())
 }
@@ -48,6 +57,11 @@ impl<'a> Editor<'a> {
 
     pub fn keep(&mut self, at: usize, instruction: Instruction) {
         self.push(instruction, Some(at));
+    }
+
+    /// The index that the next instruction will have.
+    pub fn next(&self) -> usize {
+        self.new.len()
     }
 
     fn push(&mut self, instruction: Instruction, origin: Option<usize>) {

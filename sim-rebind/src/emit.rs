@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use eusim_core::size::{Bytes, Grfs};
-use eusim_isa::analysis::Live;
 use eusim_isa::{Instruction, Opcode, Source, Swsb, SyncFunction};
 
 use crate::Refusal;
 use crate::allocate::{Allocation, Owner};
 use crate::analysis::Analysis;
-use crate::code::{self, Coder, LONGEST_BLOCK};
+use crate::code::{self, Coder};
 use crate::edit::{Edited, Editor};
 use crate::operand::{Operand, Position, gather_list, writes_scalar};
 use crate::summary::Added;
+use crate::transfers::{Transfer, Transfers};
 use crate::variables::{VariableId, Variables};
 
 /// The registers' worth of scratch space that a message can reach.
@@ -37,27 +37,16 @@ pub struct Emitter<'a> {
 /// Whether an instruction serves only the old allocation (a scoreboard wait, or a write of a gather
 /// list), so that it is dropped and made anew where needed.
 pub fn is_remade(instruction: &Instruction) -> bool {
+    is_scoreboard_wait(instruction) || writes_scalar(instruction)
+}
+
+pub fn is_scoreboard_wait(instruction: &Instruction) -> bool {
     match instruction.opcode {
-        Opcode::Sync(SyncFunction::Nop) => true,
         Opcode::Sync(SyncFunction::Allrd | SyncFunction::Allwr) => {
             matches!(instruction.src[0], Some(Source::Immediate { .. }))
         }
-        _ => writes_scalar(instruction),
+        opcode => opcode == Opcode::Sync(SyncFunction::Nop),
     }
-}
-
-/// Cuts registers into runs that one message can move.
-fn blocks(registers: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
-    let registers: Vec<_> = registers.collect();
-    let mut blocks = Vec::new();
-    for mut run in registers.chunk_by(|a, b| a + 1 == *b) {
-        while let [first, ..] = *run {
-            let length = 1 << run.len().min(LONGEST_BLOCK).ilog2();
-            blocks.push(first..first + length);
-            run = &run[length..];
-        }
-    }
-    blocks
 }
 
 impl<'a> Emitter<'a> {
@@ -95,7 +84,7 @@ impl<'a> Emitter<'a> {
 
     pub fn emit(
         &mut self,
-        live: &[Live],
+        transfers: &Transfers,
         deliveries: &BTreeMap<usize, usize>,
         budget: Grfs,
     ) -> Result<Edited, Refusal> {
@@ -108,9 +97,13 @@ impl<'a> Emitter<'a> {
         })?);
         for at in analysis.reachable() {
             editor.reach(at);
+            editor.insert(self.transfers(transfers.fills.get(&at), None));
             if !is_remade(&analysis.instruction(at)) {
-                self.instruction(at, live[at], &mut editor);
+                self.instruction(at, &mut editor);
             }
+            let address = self.allocation.bases.get(&Owner::Address(at));
+            let address = Some(address.copied().unwrap_or(0));
+            editor.insert(self.transfers(transfers.spills.get(&at), address));
         }
         editor.finish()
     }
@@ -153,7 +146,9 @@ impl<'a> Emitter<'a> {
         let mut sources = BTreeMap::new();
         for (id, variable) in (0..).map(VariableId).zip(&self.variables.all) {
             for &register in &variable.initial {
-                let from = deliveries[&register];
+                let Some(&from) = deliveries.get(&register) else {
+                    continue;
+                };
                 if let Some(base) = self.allocation.bases.get(&Owner::Variable(id)) {
                     sources.insert(base + register - variable.shape.registers.start, from);
                 } else {
@@ -190,10 +185,16 @@ impl<'a> Emitter<'a> {
         keeper.filter(|_| self.coder.0.caps().has_scratch_surface)
     }
 
-    fn with_surface(&self, transfers: Vec<Instruction>) -> Vec<Instruction> {
-        match self.keeper().filter(|_| !transfers.is_empty()) {
-            Some(keeper) => code::borrowing_a0(keeper, self.surface, transfers),
-            None => transfers,
+    /// The code of some fills or, with a register for their address, of some spills.
+    fn transfers(&mut self, all: Option<&Vec<Transfer>>, spill: Option<usize>) -> Vec<Instruction> {
+        let all = all.into_iter().flatten();
+        let code =
+            Vec::from_iter(all.flat_map(|own| {
+                self.transfer(own.variable, own.registers.clone(), own.first, spill)
+            }));
+        match self.keeper().filter(|_| !code.is_empty()) {
+            Some(keeper) => code::borrowing_a0(keeper, self.surface, code),
+            None => code,
         }
     }
 
@@ -213,13 +214,12 @@ impl<'a> Emitter<'a> {
         base as isize - first as isize
     }
 
-    fn instruction(&mut self, at: usize, live: Live, editor: &mut Editor) {
+    fn instruction(&mut self, at: usize, editor: &mut Editor) {
         let mut instruction = self.analysis.instruction(at);
         // The scoreboard annotation and `Atomic` tie an instruction to its neighbours. Drop them,
         // since other instructions may now stand in between.
         (instruction.swsb, instruction.options.atomic) = (Swsb::default(), false);
-        let (mut gathered, mut filled) = (Vec::new(), Vec::new());
-        let (mut fills, mut spills) = (Vec::new(), Vec::new());
+        let mut gathered = Vec::new();
         for (operand, &id) in self.analysis.operands[at]
             .iter()
             .zip(&self.variables.of_operands[at])
@@ -230,39 +230,14 @@ impl<'a> Emitter<'a> {
             if operand.position == Position::Gathered {
                 gathered.push(moved(operand.registers.start) as u8);
             }
-            if !self.allocation.is_spilled[id.0] {
-                continue;
-            }
-            (
-                instruction.options.no_dd_check,
-                instruction.options.no_dd_clear,
-            ) = (false, false);
-            let needed = if operand.is_written() {
-                live.across
-            } else {
-                live.before
-            };
-            let is_missing =
-                |&register: &usize| needed.contains(register) && !filled.contains(&register);
-            for block in blocks(operand.registers.clone().filter(is_missing)) {
-                filled.extend(block.clone());
-                fills.extend(self.transfer(id, block.clone(), moved(block.start), None));
-            }
-            let is_kept = |&register: &usize| operand.is_written() && live.after.contains(register);
-            for block in blocks(operand.registers.clone().filter(is_kept)) {
-                let address = self
-                    .allocation
-                    .bases
-                    .get(&Owner::Address(at))
-                    .map_or(0, |&base| base);
-                spills.extend(self.transfer(id, block.clone(), moved(block.start), Some(address)));
+            if self.allocation.is_spilled[id.0] {
+                instruction.options.no_dd_check = false;
+                instruction.options.no_dd_clear = false;
             }
         }
-        editor.insert(self.with_surface(fills));
         if let Some(list) = gather_list(&instruction) {
             editor.insert(code::gather_list(list, &gathered));
         }
         editor.keep(at, instruction);
-        editor.insert(self.with_surface(spills));
     }
 }

@@ -1,8 +1,9 @@
 //! Binds a compiled shader to another payload layout and another register budget.
 //!
 //! The passes, in order: [`target`] settles the new layout; [`adapt`] adds the code that it needs;
-//! [`variables`] recovers the live ranges; [`allocate`] spills and places them; [`emit`] writes the
-//! new code; [`scoreboard`] annotates it; and [`verify`] proves it against the old.
+//! [`unspill`], [`repeat`] and [`schedule`] suit that to the budget; [`variables`] recovers the live
+//! ranges; [`allocate`] spills and places them; [`transfers`] plans the spills and fills; [`emit`]
+//! writes the new code; and [`scoreboard`] annotates it. [`verify`] proves their work.
 
 mod adapt;
 mod allocate;
@@ -16,23 +17,31 @@ mod computed;
 mod draft;
 mod driver;
 mod edit;
+mod effects;
 mod emit;
+mod estimate;
 mod gaps;
 mod need;
 mod operand;
 mod order;
 mod place;
+mod prologue;
 pub mod proposal;
 mod pull;
 mod rebound;
 mod refusal;
+mod repeat;
+mod room;
+mod schedule;
 mod scoreboard;
 mod shape;
 mod subject;
 mod summary;
 pub mod symbolic;
 mod target;
+mod transfers;
 mod unpack;
+mod unspill;
 mod untouched;
 mod variables;
 mod vector;
@@ -52,12 +61,13 @@ use self::binder::Binder;
 pub use self::choices::{Budget, Choices, PushBy};
 pub use self::computed::LocalIds;
 pub use self::driver::DriverBuffers;
+pub use self::prologue::Loaded;
 pub use self::rebound::Rebound;
-pub use self::refusal::{Refusal, Violation};
+pub use self::refusal::Refusal;
 pub use self::subject::Subject;
 pub use self::summary::{Added, Costs, Summary};
 pub use self::target::proposed_layout;
-use self::variables::Variables;
+pub use self::verify::Violation;
 
 const MOST_INSTRUCTIONS: usize = 200_000;
 
@@ -87,6 +97,7 @@ fn attempt(
         target,
         draft,
         mut homes,
+        loads,
         added,
         is_inexact,
     } = adapt::adapt(program, subject, choices, keeps_header)?;
@@ -102,7 +113,9 @@ fn attempt(
         ));
     }
     let binder = Binder {
-        variables: Variables::new(&analysis, &liveness.around),
+        machine,
+        loads: &loads,
+        compiled_for: subject.grfs,
         deliveries: homes,
         analysis: &analysis,
         live: &liveness.around,
@@ -119,7 +132,7 @@ fn attempt(
         scratch: subject.scratch,
     };
 
-    let before = Costs::new(machine, program, &subject.entry, assumed);
+    let before = Costs::new(machine, program, &subject.entry, assumed, loads.loaded[0]);
     let (mut budget, may_grow) = match choices.registers {
         None => (subject.grfs, false),
         Some(Budget::Registers(registers)) => (registers, false),
@@ -174,7 +187,13 @@ fn attempt(
                 ..bound.added
             },
             before,
-            after: Costs::new(machine, &bound.program, &binder.entry, &target.layout),
+            after: Costs::new(
+                machine,
+                &bound.program,
+                &binder.entry,
+                &target.layout,
+                loads.loaded[1],
+            ),
         },
         program: Arc::new(bound.program),
         payload: target.payload,

@@ -1,33 +1,81 @@
 //! Makes a shader load the constants and inputs that it is no longer pushed. Each lands in the
 //! register where the shader expects it, and the allocator takes it from there.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use eusim_core::layout::{Field, FieldKind, Layout, PartKind};
 use eusim_core::size::Grfs;
 use eusim_isa::Instruction;
 use eusim_isa::analysis::{RegisterSet, storage};
 
 use crate::analysis::Analysis;
-use crate::code::{self, Coder};
+use crate::code::{self, Coder, blocks};
 use crate::edit::{Edited, Editor};
 use crate::need::Need;
-use crate::{Refusal, Subject};
+use crate::prologue::{Loaded, Prologue};
+use crate::{Choices, Refusal, Subject};
 
-/// How many instructions before its first use a load is issued, to hide some of its latency.
+/// How many instructions before its first use an input is read, to hide some of its latency.
 const LEAD: usize = 32;
 /// One message brings a cache line of constants, as in Mesa.
 const LINE: usize = 64;
 
 struct Load {
-    /// The load must come before any other instruction that names one of these registers.
-    registers: RegisterSet,
+    place: Place,
     code: Vec<Instruction>,
+    /// Whether the load is of constants, and so may be moved and repeated.
+    is_constant: bool,
+}
+
+enum Place {
+    Entry,
+    /// Where every thread passes once, before any instruction names one of these registers.
+    Before(RegisterSet),
+    /// In the place of this message of the kernel's prologue.
+    InsteadOf(usize),
 }
 
 #[derive(Default)]
 pub struct Pulls {
     loads: Vec<Load>,
-    /// The registers that the loads fill.
+    /// What is left of the prologue's messages that lose some of their registers.
+    shortened: Vec<Load>,
+    /// The prologue's instructions that go.
+    removed: Vec<usize>,
+    loaded: [Loaded; 2],
+    /// The registers of payload that the loads fill.
     pub filled: RegisterSet,
+}
+
+/// Where the loads are in the program that [`Pulls::insert`] makes.
+#[derive(Default)]
+pub struct LoadSites {
+    /// The instructions of each load of constants, in order. They are yet to be moved to their uses.
+    pub constants: Vec<Range<usize>>,
+    is_load: Vec<bool>,
+    /// What the kernel's prologue loads as it was compiled, and what it loads now.
+    pub loaded: [Loaded; 2],
+}
+
+impl LoadSites {
+    /// The same sites in an edited program that keeps each load in one piece.
+    pub fn within(&self, edited: &Edited) -> Self {
+        let origins = edited.origins.iter().enumerate();
+        let places = BTreeMap::from_iter(origins.filter_map(|(new, &old)| Some((old?, new))));
+        let moved = |load: &Range<usize>| places[&load.start]..places[&load.start] + load.len();
+        let is_load = |at: &Option<usize>| at.is_some_and(|at| self.holds(at));
+        Self {
+            constants: self.constants.iter().map(moved).collect(),
+            is_load: edited.origins.iter().map(is_load).collect(),
+            loaded: self.loaded,
+        }
+    }
+
+    /// Whether instruction `at` is part of a load.
+    pub fn holds(&self, at: usize) -> bool {
+        self.is_load.get(at) == Some(&true)
+    }
 }
 
 impl Pulls {
@@ -58,8 +106,11 @@ impl Pulls {
             let slot = |slot| 2 * subject.urb_read_offset.0 + slot;
             let (filled, sources, code) = match field.kind {
                 kind if kind.is_constant() => {
-                    let end = first + (block + 1) * LINE / size;
-                    let end = end.min(field.bytes.end.grfs(layout.generation).0 as usize);
+                    let line = *register..first + (block + 1) * LINE / size;
+                    let own = needs
+                        .iter()
+                        .filter(|own| own.field == *field && line.contains(&own.register));
+                    let end = own.fold(*register, |last, own| last.max(own.register)) + 1;
                     let offset = Grfs((register - first) as u32).bytes(layout.generation);
                     (
                         *register..end,
@@ -91,11 +142,52 @@ impl Pulls {
             };
             pulls.filled |= filled.clone().into();
             pulls.loads.push(Load {
-                registers: RegisterSet::from(filled) | sources.into(),
+                place: match field.kind.is_constant() {
+                    true => Place::Entry,
+                    false => Place::Before(RegisterSet::from(filled) | sources.into()),
+                },
                 code,
+                is_constant: field.kind.is_constant(),
             });
         }
         Ok(pulls)
+    }
+
+    /// Applies `push` and `drop_unread` to the pushed data that a kernel loads itself. Inline data
+    /// in `layout` counts towards `push`.
+    pub fn thin_prologue(&mut self, analysis: &Analysis, choices: &Choices, layout: &Layout) {
+        let prologue = Prologue::find(analysis);
+        if prologue.loads.is_empty() {
+            return;
+        }
+        let (coder, size) = (Coder(layout.generation), layout.generation.grf_size());
+        let live = &analysis.liveness().around;
+        let inline = layout.fields.iter().filter(|own| own.kind.is_constant());
+        let inline: u32 = inline.map(|own| own.size().grfs(layout.generation).0).sum();
+        let room = choices
+            .push
+            .map(|push| push.0.saturating_sub(inline) as usize);
+        let held = prologue.held(analysis, live, choices, room);
+        let (mut gone, mut removed) = (RegisterSet::default(), Vec::new());
+        for load in &prologue.loads {
+            let all = RegisterSet::from(load.registers.clone());
+            if (all - held).is_empty() {
+                continue;
+            }
+            let make = |registers, is_constant| Load {
+                place: Place::InsteadOf(load.at),
+                code: coder.load_pushed(&load.part(registers, size)),
+                is_constant,
+            };
+            let kept = blocks(all & held, load.registers.len());
+            (self.shortened).extend(kept.into_iter().map(|own| make(own, false)));
+            let pulled = blocks((all & live[load.at].after) - held, LINE / size.get());
+            (self.loads).extend(pulled.into_iter().map(|own| make(own, true)));
+            gone |= all - held;
+            removed.push(load.at);
+        }
+        self.removed = prologue.idle_without(analysis, live, &removed);
+        self.loaded = [RegisterSet::default(), gone].map(|gone| prologue.loaded(live, size, gone));
     }
 
     pub fn count(&self) -> u32 {
@@ -103,39 +195,45 @@ impl Pulls {
     }
 
     /// The program with the loads in it, from its entry on.
-    pub fn insert(self, analysis: &Analysis) -> Result<Edited, Refusal> {
+    pub fn insert(self, analysis: &Analysis) -> Result<(Edited, LoadSites), Refusal> {
         let places = analysis.single_places();
-        let mut loads: Vec<_> = (self.loads.into_iter())
-            .map(|load| {
+        let place = |load: &Load| match load.place {
+            Place::Entry => None,
+            Place::InsteadOf(at) => Some(at),
+            Place::Before(registers) => {
                 let names = |&at: &usize| {
-                    let mut registers = analysis.operands[at]
-                        .iter()
-                        .flat_map(|operand| operand.registers.clone());
-                    registers.any(|register| load.registers.contains(register))
+                    let [reads, writes] = analysis.registers(at);
+                    !((reads | writes) & registers).is_empty()
                 };
-                let latest = analysis
-                    .reachable()
-                    .find(names)
-                    .unwrap_or(0)
-                    .saturating_sub(LEAD);
-                (places.range(..=latest).next_back().copied(), load.code)
-            })
-            .collect();
-        loads.sort_by_key(|&(place, _)| place);
-        let mut loads = loads.into_iter().peekable();
-        let mut editor = Editor::new(analysis.program);
-        let mut insert_due = |editor: &mut Editor, place| {
-            while let Some((_, code)) = loads.next_if(|load| load.0 == place) {
-                editor.insert(code);
+                let latest = analysis.reachable().find(names).unwrap_or(0);
+                places
+                    .range(..=latest.saturating_sub(LEAD))
+                    .next_back()
+                    .copied()
             }
         };
-        insert_due(&mut editor, None);
-        for at in analysis.reachable() {
-            editor.reach(at);
-            insert_due(&mut editor, Some(at));
-            editor.keep(at, analysis.instruction(at));
+        let loads = self.shortened.into_iter().chain(self.loads);
+        let mut loads = Vec::from_iter(loads.map(|load| (place(&load), load)));
+        loads.sort_by_key(|&(place, _)| place);
+        let (mut loads, mut editor) = (loads.into_iter().peekable(), Editor::new(analysis.program));
+        let mut sites = LoadSites {
+            loaded: self.loaded,
+            ..LoadSites::default()
+        };
+        for at in [None].into_iter().chain(analysis.reachable().map(Some)) {
+            at.into_iter().for_each(|at| editor.reach(at));
+            while let Some((_, load)) = loads.next_if(|load| load.0 == at) {
+                let start = editor.next();
+                editor.insert(load.code);
+                sites.is_load.resize(start, false);
+                sites.is_load.resize(editor.next(), true);
+                (sites.constants).extend(load.is_constant.then_some(start..editor.next()));
+            }
+            if let Some(at) = at.filter(|at| !self.removed.contains(at)) {
+                editor.keep(at, analysis.instruction(at));
+            }
         }
-        editor.finish()
+        Ok((editor.finish()?, sites))
     }
 }
 

@@ -3,6 +3,8 @@
 use eusim_core::layout::{FieldKind, LayoutError, WordError};
 use eusim_core::size::{Bytes, Grfs};
 
+use crate::verify::{Unproven, Violation};
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
     #[error("the instruction at {:#06x} {what}", at.0)]
@@ -30,7 +32,7 @@ pub enum Refusal {
     NoAllocation(Grfs),
     #[error("{0}")]
     Limit(&'static str),
-    #[error("the new allocation failed its check at {:#06x}: {cause}; this is a fault of eusim", at.0)]
+    #[error("the new code failed its check at {:#06x}: {cause}; this is a fault of eusim", at.0)]
     Unverified { at: Bytes, cause: Violation },
     #[error("`with`: {0}")]
     Words(#[from] WordError),
@@ -45,27 +47,8 @@ impl Refusal {
     }
 }
 
-/// How rebound code fails to match the old code, as the verifier finds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Violation {
-    #[error("g{register} may not hold what g{old} did")]
-    LostValue { register: usize, old: u16 },
-    #[error("g{register} may not hold r0")]
-    LostHeader { register: usize },
-    #[error("g{register} is over the budget")]
-    OverBudget { register: usize },
-    #[error("the instructions are not the old ones")]
-    OtherInstructions,
-    #[error("the instruction has changed")]
-    ChangedInstruction,
-    #[error("the jump has another target")]
-    ChangedTarget,
-    #[error("the thread's last message is too low in the file")]
-    LowEndOfThread,
-    #[error("a wide result lands on a source")]
-    ResultOnSource,
-    #[error("a message is neither a spill nor a fill")]
-    StrayMessage,
-    #[error("a message goes to no slot of its own")]
-    StraySlot,
+impl From<Unproven> for Refusal {
+    fn from(Unproven { at, cause }: Unproven) -> Self {
+        Self::Unverified { at, cause }
+    }
 }

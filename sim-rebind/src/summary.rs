@@ -7,6 +7,8 @@ use eusim_isa::Program;
 use eusim_isa::analysis::{Entry, Pressure};
 use serde::Serialize;
 
+use crate::Loaded;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Summary {
     pub budget: Grfs,
@@ -35,6 +37,12 @@ pub struct Added {
     pub unpacks: u32,
     pub spills: u32,
     pub fills: u32,
+    /// The shader's own instructions that have moved, to fill a wait or to lower the pressure.
+    pub reordered: u32,
+    /// Values that are computed or loaded again, and not held.
+    pub recomputed: u32,
+    /// The compiler's own spills and fills that a larger budget has done away with.
+    pub unspilled: u32,
 }
 
 /// What a payload costs. Every delivered byte takes time, but only one that is read holds a
@@ -50,6 +58,8 @@ pub struct Costs {
     pub held_at_start: Grfs,
     pub held_at_peak: Grfs,
     pub peak: Grfs,
+    #[serde(flatten)]
+    pub loaded: Loaded,
 }
 
 impl Costs {
@@ -58,6 +68,7 @@ impl Costs {
         program: &Program,
         entry: &Entry,
         layout: &Layout,
+        loaded: Loaded,
     ) -> Self {
         let pressure = Pressure::of(program, entry);
         let unread =
@@ -69,6 +80,7 @@ impl Costs {
             held_at_start: pressure.curve[entry.start.get()].payload,
             held_at_peak: pressure.peak.payload,
             peak: pressure.peak.live,
+            loaded,
         }
     }
 }

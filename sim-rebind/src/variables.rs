@@ -251,7 +251,7 @@ impl Shape {
         self.lives.push((register, life));
     }
 
-    fn join_neighbours(&mut self) {
+    pub fn join_neighbours(&mut self) {
         self.lives
             .sort_by_key(|(register, life)| (*register, life.start));
         self.lives.dedup_by(|next, run| {

@@ -88,6 +88,9 @@ fn additions(added: Added) -> String {
         (added.unpacks, "unpacking instruction"),
         (added.spills, "spill"),
         (added.fills, "fill"),
+        (added.recomputed, "recomputed value"),
+        (added.unspilled, "removed scratch message"),
+        (added.reordered, "reordered instruction"),
     ];
     let made = counts.into_iter().filter(|&(number, _)| number > 0);
     match added == Added::default() {
@@ -126,6 +129,17 @@ pub fn describe(summary: &Summary, facts: &mut Columns) {
             change(summary, |costs| costs.unread.0),
         ),
     );
+    if summary.before.loaded.size.0 > 0 {
+        facts.fact(
+            "Prologue",
+            format!(
+                "loads {} bytes, and holds {} registers; {} bytes are never read",
+                change(summary, |costs| costs.loaded.size.0),
+                change(summary, |costs| costs.loaded.held.0),
+                change(summary, |costs| costs.loaded.unread.0),
+            ),
+        );
+    }
     facts.fact(
         "Held",
         format!(

@@ -1,7 +1,7 @@
 //! The bundled scenarios, whose code real compilers made.
 
 use eusim_core::size::Grfs;
-use eusim_rebind::Summary;
+use eusim_rebind::{Added, Summary};
 use eusim_run::{Mode, Record};
 
 use crate::{examples, run};
@@ -121,4 +121,89 @@ fn a_refusal_gives_its_reason() {
         let error = summary("sphere", "tgl", &["shader.simd=16", setting]).unwrap_err();
         assert!(error.contains(reason), "{error}");
     }
+}
+
+fn cycles(name: &str, platform: &str, settings: &[&str]) -> u64 {
+    let outcome = run(&examples::load(name, platform, settings), Mode::Timed).unwrap();
+    assert!(outcome.passed());
+    outcome.cycles.unwrap()
+}
+
+#[test]
+fn the_same_layout_and_budget_leave_the_code_as_it_is() {
+    for (name, platform) in examples::names() {
+        let settings = ["rebind.drop_unread=false"];
+        let outcome = run(
+            &examples::load(&name, platform, &settings),
+            Mode::Functional,
+        )
+        .unwrap();
+        for summary in (outcome.details.iter()).flat_map(|each| each.kernel.rebound()) {
+            let Added {
+                reordered,
+                recomputed,
+                unspilled,
+                ..
+            } = summary.added;
+            // Symbolic assembly has never been fitted to a register file.
+            assert!(
+                (reordered, recomputed, unspilled) == (0, 0, 0) || name == "symbolic",
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn push_counts_the_data_that_a_kernel_loads_itself() {
+    // IGC's prologue loads 64 bytes for dg2, after 32 of inline data.
+    for (push, loaded, loads) in [(3, 64, 0), (2, 32, 1), (1, 0, 1), (0, 0, 2)] {
+        let summary = summary("nbody", "dg2", &[&format!("rebind.push={push}")]).unwrap();
+        let Summary {
+            before,
+            after,
+            added,
+            ..
+        } = summary;
+        assert_eq!((before.loaded.size.0, before.loaded.held), (64, Grfs(2)));
+        assert_eq!(
+            (after.loaded.size.0, added.loads),
+            (loaded, loads),
+            "{push}"
+        );
+    }
+}
+
+#[test]
+fn a_kernel_stops_loading_what_it_never_reads() {
+    // Without the walker's IDs, the prologue loads x, y and z, and the kernel has one dimension.
+    let settings = ["state.local_ids='driver'", "rebind.drop_unread=true"];
+    let Summary { before, after, .. } = summary("nbody", "dg2", &settings).unwrap();
+    assert_eq!(
+        (before.loaded.unread.0, after.loaded.unread.0),
+        (2 * 32 * 2, 0)
+    );
+    assert_eq!(after.loaded.size.0, before.loaded.size.0 - 128);
+}
+
+#[test]
+fn a_larger_budget_takes_back_the_compilers_spills() {
+    for (name, platform) in [("spill", "dg2"), ("mesa-spill", "lnl")] {
+        let larger = ["rebind.registers=256"];
+        let Summary { added, .. } = summary(name, platform, &larger).unwrap();
+        assert!(added.unspilled > 0 && added.spills == 0, "{added:?}");
+        assert!(cycles(name, platform, &larger) < cycles(name, platform, &[]));
+    }
+}
+
+#[test]
+fn a_cheap_value_is_computed_again_and_not_spilled() {
+    let Summary {
+        before,
+        after,
+        added,
+        ..
+    } = summary("skinning", "tgl", &["rebind.registers='70%'"]).unwrap();
+    assert!(after.peak < before.peak && added.recomputed > 0);
+    assert_eq!((added.spills, added.fills), (0, 0));
 }

@@ -72,7 +72,8 @@ fn times_and_garbage_are_left_out() {
     let garbage = "add(16) g8<1>D g8<8,8,1>D g90<8,8,1>D { align1 1H @1 };";
     let garbage = assembly_with(folder.path(), garbage);
     for input in ["tests/data/earlier/times.eusim", &garbage] {
-        let results = results(&format!("{input} --set rebind.push=0"));
+        // With 64 registers, another one's garbage stands for g90's.
+        let results = results(&format!("{input} --set rebind.registers=64"));
         assert_eq!(results["same"], true, "{input}: {results}");
         assert!(results["left_out"].as_u64().unwrap() > 0, "{input}");
     }

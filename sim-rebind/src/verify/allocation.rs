@@ -1,30 +1,28 @@
-//! Proves that rebound code computes what the old code did, from the two programs alone.
+//! Proves that code in its new registers computes what the old code did.
 //!
-//! It knows nothing of variables or of how they were placed. It runs the new code abstractly, and
+//! The proof knows nothing of variables or of how they were placed. It runs the new code abstractly, and
 //! keeps for each old register the places that are sure to hold the same: new registers, and slots
 //! of scratch space. Each old instruction must find every live operand in the place that it now
 //! names. Where paths meet, only the places that they agree on remain.
 
-mod locations;
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
-use eusim_isa::analysis::footprint::Role;
-use eusim_isa::analysis::{Live, RegisterSet};
+use eusim_isa::analysis::footprint::{Role, writes_accumulator};
+use eusim_isa::analysis::{Live, RegisterSet, storage};
 use eusim_isa::message::{Access, Message, Operation, Purpose, Shape, Space};
-use eusim_isa::{Instruction, Location, Opcode, Options, Swsb};
+use eusim_isa::{Instruction, Location, Opcode, Register, Source};
 
-use self::locations::{Storage, Value, ValueLocations};
-use crate::allocate::END_OF_THREAD_WINDOW;
-use crate::analysis::Analysis;
-use crate::code::Coder;
-use crate::edit::jump_target;
-use crate::emit::is_remade;
-use crate::operand::Operand;
-use crate::refusal::{Refusal, Violation};
+use super::listing::{
+    DESTINATION, Listing, Run, essence, failure, is_scoreboard_wait, location, location_mut, named,
+    targets,
+};
+use super::locations::{Storage, Value, ValueLocations};
+use super::{Unproven, Violation};
+
+/// Before Xe3, a thread must end from g112 to g127 of a file of 128 registers.
+const LAST_MESSAGE_REGISTERS: usize = 128 - 112;
 
 impl ValueLocations {
     fn expect(&self, value: Value, register: usize) -> Result<(), Violation> {
@@ -36,29 +34,41 @@ impl ValueLocations {
     }
 }
 
-pub struct Verifier<'a> {
-    pub old: &'a Analysis<'a>,
+pub struct AllocationProof<'a> {
+    pub old: Listing<'a>,
     pub live: &'a [Live],
-    pub new: &'a Analysis<'a>,
+    pub new: Listing<'a>,
     /// The old index of each new instruction, or `None` for an inserted one.
     pub origins: &'a [Option<usize>],
     /// Maps each old register with payload to the new one in which that arrives.
     pub deliveries: &'a BTreeMap<usize, usize>,
-    pub budget: Grfs,
+    /// The registers of a thread, unless the new code's are not final.
+    pub budget: Option<Grfs>,
     /// The part of a thread's scratch space that the old code does not use.
     pub scratch: Range<Bytes>,
 }
 
-impl Verifier<'_> {
-    pub fn verify(&self) -> Result<(), Refusal> {
-        let failure = |at: usize, cause| Refusal::Unverified {
-            at: self.new.program.instructions[at].0,
-            cause,
-        };
-        let needed = self
-            .old
-            .reachable()
-            .filter(|&at| !is_remade(&self.old.instruction(at)));
+/// Whether each lane reads a source from the very bytes at which it writes its result.
+fn lies_under_result(instruction: Instruction, slot: usize) -> bool {
+    let (Some(Source::Register(from)), Some(to)) = (instruction.src[slot], instruction.dst) else {
+        return false;
+    };
+    let step = usize::from(to.stride) * to.ty.size();
+    let mut lanes = 0..usize::from(instruction.exec_size);
+    from.location == to.location
+        && !matches!(instruction.opcode, Opcode::Dpas(_) | Opcode::Pln)
+        && lanes.all(|lane| from.region.element(lane) * from.ty.size() == lane * step)
+}
+
+impl AllocationProof<'_> {
+    pub fn check(&self) -> Result<(), Unproven> {
+        let failure = |at, cause| failure(self.new.program, at, cause);
+        // Waits and gather lists belong to an allocation, so the old ones may go.
+        let needed = self.old.reachable().filter(|&at| {
+            let instruction = self.old.instruction(at);
+            !is_scoreboard_wait(instruction)
+                && named(instruction, DESTINATION) != Some(Register::Scalar)
+        });
         if !needed.eq(self.origins.iter().flatten().copied()) {
             return Err(failure(0, Violation::OtherInstructions));
         }
@@ -88,12 +98,11 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn generation(&self) -> Generation {
-        self.old.program.isa.generation
-    }
-
     fn within_budget(&self, registers: &Range<usize>) -> Result<(), Violation> {
-        match registers.end <= self.budget.0 as usize {
+        match self
+            .budget
+            .is_none_or(|budget| registers.end <= budget.0 as usize)
+        {
             true => Ok(()),
             false => Err(Violation::OverBudget {
                 register: registers.end - 1,
@@ -102,50 +111,37 @@ impl Verifier<'_> {
     }
 
     /// How far each operand has moved, if nothing else about the instruction has changed.
-    fn shifts(&self, at: usize, origin: usize) -> Result<Vec<isize>, Violation> {
+    fn shifts(&self, at: usize, origin: usize, runs: &[Run]) -> Result<Vec<isize>, Violation> {
         let (mut old, new) = (self.old.instruction(origin), self.new.instruction(at));
-        let shift = |(before, after): (&Operand, &Operand)| {
-            let by = match (
-                before.position.location(&old),
-                after.position.location(&new),
-            ) {
-                (
-                    Some(Location::Indirect { offset: from, .. }),
-                    Some(Location::Indirect { offset: to, .. }),
-                ) => isize::from(to - from) / self.generation().grf_size().get() as isize,
-                _ => after.registers.start as isize - before.registers.start as isize,
+        let size = self.old.generation().grf_size().get() as isize;
+        let mut gathered = match runs.iter().any(|run| run.slot.is_none()) {
+            true => self.new.runs(at).into_iter(),
+            false => Vec::new().into_iter(),
+        };
+        let mut shift = |run: &Run| {
+            let Some(slot) = run.slot else {
+                let now = gathered.next().filter(|now| now.slot.is_none())?;
+                return Some(now.registers.start as isize - run.registers.start as isize);
             };
-            before.position.shift(&mut old, by, self.generation());
-            by
+            let after = location(new, slot)?;
+            let before = std::mem::replace(location_mut(&mut old, slot)?, after);
+            let place = |location| match location {
+                Location::Direct {
+                    register: Register::Grf(number),
+                    byte,
+                } => Some((None, number as isize * size + isize::from(byte))),
+                Location::Direct { .. } => None,
+                Location::Indirect { address, offset } => Some((Some(address), offset.into())),
+            };
+            let ((from_pointer, from), (to_pointer, to)) = (place(before)?, place(after)?);
+            (from_pointer == to_pointer && (to - from) % size == 0).then_some((to - from) / size)
         };
-        let shifts = self.old.operands[origin]
-            .iter()
-            .zip(&self.new.operands[at])
-            .map(shift)
-            .collect();
-        let essence = |instruction: Instruction| Instruction {
-            swsb: Swsb::default(),
-            jump: None,
-            options: Options {
-                atomic: false,
-                no_dd_check: false,
-                no_dd_clear: false,
-                ..instruction.options
-            },
-            ..instruction
-        };
-        if essence(old) != essence(new) {
-            return Err(Violation::ChangedInstruction);
-        }
-        let targets = |instruction: Instruction| {
-            instruction
-                .jump
-                .into_iter()
-                .flat_map(|jump| jump.uip.into_iter().chain([jump.jip]))
-        };
-        for (before, after) in targets(old).zip(targets(new)) {
-            let before = jump_target(self.old.program, origin, before).unwrap_or(usize::MAX);
-            let after = jump_target(self.new.program, at, after).unwrap_or(0);
+        let shifts: Option<Vec<_>> = runs.iter().map(&mut shift).collect();
+        let shifts = shifts.filter(|_| essence(old) == essence(new));
+        let shifts = shifts.ok_or(Violation::ChangedInstruction)?;
+        for (before, after) in targets(self.old.program, origin).zip(targets(self.new.program, at))
+        {
+            let (before, after) = before.zip(after).ok_or(Violation::ChangedTarget)?;
             let (earlier, later) = self.origins.split_at(after);
             let (earlier, later) = (
                 earlier.iter().flatten().next_back(),
@@ -165,22 +161,17 @@ impl Verifier<'_> {
         locations: &mut ValueLocations,
     ) -> Result<(), Violation> {
         let (live, instruction) = (self.live[origin], self.new.instruction(at));
-        let ends = self.generation().caps().eot_needs_high_grfs
+        let ends = self.old.generation().caps().eot_needs_high_grfs
             && instruction.send.is_some_and(|send| send.end_of_thread);
-        let is_wide = instruction.send.is_none()
-            && self.old.operands[origin]
-                .iter()
-                .any(|operand| operand.registers.len() > 1);
-        // The live sources, by how far they have moved.
-        let mut sources: Vec<(isize, RegisterSet)> = Vec::new();
-        for (operand, by) in self.old.operands[origin]
-            .iter()
-            .zip(self.shifts(at, origin)?)
-        {
+        let runs = self.old.runs(origin);
+        let is_wide = instruction.send.is_none() && runs.iter().any(|run| run.registers.len() > 1);
+        // The live sources, with their slots and how far they have moved.
+        let mut sources: Vec<(Option<usize>, isize, RegisterSet)> = Vec::new();
+        for (operand, by) in runs.iter().zip(self.shifts(at, origin, &runs)?) {
             let moved = |register: usize| register.wrapping_add_signed(by);
             let registers = moved(operand.registers.start)..moved(operand.registers.end);
             self.within_budget(&registers)?;
-            if ends && registers.start + END_OF_THREAD_WINDOW < self.budget.0 as usize {
+            if ends && Some(Grfs((registers.start + LAST_MESSAGE_REGISTERS) as u32)) < self.budget {
                 return Err(Violation::LowEndOfThread);
             }
             let needed = if operand.is_written() {
@@ -198,16 +189,20 @@ impl Verifier<'_> {
                 read.insert(moved(old));
             }
             if !operand.is_written() {
-                sources.push((by, read));
+                sources.push((operand.slot, by, read));
                 continue;
             }
-            let is_hit = |&(own, read): &(isize, RegisterSet)| {
-                own != by && !(read & registers.clone().into()).is_empty()
+            let is_hit = |&(slot, own, read): &(Option<usize>, isize, RegisterSet)| {
+                own != by
+                    && !(read & registers.clone().into()).is_empty()
+                    && !slot.is_some_and(|slot| lies_under_result(instruction, slot))
             };
             if is_wide && sources.iter().any(is_hit) {
                 return Err(Violation::ResultOnSource);
             }
-            registers.for_each(|register| locations.overwrite(Storage::register(register), None));
+            if !(self.copies_a_register(instruction) && lies_under_result(instruction, 0)) {
+                registers.for_each(|own| locations.overwrite(Storage::register(own), None));
+            }
             for old in operand.registers.clone() {
                 locations.define(old, moved(old));
             }
@@ -217,14 +212,21 @@ impl Verifier<'_> {
     }
 
     fn added(&self, at: usize, locations: &mut ValueLocations) -> Result<(), Violation> {
-        let (instruction, operands) = (self.new.instruction(at), &self.new.operands[at]);
+        let (instruction, operands) = (self.new.instruction(at), self.new.runs(at));
         operands
             .iter()
             .try_for_each(|operand| self.within_budget(&operand.registers))?;
-        let plain = Instruction {
-            swsb: Swsb::default(),
-            ..instruction
+        let writes = |file: Range<usize>| {
+            let mut pieces = self.new.dataflow.pieces(at);
+            pieces.any(|piece| piece.role == Role::Result && file.contains(&piece.bytes().start))
         };
+        if instruction.condition.is_some()
+            || writes_accumulator(&instruction)
+            || writes(storage::ACCUMULATORS)
+            || writes(storage::FLAGS)
+        {
+            return Err(Violation::StrayEffect);
+        }
         match (
             self.new.dataflow.sent(at).map(|sent| sent.message),
             &operands[..],
@@ -243,10 +245,7 @@ impl Verifier<'_> {
                 }
             }
             (Some(_), _) => return Err(Violation::StrayMessage),
-            (None, [from, to])
-                if plain
-                    == Coder(self.generation()).copy(to.registers.start, from.registers.start) =>
-            {
+            (None, [from, to]) if instruction.no_mask && self.copies_a_register(instruction) => {
                 let [from, to] =
                     [from, to].map(|operand| Storage::register(operand.registers.start));
                 locations.overwrite(to, Some(from));
@@ -268,11 +267,27 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// Whether an instruction copies every bit of one register to another, in the lanes that are on.
+    fn copies_a_register(&self, instruction: Instruction) -> bool {
+        let (Some(Source::Register(from)), Some(to)) = (instruction.src[0], instruction.dst) else {
+            return false;
+        };
+        let lanes = usize::from(instruction.exec_size);
+        let starts = |location| matches!(location, Location::Direct { byte: 0, .. });
+        (instruction.opcode, instruction.predicate) == (Opcode::Mov, None)
+            && !(instruction.saturate || from.negate || from.abs || to.ty.is_float())
+            && (from.ty, to.stride) == (to.ty, 1)
+            && lanes * to.ty.size() == self.old.generation().grf_size().get()
+            && starts(from.location)
+            && starts(to.location)
+            && (0..lanes).all(|lane| from.region.element(lane) == lane)
+    }
+
     /// The first scratch slot of a spill or fill. Returns `None` unless the message moves
     /// `registers` whole registers, whatever the mask is, within the scratch space set aside for
     /// spills.
     fn slot(&self, at: usize, access: &Access, registers: usize) -> Option<u16> {
-        let size = self.generation().grf_size().0;
+        let size = self.old.generation().grf_size().0;
         let mut pieces = self.new.dataflow.pieces(at);
         let address = match pieces.find(|piece| piece.role == Role::Payload(Purpose::Address)) {
             Some(piece) => self.new.dataflow.constant(at, piece.bytes())?,
@@ -286,61 +301,5 @@ impl Verifier<'_> {
         let is_own = self.scratch.start.0 <= address && address + length <= self.scratch.end.0;
         let fits = address / size + (registers as u32) < u16::MAX.into();
         (is_whole && is_own && fits && address % size == 0).then_some((address / size) as u16)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use eusim_core::machine::Machine;
-    use eusim_isa::Program;
-    use eusim_isa::analysis::Entry;
-
-    use super::*;
-
-    /// A sum over a loop, of the payload in g1.
-    const OLD: &str = "mov(8) g4<1>D 0D { align1 1Q };
-        LABEL0:
-        add(8) g5<1>D g4<8,8,1>D g1<8,8,1>D { align1 1Q };
-        mov(8) g4<1>D g5<8,8,1>D { align1 1Q };
-        cmp.l.f0.0(8) null<1>D g4<8,8,1>D 100D { align1 1Q };
-        (+f0.0) while(8) JIP: LABEL0 { align1 1Q };
-        mov(8) g119<1>D g4<8,8,1>D { align1 1Q };
-        send(8) nullUD g119UD nullUD 0x02000000 0x00000000 thread_spawner { align1 WE_all 1Q EOT };";
-
-    /// Verifies [`OLD`] against a copy with `renames` applied, whose payload arrives in g2.
-    fn verify(renames: &[(&str, &str)]) -> Result<(), Refusal> {
-        let isa = Machine::builtin("tgl").unwrap().isa;
-        let new = (renames.iter()).fold(OLD.to_owned(), |text, (from, to)| text.replace(from, to));
-        let [old, new] = [OLD, &new].map(|text| Program::parse(text, isa).unwrap());
-        let entry = Entry::default();
-        let [old, new] = [&old, &new].map(|program| Analysis::new(program, &entry).unwrap());
-        let verifier = Verifier {
-            old: &old,
-            live: &old.liveness().around,
-            new: &new,
-            origins: &Vec::from_iter(old.reachable().map(Some)),
-            deliveries: &BTreeMap::from([(1, 2)]),
-            budget: Grfs(120),
-            scratch: Bytes(0)..Bytes(0),
-        };
-        verifier.verify()
-    }
-
-    #[test]
-    fn only_a_right_allocation_passes() {
-        let follows = ("g1<", "g2<");
-        verify(&[follows, ("g4<", "g9<"), ("g5<", "g1<")]).unwrap();
-        for (wrong, cause) in [
-            (("g2<", "g1<"), "g1 may not hold what g1 did"),
-            // Only the second trip would read the wrong value.
-            (("g5<", "g2<"), "g2 may not hold what g1 did"),
-            (("g4<1>D 0D", "g6<1>D 0D"), "g4 may not hold what g4 did"),
-            (("g5<", "g126<"), "over the budget"),
-            (("g119", "g100"), "too low in the file"),
-            (("100D", "101D"), "the instruction has changed"),
-        ] {
-            let error = verify(&[follows, wrong]).unwrap_err().to_string();
-            assert!(error.contains(cause), "{error}");
-        }
     }
 }
