@@ -9,6 +9,7 @@ mod mutate;
 mod pages;
 mod proposals;
 mod ranges;
+mod recompile;
 mod scenarios;
 mod speed;
 mod study;
@@ -30,6 +31,8 @@ enum Job {
     Replay(conformance::Options),
     /// Replays piglit's tests with their shaders rebound, and compares the results.
     Rebind(conformance::piglit::Args),
+    /// Holds rebound code against what Mesa and IGC compile for the same choice.
+    Recompile(recompile::Args),
     /// Compares the reading of real batches' commands with Mesa's.
     Batches(conformance::piglit::Args),
     /// Compares the decoder with Intel's disassembler on OpenCL kernels.
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Job::Programs(options) => conformance::programs::run(&options),
         Job::Replay(options) => conformance::replay::run(&options),
         Job::Rebind(args) => conformance::rebind::run(&args),
+        Job::Recompile(args) => recompile::run(&args),
         Job::Batches(args) => conformance::batches::run(&args),
         Job::Iga(args) => iga::run(&args),
         Job::Mutate(args) => mutate::run(&args),
