@@ -20,6 +20,7 @@ use super::status::Status;
 use crate::report::{Heading, TuneReport, tune_page};
 
 #[derive(clap::Args)]
+#[command(mut_arg("results", |own| own.help("Write each input's JSON to this folder, and print a summary")))]
 pub struct Arguments {
     /// A shader, a scenario, a capture from `eusim exec` or an AUB file; or a folder of them
     input: PathBuf,

@@ -58,6 +58,8 @@ struct Search {
     points: u64,
     verdict: String,
     is_changed: bool,
+    /// Whether any point ran and had wrong results.
+    has_wrong: bool,
     seconds: [f64; 2],
     grid: Option<Grid>,
 }
@@ -164,10 +166,11 @@ impl Search {
 fn summarise(all: &[Search]) {
     let count = |is_counted: fn(&Search) -> bool| all.iter().filter(|own| is_counted(own)).count();
     println!(
-        "\n{} cases. The best is not the baseline in {}, and a gain is claimed in {}.",
+        "\n{} cases. The best is not the baseline in {}, and a gain is claimed in {}. {} had a wrong point.",
         all.len(),
         count(|own| own.is_changed),
-        count(|own| own.verdict == "gain")
+        count(|own| own.verdict == "gain"),
+        count(|own| own.has_wrong)
     );
     for (place, name) in ["By the clock", "Of the CPUs"].into_iter().enumerate() {
         let seconds = || all.iter().map(|own| own.seconds[place]);
@@ -250,6 +253,8 @@ pub fn run(args: &Args) -> Result<()> {
                 points: number(&report["simulated"])?,
                 verdict: report["verdict"].as_str().unwrap_or_default().to_owned(),
                 is_changed: report["best"]["cycles"] != report["baseline"]["cycles"],
+                has_wrong: (report["points"].as_array().into_iter().flatten())
+                    .any(|own| own["status"] != "ok" && own["status"] != "refused"),
                 seconds,
                 grid: (!args.time).then(|| runner.grid(&report)).transpose()?,
             })

@@ -41,6 +41,8 @@ struct Run {
     is_replay: bool,
     /// The dispatches that are still to run before the first that the record has.
     hidden: u64,
+    /// Whether the hidden dispatches are not run at all, since no later one will read their data.
+    skips_hidden: bool,
     keeps_checksums: bool,
     /// Whether the times that shaders write are found, for a capture or for a comparison.
     follows_times: bool,
@@ -59,7 +61,7 @@ impl Driven {
         plan.fit_to_rebinding(settings.rebind.as_ref());
         plan.warmth = Warmth::of_key(settings.warm);
         let (keeps_checksums, shows_thread) = (plan.keeps_checksums, plan.shown.is_some());
-        let patch = plan.patch.clone();
+        let (patch, skips_hidden) = (plan.patch.clone(), plan.only_prepares);
         // Finding them repeats a whole dispatch, and a sampled one's outputs are incomplete anyway.
         let follows_times = plan.options.mode != Mode::Sampled;
         let mut simulator = Simulator::new(
@@ -77,6 +79,7 @@ impl Driven {
             launch: None,
             is_replay,
             hidden: 0,
+            skips_hidden,
             keeps_checksums,
             follows_times,
             shows_thread,
@@ -130,10 +133,15 @@ impl Driven {
             launch,
             is_replay,
             hidden,
+            skips_hidden,
             keeps_checksums,
             follows_times,
             ..
         } = run.as_mut().ok_or(EarlyStop)?;
+        if *skips_hidden && *hidden > 0 {
+            *hidden -= 1;
+            return Ok(Default::default());
+        }
         let role = match overrides.chosen() {
             _ if *hidden > 0 => Role::Leading,
             None => Role::Summed,

@@ -106,8 +106,10 @@ fn costs(machine: &Machine, Profile { kernel, sum, .. }: &Profile) -> KernelCost
         | FieldKind::Setup { slot, .. } => Some(slot + 1),
         _ => None,
     });
+    let summary = kernel.rebound();
     let payload = Payload {
         bytes: layout.size().0,
+        loaded: summary.map_or(0, |own| own.after.loaded.size.0),
         constants: (constants.map(|own| own.size().grfs(layout.generation).0)).sum(),
         inputs: inputs.max().unwrap_or(0),
         fields: layout.fields.iter().map(|own| own.kind).collect(),
@@ -123,14 +125,17 @@ fn costs(machine: &Machine, Profile { kernel, sum, .. }: &Profile) -> KernelCost
         }),
         own_cycles: sum.as_ref().and_then(|own| own.own_cycles).unwrap_or(0),
         thread_cycles: (sum.as_ref().and_then(|own| own.timing)).map_or(0, |own| own.thread_cycles),
-        as_compiled: payload.clone(),
+        as_compiled: Payload {
+            loaded: summary.map_or(0, |own| own.before.loaded.size.0),
+            ..payload.clone()
+        },
         payload,
         peak_registers: pressure.peak.live.0,
         thread_registers: allocation.map_or(kernel.grfs, |own| own.grfs).0,
         threads_per_eu: allocation.map_or(0, |own| own.threads),
         spills: usage.spills,
         fills: usage.fills,
-        added: kernel.rebound().map(|own| own.added),
+        added: summary.map(|own| own.added),
     }
 }
 

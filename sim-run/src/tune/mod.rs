@@ -127,16 +127,13 @@ pub fn run_loaded(request: &Request, input: Input, progress: Progress) -> Result
         search::exhaust(&mut trials);
     }
 
-    let controls = trials.controls(trials.best(|_| true));
+    trials.run(trials.afresh(trials.best(|_| true)).as_slice());
     let (baseline, best) = (trials.baseline, trials.best(|_| true));
     let cycles = |id| trials.sound(id).map_or(0, |own| own.cycles);
     let gain = result::gain(cycles(baseline), cycles(best));
-    let is_rebound = trials.all[best].choice.rebinding.is_some();
-    let gain_afresh = controls.filter(|_| is_rebound).map(|[compiled, afresh]| {
-        let saved = cycles(compiled).saturating_sub(cycles(afresh).max(cycles(best)));
-        saved as f64 / cycles(baseline).max(1) as f64
-    });
     progress("testing the gain");
+    let saved_afresh = trials.saved_afresh(best, &machine);
+    let gain_afresh = saved_afresh.map(|own| own as f64 / cycles(baseline).max(1) as f64);
     let repeated_gains = trials.repeated_gains(best, &machine);
     let verdict = match trials.sound(baseline) {
         Some(_) => verdict::verdict(gain, gain_afresh.unwrap_or(0.0), &repeated_gains),
@@ -147,8 +144,10 @@ pub fn run_loaded(request: &Request, input: Input, progress: Progress) -> Result
     let ranges = has_time()
         .then(|| trials.ranges(claimed, &machine))
         .flatten();
-    if has_time() {
-        trials.all[best].candidate.set = trials.shortest_set(best);
+    match has_time() {
+        true => trials.all[best].candidate.set = trials.shortest_set(best),
+        false if interrupt::is_requested() => trials.ending = Some(Ending::Interrupted),
+        false => trials.ending = trials.ending.or(Some(Ending::Time)),
     }
     trials.all[baseline].candidate.baseline = true;
     trials.all[best].candidate.best = true;

@@ -64,7 +64,7 @@ pub enum Verdict {
     Baseline,
     /// The best is ahead by no more than a tie, or falls back when the run is repeated.
     Noise,
-    /// The best is ahead only because its code was scheduled and allocated afresh.
+    /// The best is ahead only because its code was allocated and annotated afresh.
     Afresh,
     /// The baseline's results are wrong, so nothing was searched.
     Failed,
@@ -153,7 +153,9 @@ pub struct KernelCosts {
 #[derive(Clone, Serialize)]
 pub struct Payload {
     pub bytes: u32,
-    /// The registers of constants.
+    /// The bytes of pushed data that the kernel's prologue loads, as far as rebinding has found them.
+    pub loaded: u32,
+    /// The registers of constants that are delivered.
     pub constants: u32,
     /// The attributes of each vertex or primitive.
     pub inputs: u32,

@@ -31,6 +31,8 @@ const NARROW_DELIVERY: f64 = 1.3;
 const BUSY_DELIVERY: f64 = 0.7;
 /// Rebinding moves a compilation by up to this share, so one that is further behind cannot win.
 const CONTENDING: f64 = 0.04;
+/// The same for one that waits for its payloads, of which real hardware can leave out only so much.
+const MOST_RELIEF: f64 = 0.2;
 const MOST_CONTENDERS: usize = 3;
 
 struct Search<'t, 'a> {
@@ -82,9 +84,9 @@ impl Run {
         (self.kernels.iter()).any(|own| own.threads > 0 && own.spills > 0)
     }
 
-    /// Whether another layout could move the run by more than another schedule does.
-    fn waits_for_payloads(&self) -> bool {
-        self.limiter == Resource::Payload
+    /// Whether another layout or budget could move the run by more than another schedule does.
+    fn is_relievable(&self) -> bool {
+        self.limiter == Resource::Payload || self.has_spills()
     }
 
     /// The unit that leaves no choice anything to gain, if there is one.
@@ -238,7 +240,8 @@ impl Search<'_, '_> {
         let all = compiled(self.trials);
         let contenders = all.iter().copied().filter(|&id| {
             let run = self.trials.sound(id).unwrap_or(&self.baseline);
-            self.fastest().gain_over(run) <= CONTENDING || run.waits_for_payloads()
+            let behind = self.fastest().gain_over(run);
+            behind <= CONTENDING || run.has_spills() || run.is_relievable() && behind <= MOST_RELIEF
         });
         let contenders = Vec::from_iter(contenders.take(MOST_CONTENDERS));
         let contenders = match saturation {
@@ -264,7 +267,7 @@ impl Search<'_, '_> {
             .clone();
         for (id, axes) in &axes {
             let run = self.trials.sound(*id).unwrap_or(&self.baseline);
-            if self.trials.all[*id].choice.compilation == leader || run.waits_for_payloads() {
+            if self.trials.all[*id].choice.compilation == leader || run.is_relievable() {
                 self.descend(*id, axes);
             }
         }
@@ -295,7 +298,7 @@ impl Search<'_, '_> {
         let peak = run.of_stage(from.stage).map(|own| own.peak_registers).max();
         let (peak, is_spilling) = (peak.unwrap_or(0), run.has_spills());
         let delivery = run.busy(Resource::Payload);
-        let waits_for_threads = run.limiter == Resource::Latency;
+        let is_latency_bound = run.limiter == Resource::Latency;
 
         // A budget far below the pressure spills too much, and fewer threads pay only for room.
         let fits = |&&budget: &&u32| match budget < own {
@@ -319,7 +322,7 @@ impl Search<'_, '_> {
             .copied()
             .rfind(|&budget| budget < peak && budget < own);
         let most_pushed = axes.push.first().map_or(0, |own| own + 1);
-        let freed = smaller.filter(|budget| waits_for_threads && peak <= budget + most_pushed);
+        let freed = smaller.filter(|budget| is_latency_bound && peak <= budget + most_pushed);
         let freeing = freed.into_iter().map(|budget| Rebinding {
             registers: Some(budget),
             push: Some(0),
@@ -330,7 +333,8 @@ impl Search<'_, '_> {
         let lead = self.lead(id, axes);
         let is_cramped =
             is_spilling || lead.is_some_and(|(own, run)| own.push.is_some() || run.has_spills());
-        if delivery < BUSY_DELIVERY && !is_cramped {
+        let waits_for_prologue = axes.has_prologue && is_latency_bound;
+        if delivery < BUSY_DELIVERY && !is_cramped && !waits_for_prologue {
             if !axes.push.is_empty() || !axes.inputs.is_empty() {
                 self.prune("pulling, since delivering the payload is not the limit".to_owned());
             }
@@ -380,13 +384,12 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Tries each proposed layout on the fastest compilation, and on any that waits for its payloads.
+    /// Tries each proposed layout on the fastest compilation, and on any that a layout could relieve.
     fn propose(&mut self, stage: Stage) {
         let fastest = self.trials.all[self.trials.best(|_| true)].choice.clone();
         let all = compiled(self.trials).into_iter().filter(|&id| {
             let run = self.trials.sound(id).unwrap_or(&self.baseline);
-            self.trials.all[id].choice.compilation == fastest.compilation
-                || run.waits_for_payloads()
+            self.trials.all[id].choice.compilation == fastest.compilation || run.is_relievable()
         });
         let all = all.filter(|_| self.trials.loader.space.has_layouts());
         for id in Vec::from_iter(all) {

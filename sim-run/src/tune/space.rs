@@ -49,6 +49,8 @@ pub(super) struct Axes {
     /// Numbers of registers of constants to push, the most first.
     pub push: Vec<u32>,
     pub may_push_by_use: bool,
+    /// Whether the kernel's prologue loads pushed data itself.
+    pub has_prologue: bool,
     pub inputs: Vec<u32>,
     /// Other allocations, the smallest first, and the largest that costs the EU no thread.
     pub registers: Vec<u32>,
@@ -242,42 +244,45 @@ impl Space {
     }
 
     /// The rebinding that drops unread fields, unless the user has decided that.
-    pub fn dropping(&self, stage: Stage) -> Option<Rebinding> {
+    pub fn dropping(&self, stage: Stage) -> Rebinding {
         let is_given = self.rebind.as_ref().is_some_and(|own| own.drop_unread);
-        (self.is_open("rebind.drop_unread") && !is_given).then(|| Rebinding {
-            drop_unread: true,
+        Rebinding {
+            drop_unread: self.is_open("rebind.drop_unread") && !is_given,
             ..Rebinding::afresh(stage)
-        })
+        }
     }
 
     /// `kernels` are those of the stage, under the rebinding `least`.
     pub fn axes(&self, least: Rebinding, kernels: &[&KernelCosts]) -> Axes {
         let own = self.rebind.clone().unwrap_or_default();
-        let most = |figure: fn(&KernelCosts) -> u32, key: &str, is_given: bool| {
+        let register = self.machine.isa.generation.grf_size().0;
+        let most = |figure: &dyn Fn(&KernelCosts) -> u32, key: &str, is_given: bool| {
             let most = kernels.iter().map(|own| figure(own)).max();
             most.filter(|_| self.is_open(key) && !is_given).unwrap_or(0)
         };
         let constants = most(
-            |own| own.payload.constants,
+            &|own| own.payload.constants + own.payload.loaded.div_ceil(register),
             "rebind.push",
             own.push.is_some(),
         );
         let inputs = match least.stage {
             Stage::Tes | Stage::Gs => most(
-                |own| own.payload.inputs,
+                &|own| own.payload.inputs,
                 "rebind.inputs",
                 own.inputs.is_some(),
             ),
             _ => 0,
         };
         let registers = most(
-            |own| own.thread_registers,
+            &|own| own.thread_registers,
             "rebind.registers",
             own.registers.is_some(),
         );
-        let (registers, free_registers) = self.allocations(least.stage, registers);
+        let has_spills = kernels.iter().any(|own| own.spills > 0);
+        let (registers, free_registers) = self.allocations(least.stage, registers, has_spills);
         Axes {
             push: amounts_below(constants),
+            has_prologue: kernels.iter().any(|own| own.payload.loaded > 0),
             may_push_by_use: self.is_open("rebind.push_by") && own.push_by == PushBy::Place,
             // Attributes are read in pairs.
             inputs: Vec::from_iter(amounts_below(inputs.div_ceil(2)).iter().map(|own| 2 * own)),
@@ -292,8 +297,8 @@ impl Space {
     }
 
     /// The largest allocation for each number of threads, down to the first with fewer than `own`
-    /// registers allow. Before Xe3, only a compute kernel has the large-register mode.
-    fn allocations(&self, stage: Stage, own: u32) -> (Vec<u32>, u32) {
+    /// registers allow, or for code that spills, to the last. Before Xe3, only a compute kernel has the large-register mode.
+    fn allocations(&self, stage: Stage, own: u32, has_spills: bool) -> (Vec<u32>, u32) {
         let (eu, caps) = (&self.machine.eu, self.machine.isa.generation.caps());
         let has_choice = own > 0 && (caps.has_variable_grfs || stage == Stage::Cs);
         let Some(own) = eu.allocation(Grfs(own)).filter(|_| has_choice) else {
@@ -304,7 +309,7 @@ impl Space {
             (classes.flat_map(<[_]>::last)).partition(|other| other.threads >= own.threads);
         let all = free
             .iter()
-            .chain(costly.first())
+            .chain(costly.iter().take(if has_spills { usize::MAX } else { 1 }))
             .filter(|other| other.grfs != own.grfs);
         let most_free = free.last().map_or(own.grfs, |other| other.grfs);
         (all.map(|other| other.grfs.0).collect(), most_free.0)

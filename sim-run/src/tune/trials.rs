@@ -13,7 +13,7 @@ use eusim_dispatch::Monitor;
 
 use super::choice::{Choice, Compilation, Rebinding};
 use super::measure::{self, Measured, Outputs, Prepared};
-use super::result::{Candidate, Ending, Run};
+use super::result::{Candidate, Ending, Payload, Run};
 use super::space::{Axes, Space};
 use super::{Progress, Request};
 use crate::bare::{Assumed, Caution};
@@ -227,7 +227,8 @@ impl<'a> Trials<'a> {
         trials.filter(|&id| self.sound(id).is_some()).collect()
     }
 
-    fn known(&self, choice: &Choice) -> Option<Option<TrialId>> {
+    /// The trial that a choice has come to, if it has been asked for.
+    pub fn known(&self, choice: &Choice) -> Option<Option<TrialId>> {
         let asked = self.asked.iter().find(|(own, _)| own == choice);
         asked.map(|&(_, id)| id)
     }
@@ -289,7 +290,11 @@ impl<'a> Trials<'a> {
             ..plan.clone()
         };
         let is_inexact = prepared.is_inexact && choice.rebinding.is_some();
-        let record = measure::record(input, if is_inexact { compared.clone() } else { plan })?;
+        let plan = Plan {
+            compares_results: is_inexact,
+            ..plan
+        };
+        let record = measure::record(input, plan)?;
         let mut measured = measure::measure(input, &record, self.stage)?;
         measured.departure = match self.departure(choice, &measured.outputs) {
             _ if is_inexact => measured.departure_from_compiled(&record),
@@ -312,7 +317,7 @@ impl<'a> Trials<'a> {
     }
 
     /// The trial of a rebound choice's compilation.
-    fn compiled(&self, choice: &Choice) -> Option<TrialId> {
+    pub fn compiled(&self, choice: &Choice) -> Option<TrialId> {
         choice.rebinding.as_ref()?;
         self.known(&choice.compilation.clone().into())?
     }
@@ -381,7 +386,10 @@ impl<'a> Trials<'a> {
         let compiled = self.compiled(choice).and_then(|id| self.sound(id));
         let before = compiled.into_iter().flat_map(|own| &own.kernels);
         for (kernel, before) in run.kernels.iter_mut().zip(before) {
-            kernel.as_compiled = before.payload.clone();
+            kernel.as_compiled = Payload {
+                loaded: kernel.as_compiled.loaded,
+                ..before.payload.clone()
+            };
         }
     }
 
@@ -406,20 +414,20 @@ impl<'a> Trials<'a> {
             return None;
         }
         let (space, compilation) = (&self.loader.space, &self.all[id].choice.compilation);
-        let compiled = Vec::from_iter(self.sound(id)?.of_stage(stage));
-        let dropped = space.dropping(stage).and_then(|dropping| {
-            let input = self.loader.load(&compilation.rebound(dropping.clone()));
-            let prepared = measure::prepare(&input.ok()?, self.loader.request.options());
-            Some((dropping, prepared.ok()?.kernels))
+        let mut least = space.dropping(stage);
+        let input = self.loader.load(&compilation.rebound(least.clone()));
+        let prepared = input.and_then(|own| measure::prepare(&own, self.loader.request.options()));
+        let Ok(Prepared { kernels, .. }) = prepared else {
+            // The trial's refusal then says why the code cannot be rebound.
+            self.rebind(id, vec![least]);
+            return None;
+        };
+        let kernels = Vec::from_iter(kernels.iter().filter(|own| own.stage == stage));
+        let mut pairs = kernels.iter().zip(self.sound(id)?.of_stage(stage));
+        least.drop_unread &= pairs.any(|(own, before)| {
+            own.payload.bytes < before.payload.bytes || own.payload.loaded < own.as_compiled.loaded
         });
-        if let Some((dropping, kernels)) = dropped {
-            let kernels = Vec::from_iter(kernels.iter().filter(|own| own.stage == stage));
-            let mut pairs = kernels.iter().zip(&compiled);
-            if pairs.any(|(after, before)| after.payload.bytes < before.payload.bytes) {
-                return Some(space.axes(dropping, &kernels));
-            }
-        }
-        Some(space.axes(Rebinding::afresh(stage), &compiled))
+        Some(space.axes(least, &kernels))
     }
 }
 

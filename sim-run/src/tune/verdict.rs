@@ -1,6 +1,6 @@
 //! Picks the best of the points, and tests whether its gain is one that a driver could count on.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use eusim_core::machine::Machine;
@@ -21,9 +21,9 @@ const JITTERS: [u32; 2] = [1, 2];
 const JITTERED: [&str; 3] = ["dispatcher.latency", "l3.latency", "dram.latency"];
 /// A run of more instructions than this is not repeated, since its noise averages out.
 const MOST_REPEATED: u64 = 1_000_000;
-/// The instructions that the test of the ranges may simulate, in at least [`LEAST_RANGE_RUNS`] runs.
-const RANGE_INSTRUCTIONS: u64 = 12_000_000;
-const LEAST_RANGE_RUNS: u64 = 4;
+/// The instructions that the test of the ranges may simulate, and the fewest and most runs that it may take.
+const RANGE_INSTRUCTIONS: u64 = 6_000_000;
+const RANGE_RUNS: [u64; 2] = [4, 12];
 
 impl Trials<'_> {
     /// The simplest of the sound points that `admits` and that are equal to the fastest of them.
@@ -40,14 +40,26 @@ impl Trials<'_> {
         simplest.map_or(self.baseline, |(id, _)| id)
     }
 
-    /// The trials of a rebound point's compilation as it is, and only allocated afresh.
-    pub(super) fn controls(&mut self, id: TrialId) -> Option<[TrialId; 2]> {
-        let Choice {
-            compilation,
-            rebinding,
-        } = self.all[id].choice.clone();
-        let afresh = compilation.rebound(Rebinding::afresh(rebinding?.stage));
-        self.run(&[compilation.into(), afresh]).try_into().ok()
+    /// The choice that differs from a rebound point's compilation only in being allocated afresh.
+    pub(super) fn afresh(&self, id: TrialId) -> Option<Choice> {
+        let choice = &self.all[id].choice;
+        let stage = choice.rebinding.as_ref()?.stage;
+        Some(choice.compilation.rebound(Rebinding::afresh(stage)))
+    }
+
+    /// The cycles that a rebound point would save its compilation with no other layout. If the budget
+    /// of points has left that unknown, it takes one more run, which cannot win.
+    pub(super) fn saved_afresh(&self, id: TrialId, machine: &Machine) -> Option<u64> {
+        let (afresh, own) = (self.afresh(id)?, self.sound(id)?.cycles);
+        let cycles = match self.known(&afresh) {
+            Some(known) => self.sound(known?)?.cycles,
+            None => {
+                let plan = self.plan(self.loader.request.options().into());
+                (self.loader.load(&afresh).ok()?.usage_on(machine, &plan)?).cycles()
+            }
+        };
+        let compiled = self.sound(self.compiled(&afresh)?)?;
+        Some(compiled.cycles.saturating_sub(cycles.max(own)))
     }
 
     /// The gain of `best` on machines that differ too little to matter. Any change in it is noise.
@@ -88,7 +100,8 @@ impl Trials<'_> {
         let nearest = behind.min_by_key(|(_, run)| run.cycles).map(|(id, _)| id);
         let rivals = [self.baseline, best.or(nearest)?];
 
-        let affordable = (RANGE_INSTRUCTIONS / baseline.instructions.max(1)).max(LEAST_RANGE_RUNS);
+        let [fewest, most] = RANGE_RUNS;
+        let affordable = (RANGE_INSTRUCTIONS / baseline.instructions.max(1)).clamp(fewest, most);
         let runs_left = Cell::new(match request.ranges {
             Scope::All => u64::MAX,
             _ => affordable,
@@ -99,6 +112,7 @@ impl Trials<'_> {
         );
         let choices = rivals.into_iter().map(|id| {
             let (trial, runs_left, plan): (_, _, &Plan) = (&self.all[id], &runs_left, &plan);
+            let input = OnceCell::new();
             ranges::Choice {
                 name: match id {
                     _ if id == self.baseline => "the baseline".to_owned(),
@@ -110,8 +124,8 @@ impl Trials<'_> {
                 simulate: Box::new(move |machine| {
                     let has_time = !self.deadline.has_passed();
                     runs_left.set(runs_left.get().checked_sub(1).filter(|_| has_time)?);
-                    let input = self.loader.load(&trial.choice).ok()?;
-                    Some(input.usage_on(machine, plan)?.cycles())
+                    let input = input.get_or_init(|| self.loader.load(&trial.choice).ok());
+                    Some(input.as_ref()?.usage_on(machine, plan)?.cycles())
                 }),
             }
         });

@@ -26,7 +26,7 @@ pub fn tune_page(report: &TuneReport, heading: &Heading) -> Result<String> {
     let title = || "Over the ranges of the estimates".to_owned();
     let cards = (tuning.ranges.iter()).map(|order| Card::new(title(), order, &Wording::new(order)));
     let mut facts = report.facts();
-    facts.retain(|(label, _)| *label != "Ranges");
+    facts.retain(|(label, _)| *label != "Ranges" || tuning.ranges.is_none());
     let charts = report.runs().map(|[baseline, _]| {
         let plotted = Plotted::new(&tuning.points, baseline);
         [plotted.trade_off(), plotted.course()]

@@ -87,7 +87,7 @@ pub fn of(baseline: &Run, best: &Run, set: &[String]) -> Vec<String> {
     if let Some(kernel) = rebound.max_by_key(|own| own.own_cycles) {
         let mut own = of_rebinding(kernel, set);
         if own.is_empty() {
-            own.push("Schedule the code and allocate its registers afresh.".to_owned());
+            own.push("Allocate and annotate the code afresh, for the same layout.".to_owned());
         }
         let has_stages = best.kernels.iter().any(|other| other.stage != kernel.stage);
         let stage = has_stages.then(|| format!("{}: ", kernel.stage.name().to_uppercase()));
@@ -132,6 +132,14 @@ fn of_rebinding(kernel: &KernelCosts, set: &[String]) -> Vec<String> {
         count(before.constants, "register"),
     );
     match (has_key("rebind.push"), pushed) {
+        (true, _) if before.loaded > 0 => lines.push(format!(
+            "Start with {} of constants, as inline data or from the prologue, and pull the rest with {loads}.",
+            count(value_of(set, "rebind.push").and_then(|own| own.parse().ok()).unwrap_or(pushed), "register")
+        )),
+        _ if kernel.payload.loaded < before.loaded => lines.push(format!(
+            "Load {} of the prologue's {} bytes, since the rest are never read.",
+            kernel.payload.loaded, before.loaded
+        )),
         (true, 0) => lines.push(format!(
             "Push no constants, in place of {all}, and pull them with {loads}."
         )),
@@ -163,6 +171,7 @@ fn of_rebinding(kernel: &KernelCosts, set: &[String]) -> Vec<String> {
     }
     if has_key("rebind.registers") {
         let spills = match kernel.added.map_or(0, |own| own.spills) {
+            0 if kernel.added.is_some_and(|own| own.unspilled > 0) => ", and spill less".to_owned(),
             0 => String::new(),
             spills => format!(", at the price of {}", count(spills, "spill")),
         };

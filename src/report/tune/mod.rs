@@ -106,7 +106,7 @@ impl<'a> TuneReport<'a> {
                 }
             ),
             Verdict::Afresh => format!(
-                "Keep the driver's layout. The best point is {gain} ahead, with {after} cycles against {before}, but scheduling and allocating the same code afresh gives {} with no other layout.",
+                "Keep the driver's layout. The best point is {gain} ahead, with {after} cycles against {before}, but allocating and annotating the same code afresh gives {} with no other layout.",
                 percent(self.tuning.gain_afresh.unwrap_or_default())
             ),
             Verdict::Baseline | Verdict::Failed => format!(
@@ -117,7 +117,7 @@ impl<'a> TuneReport<'a> {
         }
     }
 
-    /// What the gain may owe to chance, or to the rebinder's own scheduling.
+    /// What the gain may owe to chance, or to the rebinder's own allocation.
     fn doubts(&self) -> Vec<String> {
         let (tuning, mut lines) = (self.tuning, Vec::new());
         let Some([baseline, best]) = self.runs().filter(|_| tuning.gain > TIE) else {
@@ -133,7 +133,7 @@ impl<'a> TuneReport<'a> {
         match tuning.gain_afresh {
             _ if tuning.verdict != Verdict::Gain => {}
             Some(afresh) if afresh >= 0.005 => lines.push(format!(
-                "Scheduling and allocating afresh gives {} with no other layout, so count on {}.",
+                "Allocating afresh gives {} with no other layout, so count on {}.",
                 percent(afresh),
                 percent(tuning.gain - afresh)
             )),
@@ -255,6 +255,12 @@ impl<'a> TuneReport<'a> {
             let lines = rival.into_iter().chain(Wording::new(order).lines());
             ("Ranges", Vec::from_iter(lines).join("\n"))
         }));
+        if order.is_none() && matches!(tuning.ending, Ending::Time | Ending::Interrupted) {
+            facts.push((
+                "Ranges",
+                "Not tested, since the search was cut short.".to_owned(),
+            ));
+        }
         facts.push(("Trade", self.trade(baseline)));
         facts.push(("Searched", self.searched()));
         facts.push(("Results", self.results()));
