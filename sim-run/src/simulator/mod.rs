@@ -371,8 +371,11 @@ impl Simulator {
         }
         // A real program's pictures may differ for reasons of its own, such as an unset output.
         let is_explained = !record.findings.is_empty() || !record.remarks.is_empty();
+        // Rebinding may put an unset output in a field's register, which then seems to be read.
+        let has_moved_garbage = (record.profiles.iter()).any(|own| own.kernel.rebound().is_some())
+            && (record.remarks.iter()).any(|own| own.code == "undelivered-read");
         for finding in self.disagreements {
-            match finding.field {
+            match finding.field.as_ref().filter(|_| !has_moved_garbage) {
                 Some(_) => record.findings.push(finding),
                 None if is_explained => {}
                 None => record.remarks.push(finding),

@@ -51,7 +51,7 @@ pub struct Payload {
 
 #[derive(Serialize, Deserialize)]
 pub struct FieldUse {
-    /// The name without its numbers, so that all attributes have one.
+    /// The name without its numbers or its component, so that all attributes have one.
     pub name: String,
     pub bytes: usize,
     pub read: usize,
@@ -106,7 +106,10 @@ impl Payload {
     fn of(kernel: &Kernel) -> Self {
         let pressure = kernel.analysis().pressure;
         let fields = kernel.layout.fields.iter().map(|field| FieldUse {
-            name: field.kind.spec().name.to_owned(),
+            name: match field.kind {
+                FieldKind::Setup { .. } => "attribute[N]".to_owned(),
+                other => other.spec().name.to_owned(),
+            },
             bytes: field.size().get(),
             read: pressure.bytes_read(field.bytes.clone()).get(),
         });

@@ -248,7 +248,8 @@ fn widths(platforms: &[Platform]) -> String {
                     1 => format!("SIMD{lanes} in {count}"),
                     _ => format!("{polygons}x{} in {count}", lanes / polygons),
                 });
-        let labels = [platform.label(), Vec::from_iter(winners).join(", ")];
+        let winners = winners.reduce(|all, next| format!("{all}, {next}"));
+        let labels = [platform.label(), winners.unwrap_or("None".to_owned())];
         let ratios = all.iter().map(|&(ratio, _)| ratio);
         labels.into_iter().chain(best(&ratios.collect())).collect()
     });
