@@ -11,6 +11,8 @@ use super::text::count;
 
 /// The outputs that the text and the page name.
 const MOST_OUTPUTS: usize = 8;
+const EXACT_BY_CHANCE: &str = "The layout is inexact, but made-up values can be exact even as halves, \
+    as barycentrics are over a power of two pixels. `--set program.cells=7` gives others.";
 
 #[derive(Serialize)]
 pub struct ResultsReport {
@@ -38,6 +40,9 @@ impl ResultsReport {
                 count(results.left_out, "differing value")
             )
         }));
+        if record.is_inexact() && results.are_same() && record.assumed.is_some() {
+            lines.push(EXACT_BY_CHANCE.to_owned());
+        }
         Some(Self {
             same: results.are_same(),
             largest: results.largest().cloned(),
