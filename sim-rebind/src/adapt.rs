@@ -128,6 +128,7 @@ fn handles_for_pulls(assumed: &Layout, read: &ByteSet, choices: &Choices) -> Vec
     let kinds = assumed.fields.iter().map(|field| field.kind);
     Vec::from_iter(kinds.filter(|kind| match kind {
         FieldKind::Header => pulls && assumed.stage == Stage::Tes,
+        FieldKind::OutputHandles => pulls && assumed.stage == Stage::Vs,
         FieldKind::VertexHandles { .. } | FieldKind::PatchVertexHandles => pulls,
         _ => false,
     }))

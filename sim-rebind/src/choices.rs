@@ -7,7 +7,7 @@ use eusim_core::size::Grfs;
 use eusim_core::state::Stage;
 use serde::Deserialize;
 
-use crate::proposal::{Proposal, Source};
+use crate::proposal::{Proposal, Source, is_in_urb};
 
 /// The keys of `[rebind]`. With none given, registers are allocated afresh for the same layout.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -98,14 +98,9 @@ impl Choices {
 
     /// Whether a field is an input that the shader is to read from the URB.
     pub(crate) fn pulls_input(&self, stage: Stage, kind: FieldKind) -> bool {
-        let (FieldKind::VertexAttribute { slot, .. } | FieldKind::PatchAttribute { slot }) = kind
-        else {
-            return false;
-        };
-        let source = self
-            .proposal
-            .as_ref()
-            .and_then(|own| own.rule(stage, kind).source);
-        source == Some(Source::Pulled) || self.inputs.is_some_and(|pushed| slot >= pushed / 2 * 2)
+        let pushed = self.inputs.filter(|_| stage != Stage::Vs);
+        let source = (self.proposal.as_ref()).and_then(|own| own.rule(stage, kind).source);
+        let is_cut = |slot| pushed.is_some_and(|pushed| slot >= pushed / 2 * 2);
+        is_in_urb(kind) && (source == Some(Source::Pulled) || kind.slot().is_some_and(is_cut))
     }
 }

@@ -162,13 +162,7 @@ fn attempt(
             bound => break (bound?, allocation.threads),
         }
     };
-    if bound.scratch
-        > subject
-            .scratch
-            .grfs(assumed.generation)
-            .bytes(assumed.generation)
-        && !target.has_header()
-    {
+    if bound.added.spills + bound.added.fills > 0 && !target.has_header() {
         return Err(Refusal::SpillsWithoutHeader);
     }
     let origin = |&at: &Option<usize>| Some(program.instructions[origins[at?]?].0);

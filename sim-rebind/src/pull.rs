@@ -118,8 +118,9 @@ impl Pulls {
                         coder.load_constants(*register..end, subject.constants, offset),
                     )
                 }
-                FieldKind::VertexAttribute { vertex, slot: own } => {
-                    let (at, handles) = vertex_handles(&subject.assumed, vertex, field)?;
+                FieldKind::Attribute { slot: own }
+                | FieldKind::VertexAttribute { slot: own, .. } => {
+                    let (at, handles) = vertex_handles(&subject.assumed, field)?;
                     (
                         first..first + 4,
                         at..at + 1,
@@ -246,22 +247,22 @@ fn patch_handle(assumed: &Layout, wanted: &Field) -> Result<eusim_isa::Source, R
     Ok(code::scalar(code::dword(at / size, (at % size / 4) as u8)))
 }
 
-/// The register with the URB handles of `vertex`, and the operand that gives each lane its own.
-fn vertex_handles(
-    assumed: &Layout,
-    vertex: u32,
-    wanted: &Field,
-) -> Result<(usize, eusim_isa::Source), Refusal> {
+/// The register with the URB handles of an attribute's vertex, and the operand that gives each lane
+/// its own. A vertex shader's inputs are in the entry that it is to write.
+fn vertex_handles(assumed: &Layout, wanted: &Field) -> Result<(usize, eusim_isa::Source), Refusal> {
+    use FieldKind::{Attribute, OutputHandles, PatchVertexHandles, VertexAttribute, VertexHandles};
     let size = assumed.generation.grf_size().get();
     let handles = assumed.fields.iter().find_map(|field| {
         let at = field.bytes.start.get() / size;
-        match field.kind {
-            FieldKind::PatchVertexHandles => {
+        let of_lanes = (at, code::vector(code::dword(at, 0)));
+        match (field.kind, wanted.kind) {
+            (PatchVertexHandles, VertexAttribute { vertex, .. }) => {
                 Some((at, code::scalar(code::dword(at, vertex as u8))))
             }
-            kind if kind == FieldKind::VertexHandles { vertex } => {
-                Some((at, code::vector(code::dword(at, 0))))
+            (VertexHandles { vertex: own }, VertexAttribute { vertex, .. }) if own == vertex => {
+                Some(of_lanes)
             }
+            (OutputHandles, Attribute { .. }) => Some(of_lanes),
             _ => None,
         }
     });

@@ -96,8 +96,10 @@ fn every_field_packed_in_another_order() {
 
 #[test]
 fn constants_by_use_and_inputs_pulled() {
-    let file =
-        file(&["name = ['patch-attribute[N]', 'vertex[N].attribute[N]']; source = 'pulled'"]);
+    let file = file(&[
+        "name = ['patch-attribute[N]', 'vertex[N].attribute[N]']; source = 'pulled'",
+        "name = 'attribute[N]'; stages = 'vs'; source = 'pulled'",
+    ]);
     let settings = [&*setting(&file), "rebind.push=1", "rebind.push_by=use"];
     all_survive(&settings, 20, |summary| summary.added.loads > 0);
 }

@@ -10,7 +10,7 @@ use eusim_core::state::Stage;
 use serde::Deserialize;
 
 pub(crate) use self::rule::{Align, Rule, Source};
-pub(crate) use self::shaping::has_value;
+pub(crate) use self::shaping::{has_value, is_in_urb};
 pub use self::table::table;
 
 const FORMAT: u32 = 1;

@@ -23,9 +23,13 @@ pub fn has_value(field: &Field, dword: usize, caps: &Capabilities) -> bool {
     }
 }
 
-fn can_pull(kind: FieldKind) -> bool {
-    use FieldKind::{PatchAttribute, VertexAttribute};
-    kind.is_constant() || matches!(kind, VertexAttribute { .. } | PatchAttribute { .. })
+/// Whether a field is an input that a thread could also read from a URB entry.
+pub fn is_in_urb(kind: FieldKind) -> bool {
+    use FieldKind::{Attribute, PatchAttribute, VertexAttribute};
+    matches!(
+        kind,
+        Attribute { .. } | VertexAttribute { .. } | PatchAttribute { .. }
+    )
 }
 
 fn parts_at(field: &Field, dword: usize) -> impl Iterator<Item = PartKind> {
@@ -68,9 +72,9 @@ impl Rule {
                 shape.narrowed = self.narrowed(&shape.field)?;
                 shape.is_once = self.is_once(&shape.field)?;
             }
-            Source::Pulled if !can_pull(shape.field.kind) => {
+            Source::Pulled if !shape.field.kind.is_constant() && !is_in_urb(shape.field.kind) => {
                 return Err(
-                    "only constants and the inputs of a tes or gs thread can be pulled".into(),
+                    "only constants and the inputs of a vs, tes or gs thread can be pulled".into(),
                 );
             }
             Source::Pulled | Source::Computed | Source::None => shape.retain(|_| false),
