@@ -63,12 +63,6 @@ pub fn location(generation: Generation, byte: usize) -> Location {
     }
 }
 
-/// Whether each source of an operation on floats must lie in its register as the result does,
-/// unless it is a scalar.
-pub fn floats_need_aligned_regions(generation: Generation) -> bool {
-    generation.caps().has_lsc
-}
-
 /// Instructions that ignore the execution mask.
 pub struct VectorCode {
     pub generation: Generation,
@@ -135,7 +129,7 @@ impl VectorCode {
 
     /// Converts 16-bit elements to floats, which must not overlap them.
     pub fn widen_to_float(&mut self, lanes: usize, result: Vector, mut source: Vector) {
-        if floats_need_aligned_regions(self.generation) && source.stride != 0 && lanes > 1 {
+        if self.generation.caps().floats_need_aligned_regions && source.stride != 0 && lanes > 1 {
             let (ty, stride) = (DataType::Uw, 2);
             let spread = Vector {
                 ty,

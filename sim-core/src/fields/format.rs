@@ -138,3 +138,20 @@ pub const fn plane_dwords(caps: &Capabilities) -> [usize; 3] {
         [3, 0, 1]
     }
 }
+
+/// The dwords of a field that holds two planes.
+#[derive(Clone, Copy, Debug)]
+pub struct PlanePair {
+    /// Each plane's change with Y, its change with X, and its value at the origin.
+    pub planes: [[usize; 3]; 2],
+    /// The origin's X and Y.
+    pub origin: [usize; 2],
+}
+
+pub const fn plane_pair_dwords(caps: &Capabilities) -> PlanePair {
+    let (planes, origin) = match caps.has_packed_planes {
+        true => ([[0, 1, 2], [3, 4, 5]], [6, 7]),
+        false => ([[0, 1, 3], [4, 5, 7]], [2, 6]),
+    };
+    PlanePair { planes, origin }
+}

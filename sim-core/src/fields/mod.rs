@@ -8,7 +8,9 @@ mod parts;
 pub(crate) mod table;
 
 pub use self::enables::Enables;
-pub use self::format::{Element, LaneShape, Length, barycentric_dwords, plane_dwords};
+pub use self::format::{
+    Element, LaneShape, Length, barycentric_dwords, plane_dwords, plane_pair_dwords,
+};
 pub(crate) use self::format::{Requirement, Size};
 pub use self::index::{Barycentric, Component, Dimension};
 pub use self::name::UnknownField;

@@ -22,7 +22,7 @@ pub use self::words::{Choices, WordError};
 use crate::fields::table::order::{BINDLESS, TASK_MESH};
 pub use crate::fields::{
     Component, Dimension, Element, FieldKind, LaneShape, Part, PartKind, PolygonOf, Presence, Spec,
-    UnknownField, barycentric_dwords, plane_dwords,
+    UnknownField, barycentric_dwords, plane_dwords, plane_pair_dwords,
 };
 use crate::platform::Generation;
 use crate::state::PayloadState;

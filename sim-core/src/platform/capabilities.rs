@@ -68,6 +68,9 @@ pub struct Capabilities {
     pub scoreboard_tokens: u8,
     /// Float, integer and long instructions have a pipe each, and a distance can name one.
     pub has_distance_pipes: bool,
+    /// Each source of an operation on floats must lie in its register as the result does, unless
+    /// it is a scalar. This is a part of Mesa's `has_dst_aligned_region_restriction`.
+    pub floats_need_aligned_regions: bool,
     /// A distance beside a token can name a pipe.
     pub has_pipe_beside_token: bool,
     /// Math runs in order, so it is awaited by a distance and not by a token.

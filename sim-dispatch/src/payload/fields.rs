@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 use eusim_core::draw::Location;
-use eusim_core::layout::{Field, FieldKind, barycentric_dwords, plane_dwords};
+use eusim_core::layout::{Field, FieldKind, barycentric_dwords, plane_dwords, plane_pair_dwords};
 use eusim_core::platform::Capabilities;
 
 use super::inputs::Inputs;
@@ -231,13 +231,11 @@ fn coefficients(plane: &Plane) -> [u32; 3] {
 
 /// Writes two planes, and the origin that they start from.
 fn planes(caps: &Capabilities, polygon: &Polygon, planes: &[Plane; 2], dwords: &mut [u32]) {
-    let ([a, b], [x, y]) = (
-        planes.each_ref().map(coefficients),
-        polygon.origin.map(float_bits),
-    );
-    let values = match caps.has_packed_planes {
-        true => [a[0], a[1], a[2], b[0], b[1], b[2], x, y],
-        false => [a[0], a[1], x, a[2], b[0], b[1], y, b[2]],
-    };
+    let (pair, mut values) = (plane_pair_dwords(caps), [0; 8]);
+    let places = pair.planes.into_iter().flatten().chain(pair.origin);
+    let origin = polygon.origin.map(float_bits);
+    for (dword, value) in places.zip(planes.iter().flat_map(coefficients).chain(origin)) {
+        values[dword] = value;
+    }
     copy(dwords, &values);
 }

@@ -1,7 +1,6 @@
 //! Barycentrics, depth and W, from a polygon's planes and the positions of a thread's subspans.
 
-use eusim_core::layout::{Field, FieldKind, PartKind, barycentric_dwords};
-use eusim_core::platform::Capabilities;
+use eusim_core::layout::{Field, FieldKind, PartKind, barycentric_dwords, plane_pair_dwords};
 use eusim_core::size::Bytes;
 use eusim_core::state::{Barycentric, PayloadState};
 use eusim_isa::{DataType, MathFunction, Opcode, Region, Source};
@@ -14,15 +13,6 @@ use crate::vector::{Argument, Vector, immediate, location};
 const WITHIN_SUBSPAN: [u32; 2] = [0x1010_1010, 0x1100_1100];
 /// The bytes of one intermediate value: a float for each lane of a half.
 const VALUE: usize = 64;
-
-/// The dwords of a pair of planes: each one's changes with Y and with X and its value at the
-/// origin, and then the origin's X and Y.
-fn plane_pair_dwords(caps: &Capabilities) -> ([[usize; 3]; 2], [usize; 2]) {
-    match caps.has_packed_planes {
-        true => ([[0, 1, 2], [3, 4, 5]], [6, 7]),
-        false => ([[0, 1, 3], [4, 5, 7]], [2, 6]),
-    }
-}
 
 pub fn obstacle(subject: &Subject, kind: FieldKind) -> Option<&'static str> {
     use Barycentric::{LinearPixel, PerspPixel};
@@ -75,7 +65,7 @@ impl Planes<'_, '_> {
         [partial, result]: [Vector; 2],
     ) {
         let (start, caps) = (self.start(pair), self.workshop.assumed.generation.caps());
-        let dwords = plane_pair_dwords(caps).0[plane];
+        let dwords = plane_pair_dwords(caps).planes[plane];
         let [by_y, by_x, value] =
             dwords.map(|dword| Vector::scalar(start + 4 * dword, DataType::F));
         let code = &mut self.workshop.code;
@@ -143,7 +133,10 @@ pub fn write(workshop: &mut Workshop, fields: &[&Field], half: u32, end: usize) 
                 &[Argument::Fixed(corners), within],
             );
             code.widen_to_float(lanes, offset, pixels);
-            let origin = Vector::scalar(origin + 4 * plane_pair_dwords(caps).1[axis], DataType::F);
+            let origin = Vector::scalar(
+                origin + 4 * plane_pair_dwords(caps).origin[axis],
+                DataType::F,
+            );
             let shift = Vector::scalar(shift.byte + 4 * axis, DataType::F);
             let centre = immediate(DataType::F, 0.5f32.to_bits());
             code.add(Opcode::Add, 1, shift, &[Argument::Negated(origin), centre]);

@@ -11,7 +11,7 @@ use super::PayloadMap;
 use crate::analysis::Analysis;
 use crate::operand::Position;
 use crate::untouched::written_before;
-use crate::vector::{floats_need_aligned_regions, location};
+use crate::vector::location;
 
 /// The program with each source that reads `unpacked` registers as they were dispatched, and can be
 /// written so, reading the new layout from byte `base` on.
@@ -110,7 +110,7 @@ fn redirected(
     let is_rigid = ty.size() > 4
         || instruction.dst.is_some_and(|dst| dst.ty.size() > 4)
         || instruction.dst.is_some_and(|dst| dst.ty.is_float())
-            && floats_need_aligned_regions(generation)
+            && generation.caps().floats_need_aligned_regions
         || !matches!(
             instruction.opcode,
             Opcode::Mov | Opcode::Add | Opcode::And | Opcode::Or | Opcode::Shl | Opcode::Shr
