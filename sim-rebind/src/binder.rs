@@ -16,7 +16,7 @@ use crate::schedule::{Scheduler, displaced};
 use crate::unspill::unspill;
 use crate::variables::Variables;
 use crate::verify::{AllocationProof, OrderProof, RepeatProof};
-use crate::{Added, Refusal, allocate, scoreboard, transfers};
+use crate::{Added, Compiler, Refusal, allocate, scoreboard, transfers};
 
 /// A shader whose loads have been added, ready to be allocated for any budget.
 pub struct Binder<'a> {
@@ -27,6 +27,7 @@ pub struct Binder<'a> {
     pub deliveries: BTreeMap<usize, usize>,
     /// The state in which the new code starts.
     pub entry: Entry,
+    pub compiler: Compiler,
     /// The registers that the compiler had.
     pub compiled_for: Grfs,
     /// The registers that the dispatcher fills.
@@ -186,10 +187,10 @@ impl Binder<'_> {
         let finished = match (scheduled, caps.has_software_scoreboard) {
             (None, false) => return Ok(Edited::unchanged(allocated.program)),
             (Some(scheduled), false) => scheduled,
-            (None, true) => scoreboard::annotate(allocated)?,
+            (None, true) => scoreboard::annotate(allocated, self.compiler)?,
             (Some(scheduled), true) => {
                 let analysis = Analysis::new(&scheduled.program, &self.entry)?;
-                let mut annotated = scoreboard::annotate(&analysis)?;
+                let mut annotated = scoreboard::annotate(&analysis, self.compiler)?;
                 let origins = annotated.origins.iter_mut();
                 origins.for_each(|at| *at = at.and_then(|at| scheduled.origins[at]));
                 annotated

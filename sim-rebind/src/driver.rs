@@ -13,7 +13,7 @@ use eusim_isa::analysis::Entry;
 use eusim_units::{Memory, ScratchSpace, SurfaceState};
 
 use crate::subject::{Centres, PulledFrom};
-use crate::{Rebound, Refusal, Subject};
+use crate::{Compiler, Rebound, Refusal, Subject};
 
 const LEAST_SCRATCH: u32 = 1 << 10;
 /// How far r0's scratch pointer reaches: from the general state base before Xe-HPG, and from the
@@ -56,6 +56,7 @@ impl Subject {
         memory: &Memory,
     ) -> Self {
         Self {
+            compiler: Compiler::Mesa,
             payload: PayloadState::Cs(state.payload),
             entry: Entry {
                 always_on: state.right_mask,
@@ -94,6 +95,7 @@ impl Subject {
         };
         let is_one_sample = draw.raster.samples.len() == 1 && !draw.pixel.per_sample;
         Self {
+            compiler: Compiler::Mesa,
             payload: shader.payload,
             entry: Entry {
                 always_on: 0,

@@ -64,7 +64,7 @@ pub use self::driver::DriverBuffers;
 pub use self::prologue::Loaded;
 pub use self::rebound::Rebound;
 pub use self::refusal::Refusal;
-pub use self::subject::Subject;
+pub use self::subject::{Compiler, Subject};
 pub use self::summary::{Added, Costs, Summary};
 pub use self::target::proposed_layout;
 pub use self::verify::Violation;
@@ -115,6 +115,7 @@ fn attempt(
     let binder = Binder {
         machine,
         loads: &loads,
+        compiler: subject.compiler,
         compiled_for: subject.grfs,
         deliveries: homes,
         analysis: &analysis,

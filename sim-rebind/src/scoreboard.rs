@@ -11,7 +11,7 @@ use eusim_isa::{Distance, DistancePipe, Instruction, Opcode, Swsb, Token, TokenM
 use crate::analysis::Analysis;
 use crate::edit::{Edited, Editor};
 use crate::operand::{gather_list, writes_scalar};
-use crate::{Refusal, code};
+use crate::{Compiler, Refusal, code};
 
 /// The scoreboard tokens (SBIDs) that every thread has. Xe2 has more for threads with many
 /// registers.
@@ -35,8 +35,8 @@ const FENCE: usize = 511;
 struct InFlight {
     reads: RegisterSet,
     writes: RegisterSet,
-    /// Whether any of the instructions is NoMask. Hardware drops an instruction with no channel on,
-    /// along with its wait, so a masked instruction cannot wait for a NoMask one.
+    /// Whether any of the instructions is NoMask. A fused EU drops an instruction with no channel on,
+    /// along with its wait, so in Mesa's code a masked instruction never waits for a NoMask one.
     no_mask: bool,
 }
 
@@ -233,7 +233,7 @@ impl State {
             distance,
             mut tokens,
         } = self.waits(&needs, own_pipe);
-        let can_carry = |no_mask: bool| instruction.no_mask || !no_mask;
+        let can_carry = |no_mask: bool| needs.no_mask || !no_mask;
         let implied = inferred(instruction, isa.generation);
         let pipe = distance.map_or(implied, |(distance, _)| distance.pipe);
         let (mut own, mut syncs) = (Swsb::default(), Vec::new());
@@ -288,7 +288,7 @@ impl State {
         }));
 
         syncs.iter().for_each(|&sync| self.wait(sync, true, pipe));
-        self.wait(own, instruction.no_mask, pipe);
+        self.wait(own, needs.no_mask, pipe);
         instruction.swsb = own;
         if let Some(sbid) = sbid {
             self.holders[usize::from(sbid)] = leaves;
@@ -301,10 +301,11 @@ impl State {
 }
 
 /// What the instruction `at` needs of earlier ones, and what it leaves for later ones to wait for.
-fn flights(analysis: &Analysis, at: usize) -> (InFlight, InFlight) {
+fn flights(analysis: &Analysis, at: usize, compiler: Compiler) -> (InFlight, InFlight) {
     let instruction = analysis.instruction(at);
     let mut own = InFlight {
-        no_mask: instruction.no_mask,
+        // IGC counts on every wait, as if each instruction were NoMask.
+        no_mask: instruction.no_mask || compiler == Compiler::Igc,
         ..InFlight::default()
     };
     for operand in &analysis.operands[at] {
@@ -328,7 +329,8 @@ fn flights(analysis: &Analysis, at: usize) -> (InFlight, InFlight) {
     (needs, leaves)
 }
 
-pub fn annotate(analysis: &Analysis) -> Result<Edited, Refusal> {
+/// Follows the rules of the code's own `compiler`, so that the waits cost what that compiler's would.
+pub fn annotate(analysis: &Analysis, compiler: Compiler) -> Result<Edited, Refusal> {
     let isa = analysis.program.isa;
     let mut turns = (0..TOKENS as u8).cycle();
     let sbids: Vec<_> = (analysis.program.instructions.iter())
@@ -341,7 +343,12 @@ pub fn annotate(analysis: &Analysis) -> Result<Edited, Refusal> {
         .collect();
     let issue = |state: &mut State, at: usize| {
         let mut instruction = analysis.instruction(at);
-        let syncs = state.issue(isa, &mut instruction, flights(analysis, at), sbids[at]);
+        let syncs = state.issue(
+            isa,
+            &mut instruction,
+            flights(analysis, at, compiler),
+            sbids[at],
+        );
         (syncs, instruction)
     };
     let mut starts = vec![PackedState::default(); analysis.blocks.len()];

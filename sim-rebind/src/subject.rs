@@ -25,6 +25,13 @@ pub struct Centres {
     pub depth_and_w: bool,
 }
 
+/// The compiler that made a shader's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compiler {
+    Mesa,
+    Igc,
+}
+
 /// How a shader would be dispatched as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
@@ -32,6 +39,7 @@ pub struct Subject {
     pub assumed: Layout,
     /// The payload state that the user's choices change. Its layout may differ from `assumed`.
     pub payload: PayloadState,
+    pub compiler: Compiler,
     pub entry: Entry,
     pub grfs: Grfs,
     /// The scratch space of each thread.

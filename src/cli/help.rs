@@ -40,7 +40,7 @@ Examples, after `eusim examples saxpy`:
 
 pub const TUNE: &str = "\
 Examples, after `eusim examples sphere`:
-  eusim tune sphere/sphere.toml --platform ptl --report tune.html
+  eusim tune sphere/sphere.toml --platform lnl --report tune.html
   eusim tune sphere/sphere.toml --set shader.simd=16 --points 4 --time 30s
 
 A key that --set gives is fixed, and is not searched.";
@@ -60,7 +60,9 @@ Examples, on a machine with an Intel GPU and Mesa:
 pub const LAYOUT: &str = "\
 Examples:
   eusim layout --platform lnl --stage fs --simd 32
-  eusim layout --platform tgl --stage fs --simd 16 --with persp-pixel,push-constants=2";
+  eusim layout --platform tgl --stage fs --simd 16 --with persp-pixel,push-constants=2
+  eusim layout --platform tgl --stage fs --simd 16 --with persp-pixel --toml > mine.toml
+  eusim layout --platform tgl --stage fs --simd 16 --with attributes=2 --proposal packed-planes";
 
 pub const DISASM: &str = "\
 Examples, after `eusim examples saxpy` and `eusim examples sphere`:

@@ -8,7 +8,7 @@ use eusim_core::size::Grfs;
 use eusim_device::LoadedKernel;
 use eusim_eu::Observer;
 use eusim_isa::analysis::Entry;
-use eusim_rebind::{Choices, Refusal, Summary};
+use eusim_rebind::{Choices, Compiler, Refusal, Summary};
 use eusim_units::Memory;
 
 use super::assumed::assumed_layout;
@@ -188,7 +188,12 @@ impl Preparer {
             };
             let layout = compiled_for.symbolic.clone().unwrap_or(assumed.layout);
             let code = &mut code[index];
-            match (self.rebinder).rebind((work, index), code, (first, layout), choices, memory) {
+            let compiler = match compiled_for.info.is_some() || compiled_for.metadata.is_some() {
+                true => Compiler::Igc,
+                false => Compiler::Mesa,
+            };
+            let origin = (first, layout, compiler);
+            match (self.rebinder).rebind((work, index), code, origin, choices, memory) {
                 Err(refusal)
                     if self.record.is_scenario
                         || *role == Role::Chosen && refusal.is_of_layout() =>

@@ -9,7 +9,9 @@ use eusim_core::size::Bytes;
 use eusim_device::LoadedKernel;
 use eusim_eu::Kernel;
 use eusim_isa::InstIndex;
-use eusim_rebind::{Choices, DriverBuffers, LocalIds, Rebound, Refusal, Subject, Summary, rebind};
+use eusim_rebind::{
+    Choices, Compiler, DriverBuffers, LocalIds, Rebound, Refusal, Subject, Summary, rebind,
+};
 use eusim_units::Memory;
 
 use super::submission::Work;
@@ -50,12 +52,13 @@ impl Rebinder {
         &mut self,
         (work, index): (&mut Work, usize),
         code: &mut Arc<LoadedKernel>,
-        (start, assumed): (InstIndex, Layout),
+        (start, assumed, compiler): (InstIndex, Layout, Compiler),
         choices: &Choices,
         memory: &mut Memory,
     ) -> Result<(Summary, Origins), Refusal> {
         let subject = match work {
             Work::Compute(state, _) => Subject {
+                compiler,
                 local_ids: match choices.proposal {
                     Some(_) => LocalIds::of(assumed.generation, state, memory),
                     None => Vec::new(),
