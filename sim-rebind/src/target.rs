@@ -8,6 +8,7 @@ use eusim_core::state::{Length, PayloadState};
 use crate::analysis::Analysis;
 use crate::arrange::{arrange, reorder};
 use crate::choices::{Choices, Order, PushBy};
+use crate::computed::added_inputs;
 use crate::need::{Need, needs};
 use crate::proposal::Proposal;
 use crate::shape::FieldShape;
@@ -75,15 +76,17 @@ impl Target {
     }
 }
 
-/// The layout that a proposal makes of the hardware's for a shader that reads every value. What is
-/// left to be computed is gone, but what it would be computed from is not added.
+/// The layout that a proposal makes of the hardware's for a shader that reads every value.
 pub fn proposed_layout(hardware: &Layout, proposal: &Proposal) -> Result<Layout, Refusal> {
     let caps = hardware.generation.caps();
     let firsts = hardware.fields.iter().filter(|own| own.polygon <= Some(0));
-    let mut shapes = Vec::new();
-    for field in firsts {
+    let (mut fields, mut shapes) = (Vec::from_iter(firsts.cloned()), Vec::new());
+    let start = hardware.grf_start.bytes(hardware.generation);
+    let fixed = fields.partition_point(|own| own.bytes.start < start);
+    fields.splice(fixed..fixed, added_inputs(hardware, proposal));
+    for field in fields {
         let rule = proposal.rule(hardware.stage, field.kind);
-        let shape = FieldShape::new(field.clone(), |_| rule.keeps_what_is_read());
+        let shape = FieldShape::new(field, |_| rule.keeps_what_is_read());
         shapes.push(rule.shape(shape, None, caps)?);
     }
     reorder(&mut shapes, proposal, hardware);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
 
 use crate::bare::rehearsal::Budget;
@@ -176,6 +177,13 @@ impl Input {
             let real = self.on_real_layout();
             record.on_real_layout = real.and_then(|own| own.usage_on(&record.machine, &plan));
         }
+        if self.has_layout() && !record.is_hypothetical() && record.stopped.is_none() {
+            record.remarks.push(Finding::new(
+                "layout-unchanged",
+                "`rebind.layout` changed no field, so any change in cycles is the new allocation's",
+                "compare its entries' names and stages with the fields that the report lists",
+            ));
+        }
         record.ranges = ranges::of_run(self, &record, &plan);
         if let Some(invented) = self.invented() {
             invented.annotate(&mut record);
@@ -188,6 +196,14 @@ impl Input {
             Self::Scenario(scenario) => &mut scenario.schema.rebind,
             Self::Replay(replay) => &mut replay.settings.rebind,
         }
+    }
+
+    fn has_layout(&self) -> bool {
+        let choices = match self {
+            Self::Scenario(scenario) => &scenario.schema.rebind,
+            Self::Replay(replay) => &replay.settings.rebind,
+        };
+        choices.as_ref().is_some_and(|own| own.layout.is_some())
     }
 
     /// The input without its proposed layout, if it has one.

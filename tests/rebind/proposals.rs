@@ -232,6 +232,25 @@ fn a_layout_that_cannot_work_is_refused_with_the_field_and_the_reason() {
 }
 
 #[test]
+fn a_map_without_a_shader_has_what_fields_are_computed_from() {
+    let map = |platform, stage, words, proposal| {
+        let generation = Machine::builtin(platform).unwrap().isa.generation;
+        let choices = Choices::parse(generation, stage, SimdWidth::Simd16, words).unwrap();
+        let hardware = Layout::new(generation, &choices.state).unwrap();
+        let proposed = proposed_layout(&hardware, &load_proposal(proposal).unwrap()).unwrap();
+        Vec::from_iter(proposed.fields.iter().map(|own| own.kind.to_string())).join(" ")
+    };
+    assert_eq!(
+        map("tgl", Stage::Fs, "persp-pixel", "computed-barycentrics"),
+        "header subspan-coordinates persp-planes depth-w-planes"
+    );
+    assert_eq!(
+        map("dg2", Stage::Cs, "local-ids", "computed-local-ids"),
+        "header local-index"
+    );
+}
+
+#[test]
 fn the_written_table_gives_the_hardwares_layout() {
     let fragments = "persp-pixel linear-sample source-depth source-w position-offset sample-mask \
                      push-constants=3 attributes=3";

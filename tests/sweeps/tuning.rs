@@ -43,6 +43,15 @@ fn repeated(place: &Workspace, input: &str, options: &str) -> Value {
 }
 
 #[test]
+fn pulling_is_tried_whenever_delivery_is_the_limit() {
+    let input = "shards.toml --set machine.subslices=1 \
+                 --set machine.dispatcher.payload_bytes_per_cycle=8";
+    let result = repeated(&Workspace::of("shards"), input, "");
+    assert_eq!(result["baseline"]["limiter"], "payload");
+    assert!(4 * cycles(&result["best"]) < 3 * cycles(&result["baseline"]));
+}
+
+#[test]
 fn run_repeats_the_cycles_of_each_kind_of_input() {
     let place = with_capture();
     let widths = repeated(&place, &format!("floor.toml {STARVED}"), "");
@@ -274,7 +283,7 @@ fn an_interrupt_gives_the_best_so_far() {
         .unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("rebind.")));
-    let kill = format!("kill -INT {}", child.id());
+    let kill = format!("kill -TERM {}", child.id());
     assert!(
         Command::new("sh")
             .args(["-c", &kill])

@@ -7,6 +7,7 @@ mod pixels;
 
 use eusim_core::layout::{Element, Field, FieldKind, Layout};
 use eusim_core::size::{Bytes, Grfs};
+use eusim_core::state::Stage;
 use eusim_isa::analysis::{ByteSet, RegisterSet};
 
 pub use self::local_ids::LocalIds;
@@ -86,6 +87,42 @@ impl Workshop<'_> {
 
 fn registers(field: &Field, size: usize) -> RegisterSet {
     (field.span().start / size..field.span().end.div_ceil(size)).into()
+}
+
+/// The fields that `proposal` adds to the first polygon of `hardware`, for a shader that reads all.
+pub fn added_inputs(hardware: &Layout, proposal: &Proposal) -> Vec<Field> {
+    let (caps, mut added) = (hardware.generation.caps(), Vec::<Field>::new());
+    let kinds = hardware.fields.iter().map(|field| field.kind);
+    let is_computed =
+        |&kind: &_| proposal.rule(hardware.stage, kind).source == Some(Source::Computed);
+    for kind in kinds.filter(is_computed) {
+        let (inputs, size, polygon) = match hardware.stage {
+            Stage::Fs => (pixels::planes_for(kind, caps), caps.grf_size, Some(0)),
+            _ => (
+                vec![FieldKind::LocalIndex],
+                Bytes(2 * hardware.simd.lanes()),
+                None,
+            ),
+        };
+        for kind in inputs {
+            if hardware
+                .fields
+                .iter()
+                .chain(&added)
+                .all(|own| own.kind != kind)
+            {
+                added.push(Field {
+                    kind,
+                    bytes: Bytes(0)..size,
+                    half: None,
+                    polygon,
+                    parts: Vec::new(),
+                    form: None,
+                });
+            }
+        }
+    }
+    added
 }
 
 /// Why a field cannot be computed, if it cannot.

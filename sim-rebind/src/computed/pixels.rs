@@ -1,6 +1,7 @@
 //! Barycentrics, depth and W, from a polygon's planes and the positions of a thread's subspans.
 
 use eusim_core::layout::{Field, FieldKind, PartKind, barycentric_dwords, plane_pair_dwords};
+use eusim_core::platform::Capabilities;
 use eusim_core::size::Bytes;
 use eusim_core::state::{Barycentric, PayloadState};
 use eusim_isa::{DataType, MathFunction, Opcode, Region, Source};
@@ -43,16 +44,30 @@ enum Pair {
     Linear,
 }
 
+impl Pair {
+    /// The field that holds the pair, and the pair's first byte in it.
+    fn place(self, caps: &Capabilities) -> (FieldKind, usize) {
+        match (self, caps.has_packed_planes) {
+            (Self::Linear, _) => (FieldKind::LinearPlanes, 0),
+            (Self::DepthAndW, false) => (FieldKind::DepthWPlanes, 0),
+            (Self::Perspective, false) => (FieldKind::PerspPlanes, 0),
+            (Self::DepthAndW, true) => (FieldKind::DepthWAndPerspPlanes, 32),
+            (Self::Perspective, true) => (FieldKind::DepthWAndPerspPlanes, 0),
+        }
+    }
+}
+
+/// The fields of planes that a field is computed from.
+pub fn planes_for(kind: FieldKind, caps: &Capabilities) -> Vec<FieldKind> {
+    let pair = pair_of(kind);
+    let w = (pair == Pair::Perspective).then_some(Pair::DepthAndW);
+    Vec::from_iter([pair].into_iter().chain(w).map(|own| own.place(caps).0))
+}
+
 impl Planes<'_, '_> {
     fn start(&mut self, pair: Pair) -> usize {
         let caps = self.workshop.assumed.generation.caps();
-        let (kind, offset) = match (pair, caps.has_packed_planes) {
-            (Pair::Linear, _) => (FieldKind::LinearPlanes, 0),
-            (Pair::DepthAndW, false) => (FieldKind::DepthWPlanes, 0),
-            (Pair::Perspective, false) => (FieldKind::PerspPlanes, 0),
-            (Pair::DepthAndW, true) => (FieldKind::DepthWAndPerspPlanes, 32),
-            (Pair::Perspective, true) => (FieldKind::DepthWAndPerspPlanes, 0),
-        };
+        let (kind, offset) = pair.place(caps);
         offset + (self.workshop).input(kind, (None, Some(self.polygon)), caps.grf_size)
     }
 

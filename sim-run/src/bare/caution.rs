@@ -6,7 +6,7 @@ use eusim_core::state::Stage;
 use eusim_isa::{InstIndex, Opcode, Program};
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Profile, Record};
+use crate::record::{Profile, Record, StopKind};
 
 /// Loops that never ran are worth a word if they are this share of the code, or if no loop ran.
 const IDLE_LOOPS: f64 = 0.25;
@@ -127,9 +127,11 @@ pub(super) fn least_executed(record: &Record) -> Option<f64> {
 pub(super) fn of(record: &Record) -> Vec<Caution> {
     let mut cautions = Vec::new();
     let mut add = |code, message| cautions.push(Caution { code, message });
-    if record.stopped.is_some() {
+    if let Some(stop) = &record.stopped {
         let message = "the values are made up, and may be the cause: a bound can make a loop endless, and an index can leave its buffer";
-        add(CautionCode::Stopped, message.into());
+        if stop.kind != StopKind::Refused {
+            add(CautionCode::Stopped, message.into());
+        }
         return cautions;
     }
     for (stage, coverage) in stages(record) {

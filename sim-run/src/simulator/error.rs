@@ -2,7 +2,7 @@
 
 use eusim_check::trace::TooManyIds;
 use eusim_core::layout::LayoutError;
-use eusim_core::state::SimdWidth;
+use eusim_core::state::{SimdWidth, Stage};
 use eusim_dispatch::DispatchError;
 use eusim_rebind::Refusal;
 
@@ -14,8 +14,8 @@ pub enum SimulationError {
     Dispatch(#[from] DispatchError),
     #[error(transparent)]
     Thread(#[from] TooManyIds),
-    #[error("the {0} shader cannot be rebound: {1}")]
-    Rebinding(SimdWidth, Refusal),
+    #[error("the {0} {1} shader cannot be rebound: {2}")]
+    Rebinding(SimdWidth, Stage, Refusal),
     #[error("`assumes.places`: the payload has no field `{0}`")]
     Place(String),
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use eusim_check::trace::{Choice, ChosenThread, Trace, Tracer};
 use eusim_check::{Contents, Contract, Watch};
+use eusim_core::layout::Layout;
 use eusim_core::size::Grfs;
 use eusim_device::LoadedKernel;
 use eusim_eu::Observer;
@@ -198,7 +199,8 @@ impl Preparer {
                     if self.record.is_scenario
                         || *role == Role::Chosen && refusal.is_of_layout() =>
                 {
-                    return Err(SimulationError::Rebinding(start.layout.simd, refusal));
+                    let Layout { simd, stage, .. } = start.layout;
+                    return Err(SimulationError::Rebinding(simd, stage, refusal));
                 }
                 result => rebindings[index] = Some(result),
             }

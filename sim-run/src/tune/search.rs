@@ -27,7 +27,8 @@ const SATURATED: f64 = 0.92;
 const FULL: f64 = 0.97;
 /// The dispatcher works at least this much longer for the same lanes in threads of half the width.
 const NARROW_DELIVERY: f64 = 1.3;
-/// A dispatcher that is less busy than this gains less from pulling than the loads cost.
+/// A dispatcher that is not the limit, and is less busy than this, gains less from pulling than the
+/// loads cost.
 const BUSY_DELIVERY: f64 = 0.7;
 /// Rebinding moves a compilation by up to this share, so one that is further behind cannot win.
 const CONTENDING: f64 = 0.04;
@@ -297,7 +298,8 @@ impl Search<'_, '_> {
             .map_or(0, |own| own.thread_registers);
         let peak = run.of_stage(from.stage).map(|own| own.peak_registers).max();
         let (peak, is_spilling) = (peak.unwrap_or(0), run.has_spills());
-        let delivery = run.busy(Resource::Payload);
+        let waits_for_delivery =
+            run.limiter == Resource::Payload || run.busy(Resource::Payload) >= BUSY_DELIVERY;
         let is_latency_bound = run.limiter == Resource::Latency;
 
         // A budget far below the pressure spills too much, and fewer threads pay only for room.
@@ -334,7 +336,7 @@ impl Search<'_, '_> {
         let is_cramped =
             is_spilling || lead.is_some_and(|(own, run)| own.push.is_some() || run.has_spills());
         let waits_for_prologue = axes.has_prologue && is_latency_bound;
-        if delivery < BUSY_DELIVERY && !is_cramped && !waits_for_prologue {
+        if !waits_for_delivery && !is_cramped && !waits_for_prologue {
             if !axes.push.is_empty() || !axes.inputs.is_empty() {
                 self.prune("pulling, since delivering the payload is not the limit".to_owned());
             }

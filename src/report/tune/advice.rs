@@ -104,6 +104,8 @@ fn of_rebinding(kernel: &KernelCosts, set: &[String]) -> Vec<String> {
     let loads = count(kernel.added.map_or(0, |own| own.loads), "load");
     let layout = value_of(set, "rebind.layout");
     let has_key = |key| value_of(set, key).is_some();
+    // A proposed layout may pack what is read into fewer registers, which no driver can.
+    let is_trimmed = has_key("rebind.drop_unread") && layout.is_none();
     let mut dropped = Vec::from_iter(
         before
             .fields
@@ -151,7 +153,7 @@ fn of_rebinding(kernel: &KernelCosts, set: &[String]) -> Vec<String> {
                 "first"
             }
         )),
-        _ if pushed < before.constants && has_key("rebind.drop_unread") => lines.push(format!(
+        _ if pushed < before.constants && is_trimmed => lines.push(format!(
             "Push {pushed} of the {all} of constants, since the rest are never read."
         )),
         _ => {}
@@ -161,7 +163,7 @@ fn of_rebinding(kernel: &KernelCosts, set: &[String]) -> Vec<String> {
         lines.push(format!(
             "Push {inputs} of the {all}, and read the rest from the URB."
         ));
-    } else if inputs < before.inputs && has_key("rebind.drop_unread") {
+    } else if inputs < before.inputs && is_trimmed {
         lines.push(format!(
             "Deliver {inputs} of the {all}, since the rest are never read."
         ));

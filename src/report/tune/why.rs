@@ -88,7 +88,7 @@ pub fn it_wins(baseline: &Run, best: &Run) -> Vec<String> {
     let counters = [
         (both(&threads), "threads"),
         (both(&|run| run.instructions), "instructions"),
-        (both(&delivered), "bytes of payload"),
+        (both(&delivered), "bytes of payload in all"),
     ];
     let counters = counters
         .into_iter()
