@@ -113,6 +113,8 @@ pub enum Cause {
     #[error(transparent)]
     Assembly(#[from] eusim_rebind::symbolic::AssemblyError),
     #[error(transparent)]
+    Amd(#[from] eusim_amd::Error),
+    #[error(transparent)]
     Log(#[from] eusim_device::LogError),
     #[error(transparent)]
     Device(#[from] DeviceError),

@@ -2,6 +2,7 @@
 //! what came of it.
 
 pub mod against;
+pub mod amd;
 pub mod bare;
 pub mod batch;
 mod cache;

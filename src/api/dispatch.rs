@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use eusim_run::{GivenBuffer, Input, Options, Origin, Plan};
+use eusim_run::{GivenBuffer, Input, Options, Origin, Plan, amd};
 
 use crate::{Element, Error, Outcome};
 
@@ -107,6 +107,13 @@ impl Dispatch {
             compares_results: true,
             ..options.into()
         };
+        let for_amd = amd::Scenario::new(&self.origin, platform, &self.settings, &self.buffers);
+        if let Some(scenario) = for_amd.map_err(Error::new)? {
+            return scenario
+                .run_to_end(&plan)
+                .map(Outcome::of_waves)
+                .map_err(Error::new);
+        }
         Input::new(&self.origin, platform, &self.settings, &self.buffers)
             .and_then(|input| input.run_to_end(plan))
             .map(Outcome::new)

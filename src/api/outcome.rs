@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use eusim_run::Record;
 use eusim_run::record::{Buffers, Printed, Profile};
+use eusim_run::{Record, amd};
 
 use crate::Element;
 
@@ -25,6 +25,28 @@ impl Outcome {
             has_passed: record.passed(),
             buffers: Arc::new(record.buffers),
             printed: record.printed,
+        }
+    }
+
+    pub(crate) fn of_waves(record: amd::Record) -> Self {
+        let (code, counters) = (&record.code, &record.counters);
+        Self {
+            counters: vec![Counters {
+                kernel: code.kernel.name.clone(),
+                simd: code.layout.lanes,
+                payload_bytes: code.layout.size(),
+                peak_registers: code.costs.peak_vgprs.live,
+                threads: counters.waves,
+                invocations: counters.invocations,
+                instructions: counters.instructions,
+                cycles: None,
+                bytes_read: counters.bytes_read,
+                bytes_written: counters.bytes_written,
+            }],
+            findings: record.findings.iter().map(Finding::new).collect(),
+            has_passed: record.failure().is_none(),
+            buffers: Arc::new(record.buffers),
+            printed: Printed::default(),
         }
     }
 
@@ -71,7 +93,7 @@ pub struct Counters {
     pub simd: u32,
     /// What the dispatcher delivers to each thread.
     pub payload_bytes: u32,
-    /// The most registers that are live at once, in the platform's own size.
+    /// The most registers that are live at once, in the platform's own size. On AMD's GPUs, VGPRs.
     pub peak_registers: u32,
     /// Hardware threads.
     pub threads: u64,
@@ -79,7 +101,7 @@ pub struct Counters {
     pub invocations: u64,
     /// The instructions that threads executed, each counted once whatever its width.
     pub instructions: u64,
-    /// The cycles, unless the run was functional.
+    /// The cycles, unless the run was functional or the GPU is AMD's.
     pub cycles: Option<u64>,
     /// The bytes that messages read from memory.
     pub bytes_read: u64,

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use eusim_amd::Target;
 use eusim_core::machine::Machine;
 use eusim_device::write_whole;
 use include_dir::{Dir, include_dir};
@@ -55,7 +56,11 @@ impl Example {
             (folder.files()).any(|file| file.path().file_stem() == Some(platform.as_ref()))
         };
         Self {
-            platforms: Machine::NAMES.into_iter().filter(has).collect(),
+            platforms: (Machine::NAMES
+                .into_iter()
+                .chain(Target::ALL.map(Target::name)))
+            .filter(has)
+            .collect(),
             description: sentence.trim_end_matches('.').to_owned(),
             name,
         }

@@ -96,9 +96,13 @@ impl Files {
         path.filter(|path| has_extension(path, "html"))
     }
 
+    pub fn needs_time(&self) -> bool {
+        self.trace.is_some() || self.stalls.is_some()
+    }
+
     /// A recorder of timelines, if an output needs one.
     pub fn recorder(&self, mode: Mode) -> Result<Option<Recorder>> {
-        let needs_time = self.trace.is_some() || self.stalls.is_some();
+        let needs_time = self.needs_time();
         ensure!(
             mode != Mode::Functional || !needs_time,
             "--trace and --stalls need timing, which --functional skips"

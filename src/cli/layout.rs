@@ -1,6 +1,7 @@
 //! `eusim layout`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
+use eusim_amd::{Descriptor, Target};
 use eusim_core::layout::{Choices, Layout};
 use eusim_core::state::{SimdWidth, Stage};
 use eusim_rebind::proposal::table;
@@ -9,6 +10,7 @@ use eusim_rebind::proposed_layout;
 use super::Output;
 use super::output::write;
 use super::status::Status;
+use super::waves;
 use crate::report::LayoutReport;
 
 const HELP_WIDTH: usize = 100;
@@ -16,8 +18,10 @@ const HELP_WIDTH: usize = 100;
 /// The help's list of each stage's words.
 pub fn words() -> String {
     let mut text = "Words for --with:\n".to_owned();
-    for stage in Stage::ALL {
-        let words = Choices::words(stage);
+    let of_stage =
+        |stage: Stage| Vec::from_iter(Choices::words(stage).iter().map(ToString::to_string));
+    let stages = Stage::ALL.map(|stage| (stage.name(), of_stage(stage)));
+    for (stage, words) in stages.into_iter().chain([("AMD", Descriptor::words())]) {
         if words.is_empty() {
             continue;
         }
@@ -35,15 +39,15 @@ pub fn words() -> String {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// skl, icl, tgl, dg2, mtl, lnl, bmg, ptl, pvc, or a machine file
+    /// skl, icl, tgl, dg2, mtl, lnl, bmg, ptl, pvc, gfx906, gfx1030, or a machine file
     #[arg(long)]
     platform: String,
     /// vs, tcs, tes, gs, fs, cs, task, mesh or bs
     #[arg(long)]
-    stage: Stage,
-    /// The thread's lanes: 8, 16 or 32
+    stage: Option<Stage>,
+    /// The thread's lanes: 8, 16 or 32; or an AMD wave's: 32 or 64
     #[arg(long, value_name = "N")]
-    simd: SimdWidth,
+    simd: Option<String>,
     /// The dispatch state, as words that commas or spaces separate
     #[arg(long, value_name = "WORDS")]
     with: Vec<String>,
@@ -56,10 +60,29 @@ pub struct Arguments {
 }
 
 pub fn layout(arguments: &Arguments, output: Output) -> Result<Status> {
+    let (words, simd) = (arguments.with.join(","), arguments.simd.as_deref());
+    if let Some(target) = Target::named(&arguments.platform) {
+        ensure!(
+            !arguments.toml && arguments.proposal.is_none(),
+            "proposed layouts are for Intel's GPUs"
+        );
+        let lanes = simd
+            .map(str::parse)
+            .transpose()
+            .context("--simd takes 32 or 64")?;
+        output.print(&waves::layout(target, arguments.stage, lanes, &words)?)?;
+        return Ok(Status::FINE);
+    }
     let machine = eusim_run::load_machine(&arguments.platform)?;
     let generation = machine.isa.generation;
-    let words = arguments.with.join(",");
-    let choices = Choices::parse(generation, arguments.stage, arguments.simd, &words)?;
+    let (stage, simd) = arguments
+        .stage
+        .zip(simd)
+        .context("give --stage and --simd")?;
+    let simd: SimdWidth = simd
+        .parse()
+        .map_err(|cause| anyhow!("--simd {simd}: {cause}"))?;
+    let choices = Choices::parse(generation, stage, simd, &words)?;
     let layout = Layout::new(generation, &choices.state)?;
     let report =
         |layout: &Layout| LayoutReport::new(&machine.name, layout, choices.pulled_attributes);

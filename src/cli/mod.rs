@@ -27,6 +27,7 @@ mod simulation;
 mod status;
 mod sweep;
 mod tune;
+mod waves;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

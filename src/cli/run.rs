@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use eusim_core::interrupt;
-use eusim_run::{Input, Mode, Named};
+use eusim_run::bare::Invented;
+use eusim_run::{Input, Mode, Named, amd};
 
 use super::Output;
 use super::against::Against;
@@ -16,6 +17,7 @@ use super::folder::{self, Common};
 use super::progress::ProgressLine;
 use super::simulation::Simulation;
 use super::status::Status;
+use super::waves;
 use crate::report::RunReport;
 
 #[derive(clap::Args)]
@@ -117,14 +119,30 @@ pub fn run(arguments: &Arguments, mode: Mode, against: &Against, output: Output)
     arguments.check_outputs(&settings, against)?;
     let line = ProgressLine::new(format!("preparing {name}"));
     let mut plan = simulation.plan(mode, Some(line.monitor()))?;
-    let input = Input::load(path, platform.as_deref(), &settings)?;
     let delivery = Delivery::default();
-    if let Some(file) = write_scenario {
-        let invented = input.invented();
-        let invented =
-            invented.ok_or_else(|| anyhow!("{name}: --write-scenario is for a bare shader"))?;
-        delivery.text(file, invented.scenario(file).map_err(Into::into));
+    let write_invented = |invented: Option<&Invented>| {
+        write_scenario.iter().try_for_each(|file| {
+            let invented =
+                invented.ok_or_else(|| anyhow!("{name}: --write-scenario is for a bare shader"))?;
+            delivery.text(file, invented.scenario(file).map_err(Into::into));
+            anyhow::Ok(())
+        })
+    };
+    if let Some(scenario) = amd::Scenario::load(path, platform.as_deref(), &settings)? {
+        ensure!(
+            against.files().next().is_none(),
+            "--against is for Intel's GPUs"
+        );
+        write_invented(scenario.invented.as_ref())?;
+        return waves::run(
+            (&scenario, name.to_string()),
+            (simulation, &plan, line),
+            &delivery,
+            output,
+        );
     }
+    let input = Input::load(path, platform.as_deref(), &settings)?;
+    write_invented(input.invented())?;
     let started = Instant::now();
     let comparison = against.compare(&input, platform.as_deref(), &plan)?;
     // A run that is known to hang need not go on to the default limit.

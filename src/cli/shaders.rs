@@ -10,15 +10,17 @@ use eusim_device::Recorded;
 use eusim_isa::container::Shader;
 use eusim_run::bare::is_source;
 use eusim_run::record::{Kernel, StopKind};
-use eusim_run::{Input, Mode, Plan};
+use eusim_run::{Input, Mode, Plan, amd};
 
 use super::Output;
 use super::folder::{self, Common, Done};
+use super::output::write;
 use super::progress::ProgressLine;
 use super::results::has_extension;
 use super::simulation::{Settings, options};
 use super::status::Status;
-use crate::report::{InspectReport, Listing, Outcome, Title};
+use super::waves;
+use crate::report::{InspectReport, Listing, Outcome, Title, WaveInspection, WaveKernel};
 
 #[derive(Clone, clap::Args)]
 struct Selection {
@@ -64,6 +66,14 @@ pub struct InspectArguments {
 }
 
 impl Selection {
+    fn for_amd(&self) -> Result<Option<amd::Scenario>> {
+        Ok(amd::Scenario::load(
+            &self.shader,
+            self.platform.as_deref(),
+            &self.settings.all(),
+        )?)
+    }
+
     /// The kernels that an input would run. Absent for a file of machine code with no `--set`.
     fn kernels(&self) -> Result<Option<Vec<Arc<Kernel>>>> {
         let (path, settings) = (&self.shader, self.settings.all());
@@ -141,6 +151,14 @@ pub fn disasm(
     DisasmArguments { selection, offsets }: &DisasmArguments,
     output: Output,
 ) -> Result<Status> {
+    if let Some(scenario) = selection.for_amd()? {
+        output.print(&waves::listing(
+            &scenario,
+            selection.name.as_deref(),
+            *offsets,
+        )?)?;
+        return Ok(Status::FINE);
+    }
     match selection.kernels()? {
         Some(kernels) => {
             let code = kernels
@@ -161,7 +179,7 @@ pub fn inspect(arguments: &InspectArguments, output: Output) -> Result<Status> {
     let words = arguments.with.as_ref().map(|words| words.join(","));
     let (selection, words) = (&arguments.selection, words.as_deref());
     let Some(batch) = arguments.folder.batch(&selection.shader) else {
-        output.print(&inspection(selection, words)?)?;
+        write(inspect_one(selection, words, output)?.1.as_bytes())?;
         return Ok(Status::FINE);
     };
     let common = Common {
@@ -172,13 +190,31 @@ pub fn inspect(arguments: &InspectArguments, output: Output) -> Result<Status> {
     batch.run(&common, output, |job| {
         let mut own = selection.clone();
         own.shader = job.path.to_owned();
-        let report = inspection(&own, words)?;
+        let (outcome, json) = inspect_one(&own, words, Output::JSON)?;
         Ok(Done {
-            outcome: Outcome::of_inspection(&report),
-            json: Some(Output::json(&report)?),
+            outcome,
+            json: Some(json),
             ..Done::default()
         })
     })
+}
+
+/// One input's outcome, and its report as `output` has it.
+fn inspect_one(
+    selection: &Selection,
+    words: Option<&str>,
+    output: Output,
+) -> Result<(Outcome, String)> {
+    let Some(scenario) = selection.for_amd()? else {
+        let report = inspection(selection, words)?;
+        return Ok((Outcome::of_inspection(&report), output.render(&report)?));
+    };
+    let all = waves::inspection(&scenario, selection.name.as_deref(), words)?;
+    let shaders = all.iter().map(WaveKernel::new).collect();
+    Ok((
+        Outcome::of_wave_code(&all),
+        output.render(&WaveInspection { shaders })?,
+    ))
 }
 
 fn inspection(selection: &Selection, words: Option<&str>) -> Result<InspectReport> {

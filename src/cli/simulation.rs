@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use eusim_check::trace::Choice;
 use eusim_dispatch::Monitor;
+use eusim_run::record::Buffers;
 use eusim_run::{Mode, Options, Plan};
 
 use super::delivery::Delivery;
@@ -83,6 +84,18 @@ impl Simulation {
         self.files.destinations().chain(folder).collect()
     }
 
+    pub fn save_buffers(&self, delivery: &Delivery, buffers: &Buffers) {
+        for (folder, name) in self
+            .save
+            .iter()
+            .flat_map(|own| buffers.names().map(move |name| (own, name)))
+        {
+            delivery.file(&folder.join(format!("{name}.bin")), |file| {
+                buffers.save(name, file)
+            });
+        }
+    }
+
     /// Writes every file that was asked for. `command` is eusim's, and `subject` is what it ran.
     pub fn write(
         &self,
@@ -90,13 +103,8 @@ impl Simulation {
         (command, subject): (&'static str, String),
         report: &RunReport,
     ) {
+        self.save_buffers(delivery, &report.record.buffers);
         if let Some(folder) = &self.save {
-            let buffers = &report.record.buffers;
-            for name in buffers.names() {
-                delivery.file(&folder.join(format!("{name}.bin")), |file| {
-                    buffers.save(name, file)
-                });
-            }
             for own in report.record.pictures() {
                 delivery.file(&folder.join(own.file_name), |file| {
                     own.picture.write_png(file)

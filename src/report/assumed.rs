@@ -29,6 +29,11 @@ impl<'a> MadeUp<'a> {
         })
     }
 
+    pub fn of_values(assumed: &'a Assumed) -> Self {
+        let cautions = &[];
+        Self { assumed, cautions }
+    }
+
     pub fn of_sweep(sweep: &'a Sweep) -> Option<Self> {
         Some(Self {
             assumed: sweep.assumed.as_ref()?,

@@ -333,7 +333,7 @@ impl<'a> RunReport<'a> {
     }
 }
 
-fn verdict(expectation: &Expectation) -> String {
+pub(super) fn verdict(expectation: &Expectation) -> String {
     let Expectation {
         buffer,
         elements,

@@ -1,5 +1,6 @@
 //! Regeneration and conformance jobs.
 
+mod amd;
 mod calibrate;
 mod conformance;
 mod iga;
@@ -59,6 +60,9 @@ enum Job {
     Proposals(proposals::Args),
     /// Runs `eusim calibrate` on altered machines, and counts the keys that it recovers.
     Calibrate(calibrate::Args),
+    /// Tests the AMD side against LLVM and piglit, and with mutants.
+    #[command(subcommand)]
+    Amd(amd::Job),
     /// Compares the decoder, the printer and the reader with Mesa on piglit's shaders.
     MesaIsa(mesa_isa::Args),
 }
@@ -83,6 +87,7 @@ fn main() -> ExitCode {
         Job::Study(args) => study::run(&args),
         Job::Proposals(args) => proposals::run(&args),
         Job::Calibrate(args) => calibrate::run(&args),
+        Job::Amd(job) => amd::run(&job),
         Job::MesaIsa(args) => mesa_isa::run(&args),
     };
     result.map_or_else(

@@ -5,6 +5,18 @@ use serde::Serialize;
 use crate::platform::Capabilities;
 use crate::size::Bytes;
 
+/// The registers that a field is delivered in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RegisterFile {
+    /// An EU thread's one file, whose registers the lanes divide among them.
+    General,
+    /// A dword for a whole wave.
+    Scalar,
+    /// A dword for each lane of a wave.
+    Vector,
+}
+
 /// How a field's elements belong to a thread's lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -1,7 +1,7 @@
 //! The table of payload fields: the state bits that enable them, what each holds, and the order in
 //! which each stage gets them.
 
-use super::format::{Element, LaneShape, Length, Requirement, Size};
+use super::format::{Element, LaneShape, Length, RegisterFile, Requirement, Size};
 use super::index::{Barycentric, Component, Dimension};
 use crate::size::Bytes;
 use crate::stage::Stage;
@@ -157,6 +157,8 @@ pub enum Presence {
     /// Any one of these bits delivers the field. A stage whose state lacks the bit always gets it.
     Enabled(&'static [Enable]),
     Counted(Length),
+    /// A switch with the field's own name delivers it.
+    Switched,
 }
 
 /// A row of the table.
@@ -164,6 +166,7 @@ pub enum Presence {
 pub struct Spec {
     /// The field's name, in which an `N` stands for the number of a vertex or a slot.
     pub name: &'static str,
+    pub file: RegisterFile,
     pub presence: Presence,
     pub(crate) size: Size,
     pub shape: LaneShape,
@@ -273,7 +276,7 @@ impl FieldKind {
             Self::Setup { component: C::W, .. } =>
                 ("attribute[N].w", Counted(L::Attributes), Plane, Uniform, Float),
         };
-        Spec { name, presence, size, shape, element }
+        Spec { name, file: RegisterFile::General, presence, size, shape, element }
     }
 
     /// Whether the field holds the driver's constants, which are the same for all threads.
@@ -289,7 +292,7 @@ impl FieldKind {
     pub const fn enables(self) -> &'static [Enable] {
         match self.spec().presence {
             Presence::Enabled(enables) => enables,
-            Presence::Always | Presence::Counted(_) => &[],
+            Presence::Always | Presence::Counted(_) | Presence::Switched => &[],
         }
     }
 }

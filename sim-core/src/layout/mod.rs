@@ -21,8 +21,9 @@ pub use self::map::Layout;
 pub use self::words::{Choices, WordError};
 use crate::fields::table::order::{BINDLESS, TASK_MESH};
 pub use crate::fields::{
-    Component, Dimension, Element, FieldKind, LaneShape, Part, PartKind, PolygonOf, Presence, Spec,
-    UnknownField, barycentric_dwords, plane_dwords, plane_pair_dwords,
+    Component, Dimension, Element, FieldKind, LaneShape, Part, PartKind, PolygonOf, Presence,
+    RegisterFile, Spec, UnknownField, WaveField, barycentric_dwords, plane_dwords,
+    plane_pair_dwords,
 };
 use crate::platform::Generation;
 use crate::state::PayloadState;

@@ -10,7 +10,7 @@ use super::{Attempt, Invention, caution, written};
 use crate::error::Result;
 use crate::record::Record;
 use crate::scenario::schema::Array;
-use crate::scenario::{Draft, VALUE_TABLES};
+use crate::scenario::{Document, Draft, VALUE_TABLES};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Assumed {
@@ -24,7 +24,7 @@ pub struct Assumed {
 /// An input's made-up part.
 #[derive(Clone, Debug)]
 pub struct Invented {
-    assumed: Assumed,
+    pub(crate) assumed: Assumed,
     attempt: Attempt,
     /// The whole scenario, and the folder that its paths are relative to.
     scenario: Table,
@@ -38,6 +38,30 @@ impl Invented {
         invention: &Invention,
         attempt: Attempt,
     ) -> Result<Self> {
+        let source = (&draft.document, draft.platform, draft.folder());
+        let mut own = Self {
+            attempt,
+            ..Self::unrehearsed(source, given, invention)?
+        };
+        if draft.is_platform_assumed {
+            (own.assumed.values).insert("platform".into(), draft.platform.into());
+        }
+        if attempt.shrink > 0 {
+            own.assumed.notes.push(format!(
+                "The work is cut to 1/{} to keep the run short, and may not fill the GPU; `--set invent.shrink=0` runs it all.",
+                1 << (2 * attempt.shrink)
+            ));
+        }
+        (own.scenario).insert("platform".into(), draft.machine_name.clone().into());
+        Ok(own)
+    }
+
+    /// Keys that are made up once, for a document on a platform, in its folder.
+    pub(crate) fn unrehearsed(
+        (document, platform, folder): (&Document, &str, &Path),
+        given: &Table,
+        invention: &Invention,
+    ) -> Result<Self> {
         let mut assumed = Assumed {
             notes: invention.notes.clone(),
             ..Assumed::default()
@@ -45,24 +69,14 @@ impl Invented {
         let mut in_force = invention.keys.clone();
         drop_given(&mut in_force, given);
         list(&in_force, &[], &mut assumed.values);
-        if draft.is_platform_assumed {
-            (assumed.values).insert("platform".into(), draft.platform.into());
-        }
-        if attempt.shrink > 0 {
-            assumed.notes.push(format!(
-                "The work is cut to 1/{} to keep the run short, and may not fill the GPU; `--set invent.shrink=0` runs it all.",
-                1 << (2 * attempt.shrink)
-            ));
-        }
-        let document = draft.document.above(&invention.keys);
-        let mut scenario: Table = document.resolve(draft.platform)?;
+        let mut scenario: Table = document.above(&invention.keys).resolve(platform)?;
         scenario.remove("invent");
-        scenario.insert("platform".into(), draft.machine_name.clone().into());
+        scenario.insert("platform".into(), platform.into());
         Ok(Self {
             assumed,
-            attempt,
+            attempt: Attempt::default(),
             scenario,
-            folder: draft.folder().to_owned(),
+            folder: folder.to_owned(),
         })
     }
 

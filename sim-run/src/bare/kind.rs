@@ -44,6 +44,7 @@ pub fn is_shader(path: &Path) -> bool {
             |own| own == Language::Glsl(None) && !String::from_utf8_lossy(&start).contains("main");
         Language::of(path, &start).is_some_and(|own| !is_header(own))
             || is_zebin
+            || eusim_amd::Object::is_at_start_of(&start)
             || CODE_EXTENSIONS.contains(&&*extension(path))
             || String::from_utf8_lossy(&start).contains("Native code for")
     })

@@ -1,5 +1,6 @@
 //! Compiles a scenario's source with the installed Mesa or ocloc.
 
+pub(crate) mod clang;
 mod guards;
 mod interface;
 mod language;
@@ -32,7 +33,7 @@ impl Source<'_> {
             Some(Language::ShaderTest) => mesa::shader_test(self),
             Some(Language::Glsl(None)) => mesa::glsl(self, self.stage()?),
             Some(Language::Glsl(Some(stage))) => mesa::glsl(self, stage),
-            None => return self.expect_no_compiler().map(|()| None),
+            None => return expect_no_compiler(self.choice).map(|()| None),
         };
         compiled.map(Some)
     }
@@ -63,27 +64,26 @@ impl Source<'_> {
         Ok(Layout::new(generation, &payload).map(drop)?)
     }
 
-    /// A key that had no effect would make a sweep compare a point with itself.
-    fn expect_no_compiler(&self) -> Result<()> {
-        let choice = self.choice;
-        let given = [
-            ("defines", !choice.defines.is_empty()),
-            ("include", !choice.include.is_empty()),
-            ("options", choice.options.is_some()),
-            ("large_grf", choice.large_grf.is_some()),
-            ("patch_vertices", choice.patch_vertices.is_some()),
-        ];
-        if let Some((key, _)) = given.iter().find(|(_, is_given)| *is_given) {
-            bail!(
-                "`shader.{key}` is for a compiler, and this file is not source; name a .cl, .comp, .frag or .spv file"
-            );
-        }
-        Ok(())
-    }
-
     /// The whole file, ready for a compiler.
     pub(crate) fn text(&self) -> Result<Text> {
         let text = text::decode(self.bytes)?;
         Text::new(self, &(1..).zip(text.lines()).collect_vec())
     }
+}
+
+/// A key that had no effect would make a sweep compare a point with itself.
+pub(crate) fn expect_no_compiler(choice: &ShaderChoice) -> Result<()> {
+    let given = [
+        ("defines", !choice.defines.is_empty()),
+        ("include", !choice.include.is_empty()),
+        ("options", choice.options.is_some()),
+        ("large_grf", choice.large_grf.is_some()),
+        ("patch_vertices", choice.patch_vertices.is_some()),
+    ];
+    if let Some((key, _)) = given.iter().find(|(_, is_given)| *is_given) {
+        bail!(
+            "`shader.{key}` is for a compiler, and this file is not source; name a .cl, .comp, .frag or .spv file"
+        );
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::guards::{Guards, directive, guard_of};
-use super::source::Source;
+use super::source::{ShaderChoice, Source};
 use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::file::read_file;
 
@@ -75,23 +75,35 @@ fn is_pragma_once(code: &str) -> bool {
 impl Text {
     /// Expands some `lines` of the source, which come with their numbers.
     pub fn new(source: &Source, lines: &[(usize, &str)]) -> Result<Self> {
+        Self::of_file(
+            (source.path, source.bytes),
+            source.folder,
+            source.choice,
+            lines,
+        )
+    }
+
+    /// The same for a file of a scenario in `folder`, whichever machine it is for.
+    pub fn of_file(
+        (path, bytes): (&Path, &[u8]),
+        folder: &Path,
+        choice: &ShaderChoice,
+        lines: &[(usize, &str)],
+    ) -> Result<Self> {
         // In GLSL, nothing may come before the version.
         let is_version = |(_, line): &(usize, &str)| directive(line, "version").is_some();
         let version = lines.iter().position(is_version);
         let (head, body) = lines.split_at(version.map_or(0, |index| index + 1));
-        let folders = source.choice.include.iter();
+        let folders = choice.include.iter();
         let mut text = Self {
-            folders: folders.map(|name| source.folder.join(name)).collect(),
-            open: source.path.canonicalize().into_iter().collect(),
-            guards: Guards::new(source.choice.options.as_deref().unwrap_or("")),
+            folders: folders.map(|name| folder.join(name)).collect(),
+            open: path.canonicalize().into_iter().collect(),
+            guards: Guards::new(choice.options.as_deref().unwrap_or("")),
             ..Self::default()
         };
-        (text.files).insert(
-            source.path.display().to_string(),
-            decode(source.bytes)?.into(),
-        );
-        text.add(source.path, head.iter().copied())?;
-        for (name, value) in &source.choice.defines {
+        (text.files).insert(path.display().to_string(), decode(bytes)?.into());
+        text.add(path, head.iter().copied())?;
+        for (name, value) in &choice.defines {
             let value = match value {
                 toml::Value::String(text) => text.clone(),
                 toml::Value::Boolean(on) => u8::from(*on).to_string(),
@@ -103,7 +115,7 @@ impl Text {
             let origin = format!("`shader.defines.{name}`");
             text.push(&line.replace(['\r', '\n'], " "), origin)?;
         }
-        text.add(source.path, body.iter().copied())?;
+        text.add(path, body.iter().copied())?;
         Ok(text)
     }
 

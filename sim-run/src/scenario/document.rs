@@ -1,6 +1,7 @@
 //! Merges a scenario's text and the command line into one table. Every value keeps its span, so
 //! that an error names a line of the file or a `--set`.
 
+use eusim_amd::Target;
 use eusim_core::machine::{Alias, Machine};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny, IntoDeserializer};
@@ -161,8 +162,12 @@ impl<'a> Document<'a> {
             for (name, changes) in into_table(on).ok_or(misshapen)? {
                 let alias = Alias::find(name.get_ref()).filter(|alias| alias.product.is_none());
                 let named = alias.map_or("", |alias| alias.machine);
-                if !Machine::NAMES.contains(&named) {
-                    let all = Machine::NAMES.join(", ");
+                let amd = Target::named(name.get_ref()).map(Target::name);
+                let named = amd.unwrap_or(named);
+                if amd.is_none() && !Machine::NAMES.contains(&named) {
+                    let all = [&Machine::NAMES[..], &Target::ALL.map(Target::name)]
+                        .concat()
+                        .join(", ");
                     let error = invalid!("`on.{name}` names no platform; the platforms are {all}");
                     return Err(error.at(self.location(name.span().start)));
                 }

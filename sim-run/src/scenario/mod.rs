@@ -39,7 +39,7 @@ pub(crate) use dimensions::Dimensions;
 pub(crate) use document::{DRIVER_TABLES, Document, FORMAT, SweepEntry, VALUE_TABLES};
 pub(crate) use draft::Draft;
 pub(crate) use element::{Element, MAX_BYTES, Number, little_endian};
-use expect::Expected;
+pub(crate) use expect::Expected;
 pub use expect::{Expectation, Mismatch};
 pub use named::Named;
 pub use origin::Origin;
@@ -182,8 +182,8 @@ fn assumed(schema: &Schema, written: Option<Schema>, chosen: &Chosen) -> Option<
     Some((state, push))
 }
 
-pub(crate) fn buffers(
-    schema: &Schema,
+pub(crate) fn buffers<S>(
+    schema: &Schema<S>,
     given: &[GivenBuffer],
     folder: &Path,
 ) -> Result<BTreeMap<String, Buffer>> {
@@ -215,8 +215,8 @@ pub(crate) fn buffers(
     Ok(buffers)
 }
 
-fn expected(
-    schema: &Schema,
+pub(crate) fn expected<S>(
+    schema: &Schema<S>,
     buffers: &BTreeMap<String, Buffer>,
     folder: &Path,
 ) -> Result<BTreeMap<String, Expected>> {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use eusim_amd::Target;
 use eusim_core::machine::Machine;
 
 use super::document::Document;
@@ -38,10 +39,18 @@ impl Named {
                 let buffers = Vec::new();
                 return Some(Self { files, buffers });
             }
-            let platform = Draft::new(&origin, document.clone(), platform)
-                .ok()?
-                .platform;
-            let schema: Schema = document.resolve(platform).ok()?;
+            let amd = platform
+                .or(header.platform.as_deref())
+                .and_then(Target::named);
+            let intel = || {
+                Some(
+                    Draft::new(&origin, document.clone(), platform)
+                        .ok()?
+                        .platform,
+                )
+            };
+            let platform = amd.map(Target::name).or_else(intel)?;
+            let schema: Schema<toml::Table> = document.resolve(platform).ok()?;
             let shader = schema.shader.file.replace("{platform}", platform);
             let arrays = schema.buffers.values().chain(schema.expect.values());
             let data = arrays.filter_map(|array| Some(folder.join(array.file.as_ref()?)));

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use eusim_amd::Target;
 use eusim_core::machine::Machine;
 use eusim_device::Recorded;
 
 use super::document::{FORMAT, Header};
 use super::spelling::respell;
 use crate::bare::is_bare;
-use crate::error::{Locate, Location, Result};
+use crate::error::{Locate, Location, Result, bail};
 use crate::file::{MAX_FILE, read_file};
 
 /// What a scenario starts from, before its settings.
@@ -65,6 +66,12 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 }
 
 pub(super) fn machine(platform: &str, folder: &Path) -> Result<Machine> {
+    if let Some(target) = Target::named(platform) {
+        bail!(
+            NotModelled,
+            "{target} has no cycle model and no driver, so only run, check, sweep, layout, disasm and inspect take it"
+        );
+    }
     if !platform.to_ascii_lowercase().ends_with(".toml") {
         return Ok(Machine::builtin(platform)?);
     }

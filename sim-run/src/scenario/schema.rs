@@ -24,8 +24,8 @@ pub enum ReadAs {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Schema {
+#[serde(deny_unknown_fields, bound = "S: Default + Deserialize<'de>")]
+pub struct Schema<S = State> {
     #[serde(default)]
     pub seed: u64,
     pub instruction_limit: Option<u64>,
@@ -54,7 +54,7 @@ pub struct Schema {
     #[serde(default)]
     pub relocations: BTreeMap<String, Datum>,
     #[serde(default)]
-    pub state: State,
+    pub state: S,
     pub rebind: Option<eusim_rebind::Choices>,
     #[serde(default)]
     pub assumes: Assumes,

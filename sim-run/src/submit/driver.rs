@@ -80,7 +80,11 @@ impl<'a> Driver<'a> {
             print_buffers: PrintBuffers::default(),
         };
         for (name, buffer) in &scenario.buffers {
-            let contents = Filled::new(&driver, buffer, schema.buffers.get(name));
+            let contents = Filled::new(
+                &|datum| driver.encode(datum, None),
+                buffer,
+                schema.buffers.get(name),
+            );
             let contents = contents.at_key("buffers", name)?;
             driver.heap.back(driver.buffers[name], Arc::new(contents));
         }

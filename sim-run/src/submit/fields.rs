@@ -4,10 +4,9 @@ use std::io;
 
 use eusim_units::Backing;
 
-use super::driver::Driver;
 use crate::error::{Locate, Result, ensure, invalid};
-use crate::scenario::Buffer;
 use crate::scenario::schema::Array;
+use crate::scenario::{Buffer, Datum};
 
 pub struct Filled {
     buffer: Buffer,
@@ -19,12 +18,16 @@ pub struct Filled {
 
 impl Filled {
     /// `keys` are the scenario's for the buffer, unless a program or the driver has supplied it.
-    pub fn new(driver: &Driver, buffer: &Buffer, keys: Option<&Array>) -> Result<Self> {
+    pub fn new(
+        encode: &dyn Fn(&Datum) -> Result<Vec<u8>>,
+        buffer: &Buffer,
+        keys: Option<&Array>,
+    ) -> Result<Self> {
         let stride = keys.and_then(|keys| keys.stride);
         let stride = stride.map_or(buffer.size, |own| own.get().into());
         let field = |key: &str, datum| {
             let offset: u64 = (key.parse()).map_err(|_| invalid!("a key is an offset in bytes"))?;
-            let bytes = driver.encode(datum, None)?;
+            let bytes = encode(datum)?;
             ensure!(
                 offset.saturating_add(bytes.len() as u64) <= stride,
                 "the value ends past the {stride} bytes that it must lie in"

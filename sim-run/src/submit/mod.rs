@@ -36,9 +36,11 @@ use crate::simulator::{
     Warmth, Work,
 };
 use driver::Programmed;
+pub(crate) use fields::Filled;
 pub(crate) use heap::{BINDING_TABLE_ENTRIES, BINDLESS_END};
 pub(crate) use images::Shape;
 pub(crate) use needs::Needs;
+pub(crate) use work::Grid;
 
 /// Runs the scenario's shader, or each width of its fragment shader, each on buffers of its own.
 pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use eusim_core::finding::Finding;
 use eusim_core::state::Stage;
 use eusim_isa::analysis::Analysis;
 
 use super::result::{Changes, Contents, Found, Measures, Point, Status};
 use crate::error::{Error, Result, invalid};
 use crate::input::{Input, ended, simulate};
-use crate::record::{Counters, Kernel, Packing, Record, StopKind};
+use crate::record::{Buffers, Counters, Kernel, Packing, Record, StopKind};
 use crate::replay::Replay;
+use crate::scenario::schema::Array;
 use crate::scenario::{Chosen, Scenario};
 use crate::simulator::{Options, Plan};
 
@@ -49,7 +51,7 @@ pub fn run(input: Input, options: Options) -> Vec<Point> {
     points.collect()
 }
 
-fn found(findings: &[eusim_core::finding::Finding]) -> Vec<Found> {
+fn found(findings: &[Finding]) -> Vec<Found> {
     let found = findings.iter().map(|finding| Found {
         code: finding.code.to_owned(),
         message: finding.message.clone(),
@@ -92,23 +94,40 @@ fn of_scenario(scenario: &Scenario, options: Options) -> Result<Point, Error> {
     scenario_point(scenario, &simulate(scenario, plan)?)
 }
 
+/// One of a scenario's buffers after its run.
+pub fn contents(
+    buffers: &Buffers,
+    name: &str,
+    is_float: bool,
+    expected: Option<&Array>,
+) -> std::io::Result<Contents> {
+    let mut checksum = crc32fast::Hasher::new();
+    for page in buffers.pages(name) {
+        checksum.update(&page?);
+    }
+    Ok(Contents {
+        checksum: format!("{:08x}", checksum.finalize()),
+        is_float,
+        varies_with: match expected {
+            Some(expected) if expected.unordered.is_some() => Changes::Nothing,
+            Some(expected) if expected.tolerance.is_some() => Changes::Code,
+            _ => Changes::Results,
+        },
+    })
+}
+
 fn scenario_point(scenario: &Scenario, record: &Record) -> Result<Point, Error> {
     let mut buffers = BTreeMap::new();
     for name in scenario.schema.buffers.keys() {
-        let mut checksum = crc32fast::Hasher::new();
-        for page in record.buffers.pages(name) {
-            checksum.update(&page.map_err(|cause| Error::input(&scenario.path, cause))?);
-        }
-        let contents = Contents {
-            checksum: format!("{:08x}", checksum.finalize()),
-            is_float: scenario.buffers[name].element.is_float(),
-            varies_with: match scenario.schema.expect.get(name) {
-                Some(expected) if expected.unordered.is_some() => Changes::Nothing,
-                Some(expected) if expected.tolerance.is_some() => Changes::Code,
-                _ => Changes::Results,
-            },
-        };
-        buffers.insert(name.clone(), contents);
+        let (is_float, expected) = (
+            scenario.buffers[name].element.is_float(),
+            scenario.schema.expect.get(name),
+        );
+        let own = contents(&record.buffers, name, is_float, expected);
+        buffers.insert(
+            name.clone(),
+            own.map_err(|cause| Error::input(&scenario.path, cause))?,
+        );
     }
     let detail = &record.details[0];
     let main = (&*detail.kernel, &detail.counters);
@@ -153,50 +172,40 @@ fn replay_point(replay: &Replay, record: &Record) -> Result<Point, Error> {
     Ok(point)
 }
 
-impl Record {
-    /// The first reason why the run has not passed, in words.
-    pub fn failure(&self) -> Option<String> {
-        let unexpected = self.expectations.iter().find_map(|expectation| {
-            let first = expectation.first_mismatch.as_ref()?;
-            Some(format!(
-                "`{}` is wrong in {} of {} elements; [{}] is {}, not {}{}",
-                expectation.buffer,
-                expectation.mismatches,
-                expectation.elements,
-                first.index,
-                first.actual,
-                first.expected,
-                expectation.likely_cause()
-            ))
-        });
-        let finding = self.findings.first();
-        let finding = finding.map(|finding| format!("{}: {}", finding.code, finding.message));
-        let assertion =
-            (self.printed.assertion_failed).then(|| "an assertion of the kernel failed".to_owned());
-        finding.or(unexpected).or(assertion)
-    }
-}
-
 fn finished(
     record: &Record,
     main: (&Kernel, &Counters),
     buffers: BTreeMap<String, Contents>,
 ) -> Point {
-    let checksums = String::from_iter(buffers.values().map(|own| own.checksum.as_str()));
     Point {
-        status: match record.passed() {
-            true => Status::Ok,
-            false => Status::Failed,
-        },
-        reason: record.failure(),
-        measures: Some(measures(record, main)),
-        findings: found(&record.findings),
-        checksum: Some(format!("{:08x}", crc32fast::hash(checksums.as_bytes()))),
-        buffers,
         hypothetical: record.is_hypothetical(),
         inexact: record.is_inexact(),
         results: record.results.clone(),
         usage: record.usage(),
+        ..point(
+            record.failure(),
+            measures(record, main),
+            &record.findings,
+            buffers,
+        )
+    }
+}
+
+/// A point that ran to its end.
+pub fn point(
+    failure: Option<String>,
+    measures: Measures,
+    findings: &[Finding],
+    buffers: BTreeMap<String, Contents>,
+) -> Point {
+    let checksums = String::from_iter(buffers.values().map(|own| own.checksum.as_str()));
+    Point {
+        status: failure.as_ref().map_or(Status::Ok, |_| Status::Failed),
+        reason: failure,
+        measures: Some(measures),
+        findings: found(findings),
+        checksum: Some(format!("{:08x}", crc32fast::hash(checksums.as_bytes()))),
+        buffers,
         ..Point::default()
     }
 }

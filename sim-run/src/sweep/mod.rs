@@ -9,10 +9,12 @@ mod rehearsed;
 mod result;
 mod table;
 mod values;
+mod waves;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use crate::amd;
 use crate::batch::{self, Checkpoint, Checkpoints};
 use crate::cache::Digest;
 use crate::error::{Error, Result, invalid};
@@ -182,13 +184,20 @@ impl<'a> Runner<'a> {
     }
 
     fn run_point(&self, number: usize, options: Options) -> PointOutcome {
-        let (values, input) = (self.grid.point(number).0, self.input(number));
-        let mut done = input
-            .and_then(|input| self.resume(input, options))
-            .unwrap_or_else(|error| PointOutcome {
-                points: vec![measure::unfinished(error)],
-                ..PointOutcome::default()
-            });
+        let (values, platform) = (self.grid.point(number).0, self.request.platform.as_deref());
+        let mut done =
+            amd::Scenario::load(&self.request.scenario, platform, &self.settings(number))
+                .and_then(|amd| match amd {
+                    Some(scenario) => Ok(PointOutcome {
+                        points: vec![waves::run(&scenario, options)?],
+                        ..PointOutcome::default()
+                    }),
+                    None => self.resume(self.input(number)?, options),
+                })
+                .unwrap_or_else(|error| PointOutcome {
+                    points: vec![measure::unfinished(error)],
+                    ..PointOutcome::default()
+                });
         for point in &mut done.points {
             point.number = number;
             point.values.extend(values.clone());

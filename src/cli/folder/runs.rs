@@ -3,13 +3,13 @@
 use anyhow::Result;
 use eusim_run::batch::{Checkpoint, Checkpoints};
 use eusim_run::ranges::Scope;
-use eusim_run::{Input, Mode, Options, Plan};
+use eusim_run::{Input, Mode, Options, Plan, amd};
 use serde::{Deserialize, Serialize};
 
 use super::{Batch, Common, Done, Job};
 use crate::cli::Output;
 use crate::cli::status::Status;
-use crate::report::{Outcome, RunReport};
+use crate::report::{Outcome, RunReport, WaveRun};
 
 /// What a checkpoint holds.
 #[derive(Serialize, Deserialize)]
@@ -27,6 +27,20 @@ pub fn run(
 ) -> Result<Status> {
     let checkpoints = Checkpoints::new("inputs");
     batch.run(common, output, |job| {
+        if let Some(scenario) = amd::Scenario::load(job.path, common.platform, common.settings)? {
+            let record = scenario.run(
+                &Options {
+                    mode,
+                    host_threads: 1,
+                }
+                .into(),
+            )?;
+            return Ok(Done {
+                outcome: Outcome::of_waves(&record),
+                json: Some(Output::json(&WaveRun::new(&record))?),
+                ..Done::default()
+            });
+        }
         let input = Input::load(job.path, common.platform, common.settings)?;
         let checkpoint =
             checkpoints.of_input(&input, &(mode, ranges, common.settings, job.result))?;

@@ -1,9 +1,9 @@
 //! What one input of a folder came to, in brief.
 
-use eusim_run::Record;
 use eusim_run::record::{Results, StopKind, ValueDifference};
 use eusim_run::sweep::{Point, Status, Sweep};
 use eusim_run::tune::Tuning;
+use eusim_run::{Record, amd};
 use serde::{Deserialize, Serialize};
 
 use crate::report::InspectReport;
@@ -95,6 +95,35 @@ impl Outcome {
             hypothetical: record.is_hypothetical(),
             inexact: record.is_inexact(),
             results: record.results.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_waves(record: &amd::Record) -> Self {
+        let failure = record.failure();
+        let (status, reason) = match &record.stopped {
+            Some(stop) => (Status::Stopped, failure.or(Some(stop.message.clone()))),
+            None => (
+                failure.as_ref().map_or(Status::Ok, |_| Status::Failed),
+                failure,
+            ),
+        };
+        Self {
+            status,
+            reason,
+            instructions: record
+                .stopped
+                .is_none()
+                .then_some(record.counters.instructions),
+            ..Self::of_wave_code(std::slice::from_ref(&record.code))
+        }
+    }
+
+    /// The pressure is that of the VGPRs.
+    pub fn of_wave_code(all: &[amd::Code]) -> Self {
+        Self {
+            code_instructions: all.iter().map(|own| own.costs.code_instructions).max(),
+            peak_registers: all.iter().map(|own| own.costs.peak_vgprs.live).max(),
             ..Self::default()
         }
     }

@@ -17,6 +17,7 @@ mod registers;
 mod run;
 mod sweep;
 mod tune;
+mod waves;
 
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
@@ -28,6 +29,7 @@ pub use plots::Measure;
 pub use run::run_page;
 pub use sweep::{sweep_page, sweep_plot};
 pub use tune::tune_page;
+pub use waves::wave_page;
 
 macro_rules! templates {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -67,7 +69,8 @@ fn render(template: &str, context: &impl Serialize) -> Result<String> {
         "ranges.html",
         "run.html",
         "sweep.html",
-        "tune.html"
+        "tune.html",
+        "waves.html"
     ] {
         environment.add_template(name, source)?;
     }

@@ -2,6 +2,7 @@
 
 mod large;
 mod runner;
+mod waves;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -130,13 +131,14 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
         ("Timed, dg2", Device::Eusim("dg2", &[], 1)),
     ];
     println!(
-        "| Kernel, in ms | EU instructions | {} |",
+        "| Kernel, in ms | EU instructions | {} | gfx906 | gfx1030 |",
         devices.map(|device| device.0).join(" | ")
     );
-    println!("|---|{}", "--:|".repeat(devices.len() + 1));
+    println!("|---|{}", "--:|".repeat(devices.len() + 3));
     // The geometric means of the seconds, and of the instructions on tgl and on dg2.
     let (mut seconds, mut instructions) = (devices.map(|_| 1.0), [1.0; 2]);
     let root = |value: f64| value.powf(1.0 / KERNELS.len() as f64);
+    let mut on_amd = [1.0; 2];
     for (kernel, words) in KERNELS {
         let runs = runner.in_turns(&devices.map(|device| device.1), |device| {
             runner.launch(device, kernel, words)
@@ -147,7 +149,12 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
                 && runner.replays_alike(kernel, words)?,
             "{kernel} depends on the host's threads"
         );
-        let cells = Vec::from_iter(runs.iter().map(|run| format!("{:.1}", 1e3 * run.seconds)));
+        let mut cells = Vec::from_iter(runs.iter().map(|run| format!("{:.1}", 1e3 * run.seconds)));
+        for (mean, target) in on_amd.iter_mut().zip(eusim_amd::Target::ALL) {
+            let own = waves::seconds(target.name(), (kernel, words), runner.runs)?;
+            cells.push(format!("{:.1}", 1e3 * own));
+            *mean *= root(own);
+        }
         println!(
             "| {kernel} | {} | {} |",
             runs[4].result.instructions,
@@ -186,6 +193,16 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
             "Functional, speed over Oclgrind's",
             oclgrind / functional,
             Target::AtLeast(100.0),
+        ),
+        (
+            "gfx906, speed over Oclgrind's",
+            oclgrind / on_amd[0],
+            Target::AtLeast(20.0),
+        ),
+        (
+            "gfx1030, speed over Oclgrind's",
+            oclgrind / on_amd[1],
+            Target::AtLeast(20.0),
         ),
         (
             "Functional, time over PoCL's",

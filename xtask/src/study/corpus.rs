@@ -48,7 +48,9 @@ impl Options {
         let eusim = (eusim.canonicalize()).with_context(|| eusim.display().to_string())?;
         mesa::COMMAND.get_or_init(|| eusim);
         let folder = self.shader_db.clone().map_or_else(fetch, Ok)?;
-        let shaders = self.shuffled(&folder)?;
+        let mut shaders = self.shuffled(&folder)?;
+        // shader-db's own script quotes a header of Mesa's logs, and so looks like one.
+        shaders.retain(|path| path.extension().is_none_or(|own| own != "py"));
         ensure!(!shaders.is_empty(), "{} has no shader", folder.display());
         Ok(shaders)
     }

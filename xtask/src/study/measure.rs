@@ -174,6 +174,8 @@ struct Shader<'a> {
     /// The same program with the same values, compiled at every width.
     with_all_widths: Input,
     widths: Vec<Width>,
+    /// The program at SIMD16, if that is not among those. From Xe3 on, Mesa keeps only the widest.
+    narrower: Option<Input>,
     /// The registers of pushed constants, if the code reads any of them.
     pushed: Option<u32>,
 }
@@ -182,9 +184,15 @@ impl<'a> Shader<'a> {
     fn new(path: &Path, method: &Method, (input, fragment): (&'a Input, &Kernel)) -> Result<Self> {
         let mut settings = input.invented().map_or(Vec::new(), |own| own.settings());
         settings.extend(method.settings.iter().cloned());
-        settings.push("shader.options=do32".to_owned());
-        let with_all_widths = Input::load(path, Some(method.platform), &settings)?;
+        let with = |setting: &str| {
+            let settings = [&settings[..], &[setting.to_owned()]].concat();
+            Input::load(path, Some(method.platform), &settings)
+        };
+        let with_all_widths = with("shader.options=do32")?;
         let record = prepared(&with_all_widths)?;
+        let widths = Vec::from_iter(kernels(&record).filter(is_fragment).map(Width::of));
+        let lacks_simd16 = widths.iter().all(|own| own.lanes > 16);
+        let narrower = lacks_simd16.then(|| with("shader.simd=16")).transpose()?;
 
         let (layout, pressure) = (&fragment.layout, fragment.analysis().pressure);
         let mut fields = layout.fields.iter();
@@ -193,10 +201,8 @@ impl<'a> Shader<'a> {
         Ok(Self {
             input,
             with_all_widths,
-            widths: kernels(&record)
-                .filter(is_fragment)
-                .map(Width::of)
-                .collect(),
+            widths,
+            narrower,
             pushed: constants.map(|own| own.size().0.div_ceil(layout.generation.grf_size().0)),
         })
     }
@@ -244,6 +250,12 @@ impl<'a> Shader<'a> {
                 false => Ok((width, run(&self.with_all_widths, &alone)?.1)),
             }
         });
+        let simd16 = Width {
+            lanes: 16,
+            polygons: 1,
+        };
+        let narrower = self.narrower.iter();
+        let widths = widths.chain(narrower.map(|own| Ok((simd16, run(own, &[])?.1))));
         let push = |registers: u32| -> Result<u64> {
             let settings = [
                 format!("rebind.push={registers}"),

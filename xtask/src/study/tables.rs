@@ -307,12 +307,13 @@ fn proposals(platforms: &[Platform]) -> String {
     for (index, name) in PROPOSALS.into_iter().enumerate() {
         for platform in platforms {
             let cycles = with_proposal(platform.timings(), index);
-            let bytes = platform.timings().filter_map(|own| {
-                Some(ratio(
-                    own.with_proposal(index)?.delivered,
-                    own.afresh.delivered,
-                ))
-            });
+            let pairs = || {
+                platform
+                    .timings()
+                    .filter_map(|own| Some((own.with_proposal(index)?, own.afresh)))
+            };
+            let after = pairs().map(|(own, _)| own.delivered).sum();
+            let before = pairs().map(|(_, own)| own.delivered).sum();
             let failed = platform.timings();
             let shaders = match failed
                 .filter(|own| matches!(own.proposals[index], Trial::Failed))
@@ -321,7 +322,7 @@ fn proposals(platforms: &[Platform]) -> String {
                 0 => cycles.0.len().to_string(),
                 failed => format!("{}; {failed} failed", cycles.0.len()),
             };
-            let bytes = change(Spread::from_iter(bytes).geometric_mean());
+            let bytes = change((before > 0).then(|| ratio(after, before)));
             let labels = [format!("`{name}`"), platform.label(), shaders, bytes];
             rows.push(labels.into_iter().chain(cells(&cycles)).collect());
         }
@@ -344,7 +345,7 @@ fn proposals(platforms: &[Platform]) -> String {
         "Layout",
         "Platform",
         "Shaders that it changes",
-        "Payload",
+        "Bytes delivered",
         "Cycles",
         "In 90% of shaders",
         "Gain",
