@@ -38,7 +38,7 @@ impl Vector {
     }
 
     /// The elements of the lanes from `lane` on.
-    pub fn from_lane(self, lane: usize) -> Self {
+    pub fn starting_at(self, lane: usize) -> Self {
         let byte = self.byte + lane * self.stride * self.ty.size();
         Self { byte, ..self }
     }
@@ -88,7 +88,8 @@ impl VectorCode {
         let mut first = 0;
         while first < lanes {
             // An operand lies in one register, or starts with the first of two.
-            let room = |vector: Vector| match (vector.from_lane(first).byte % size, vector.stride) {
+            let room = |vector: Vector| match (vector.starting_at(first).byte % size, vector.stride)
+            {
                 (_, 0) => MOST_LANES,
                 (0, stride) => WIDEST_OPERAND * size / (stride * vector.ty.size()),
                 (offset, stride) => (size - offset).div_ceil(stride * vector.ty.size()),
@@ -98,7 +99,7 @@ impl VectorCode {
             let source = |argument: &Argument| match *argument {
                 Argument::Fixed(source) => source,
                 Argument::Vector(vector) | Argument::Negated(vector) => {
-                    let at = location(generation, vector.from_lane(first).byte);
+                    let at = location(generation, vector.starting_at(first).byte);
                     let stride = if count == 1 { 0 } else { vector.stride as u8 };
                     let mut source = Source::plain(at, vector.ty, Region::new(stride, 1, 0));
                     if let Source::Register(own) = &mut source {
@@ -111,7 +112,7 @@ impl VectorCode {
                 exec_size: count as u8,
                 no_mask: true,
                 dst: Some(Destination {
-                    location: location(generation, result.from_lane(first).byte),
+                    location: location(generation, result.starting_at(first).byte),
                     ty: result.ty,
                     stride: result.stride.max(1) as u8,
                     select: Select::None,

@@ -1,6 +1,6 @@
 /*!
 # v1/squares.eusim is `eusim exec --platform tgl --capture` of piglit's cl-program-tester on this file.
-# squares-*.aub.zst are the runtime's AUB files of the same, written as docs/aub.md says.
+# squares-*.aub.zst are the runtime's AUB files of the same, written as docs/exec.md says.
 [config]
 dimensions: 1
 

@@ -219,7 +219,7 @@ fn a_layout_that_cannot_work_is_refused_with_the_field_and_the_reason() {
     ];
     for (name, rule, reason) in cases {
         let file = file(&[rule]);
-        let error = checked(name, "tgl", &[&setting(&file)]).err().expect(rule);
+        let error = checked(name, "tgl", &[&setting(&file)]).expect_err(rule);
         assert!(error.contains(reason), "{rule}: {error}");
     }
     let error = checked("saxpy", "tgl", &["rebind.layout=tiny"])

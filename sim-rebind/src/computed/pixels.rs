@@ -172,13 +172,13 @@ pub fn write(workshop: &mut Workshop, fields: &[&Field], half: u32, end: usize) 
                     planes
                         .workshop
                         .code
-                        .mov(lanes, of_lanes.from_lane(first), w)
+                        .mov(lanes, of_lanes.starting_at(first), w)
                 }
                 (FieldKind::SourceDepth, pair) => planes.evaluate(
                     (pair, 0),
                     lanes,
                     offsets,
-                    [partial, of_lanes.from_lane(first)],
+                    [partial, of_lanes.starting_at(first)],
                 ),
                 (_, pair) => {
                     let width = lanes.min(caps.grf_size.get() / 4);
@@ -186,8 +186,8 @@ pub fn write(workshop: &mut Workshop, fields: &[&Field], half: u32, end: usize) 
                         planes.evaluate((pair, plane), lanes, offsets, [partial, over_w]);
                         for lane in (0..lanes).step_by(width) {
                             let result =
-                                of_lanes.from_lane(barycentric_dwords(caps, first + lane)[plane]);
-                            let factors = [over_w, w].map(|own| own.from_lane(lane).into());
+                                of_lanes.starting_at(barycentric_dwords(caps, first + lane)[plane]);
+                            let factors = [over_w, w].map(|own| own.starting_at(lane).into());
                             match pair {
                                 Pair::Linear => planes.workshop.code.mov(width, result, factors[0]),
                                 _ => planes

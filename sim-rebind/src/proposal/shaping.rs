@@ -128,7 +128,7 @@ impl Rule {
             Keep::Listed(items) => {
                 let names = Vec::from_iter(elements.clone().map(|at| names(shape, at, caps)));
                 let is_known = |name: &String| {
-                    let has_components = names.iter().flatten().any(is_component);
+                    let has_components = names.iter().flatten().any(|name| is_component(name));
                     is_component(name) && has_components
                         || names.iter().flatten().any(|own| own == name)
                 };
@@ -183,8 +183,8 @@ impl Rule {
     }
 }
 
-fn is_component(name: &String) -> bool {
-    COMPONENTS.contains(&name.as_str())
+fn is_component(name: &str) -> bool {
+    COMPONENTS.contains(&name)
 }
 
 /// The names by which `keep` can ask for an element.

@@ -114,6 +114,6 @@ impl Graph {
 
 impl Node {
     pub fn live_before(&self, after: RegisterSet) -> RegisterSet {
-        after - self.writes | self.needs
+        (after - self.writes) | self.needs
     }
 }

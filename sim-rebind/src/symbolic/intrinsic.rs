@@ -101,7 +101,7 @@ impl Site {
             (_, Stage::Cs) => Self::compute(name, &mut rest, lane, layout)?,
             _ => Self::vertex(name, &mut rest, lane, layout, stated)?,
         };
-        let mend = "docs/symbolic.md lists what each stage has";
+        let mend = "docs/shaders.md lists what each stage has";
         match (site, rest.0.keys().next()) {
             (Some(site), None) => Ok(site),
             (Some(_), Some(key)) => Err((format!("`{name}` has no argument `{key}`"), mend.into())),

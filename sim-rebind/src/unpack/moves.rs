@@ -63,7 +63,7 @@ impl Run {
     }
 
     fn end(&self) -> usize {
-        self.result.from_lane(self.count).byte
+        self.result.starting_at(self.count).byte
     }
 
     /// Takes in `next` if the run has its element, or can go on to it.
@@ -78,7 +78,7 @@ impl Run {
             1
         };
         let fits = next.result.byte / size < self.result.byte / size + room;
-        if self.result.from_lane(self.count) != next.result || !fits {
+        if self.result.starting_at(self.count) != next.result || !fits {
             return false;
         }
         match (&mut self.source, next.source) {
@@ -87,7 +87,7 @@ impl Run {
                 if self.count == 1 && other.byte == own.byte + own.ty.size() {
                     own.stride = 1;
                 }
-                if own.from_lane(self.count).byte != other.byte {
+                if own.starting_at(self.count).byte != other.byte {
                     return false;
                 }
             }
@@ -114,7 +114,7 @@ impl Run {
                 );
                 for done in [8, 16].into_iter().filter(|&done| done < count) {
                     let arguments = [result.into(), immediate(DataType::Uw, done as u32)];
-                    code.add(Opcode::Add, done, result.from_lane(done), &arguments);
+                    code.add(Opcode::Add, done, result.starting_at(done), &arguments);
                 }
             }
         }

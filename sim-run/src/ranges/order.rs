@@ -1,4 +1,4 @@
-//! What a comparison comes to. These types are its JSON, which `docs/ranges.md` describes.
+//! What a comparison comes to. These types are its JSON, which `docs/limiter.md` describes.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! What a search comes to. These types are its JSON, which `docs/tune.md` describes.
+//! What a search comes to. These types are its JSON, which `docs/sweeps.md` describes.
 
 use eusim_core::counters::Timing;
 use eusim_core::layout::FieldKind;

@@ -111,12 +111,13 @@ pub fn write(points: &[Point], rows: &[Row]) -> Result<()> {
 
 /// Replaces what stands between two lines of `fence` in the manual.
 pub fn put_in_manual(fence: &str, tables: &str) -> Result<()> {
-    let path = repository("docs/timing.md");
+    let path = repository("docs/accuracy.md");
     let text = fs::read_to_string(&path)?;
     let parts = text
         .split_once(fence)
         .and_then(|(before, rest)| Some((before, rest.split_once(fence)?.1)));
-    let (before, after) = parts.with_context(|| format!("docs/timing.md lacks two of {fence}"))?;
+    let (before, after) =
+        parts.with_context(|| format!("docs/accuracy.md lacks two of {fence}"))?;
     Ok(fs::write(
         path,
         format!("{before}{fence}\n{tables}\n{fence}{after}"),
