@@ -198,6 +198,20 @@ fn each_fault_of_a_prologue_is_named() {
 }
 
 #[test]
+fn code_for_32_lanes_is_named_in_a_wave_of_64() {
+    // `s_waitcnt lgkmcnt(0)` becomes `s_and_b32 exec_lo, exec_lo, -1`.
+    let all = findings("gfx906.hsaco", replacing(&[(0xbf8c_c07f, 0x867e_c17e)]));
+    assert!(all.contains(&("width-mismatch".into(), Value::Null)));
+}
+
+#[test]
+fn a_register_beyond_the_metadatas_count_is_named() {
+    // `v_mov_b32 v3, v0` becomes `s_mov_b32 s90, 0`.
+    let all = findings("gfx906.hsaco", replacing(&[(0x7e06_0300, 0xbeda_0080)]));
+    assert_eq!(all[0].0, "metadata-mismatch");
+}
+
+#[test]
 fn waves_that_share_a_slot_spoil_the_result() {
     let (place, code) = (
         Workspace::of("private"),

@@ -24,6 +24,8 @@ use crate::{Descriptor, Error, Fault, Grid, Kernel, Layout, Object, Stop, Value}
 /// A wave gives way after this many instructions, in case it spins on another's result. With scratch
 /// space the turns are short, so that waves that share a slot by mistake spoil each other's values.
 const TURN: [u32; 2] = [4096, 4];
+/// Faulty code often loops for ever, so after a finding a wave must end within this many instructions.
+const LIMIT_AFTER_FINDING: u64 = 1 << 21;
 
 pub struct Launch<'a> {
     pub object: &'a Object,
@@ -281,7 +283,7 @@ impl Dispatcher<'_> {
             registers.exec().count_ones()
         };
         let bytes =
-            u64::from(lanes) * u64::from(access.bytes) << u8::from(access.pair_unit.is_some());
+            (u64::from(lanes) * u64::from(access.bytes)) << u8::from(access.pair_unit.is_some());
         let counters = &mut self.counters;
         if access.space == Space::Lds {
             return counters.lds_bytes += bytes;
@@ -304,8 +306,13 @@ impl Dispatcher<'_> {
         if interrupt::is_requested() {
             return Err(Fault::Interrupted);
         }
-        if self.counters.instructions - self.last_end > self.launch.instruction_limit {
-            return Err(Fault::InstructionLimit(self.launch.instruction_limit));
+        let limit = match &self.checker {
+            Some(checker) if checker.has_findings() => LIMIT_AFTER_FINDING,
+            _ => u64::MAX,
+        };
+        let limit = limit.min(self.launch.instruction_limit);
+        if self.counters.instructions - self.last_end > limit {
+            return Err(Fault::InstructionLimit(limit));
         }
         let (program, registers) = (self.program, &mut wave.registers);
         wave.state = State::Running;

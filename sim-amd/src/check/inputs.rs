@@ -81,6 +81,11 @@ impl Inputs {
         self.tag(operand.registers().next()?)
     }
 
+    fn adds_offset(&self, instruction: &Instruction) -> bool {
+        let is_offset = |&own: &Operand| self.first_tag(own) == Some(Tag::WaveOffset);
+        instruction.name == "s_add_u32" && instruction.src.iter().any(is_offset)
+    }
+
     /// Judges an instruction's sources, and gives whether it goes through the scratch descriptor.
     pub fn step(
         &mut self,
@@ -142,7 +147,9 @@ impl Inputs {
             (Tag::WaveOffset, _) => {
                 ["s_add_u32", "s_add_i32", "s_lshr_b32", "s_setreg_b32"].contains(&name)
             }
-            // A prologue patches the descriptor's words in place.
+            (Tag::Descriptor(0), _) if self.adds_offset(instruction) => true,
+            (Tag::Descriptor(1), _) if name == "s_addc_u32" => true,
+            // A prologue patches the descriptor's other bits in place.
             (Tag::Descriptor(_), Kind::Scalar(_)) => {
                 instruction.src[index] == instruction.dst
                     && ["s_add", "s_bitset", "s_and_", "s_or_"]
@@ -196,9 +203,10 @@ impl Inputs {
             (Kind::Scalar(_), source) if instruction.name.starts_with("s_mov_") => {
                 self.tag(source.registers().nth(dword.into())?)
             }
-            (Kind::Scalar(_), _)
-                if instruction.name == "s_add_u32" && [a, b].contains(&Some(Tag::WaveOffset)) =>
-            {
+            _ if instruction.name == "s_addc_u32" => {
+                Some(Tag::Descriptor(1)).filter(|&high| [a, b].contains(&Some(high)))
+            }
+            _ if self.adds_offset(instruction) => {
                 let is_flat = [a, b].iter().any(|own| {
                     matches!(own, Some(Tag::Input(WaveField::FlatScratchInit, _)) | None)
                 });

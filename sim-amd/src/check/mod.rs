@@ -14,7 +14,6 @@ use eusim_core::size::Bytes;
 use self::garbage::{Spilled, Twin};
 use self::inputs::Inputs;
 use self::waits::Waits;
-use crate::isa::operand::Register;
 use crate::isa::{Instruction, Kind, Program};
 use crate::runtime::Runtime;
 use crate::wave::access::Bus;
@@ -115,6 +114,10 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub fn has_findings(&self) -> bool {
+        !self.context.findings.is_empty()
+    }
+
     /// A group's waves start in the order of their numbers.
     pub fn start(&mut self, witness: Witness, registers: &Registers) {
         if witness.thread == 0 {
@@ -138,18 +141,7 @@ impl<'a> Checker<'a> {
     ) {
         let (context, shadow) = (&mut self.context, &mut self.shadows[wave as usize]);
         (context.wave, context.offset) = (Some(shadow.witness), Some(instruction.offset));
-        let allocated = context.launch.descriptor.vgprs();
-        if let Some(Register::Vector(highest)) =
-            instruction.reads().chain(instruction.writes()).max()
-            && u32::from(highest) >= allocated
-        {
-            context.report("beyond-registers", None, |_| {
-                [
-                    format!("the code names v{highest}, and the wave has {allocated} VGPRs"),
-                    "raise `.amdhsa_next_free_vgpr`".into(),
-                ]
-            });
-        }
+        stated::compare_with(context, instruction);
         shadow.waits.step(context, instruction);
         let is_scratch = shadow.inputs.step(context, instruction, registers);
         let is_defined = shadow.twin.step(
@@ -171,6 +163,10 @@ impl<'a> Checker<'a> {
 
     /// What stopped the run is a finding too, if nothing explains it.
     pub fn findings(mut self, stop: Option<&Stop>) -> Vec<Finding> {
+        // A register that the metadata does not count changes no result, so it comes last.
+        let is_uncounted =
+            |own: &mut Finding| own.code == "metadata-mismatch" && own.offset.is_some();
+        let uncounted = Vec::from_iter(self.context.findings.extract_if(.., is_uncounted));
         let cause = stop
             .filter(|_| self.context.findings.is_empty())
             .and_then(|stop| match stop.fault {
@@ -190,6 +186,7 @@ impl<'a> Checker<'a> {
             self.context
                 .report(code, None, |_| [stop.fault.to_string(), help.into()]);
         }
+        self.context.findings.extend(uncounted);
         self.context.findings
     }
 }

@@ -1,8 +1,10 @@
-//! Holds the descriptor against itself, and against the compiler's metadata.
+//! Holds the descriptor against itself, the compiler's metadata and the code.
 
 use eusim_core::layout::WaveField;
 
 use super::Context;
+use crate::isa::Instruction;
+use crate::isa::operand::{EXEC, FLAT_SCRATCH, Operand, Register};
 use crate::layout::MOST_USER_SGPRS;
 use crate::{Costs, Launch, Layout};
 
@@ -114,5 +116,45 @@ pub(super) fn compare(context: &mut Context) {
             stated.unwrap_or(0)
         );
         context.report("metadata-mismatch", None, |_| [message, "the runtime goes by the metadata and the hardware by the descriptor, so make them agree".into()]);
+    }
+}
+
+/// Holds an instruction against the stated counts of registers and lanes.
+pub(super) fn compare_with(context: &mut Context, instruction: &Instruction) {
+    let (descriptor, metadata) = (context.launch.descriptor, &context.launch.kernel.metadata);
+    for register in instruction.reads().chain(instruction.writes()) {
+        let (number, stated, file) = match register {
+            Register::Vector(number) if u32::from(number) >= descriptor.vgprs() => {
+                return context.report("beyond-registers", None, |_| {
+                    let allocated = descriptor.vgprs();
+                    [
+                        format!("the code names {register}, and the wave has {allocated} VGPRs"),
+                        "raise `.amdhsa_next_free_vgpr`".into(),
+                    ]
+                });
+            }
+            Register::Vector(number) => (number, metadata.vgprs, "VGPRs"),
+            Register::Scalar(number @ ..FLAT_SCRATCH) => (number, metadata.sgprs, "SGPRs"),
+            Register::Scalar(_) => continue,
+        };
+        if let Some(stated) = stated.filter(|&stated| stated <= number.into()) {
+            context.report("metadata-mismatch", None, |_| {
+                [
+                    format!("the code names {register}, and the metadata counts {stated} {file}"),
+                    "raise the metadata's count, by which a runtime judges occupancy".into(),
+                ]
+            });
+        }
+    }
+    // Code for 64 lanes may load the halves of EXEC one by one, but it computes on both at once.
+    let narrows = instruction.dst == Operand::Scalar(EXEC, 1) && instruction.name != "s_mov_b32"
+        || instruction.name.ends_with("saveexec_b32");
+    if narrows && descriptor.lanes == 64 {
+        context.report("width-mismatch", None, |_| {
+            [
+                "the code steers only the lower half of EXEC, and the wave has 64 lanes".into(),
+                "turn on `wavefront-size32`, or compile with -mwavefrontsize64".into(),
+            ]
+        });
     }
 }

@@ -242,9 +242,12 @@ pub enum Control {
     IndexGprs,
 }
 
-/// Each row's last member has the dwords of the destination and of the source.
+/// A mnemonic, its format, its opcode on each target, what it does, and the dwords of its
+/// destination and of its source.
+type ControlRow = (&'static str, Format, [u16; 2], Control, [u8; 2]);
+
 #[rustfmt::skip]
-pub const CONTROLS: &[(&str, Format, [u16; 2], Control, [u8; 2])] = {
+pub const CONTROLS: &[ControlRow] = {
     use super::operand::{EXECZ, SCC, VCCZ};
     use Control::*;
     use Immediate::*;

@@ -155,7 +155,7 @@ impl Reader<'_> {
         let mut own = Descriptor::of_registers(register(PGM_RSRC1), register(PGM_RSRC2), lanes);
         match (own.is_of_kernel(), self.convention) {
             (true, _) => {
-                let pointers = [KernargSegmentPtr, DispatchPtr, QueuePtr, DispatchId];
+                let pointers = [KernargSegmentPtr, DispatchPtr, DispatchId, QueuePtr];
                 own.enabled
                     .extend(pointers.into_iter().take(own.user_sgpr_count as usize / 2));
             }

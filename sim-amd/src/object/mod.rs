@@ -92,7 +92,10 @@ impl Sections<'_> {
 
     fn functions(&self) -> Vec<Function> {
         let mut all = Vec::<Function>::new();
-        for symbol in self.elf.symbols().chain(self.elf.dynamic_symbols()) {
+        // Of a function's names, the first is kept, and LLVM may add a local alias.
+        let mut symbols = Vec::from_iter(self.elf.symbols().chain(self.elf.dynamic_symbols()));
+        symbols.sort_by_key(ObjectSymbol::is_local);
+        for symbol in symbols {
             let ty = symbol.elf_symbol().st_type().0;
             let function = || {
                 let section = self.elf.section_by_index(symbol.section_index()?).ok()?;

@@ -68,7 +68,7 @@ fn libclc_advice(kernel: &Kernel, outcome: &Outcome) -> Option<Finding> {
         && !reads("hidden_group_size_x");
     is_misled.then(|| {
         let message = "the kernel reads hidden_block_count_y and no global offset; libclc takes the one for the other, so `get_global_id` would be off";
-        let help = "link rocm-device-libs, or compile with -mcode-object-version=4, or give `--set arguments.hidden_block_count_y=0` and the same for z";
+        let help = "link rocm-device-libs, or give `--set arguments.hidden_block_count_y=0` and the same for z";
         Finding::new("hidden-arguments", message, help).in_kernel(&kernel.name)
     })
 }
