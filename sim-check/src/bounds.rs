@@ -95,30 +95,35 @@ impl<'a> Step<'a> {
         buffers.find(|buffer| buffer.bytes.contains(&address))
     }
 
-    /// Checks a message with the lanes `on`. The response must have been marked as defined.
+    /// Checks a message with the lanes `on`. `hull` is its [`Reach::hull`]. The response must have
+    /// been marked as defined.
     #[inline(never)]
-    pub fn check_reach(&mut self, reach: &Reach, plan: &Plan, on: u32) {
-        if let Some(finding) = self.stray(reach, on) {
+    pub fn check_reach(
+        &mut self,
+        (reach, hull): (&Reach, Option<&Range<u64>>),
+        plan: &Plan,
+        on: u32,
+    ) {
+        if let Some(finding) = hull.and_then(|hull| self.stray(hull.start)) {
             return self.report(self.index, finding.code, None, |_| finding.clone());
         }
         let candidates = self.candidates(reach.access.space);
         if candidates.buffers.is_empty() {
             return;
         }
-        let is_clear = reach.hull(self.registers, on).is_some_and(|hull| {
-            let is_far = |buffer: &&Buffer| buffer.distance(&hull) >= LINE;
-            candidates.hold(&hull) || candidates.is_open && candidates.buffers.iter().all(is_far)
+        let is_clear = hull.is_some_and(|hull| {
+            let is_far = |buffer: &&Buffer| buffer.distance(hull) >= LINE;
+            candidates.hold(hull) || candidates.is_open && candidates.buffers.iter().all(is_far)
         });
         if !is_clear {
             self.check_each_lane(reach, plan, on, &candidates);
         }
     }
 
-    /// The finding that explains the message, if there is one and the message reaches no buffer.
-    fn stray(&self, reach: &Reach, on: u32) -> Option<&'a Finding> {
+    /// The finding that explains the message, if there is one and its first `address` is in no buffer.
+    fn stray(&self, address: u64) -> Option<&'a Finding> {
         let contract: &'a Contract = self.contract;
         let finding = contract.verdict.as_ref()?.strays.get(&self.index)?;
-        let address = reach.hull(self.registers, on)?.start;
         let next = contract.mapped.partition_point(|own| own.end <= address);
         let is_mapped = (contract.mapped.get(next)).is_some_and(|own| own.contains(&address));
         (!is_mapped).then_some(finding)

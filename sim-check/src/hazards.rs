@@ -1,74 +1,74 @@
 //! A cache of scoreboard states. Threads take the same few paths, so each transition is worked out
 //! once, and kept in a graph that all of them follow.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use eusim_isa::analysis::footprint::is_branch;
 use eusim_isa::{InstIndex, Instruction, Program};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use crate::lock::lock;
 use crate::plan::Plan;
 use crate::scoreboard::{Hazard, Scoreboard};
 
+/// The graph has room for this many states, and eight more for each instruction.
+const LEAST_ROOM: usize = 1 << 12;
+
+/// The scoreboard after an instruction. Every branch leaves much the same one, so without the
+/// instruction a state would need more edges than it has room for.
+type State = (Option<InstIndex>, Scoreboard);
+
 /// An instruction, and whether it has a lane on.
 type Label = (InstIndex, bool);
 
-struct Node {
-    /// The transitions known to have no hazard, each with the node that it leads to.
-    edges: [OnceLock<(Label, u32)>; 4],
-    board: Scoreboard,
+/// A transition that is known to have no hazard: its label in the upper half, and the state that it
+/// leads to in the lower. Zero is no edge.
+type Edge = AtomicU64;
+
+fn packed((index, is_on): Label) -> u64 {
+    (u64::from(index.0) + 1) << 1 | u64::from(is_on)
 }
 
 pub(crate) struct Graph {
-    nodes: Box<[OnceLock<Box<Node>>]>,
-    numbers: Mutex<HashMap<Scoreboard, u32>>,
+    /// The edges from each state. They lie apart from the states, since most instructions need no more.
+    edges: Box<[[Edge; 4]]>,
+    states: Mutex<IndexSet<State, FxBuildHasher>>,
 }
 
-/// One thread's scoreboard: a node of the [`Graph`], or a state of its own.
+/// One thread's scoreboard: a state of the [`Graph`], or one of its own.
 pub(crate) enum Cursor {
     At(u32),
     /// A state outside the graph: after an instruction with a hazard or an indirect operand, or
     /// once the graph is full.
-    Apart(Box<Scoreboard>),
+    Apart(Box<State>),
 }
 
 impl Graph {
     /// Returns `None` on platforms where hardware keeps the scoreboard.
     pub fn new(program: &Program) -> Option<Self> {
-        let (empty, room) = (
-            Scoreboard::new(program.isa)?,
-            8 * program.instructions.len() + 256,
-        );
-        let graph = Self {
-            nodes: (0..room).map(|_| OnceLock::new()).collect(),
-            numbers: Mutex::default(),
-        };
-        graph.number(&empty);
-        Some(graph)
+        let room = 8 * program.instructions.len() + LEAST_ROOM;
+        Some(Self {
+            states: Mutex::new(IndexSet::from_iter([(None, Scoreboard::new(program.isa)?)])),
+            edges: (0..room).map(|_| Default::default()).collect(),
+        })
     }
 
-    fn number(&self, board: &Scoreboard) -> Option<u32> {
-        let mut numbers = lock(&self.numbers);
-        if let Some(&known) = numbers.get(board) {
-            return Some(known);
-        }
-        let number = numbers.len();
-        self.nodes.get(number)?.get_or_init(|| {
-            Box::new(Node {
-                edges: Default::default(),
-                board: board.clone(),
-            })
+    fn number(&self, state: &State) -> Option<u32> {
+        let mut states = lock(&self.states);
+        let number = states.get_index_of(state).or_else(|| {
+            (states.len() < self.edges.len()).then(|| states.insert_full(state.clone()).0)
         });
-        numbers.insert(board.clone(), number as u32);
-        Some(number as u32)
+        Some(number? as u32)
     }
 
-    #[inline]
-    fn node(&self, number: u32) -> &Node {
-        self.nodes[number as usize]
-            .get()
-            .expect("a numbered node exists")
+    fn connect(&self, from: u32, label: Label, to: u32) {
+        let new = packed(label) << 32 | u64::from(to);
+        self.edges[from as usize].iter().any(|edge| {
+            let held = edge.compare_exchange(0, new, Ordering::Release, Ordering::Relaxed);
+            held.is_ok() || held == Err(new)
+        });
     }
 }
 
@@ -82,9 +82,10 @@ impl Cursor {
         let Self::At(number) = self else {
             return false;
         };
-        let mut edges = graph.node(*number).edges.iter().map_while(OnceLock::get);
-        let edge = edges.find(|(own, _)| *own == label);
-        edge.map(|&(_, to)| *number = to).is_some()
+        let edges = graph.edges[*number as usize].iter();
+        let mut edges = edges.map(|edge| edge.load(Ordering::Acquire));
+        let edge = edges.find(|edge| edge >> 32 == packed(label));
+        edge.map(|edge| *number = edge as u32).is_some()
     }
 
     /// Checks an instruction that [`Self::follow`] did not know, and adds its edge if it can.
@@ -97,26 +98,27 @@ impl Cursor {
         on: u32,
     ) -> Option<Hazard> {
         let from = match *self {
-            Self::At(number) => Some(graph.node(number)),
+            Self::At(number) => Some(number),
             Self::Apart(_) => None,
         };
         if let Some(from) = from {
-            *self = Self::Apart(Box::new(from.board.clone()));
+            *self = Self::Apart(Box::new(lock(&graph.states)[from as usize].clone()));
         }
-        let Self::Apart(board) = self else {
+        let Self::Apart(state) = self else {
             unreachable!("it has just left the graph");
         };
-        let hazard = board.issue(index, instruction, plan, on);
+        state.0 = Some(index);
+        let hazard = state.1.issue(index, instruction, plan, on);
         let may_join = from.is_some() || is_branch(instruction.opcode);
         if may_join
             && plan.is_fixed
             && hazard.is_none()
-            && let Some(to) = graph.number(board)
+            && let Some(to) = graph.number(state)
         {
             *self = Self::At(to);
-            let edge = ((index, on != 0), to);
-            let mut edges = from.iter().flat_map(|from| &from.edges);
-            edges.any(|slot| *slot.get_or_init(|| edge) == edge);
+            if let Some(from) = from {
+                graph.connect(from, (index, on != 0), to);
+            }
         }
         hazard
     }

@@ -191,6 +191,13 @@ impl Observer for Watch {
                     lane: None,
                 },
                 payload: grfs[..kept.min(grfs.len())].into(),
+                end: of_grf(
+                    0..contract
+                        .grfs
+                        .bytes(self.shared.program.isa.generation)
+                        .get(),
+                )
+                .end,
                 // Only the first thread is watched for overwritten payload, since all would show
                 // the same.
                 unread: match (start.group[0], start.thread) {

@@ -19,17 +19,9 @@ use crate::reach::Reach;
 use crate::shadow::of_grf;
 use crate::strips::{Strips, strips};
 
+/// The members that every instruction needs come first, so that they share the host's cache lines.
+#[repr(C, align(64))]
 pub(crate) struct Plan {
-    pub pieces: Vec<Piece>,
-    pub sent: Option<SendInfo>,
-    /// The bytes read and the bytes written, each merged into as few runs as can be, in rising
-    /// order.
-    pub reads: Vec<Range<usize>>,
-    pub writes: Vec<Range<usize>>,
-    pub is_fixed: bool,
-    /// The bytes read and the bytes written again, as masks that can be cut down to some lanes.
-    pub sources: Strips,
-    pub results: Strips,
     /// The offset just past the last byte that the instruction touches.
     pub end: usize,
     pub writes_r0: bool,
@@ -40,7 +32,16 @@ pub(crate) struct Plan {
     /// Whether defined sources leave nothing to check, and make the results defined too.
     pub is_plain: bool,
     pub reaches_slm: bool,
+    pub is_fixed: bool,
     pub reach: Option<Box<Reach>>,
+    /// The bytes read and the bytes written, as masks that can be cut down to some lanes.
+    pub sources: Strips,
+    pub results: Strips,
+    /// The same bytes, each merged into as few runs as can be, in rising order.
+    pub reads: Vec<Range<usize>>,
+    pub writes: Vec<Range<usize>>,
+    pub pieces: Vec<Piece>,
+    pub sent: Option<SendInfo>,
 }
 
 /// Whether a check has to know where the message goes.

@@ -16,6 +16,8 @@ pub(crate) struct Reach {
     /// The byte of the register file at which each lane's address is, or a block's only one. `None`
     /// if a header has a say in the addresses.
     addresses: Option<Vec<u16>>,
+    /// Whether those are dwords in a row, whose least and greatest the host finds many at a time.
+    has_packed_dwords: bool,
     /// The bytes from an address to the end of the last element there.
     pub length: u64,
 }
@@ -52,6 +54,8 @@ impl Reach {
         let is_plain = access.header == Header::default() && addresses.len() == count;
         Some(Box::new(Self {
             access,
+            has_packed_dwords: access.address.size == 4
+                && addresses.windows(2).all(|pair| pair[1] == pair[0] + 4),
             addresses: is_plain.then_some(addresses),
             length,
         }))
@@ -67,10 +71,20 @@ impl Reach {
         };
         let (grfs, width) = (registers.grfs(), u64::MAX >> (64 - 8 * address.size.max(1)));
         let (mut least, mut most) = (u64::MAX, 0);
-        for lane in set_bits(lanes) {
-            let bytes = grfs.get(usize::from(addresses[lane])..)?.first_chunk()?;
-            let value = u64::from_le_bytes(*bytes) & width;
-            (least, most) = (least.min(value), most.max(value));
+        if self.has_packed_dwords && lanes.trailing_ones() as usize == addresses.len() {
+            let bytes = grfs.get(usize::from(addresses[0])..)?;
+            let dwords = bytes.as_chunks().0.get(..addresses.len())?.iter();
+            let ends = dwords.map(|&own| u32::from_le_bytes(own));
+            let ends = ends.fold([u32::MAX, 0], |ends, own| {
+                [ends[0].min(own), ends[1].max(own)]
+            });
+            [least, most] = ends.map(u64::from);
+        } else {
+            for lane in set_bits(lanes) {
+                let bytes = grfs.get(usize::from(addresses[lane])..)?.first_chunk()?;
+                let value = u64::from_le_bytes(*bytes) & width;
+                (least, most) = (least.min(value), most.max(value));
+            }
         }
         let distance = most.checked_sub(least)?.checked_mul(address.scale.into())?;
         let first = least.wrapping_mul(address.scale.into());

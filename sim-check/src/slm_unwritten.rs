@@ -3,6 +3,7 @@
 //! These give advice and no finding. A scan such as pyopencl's passes on what lies beyond its last
 //! element, and only the host knows that nothing uses it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_core::finding::Finding;
@@ -23,7 +24,12 @@ pub(crate) const CODE: &str = "unwritten-slm";
 impl Step<'_> {
     /// Notes what a store writes, and makes undefined what a load finds unwritten. An atomic that
     /// computes on the old value mends nothing.
-    pub fn track_written_slm(&mut self, reach: &Reach, plan: &Plan, on: u32) {
+    pub fn track_written_slm(
+        &mut self,
+        (reach, hull): (&Reach, Option<&Range<u64>>),
+        plan: &Plan,
+        on: u32,
+    ) {
         let access = &reach.access;
         let Some(slm) = self
             .thread
@@ -40,7 +46,6 @@ impl Step<'_> {
         if written.len() < size as usize {
             written.grow(size as usize);
         }
-        let hull = reach.hull(self.registers, on);
         if hull.is_some_and(|hull| written.contains_all_in_range(within(hull.start, hull.end))) {
             return;
         }

@@ -62,8 +62,9 @@ impl Step<'_> {
             self.track(plan, self.lanes(plan, on, holding), misread);
         }
         if let Some(reach) = plan.reach.as_ref().filter(|_| on & holding != 0) {
-            self.check_reach(reach, plan, on & holding);
-            self.track_written_slm(reach, plan, on & holding);
+            let hull = reach.hull(self.registers, on & holding);
+            self.check_reach((reach, hull.as_ref()), plan, on & holding);
+            self.track_written_slm((reach, hull.as_ref()), plan, on & holding);
         }
         if let Some(place) = leftover {
             let taint = self.misread_taint(place, Taint::DEFINED);
@@ -110,11 +111,14 @@ impl Step<'_> {
 
     #[inline]
     fn check_bounds(&mut self, plan: &Plan, on: u32) {
-        let grfs = self.contract.grfs;
-        let end = storage::GRF.start + grfs.bytes(self.program.isa.generation).get();
-        if plan.end <= end {
-            return;
+        if plan.end > self.thread.end {
+            self.report_beyond(plan, on);
         }
+    }
+
+    #[cold]
+    fn report_beyond(&mut self, plan: &Plan, on: u32) {
+        let (grfs, end) = (self.contract.grfs, self.thread.end);
         if let Some(piece) = plan
             .pieces
             .iter()
@@ -186,7 +190,7 @@ impl Step<'_> {
     }
 
     /// Does the usual case quickly: all that the working lanes read is defined.
-    #[inline]
+    #[inline(always)]
     fn works_on_defined(&mut self, plan: &Plan, lanes: u32) -> bool {
         let is_plain = plan.is_plain && !self.thread.meets_undefined_slm(plan);
         let shadow = &mut self.thread.shadow;

@@ -46,9 +46,12 @@ impl Survey {
     }
 
     /// For each source of an instruction, and last for its destination, its place among [`Self::misreads`] if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn misread(&self, instruction: InstIndex) -> [Option<u32>; 4] {
         let mut sources = [None; 4];
+        if self.misreads.is_empty() {
+            return sources;
+        }
         let first = (self.misreads).partition_point(|own| own.instruction < instruction);
         let own = (first as u32..).zip(&self.misreads[first..]);
         for (place, own) in own.take_while(|(_, own)| own.instruction == instruction) {

@@ -18,6 +18,8 @@ pub(crate) struct Thread {
     pub witness: Witness,
     /// The thread's first registers as they were dispatched: r0, and any URB handles or subspans.
     pub payload: Box<[u8]>,
+    /// Where the thread's registers end, in the numbering of `storage`.
+    pub end: usize,
     /// The pushed bytes that have been neither read nor overwritten.
     pub unread: Vec<std::ops::Range<usize>>,
     pub header_writers: HeaderWriters,

@@ -404,8 +404,10 @@ fn program_state<'a, S>(
     program: ProgramIndex,
 ) -> &'a mut ProgramState {
     program_states[program.0].get_or_insert_with(|| {
+        let mut ports = Ports::default();
+        ports.data.is_timed = job.options.timed;
         Box::new(ProgramState {
-            ports: Ports::default(),
+            ports,
             counters: vec![InstructionCounters::default(); job.programs[program].instructions()],
             sites: match job.options.timed {
                 true => Sites::new(job.programs[program].kernel),

@@ -62,17 +62,16 @@ impl RunAhead {
 
     #[inline(never)]
     fn execute_ahead(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
-        let later = &mut self.later;
+        self.start(thread.next());
+        let Self { run, later, .. } = self;
         if now >= self.awaited {
-            thread.run_alone(kernel, ENOUGH, |run| match later.last_mut() {
-                Some(last) if last.end == run.start => last.end = run.end,
-                _ => later.push(run),
+            thread.run_alone(kernel, ENOUGH, |next| {
+                match later.last_mut().unwrap_or(run) {
+                    last if last.end == next.start => last.end = next.end,
+                    _ => later.push(next),
+                }
             });
             later.reverse();
-        }
-        match later.pop() {
-            Some(run) => self.run = run,
-            None => self.start(thread.next()),
         }
     }
 }

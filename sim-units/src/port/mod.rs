@@ -85,6 +85,8 @@ impl PendingAtomic {
 #[derive(Default)]
 pub struct DataPort {
     pub counters: MemoryCounters,
+    /// Whether a timing model will ask what each message cost.
+    pub is_timed: bool,
     writes: WriteBuffer,
     atomics: Vec<PendingAtomic>,
     extents: StateCache<Extent>,

@@ -51,6 +51,7 @@ impl DataPort {
                     mask,
                     parameters,
                     view,
+                    is_timed: self.is_timed,
                 };
                 self.sampler.serve(
                     &message,

@@ -50,6 +50,8 @@ pub(crate) struct SamplerMessage<'a> {
     pub mask: u32,
     pub parameters: &'a Parameters,
     pub view: &'a View,
+    /// Whether to count conflicts in the cache, which only a timed run needs.
+    pub is_timed: bool,
 }
 
 impl Sampler {
@@ -161,7 +163,10 @@ impl SamplerMessage<'_> {
         let (layout, mut offsets) = (self.view.image.layout(), self.offsets());
         offsets[layout.dimension.axes()..].fill(0);
         let mut locator = self.view.locator();
-        for first in (0..32).step_by(4).filter(|_| layout.dimension.axes() > 1) {
+        for first in (0..32)
+            .step_by(4)
+            .filter(|_| self.is_timed && layout.dimension.axes() > 1)
+        {
             if let mask @ 1.. = self.mask >> first & 0xf {
                 let at = self.parameters.subspan(first).map(|&at| bytemuck::cast(at));
                 conflicts.add(at, mask, 1, |_, at| at as u32);
@@ -293,7 +298,7 @@ impl SamplerMessage<'_> {
                 lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
                 levels = state.levels(view, lod, parameters.float(Parameter::MinLod, lane));
             }
-            if is_first && matches!(dimension, Dimension::D2 | Dimension::D3) {
+            if is_first && self.is_timed && matches!(dimension, Dimension::D2 | Dimension::D3) {
                 let at = parameters.subspan(lane).map(bytemuck::cast_ref);
                 filtering.count_conflicts(at, left >> (lane & !3) & 0xf, levels, conflicts);
             }

@@ -77,7 +77,7 @@ pub fn run(args: &Args) -> Result<()> {
     figures.extend(large::figures(&runner)?);
     if !args.scenarios_only {
         figures.extend(kernels(&runner)?);
-        figures.push(draw(&runner)?);
+        figures.extend(draw(&runner)?);
     }
 
     println!("\n| Figure | Measured | Target |\n|---|--:|---|");
@@ -98,21 +98,25 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn draw(runner: &Runner) -> Result<Figure> {
-    let draws = runner.in_turns(&[Device::Llvmpipe, FUNCTIONAL], |device| {
-        runner.draw(device)
-    })?;
-    let (llvmpipe, ours) = (draws[0].seconds, draws[1].seconds);
+fn draw(runner: &Runner) -> Result<[Figure; 2]> {
+    let devices = [Device::Llvmpipe, FUNCTIONAL, TIMED];
+    let draws = runner.in_turns(&devices, |device| runner.draw(device))?;
+    let [llvmpipe, functional, timed] = std::array::from_fn(|device| 1e3 * draws[device].seconds);
     println!(
-        "\nThe draw takes {:.1} ms on llvmpipe, and {:.0} ms on eusim.",
-        1e3 * llvmpipe,
-        1e3 * ours
+        "\nThe draw takes {llvmpipe:.1} ms on llvmpipe. On eusim it takes {functional:.0} ms, or {timed:.0} ms if timed."
     );
-    Ok((
-        "Functional draw, time over llvmpipe's",
-        ours / llvmpipe,
-        Target::AtMost(20.0),
-    ))
+    Ok([
+        (
+            "Functional draw, time over llvmpipe's",
+            functional / llvmpipe,
+            Target::AtMost(8.0),
+        ),
+        (
+            "Timed draw, time over llvmpipe's",
+            timed / llvmpipe,
+            Target::None,
+        ),
+    ])
 }
 
 fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
@@ -138,7 +142,7 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
     // The geometric means of the seconds, and of the instructions on tgl and on dg2.
     let (mut seconds, mut instructions) = (devices.map(|_| 1.0), [1.0; 2]);
     let root = |value: f64| value.powf(1.0 / KERNELS.len() as f64);
-    let mut on_amd = [1.0; 2];
+    let (mut on_amd, mut two_processes) = ([1.0; 2], [1.0; 2]);
     for (kernel, words) in KERNELS {
         let runs = runner.in_turns(&devices.map(|device| device.1), |device| {
             runner.launch(device, kernel, words)
@@ -149,6 +153,9 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
                 && runner.replays_alike(kernel, words)?,
             "{kernel} depends on the host's threads"
         );
+        for (mean, flags) in two_processes.iter_mut().zip([&[][..], &["--functional"]]) {
+            *mean *= root(runner.gain_of_two_processes(flags)?);
+        }
         let mut cells = Vec::from_iter(runs.iter().map(|run| format!("{:.1}", 1e3 * run.seconds)));
         for (mean, target) in on_amd.iter_mut().zip(eusim_amd::Target::ALL) {
             let own = waves::seconds(target.name(), (kernel, words), runner.runs)?;
@@ -182,7 +189,7 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
         (
             "Timed, speed over Oclgrind's",
             oclgrind / timed,
-            Target::AtLeast(20.0),
+            Target::AtLeast(35.0),
         ),
         (
             "Timed, million EU instructions a second",
@@ -192,7 +199,7 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
         (
             "Functional, speed over Oclgrind's",
             oclgrind / functional,
-            Target::AtLeast(100.0),
+            Target::AtLeast(170.0),
         ),
         (
             "gfx906, speed over Oclgrind's",
@@ -212,17 +219,27 @@ fn kernels(runner: &Runner) -> Result<Vec<Figure>> {
         (
             "Checked, speed over `--uninitialized`",
             uninitialized / checked,
-            Target::AtLeast(20.0),
+            Target::AtLeast(50.0),
         ),
         (
             "Timed, two threads' speed over one's",
             timed / timed_2,
-            Target::AtLeast(1.6),
+            Target::AtLeast(1.7),
+        ),
+        (
+            "Timed, two processes' speed over one's",
+            two_processes[0],
+            Target::None,
         ),
         (
             "Functional, two threads' speed over one's",
             functional / functional_2,
-            Target::AtLeast(1.6),
+            Target::AtLeast(1.7),
+        ),
+        (
+            "Functional, two processes' speed over one's",
+            two_processes[1],
+            Target::None,
         ),
         (
             "Time for an instruction, dg2 over tgl",

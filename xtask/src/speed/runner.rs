@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -127,6 +128,27 @@ impl Runner {
         let capture = self.folder.path().join("capture").display().to_string();
         let replay = |threads| self.eusim(&["run", &capture, "--json", "--threads", threads]);
         Ok(replay("1")? == replay("2")?)
+    }
+
+    /// How many times as fast two processes get through replays of the last capture as one does.
+    /// They share nothing but the host, so two threads can do no better.
+    pub fn gain_of_two_processes(&self, flags: &[&str]) -> Result<f64> {
+        let capture = self.folder.path().join("capture").display().to_string();
+        let words = [&["run", &capture, "--threads", "1"], flags].concat();
+        let mut least = [f64::INFINITY; 2];
+        for _ in 0..self.runs * LAUNCHES {
+            for (processes, least) in (1..).zip(&mut least) {
+                let start = Instant::now();
+                std::thread::scope(|scope| {
+                    let replay = |_| scope.spawn(|| self.eusim(&words));
+                    let running = Vec::from_iter((0..processes).map(replay));
+                    (running.into_iter())
+                        .try_for_each(|own| own.join().expect("a replay does not panic").map(drop))
+                })?;
+                *least = least.min(start.elapsed().as_secs_f64());
+            }
+        }
+        Ok(2.0 * least[0] / least[1])
     }
 
     pub fn draw(&self, device: Device) -> Result<Run> {
