@@ -144,32 +144,38 @@ impl Binder<'_> {
         self.with(&scheduled, |new| self.allocate(new, budget))
     }
 
-    fn allocate(&self, old: Code, budget: Grfs) -> Result<Bound, Refusal> {
+    /// The code in its new registers, with what was added to it, and the end of its scratch space.
+    fn emit(&self, old: Code, budget: Grfs) -> Result<(Edited, Added, Bytes), Refusal> {
         let (Code { analysis, live }, deliveries) = (old, &self.deliveries);
         let variables = &Variables::new(analysis, live);
         let mut allocation = allocate::allocate(analysis, variables, deliveries, budget)?;
         let transfers = transfers::plan((analysis, live), variables, &mut allocation, budget);
         let mut emitter = Emitter::new(analysis, variables, &allocation, self.scratch)?;
         let emitted = emitter.emit(&transfers, deliveries, budget)?;
+        Ok((emitted, emitter.added, emitter.scratch))
+    }
+
+    fn allocate(&self, old: Code, budget: Grfs) -> Result<Bound, Refusal> {
+        let (emitted, added, scratch) = self.emit(old, budget)?;
         let new = Analysis::new(&emitted.program, &self.entry)?;
         let proof = AllocationProof {
-            old: analysis.listing(),
-            live,
+            old: old.analysis.listing(),
+            live: old.live,
             new: new.listing(),
             origins: &emitted.origins,
-            deliveries,
+            deliveries: &self.deliveries,
             budget: Some(budget),
-            scratch: self.scratch..emitter.scratch,
+            scratch: self.scratch..scratch,
         };
         proof.check()?;
-        let has_fills = emitter.added.fills > 0;
+        let has_fills = added.fills > 0;
         let is_added = Vec::from_iter(emitted.origins.iter().map(|at| has_fills && at.is_none()));
         let Edited { program, origins } = self.finish(&new, &is_added)?;
         let bound = Bound {
             program,
             origins,
-            added: emitter.added,
-            scratch: emitter.scratch,
+            added,
+            scratch,
         };
         Ok(bound.after(&emitted))
     }
