@@ -359,3 +359,17 @@ fn the_page_marks_the_bytes_and_links_them_both_ways() {
         assert!(page.contains(part), "{part}");
     }
 }
+
+#[test]
+fn logs_whose_inferred_payloads_differ_get_a_warning() {
+    let (folder, log) = (Folder::new(), include_str!("data/without-batches.log"));
+    folder.write("good.log", log);
+    // The attribute's reads move up a register, which passes for one more register of constants.
+    folder.write("bad.log", log.replace(" g5.", " g6."));
+    let warnings = |bad: &str| {
+        let command = format!("check {bad} --against good.log --set shader.simd=8");
+        String::from_utf8(folder.eusim(&command).output().unwrap().stderr).unwrap()
+    };
+    assert!(warnings("bad.log").contains("made up `state.fs.with` differently"));
+    assert_eq!(warnings("good.log"), "");
+}

@@ -208,7 +208,7 @@ fn code_for_32_lanes_is_named_in_a_wave_of_64() {
 fn a_register_beyond_the_metadatas_count_is_named() {
     // `v_mov_b32 v3, v0` becomes `s_mov_b32 s90, 0`.
     let all = findings("gfx906.hsaco", replacing(&[(0x7e06_0300, 0xbeda_0080)]));
-    assert_eq!(all[0].0, "metadata-mismatch");
+    assert_eq!(all.last().unwrap().0, "metadata-mismatch");
 }
 
 #[test]
@@ -352,4 +352,19 @@ fn clang_compiles_source_for_each_wave_size() {
         assert!(outcome.passed());
         assert_eq!(outcome.counters()[0].simd, lanes);
     }
+}
+
+#[test]
+fn occupancy_follows_the_descriptors_allocation() {
+    let place = Workspace::of("private");
+    let mut object = fs::read("scenarios/private/gfx906.hsaco").unwrap();
+    // The descriptor starts with the sizes of its segments and arguments. 48 bytes on, the low
+    // bits of COMPUTE_PGM_RSRC1 count the VGPRs in fours, less one.
+    let sizes = [0, 132].map(u32::to_le_bytes).concat();
+    let descriptor = object.chunks(64).position(|own| own.starts_with(&sizes));
+    object[64 * descriptor.unwrap() + 48] |= 31;
+    place.write("wide.o", object);
+    let report = place.json("run private.toml --set shader.file=wide.o", 0);
+    // A SIMD's 256 VGPRs hold two waves of 128.
+    assert_eq!(report["dispatches"][0]["occupancy"]["waves_per_simd"], 2);
 }

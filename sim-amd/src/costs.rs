@@ -29,9 +29,13 @@ pub struct Costs {
     /// The instructions in the kernel and in the functions that it calls.
     #[serde(skip)]
     pub code_instructions: u32,
-    /// One past the highest register that is named, as LLVM counts.
+    /// One past the highest register that is named, as LLVM counts. The metadata's count stands if
+    /// it is higher, since LLVM also counts what only its pseudo-instructions name.
     pub sgprs: u32,
     pub vgprs: u32,
+    /// The same two counts from the code alone.
+    #[serde(skip)]
+    pub named: [u32; 2],
     pub peak_sgprs: Pressure,
     pub peak_vgprs: Pressure,
     /// For each field of the layout, the offset of the last instruction that may read it.
@@ -259,11 +263,14 @@ impl Costs {
         };
         // A shader has at least the registers that it is launched with.
         let least = |file| u32::from(kernel.is_shader) * layout.first_free(file);
+        let sgprs = extent(Register::Scalar(0), first_special.into()) + extra;
+        let sgprs = sgprs.max(least(RegisterFile::Scalar));
+        let vgprs = extent(Register::Vector(0), Register::COUNT).max(least(RegisterFile::Vector));
         Ok(Self {
             code_instructions: flow.steps.len() as u32,
-            sgprs: (extent(Register::Scalar(0), first_special.into()) + extra)
-                .max(least(RegisterFile::Scalar)),
-            vgprs: extent(Register::Vector(0), Register::COUNT).max(least(RegisterFile::Vector)),
+            sgprs: sgprs.max(kernel.metadata.sgprs.unwrap_or(0)),
+            vgprs: vgprs.max(kernel.metadata.vgprs.unwrap_or(0)),
+            named: [sgprs, vgprs],
             peak_sgprs: peaks[0],
             peak_vgprs: peaks[1],
             last_uses: last_uses.collect(),

@@ -26,8 +26,10 @@ impl Occupancy {
     ) -> Self {
         let (caps, narrowing) = (target.caps(), 64 / descriptor.lanes);
         let slots = caps.waves_per_simd;
+        // The hardware allocates what the descriptor asks for, however few the code uses.
+        let vgprs = vgprs.max(descriptor.vgprs()).min(256);
         let by_vgprs =
-            caps.vgprs * narrowing / vgprs.max(1).next_multiple_of(caps.vgpr_granule * narrowing);
+            caps.vgprs * narrowing / vgprs.next_multiple_of(caps.vgpr_granule * narrowing);
         let by_sgprs = match sgprs {
             _ if !caps.has_sgpr_pool => slots,
             ..=80 => 10,

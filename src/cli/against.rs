@@ -36,6 +36,12 @@ impl Against {
             return Ok(None);
         };
         let good = &Input::load(path, platform, &self.good_settings)?;
+        if let Some(key) = invented_apart(good, bad) {
+            tracing::warn!(
+                "eusim made up `{key}` differently for the two inputs, which can hide a fault or blame the state. \
+                 Record logs with `bat` in INTEL_DEBUG, or give both one scenario"
+            );
+        }
         let inputs = Pair { good, bad };
         let plans = inputs.map(|_| Plan {
             monitor: plan.monitor.clone(),
@@ -43,4 +49,12 @@ impl Against {
         });
         Ok(Some(against::compare(inputs, plans)?))
     }
+}
+
+/// A key of the state for which each input has a made-up value, and not the same one.
+fn invented_apart<'a>(good: &'a Input, bad: &'a Input) -> Option<&'a String> {
+    let (good, bad) = (good.invented()?.assumed(), bad.invented()?.assumed());
+    let mut state = good.values.iter().filter(|own| own.0.starts_with("state."));
+    let apart = state.find(|(key, own)| bad.values.get(*key).is_some_and(|other| other != *own));
+    apart.map(|own| own.0)
 }

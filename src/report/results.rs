@@ -11,7 +11,7 @@ use super::text::count;
 
 /// The outputs that the text and the page name.
 const MOST_OUTPUTS: usize = 8;
-const EXACT_BY_CHANCE: &str = "The layout is inexact, but made-up values can be exact even as halves, \
+pub const EXACT_BY_CHANCE: &str = "The layout is inexact, but made-up values can be exact even as halves, \
     as barycentrics are over a power of two pixels. `--set program.cells=7` gives others.";
 
 #[derive(Serialize)]

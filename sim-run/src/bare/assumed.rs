@@ -32,6 +32,10 @@ pub struct Invented {
 }
 
 impl Invented {
+    pub fn assumed(&self) -> &Assumed {
+        &self.assumed
+    }
+
     pub(super) fn new(
         draft: &Draft,
         given: &Table,

@@ -11,7 +11,7 @@ use eusim_run::sweep::{Shard, Status};
 use indicatif::HumanCount;
 use serde::Serialize;
 
-use super::results::{hardware, largest_difference};
+use super::results::{EXACT_BY_CHANCE, hardware, largest_difference};
 use super::table::write_table;
 use super::text::{count, duration, percent, ratio};
 use super::tune::{TunedTotals, write_tuned};
@@ -174,6 +174,15 @@ impl FolderReport {
             f,
             "Results are the same to the bit as compiled in {same} of {all}."
         )?;
+        let mut inexact = self.sound().filter(|own| own.outcome.inexact);
+        if inexact.any(|own| {
+            own.outcome
+                .results
+                .as_ref()
+                .is_some_and(|own| own.are_same())
+        }) {
+            writeln!(f, "{EXACT_BY_CHANCE}")?;
+        }
         let outputs = compared.iter();
         let outputs = outputs.filter_map(|(input, own)| Some((input, own.outputs.first()?)));
         if let Some((input, output)) = outputs.max_by(|a, b| a.1.largest.by_size(&b.1.largest)) {

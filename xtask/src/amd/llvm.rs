@@ -155,14 +155,19 @@ impl Tally {
     }
 }
 
-/// The tallies of instructions, SGPR counts, VGPR counts and occupancies.
 #[derive(Default)]
-pub struct Agreement([Tally; 4]);
+pub struct Agreement {
+    /// The tallies of instructions, SGPR counts, VGPR counts and occupancies.
+    tallies: [Tally; 4],
+    /// The kernels whose counts of registers come from the metadata, since the code names fewer.
+    stated: usize,
+}
 
 impl Agreement {
     /// Adds a build's comparisons, and prints its first differences.
     pub fn add(&mut self, build: &Build, other: Self) {
-        for (own, other) in self.0.iter_mut().zip(other.0) {
+        self.stated += other.stated;
+        for (own, other) in self.tallies.iter_mut().zip(other.tallies) {
             other
                 .differences
                 .iter()
@@ -174,13 +179,13 @@ impl Agreement {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.0.iter().all(|own| own.differences.is_empty())
+        self.tallies.iter().all(|own| own.differences.is_empty())
     }
 }
 
 impl fmt::Display for Agreement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [code, sgprs, vgprs, waves] = self.0.each_ref().map(|own| {
+        let [code, sgprs, vgprs, waves] = self.tallies.each_ref().map(|own| {
             format!(
                 "{} of {}",
                 own.compared - own.differences.len(),
@@ -189,7 +194,9 @@ impl fmt::Display for Agreement {
         });
         write!(
             f,
-            "As LLVM has them: {code} instructions, {sgprs} SGPR counts, {vgprs} VGPR counts, {waves} occupancies."
+            "As LLVM has them: {code} instructions, {sgprs} SGPR counts, {vgprs} VGPR counts, {waves} occupancies.\n\
+             In {} kernels, the code alone gives a lower count than the metadata.",
+            self.stated
         )
     }
 }
@@ -225,7 +232,8 @@ impl Compiled {
 
     pub fn agreement(&self) -> Result<Agreement> {
         let object = Object::read(&fs::read(&self.object)?, Some(self.lanes))?;
-        let Agreement([mut code, mut sgprs, mut vgprs, mut waves]) = Agreement::default();
+        let mut agreement = Agreement::default();
+        let [code, sgprs, vgprs, waves] = &mut agreement.tallies;
         let ours = BTreeMap::from_iter(object.functions.iter().flat_map(|own| object.listing(own)));
         for (offset, theirs) in self.listing()? {
             code.compare("an instruction", ours.get(&offset), Some(&theirs));
@@ -233,6 +241,7 @@ impl Compiled {
         for kernel in &object.kernels {
             let (descriptor, name) = (&kernel.descriptor, &kernel.name);
             let costs = Costs::new(&object, kernel, descriptor)?;
+            agreement.stated += usize::from(costs.named != [costs.sgprs, costs.vgprs]);
             let items = kernel.metadata.most_items.unwrap_or(1024);
             let occupancy = Occupancy::new(
                 object.target,
@@ -258,6 +267,6 @@ impl Compiled {
                 theirs,
             );
         }
-        Ok(Agreement([code, sgprs, vgprs, waves]))
+        Ok(agreement)
     }
 }
