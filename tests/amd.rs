@@ -15,25 +15,30 @@ use crate::workspace::Workspace;
 
 const CONVENTIONS: [&str; 4] = [".hsaco", "-pal.o", "-mesa.o", "-relocations.o"];
 const S_NOP: u32 = 0xbf80_0000;
+/// `s_add_u32 s0, s0, s9`, by which gfx906.hsaco adds the wave's offset to its scratch descriptor.
+const ADD_OFFSET: u32 = 0x8000_0900;
 
 fn codes(report: &Value) -> Vec<&str> {
     let findings = report["findings"].as_array().unwrap().iter();
     Vec::from_iter(findings.map(|own| own["code"].as_str().unwrap()))
 }
 
-/// The findings' codes and fields for the example, where `change` has been at each word of `file`.
-fn findings(file: &str, change: impl Fn(u32) -> u32) -> Vec<(Value, Value)> {
-    let (place, old) = (
-        Workspace::of("private"),
-        fs::read(format!("scenarios/private/{file}")).unwrap(),
-    );
+/// One of the example's code objects, with `change` applied to each word.
+fn changed(file: &str, change: impl Fn(u32) -> u32) -> Vec<u8> {
+    let old = fs::read(format!("scenarios/private/{file}")).unwrap();
     let (words, rest) = old.as_chunks();
     let words = words
         .iter()
         .flat_map(|&own| change(u32::from_le_bytes(own)).to_le_bytes());
     let new = Vec::from_iter(words.chain(rest.iter().copied()));
     assert_ne!(old, new);
-    place.write("changed.o", new);
+    new
+}
+
+/// The codes and fields of the example's findings, with a [`changed`] code object.
+fn findings(file: &str, change: impl Fn(u32) -> u32) -> Vec<(Value, Value)> {
+    let place = Workspace::of("private");
+    place.write("changed.o", changed(file, change));
     let platform = file.split(['-', '.']).next().unwrap();
     let report = place.json(
         &format!("check private.toml --platform {platform} --set shader.file=changed.o"),
@@ -213,36 +218,17 @@ fn a_register_beyond_the_metadatas_count_is_named() {
 
 #[test]
 fn waves_that_share_a_slot_spoil_the_result() {
-    let (place, code) = (
-        Workspace::of("private"),
-        fs::read("scenarios/private/gfx906.hsaco").unwrap(),
-    );
-    // This is `s_add_u32 s0, s0, s9`.
-    let at = code
-        .windows(4)
-        .position(|own| own == 0x8000_0900u32.to_le_bytes())
-        .unwrap();
-    place.write(
-        "gfx906.hsaco",
-        [&code[..at], &0x8000_8000u32.to_le_bytes(), &code[at + 4..]].concat(),
-    );
+    let place = Workspace::of("private");
+    let code = changed("gfx906.hsaco", replacing(&[(ADD_OFFSET, 0x8000_8000)]));
+    place.write("gfx906.hsaco", code);
     assert!(place.text("run private.toml", 1).contains("found: FAILED"));
 }
 
 #[test]
 fn what_is_not_modelled_is_refused_by_name() {
-    let (place, code) = (
-        Workspace::of("private"),
-        fs::read("scenarios/private/gfx906.hsaco").unwrap(),
-    );
-    let at = code
-        .windows(4)
-        .position(|own| own == 0x8000_0900u32.to_le_bytes())
-        .unwrap();
-    place.write(
-        "sends.hsaco",
-        [&code[..at], &0xbf90_0001u32.to_le_bytes(), &code[at + 4..]].concat(),
-    );
+    let place = Workspace::of("private");
+    let code = changed("gfx906.hsaco", replacing(&[(ADD_OFFSET, 0xbf90_0001)]));
+    place.write("sends.hsaco", code);
     place.refuses(
         "run private.toml --set shader.file=sends.hsaco",
         "`s_sendmsg` is not modelled",

@@ -19,7 +19,7 @@ const EXTRA_SGPRS: [u32; 3] = [2, 4, 6];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Pressure {
     pub live: u32,
-    /// Those of them that still hold what the wave was launched with.
+    /// The live registers that still hold what the wave was launched with.
     pub payload: u32,
     pub offset: u32,
 }

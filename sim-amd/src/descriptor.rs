@@ -4,6 +4,7 @@ use eusim_core::bits::{bit, bits};
 use eusim_core::layout::{Dimension, WaveField};
 use itertools::Itertools;
 
+use crate::layout::MOST_USER_SGPRS;
 use crate::{Error, Target};
 
 /// The user SGPRs that bits 0 to 6 of `kernel_code_properties` enable.
@@ -119,6 +120,16 @@ impl Descriptor {
             .map(|field| self.registers(field))
             .iter()
             .sum()
+    }
+
+    /// Says why the user SGPRs that the switches ask for do not fit, if they do not.
+    pub fn user_sgpr_overflow(&self) -> Option<String> {
+        let (enabled, count) = (self.user_sgprs(), self.user_sgpr_count);
+        (enabled > count.min(MOST_USER_SGPRS)).then(|| {
+            format!(
+                "the switches ask for {enabled} user SGPRs, the count is {count}, and the most is {MOST_USER_SGPRS}"
+            )
+        })
     }
 
     /// The VGPRs that a wave gets.

@@ -11,7 +11,8 @@ const BARRIERS_OF_COMPUTE_UNIT: u32 = 16;
 pub struct Occupancy {
     pub waves_per_simd: u32,
     pub wave_slots: u32,
-    /// Of `vgprs`, `sgprs`, `lds` and `workgroups`, those that allow no more. Empty if the slots are full.
+    /// The resources that allow no more waves, among `vgprs`, `sgprs`, `lds` and `workgroups`. Empty
+    /// if the wave slots are full.
     pub limited_by: Vec<&'static str>,
 }
 

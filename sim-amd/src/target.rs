@@ -45,6 +45,10 @@ impl Target {
         if self.caps().has_wave32 { 32 } else { 64 }
     }
 
+    pub fn has_waves_of(self, lanes: u32) -> bool {
+        [self.usual_lanes(), 64].contains(&lanes)
+    }
+
     pub(crate) const fn caps(self) -> &'static Capabilities {
         match self {
             Self::Gfx906 => &Capabilities {

@@ -180,6 +180,7 @@ impl Observer for Watch {
         } else {
             32
         };
+        let allocated = contract.grfs.bytes(self.shared.program.isa.generation);
         Some(Box::new(ThreadChecker {
             shared: Arc::clone(&self.shared),
             contract: Arc::clone(contract),
@@ -191,13 +192,7 @@ impl Observer for Watch {
                     lane: None,
                 },
                 payload: grfs[..kept.min(grfs.len())].into(),
-                end: of_grf(
-                    0..contract
-                        .grfs
-                        .bytes(self.shared.program.isa.generation)
-                        .get(),
-                )
-                .end,
+                end: of_grf(0..allocated.get()).end,
                 // Only the first thread is watched for overwritten payload, since all would show
                 // the same.
                 unread: match (start.group[0], start.thread) {

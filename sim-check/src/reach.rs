@@ -16,7 +16,7 @@ pub(crate) struct Reach {
     /// The byte of the register file at which each lane's address is, or a block's only one. `None`
     /// if a header has a say in the addresses.
     addresses: Option<Vec<u16>>,
-    /// Whether those are dwords in a row, whose least and greatest the host finds many at a time.
+    /// Whether the addresses are dwords in a row, whose least and greatest the host finds many at a time.
     has_packed_dwords: bool,
     /// The bytes from an address to the end of the last element there.
     pub length: u64,

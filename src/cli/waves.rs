@@ -1,6 +1,6 @@
 //! The commands, for an input that is for an AMD GPU.
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use eusim_amd::{Descriptor, Layout, Target};
 use eusim_core::state::Stage;
 use eusim_run::Plan;
@@ -25,16 +25,14 @@ pub fn layout(
     );
     let lanes = lanes.unwrap_or(target.usual_lanes());
     ensure!(
-        [target.usual_lanes(), 64].contains(&lanes),
+        target.has_waves_of(lanes),
         "{target} has no waves of {lanes} lanes"
     );
     let mut descriptor = Descriptor::usual(lanes);
     descriptor.change(target, words)?;
-    let (count, enabled) = (descriptor.user_sgpr_count, descriptor.user_sgprs());
-    ensure!(
-        enabled <= count.min(16),
-        "the switches ask for {enabled} user SGPRs, the count is {count}, and the most is 16"
-    );
+    if let Some(cause) = descriptor.user_sgpr_overflow() {
+        bail!(cause);
+    }
     Ok(WaveLayout::new(target, &Layout::new(&descriptor)))
 }
 

@@ -5,7 +5,6 @@ use eusim_core::layout::WaveField;
 use super::Context;
 use crate::isa::Instruction;
 use crate::isa::operand::{EXEC, FLAT_SCRATCH, Operand, Register};
-use crate::layout::MOST_USER_SGPRS;
 use crate::{Costs, Launch, Layout};
 
 /// Names each field that the code reads and the launch lacks. All later fields have moved too, and
@@ -46,11 +45,7 @@ pub(super) fn compare(context: &mut Context) {
     let mut report = |code, field, message: String, help: &str| {
         context.report(code, field, |_| [message, help.into()])
     };
-    let (enabled, count) = (descriptor.user_sgprs(), descriptor.user_sgpr_count);
-    if enabled > count.min(MOST_USER_SGPRS) {
-        let message = format!(
-            "the switches ask for {enabled} user SGPRs, the count is {count}, and the most is {MOST_USER_SGPRS}"
-        );
+    if let Some(message) = descriptor.user_sgpr_overflow() {
         report(
             "forbidden-state",
             None,

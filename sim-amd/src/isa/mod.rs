@@ -41,11 +41,11 @@ pub struct Instruction {
 #[derive(Clone, Copy)]
 pub enum Kind {
     Scalar(&'static ScalarOp),
-    /// With the instruction's 16-bit immediate.
+    /// A branch, a wait or another control instruction, and its 16-bit immediate.
     Control(Control, u16),
     Vector(&'static VectorOp, Modifiers),
     Memory(Access),
-    /// With the encoding's name and the opcode, or else the first word.
+    /// An instruction that eusim cannot run: its encoding's name, and its opcode or else its first word.
     Unmodelled(&'static str, u32),
 }
 

@@ -10,9 +10,9 @@ pub enum Format {
     Sop1,
     Sop2,
     Sopc,
-    /// With a 16-bit immediate and a register.
+    /// The format whose operands are a 16-bit immediate and a register.
     Sopk,
-    /// With only the immediate.
+    /// The format whose only operand is a 16-bit immediate.
     Sopp,
 }
 

@@ -210,7 +210,7 @@ fn code(
     let (mut bytes, mut code_path) = (read_file(path, MAX_FILE)?, path.to_owned());
     let lanes = choice.simd.unwrap_or(target.usual_lanes());
     ensure!(
-        [target.usual_lanes(), 64].contains(&lanes),
+        target.has_waves_of(lanes),
         "`shader.simd` is {lanes}, and {target} has no such waves"
     );
     match Language::of(path, &bytes) {

@@ -238,7 +238,7 @@ impl Scenario {
             findings: outcome.findings,
             advice: Vec::from_iter(advice),
             buffers,
-            assumed: self.invented.as_ref().map(|own| own.assumed.clone()),
+            assumed: self.invented.as_ref().map(|own| own.assumed().clone()),
             stopped: outcome.stop.map(|stop| Stop {
                 kind: if matches!(stop.fault, Fault::Interrupted) {
                     StopKind::Interrupted

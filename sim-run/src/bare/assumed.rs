@@ -24,7 +24,7 @@ pub struct Assumed {
 /// An input's made-up part.
 #[derive(Clone, Debug)]
 pub struct Invented {
-    pub(crate) assumed: Assumed,
+    assumed: Assumed,
     attempt: Attempt,
     /// The whole scenario, and the folder that its paths are relative to.
     scenario: Table,

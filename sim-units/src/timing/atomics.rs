@@ -17,16 +17,6 @@ pub(super) fn weight(op: AtomicOp) -> u32 {
     }
 }
 
-/// Calls `with` for a message's addresses, in ascending order.
-fn sorted<R>(addresses: impl Iterator<Item = u64>, with: impl FnOnce(&[u64]) -> R) -> R {
-    let (mut all, mut count) = ([0; 32], 0);
-    for (slot, address) in all.iter_mut().zip(addresses) {
-        (*slot, count) = (address, count + 1);
-    }
-    all[..count].sort_unstable();
-    with(&all[..count])
-}
-
 /// How many lanes follow the first on the most shared of some sorted addresses.
 fn repeats(sorted: &[u64]) -> u32 {
     let sharers = sorted.chunk_by(|a, b| a == b).map(<[_]>::len);
@@ -64,10 +54,13 @@ pub(super) fn request_lines(
             cycles: first + repeats * rates.l3_repeat_cycles,
         }
     };
-    sorted(addresses, |all| {
-        let lines = all.chunk_by(|&a, &b| LineAddress::of(a) == LineAddress::of(b));
-        requests.extend(lines.map(request))
-    });
+    let (mut all, mut count) = ([0; 32], 0);
+    for (slot, address) in all.iter_mut().zip(addresses) {
+        (*slot, count) = (address, count + 1);
+    }
+    all[..count].sort_unstable();
+    let lines = all[..count].chunk_by(|&a, &b| LineAddress::of(a) == LineAddress::of(b));
+    requests.extend(lines.map(request));
 }
 
 #[cfg(test)]
