@@ -2,6 +2,12 @@
 //!
 //! Only kernels with metadata have buffers here. OpenGL and Vulkan may allow an access past the end
 //! of theirs.
+//!
+//! A message to a surface is held within that surface's argument. An address that is computed from
+//! pointer arguments is held within those, even if it lands in another's buffer. Any other address
+//! must only avoid the rest of the cache line in which an argument ends. SLM that is reached
+//! through no argument is held within what the metadata declares, which IGC rounds up to 64 bytes,
+//! or for a Mesa shader within the group's allocation.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,5 +1,13 @@
 //! The fields of a message's header that its unit uses. Some tell the unit which thread, barrier or
 //! pixels the message is about, and must repeat what the thread was dispatched with.
+//!
+//! Those are the low byte of the thread's ID, from r0.5, at the end of a thread; the barrier's ID,
+//! from r0.2, before Xe-HPG; and a render target header's layer, viewport and subspan origins. The
+//! other fields in use need only be defined: the rest of a barrier's dword 2, and a render target
+//! write's presence bits, target index and pixel mask.
+//!
+//! On Gen12 and Xe-HPG, only r1 describes the polygon, so dwords 1 and 6 of a SIMD32 thread's r2
+//! are undefined. A reserved dword is a defined zero, since Mesa relies on some of those zeros.
 
 use std::ops::Range;
 

@@ -2,6 +2,24 @@
 //!
 //! A payload byte that is missing, or is not what the shader assumes, starts out undefined. It
 //! becomes a finding only where it comes to matter.
+//!
+//! The checker tracks each bit of the general registers, flags, accumulators, a0 and scratch space,
+//! and each byte of a compute group's SLM. Undefined dwords also pass through the URB to a draw's
+//! later threads. Other memory counts as defined, as do unwritten parts of the URB and of a task or
+//! mesh group's SLM.
+//!
+//! A value matters, or is *consumed*, as:
+//!
+//! - the address in a message's lane that is on, or the a0 of an indirect destination;
+//! - data that a store or an atomic sends to memory, or in a draw to SLM;
+//! - a colour, depth, stencil value or sample mask that reaches a pixel;
+//! - a position, an outer tessellation level, or what stream output takes;
+//! - a header field that takes effect, or a descriptor in a0;
+//! - the predicate of a branch or a `send`, or the target of a jump.
+//!
+//! Each of these modules states its own rules: `rules` for how undefined bits spread, `misread` for
+//! shapes and types, `nir` and `declared` for the compilers' witnesses, `bounds`, `padding`,
+//! `header`, `state` and `scoreboard`.
 
 pub mod arguments;
 mod bounds;

@@ -1,5 +1,15 @@
 //! Reads that contradict a payload field's lane shape or element type. The hardware's description
 //! is enough to find them, with no word from the compiler.
+//!
+//! A read has the wrong shape if it steps through a field that all lanes share, gives a lane the
+//! element of another subspan, half or polygon, takes the unused dword of a plane, or multiplies
+//! one of a plane's differences by the other's barycentric. It has the wrong type if it computes
+//! with pixel coordinates, IDs, masks or handles as floats, or with barycentrics as integers.
+//!
+//! One lane's value may be broadcast if the NIR has a subgroup operation or indexes a descriptor,
+//! and in a compute kernel without NIR. NoMask instructions are not checked by lane, but a fragment
+//! shader's opening copies are followed to their uses. Outside compute, a strided result written
+//! over the payload makes the bytes between its elements undefined.
 
 use std::ops::Range;
 

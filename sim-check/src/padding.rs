@@ -3,6 +3,11 @@
 //! A vector of three or a structure is stored with its padding, for which a compiler copies whatever
 //! register is there. A miscompiled store looks the same, and only the type of the memory tells the
 //! two apart.
+//!
+//! The fourth element of a vector of three is legal. Where the type leaves it open, a value that
+//! nothing set gets the advice `unset-value`. So does a render target's unset alpha that is only
+//! stored, any channel but red of a bindless image, and an output that a geometry shader with
+//! several streams leaves unset.
 
 use std::ops::Range;
 

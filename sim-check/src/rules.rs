@@ -1,4 +1,9 @@
 //! Which bits of a lane's result are undefined, given those of its sources.
+//!
+//! Copies and logic keep each bit's own state, and a shift by a defined count moves it. Integer
+//! sums and products spoil the lowest undefined bit and all above it. A predicated `sel` has the
+//! bits of the source that it picks. Apart from the idioms below, anything else spoils the whole
+//! result.
 
 use eusim_isa::{Condition, DataType, Instruction, Opcode, Predicate, PredicateControl, Source};
 

@@ -1,5 +1,13 @@
 //! Finds register accesses that the annotations leave to luck, from Gen12 on. Only what an
 //! instruction waits for counts, and never how long anything happened to take.
+//!
+//! After an out-of-order instruction (`send`, `dpas`, and `math` before Xe2), any access to its
+//! destination and any write to its sources needs a wait. The same unit's later writes need none,
+//! since it works in turn. After an in-order instruction, a read of its destination needs a wait,
+//! unless a branch or `DEPTH` more instructions of its pipe lie between.
+//!
+//! A wait on an instruction with no channel on does not order two NoMask instructions, unless a
+//! masked instruction has had a channel on since the last branch.
 
 use std::ops::Range;
 

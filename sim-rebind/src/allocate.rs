@@ -2,6 +2,10 @@
 //!
 //! A spilled variable lives in scratch space. Each instruction that names it gets a *temporary*,
 //! which is filled before and spilled after, unless [`transfers`](crate::transfers) finds better.
+//!
+//! A variable keeps the compiler's registers where it can, or else their banks. Payload stays where
+//! it is delivered if it can, and a prologue moves the rest. A budget below the thread's allocation
+//! acts as a shorter register file, whose last 16 registers end the thread.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

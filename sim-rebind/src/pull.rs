@@ -1,5 +1,7 @@
 //! Makes a shader load the constants and inputs that it is no longer pushed. Each lands in the
 //! register where the shader expects it, and the allocator takes it from there.
+//!
+//! As in Mesa, constants come through the constant cache, or from Xe-HPG on through the L1.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,4 +1,9 @@
 //! Holds the code's reads of its payload against what the metadata declares there.
+//!
+//! A read is `wrong-shape` if it takes local IDs as floats, as dwords or for other lanes; an
+//! argument or the header as a value for each lane; a size or a pointer as a float; or 8 bytes
+//! across a pointer's edge. It is `wrong-field` if it takes only the upper half of a pointer, or
+//! something else in the place of the one term of a global ID that the code never reads.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,5 +1,11 @@
 //! Mesa's final NIR as a witness: what the compiler meant the code to read, held against what the
 //! code reads and what the state delivers.
+//!
+//! An input is needed if one of its components reaches a store, a branch, or an output that has a
+//! place in the code. The code must read each needed component, or the handle to pull it by. A read
+//! of any other part of the attributes, varyings or tessellation coordinates is `unneeded-read`. In
+//! OpenGL, that goes for barycentrics and push constants too. Inline data and system values may
+//! always be read.
 
 mod loads;
 mod mistake;

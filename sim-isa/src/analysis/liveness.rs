@@ -7,6 +7,10 @@
 //!
 //! A byte is live if it is wanted here, or by a channel that waits elsewhere, and if anything can
 //! have put a value in it.
+//!
+//! A predicated write ends no want, except for `sel`, whose predicate only picks a source. A NoMask
+//! computation wants a lane's sources only if that lane's result is wanted. A `send` wants only
+//! what its unit consumes: the header fields in effect, and each lane's address and data.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

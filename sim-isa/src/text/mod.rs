@@ -1,5 +1,20 @@
 //! Assembly: a printer of Mesa's syntax, readers of Mesa's and iga's, and a reader of whole
 //! `INTEL_DEBUG` logs.
+//!
+//! The printer follows Mesa 25.0. The readers take any mixture of these releases' differences:
+//!
+//! - 22.3 has no `src_hash` in a header. A constant table's address has two placeholders, the upper
+//!   half first.
+//! - 26.1 names shared functions `hdc0`, `hdc1`, `hdc2`, `hdc:ro` and `ts/btd`, prints `bfn[0xca]`,
+//!   and gives a gathering `send` no src1. An offset beside a descriptor in a0 shows as
+//!   `surface_state_index`.
+//! - 26.2 has a new syntax, and no `START` and `END` lines. `shaders-lineno` puts an address before
+//!   each line.
+//!
+//! They also take the spellings of Mesa 25.0's assembler: `r4`, `:UD`, `ce0`, `nomask`, `<2>` for
+//! `<2,1,0>`, `<width,stride>` on an indirect source, `[0x00, 0x30, 0x40, 0x48]VF` and `jmpi(1)
+//! 32D`. The words `JIP:` and `UIP:` are optional, and the low four bits of an extended descriptor
+//! may name the shared function.
 
 mod batch;
 mod cursor;

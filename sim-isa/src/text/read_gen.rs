@@ -1,6 +1,10 @@
 //! Reads an instruction in the syntax that Mesa prints from 26.2 on, which is close to iga's.
 //!
 //! `(W&~f0.0) cmp (16|M16) (gt)f0.0 null r11:d 1:d {Compacted,I@2}`
+//!
+//! Mesa prints an instruction before encoding it, so the text may differ from the bytes where the
+//! hardware does not look: in a region's spelling, an unused flag, and the type of a null source, a
+//! payload or a copied constant. A distance loses its pipe where the encoding has no room for it.
 
 use eusim_core::size::Grfs;
 

@@ -3,6 +3,8 @@
 //!
 //! A block with neither keeps the compiler's order, and in the others an instruction moves only
 //! for one of those two reasons. So what a rebinding gains is never the scheduler's doing.
+//!
+//! The scheduler works in the compiler's registers, so their reuse limits it.
 
 mod graph;
 mod latency;
