@@ -1,4 +1,8 @@
 //! Plausible values for a shader's arguments, from what their names suggest.
+//!
+//! In the first set, a size is the work's, a loop's bound is 4 and a threshold is 0.1. Other floats are
+//! random from 0.25 to 1, other integers are 1, and those in a buffer are 1 to 4. Later sets have zeros,
+//! smaller, larger and negative numbers, and random bits.
 
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64Mcg;

@@ -2,6 +2,9 @@
 //!
 //! A kernel does not say how large a group its local arrays allow, nor how far it reaches into a
 //! buffer. An overrun would be blamed on its code, so the sizes give way first.
+//!
+//! If SLM overruns, local pointers grow, and then the group shrinks. If a buffer overruns, the buffers
+//! grow, and then the work starts at 1.
 
 use toml::{Table, toml};
 

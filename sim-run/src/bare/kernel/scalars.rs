@@ -1,4 +1,9 @@
 //! Integer arguments that agree with the work's size.
+//!
+//! One that the code compares with a global ID is the work's size along that axis, and one that multiplies
+//! an ID is the work's width. In one dimension, a multiplier is as small as a loop's bound. If it also
+//! bounds the ID, work and memory grow with its square, so it is 2,048, with as many work-items.
+//! Where the code does not decide, the argument's name does.
 
 use std::collections::BTreeSet;
 

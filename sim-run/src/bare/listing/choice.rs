@@ -1,4 +1,7 @@
 //! Chooses the shader to run among those of a log.
+//!
+//! That is the longest compilation which is not the driver's own. A fragment or compute shader counts
+//! four times its length.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
 //! Makes up a listing's pushed values, and the buffers and images that it reaches.
+//!
+//! Each surface that the code names is bound, by index or bindless. Its coordinates and its declaration
+//! decide whether it is a buffer, a render target or some kind of image.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,7 @@
 //! The descriptors, push constants and addressed buffers that some entry points use.
+//!
+//! A buffer device address leads to a buffer that is filled as any block is. An integer member gets such
+//! an address if the code casts it to a pointer.
 
 use std::collections::{HashMap, HashSet};
 
