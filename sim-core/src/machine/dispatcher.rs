@@ -1,4 +1,8 @@
 //! A subslice's thread dispatcher, and what one thread costs it.
+//!
+//! The rates are estimates, which Intel's stated fill rates bound from below. A SIMD16 fill with
+//! one varying has a 256-byte payload, with which `icl`, `tgl` and `dg2` just reach their rates.
+//! `skl` would reach three quarters of its own, so its barycentrics are taken to bypass the ports.
 
 use serde::{Deserialize, Serialize};
 

@@ -4,6 +4,9 @@
 //! Mesa prints NIR to `stderr` for the stages that `INTEL_DEBUG` names, and writes code to files in
 //! `INTEL_SHADER_BIN_DUMP_PATH`. The shim answers Mesa's `getenv` with other values than the
 //! environment's, so this holds whatever a script sets, and the program's children inherit nothing.
+//!
+//! `bt` is added to `INTEL_DEBUG` too: iris drops unused surfaces from its binding table, so only
+//! the printed table tells which surface has which name.
 
 mod code;
 mod dump;

@@ -2,6 +2,10 @@
 //!
 //! The header says how many bytes of records are complete, and is rewritten after each. So a file
 //! whose writer was killed is whole up to there, and one that was cut short later is known as such.
+//!
+//! Numbers are little-endian, and a record's length takes 8 bytes. A frame holds `postcard` data.
+//! The first record has the machine, and any lines that an extracted dispatch found in the caches.
+//! Each other record has a batch, with up to two trailers: its kernels' notes, and its times.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Take, Write};

@@ -1,5 +1,9 @@
 //! A virtual i915 render node. A shim in the program forwards its ioctls, and one thread here
 //! serves them, one at a time.
+//!
+//! The shim is in `LD_PRELOAD`. It redirects `/dev/dri` to a folder of eusim's, and sends each
+//! ioctl over a socket. Buffers are ranges of one sparse file, which the program maps. Arguments
+//! and user pointers are reached through `/proc/PID/mem`, which needs the right to trace.
 
 mod buffers;
 mod client;

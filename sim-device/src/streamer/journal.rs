@@ -20,6 +20,8 @@ pub(super) struct Journal {
     launch: Vec<u32>,
 }
 
+/// The fields that choose which part of its state a command sets. A new command that sets only a
+/// part must be listed here.
 fn selectors(opcode: Opcode) -> &'static [Field] {
     use {state_base_address::*, state_compute_mode::*, wm_depth_stencil::*};
     match opcode {

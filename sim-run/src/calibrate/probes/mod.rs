@@ -2,6 +2,12 @@
 //!
 //! Each is built so that one resource takes nearly all its time. Buffers and uniforms hold zeros,
 //! which the compiler cannot know, so a loaded value can be added to the next address.
+//!
+//! `keys.rs` says which probe gives which key. The others, such as `push-256`, `pull-256` and
+//! `atomic-latency`, only test the calibrated model.
+//!
+//! The dispatch rate comes from pixel threads, because iris pushes no constants to compute threads.
+//! Their payload varies only by the local IDs, and only from Xe-HPG on.
 
 mod graphics;
 mod latencies;
