@@ -1,4 +1,6 @@
 //! Regeneration and conformance jobs.
+//!
+//! `cargo xtask` builds eusim for release. `cargo run -p xtask --` uses the debug build.
 
 mod amd;
 mod calibrate;

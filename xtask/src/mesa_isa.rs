@@ -1,4 +1,17 @@
 //! Compares eusim's decoder, printer and reader with Mesa on every shader of a piglit list.
+//!
+//! The job fails unless:
+//!
+//! 1. each instruction's bytes decode;
+//! 2. the program prints as Mesa printed it, with any run of spaces counted as one;
+//! 3. Mesa's text, without the bytes, reads back to the decoded instruction in every field;
+//! 4. the whole log loads as it stands, and gives the same programs.
+//!
+//! For a release other than 25.0, check 2 is skipped, and check 3 allows differences that mean
+//! nothing. `--batches` makes checks 3 and 4 on the code that batches list.
+//!
+//! `--fixtures sim-isa/tests/data/mesa`, or a release's folder in it, renews the lines that
+//! `cargo test` checks without a driver.
 
 use std::collections::BTreeMap;
 use std::fs;

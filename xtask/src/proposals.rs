@@ -1,5 +1,7 @@
 //! Checks each bundled proposal on a sample of real shaders: it must add no finding, be refused for
 //! no kernel, and leave the results as they are, but for the rounding of an inexact layout.
+//!
+//! A proposal applies to a shader if it changes a payload, or fails.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

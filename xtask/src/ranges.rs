@@ -1,5 +1,7 @@
 //! Tests the verdicts on orders by brute force: each must agree with what is found when every
 //! parameter that has a range goes to both of its ends. Also measures what the verdicts cost.
+//!
+//! The cost is CPU time on one thread, with the shaders already compiled.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

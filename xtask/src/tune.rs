@@ -1,4 +1,6 @@
 //! Holds `eusim tune` against its exhaustive grid, and times it from an empty shader cache.
+//!
+//! `eusim run` must also repeat each best point's cycles.
 
 use std::fs;
 use std::path::{Path, PathBuf};

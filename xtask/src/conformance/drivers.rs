@@ -1,4 +1,7 @@
 //! The sets of drivers that the jobs run on.
+//!
+//! CI uses only the installed drivers, since the versions of today's drivers move. Reference
+//! results always come from the installed software drivers.
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;

@@ -1,4 +1,14 @@
 //! Runs piglit's GL and OpenCL tests.
+//!
+//! Each line of a list is a `.shader_test` or `.cl` file, or one of piglit's programs with its
+//! arguments. `piglit-gl.txt` and `piglit-cl.txt` are samples of the tests that pass on llvmpipe
+//! and on PoCL. The other lists say what they hold.
+//!
+//! Compiled shaders are cached in `~/.cache/eusim-conformance`. A cached shader is not dumped
+//! again, so for a dump, add `--env MESA_SHADER_CACHE_DISABLE=1`.
+//!
+//! The manual's figures for SIMD32 are with `--env INTEL_DEBUG=do32`. Those for several polygons
+//! in a thread are with `--env INTEL_SIMD_DEBUG=fs8,fs16,fs32,fs2x8,fs4x8,fs2x16`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

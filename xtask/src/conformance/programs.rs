@@ -1,5 +1,23 @@
 //! Runs the project's own Vulkan, GL, OpenCL and Level Zero programs, and compares their results with the
 //! software drivers' or the host's.
+//!
+//! Each shader runs at every SIMD width of the platform, and fails unless the report shows that
+//! width. Vulkan asks for the width as a subgroup size. GL and the scenes set Mesa's debug
+//! variables. Each host in `conformance/programs` says at its top what it covers.
+//!
+//! | Programs | Must match |
+//! |---|---|
+//! | Compute shaders | lavapipe or llvmpipe, bit for bit |
+//! | Their float functions | The same, within 1/4096 |
+//! | Their doubles on iris | The same, within a last place |
+//! | Their filtered textures | The same, within 3/255 |
+//! | Subgroup operations and cooperative matrices | The host, bit for bit |
+//! | Scenes and meshes | lavapipe, but for a few stray pixels |
+//! | Pictures, callable shaders, OpenCL and Level Zero | The host, bit for bit |
+//! | A window | The triangle that the X server shows, bit for bit |
+//!
+//! In the scene of small triangles, some thread must really hold two polygons from tgl on, and
+//! four from lnl on. rusticl and Level Zero run only on today's drivers.
 
 use std::collections::HashMap;
 use std::sync::Mutex;

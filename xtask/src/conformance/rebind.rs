@@ -1,4 +1,8 @@
 //! Captures piglit's tests, and replays each with its shaders rebound in several ways.
+//!
+//! Each replay is checked, and must leave the same memory with no finding. A test is skipped if
+//! timing alone changes its memory. A shader counts if it ran, and as rebound if no variant
+//! refused it.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -1,4 +1,13 @@
 //! Checks captures of real drivers' work, and the GPU timers that their programs read.
+//!
+//! - A replay must give the live run's report and memory, and a saved buffer must hold what the
+//!   program printed.
+//! - In a timed run, the program's GPU timer must exceed its dispatch's cycles by less than a
+//!   microsecond plus a flush.
+//! - One program is killed in the middle of its work. Its child must be gone, and its capture must
+//!   replay.
+//! - Another has the installed runtime write an AUB file, whose replay must save what the live run
+//!   printed.
 
 use std::fs;
 use std::path::Path;

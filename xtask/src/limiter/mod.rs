@@ -1,5 +1,8 @@
 //! Tests `Limited by` by intervention: doubling the named resource should gain more than doubling
 //! any other.
+//!
+//! A tie is a miss. The verdict's rule was chosen on `validation/limiter/tuning.cases` and on 29
+//! of shader-db's shaders. The lists need Mesa and ocloc.
 
 pub mod cases;
 mod intervene;

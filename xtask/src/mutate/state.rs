@@ -1,5 +1,13 @@
 //! Flips each enable, and moves each start and length by one, in every bundled scenario. A mutant
 //! that changes a result is to get a finding at an instruction.
+//!
+//! Task, mesh and bindless shaders also get each other width. Each mutant is checked twice: with
+//! the state that the shader assumes, and without it, as under a live driver. The compiler's NIR or
+//! `.ze_info` is there both times.
+//!
+//! Two groups of mutants get a finding though their result is unchanged. On dg2, `crc` does use a
+//! wrong field in an address. In `sphere`, pushed data overwrites an added field. With the assumed
+//! state withheld, either may be the one that is meant, so a read of it is a `start-overlap`.
 
 use std::path::Path;
 

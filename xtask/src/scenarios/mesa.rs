@@ -1,4 +1,7 @@
 //! Has Mesa compile a scenario's `.shader_test` or its Vulkan shaders, and keeps its log.
+//!
+//! A log is the standard error of a program that runs through `eusim exec` with `INTEL_DEBUG` set.
+//! For a `.shader_test`, the program is piglit's `shader_runner`.
 
 use std::fs;
 use std::path::Path;

@@ -1,5 +1,16 @@
 //! The manual's study of shader-db: what share of the payload is never read, how often Mesa's width and
 //! pushing are the best, and what the proposed layouts would gain or lose.
+//!
+//! - Work: each program draws 128 triangles on one subslice, which gets its share of the pixel
+//!   rate and of the L3's banks.
+//! - Never read: the bytes that no path through the code reads, summed over one thread of each
+//!   shader. A fragment shader counts at its widest width for one polygon.
+//! - Width: the draw with the widths that Mesa enables, against each width alone that Mesa
+//!   compiles without spills under `INTEL_DEBUG=do32`. Where that gives only SIMD32, SIMD16 is
+//!   added.
+//! - Pushing: all that Mesa pushes, against the more used half and against none, by rebinding.
+//! - Layouts: the fragment shader on each proposal that changes its payload. The baseline is
+//!   rebound too, so that both sides have the same register allocator.
 
 pub mod corpus;
 pub mod markdown;

@@ -1,4 +1,11 @@
 //! Runs a mutant, and says what eusim makes of it.
+//!
+//! - A mutant changes a result if some dispatch faults, hangs, or leaves other bytes in memory
+//!   outside scratch space.
+//! - It is named if a finding has the name of a field whose reads moved, or of one of its parts,
+//!   or marks its bytes as those that were meant. Advice does not count.
+//! - It is located if `--against` gives the first dispatch that differs, the mutated kernel, one
+//!   of its threads, and a mutated instruction as the start of the first wrong value.
 
 use std::ops::Range;
 use std::sync::Arc;

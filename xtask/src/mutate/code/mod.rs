@@ -1,4 +1,11 @@
 //! Mutates real drivers' shaders as a wrong compiler would, and replays their captures.
+//!
+//! A mutant has one shader's instructions changed, and keeps the original's NIR or `.ze_info`. A
+//! shader counts if it is the test's own, ran threads, and its test has no finding. Each SIMD
+//! width is a shader of its own.
+//!
+//! Each test is captured once. Empty the corpus after a change to the drivers, or to what a
+//! capture holds.
 
 mod corpus;
 mod judge;

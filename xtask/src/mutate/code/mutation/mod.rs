@@ -1,4 +1,9 @@
 //! The mistakes of a wrong compiler, each as a change to one kernel's instructions.
+//!
+//! Four kinds move every read of one field: by a register, by a dword, to the field's other half,
+//! or to where another SIMD width has it. Only direct reads of the dispatched value move, and not
+//! those of a reused register or of data that a prologue loads. The fifth kind makes a temporary
+//! register r0, while r0 is still to be read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
