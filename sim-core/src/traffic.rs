@@ -36,13 +36,6 @@ pub struct ArgumentRanges {
     pub slm: Vec<Range<u64>>,
 }
 
-/// The start of the one of the sorted `ranges` that holds `address`.
-#[inline]
-pub fn start_around(ranges: &[Range<u64>], address: u64) -> Option<u64> {
-    let range = ranges.get(ranges.partition_point(|range| range.end <= address))?;
-    (range.start <= address).then_some(range.start)
-}
-
 /// The sums over some messages of a timed run. A line is a cache line, of 64 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Traffic {

@@ -231,11 +231,11 @@ fn execute(
     tally: &mut Tally,
     (clock, tick): (Cycle, Cycle),
 ) -> (u64, Result<Outcome, Box<Fault>>) {
-    let mut count = 0;
+    let (kernel, mut count) = (context.kernel, 0);
     loop {
-        count += thread.run_alone(context.kernel, TURN.saturating_sub(count), |run| {
-            tally.add(run)
-        });
+        if thread.can_run_alone(kernel) {
+            count += thread.run_alone(kernel, TURN.saturating_sub(count), |run| tally.add(run));
+        }
         if count >= TURN {
             return (count, Ok(Outcome::Continues));
         }

@@ -1,6 +1,6 @@
 //! The state of a subslice: its resident groups, with their threads, SLM and barriers.
 
-use eusim_core::counters::InstructionCounters;
+use eusim_core::counters::{InstructionCounters, Stall};
 use eusim_core::finding::Witness;
 use eusim_core::traffic::Traffic;
 use eusim_eu::timing::{ResponseTag, Sites};
@@ -342,6 +342,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
             state.sites.add_to(traffic);
             for (total, own) in counters.iter_mut().zip(&state.counters) {
                 *total += own;
+                total.cycles[Stall::Active as usize] += own.executions;
             }
         }
     }

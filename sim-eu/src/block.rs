@@ -24,6 +24,16 @@ impl LaneEnables {
         (active >> self.channel_offset | self.unmasked) & self.lanes
     }
 
+    /// The lanes that are on, and for which the predicate holds.
+    #[inline(always)]
+    pub fn enabled(&self, active: u32, file: &[u8]) -> u32 {
+        let on = self.on(active);
+        match &self.predicate {
+            None => on,
+            Some(predicate) => on & predicate.lanes(file),
+        }
+    }
+
     /// The lanes for which the predicate holds.
     #[inline(always)]
     pub fn holds(&self, file: &[u8]) -> u32 {
@@ -104,7 +114,7 @@ impl Blocks {
     pub fn run(&self, block: &Block, channels: &mut Channels, file: &mut [u8]) {
         let (Range { start, end }, active) = (block.arithmetic.clone(), channels.active);
         for (enables, step) in &self.arithmetic[start as usize..end as usize] {
-            let mask = enables.on(active) & enables.holds(file);
+            let mask = enables.enabled(active, file);
             if mask != 0 {
                 step(file, mask);
             }

@@ -46,10 +46,12 @@ pub struct Predication {
 #[derive(Clone, Copy)]
 enum Form {
     EachLane,
-    /// The predicate holds in every lane if any of these bits of the flag register is set.
-    Any(u32),
-    /// The predicate holds in every lane if all of these bits are set.
-    All(u32),
+    /// The predicate holds in every lane if any of these `bits` of the flag register differs from
+    /// `unlike`. "All are set" is the inverse of "any differs from ones".
+    Any {
+        bits: u32,
+        unlike: u32,
+    },
     Combined(PredicateControl),
 }
 
@@ -59,16 +61,21 @@ impl Predication {
         let (flag, count) = (FlagBits::of(instruction), instruction.exec_size);
         let group = |size: u8| first_lanes(size.into()) << (flag.shift & !(u32::from(size) - 1));
         let own = first_lanes(count.into()) << flag.shift;
+        let (any, all) = (
+            |bits| (Form::Any { bits, unlike: 0 }, inverse),
+            |bits| (Form::Any { bits, unlike: bits }, !inverse),
+        );
+        let (form, inverse) = match control {
+            PredicateControl::Normal => (Form::EachLane, inverse),
+            PredicateControl::Any => any(own),
+            PredicateControl::All => all(own),
+            PredicateControl::AnyH(size) if size >= count => any(group(size)),
+            PredicateControl::AllH(size) if size >= count => all(group(size)),
+            _ => (Form::Combined(control), inverse),
+        };
         Some(Self {
             flag,
-            form: match control {
-                PredicateControl::Normal => Form::EachLane,
-                PredicateControl::Any => Form::Any(own),
-                PredicateControl::All => Form::All(own),
-                PredicateControl::AnyH(size) if size >= count => Form::Any(group(size)),
-                PredicateControl::AllH(size) if size >= count => Form::All(group(size)),
-                _ => Form::Combined(control),
-            },
+            form,
             inversion: if inverse { !0 } else { 0 },
         })
     }
@@ -79,8 +86,7 @@ impl Predication {
         let flags: u32 = get(file, self.flag.at);
         let holds = match self.form {
             Form::EachLane => flags >> self.flag.shift,
-            Form::Any(bits) => u32::from(flags & bits != 0).wrapping_neg(),
-            Form::All(bits) => u32::from(flags & bits == bits).wrapping_neg(),
+            Form::Any { bits, unlike } => u32::from(flags & bits != unlike).wrapping_neg(),
             Form::Combined(control) => {
                 combined(control, flags, get(file, FLAGS)) >> self.flag.shift
             }

@@ -286,7 +286,9 @@ impl Channels {
             Branch::Forward { wait, skip, when } => {
                 self.leave(here & if when { holds } else { !holds }, wait);
                 // The channels that take an `else` block wait just after the `else`.
-                self.reconverge();
+                if self.active & channels == 0 {
+                    self.reconverge();
+                }
                 if self.active & channels == 0 {
                     self.next = skip;
                 }

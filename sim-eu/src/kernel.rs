@@ -7,10 +7,12 @@ use eusim_core::machine::Machine;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_isa::analysis::footprint::{Piece, Role, footprint, is_branch, is_predicated};
 use eusim_isa::analysis::{Value, storage};
+use eusim_isa::message::{Access, Message};
 use eusim_isa::{
     InstIndex, Instruction, Location, Opcode, Program, Register, RegisterSource, Select, Source,
     SyncFunction,
 };
+use eusim_units::Direct;
 
 use crate::alu::{self, Step};
 use crate::block::{Blocks, LaneEnables, Private};
@@ -21,7 +23,7 @@ use crate::features::RareFeatures;
 use crate::flags::Predication;
 use crate::flow::{Branch, BranchScope};
 use crate::registers::first_lanes;
-use crate::send::SendOp;
+use crate::send::{Resolved, SendOp};
 use crate::timing::{CodeLines, Cost, SiteId};
 
 pub struct Kernel {
@@ -41,6 +43,34 @@ pub(crate) struct Op {
     pub enables: LaneEnables,
     /// `None` if the instruction is [`Private`], and so runs as part of a block.
     pub action: Option<Action>,
+    /// The message of a `send` that [has a fast path](SendOp::is_direct).
+    pub direct: Option<Box<DirectSend>>,
+    /// Whether a branch can leave channels waiting at the instruction.
+    pub is_join: bool,
+}
+
+pub(crate) struct DirectSend {
+    pub path: Direct,
+    pub access: Access,
+    pub message: Resolved,
+}
+
+impl DirectSend {
+    fn of(action: &Action) -> Option<Box<Self>> {
+        let Action::Send(send) = action else {
+            return None;
+        };
+        let message = send.fixed.filter(|_| send.is_direct)?;
+        let Message::Memory(access) = message.message else {
+            return None;
+        };
+        let path = message.direct?;
+        Some(Box::new(Self {
+            path,
+            access,
+            message,
+        }))
+    }
 }
 
 /// The work of an instruction that is visible to other threads, can fail, or reads the clock.
@@ -180,7 +210,12 @@ fn lower_all(code: &Code) -> (Vec<Op>, Blocks) {
             Err(fault) => (None, Some(Action::Fault(Box::new(fault)))),
         };
         blocks.push(enables, private);
-        ops.push(Op { enables, action });
+        ops.push(Op {
+            enables,
+            direct: action.as_ref().and_then(DirectSend::of),
+            action,
+            is_join: false,
+        });
     };
     for (index, (_, instruction)) in (0..).map(InstIndex).zip(&code.program.instructions) {
         let lowered = match is_branch(instruction.opcode) {
@@ -204,7 +239,7 @@ fn lower_all(code: &Code) -> (Vec<Op>, Blocks) {
     };
     push(always, Err(Fault::PastTheEnd));
     for join in joins.into_iter().flatten() {
-        blocks.single[join].is_join = true;
+        (blocks.single[join].is_join, ops[join].is_join) = (true, true);
     }
     blocks.connect();
     (ops, blocks)

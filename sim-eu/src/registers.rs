@@ -144,7 +144,7 @@ pub(crate) fn offset_of(register: Register, generation: Generation) -> Option<us
 /// The bytes of a `T` at `at`. Every offset fits 16 bits, and telling the compiler so leaves one
 /// bounds check in place of two.
 #[inline(always)]
-fn bytes_of<T>(at: usize) -> Range<usize> {
+pub(crate) fn bytes_of<T>(at: usize) -> Range<usize> {
     let at = usize::from(at as u16);
     at..at + size_of::<T>()
 }

@@ -6,7 +6,7 @@ use eusim_core::platform::Generation;
 use eusim_core::size::Grfs;
 use eusim_isa::message::{Lengths, Message};
 use eusim_isa::{Descriptor, Instruction, Location, Register, Send, Source};
-use eusim_units::{DataPort, Progress, Request, Requester, Server, server_of};
+use eusim_units::{DataPort, Direct, Progress, Request, Requester};
 
 use crate::code::Code;
 use crate::dpasw::Exchange;
@@ -66,13 +66,18 @@ impl Span {
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
     pub message: Message,
-    /// The function that serves a plain memory access. `None` for every other message.
-    server: Option<Server>,
+    /// The data port's fast path, if it takes this message.
+    pub direct: Option<Direct>,
     pub payload: [Span; 2],
     pub response: Span,
 }
 
 impl Resolved {
+    #[inline(always)]
+    pub fn payload_bytes(&self) -> u32 {
+        (self.payload[0].length + self.payload[1].length).into()
+    }
+
     #[inline]
     fn request<'a, A>(&self, access: &'a A, mask: u32) -> Request<'a, A> {
         Request {
@@ -142,6 +147,9 @@ pub(crate) struct SendOp {
     file_end: usize,
     /// The decoded message, or `None` if a descriptor is in a0.
     pub fixed: Option<Resolved>,
+    /// Whether the instruction is no more than a fixed message that has a fast path. A thread tries
+    /// that before [`Self::serve`].
+    pub is_direct: bool,
 }
 
 pub(crate) fn has_fixed_lengths(send: &Send) -> bool {
@@ -184,12 +192,16 @@ impl SendOp {
             },
             file_end: GRFS + code.grf_bytes.get(),
             fixed: None,
+            is_direct: false,
         };
         if let (Descriptor::Immediate(descriptor), Descriptor::Immediate(extended)) =
             (send.descriptor, send.extended)
         {
             op.fixed = Some(op.resolve([descriptor, extended])?);
         }
+        op.is_direct = op.fixed.is_some_and(|fixed| fixed.direct.is_some())
+            && op.register_list.is_none()
+            && !send.end_of_thread;
         Ok(op)
     }
 
@@ -239,15 +251,16 @@ impl SendOp {
                 });
             }
         }
-        Ok(Resolved {
+        let mut resolved = Resolved {
             message,
-            server: match &message {
-                Message::Memory(access) => Some(server_of(access)),
-                _ => None,
-            },
+            direct: None,
             payload,
             response,
-        })
+        };
+        if let Message::Memory(access) = &message {
+            resolved.direct = Direct::of(&resolved.request(access, 0));
+        }
+        Ok(resolved)
     }
 
     /// Decodes the message with the descriptors that a0 now holds.
@@ -280,15 +293,22 @@ impl SendOp {
         if let Some(list) = self.register_list {
             self.gather(list, resolved.payload[0].length.into(), file)?;
         }
-        let progress = match (&resolved.message, resolved.server) {
-            (Message::Memory(access), Some(serve)) => {
-                serve(&mut ports.data, &resolved.request(access, mask), from, file)
-                    .map_err(Fault::from)?
-            }
+        let progress = match &resolved.message {
+            Message::Memory(access) => match &resolved.direct {
+                Some(direct)
+                    if !self.is_direct && direct.serve(&mut ports.data, mask, from, file) =>
+                {
+                    Progress::Done
+                }
+                _ => (ports
+                    .data
+                    .serve(&resolved.request(access, mask), from, file))
+                .map_err(Fault::from)?,
+            },
             // A fence has nothing to do: a subslice's stores become visible all at once, and before
             // its later atomics.
-            (Message::Fence(_) | Message::EndOfThread, _) => Progress::Done,
-            (Message::Barrier, _) => {
+            Message::Fence(_) | Message::EndOfThread => Progress::Done,
+            Message::Barrier => {
                 let header = &file[resolved.payload[0].bytes()];
                 let dword = if header.is_empty() { 0 } else { get(header, 8) };
                 return Ok(Some(Sent::Barrier(dword)));

@@ -13,7 +13,7 @@ use crate::ThreadObserver;
 use crate::block::LaneEnables;
 use crate::error::Fault;
 use crate::flow::Channels;
-use crate::kernel::{Action, BarrierName, Kernel};
+use crate::kernel::{Action, BarrierName, DirectSend, Kernel, Op};
 use crate::pipeline::Pipeline;
 use crate::registers::{self, CHANNEL_ENABLE, CONTROL, IP, Registers, STATE, TIMESTAMP, set};
 use crate::send::{Ports, Resolved, SendOp, Sent};
@@ -164,15 +164,54 @@ impl Thread {
     /// Executes one instruction. `now` is what the thread's timestamp register shows.
     #[inline(always)]
     pub fn step(&mut self, context: &mut Context, now: Cycle) -> Result<Outcome, Box<Fault>> {
-        let (kernel, index) = (context.kernel, self.channels.next);
-        let (op, block) = (&kernel.ops[index.get()], &kernel.blocks.single[index.get()]);
-        if block.is_join {
+        let op = &context.kernel.ops[self.channels.next.get()];
+        match self.begin(op, context) {
+            Some(_) => Ok(Outcome::Sent(Sent::Done)),
+            None => self.finish(op, context, now),
+        }
+    }
+
+    /// The first half of [`Self::step`], where `op` is the next instruction. Returns its message
+    /// if the data port's fast path has served it, and otherwise leaves it to [`Self::finish`].
+    #[inline(always)]
+    pub(crate) fn begin<'a>(
+        &mut self,
+        op: &'a Op,
+        context: &mut Context,
+    ) -> Option<&'a DirectSend> {
+        if op.is_join {
             self.channels.reconverge();
         }
-        if index.get() + 1 < kernel.ops.len() {
+        if self.observer.is_some() && self.channels.next.get() + 1 < context.kernel.ops.len() {
             self.observe(&op.enables);
         }
+        let send = op.direct.as_deref()?;
+        let mask = op
+            .enables
+            .enabled(self.channels.active, self.registers.file());
+        let mut requester = Requester {
+            memory: context.memory,
+            bindings: context.bindings,
+            slm: &mut context.slm[self.slm.clone()],
+            hardware_thread: self.hardware_thread,
+        };
+        let (port, file) = (&mut context.ports.data, self.registers.file_mut());
+        send.path.serve(port, mask, &mut requester, file).then(|| {
+            self.channels.next.0 += 1;
+            send
+        })
+    }
+
+    #[inline(never)]
+    pub(crate) fn finish(
+        &mut self,
+        op: &Op,
+        context: &mut Context,
+        now: Cycle,
+    ) -> Result<Outcome, Box<Fault>> {
+        let (kernel, index) = (context.kernel, self.channels.next);
         let Some(action) = &op.action else {
+            let block = &kernel.blocks.single[index.get()];
             (kernel.blocks).run(block, &mut self.channels, self.registers.file_mut());
             return Ok(Outcome::Continues);
         };
@@ -184,6 +223,12 @@ impl Thread {
             self.channels.next = index;
         }
         outcome
+    }
+
+    /// Whether [`Self::run_alone`] would execute the next instruction.
+    #[inline(always)]
+    pub fn can_run_alone(&self, kernel: &Kernel) -> bool {
+        kernel.ops[self.channels.next.get()].action.is_none()
     }
 
     /// Executes instructions that affect only this thread, and neither fail nor read the clock,

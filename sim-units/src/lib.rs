@@ -15,7 +15,7 @@ mod urb;
 pub use error::UnitError;
 pub use format::{Channels, Format, Numeric, from_srgb, to_srgb};
 pub use memory::{Backing, LINE, LineAddress, Memory, PAGE, Snapshot, TimeMarks, Touched, Undo};
-pub use port::{DataPort, Progress, Request, Requester, Server, Traffic, server_of};
+pub use port::{DataPort, Direct, Progress, Request, Requester};
 pub use sampler::{Wrap, plain_sampler};
 pub use scratch::ScratchSpace;
 pub use surface::{Dimension, Image, ImageLayout, Plane, Select, SurfaceState, Tiling, View};

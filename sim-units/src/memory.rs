@@ -87,6 +87,16 @@ struct Page {
     is_reached: AtomicBool,
 }
 
+impl Page {
+    #[inline(always)]
+    fn note_read(&self) {
+        // A store each time would make the host's threads fight over the flag's cache line.
+        if !self.is_reached.load(Ordering::Relaxed) {
+            self.is_reached.store(true, Ordering::Relaxed);
+        }
+    }
+}
+
 /// A page of a backed buffer that has been read or written.
 pub struct Touched {
     /// The buffer's index, in the order in which buffers were mapped.
@@ -202,10 +212,7 @@ impl<'a> Window<'a> {
         };
         let first = LineAddress(mapping.first.0 + page as u64 * LINES_PER_PAGE);
         let page = mapping.page(page)?;
-        // A store each time would make the host's threads fight over the flag's cache line.
-        if !page.is_reached.load(Ordering::Relaxed) {
-            page.is_reached.store(true, Ordering::Relaxed);
-        }
+        page.note_read();
         *self = Self {
             first,
             lines: page.bytes.as_chunks().0,
@@ -220,23 +227,43 @@ impl<'a> Window<'a> {
 pub(crate) struct MappingCache([usize; 32]);
 
 impl MappingCache {
+    /// The mapping that holds `line`, if one does.
+    #[inline(always)]
+    fn mapping<'a>(&mut self, memory: &'a Memory, line: LineAddress) -> Option<&'a Mapping> {
+        let page = line.0 / LINES_PER_PAGE;
+        let hint = &mut self.0[((page as u32).wrapping_mul(0x9e37_79b1) >> 27) as usize];
+        match memory.mappings.get(*hint) {
+            Some(mapping) if mapping.page_of(line).is_some() => Some(mapping),
+            _ => Self::search(hint, memory, line),
+        }
+    }
+
+    #[cold]
+    fn search<'a>(hint: &mut usize, memory: &'a Memory, line: LineAddress) -> Option<&'a Mapping> {
+        *hint = memory.find(line).ok()?.0;
+        memory.mappings.get(*hint)
+    }
+
     /// A window that finds `address`, and what is near it, without a search.
     #[inline]
     pub fn window<'a>(&mut self, memory: &'a Memory, address: GpuAddress) -> Window<'a> {
-        let line = LineAddress::of(address);
-        let hint = &mut self.0
-            [((address / PAGE as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 59) as usize];
-        if memory
-            .mappings
-            .get(*hint)
-            .is_none_or(|mapping| mapping.page_of(line).is_none())
-        {
-            *hint = memory.find(line).map_or(0, |(mapping, _)| mapping);
-        }
         Window {
-            mapping: memory.mappings.get(*hint),
+            mapping: self.mapping(memory, LineAddress::of(address)),
             ..Window::default()
         }
+    }
+
+    /// A line's contents, if its page has been touched before.
+    #[inline(always)]
+    pub fn loaded_line<'a>(&mut self, memory: &'a Memory, line: LineAddress) -> Option<&'a Line> {
+        let mapping = self.mapping(memory, line)?;
+        let within = line.0 - mapping.first.0;
+        let page = mapping
+            .pages
+            .get((within / LINES_PER_PAGE) as usize)?
+            .get()?;
+        page.note_read();
+        (page.bytes.as_chunks().0).get((within % LINES_PER_PAGE) as usize)
     }
 }
 

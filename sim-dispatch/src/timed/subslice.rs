@@ -91,7 +91,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
     }
 
     pub fn instructions(&self) -> u64 {
-        self.eus.iter().map(|eu| eu.instructions).sum()
+        self.eus.iter().map(Eu::instructions).sum()
     }
 
     /// The subslice's share of a job's figures, once its threads have ended.

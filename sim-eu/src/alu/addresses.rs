@@ -211,7 +211,7 @@ impl Steps {
 
     fn insert<T: Int, C: Int>(&mut self, input: Input, field: &Field, size: usize) {
         self.push_loop(Insert::<T, C> {
-            input,
+            input: input.into(),
             output: Output {
                 at: field.container,
                 forced: 0,

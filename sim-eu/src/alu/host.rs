@@ -56,3 +56,23 @@ fn avx2<const N: usize>(body: impl LaneLoop) -> Step {
 fn avx512<const N: usize>(body: impl LaneLoop) -> Step {
     Box::new(move |file, mask| body.run::<N>(file, mask))
 }
+
+/// Packs lanes that are each all ones or all zeros into a mask, with a bit for each lane.
+#[inline(always)]
+pub(super) fn as_bits<const N: usize>(lanes: [u32; N]) -> u32 {
+    let mut bits = 0;
+    // The compiler does not find the host's instruction for this, and takes the lanes one by one.
+    #[cfg(target_arch = "x86_64")]
+    if N > 1 {
+        use std::arch::x86_64::_mm_movemask_ps;
+        for (index, &four) in lanes.as_chunks::<4>().0.iter().enumerate() {
+            // SAFETY: every x86-64 has SSE.
+            bits |= (unsafe { _mm_movemask_ps(bytemuck::cast(four)) } as u32) << (4 * index);
+        }
+        return bits;
+    }
+    for (lane, ones) in lanes.into_iter().enumerate() {
+        bits |= ones & 1 << lane;
+    }
+    bits
+}

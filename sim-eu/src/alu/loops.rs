@@ -2,11 +2,13 @@
 
 use std::marker::PhantomData;
 
-use super::host::LaneLoop;
+use super::host::{LaneLoop, as_bits};
 use super::lane::{Int, Lane};
 use super::rounding::Rounding;
 use crate::flags::FlagBits;
-use crate::registers::{ALTERNATE_FLOATS, CHOICE, CONTROL, ROUNDING_MODE, first_lanes, get, set};
+use crate::registers::{
+    ALTERNATE_FLOATS, CHOICE, CONTROL, ROUNDING_MODE, bytes_of, first_lanes, get, set,
+};
 
 /// Where a loop finds the lanes of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,16 +18,40 @@ pub(super) enum Input {
     Constant(u64),
 }
 
-impl Input {
+/// An [`Input`] as a loop keeps it. A packed one passes the bounds check, and any other fails it, so
+/// that the usual case takes one test.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    packed_at: u32,
+    input: Input,
+}
+
+impl From<Input> for Operand {
+    fn from(input: Input) -> Self {
+        let packed_at = match input {
+            Input::Packed(at) => at as u32,
+            _ => u32::MAX,
+        };
+        Self { packed_at, input }
+    }
+}
+
+impl Operand {
     #[inline(always)]
-    fn load<T: Lane, const N: usize>(self, file: &[u8]) -> [T; N] {
-        match self {
-            Self::Packed(at) => get(file, at),
-            Self::Scalar(at) => [get(file, at); N],
-            Self::Constant(bits) => [T::from_raw(bits); N],
+    fn load<T: Lane, const N: usize>(&self, file: &[u8]) -> [T; N] {
+        let at = self.packed_at as usize;
+        if let Some(bytes) = file.get(at..at.wrapping_add(size_of::<[T; N]>())) {
+            return bytemuck::pod_read_unaligned(bytes);
+        }
+        match self.input {
+            Input::Constant(bits) => [T::from_raw(bits); N],
+            Input::Scalar(at) => [get(file, at); N],
+            Input::Packed(_) => unreachable!("the file is padded for its last register's lanes"),
         }
     }
+}
 
+impl Input {
     #[inline(always)]
     pub fn lane<T: Lane>(self, file: &[u8], lane: usize) -> T {
         match self {
@@ -48,13 +74,16 @@ impl Output {
     #[inline(always)]
     fn store<T: Lane, const N: usize>(self, file: &mut [u8], mask: u32, values: [T; N]) {
         let mask = mask | self.forced;
+        let bytes = &mut file[bytes_of::<[T; N]>(self.at)];
         if mask & first_lanes(N) == first_lanes(N) {
-            set(file, self.at, values);
+            set(bytes, 0, values);
         } else {
             // Without `black_box` this compiles to a masked store, which stalls the next load of
             // the same bytes.
-            let old = get(file, std::hint::black_box(self.at));
-            set(file, self.at, blend(mask, values, old));
+            std::hint::black_box(bytes.as_mut_ptr());
+            let old = get(bytes, 0);
+            std::hint::black_box(());
+            set(bytes, 0, blend(mask, values, old));
         }
     }
 }
@@ -82,7 +111,7 @@ fn blend<T: Lane, const N: usize>(mask: u32, set: [T; N], clear: [T; N]) -> [T; 
 
 #[inline(always)]
 fn load_all<T: Lane, const K: usize, const N: usize>(
-    inputs: &[Input; K],
+    inputs: &[Operand; K],
     file: &[u8],
 ) -> [[T; N]; 3] {
     [
@@ -126,7 +155,7 @@ impl<A, R, const K: usize, F: Fn([A; K]) -> R + Send + Sync + 'static> LaneFn<A,
 
 /// A lane loop for an operation that none of cr0's modes affects.
 pub(super) struct Map<A, R, F, const K: usize> {
-    pub inputs: [Input; K],
+    pub inputs: [Operand; K],
     pub output: Output,
     pub meaning: F,
     pub types: PhantomData<(A, R)>,
@@ -161,7 +190,7 @@ impl<A: Lane, R: Lane, F: LaneFn<A, R, K>, const K: usize> Arithmetic<A, R, F, K
         };
         let Map { inputs, output, .. } = &self.map;
         each_lane(
-            (inputs, self.takes_magnitudes),
+            (&inputs.map(|operand| operand.input), self.takes_magnitudes),
             *output,
             count,
             file,
@@ -240,25 +269,9 @@ pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
     }
 }
 
-/// Packs lanes that are each all ones or all zeros into a mask, with a bit for each lane.
-#[inline(always)]
-fn as_bits<const N: usize>(lanes: [u32; N]) -> u32 {
-    // Without `black_box`, the compiler takes the comparison's result apart bit by bit.
-    let lanes = if N > 1 {
-        std::hint::black_box(lanes)
-    } else {
-        lanes
-    };
-    let mut bits = 0;
-    for (lane, ones) in lanes.into_iter().enumerate() {
-        bits |= ones & 1 << lane;
-    }
-    bits
-}
-
 /// A comparison. Its outcome goes to [`CHOICE`], and to a flag if there is one.
 pub(super) struct Test<A, F> {
-    pub inputs: [Input; 2],
+    pub inputs: [Operand; 2],
     pub holds: F,
     pub inversion: u32,
     pub flag: Option<FlagBits>,
@@ -286,7 +299,7 @@ impl<A: Lane, F: LaneFn<A, bool, 2>> LaneLoop for Test<A, F> {
 /// A lane loop that picks the first input where the lane's bit of [`CHOICE`] is set, and otherwise
 /// the second.
 pub(super) struct Choose<T> {
-    pub inputs: [Input; 2],
+    pub inputs: [Operand; 2],
     pub output: Output,
     pub types: PhantomData<T>,
 }
@@ -302,7 +315,7 @@ impl<T: Lane> LaneLoop for Choose<T> {
 
 /// A narrow or strided write: each lane is a bit field of a packed container `C`.
 pub(super) struct Insert<T, C> {
-    pub input: Input,
+    pub input: Operand,
     pub output: Output,
     pub shift: u32,
     pub field: C,

@@ -120,7 +120,7 @@ impl Steps {
         self.yielding::<R>(uniform(&inputs), move |output, lanes| {
             specialise(
                 Map {
-                    inputs,
+                    inputs: inputs.map(Into::into),
                     output,
                     meaning,
                     types: PhantomData,
@@ -140,7 +140,7 @@ impl Steps {
         let takes_magnitudes = self.takes_magnitudes;
         self.yielding::<R>(uniform(&inputs), move |output, lanes| {
             let map = Map {
-                inputs,
+                inputs: inputs.map(Into::into),
                 output,
                 meaning,
                 types: PhantomData,
@@ -187,7 +187,7 @@ impl Steps {
     ) {
         let inversion = if inverted { !0 } else { 0 };
         self.push_loop(Test {
-            inputs,
+            inputs: inputs.map(Into::into),
             holds,
             inversion,
             flag,
@@ -200,7 +200,7 @@ impl Steps {
         self.yielding::<T>(false, move |output, lanes| {
             specialise(
                 Choose::<T> {
-                    inputs,
+                    inputs: inputs.map(Into::into),
                     output,
                     types: PhantomData,
                 },
@@ -226,7 +226,7 @@ impl Steps {
     pub fn copy<T: Lane>(&mut self, value: Input, output: Output) {
         let meaning = |[value]: [T; 1]| value;
         self.push_loop(Map {
-            inputs: [value],
+            inputs: [value.into()],
             output,
             meaning,
             types: PhantomData,

@@ -1,153 +1,163 @@
 //! Which of an EU's threads issues next, and when: they compete for issue slots and pipes.
 
-use std::hint::select_unpredictable;
-
-use eusim_core::machine::Machine;
+use eusim_core::machine::{Arbitration, Machine};
 use eusim_units::timing::Cycle;
 
 use super::pipe::PipeKind;
 use super::scoreboard::NEVER;
 
 /// A thread as a candidate for issue, packed so that the least value wins. From the top bit down:
-/// the cycle when it can issue, its rank (how long it has been ready, or alive), and its slot.
+/// the cycle when it can issue, and its [`Rank`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct IssueCandidate(u64);
 
+/// What settles a tie, lowest first: since when a thread has been ready or alive, and its slot.
+#[derive(Clone, Copy)]
+struct Rank(u64);
+
+impl Rank {
+    const BITS: u32 = 24;
+    const SLOT_BITS: u32 = 4;
+    const AGE: u64 = (1 << Self::BITS) - (1 << Self::SLOT_BITS);
+}
+
 impl IssueCandidate {
-    const RANK: u64 = (1 << 24) - 1;
     const NONE: Self = Self::at(NEVER);
 
     #[inline(always)]
-    fn rank(rank: u64, slot: usize) -> u32 {
-        (rank << 4 & Self::RANK) as u32 | slot as u32
-    }
-
-    #[inline(always)]
     const fn at(time: Cycle) -> Self {
-        Self(time << 24)
+        Self(time << Rank::BITS)
     }
 
     #[inline(always)]
-    fn ranked(self, rank: u32) -> Self {
-        Self(self.0 | u64::from(rank))
+    fn ranked(self, rank: Rank) -> Self {
+        Self(self.0 | rank.0)
     }
 
     #[inline(always)]
     fn time(self) -> Cycle {
-        self.0 >> 24
+        self.0 >> Rank::BITS
     }
 
     #[inline(always)]
     fn slot(self) -> usize {
-        (self.0 & 15) as usize
+        self.0 as usize % SLOTS
     }
 }
 
-/// The dummy pipe that an instruction occupies if it needs no arithmetic pipe. Nothing waits for
-/// it.
-const NO_PIPE: usize = 7;
+/// The most thread slots of an EU.
+pub(super) const SLOTS: usize = 1 << Rank::SLOT_BITS;
+const KINDS: usize = PipeKind::Control as usize + 1;
+/// The bits of [`Arbiter::clock`] that count the issues within a cycle.
+const ISSUE_BITS: u32 = 8;
 
 pub(super) struct Arbiter {
-    /// For each thread slot: its issue candidate, that candidate's rank and slot without the time,
-    /// and the pipe that its next instruction needs.
-    candidates: [(IssueCandidate, u32, PipeKind); 16],
+    /// For each thread slot: its issue candidate, that candidate's rank, and the pipe that its next
+    /// instruction needs.
+    candidates: [IssueCandidate; SLOTS],
+    ranks: [Rank; SLOTS],
+    needs: [PipeKind; SLOTS],
     /// When the first pipe of each kind is free.
-    free: [IssueCandidate; NO_PIPE + 1],
-    /// When each arithmetic pipe of each kind is free, earliest first.
-    pipes: [[Cycle; 4]; NO_PIPE + 1],
-    /// The earliest cycle of the next issue.
-    clock: Cycle,
-    /// How many instructions have already issued in cycle `clock`.
-    issued: u32,
-    issue_width: u32,
-    pub issues: u64,
+    free: [IssueCandidate; KINDS],
+    /// For each kind of pipe: all ones if an instruction holds it, and otherwise zero.
+    is_held: [u64; KINDS],
     /// The cycles for which instructions have held each kind of pipe.
-    pub pipe_cycles: [Cycle; NO_PIPE + 1],
+    pub pipe_cycles: [Cycle; KINDS],
+    /// The earliest cycle of the next issue, above [`ISSUE_BITS`] that carry into it when the cycle
+    /// has had its last issue. They start each cycle at `first_issue`.
+    clock: u64,
+    first_issue: u64,
+    pub issues: u64,
+    /// The bits of a rank that the time of readiness gives.
+    readiness: u64,
+    /// For each thread slot, the other bits of its rank.
+    fixed_ranks: [Rank; SLOTS],
+    /// For each kind that has several pipes: when each is free, earliest first.
+    several: [Option<Box<[Cycle]>>; KINDS],
 }
 
 impl Arbiter {
     pub fn new(machine: &Machine) -> Self {
-        let mut pipes = [[NEVER; 4]; _];
-        for (pipes, kind) in pipes.iter_mut().zip(PipeKind::ARITHMETIC) {
-            pipes[..kind.parameters(&machine.eu).count as usize].fill(0);
+        let (mut several, mut is_held) = ([const { None }; KINDS], [0; KINDS]);
+        for kind in PipeKind::ARITHMETIC {
+            let count = kind.parameters(&machine.eu).count as usize;
+            several[kind as usize] = (count > 1).then(|| vec![0; count].into());
+            is_held[kind as usize] = u64::MAX;
         }
         Self {
-            candidates: [(IssueCandidate::NONE, 0, PipeKind::Control); 16],
+            candidates: [IssueCandidate::NONE; _],
+            ranks: [Rank(0); _],
+            needs: [PipeKind::Control; _],
             free: [IssueCandidate::at(0); _],
-            pipes,
-            clock: 0,
-            issued: 0,
-            issue_width: machine.eu.issue_width,
-            issues: 0,
+            is_held,
             pipe_cycles: [0; _],
+            clock: 0,
+            first_issue: (1 << ISSUE_BITS) - u64::from(machine.eu.issue_width),
+            issues: 0,
+            readiness: match machine.eu.arbitration {
+                Arbitration::LongestWait => Rank::AGE,
+                Arbitration::OldestThread => 0,
+            },
+            fixed_ranks: [Rank(0); _],
+            several,
         }
     }
 
-    /// Makes a slot a candidate to issue to `pipe` from `ready` on. The lowest rank wins a tie.
+    /// Gives a slot to the EU's stream of this `serial` number.
+    pub fn admit(&mut self, slot: usize, serial: u64) {
+        let age = serial << Rank::SLOT_BITS & Rank::AGE & !self.readiness;
+        self.fixed_ranks[slot] = Rank(age | slot as u64);
+    }
+
+    /// Makes a slot a candidate to issue to `pipe` from `ready` on.
     #[inline(always)]
-    pub fn offer(&mut self, slot: usize, ready: Cycle, rank: u64, pipe: PipeKind) {
-        let rank = IssueCandidate::rank(rank, slot);
-        self.candidates[slot] = (IssueCandidate::at(ready).ranked(rank), rank, pipe);
+    pub fn offer(&mut self, slot: usize, ready: Cycle, pipe: PipeKind) {
+        let slot = slot % SLOTS;
+        let rank = Rank(ready << Rank::SLOT_BITS & self.readiness | self.fixed_ranks[slot].0);
+        self.candidates[slot] = IssueCandidate::at(ready).ranked(rank);
+        (self.ranks[slot], self.needs[slot]) = (rank, pipe);
     }
 
     pub fn withdraw(&mut self, slot: usize) {
-        self.candidates[slot].0 = IssueCandidate::NONE;
+        self.candidates[slot] = IssueCandidate::NONE;
     }
 
-    /// The slot that issues first, of the lowest `slots`, and the cycle in which it does.
+    /// The slot that issues first, of the lowest `N`, and the cycle in which it does.
     #[inline(always)]
-    pub fn winner(&self, slots: usize) -> (usize, Cycle) {
-        let winner = match slots {
-            ..=2 => self.first_of::<2>(),
-            3..=4 => self.first_of::<4>(),
-            5..=7 => self.first_of::<7>(),
-            8 => self.first_of::<8>(),
-            _ => self.first_of::<16>(),
+    pub fn winner<const N: usize>(&self) -> (usize, Cycle) {
+        let of_slot = |slot: usize| {
+            let free = self.free[self.needs[slot] as usize].ranked(self.ranks[slot]);
+            free.0.max(self.candidates[slot].0)
         };
-        (winner.slot(), winner.time().max(self.clock))
-    }
-
-    #[inline(always)]
-    fn first_of<const N: usize>(&self) -> IssueCandidate {
-        let mut best = [IssueCandidate::NONE; 2];
-        for (slot, &(candidate, rank, pipe)) in self.candidates[..N].iter().enumerate() {
-            let candidate =
-                IssueCandidate(candidate.0.max(self.free[pipe as usize].ranked(rank).0));
-            best[slot % 2] = if slot < 2 {
-                candidate
-            } else {
-                IssueCandidate(candidate.0.min(best[slot % 2].0))
-            };
+        // Two chains of comparisons take the host half the time of one.
+        let mut best = [of_slot(0), of_slot(1)];
+        for slot in 2..N {
+            best[slot % 2] = best[slot % 2].min(of_slot(slot));
         }
-        IssueCandidate(best[0].0.min(best[1].0))
+        let winner = IssueCandidate(best[0].min(best[1]));
+        (winner.slot(), winner.time().max(self.clock >> ISSUE_BITS))
     }
 
     /// Takes an issue slot at `now`, and a pipe of this kind for `cycles`.
     #[inline(always)]
     pub fn occupy(&mut self, pipe: PipeKind, now: Cycle, cycles: Cycle) {
-        let is_arithmetic = (pipe as usize) < PipeKind::ARITHMETIC.len();
-        let kind = select_unpredictable(is_arithmetic, pipe as usize, NO_PIPE);
-        // The pipes of a kind stay sorted by time, so the first is the one that was free.
-        let pipes = &mut self.pipes[kind];
-        pipes[0] = now + cycles;
-        for pipe in 0..if pipes[1] == NEVER { 0 } else { 3 } {
-            (pipes[pipe], pipes[pipe + 1]) = (
-                pipes[pipe].min(pipes[pipe + 1]),
-                pipes[pipe].max(pipes[pipe + 1]),
-            );
+        let (kind, mut free) = (pipe as usize, now + cycles);
+        if let Some(pipes) = &mut self.several[kind] {
+            // The pipes stay sorted by time, so the first is the one that was free.
+            pipes[0] = free;
+            for pipe in 1..pipes.len() {
+                let (first, second) = (pipes[pipe - 1], pipes[pipe]);
+                (pipes[pipe - 1], pipes[pipe]) = (first.min(second), first.max(second));
+            }
+            free = pipes[0];
         }
-        self.free[kind] = IssueCandidate::at(pipes[0]);
+        self.free[kind].0 = IssueCandidate::at(free).0 & self.is_held[kind];
         self.pipe_cycles[kind] += cycles;
-        self.issued = if now > self.clock { 1 } else { self.issued + 1 };
-        (self.clock, self.issued) = if self.issued >= self.issue_width {
-            (now + 1, 0)
-        } else {
-            (now, self.issued)
-        };
+        self.clock = self.clock.max(now << ISSUE_BITS | self.first_issue) + 1;
         self.issues += 1;
     }
 
-    /// Lets no `send` issue before `room`.
+    /// Lets no `send` issue before `room`. This must follow a `send`'s [`Self::occupy`].
     #[inline(always)]
     pub fn hold_sends(&mut self, room: Cycle) {
         self.free[PipeKind::Send as usize] = IssueCandidate::at(room);

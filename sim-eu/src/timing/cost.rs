@@ -16,7 +16,7 @@ use eusim_isa::{
 
 use super::banks::read_cycles;
 use super::pipe::{self, PipeKind};
-use super::scoreboard::{AwaitedPipe, Dependency, PipeIndex, ReadyTime, TOKENS};
+use super::scoreboard::{AwaitedPipe, Dependency, Distance, PipeIndex, ReadyTime, TOKENS};
 use super::sites::SiteId;
 
 /// A list that mostly has one item or none. An empty list holds a harmless stand-in, so that
@@ -54,7 +54,7 @@ pub(crate) struct Cost {
     /// When the thread's next instruction can issue at the earliest, from this one's issue.
     pub(super) next: ReadyTime,
     pub(super) waits: ShortList<Dependency>,
-    pub(super) distance: (AwaitedPipe, u8),
+    pub(super) distance: Distance,
     /// The in-order pipe whose register distances count this instruction.
     pub(super) counted_in: PipeIndex,
     /// The scoreboard entries that the instruction sets, with times relative to its issue. A
@@ -77,7 +77,7 @@ impl Cost {
             latency: 1,
             next: ReadyTime::new(1, Stall::OtherStall),
             waits: ShortList::new(Vec::new(), Dependency::NEVER_SET),
-            distance: (AwaitedPipe::NEVER_COUNTED, 0),
+            distance: Distance::new(AwaitedPipe::NEVER_COUNTED, 0),
             counted_in: AwaitedPipe::NEVER_AWAITED,
             marks: ShortList::new(Vec::new(), NO_MARK),
             token: None,
@@ -302,7 +302,7 @@ impl Builder<'_> {
                 DistancePipe::Inferred => pipe::inferred(instruction, isa.generation),
                 pipe => pipe,
             };
-            self.cost.distance = (AwaitedPipe::of(pipe), distance.count);
+            self.cost.distance = Distance::new(AwaitedPipe::of(pipe), distance.count);
         }
         if let Some(token) = instruction.swsb.token {
             let (done, released) = (

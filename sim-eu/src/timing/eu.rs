@@ -2,18 +2,19 @@
 
 mod activity;
 mod execute;
+mod messages;
 
 use std::ops::Range;
 
 use eusim_core::counters::{InstructionCounters, Stall, Timing};
-use eusim_core::machine::{Arbitration, Machine};
+use eusim_core::machine::Machine;
 use eusim_core::traffic::ArgumentRanges;
 use eusim_isa::InstIndex;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
 use self::activity::Activity;
 use super::Cost;
-use super::arbiter::Arbiter;
+use super::arbiter::{Arbiter, SLOTS};
 use super::scoreboard::{NEVER, ReadyTime};
 use super::sender::{Purpose, ResponseTag, Sender};
 use super::sites::{SiteId, Sites};
@@ -26,6 +27,7 @@ pub struct Shared<'a> {
     pub context: Context<'a>,
     pub machine: &'a Machine,
     pub path: &'a mut MemoryPath<ResponseTag>,
+    /// The counters of each instruction, but for its active cycles, which equal its executions.
     pub counters: &'a mut [InstructionCounters],
     pub sites: &'a mut Sites,
     pub ranges: &'a ArgumentRanges,
@@ -73,18 +75,15 @@ pub struct Eu {
     sender: Sender,
     /// No thread can issue before this cycle.
     next_event: Cycle,
-    arbitration: Arbitration,
     admitted: u64,
     /// The thread slots that are taken.
     residents: u32,
     /// The threads that another EU may wake, by opening their barrier: two bits for each slot.
     at_barrier: u32,
-    activity: [Activity; 2],
+    activity: Activity,
     /// When a thread last ended, and the lifetimes of all that have.
     last_end: Cycle,
     thread_cycles: Cycle,
-    /// The instructions of all threads. What a pair issues for both counts twice.
-    pub instructions: u64,
 }
 
 impl Eu {
@@ -98,14 +97,12 @@ impl Eu {
             streams: Vec::new(),
             program: 0,
             next_event: NEVER,
-            arbitration: machine.eu.arbitration,
             admitted: 0,
             residents: 0,
             at_barrier: 0,
             activity: Default::default(),
             last_end: 0,
             thread_cycles: 0,
-            instructions: 0,
         }
     }
 
@@ -134,12 +131,18 @@ impl Eu {
         self.residents
     }
 
+    /// The instructions of all threads. What a pair issues for both counts twice.
+    #[inline]
+    pub fn instructions(&self) -> u64 {
+        self.arbiter.issues + self.activity.joint_issues
+    }
+
     /// The EU's share of a dispatch's figures, once its threads have ended.
     pub fn timing(&self) -> Timing {
         Timing {
             cycles: self.last_end,
-            eu_active: self.activity.iter().map(Activity::active).sum(),
-            eu_stalled: self.activity.iter().map(Activity::stalled).sum(),
+            eu_active: self.activity.active(),
+            eu_stalled: self.activity.stalled(),
             thread_cycles: self.thread_cycles,
             ..Timing::default()
         }
@@ -174,14 +177,14 @@ impl Eu {
         }
         let stream = &mut self.streams[slot];
         stream.start(threads, at, program, entry);
-        stream.serial = self.admitted;
+        self.arbiter.admit(slot, self.admitted);
         stream.choose(&kernel.costs);
         self.admitted += 1;
         if self.residents == 0 {
             self.program = program;
         }
         self.residents += 1;
-        (self.activity[..threads].iter_mut()).for_each(|activity| activity.admit(at));
+        (0..threads).for_each(|side| self.activity.admit(side, at));
         self.wake(slot, kernel);
     }
 
@@ -201,7 +204,7 @@ impl Eu {
     pub fn answer(&mut self, tag: ResponseTag, at: Cycle, kernel: &Kernel) {
         let stream = &mut self.streams[usize::from(tag.slot)];
         match tag.purpose {
-            Purpose::Message => stream.answer(tag, at, kernel.code.generation()),
+            Purpose::Message => stream.answer(tag, at),
             Purpose::Fetch => stream.await_code(at),
             Purpose::Prefetch => return,
         }
@@ -210,62 +213,82 @@ impl Eu {
         }
     }
 
-    fn wake(&mut self, slot: usize, kernel: &Kernel) {
-        self.offer(slot, &kernel.costs);
-        self.next_event = self.next_event.min(self.streams[slot].ready.time());
-    }
-
-    /// Makes a slot a candidate to issue its next instruction.
     #[inline(always)]
-    fn offer(&mut self, slot: usize, costs: &[Cost]) {
+    fn wake(&mut self, slot: usize, kernel: &Kernel) {
         let stream = &mut self.streams[slot];
-        let cost = &costs[stream.lockstep.next()];
-        stream.prepare(cost);
-        let rank = match self.arbitration {
-            Arbitration::LongestWait => stream.ready.time(),
-            Arbitration::OldestThread => stream.serial,
-        };
-        (self.arbiter).offer(slot, stream.ready.time(), rank, cost.pipe);
+        offer(&mut self.arbiter, slot, stream, &kernel.costs);
+        self.next_event = self.next_event.min(stream.ready.time());
     }
 
     /// Issues instructions until the clock reaches `until`, there is an event, or a thread of
     /// another [`Self::program`] is next. The EU runs on past `until`, up to the commit, while that
     /// cannot affect another EU, and nothing outside can wake or add a thread.
     pub fn advance(&mut self, threads: &mut [Thread], shared: &mut Shared, until: Cycle) {
+        // The search for the next issue is unrolled for so many slots.
+        match self.streams.len() {
+            ..=2 => self.advance_slots::<2>(threads, shared, until),
+            3..=4 => self.advance_slots::<4>(threads, shared, until),
+            5..=7 => self.advance_slots::<7>(threads, shared, until),
+            8 => self.advance_slots::<8>(threads, shared, until),
+            9..=10 => self.advance_slots::<10>(threads, shared, until),
+            _ => self.advance_slots::<SLOTS>(threads, shared, until),
+        }
+    }
+
+    #[inline(never)]
+    fn advance_slots<const N: usize>(
+        &mut self,
+        threads: &mut [Thread],
+        shared: &mut Shared,
+        until: Cycle,
+    ) {
         let kernel = shared.context.kernel;
         let costs = &*kernel.costs;
         loop {
-            let (slot, now) = self.arbiter.winner(self.streams.len());
-            if now >= until
-                && (now >= shared.commit
-                    || shared.may_admit
-                    || self.at_barrier != 0
-                    || self.streams[slot].lockstep.run.is_empty())
-            {
-                self.next_event = now;
-                return;
-            }
-            let stream = &mut self.streams[slot];
-            if stream.program != self.program {
-                (self.program, self.next_event) = (stream.program, now);
-                return;
-            }
-            let Some(index) = stream.lockstep.run.next() else {
-                match stream.fetcher.fetched.contains(&stream.lockstep.run.start) {
-                    true => self.execute(slot, threads, shared, now),
-                    false => self.fetch(slot, shared, now),
-                }
-                if shared.events.is_empty() {
-                    continue;
-                }
-                return;
+            let horizon = match shared.may_admit || self.at_barrier != 0 {
+                true => until,
+                false => shared.commit,
             };
-            self.issue(slot, &costs[index as usize], index as usize, shared, now);
-            if self.streams[slot].lockstep.run.is_empty() {
-                self.streams[slot].lockstep.catch_up();
-                self.move_on(slot, threads, kernel, now);
+            let (streams, counters) = (&mut self.streams[..], &mut *shared.counters);
+            // Issues what threads have executed ahead, up to an instruction that none has.
+            let (slot, now, is_fetched) = loop {
+                let (slot, now) = self.arbiter.winner::<N>();
+                if now >= horizon {
+                    self.next_event = now;
+                    return;
+                }
+                let stream = &mut streams[slot];
+                let Range { start: index, end } = stream.lockstep.run;
+                if index >= end && now >= until {
+                    self.next_event = now;
+                    return;
+                }
+                if stream.program != self.program {
+                    (self.program, self.next_event) = (stream.program, now);
+                    return;
+                }
+                if index >= end {
+                    break (slot, now, stream.fetcher.fetched.contains(&index));
+                }
+                stream.lockstep.run.start = index + 1;
+                let (cost, counters) = (&costs[index as usize], &mut counters[index as usize]);
+                stream.issue(cost, counters, shared.sites, now);
+                self.arbiter.occupy(cost.pipe, now, cost.occupancy.into());
+                self.activity
+                    .work(stream.lockstep.on, now, cost.occupancy.into());
+                if index + 1 == end {
+                    let first = slot * self.subslice_eus + self.eus.start;
+                    stream.end_run(&mut threads[first..], kernel, now);
+                }
+                offer(&mut self.arbiter, slot, stream, costs);
+            };
+            match is_fetched {
+                true => self.execute(slot, threads, shared, now),
+                false => self.fetch(slot, shared, now),
             }
-            self.offer(slot, costs);
+            if !shared.events.is_empty() {
+                return;
+            }
         }
     }
 
@@ -286,7 +309,7 @@ impl Eu {
             stream.await_code(arrival);
         }
         stream.choose(&kernel.costs);
-        self.offer(slot, &kernel.costs);
+        offer(&mut self.arbiter, slot, stream, &kernel.costs);
     }
 
     /// The tag of a response to `slot` that no token or register waits for.
@@ -302,28 +325,12 @@ impl Eu {
             response: Span::default(),
         }
     }
+}
 
-    /// Issues the instruction at `index` for the threads of `slot` that are on.
-    #[inline(always)]
-    fn issue(&mut self, slot: usize, cost: &Cost, index: usize, shared: &mut Shared, now: Cycle) {
-        let (stream, occupancy) = (&mut self.streams[slot], Cycle::from(cost.occupancy));
-        let on = stream.lockstep.on;
-        stream.issue(cost, &mut shared.counters[index], shared.sites, now);
-        self.arbiter.occupy(cost.pipe, now, occupancy);
-        for side in 0..2 {
-            if on.has(side) {
-                self.activity[side].work(now, now + occupancy);
-            }
-        }
-        self.instructions += on.count();
-    }
-
-    /// Finds the next run of a slot that has issued all of its last.
-    #[inline(always)]
-    fn move_on(&mut self, slot: usize, threads: &mut [Thread], kernel: &Kernel, now: Cycle) {
-        let threads = &mut threads[self.first_thread(slot)..];
-        let stream = &mut self.streams[slot];
-        stream.lockstep.refill(threads, kernel, now);
-        stream.choose(&kernel.costs);
-    }
+/// Makes the stream in `slot` a candidate to issue its next instruction.
+#[inline(always)]
+fn offer(arbiter: &mut Arbiter, slot: usize, stream: &mut Stream, costs: &[Cost]) {
+    let cost = &costs[stream.lockstep.next()];
+    stream.prepare(cost);
+    arbiter.offer(slot, stream.ready.time(), cost.pipe);
 }

@@ -22,7 +22,7 @@ pub(super) struct Sides(u8);
 impl Sides {
     pub const NONE: Self = Self(0);
     const FIRST: Self = Self(1);
-    const BOTH: Self = Self(3);
+    pub const BOTH: Self = Self(3);
 
     #[inline(always)]
     pub fn has(self, side: usize) -> bool {
@@ -37,6 +37,12 @@ impl Sides {
     #[inline(always)]
     fn without(self, side: usize) -> Self {
         Self(self.0 & !(1 << side))
+    }
+
+    /// Bit 0 for side 0, and bit 1 for side 1.
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0.into()
     }
 
     #[inline(always)]
@@ -137,9 +143,23 @@ impl Lockstep {
             self.run = self.members[0].run_ahead.run();
             return self.members[0].barrier;
         }
+        let [first, second] = &self.members;
+        let runs = [first.run_ahead.run(), second.run_ahead.run()];
+        let barrier = first.barrier.max(second.barrier);
+        // A pair that is together mostly stays so.
+        if self.on == Sides::BOTH
+            && runs[0].start == runs[1].start
+            && first.cycles_off | second.cycles_off == 0
+            && (barrier.time() < NEVER || first.barrier == second.barrier)
+        {
+            (self.counted, self.favoured) = (counted, None);
+            self.run = runs[0].start..runs[0].end.min(runs[1].end);
+            return barrier;
+        }
         self.choose_of_pair(counted, costs)
     }
 
+    #[inline(never)]
     fn choose_of_pair(&mut self, counted: Cycle, costs: &[Cost]) -> ReadyTime {
         let elapsed = counted - std::mem::replace(&mut self.counted, counted);
         for side in Sides(self.live.0 & !self.on.0).iter() {

@@ -55,23 +55,30 @@ impl RunAhead {
         if self.run.is_empty() {
             match self.later.pop() {
                 Some(run) => self.run = run,
-                None => self.execute_ahead(thread, kernel, now),
+                None => {
+                    self.start(thread.next());
+                    if thread.can_run_alone(kernel) && now >= self.awaited {
+                        self.execute_ahead(thread, kernel);
+                    }
+                }
             }
         }
     }
 
     #[inline(never)]
-    fn execute_ahead(&mut self, thread: &mut Thread, kernel: &Kernel, now: Cycle) {
-        self.start(thread.next());
-        let Self { run, later, .. } = self;
-        if now >= self.awaited {
-            thread.run_alone(kernel, ENOUGH, |next| {
-                match later.last_mut().unwrap_or(run) {
-                    last if last.end == next.start => last.end = next.end,
-                    _ => later.push(next),
-                }
-            });
-            later.reverse();
+    fn execute_ahead(&mut self, thread: &mut Thread, kernel: &Kernel) {
+        // The latest range is held back, since the next block often extends it.
+        let (later, mut latest) = (&mut self.later, self.run.clone());
+        thread.run_alone(kernel, ENOUGH, |next| match latest.end == next.start {
+            true => latest.end = next.end,
+            false => later.push(std::mem::replace(&mut latest, next)),
+        });
+        self.run = match later.first_mut() {
+            Some(first) => std::mem::replace(first, latest),
+            None => latest,
+        };
+        if let Some(between) = later.get_mut(1..) {
+            between.reverse();
         }
     }
 }

@@ -1,12 +1,16 @@
 //! What a thread can wait for, as one array of times. The hardware scoreboard of Gen9 and Gen11 and
 //! the software one of later generations use different entries of the array.
 
+use std::ops::Range;
+
 use eusim_core::counters::Stall;
 use eusim_core::platform::Generation;
 use eusim_isa::DistancePipe;
 use eusim_units::timing::Cycle;
 
 use super::sites::SiteId;
+use crate::registers::GRFS;
+use crate::send::Span;
 
 /// A cycle later than the end of any dispatch.
 pub const NEVER: Cycle = 1 << 39;
@@ -137,12 +141,34 @@ impl AwaitedPipe {
     }
 }
 
+/// A register distance: the instruction that it names in the history of one pipe, or of each.
+#[derive(Clone, Copy)]
+pub(super) struct Distance {
+    /// The index among all pipes' completions. It is that of the first pipe's if `is_in_all`.
+    index: u8,
+    is_in_all: bool,
+}
+
+impl Distance {
+    pub const fn new(pipe: AwaitedPipe, count: u8) -> Self {
+        let index = count.wrapping_sub(1) % HISTORY as u8;
+        match pipe {
+            AwaitedPipe::Pipe(pipe) => Self {
+                index: pipe.0 * HISTORY as u8 + index,
+                is_in_all: false,
+            },
+            AwaitedPipe::All => Self {
+                index,
+                is_in_all: true,
+            },
+        }
+    }
+}
+
 #[repr(C)]
 pub(super) struct Scoreboard {
     slots: Box<[ReadyTime]>,
-    /// How many instructions each in-order pipe has taken.
-    issued: [u8; 8],
-    /// When the latest instructions of each in-order pipe complete, as a ring indexed by `issued`.
+    /// When the latest instructions of each in-order pipe complete, the very latest first.
     completions: [[Cycle; HISTORY]; 8],
 }
 
@@ -155,7 +181,6 @@ impl Scoreboard {
                 2 * 256
             };
         Self {
-            issued: [0; _],
             completions: [[0; _]; _],
             slots: vec![ReadyTime::default(); slots].into(),
         }
@@ -171,12 +196,45 @@ impl Scoreboard {
         self.slots[usize::from(slot.0)] = stamp;
     }
 
-    /// Ends a wait for a response. The two threads of a fused pair each get one, and the later
-    /// counts.
+    /// The registers of `span`, where the hardware scoreboard tracks them.
     #[inline(always)]
-    pub fn answer(&mut self, slot: Dependency, stamp: ReadyTime) {
+    fn tracked(&self, span: Span) -> Range<usize> {
+        let number = |byte: usize| byte.saturating_sub(GRFS) / 32;
+        match self.slots.len() > Dependency::GRFS.into() {
+            true => number(span.bytes().start)..number(span.bytes().end),
+            false => 0..0,
+        }
+    }
+
+    /// Notes when a message's payload has left. A message without a response is then done.
+    #[inline(always)]
+    pub fn release(&mut self, token: Option<u8>, payload: [Span; 2], left: ReadyTime) {
+        for span in payload {
+            (self.tracked(span))
+                .for_each(|number| self.set(Dependency::grf_released(number), left));
+        }
+        if let Some(sbid) = token {
+            self.set(Dependency::token_released(sbid), left);
+            self.set(Dependency::token_done(sbid), left);
+        }
+    }
+
+    /// Notes when a message's response arrives.
+    #[inline(always)]
+    pub fn answer(&mut self, token: Option<u8>, response: Span, arrival: ReadyTime) {
+        for number in self.tracked(response) {
+            self.end_wait(Dependency::grf_written(number), arrival);
+        }
+        if let Some(sbid) = token.filter(|_| response.length > 0) {
+            self.end_wait(Dependency::token_done(sbid), arrival);
+        }
+    }
+
+    /// The two threads of a fused pair each get a response, and the later counts.
+    #[inline(always)]
+    fn end_wait(&mut self, slot: Dependency, arrival: ReadyTime) {
         let known = Some(self.get(slot)).filter(|known| known.time() < NEVER);
-        self.set(slot, stamp.max(known.unwrap_or_default()));
+        self.set(slot, arrival.max(known.unwrap_or_default()));
     }
 
     /// Keeps the times, for a thread of another kernel, whose sites have other numbers.
@@ -184,20 +242,15 @@ impl Scoreboard {
         (self.slots.iter_mut()).for_each(|slot| *slot = slot.without_site());
     }
 
+    /// When the instruction that `distance` names completes.
     #[inline(always)]
-    fn completion(&self, pipe: usize, distance: u8) -> Cycle {
-        self.completions[pipe][usize::from(self.issued[pipe].wrapping_sub(distance)) % HISTORY]
-    }
-
-    /// When the instruction `distance` before the next one completes.
-    #[inline(always)]
-    pub fn distant(&self, order: AwaitedPipe, distance: u8) -> ReadyTime {
-        let time = match order {
-            AwaitedPipe::Pipe(pipe) => self.completion(usize::from(pipe.0 % 8), distance),
-            AwaitedPipe::All => (0..IN_ORDER_PIPES)
-                .map(|pipe| self.completion(pipe, distance))
-                .fold(0, Cycle::max),
-        };
+    pub fn distant(&self, distance: Distance) -> ReadyTime {
+        let index = usize::from(distance.index);
+        let mut time = self.completions.as_flattened()[index % (8 * HISTORY)];
+        if distance.is_in_all {
+            let others = self.completions[1..IN_ORDER_PIPES].iter();
+            time = others.fold(time, |time, pipe| time.max(pipe[index % HISTORY]));
+        }
         ReadyTime::new(time, Stall::DistStall)
     }
 
@@ -205,9 +258,9 @@ impl Scoreboard {
     /// is later.
     #[inline(always)]
     pub fn count(&mut self, pipe: PipeIndex, time: Cycle) {
-        let pipe = usize::from(pipe.0 % 8);
-        self.completions[pipe][usize::from(self.issued[pipe]) % HISTORY] =
-            time.max(self.completion(pipe, 1));
-        self.issued[pipe] = self.issued[pipe].wrapping_add(1);
+        let history = &mut self.completions[usize::from(pipe.0 % 8)];
+        let time = time.max(history[0]);
+        history.copy_within(..HISTORY - 1, 1);
+        history[0] = time;
     }
 }

@@ -1,16 +1,11 @@
-//! An EU's queue of outgoing messages, and what a message holds up until it is answered.
-
-use std::collections::VecDeque;
+//! An EU's queue of outgoing messages, and the units that they go to.
 
 use eusim_core::machine::Machine;
-use eusim_core::platform::Generation;
 use eusim_isa::message::{Graphics, Message};
 use eusim_units::DataPort;
 use eusim_units::timing::{Cycle, MemoryPath, Response};
 
-use super::scoreboard::{Dependency, ReadyTime, Scoreboard};
 use super::sites::SiteId;
-use crate::registers::GRFS;
 use crate::send::{Resolved, Span};
 
 /// Identifies the thread, and its token or registers, that wait for a message's response.
@@ -37,69 +32,20 @@ pub(super) enum Purpose {
     Prefetch,
 }
 
-/// The registers of `span`, where the hardware scoreboard tracks them.
-#[inline(always)]
-fn tracked(span: Span, generation: Generation) -> std::ops::Range<usize> {
-    let number = |byte: usize| byte.saturating_sub(GRFS) / 32;
-    match generation.caps().has_software_scoreboard {
-        true => 0..0,
-        false => number(span.bytes().start)..number(span.bytes().end),
-    }
-}
-
-impl ResponseTag {
-    /// Notes when the response arrives. A message without one is done when its payload has left.
-    #[inline(always)]
-    pub(super) fn answered(
-        &self,
-        scoreboard: &mut Scoreboard,
-        generation: Generation,
-        time: Cycle,
-    ) {
-        let stamp = ReadyTime::of_site(time, self.site);
-        for number in tracked(self.response, generation) {
-            scoreboard.answer(Dependency::grf_written(number), stamp);
-        }
-        if let Some(sbid) = self.token.filter(|_| self.response.length > 0) {
-            scoreboard.answer(Dependency::token_done(sbid), stamp);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn released(
-        &self,
-        scoreboard: &mut Scoreboard,
-        generation: Generation,
-        payload: [Span; 2],
-        time: Cycle,
-    ) {
-        let stamp = ReadyTime::of_site(time, self.site);
-        for span in payload {
-            tracked(span, generation)
-                .for_each(|number| scoreboard.set(Dependency::grf_released(number), stamp));
-        }
-        if let Some(sbid) = self.token {
-            scoreboard.set(Dependency::token_released(sbid), stamp);
-            scoreboard.set(Dependency::token_done(sbid), stamp);
-        }
-    }
-}
-
 pub(super) struct Sender {
     /// When the EU's port has sent all that it was given.
     port_free: Cycle,
     /// The cycles that the port takes for all that it was given.
     busy_cycles: Cycle,
-    /// When the subslice takes each of the latest messages, oldest first.
-    queue: VecDeque<Cycle>,
+    /// When the subslice takes each of the latest messages. `oldest` goes round them.
+    queue: Box<[Cycle]>,
+    oldest: usize,
 }
 
 pub(super) struct Departure {
     /// When the payload has been read.
     pub left: Cycle,
     pub response: Response,
-    /// When the queue has room for another message.
-    pub room: Cycle,
 }
 
 impl Sender {
@@ -108,7 +54,8 @@ impl Sender {
         Self {
             port_free: 0,
             busy_cycles: 0,
-            queue: vec![0; eus * machine.eu.send_queue.max(1) as usize - 1].into(),
+            queue: vec![0; eus * machine.eu.send_queue.max(1) as usize].into(),
+            oldest: 0,
         }
     }
 
@@ -117,7 +64,44 @@ impl Sender {
         (self.busy_cycles).saturating_sub(self.port_free.saturating_sub(now))
     }
 
-    #[inline]
+    /// Gives a message the port at `now`, and returns the cycle in which its last bytes enter it.
+    /// The units' latencies count from then, since they are those that a thread sees after the
+    /// issue of a short message.
+    #[inline(always)]
+    pub fn start(&mut self, message: &Resolved, machine: &Machine, now: Cycle) -> Cycle {
+        let free = now.max(self.port_free);
+        let more = match message.payload_bytes() {
+            bytes if bytes <= machine.eu.send_bytes_per_cycle => 0,
+            bytes => (bytes - 1) / machine.eu.send_bytes_per_cycle,
+        };
+        self.busy_cycles += Cycle::from(more) + 1;
+        self.port_free = free + Cycle::from(more) + 1;
+        free + Cycle::from(more)
+    }
+
+    /// Queues the message that has just [started](Self::start), until the subslice has `taken` it.
+    #[inline(always)]
+    pub fn depart(&mut self, machine: &Machine, taken: Cycle, response: Response) -> Departure {
+        let latency = Cycle::from(machine.eu.send_latency);
+        self.queue[self.oldest] = taken + latency;
+        self.oldest += 1;
+        if self.oldest == self.queue.len() {
+            self.oldest = 0;
+        }
+        Departure {
+            left: self.port_free - 1 + latency,
+            response,
+        }
+    }
+
+    /// When the queue has room for another message.
+    #[inline(always)]
+    pub fn room(&self) -> Cycle {
+        self.queue[self.oldest]
+    }
+
+    /// Times any message but an untyped access.
+    #[inline(always)]
     pub fn send(
         &mut self,
         resolved: &Resolved,
@@ -127,14 +111,8 @@ impl Sender {
         period: Cycle,
         now: Cycle,
     ) -> Departure {
-        let bytes = u32::from(resolved.payload[0].length + resolved.payload[1].length);
-        // The units' latencies are those that a thread sees, from the issue of a short message.
-        let start = now.max(self.port_free)
-            + Cycle::from(bytes.saturating_sub(1) / machine.eu.send_bytes_per_cycle);
-        self.busy_cycles += start + 1 - now.max(self.port_free);
-        self.port_free = start + 1;
+        let start = self.start(resolved, machine, now);
         let (taken, response) = match &resolved.message {
-            Message::Memory(access) => path.send(port, access, period, start, tag),
             Message::Block2d(block) => path.send_block2d(port, block, period, start, tag),
             Message::Texels(access) => path.send_texels(port, access, period, start, tag),
             Message::Fence(fence) => path.send_fence(*fence, machine, period, start),
@@ -145,7 +123,7 @@ impl Sender {
             ),
             Message::Graphics(Graphics::Urb(access)) => {
                 let (data, latency) = match access.is_write {
-                    true => (bytes, 0),
+                    true => (resolved.payload_bytes(), 0),
                     false => (
                         resolved.response.length.into(),
                         machine.pipeline.read_latency,
@@ -163,12 +141,6 @@ impl Sender {
             }
             _ => (start, Response::At(start)),
         };
-        let latency = Cycle::from(machine.eu.send_latency);
-        self.queue.push_back(taken + latency);
-        Departure {
-            left: start + latency,
-            response,
-            room: self.queue.pop_front().unwrap_or(0),
-        }
+        self.depart(machine, taken, response)
     }
 }

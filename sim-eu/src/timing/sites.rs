@@ -1,10 +1,10 @@
 //! Charges each message's traffic, and each wait for a token or a response, to its cause.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use eusim_core::counters::MemoryCounters;
-use eusim_core::traffic::{ArgumentRanges, Target, Traffic, TrafficTable, start_around};
-use eusim_isa::message::{Graphics, Message, Operation, Space, TexelOp};
+use eusim_core::traffic::{ArgumentRanges, Target, Traffic, TrafficTable};
+use eusim_isa::message::{Access, Graphics, Message, Operation, Space, TexelOp};
 use eusim_units::{DataPort, LINE, Memory};
 
 use crate::Kernel;
@@ -30,6 +30,87 @@ struct Site {
     instruction: u32,
     target: Target,
     traffic: Traffic,
+    /// In an instruction's first site: where its last untyped access went, and the site for that.
+    recent: (Neighbourhood, SiteId),
+}
+
+/// Where an untyped access went, as one number: the kind of its space in the top bits, and below
+/// them its first lane's address, or its surface.
+#[derive(Clone, Copy)]
+struct Destination(u64);
+
+impl Destination {
+    const SLM: u64 = 1 << 60;
+    const SCRATCH: u64 = 2 << 60;
+    const BINDING_TABLE: u64 = 3 << 60;
+    const BINDLESS: u64 = 4 << 60;
+
+    #[inline(always)]
+    fn of(access: &Access, port: &DataPort) -> Self {
+        Self(match access.space {
+            Space::Slm => Self::SLM | port.first_offset(access),
+            _ if port.is_scratch => Self::SCRATCH,
+            Space::BindingTable(index) => Self::BINDING_TABLE | u64::from(index),
+            Space::Bindless(offset) => Self::BINDLESS | u64::from(offset),
+            Space::Scratch | Space::SurfaceState(_) => Self::SCRATCH,
+            Space::Flat | Space::Stateless => {
+                port.base.wrapping_add(port.first_offset(access)) & ADDRESS_BITS
+            }
+        })
+    }
+
+    /// The destination's target, and other destinations that have the same.
+    fn target(self, ranges: &ArgumentRanges, memory: &Memory) -> (Target, Neighbourhood) {
+        let (kind, within) = (self.0 & !ADDRESS_BITS, self.0 & ADDRESS_BITS);
+        let (target, same) = match kind {
+            Self::SLM => {
+                let (range, same) = range_around(&ranges.slm, within);
+                (Target::Slm(range), same)
+            }
+            Self::SCRATCH => (Target::Scratch, 0..1),
+            Self::BINDING_TABLE => (Target::BindingTable(within as u8), within..within + 1),
+            Self::BINDLESS => (Target::Bindless(within as u32), within..within + 1),
+            _ => match (
+                range_around(&ranges.memory, within),
+                memory.buffer_at(within),
+            ) {
+                ((Some(start), same), _) => (Target::Memory(start), same),
+                ((None, gap), Some(buffer)) => {
+                    let same = gap.start.max(buffer.start)..gap.end.min(buffer.end);
+                    (Target::Memory(buffer.start), same)
+                }
+                ((None, _), None) => (Target::Memory(0), 0..0),
+            },
+        };
+        let same = Neighbourhood {
+            first: kind | same.start,
+            count: same.end.min(ADDRESS_BITS).saturating_sub(same.start),
+        };
+        (target, same)
+    }
+}
+
+/// A driver may repeat the highest of an address's 48 bits above them.
+const ADDRESS_BITS: u64 = (1 << 48) - 1;
+
+/// Consecutive [`Destination`]s.
+#[derive(Clone, Copy, Default)]
+struct Neighbourhood {
+    first: u64,
+    count: u64,
+}
+
+/// The start of the one of the sorted `ranges` that holds `address`, if one does, and that range
+/// or else the gap that holds it.
+fn range_around(ranges: &[Range<u64>], address: u64) -> (Option<u64>, Range<u64>) {
+    let (before, after) = ranges.split_at(ranges.partition_point(|range| range.end <= address));
+    match after.first() {
+        Some(range) if range.start <= address => (Some(range.start), range.clone()),
+        next => {
+            let start = before.last().map_or(0, |range| range.end);
+            (None, start..next.map_or(u64::MAX, |range| range.start))
+        }
+    }
 }
 
 /// One subslice's counters for the sites of one kernel.
@@ -58,6 +139,38 @@ impl Sites {
         &mut self.all[site.0 as usize].traffic
     }
 
+    /// The site for the untyped access that `port` has just served, of the instruction whose first
+    /// site is `first`. The access's first lane stands for all.
+    #[inline(always)]
+    pub(super) fn find_access(
+        &mut self,
+        first: SiteId,
+        (access, port): (&Access, &DataPort),
+        (ranges, memory): (&ArgumentRanges, &Memory),
+    ) -> SiteId {
+        let (destination, (near, site)) = (
+            Destination::of(access, port),
+            self.all[first.0 as usize].recent,
+        );
+        match destination.0.wrapping_sub(near.first) < near.count {
+            true => site,
+            false => self.find_destination(first, destination, (ranges, memory)),
+        }
+    }
+
+    #[inline(never)]
+    fn find_destination(
+        &mut self,
+        first: SiteId,
+        destination: Destination,
+        (ranges, memory): (&ArgumentRanges, &Memory),
+    ) -> SiteId {
+        let (target, near) = destination.target(ranges, memory);
+        let site = self.find(first, target);
+        self.all[first.0 as usize].recent = (near, site);
+        site
+    }
+
     /// The site for a message to `target`, of the instruction whose first site is `first`.
     #[inline(always)]
     pub(super) fn find(&mut self, first: SiteId, target: Target) -> SiteId {
@@ -78,7 +191,7 @@ impl Sites {
         let site = Site {
             instruction: site.instruction,
             target,
-            traffic: Traffic::default(),
+            ..Site::default()
         };
         let Some(next) = SiteId::new(all.len()).filter(|_| first != SiteId::NONE) else {
             return first;
@@ -97,7 +210,7 @@ impl Sites {
     }
 }
 
-/// What the message that `port` has just served went to. Its first lane stands for all.
+/// What the message that `port` has just served went to, unless it is an untyped access.
 #[inline(always)]
 pub(super) fn target(
     message: &Message,
@@ -105,65 +218,38 @@ pub(super) fn target(
     ranges: &ArgumentRanges,
     memory: &Memory,
 ) -> Target {
-    let (space, address) = match message {
-        Message::Memory(access) if access.space == Space::Slm => {
-            return Target::Slm(start_around(&ranges.slm, port.first_offset(access)));
-        }
-        Message::Memory(_) if port.is_scratch => return Target::Scratch,
-        Message::Memory(access) => (
-            access.space,
-            port.base.wrapping_add(port.first_offset(access)),
-        ),
-        Message::Block2d(_) => (Space::Flat, port.first_line()),
-        Message::Texels(access) => (access.surface, 0),
-        Message::Graphics(Graphics::Urb(_)) => return Target::Urb,
+    let in_memory = |address| Destination(address & ADDRESS_BITS).target(ranges, memory).0;
+    match message {
+        Message::Block2d(_) => in_memory(port.first_line()),
+        Message::Texels(access) => match access.surface {
+            Space::BindingTable(index) => Target::BindingTable(index),
+            Space::Bindless(offset) => Target::Bindless(offset),
+            Space::Scratch | Space::SurfaceState(_) => Target::Scratch,
+            Space::Flat | Space::Stateless | Space::Slm => in_memory(0),
+        },
+        Message::Graphics(Graphics::Urb(_)) => Target::Urb,
         Message::Graphics(Graphics::TargetWrite(_) | Graphics::TargetRead { .. }) => {
-            return Target::RenderTarget;
+            Target::RenderTarget
         }
-        Message::Graphics(Graphics::Interpolate(_)) => return Target::Interpolator,
-        Message::Fence(_) => return Target::Fence,
-        _ => return Target::Control,
-    };
-    match space {
-        Space::BindingTable(index) => Target::BindingTable(index),
-        Space::Bindless(offset) => Target::Bindless(offset),
-        Space::Scratch | Space::SurfaceState(_) => Target::Scratch,
-        Space::Flat | Space::Stateless | Space::Slm => {
-            // A driver may repeat the highest of an address's 48 bits above them.
-            let address = address & ((1 << 48) - 1);
-            let start = start_around(&ranges.memory, address);
-            let start = start.or_else(|| Some(memory.buffer_at(address)?.start));
-            Target::Memory(start.unwrap_or(0))
-        }
+        Message::Graphics(Graphics::Interpolate(_)) => Target::Interpolator,
+        Message::Fence(_) => Target::Fence,
+        _ => Target::Control,
     }
 }
 
-/// The port's counters that the timing of a message adds to.
-#[derive(Clone, Copy)]
-pub(super) struct Tally {
-    l1_hits: u64,
-    slm_conflict_cycles: u64,
-}
-
-impl Tally {
-    #[inline(always)]
-    pub fn of(counters: &MemoryCounters) -> Self {
-        Self {
-            l1_hits: counters.l1_hits,
-            slm_conflict_cycles: counters.slm_conflict_cycles,
-        }
-    }
-}
-
-/// Counts the message that `port` has just served. `before` is from before it was timed.
+/// Counts the `bytes` that a message has moved.
 #[inline(always)]
-pub(super) fn count(
-    traffic: &mut Traffic,
-    message: &Message,
-    (port, before): (&DataPort, Tally),
-    slm_banks: u32,
-) {
-    traffic.messages += 1;
+pub(super) fn count_bytes(traffic: &mut Traffic, operation: Operation, bytes: u32) {
+    match operation {
+        Operation::Load => traffic.bytes_read += u64::from(bytes),
+        _ => traffic.bytes_written += u64::from(bytes),
+    }
+}
+
+/// Counts a message to memory that `port` has just served, and that has been timed. Before that,
+/// the port had counted `l1_hits`.
+#[inline(always)]
+pub(super) fn count_lines(traffic: &mut Traffic, message: &Message, port: &DataPort, l1_hits: u64) {
     // The sampler reads a filter's whole footprint, which no order of lanes can shrink.
     let (operation, bytes, can_coalesce) = match message {
         Message::Memory(access) => (access.operation, port.lane_bytes(), true),
@@ -174,22 +260,13 @@ pub(super) fn count(
         }
         _ => return,
     };
-    match operation {
-        Operation::Load => traffic.bytes_read += u64::from(bytes),
-        _ => traffic.bytes_written += u64::from(bytes),
-    }
-    if matches!(message, Message::Memory(access) if access.space == Space::Slm) {
-        traffic.least_slm_cycles += u64::from(bytes.div_ceil(4 * slm_banks));
-        traffic.slm_conflict_cycles +=
-            port.counters.slm_conflict_cycles - before.slm_conflict_cycles;
-        return;
-    }
+    count_bytes(traffic, operation, bytes);
     // An atomic's cost goes by its lanes, and a 2D prefetch has no bytes to measure by.
-    let least = match can_coalesce && bytes > 0 && !matches!(operation, Operation::Atomic(_)) {
+    let least = match can_coalesce && !matches!(operation, Operation::Atomic(_)) {
         true => port.lines.min(bytes.div_ceil(LINE as u32)),
         false => 0,
     };
     traffic.lines += u64::from(port.lines);
     traffic.least_lines += u64::from(least);
-    traffic.l1_hits += port.counters.l1_hits - before.l1_hits;
+    traffic.l1_hits += port.counters.l1_hits - l1_hits;
 }

@@ -13,13 +13,40 @@ use super::pipe::PipeKind;
 use super::scoreboard::{Dependency, NEVER, ReadyTime, Scoreboard};
 use super::sender::{Departure, ResponseTag};
 use super::sites::{SiteId, Sites};
-use crate::send::Span;
+use crate::send::{Resolved, Span};
+use crate::{Kernel, Thread};
 
-/// A message that one of a stream's threads has sent.
-pub(super) struct SentMessage {
-    pub tag: ResponseTag,
-    pub payload: [Span; 2],
-    pub departure: Departure,
+/// What the messages of one `send` hold up. A fused pair sends two.
+#[derive(Default)]
+pub(super) struct SentMessages {
+    /// The last message's registers, or `None` if no lane was on. When it has left, and its site.
+    last: Option<([Span; 2], Span)>,
+    left: ReadyTime,
+    /// The last arrival that is known, and the latest time by which such a message is done with.
+    arrival: Option<Cycle>,
+    answered: ReadyTime,
+    /// How many responses are pending, and the site of the last and the greatest site of them.
+    pending: u32,
+    pending_site: SiteId,
+    greatest_pending_site: SiteId,
+}
+
+impl SentMessages {
+    #[inline(always)]
+    pub fn add(&mut self, site: SiteId, message: &Resolved, departure: &Departure) {
+        self.last = Some((message.payload, message.response));
+        self.left = ReadyTime::of_site(departure.left, site);
+        match departure.response {
+            Response::At(time) => {
+                let answered = ReadyTime::of_site(time.max(departure.left), site);
+                (self.arrival, self.answered) = (Some(time), self.answered.max(answered));
+            }
+            Response::Pending => {
+                (self.pending, self.pending_site) = (self.pending + 1, site);
+                self.greatest_pending_site = self.greatest_pending_site.max(site);
+            }
+        }
+    }
 }
 
 /// The fields that every issue needs come first, so that they share one of the host's cache lines.
@@ -32,8 +59,6 @@ pub(super) struct Stream {
     /// The first cycle that is not yet counted against an instruction.
     pub counted: Cycle,
     pub program: usize,
-    /// How many streams the EU had started before this one.
-    pub serial: u64,
     pub lockstep: Lockstep,
     scoreboard: Scoreboard,
     pub fetcher: Fetcher,
@@ -53,7 +78,6 @@ impl Stream {
             ready: ReadyTime::default(),
             counted: 0,
             program: 0,
-            serial: 0,
             lockstep: Lockstep::default(),
             scoreboard: Scoreboard::new(generation),
             fetcher: Fetcher::default(),
@@ -87,6 +111,20 @@ impl Stream {
         };
     }
 
+    /// Finds the next run, once all of the last has issued. `threads` starts with side 0's.
+    #[inline(never)]
+    pub fn end_run(&mut self, threads: &mut [Thread], kernel: &Kernel, now: Cycle) {
+        self.lockstep.catch_up();
+        self.move_on(threads, kernel, now);
+    }
+
+    /// Finds the next run, once the threads that are on know what has issued.
+    #[inline(always)]
+    pub fn move_on(&mut self, threads: &mut [Thread], kernel: &Kernel, now: Cycle) {
+        self.lockstep.refill(threads, kernel, now);
+        self.choose(&kernel.costs);
+    }
+
     /// Holds the next instruction until its code arrives.
     pub fn await_code(&mut self, arrival: Cycle) {
         self.released = ReadyTime::new(arrival, Stall::InstrFetchStall);
@@ -95,8 +133,7 @@ impl Stream {
     /// Sets [`Self::ready`] for the next instruction, whose cost is `cost`.
     #[inline(always)]
     pub fn prepare(&mut self, cost: &Cost) {
-        let (order, distance) = cost.distance;
-        let mut ready = self.released.max(self.scoreboard.distant(order, distance));
+        let mut ready = self.released.max(self.scoreboard.distant(cost.distance));
         (cost.waits).for_each(|slot| ready = ready.max(self.scoreboard.get(slot)));
         self.ready = ready;
     }
@@ -125,7 +162,8 @@ impl Stream {
         self.counted = now;
     }
 
-    /// Issues the next instruction for the threads that are on.
+    /// Issues the next instruction for the threads that are on. The cycle of the issue itself is
+    /// not counted, since there is one for each execution.
     #[inline(always)]
     pub fn issue(
         &mut self,
@@ -135,60 +173,52 @@ impl Stream {
         now: Cycle,
     ) {
         self.count_wait(cost, counters, sites, now);
-        let threads = self.lockstep.on.count();
-        counters.executions += threads;
-        counters.cycles[Stall::Active as usize] += threads;
+        counters.executions += self.lockstep.on.count();
         (self.counted, self.released) = (now + 1, cost.next.after(now));
         let scoreboard = &mut self.scoreboard;
         (cost.marks).for_each(|(slot, stamp)| scoreboard.set(slot, stamp.after(now)));
         scoreboard.count(cost.counted_in, now + Cycle::from(cost.latency));
     }
 
-    /// Holds up what depends on the messages of the `send` that has just issued, one for each side.
+    /// Holds up what depends on the messages of the `send` that has just issued.
     #[inline(always)]
-    pub fn await_messages(
-        &mut self,
-        messages: &[Option<SentMessage>; 2],
-        generation: Generation,
-        now: Cycle,
-    ) {
-        let messages = || messages.iter().flatten();
-        let mut is_pending = false;
-        for message in messages() {
-            let (tag, left) = (message.tag, message.departure.left);
-            tag.released(&mut self.scoreboard, generation, message.payload, left);
-            is_pending |= message.departure.response == Response::Pending;
+    pub fn await_messages(&mut self, messages: &SentMessages, token: Option<u8>, now: Cycle) {
+        let Some((payload, response)) = messages.last else {
+            return;
+        };
+        self.scoreboard.release(token, payload, messages.left);
+        if messages.pending == 0 {
+            return self.scoreboard.answer(token, response, messages.answered);
         }
-        for SentMessage { tag, departure, .. } in messages() {
-            match departure.response {
-                Response::At(time) if is_pending => self.early.push((tag.token, time)),
-                Response::At(time) => {
-                    tag.answered(&mut self.scoreboard, generation, time.max(departure.left))
-                }
-                Response::Pending => {
-                    tag.answered(&mut self.scoreboard, generation, NEVER);
-                    self.unsettled += 1;
-                    self.note_memory(now, tag.site);
-                }
-            }
+        if let Some(arrival) = messages.arrival {
+            self.early.push((token, arrival));
         }
+        let never = ReadyTime::of_site(NEVER, messages.pending_site);
+        self.scoreboard.answer(token, response, never);
+        self.unsettled += messages.pending;
+        let sent = ReadyTime::of_site(now, messages.greatest_pending_site);
+        self.note_memory(sent, messages.pending_site);
     }
 
     /// Takes the arrival time of a response that was pending.
-    pub fn answer(&mut self, mut tag: ResponseTag, mut at: Cycle, generation: Generation) {
+    #[inline(always)]
+    pub fn answer(&mut self, mut tag: ResponseTag, mut at: Cycle) {
         if self.program != tag.program as usize {
             tag.site = SiteId::NONE;
         }
         if let Some(found) = self.early.iter().position(|&(token, _)| token == tag.token) {
             at = at.max(self.early.remove(found).1);
         }
-        tag.answered(&mut self.scoreboard, generation, at);
+        let done = ReadyTime::of_site(at, tag.site);
+        self.scoreboard.answer(tag.token, tag.response, done);
         self.unsettled -= 1;
-        self.note_memory(at, tag.site);
+        self.note_memory(done, tag.site);
     }
 
-    fn note_memory(&mut self, done: Cycle, site: SiteId) {
-        self.memory_done = self.memory_done.max(ReadyTime::of_site(done, site));
+    /// Notes a memory message's end. While any is pending, a fence waits for that of `site`.
+    #[inline(always)]
+    fn note_memory(&mut self, done: ReadyTime, site: SiteId) {
+        self.memory_done = self.memory_done.max(done);
         let ready = if self.unsettled > 0 {
             ReadyTime::of_site(NEVER, site)
         } else {

@@ -1,11 +1,12 @@
 //! A subslice's data port: loads, stores and atomics, on memory and on SLM.
 
 mod atomic;
+mod banks;
 mod block2d;
+mod direct;
 mod lanes;
 mod parameters;
 mod request;
-mod server;
 mod state_cache;
 mod storage;
 mod texels;
@@ -20,10 +21,10 @@ use eusim_core::dispatch::GpuAddress;
 use eusim_isa::message::{Access, AtomicOp, Operation, Shape, Space};
 
 use self::atomic::{Atomic, AtomicSlots, set_element};
+pub use self::direct::Direct;
 use self::lanes::Lanes;
 pub(crate) use self::parameters::{LANES, Parameters, signed};
 pub use self::request::{Request, Requester};
-pub use self::server::{Server, server_of};
 pub(crate) use self::state_cache::StateCache;
 use self::storage::Global;
 pub(crate) use self::storage::Reader;
@@ -43,10 +44,22 @@ pub enum Progress {
     Blocked,
 }
 
-/// What the last message moved, for the timing model.
-pub enum Traffic {
-    Slm { bank_cycles: u32, bytes: u32 },
-    Memory { bytes: u32 },
+impl Extent {
+    /// The part of a scratch surface that belongs to a thread. Any other surface is shared.
+    #[inline(always)]
+    fn of_thread(self, from: &Requester) -> Self {
+        let offset = u64::from(self.thread_pitch) * u64::from(from.hardware_thread);
+        Self {
+            base: self.base.wrapping_add(offset),
+            ..self
+        }
+    }
+
+    /// Whether a message to `space` reaches scratch space. `has_base` is about its header.
+    #[inline(always)]
+    fn is_scratch(self, space: Space, has_base: bool) -> bool {
+        space == Space::Scratch || space == Space::Stateless && has_base || self.thread_pitch != 0
+    }
 }
 
 struct PendingAtomic {
@@ -109,11 +122,10 @@ pub struct DataPort {
 }
 
 impl DataPort {
-    #[inline(always)]
-    fn serve(
+    /// Serves any untyped message. [`Direct`] is a faster way for the usual ones.
+    pub fn serve(
         &mut self,
         request: &Request,
-        is_slm: bool,
         from: &mut Requester,
         grfs: &mut [u8],
     ) -> Result<Progress, UnitError> {
@@ -128,9 +140,8 @@ impl DataPort {
         };
         self.lanes.locate(access, payload, request.mask);
         let (space, has_base) = (access.space_for(payload), access.header_base(payload) != 0);
-        let bytes = u64::from(self.lanes.bytes);
-        if is_slm {
-            self.counters.slm_bytes += bytes;
+        if access.space == Space::Slm {
+            self.counters.slm_bytes += u64::from(self.lanes.bytes);
             match access.operation {
                 Operation::Atomic(op) => self.slm_atomics(request, op, from.slm, grfs),
                 _ => {
@@ -141,10 +152,7 @@ impl DataPort {
             return Ok(Progress::Done);
         }
 
-        let mut extent = self.extent(space, from)?;
-        extent.base = extent
-            .base
-            .wrapping_add(u64::from(extent.thread_pitch) * u64::from(from.hardware_thread));
+        let extent = self.extent(space, from)?.of_thread(from);
         self.touched.clear();
         let progress = if let Operation::Atomic(op) = access.operation {
             self.queue_atomics(AtomicSlots::new(request, op), extent, from, grfs)?;
@@ -163,21 +171,32 @@ impl DataPort {
             transfer(access, &self.lanes, &mut global, data)?;
             Progress::Done
         };
+        let is_scratch = extent.is_scratch(access.space, has_base);
+        self.count_access(
+            access.operation == Operation::Load,
+            self.lanes.bytes,
+            is_scratch,
+        );
+        self.base = extent.base;
+        Ok(progress)
+    }
+
+    /// Counts an untyped message to memory.
+    #[inline(always)]
+    fn count_access(&mut self, is_load: bool, bytes: u32, is_scratch: bool) {
         let counters = &mut self.counters;
-        let is_scratch = access.space == Space::Scratch
-            || access.space == Space::Stateless && has_base
-            || extent.thread_pitch != 0;
-        let (all, scratch) = match access.operation {
-            Operation::Load => (&mut counters.bytes_read, &mut counters.scratch_bytes_read),
-            _ => (
+        let (all, scratch) = match is_load {
+            true => (&mut counters.bytes_read, &mut counters.scratch_bytes_read),
+            false => (
                 &mut counters.bytes_written,
                 &mut counters.scratch_bytes_written,
             ),
         };
-        (self.base, self.is_scratch) = (extent.base, is_scratch);
-        *all += bytes;
-        *scratch += if is_scratch { bytes } else { 0 };
-        Ok(progress)
+        *all += u64::from(bytes);
+        if is_scratch {
+            *scratch += u64::from(bytes);
+        }
+        self.is_scratch = is_scratch;
     }
 
     /// Copies the payload out of the registers, since the response may overwrite them.
@@ -189,20 +208,25 @@ impl DataPort {
         }
     }
 
+    /// The extent of a space, unless its surface's state has yet to be read.
+    #[inline(always)]
+    fn known_extent(&self, space: Space, from: &Requester) -> Option<Extent> {
+        match space {
+            Space::Flat | Space::Slm => Some(Extent::unbounded(0)),
+            Space::Stateless | Space::Scratch => {
+                Some(Extent::unbounded(from.bindings.bases.general_state))
+            }
+            _ => self.extents.peek(from.surface_key(space)).copied(),
+        }
+    }
+
     #[inline(always)]
     fn extent(&mut self, space: Space, from: &Requester) -> Result<Extent, UnitError> {
-        match space {
-            Space::Flat | Space::Slm => Ok(Extent::unbounded(0)),
-            Space::Stateless | Space::Scratch => {
-                Ok(Extent::unbounded(from.bindings.bases.general_state))
-            }
-            _ => self
-                .extents
-                .get(from.surface_key(space), || {
-                    from.surface_state(space)?.extent()
-                })
-                .copied(),
+        if let Some(known) = self.known_extent(space, from) {
+            return Ok(known);
         }
+        let read = || from.surface_state(space)?.extent();
+        self.extents.get(from.surface_key(space), read).copied()
     }
 
     #[inline(never)]
@@ -222,24 +246,23 @@ impl DataPort {
 
     #[inline(always)]
     fn slm_atomics(&self, request: &Request, op: AtomicOp, slm: &mut [u8], grfs: &mut [u8]) {
-        // Constants turn each copy into one move, and the usual operations into one addition.
-        let slots = AtomicSlots::new(request, op);
-        let dwords = |op, operands| AtomicSlots {
-            op,
-            operands,
-            size: 4,
-            slot: 4,
-            ..slots
-        };
-        match (slots.size, slots.slot, op, slots.operands) {
-            (4, 4, AtomicOp::Inc, _) => {
-                self.apply_atomics(dwords(AtomicOp::Inc, [None; 2]), slm, grfs)
+        match AtomicSlots::new(request, op) {
+            // Constants turn each copy into one move.
+            slots @ AtomicSlots {
+                size: 4, slot: 4, ..
+            } => {
+                let (size, slot) = (4, 4);
+                self.apply_atomics(
+                    AtomicSlots {
+                        size,
+                        slot,
+                        ..slots
+                    },
+                    slm,
+                    grfs,
+                )
             }
-            (4, 4, AtomicOp::Add, [first, _]) => {
-                self.apply_atomics(dwords(AtomicOp::Add, [first, None]), slm, grfs)
-            }
-            (4, 4, _, operands) => self.apply_atomics(dwords(op, operands), slm, grfs),
-            _ => self.apply_atomics(slots, slm, grfs),
+            slots => self.apply_atomics(slots, slm, grfs),
         }
     }
 
@@ -299,11 +322,6 @@ impl DataPort {
         self.lanes.bytes
     }
 
-    /// The offset of each lane of the atomic on SLM that was just served.
-    pub(crate) fn lane_offsets(&self) -> impl Iterator<Item = u64> {
-        set_bits(self.lanes.on).map(|lane| self.lanes.offsets[lane % 32])
-    }
-
     /// The address of each lane of the atomic on memory that was just served.
     pub(crate) fn atomic_addresses(&self) -> impl Iterator<Item = GpuAddress> {
         let latest = self.atomics.iter().rev().take(self.touched.len());
@@ -313,78 +331,6 @@ impl DataPort {
     /// The address of the first line that the last message touched, or 0 if it touched none.
     pub fn first_line(&self) -> GpuAddress {
         self.touched.first().map_or(0, |line| line.start())
-    }
-
-    /// What the message that was just served moved.
-    #[inline]
-    pub fn traffic(&self, access: &Access, slm_banks: u32) -> Traffic {
-        let bytes = self.lanes.bytes;
-        match access.space {
-            Space::Slm => Traffic::Slm {
-                bank_cycles: self.bank_cycles(access, slm_banks as usize),
-                bytes,
-            },
-            _ => Traffic::Memory { bytes },
-        }
-    }
-
-    /// The cache lines that a scattered message requests, summed over its passes, or 0 if it takes
-    /// one pass. Without an L1, the port takes a line's worth of lanes in a pass, and coalesces
-    /// only within a pass.
-    pub(crate) fn lines_by_pass(&self, access: &Access) -> u32 {
-        let Shape::Scattered {
-            lanes,
-            register_size,
-            components,
-            ..
-        } = access.shape
-        else {
-            return 0;
-        };
-        let each =
-            usize::from(register_size) * components.count_ones().next_power_of_two() as usize;
-        let per_pass = (LINE / each).max(1);
-        if usize::from(lanes) <= per_pass
-            || self.lanes.consecutive
-            || matches!(access.operation, Operation::Atomic(_))
-        {
-            return 0;
-        }
-        let (mut seen, mut count, mut pass, mut all) = ([0; 2 * 32], 0, 0, 0);
-        for (lane, (offset, length)) in set_bits(self.lanes.on).zip(self.lanes.spans(access.shape))
-        {
-            if std::mem::replace(&mut pass, lane / per_pass) != lane / per_pass {
-                count = 0;
-            }
-            for line in [offset, offset.wrapping_add(length as u64 - 1)].map(LineAddress::of) {
-                if !seen[..count].contains(&line.0) {
-                    seen[count] = line.0;
-                    (count, all) = (count + 1, all + 1);
-                }
-            }
-        }
-        all
-    }
-
-    /// The cycles that an SLM message takes. A bank serves one dword in a cycle. Lanes share a
-    /// dword for free, except in an atomic.
-    fn bank_cycles(&self, access: &Access, banks: usize) -> u32 {
-        if self.lanes.consecutive || matches!(access.shape, Shape::Block { .. }) {
-            return self.lanes.bytes.div_ceil(4 * banks as u32);
-        }
-        let shares = !matches!(access.operation, Operation::Atomic(_));
-        let (mut last, mut cycles) = ([u32::MAX; 32], [0u16; 32]);
-        // In a broadcast, all lanes read the same few dwords, so only the first lane is counted.
-        let is_broadcast = shares && self.lanes.step == Some(0) && banks >= 16;
-        let lanes = if is_broadcast { 1 } else { usize::MAX };
-        for (offset, length) in self.lanes.spans(access.shape).take(lanes) {
-            for dword in (offset / 4) as u32..(offset / 4) as u32 + length.div_ceil(4) as u32 {
-                let bank = dword as usize & (banks - 1) & 31;
-                cycles[bank] += u16::from(!shares || last[bank] != dword);
-                last[bank] = dword;
-            }
-        }
-        cycles.into_iter().fold(1, u16::max).into()
     }
 
     /// The buffered lines and atomics that wait for the commit: a measure of host memory in use.

@@ -12,7 +12,19 @@ impl<T> Default for StateCache<T> {
     }
 }
 
+/// Binding table entries are 4 bytes apart, sampler states 16 and surface states 64.
+#[inline(always)]
+fn slot_of(key: u64) -> usize {
+    (key >> 2 ^ key >> (2 + SLOT_BITS)) as usize % (1 << SLOT_BITS)
+}
+
 impl<T> StateCache<T> {
+    #[inline(always)]
+    pub fn peek(&self, key: u64) -> Option<&T> {
+        let (held, state) = self.0.get(slot_of(key))?.as_ref()?;
+        (*held == key).then_some(state)
+    }
+
     #[inline]
     pub fn get(
         &mut self,
@@ -22,8 +34,7 @@ impl<T> StateCache<T> {
         if self.0.is_empty() {
             self.0.resize_with(1 << SLOT_BITS, || None);
         }
-        // Binding table entries are 4 bytes apart, sampler states 16 and surface states 64.
-        let slot = &mut self.0[(key >> 2 ^ key >> (2 + SLOT_BITS)) as usize % (1 << SLOT_BITS)];
+        let slot = &mut self.0[slot_of(key)];
         slot.take_if(|(held, _)| *held != key);
         Ok(match slot {
             Some((_, state)) => state,

@@ -20,7 +20,7 @@ pub(super) struct BufferedLine {
 }
 
 impl BufferedLine {
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, within: Range<usize>, bytes: &[u8]) {
         self.dirty |= u64::MAX >> (LINE - within.len()) << within.start;
         self.bytes[within].copy_from_slice(bytes);
@@ -28,7 +28,7 @@ impl BufferedLine {
 }
 
 /// The index of a line in a [`WriteBuffer`], which is valid until the next commit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct LineIndex(usize);
 
 pub(super) struct WriteBuffer {
@@ -69,15 +69,17 @@ impl WriteBuffer {
         self.lines.len()
     }
 
-    /// The slot that holds `address`, or the empty one where it belongs.
-    #[inline]
-    fn slot(&self, address: LineAddress) -> usize {
+    /// The index of the line at `address`, or else the empty slot where it belongs.
+    #[inline(always)]
+    fn search(&self, address: LineAddress) -> Result<LineIndex, usize> {
         let mut slot = (address.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
         loop {
-            slot &= self.slots.len() - 1;
-            match self.lines.get(self.slots[slot] as usize) {
-                Some(line) if line.address != address => slot += 1,
-                _ => return slot,
+            slot &= self.slots.len().wrapping_sub(1);
+            let index = self.slots[slot] as usize;
+            match self.lines.get(index) {
+                Some(line) if line.address == address => return Ok(LineIndex(index)),
+                Some(_) => slot += 1,
+                None => return Err(slot),
             }
         }
     }
@@ -87,11 +89,10 @@ impl WriteBuffer {
         if self.lines.is_empty() {
             return None;
         }
-        let index = self.slots[self.slot(address)];
-        (index != EMPTY).then_some(LineIndex(index as usize))
+        self.search(address).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, address: LineAddress) -> Option<&BufferedLine> {
         Some(&self[self.find(address)?])
     }
@@ -103,29 +104,41 @@ impl WriteBuffer {
         memory: &'a Memory,
         window: &mut Window<'a>,
     ) -> Result<LineIndex, UnitError> {
-        if 4 * self.lines.len() >= self.slots.len() {
+        self.find_or_insert(address, || window.line(memory, address))
+    }
+
+    /// Finds a line, or adds it with the `contents` that memory has.
+    #[inline(always)]
+    pub fn find_or_insert<'a, E>(
+        &mut self,
+        address: LineAddress,
+        contents: impl FnOnce() -> Result<&'a Line, E>,
+    ) -> Result<LineIndex, E> {
+        let slot = match self.search(address) {
+            Ok(index) => return Ok(index),
+            Err(slot) => slot,
+        };
+        let (index, bytes) = (self.lines.len(), contents()?);
+        self.slots[slot] = index as u32;
+        self.lines.push(BufferedLine {
+            bytes: *bytes,
+            address,
+            dirty: 0,
+            awaits_atomic: false,
+            slot: slot as u32,
+        });
+        if 4 * index >= self.slots.len() {
             self.grow();
         }
-        let slot = self.slot(address);
-        if self.slots[slot] == EMPTY {
-            let bytes = *window.line(memory, address)?;
-            self.slots[slot] = self.lines.len() as u32;
-            self.lines.push(BufferedLine {
-                bytes,
-                address,
-                dirty: 0,
-                awaits_atomic: false,
-                slot: slot as u32,
-            });
-        }
-        Ok(LineIndex(self.slots[slot] as usize))
+        Ok(LineIndex(index))
     }
 
     #[cold]
     fn grow(&mut self) {
         self.slots = vec![EMPTY; 2 * self.slots.len()];
         for index in 0..self.lines.len() {
-            let slot = self.slot(self.lines[index].address);
+            let slot = self.search(self.lines[index].address);
+            let slot = slot.err().expect("the line has no slot yet");
             (self.slots[slot], self.lines[index].slot) = (index as u32, slot as u32);
         }
     }

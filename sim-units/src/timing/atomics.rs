@@ -23,21 +23,6 @@ fn repeats(sorted: &[u64]) -> u32 {
     sharers.fold(1, usize::max) as u32 - 1
 }
 
-/// The cycles that SLM takes for the lanes that wait for others of their address.
-pub(super) fn slm_repeat_cycles(offsets: impl Iterator<Item = u64>, rates: &Atomics) -> u32 {
-    // A small hash table counts the lanes of each address, since sorting them takes far longer.
-    let (mut addresses, mut lanes, mut most) = ([0; 128], [0u8; 128], 1);
-    for offset in offsets.take(32).map(|offset| offset as u32) {
-        let mut slot = (offset.wrapping_mul(0x9e37_79b1) >> 25) as usize;
-        while lanes[slot] != 0 && addresses[slot] != offset {
-            slot = (slot + 1) % lanes.len();
-        }
-        (addresses[slot], lanes[slot]) = (offset, lanes[slot] + 1);
-        most = most.max(lanes[slot]);
-    }
-    u32::from(most - 1) * rates.slm_repeat_cycles
-}
-
 /// Adds a request for each line that `addresses` touch.
 pub(super) fn request_lines(
     addresses: impl Iterator<Item = GpuAddress>,
@@ -68,16 +53,6 @@ mod tests {
     use eusim_core::machine::Machine;
 
     use super::*;
-
-    #[test]
-    fn the_most_shared_address_decides_slms_repeats() {
-        let rates = Machine::builtin("a770").unwrap().atomics;
-        for (addresses, repeats) in [(32, 0), (31, 1), (5, 6), (1, 31)] {
-            let offsets = (0..32).map(|lane| lane % addresses * 512);
-            let cycles = slm_repeat_cycles(offsets, &rates);
-            assert_eq!(cycles, repeats * rates.slm_repeat_cycles);
-        }
-    }
 
     /// Epiphron measures the lanes that the A770's 32 banks run in a cycle. A message has 16.
     #[test]

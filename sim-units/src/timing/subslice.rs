@@ -12,8 +12,8 @@ use super::l3::{L3Access, LineRequest};
 use super::outgoing::{Found, Message, Outgoing, Unit};
 use super::throttle::Throttle;
 use super::{Caches, Cycle, L3, LocalCache, atomics};
+use crate::DataPort;
 use crate::memory::LINE;
-use crate::{DataPort, Traffic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Response {
@@ -129,9 +129,44 @@ impl<T> MemoryPath<T> {
         self.caches[cache as usize].is_some()
     }
 
-    /// Times the message that `port` has just served, whose payload left the EU at `now`. Gives the
-    /// cycle in which the subslice has taken it, and when the response arrives.
-    #[inline]
+    /// The cycles that SLM takes for `bytes` if no two of them meet in a bank.
+    #[inline(always)]
+    pub fn least_slm_cycles(&self, bytes: u32) -> u32 {
+        (bytes + 4 * self.slm_banks - 1) >> 2 >> self.slm_banks.trailing_zeros()
+    }
+
+    /// Times the message to SLM that `port` has just served. Gives the cycle in which SLM has
+    /// served it, when the response arrives, and the cycles that were lost to conflicts.
+    #[inline(always)]
+    pub fn send_to_slm(
+        &mut self,
+        port: &mut DataPort,
+        access: &Access,
+        period: Cycle,
+        now: Cycle,
+    ) -> (Cycle, Response, u32) {
+        let least = self.least_slm_cycles(port.lane_bytes());
+        let bank_cycles = port.bank_cycles(access, self.slm_banks).unwrap_or(least);
+        let conflicts = bank_cycles.saturating_sub(least);
+        port.counters.slm_conflict_cycles += u64::from(conflicts);
+        let per_access = self.atomics.slm_lanes_per_cycle;
+        let mut units = bank_cycles * per_access;
+        if let Operation::Atomic(op) = access.operation {
+            // The lanes of one address wait for one another.
+            let repeats = match conflicts {
+                0 => 0,
+                _ => (port.most_sharers() - 1) * self.atomics.slm_repeat_cycles,
+            };
+            let lanes = port.lanes_on() * atomics::weight(op);
+            units = units.max((lanes + repeats * per_access) * self.slm_ports);
+        }
+        let served = self.slm.serve(period, now, units);
+        (served, Response::At(served + self.slm_latency), conflicts)
+    }
+
+    /// Times the untyped message to memory that `port` has just served, whose payload left the EU
+    /// at `now`. Gives the cycle in which the subslice has taken it, and when the response arrives.
+    #[inline(always)]
     pub fn send(
         &mut self,
         port: &mut DataPort,
@@ -140,28 +175,12 @@ impl<T> MemoryPath<T> {
         now: Cycle,
         owner: T,
     ) -> (Cycle, Response) {
-        let bytes = match port.traffic(access, self.slm_banks) {
-            Traffic::Slm { bank_cycles, bytes } => {
-                let conflicts = bank_cycles.saturating_sub(bytes.div_ceil(4 * self.slm_banks));
-                port.counters.slm_conflict_cycles += u64::from(conflicts);
-                let per_access = self.atomics.slm_lanes_per_cycle;
-                let mut units = bank_cycles * per_access;
-                if let Operation::Atomic(op) = access.operation {
-                    let repeats = match conflicts {
-                        0 => 0,
-                        _ => atomics::slm_repeat_cycles(port.lane_offsets(), &self.atomics),
-                    };
-                    let lanes = port.lane_offsets().count() as u32 * atomics::weight(op);
-                    units = units.max((lanes + repeats * per_access) * self.slm_ports);
-                }
-                let served = self.slm.serve(period, now, units);
-                return (served, Response::At(served + self.slm_latency));
-            }
-            Traffic::Memory { bytes } if matches!(access.shape, Shape::Block { .. }) => {
+        let bytes = match port.lane_bytes() {
+            bytes if matches!(access.shape, Shape::Block { .. }) => {
                 bytes * self.port_bytes / self.block_bytes
             }
-            Traffic::Memory { bytes } if self.has(LocalCache::L1) => bytes,
-            Traffic::Memory { bytes } => bytes.max(port.lines_by_pass(access) * LINE as u32),
+            bytes if self.has(LocalCache::L1) => bytes,
+            bytes => bytes.max(port.lines_by_pass(access) * LINE as u32),
         };
         let route = Route {
             operation: access.operation,
@@ -275,9 +294,12 @@ impl<T> MemoryPath<T> {
             atomics::request_lines(port.atomic_addresses(), op, &self.atomics, requests);
             L3Access::Atomic
         } else {
+            // Lanes mostly rise, and a line above all before it needs no search.
+            let mut above = 0;
             for &line in &port.touched {
-                if !requests[first..].iter().any(|own| own.line == line) {
+                if line.0 >= above || !requests[first..].iter().any(|own| own.line == line) {
                     requests.push(line.into());
+                    above = above.max(line.0 + 1);
                 }
             }
             match route.operation {
