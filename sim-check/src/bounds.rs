@@ -113,7 +113,25 @@ impl<'a> Step<'a> {
         if let Some(finding) = hull.and_then(|hull| self.stray(hull.start)) {
             return self.report(self.index, finding.code, None, |_| finding.clone());
         }
-        let candidates = self.candidates(reach.access.space);
+        let space = reach.access.space;
+        if plan.is_fixed {
+            let bytes_of = |candidates: Candidates| {
+                candidates
+                    .buffers
+                    .iter()
+                    .map(|own| own.bytes.clone())
+                    .collect()
+            };
+            let meant = self.contract.meant[self.index.get()]
+                .get_or_init(|| bytes_of(self.candidates(space)));
+            let holds = |own: &Range<u64>| {
+                hull.is_some_and(|hull| own.start <= hull.start && hull.end <= own.end)
+            };
+            if meant.is_empty() || meant.iter().any(holds) {
+                return;
+            }
+        }
+        let candidates = self.candidates(space);
         if candidates.buffers.is_empty() {
             return;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use eusim_core::dispatch::{Bindings, ComputeDispatch, Scratch};
 use eusim_core::draw::{Draw, Shader};
@@ -67,6 +67,8 @@ pub struct Contract {
     pub(crate) nir: Vec<Arc<str>>,
     pub(crate) delivery: Delivery,
     pub(crate) survey: Arc<Survey>,
+    /// For each instruction, once it has sent a message: the bytes of the buffers that it may mean.
+    pub(crate) meant: Vec<OnceLock<Box<[Range<u64>]>>>,
     pub(crate) link: Option<Link>,
     /// The hardware's rules that the state breaks, and the kernel's requirements that it fails.
     pub(crate) broken: Vec<Finding>,
@@ -193,6 +195,7 @@ impl Contract {
             nir: Vec::new(),
             delivery: Delivery::default(),
             survey: Arc::default(),
+            meant: Vec::new(),
             link: None,
             broken: Vec::new(),
         }

@@ -79,13 +79,19 @@ impl Cursor {
     /// Returns whether it did.
     #[inline]
     pub fn follow(&mut self, graph: &Graph, label: Label) -> bool {
-        let Self::At(number) = self else {
-            return false;
+        let next = self.next(graph, label);
+        next.map(|state| *self = Self::At(state)).is_some()
+    }
+
+    /// The state that the edge `label` leads to, if the graph has it.
+    #[inline(always)]
+    pub fn next(&self, graph: &Graph, label: Label) -> Option<u32> {
+        let Self::At(number) = *self else {
+            return None;
         };
-        let edges = graph.edges[*number as usize].iter();
+        let edges = graph.edges.get(number as usize)?.iter();
         let mut edges = edges.map(|edge| edge.load(Ordering::Acquire));
-        let edge = edges.find(|edge| edge >> 32 == packed(label));
-        edge.map(|edge| *number = edge as u32).is_some()
+        Some(edges.find(|edge| edge >> 32 == packed(label))? as u32)
     }
 
     /// Checks an instruction that [`Self::follow`] did not know, and adds its edge if it can.

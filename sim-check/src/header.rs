@@ -11,6 +11,7 @@
 
 use std::ops::Range;
 
+use eusim_core::bits::set_bits;
 use eusim_core::bits::{Bits, bit, bits};
 use eusim_core::finding::{Finding, Hop, PayloadBytes};
 use eusim_core::layout::{PartKind, PolygonOf};
@@ -20,7 +21,7 @@ use eusim_isa::InstIndex;
 use eusim_isa::analysis::footprint::{Piece, Role};
 use eusim_isa::message::{Graphics, Lanes, Message, Purpose};
 
-use crate::plan::{Plan, overlap};
+use crate::plan::Plan;
 use crate::report::{Use, text};
 use crate::shadow::of_grf;
 use crate::step::Step;
@@ -45,13 +46,8 @@ pub(crate) struct HeaderWriters([Option<InstIndex>; 8]);
 impl HeaderWriters {
     #[inline]
     pub fn step(&mut self, index: InstIndex, plan: &Plan) {
-        if !plan.writes_r0 {
-            return;
-        }
-        for (dword, writer) in self.0.iter_mut().enumerate() {
-            if overlap(&plan.writes, &[of_grf(4 * dword..4 * dword + 4)]).is_some() {
-                *writer = Some(index);
-            }
+        for dword in set_bits(plan.dwords_of_r0.into()) {
+            self.0[dword % 8] = Some(index);
         }
     }
 }

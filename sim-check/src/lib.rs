@@ -61,6 +61,7 @@ mod survey;
 mod systolic;
 mod target;
 mod thread;
+mod thread_checker;
 pub mod trace;
 mod trail;
 mod urb;
@@ -72,9 +73,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use eusim_core::finding::{Finding, Witness};
 use eusim_core::state::Stage;
-use eusim_eu::{Observer, Registers, ThreadObserver, ThreadStart};
+use eusim_eu::{Observer, ThreadObserver, ThreadStart};
+use eusim_isa::Program;
 use eusim_isa::analysis::Entry;
-use eusim_isa::{InstIndex, Program};
 use eusim_units::Memory;
 
 pub use self::content::Content;
@@ -89,9 +90,9 @@ pub use self::report::Precedence;
 use self::report::{Kind, Report};
 use self::shadow::{Shadow, of_grf};
 use self::slm_shadow::Groups;
-use self::step::Step;
 use self::survey::LatestSurvey;
 use self::thread::Thread;
+use self::thread_checker::ThreadChecker;
 pub use self::waste::waste;
 
 /// Gathers the findings of one program, over any number of dispatches.
@@ -137,6 +138,9 @@ impl Checker {
     /// Checks the state of a dispatch, and gives the observer of its threads.
     pub fn watch(&self, mut contract: Contract, memory: &Memory) -> Watch {
         contract.survey = (self.0.survey).get(&self.0.program, &self.0.entry, &contract);
+        contract
+            .meant
+            .resize_with(self.0.plans.len(), OnceLock::new);
         contract.find_surfaces(&self.0.written, memory);
         contract.read_code(&self.0.program, &self.0.verdict, memory);
         let width = width::mismatch(&self.0.program, &contract);
@@ -146,6 +150,8 @@ impl Checker {
             lock(&self.0.report).add_once(finding);
         }
         Watch {
+            is_usual: contract.survey.misreads.is_empty()
+                && contract.spoils.iter().all(|own| own.is_empty()),
             shared: Arc::clone(&self.0),
             contract: Arc::new(contract),
             groups: Groups::default(),
@@ -173,6 +179,8 @@ pub struct Watch {
     shared: Arc<Shared>,
     contract: Arc<Contract>,
     groups: Groups,
+    /// Whether the contract gives no instruction a misread or a spoilt operand.
+    is_usual: bool,
 }
 
 impl Observer for Watch {
@@ -232,72 +240,7 @@ impl Observer for Watch {
             },
             cursor: Cursor::START,
             previous: None,
+            is_usual: self.is_usual,
         }))
-    }
-}
-
-struct ThreadChecker {
-    shared: Arc<Shared>,
-    contract: Arc<Contract>,
-    thread: Thread,
-    cursor: Cursor,
-    previous: Option<InstIndex>,
-}
-
-impl ThreadObserver for ThreadChecker {
-    fn before(&mut self, index: InstIndex, registers: &mut Registers, on: u32) {
-        let Shared {
-            program,
-            plans,
-            latest_plans,
-            hazards,
-            ..
-        } = &*self.shared;
-        let instruction = &program.instructions[index.get()].1;
-        // Only an instruction that was blocked, and did nothing, runs twice in a row.
-        if self.previous.replace(index) == Some(index) {
-            return;
-        }
-        let resolved;
-        let fixed = || Plan::fixed(program.isa.generation, instruction).map(Box::new);
-        let plan = match plans[index.get()].get_or_init(fixed) {
-            Some(plan) => &**plan,
-            None => {
-                resolved = latest_plans[index.get()].resolve(
-                    program.isa.generation,
-                    instruction,
-                    registers,
-                    on,
-                );
-                &*resolved
-            }
-        };
-        let mut step = Step {
-            program,
-            contract: &self.contract,
-            index,
-            instruction,
-            registers,
-            thread: &mut self.thread,
-        };
-        if let Some(graph) = hazards
-            && !self.cursor.follow(graph, (index, on != 0))
-            && let Some(hazard) = self.cursor.issue(graph, index, instruction, plan, on)
-        {
-            step.report_hazard(&hazard);
-        }
-        match self.contract.spoils.get(index.get()) {
-            _ if on == 0 => {}
-            Some(spoils) if !spoils.is_empty() => step.run_spoilt(plan, on, spoils),
-            _ => step.run(plan, on),
-        }
-    }
-}
-
-impl Drop for ThreadChecker {
-    fn drop(&mut self) {
-        if !self.thread.report.is_empty() {
-            lock(&self.shared.report).merge(std::mem::take(&mut self.thread.report));
-        }
     }
 }

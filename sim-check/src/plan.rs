@@ -1,6 +1,7 @@
 //! An instruction's footprint, worked out once where it cannot change.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -11,12 +12,13 @@ use eusim_isa::analysis::Value;
 use eusim_isa::analysis::footprint::{
     Piece, Role, SendInfo, footprint, is_predicated, writes_flag,
 };
+use eusim_isa::analysis::storage;
 use eusim_isa::message::{self, Graphics, Message, Purpose, Space};
 
 use crate::lanes::applies;
 use crate::lock::lock;
 use crate::reach::Reach;
-use crate::shadow::of_grf;
+use crate::shadow::{of_grf, words};
 use crate::strips::{Strips, strips};
 
 /// The members that every instruction needs come first, so that they share the host's cache lines.
@@ -24,7 +26,13 @@ use crate::strips::{Strips, strips};
 pub(crate) struct Plan {
     /// The offset just past the last byte that the instruction touches.
     pub end: usize,
-    pub writes_r0: bool,
+    /// A bit for each dword of r0 that it writes.
+    pub dwords_of_r0: u8,
+    /// The bytes that must be defined for the instruction to need no check, as words of the shadow
+    /// with their masks. `None` for a `send`.
+    pub inputs: Option<Box<[(u32, u64)]>>,
+    /// The lanes that have a result of their own.
+    pub lanes: u32,
     pub predication: Option<Predication>,
     pub uses_flags: bool,
     /// Whether the predicate turns lanes off.
@@ -79,8 +87,18 @@ impl Plan {
         let plan = Self::new(generation, instruction, &value, u32::MAX);
         (!depends.get()).then(|| Self {
             is_fixed: true,
+            inputs: plan.sent.is_none().then(|| plan.inputs()),
             ..plan
         })
+    }
+
+    fn inputs(&self) -> Box<[(u32, u64)]> {
+        let flags = self.uses_flags.then_some(storage::FLAGS);
+        let mut all = BTreeMap::<_, u64>::new();
+        for (word, mask) in self.reads.iter().cloned().chain(flags).flat_map(words) {
+            *all.entry(word as u32).or_default() |= mask;
+        }
+        all.into_iter().collect()
     }
 
     fn new(
@@ -118,7 +136,12 @@ impl Plan {
                 .iter()
                 .filter_map(|runs| Some(runs.last()?.end))
                 .fold(0, usize::max),
-            writes_r0: overlap(&writes, &[of_grf(0..32)]).is_some(),
+            dwords_of_r0: (0..8).fold(0, |all, dword| {
+                let is_written = overlap(&writes, &[of_grf(4 * dword..4 * dword + 4)]).is_some();
+                all | u8::from(is_written) << dword
+            }),
+            inputs: None,
+            lanes: u32::MAX >> (32 - instruction.exec_size.clamp(1, 32)),
             predication: Predication::of(instruction),
             uses_flags: instruction.predicate.is_some() || writes_flag(instruction),
             is_predicated: is_predicated(instruction),

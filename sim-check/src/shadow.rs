@@ -5,6 +5,7 @@ use std::ops::Range;
 use eusim_isa::InstIndex;
 use eusim_isa::analysis::storage::{self, GRF};
 
+use crate::plan::Plan;
 use crate::strips::Strip;
 use crate::trail::{Source, TrailId, Trails};
 
@@ -68,7 +69,7 @@ const UNTOUCHED: (u8, TrailId) = (u8::MAX, TrailId::DISPATCHED);
 
 /// The words that hold the bits of `bytes`, each with the mask of those.
 #[inline]
-fn words(bytes: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+pub(crate) fn words(bytes: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (bytes.start / 64..bytes.end.div_ceil(64)).map(move |word| {
         let from = |byte: usize| u64::MAX.unbounded_shl(byte.saturating_sub(64 * word) as u32);
         (word, from(bytes.start) & !from(bytes.end))
@@ -124,6 +125,28 @@ impl Shadow {
             let suspect = self.word(strip.word.into()) & strip.bytes;
             suspect == 0 || suspect & strip.bytes_of(lanes) == 0
         })
+    }
+
+    /// Whether every byte of some words' masks is defined.
+    #[inline(always)]
+    pub fn has_all(&self, words: &[(u32, u64)]) -> bool {
+        (words.iter()).all(|&(word, mask)| self.word(word as usize) & mask == 0)
+    }
+
+    /// Like [`Self::define_all`], for the results of `plan`, which are mostly defined already or
+    /// written by all its lanes. Returns false, having changed nothing, if neither holds.
+    #[inline(always)]
+    pub fn define_results(&mut self, plan: &Plan, on: u32) -> bool {
+        if plan.is_predicated || plan.lanes & !on != 0 {
+            return (plan.results.iter())
+                .all(|strip| self.word(strip.word.into()) & strip.bytes == 0);
+        }
+        for strip in &plan.results {
+            if let Some(word) = self.suspect.get_mut(usize::from(strip.word)) {
+                *word &= !strip.bytes;
+            }
+        }
+        true
     }
 
     #[inline]

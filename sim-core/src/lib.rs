@@ -8,6 +8,7 @@ pub mod draw;
 pub mod enqueue;
 mod fields;
 pub mod finding;
+pub mod host;
 pub mod interrupt;
 pub mod layout;
 pub mod limiter;

@@ -11,17 +11,21 @@ use crate::flow::{Branch, BranchScope, Channels};
 pub(crate) struct LaneEnables {
     /// The lanes within the instruction's execution size and write mask.
     pub lanes: u32,
-    /// The lanes that are on whatever the execution mask says: all of them under NoMask.
-    pub unmasked: u32,
+    /// How far [`Self::on`] shifts the execution mask, above which it puts ones for NoMask.
+    pub shift: u8,
     pub channel_offset: u8,
     pub predicate: Option<Predication>,
 }
 
 impl LaneEnables {
+    /// The `shift` of an instruction that ignores the execution mask.
+    pub const NO_MASK: u8 = 32;
+
     /// The lanes that the execution mask leaves on.
     #[inline(always)]
     pub fn on(&self, active: u32) -> u32 {
-        (active >> self.channel_offset | self.unmasked) & self.lanes
+        let ones = u64::from(u32::MAX) << Self::NO_MASK;
+        ((ones | u64::from(active)) >> (self.shift % 64)) as u32 & self.lanes
     }
 
     /// The lanes that are on, and for which the predicate holds.

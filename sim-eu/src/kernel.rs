@@ -233,7 +233,7 @@ fn lower_all(code: &Code) -> (Vec<Op>, Blocks) {
     }
     let always = LaneEnables {
         lanes: 1,
-        unmasked: !0,
+        shift: LaneEnables::NO_MASK,
         channel_offset: 0,
         predicate: None,
     };
@@ -253,10 +253,15 @@ fn enables(instruction: &Instruction) -> LaneEnables {
             _ => !0,
         },
     };
+    let channel_offset = instruction.channel_offset % 32;
+    let (shift, channels) = match instruction.no_mask {
+        true => (LaneEnables::NO_MASK, u32::MAX),
+        false => (channel_offset, u32::MAX >> channel_offset),
+    };
     LaneEnables {
-        lanes: first_lanes(instruction.exec_size.into()) & written,
-        unmasked: if instruction.no_mask { !0 } else { 0 },
-        channel_offset: instruction.channel_offset % 32,
+        lanes: first_lanes(instruction.exec_size.into()) & written & channels,
+        shift,
+        channel_offset,
         predicate: Predication::of(instruction).filter(|_| is_predicated(instruction)),
     }
 }

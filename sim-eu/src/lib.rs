@@ -19,7 +19,7 @@ pub mod timing;
 pub use error::Fault;
 pub use flags::Predication;
 pub use kernel::Kernel;
-pub use observer::{Observer, ThreadObserver, ThreadStart};
+pub use observer::{LanesOn, Observer, ThreadObserver, ThreadStart};
 pub use pipeline::{Call, Pipeline};
 pub use registers::Registers;
 pub use send::{Ports, Sent};

@@ -6,6 +6,7 @@ use std::ops::Range;
 use eusim_core::size::Bytes;
 use eusim_isa::InstIndex;
 
+use crate::kernel::Op;
 use crate::{Kernel, Registers};
 
 /// A thread whose registers the dispatcher has just filled.
@@ -33,8 +34,30 @@ impl Observer for () {
     }
 }
 
+/// The lanes that the execution mask leaves on, for each instruction of a straight run.
+pub struct LanesOn<'a> {
+    pub(crate) ops: std::slice::Iter<'a, Op>,
+    pub(crate) active: u32,
+}
+
+impl Iterator for LanesOn<'_> {
+    type Item = u32;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u32> {
+        Some(self.ops.next()?.enables.on(self.active))
+    }
+}
+
 pub trait ThreadObserver: Send {
     /// Called before each instruction, and again if the instruction was blocked and did nothing.
     /// `on` has the lanes that the execution mask leaves on, whatever the predicate says.
     fn before(&mut self, index: InstIndex, registers: &mut Registers, on: u32);
+
+    /// Offers the observer a straight run of instructions from `first` on, none of which has
+    /// executed, each with its lanes that are on. Returns how many of the first it has dealt with,
+    /// as it can those for which it needs no registers. [`Self::before`] is not called for them.
+    fn pass(&mut self, _first: InstIndex, _on: LanesOn) -> u32 {
+        0
+    }
 }

@@ -9,14 +9,14 @@ use eusim_isa::message::BarrierSignal;
 use eusim_units::timing::Cycle;
 use eusim_units::{Memory, Requester};
 
-use crate::ThreadObserver;
-use crate::block::LaneEnables;
+use crate::block::{Block, LaneEnables};
 use crate::error::Fault;
 use crate::flow::Channels;
 use crate::kernel::{Action, BarrierName, DirectSend, Kernel, Op};
 use crate::pipeline::Pipeline;
 use crate::registers::{self, CHANNEL_ENABLE, CONTROL, IP, Registers, STATE, TIMESTAMP, set};
 use crate::send::{Ports, Resolved, SendOp, Sent};
+use crate::{LanesOn, ThreadObserver};
 
 /// What the threads of a subslice share.
 pub struct Context<'a> {
@@ -255,14 +255,9 @@ impl Thread {
         mut executed: impl FnMut(Range<u32>),
     ) -> u64 {
         let (all, mut count) = (&kernel.blocks, 0);
-        let blocks: &[_] = if IS_OBSERVED {
-            &all.single
-        } else {
-            &all.longest
-        };
         while count < enough {
             let first = self.channels.next.0;
-            let mut block = &blocks[first as usize];
+            let mut block = &all.longest[first as usize];
             if block.end == first {
                 break;
             }
@@ -272,14 +267,52 @@ impl Thread {
                     block = &all.single[first as usize];
                 }
             }
+            let mut end = block.end;
             if IS_OBSERVED {
-                self.observe(&kernel.ops[first as usize].enables);
+                // An observed thread stops after exactly `enough`.
+                end = end.min(first.saturating_add((enough - count) as u32));
+                self.run_observed(kernel, block, first..end);
+            } else {
+                all.run(block, &mut self.channels, self.registers.file_mut());
             }
-            all.run(block, &mut self.channels, self.registers.file_mut());
-            executed(first..block.end);
-            count += u64::from(block.end - first);
+            executed(first..end);
+            count += u64::from(end - first);
         }
         count
+    }
+
+    /// Executes `indices`, with which `block` starts, and shows each to the observer first.
+    #[inline(never)]
+    fn run_observed(&mut self, kernel: &Kernel, block: &Block, indices: Range<u32>) {
+        let (
+            all,
+            Range {
+                start: mut next,
+                end,
+            },
+        ) = (&kernel.blocks, indices.clone());
+        while next < end {
+            let on = LanesOn {
+                ops: kernel.ops[next as usize..end as usize].iter(),
+                active: self.channels.active,
+            };
+            let observer = self.observer.as_mut();
+            let passed = next + observer.map_or(0, |own| own.pass(InstIndex(next), on));
+            if (next, passed) == (indices.start, block.end) {
+                return all.run(block, &mut self.channels, self.registers.file_mut());
+            }
+            for index in next..end.min(passed + 1) {
+                if index == passed {
+                    self.observe(&kernel.ops[index as usize].enables);
+                }
+                all.run(
+                    &all.single[index as usize],
+                    &mut self.channels,
+                    self.registers.file_mut(),
+                );
+            }
+            next = passed + 1;
+        }
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Fits a shader to a budget of registers, pass by pass, and has each pass's work proved.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use eusim_core::machine::Machine;
@@ -50,10 +51,33 @@ struct Code<'a> {
     live: &'a [Live],
 }
 
-impl Bound {
-    /// Makes the origins refer to the program from which `earlier` was made.
-    fn after(mut self, earlier: &Edited) -> Self {
-        (self.origins.iter_mut()).for_each(|at| *at = at.and_then(|at| earlier.origins[at]));
+/// The passes that come before the final order and the annotations, in their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Unspill,
+    Repeat,
+    Schedule,
+    Allocate,
+}
+
+/// What the passes hand on, besides the program.
+struct Progress<'a> {
+    next: Pass,
+    budget: Grfs,
+    loads: Cow<'a, LoadSites>,
+    /// Whether each instruction is one that rebinding has added, for the scheduler.
+    is_added: Vec<bool>,
+    added: Added,
+    /// The end of the scratch space.
+    scratch: Bytes,
+}
+
+impl Edited {
+    /// Makes the origins refer to an `earlier` program, given the origins of the one in between.
+    fn after(mut self, earlier: Option<&[Option<usize>]>) -> Self {
+        if let Some(earlier) = earlier {
+            (self.origins.iter_mut()).for_each(|at| *at = at.and_then(|at| earlier[at]));
+        }
         self
     }
 }
@@ -66,13 +90,9 @@ impl Binder<'_> {
                 budget,
             });
         }
-        let code = Code {
-            analysis: self.analysis,
-            live: self.live,
-        };
-        let mut bound = match self.unspill(code, budget) {
+        let mut bound = match self.bind_from(Pass::Unspill, budget) {
             // An address or a descriptor that has moved far from its use may no longer be traced.
-            Err(Refusal::Instruction { .. }) => self.allocate(code, budget),
+            Err(Refusal::Instruction { .. }) => self.bind_from(Pass::Allocate, budget),
             bound => bound,
         }?;
         let own = bound.origins.iter().flatten().copied();
@@ -80,83 +100,149 @@ impl Binder<'_> {
         Ok(bound)
     }
 
-    /// Analyses the program that a pass has made, and hands it to `rest`.
-    fn with(
-        &self,
-        edited: &Edited,
-        rest: impl FnOnce(Code) -> Result<Bound, Refusal>,
-    ) -> Result<Bound, Refusal> {
-        let analysis = &Analysis::new(&edited.program, self.analysis.entry)?;
-        let live = &analysis.liveness().around;
-        Ok(rest(Code { analysis, live })?.after(edited))
+    /// Runs the passes from `first` on. A long program's analysis is large, so each is freed
+    /// before the next is made.
+    fn bind_from(&self, first: Pass, budget: Grfs) -> Result<Bound, Refusal> {
+        let mut progress = Progress {
+            next: first,
+            budget,
+            loads: Cow::Borrowed(self.loads),
+            is_added: Vec::new(),
+            added: Added::default(),
+            scratch: self.scratch,
+        };
+        let mut edited: Option<Edited> = None;
+        let emitted;
+        let allocated = loop {
+            let (analysis, live);
+            let old = match &edited {
+                None => Code {
+                    analysis: self.analysis,
+                    live: self.live,
+                },
+                Some(edited) => {
+                    analysis = Analysis::new(&edited.program, self.analysis.entry)?;
+                    live = analysis.liveness().around;
+                    Code {
+                        analysis: &analysis,
+                        live: &live,
+                    }
+                }
+            };
+            match self.edit(old, &mut progress)? {
+                Some(next) => {
+                    edited = Some(next.after(edited.as_ref().map(|own| &own.origins[..])))
+                }
+                None => {
+                    emitted = self.emit(old, &mut progress)?;
+                    break self.prove_allocation(old, &emitted, &progress)?;
+                }
+            }
+        };
+        let earlier = edited.map(|edited| edited.origins);
+        let has_fills = progress.added.fills > 0;
+        let is_added = Vec::from_iter(emitted.origins.iter().map(|at| has_fills && at.is_none()));
+        let finished = self
+            .finish(&allocated, &is_added)?
+            .after(Some(&emitted.origins));
+        let Edited { program, origins } = finished.after(earlier.as_deref());
+        Ok(Bound {
+            program,
+            origins,
+            added: progress.added,
+            scratch: progress.scratch,
+        })
     }
 
-    fn unspill(&self, old: Code, budget: Grfs) -> Result<Bound, Refusal> {
-        let unspilled = match budget > self.compiled_for && self.scratch > Bytes(0) {
-            true => unspill(old.analysis, old.live)?,
-            false => None,
-        };
-        let Some(unspilled) = unspilled else {
-            return self.repeat(old, self.loads, budget);
-        };
-        let loads = self.loads.within(&unspilled.edited);
-        let mut bound = self.with(&unspilled.edited, |new| self.repeat(new, &loads, budget))?;
-        bound.added.unspilled = unspilled.messages;
-        Ok(bound)
+    /// Runs passes until one changes the program, or gives `None` once it is the allocator's turn.
+    fn edit(&self, old: Code, progress: &mut Progress) -> Result<Option<Edited>, Refusal> {
+        loop {
+            let edited;
+            (edited, progress.next) = match progress.next {
+                Pass::Unspill => (self.unspill(old, progress)?, Pass::Repeat),
+                Pass::Repeat => (self.repeat(old, progress)?, Pass::Schedule),
+                Pass::Schedule => (self.schedule(old, progress)?, Pass::Allocate),
+                Pass::Allocate => return Ok(None),
+            };
+            if edited.is_some() {
+                return Ok(edited);
+            }
+        }
     }
 
-    fn repeat(&self, old: Code, loads: &LoadSites, budget: Grfs) -> Result<Bound, Refusal> {
+    fn unspill(&self, old: Code, progress: &mut Progress) -> Result<Option<Edited>, Refusal> {
+        if progress.budget <= self.compiled_for || self.scratch == Bytes(0) {
+            return Ok(None);
+        }
+        Ok(unspill(old.analysis, old.live)?.map(|unspilled| {
+            progress.loads = Cow::Owned(self.loads.within(&unspilled.edited));
+            progress.added.unspilled = unspilled.messages;
+            unspilled.edited
+        }))
+    }
+
+    fn repeat(&self, old: Code, progress: &mut Progress) -> Result<Option<Edited>, Refusal> {
+        let (loads, budget) = (&*progress.loads, progress.budget);
         let constants = &loads.constants;
         let Some(repeated) =
             Repeater::repeat(self.machine, (old.analysis, old.live), constants, budget)?
         else {
-            let is_added = Vec::from_iter((0..old.live.len()).map(|at| loads.holds(at)));
-            return self.schedule(old, &is_added, budget);
+            progress.is_added = (0..old.live.len()).map(|at| loads.holds(at)).collect();
+            return Ok(None);
         };
+        let proof = RepeatProof {
+            old: old.analysis.listing(),
+            live: old.live,
+            new: &repeated.edited.program,
+            steps: &repeated.steps,
+            constant_loads: &BTreeSet::from_iter(constants.iter().cloned().flatten()),
+        };
+        proof.check()?;
         let origins = repeated.edited.origins.iter().zip(&repeated.is_load);
         let is_added = origins.map(|(at, &own)| own || at.is_some_and(|at| loads.holds(at)));
-        let mut bound = self.with(&repeated.edited, |new| {
-            let proof = RepeatProof {
-                old: old.analysis.listing(),
-                live: old.live,
-                new: &repeated.edited.program,
-                steps: &repeated.steps,
-                constant_loads: &BTreeSet::from_iter(constants.iter().cloned().flatten()),
-            };
-            proof.check()?;
-            self.schedule(new, &Vec::from_iter(is_added), budget)
-        })?;
-        bound.added.recomputed = repeated.recomputed;
-        Ok(bound)
+        (progress.is_added, progress.added.recomputed) = (is_added.collect(), repeated.recomputed);
+        Ok(Some(repeated.edited))
     }
 
-    fn schedule(&self, old: Code, is_added: &[bool], budget: Grfs) -> Result<Bound, Refusal> {
+    fn schedule(&self, old: Code, progress: &Progress) -> Result<Option<Edited>, Refusal> {
         let scheduler = Scheduler {
             machine: self.machine,
             analysis: old.analysis,
-            is_added,
-            limit: Some((old.live, budget)),
+            is_added: &progress.is_added,
+            limit: Some((old.live, progress.budget)),
         };
-        let Some(scheduled) = scheduler.schedule()? else {
-            return self.allocate(old, budget);
-        };
-        prove_order(old.analysis, &scheduled)?;
-        self.with(&scheduled, |new| self.allocate(new, budget))
+        let scheduled = scheduler.schedule()?;
+        if let Some(scheduled) = &scheduled {
+            prove_order(old.analysis, scheduled)?;
+        }
+        Ok(scheduled)
     }
 
-    /// The code in its new registers, with what was added to it, and the end of its scratch space.
-    fn emit(&self, old: Code, budget: Grfs) -> Result<(Edited, Added, Bytes), Refusal> {
-        let (Code { analysis, live }, deliveries) = (old, &self.deliveries);
+    /// The code in its new registers.
+    fn emit(&self, old: Code, progress: &mut Progress) -> Result<Edited, Refusal> {
+        let (Code { analysis, live }, deliveries, budget) =
+            (old, &self.deliveries, progress.budget);
         let variables = &Variables::new(analysis, live);
         let mut allocation = allocate::allocate(analysis, variables, deliveries, budget)?;
         let transfers = transfers::plan((analysis, live), variables, &mut allocation, budget);
         let mut emitter = Emitter::new(analysis, variables, &allocation, self.scratch)?;
         let emitted = emitter.emit(&transfers, deliveries, budget)?;
-        Ok((emitted, emitter.added, emitter.scratch))
+        progress.added = Added {
+            unspilled: progress.added.unspilled,
+            recomputed: progress.added.recomputed,
+            ..emitter.added
+        };
+        progress.scratch = emitter.scratch;
+        Ok(emitted)
     }
 
-    fn allocate(&self, old: Code, budget: Grfs) -> Result<Bound, Refusal> {
-        let (emitted, added, scratch) = self.emit(old, budget)?;
+    /// Gives the analysis of the `emitted` code, once that is proved to do what the old code does.
+    fn prove_allocation<'e>(
+        &'e self,
+        old: Code,
+        emitted: &'e Edited,
+        progress: &Progress,
+    ) -> Result<Analysis<'e>, Refusal> {
         let new = Analysis::new(&emitted.program, &self.entry)?;
         let proof = AllocationProof {
             old: old.analysis.listing(),
@@ -164,20 +250,11 @@ impl Binder<'_> {
             new: new.listing(),
             origins: &emitted.origins,
             deliveries: &self.deliveries,
-            budget: Some(budget),
-            scratch: self.scratch..scratch,
+            budget: Some(progress.budget),
+            scratch: self.scratch..progress.scratch,
         };
         proof.check()?;
-        let has_fills = added.fills > 0;
-        let is_added = Vec::from_iter(emitted.origins.iter().map(|at| has_fills && at.is_none()));
-        let Edited { program, origins } = self.finish(&new, &is_added)?;
-        let bound = Bound {
-            program,
-            origins,
-            added,
-            scratch,
-        };
-        Ok(bound.after(&emitted))
+        Ok(new)
     }
 
     /// Hides the fills of allocated code, and writes its scoreboard's annotations.

@@ -51,7 +51,7 @@ pub struct Pulls {
 }
 
 /// Where the loads are in the program that [`Pulls::insert`] makes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LoadSites {
     /// The instructions of each load of constants, in order. They are yet to be moved to their uses.
     pub constants: Vec<Range<usize>>,

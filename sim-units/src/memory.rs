@@ -200,6 +200,18 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// The page that holds `address`, and where it starts, counted back from `address`.
+    #[inline(always)]
+    pub fn page_around(
+        &mut self,
+        memory: &'a Memory,
+        address: GpuAddress,
+    ) -> Option<(GpuAddress, &'a [u8])> {
+        self.line(memory, LineAddress::of(address)).ok()?;
+        let within = (address & ADDRESS_MASK) - self.first.start();
+        Some((address - within, self.lines.as_flattened()))
+    }
+
     fn move_to(&mut self, memory: &'a Memory, line: LineAddress) -> Result<&'a Line, UnitError> {
         let (mapping, page) = match self
             .mapping
@@ -439,6 +451,16 @@ impl Memory {
 
     #[inline]
     pub(crate) fn line_mut(&mut self, line: LineAddress) -> Result<&mut Line, UnitError> {
+        let (first, lines) = self.page_mut(line)?;
+        Ok(&mut lines[(line.0 - first.0) as usize])
+    }
+
+    /// The page that holds `line`, with the address of its first line. This counts as a write.
+    #[inline]
+    pub(crate) fn page_mut(
+        &mut self,
+        line: LineAddress,
+    ) -> Result<(LineAddress, &mut [Line]), UnitError> {
         let guessed = self
             .mappings
             .get(self.recent)
@@ -462,8 +484,8 @@ impl Memory {
         }
         self.writes += 1;
         page.last_write = self.writes;
-        Ok(&mut page.bytes.as_chunks_mut().0
-            [((line.0 - mapping.first.0) % LINES_PER_PAGE) as usize])
+        let first = LineAddress(mapping.first.0 + index as u64 * LINES_PER_PAGE);
+        Ok((first, page.bytes.as_chunks_mut().0))
     }
 
     /// The indices of the mapping and of its page that hold `line`.

@@ -2,6 +2,7 @@
 
 use eusim_units::Touched;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::device::{BufferId, Run};
 use crate::times::{Times, checksum_without};
@@ -27,7 +28,7 @@ pub(super) type PageId = (u32, u64);
 pub(super) struct Update {
     pub page: PageId,
     /// Offsets in the page, and the bytes there.
-    pub runs: Vec<(u16, Vec<u8>)>,
+    pub runs: Vec<(u16, ByteBuf)>,
 }
 
 pub(super) fn results(pages: &[Touched]) -> Vec<(PageId, u32)> {

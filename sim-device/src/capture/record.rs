@@ -127,7 +127,7 @@ impl Recorder {
             // Whole dwords are stored, so that no byte of a replay's own time outlives the change.
             let runs: Vec<_> = changes
                 .map(|run| run.start & !3..run.end.next_multiple_of(4))
-                .map(|run| (run.start as u16, before[run].to_vec()))
+                .map(|run| (run.start as u16, before[run].to_vec().into()))
                 .collect();
             if known.is_none() || !runs.is_empty() {
                 updates.push(Update {

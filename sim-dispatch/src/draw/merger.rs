@@ -8,13 +8,13 @@ use eusim_core::state::Stage;
 use eusim_units::timing::L3Access;
 use eusim_units::{DepthStencilBuffers, Memory, Quad, RenderTarget, UnitError};
 
+use super::output::Output;
 use super::probe::Probe;
 use super::shaders::shader_of;
 use super::traffic::{Stream, Traffic};
 use super::turn::Turn;
 use crate::work::coverage::{Coverage, tested_at};
-use crate::work::polygon::float_bits;
-use crate::work::{Fragments, Subspan, Write};
+use crate::work::{Fragments, SLOTS, Subspan, Write};
 
 pub(super) struct Merger<'a> {
     generation: Generation,
@@ -34,18 +34,6 @@ pub(super) struct Merger<'a> {
 struct Computed {
     depths: Option<[f32; 4]>,
     references: Option<[u8; 4]>,
-}
-
-fn adjust_alphas(draw: &Draw, subspan: &Subspan, alphas: &mut [u32; 4]) {
-    for (pixel, alpha) in alphas.iter_mut().enumerate() {
-        if draw.blend.alpha_to_one {
-            *alpha = 1f32.to_bits();
-        }
-        if let Some(falloff) = &subspan.polygon.surface.falloff {
-            let coverage = falloff.coverage(subspan.pixel(pixel));
-            *alpha = float_bits((f32::from_bits(*alpha) * coverage).into());
-        }
-    }
 }
 
 impl<'a> Merger<'a> {
@@ -172,7 +160,7 @@ impl<'a> Merger<'a> {
     }
 
     pub fn merge(&mut self, fragments: &Fragments, turn: &mut Turn) -> Result<(), UnitError> {
-        let mut live = [Coverage(0); 8];
+        let mut live = [Coverage(0); SLOTS];
         for (slot, subspan) in fragments.slots() {
             let (shaded, computed) = self.survivors(subspan, slot, &fragments.writes);
             live[slot] = shaded;
@@ -196,48 +184,23 @@ impl<'a> Merger<'a> {
             let Some(target) = self.target(write, turn.memory)? else {
                 continue;
             };
-            let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
-            let is_replaced = target.is_replaced(blend.0);
-            let usage = match blend.0.equations.is_some() || blend.0.logic_op.is_some() {
-                true => L3Access::Modify,
-                false => L3Access::Write,
+            let output = Output {
+                draw,
+                target,
+                write,
             };
-            for (slot, subspan) in fragments.slots() {
-                let live = live[slot].within_pixels(write.mask >> (4 * slot));
-                if live.0 == 0 {
-                    continue;
-                }
-                let mut first = write.channels(slot);
-                if draw.blend.alpha_to_one || subspan.polygon.surface.falloff.is_some() {
-                    adjust_alphas(draw, subspan, &mut first[3]);
-                }
-                let colours = |pixel: usize, second| match second && write.is_dual() {
-                    true => write.colour(4 * slot + pixel, true),
-                    false => first.map(|pixels| pixels[pixel % 4]),
-                };
-                if draw.pixel.operation == TargetOperation::Render {
-                    for (sample, mask) in live.samples() {
-                        let quad = subspan.quad(sample, mask);
-                        (turn.traffic).quad(Stream::Colour, target.attachment(), quad, usage);
-                        match is_replaced {
-                            true => target.replace(turn.memory, quad, first)?,
-                            false => target.write(turn.memory, quad, blend, colours)?,
-                        }
-                    }
-                    continue;
-                }
-                for pixel in set_bits(live.pixels()) {
-                    let place = (subspan.pixel(pixel), subspan.polygon.surface.layer);
-                    target.fast_clear(turn.memory, place, colours(pixel, false))?;
-                }
-            }
+            let subspans = fragments.slots().filter_map(|(slot, subspan)| {
+                let live = live[slot % SLOTS].within_pixels(write.mask >> (4 * slot));
+                (live.0 != 0).then_some((slot, subspan, live))
+            });
+            output.store(subspans, turn)?;
         }
         Ok(())
     }
 
     /// The samples that the shader, the alpha test and alpha-to-coverage leave. Each pixel's first
     /// write decides.
-    #[inline]
+    #[inline(always)]
     fn survivors(&self, subspan: &Subspan, slot: usize, writes: &[Write]) -> (Coverage, Computed) {
         let blend = &self.draw.blend;
         let (mut live, mut computed, mut decided) = (subspan.live, Computed::default(), 0);

@@ -13,6 +13,7 @@ mod grid;
 mod merger;
 mod mesh;
 mod messages;
+mod output;
 mod probe;
 mod rules;
 mod scan;

@@ -265,18 +265,32 @@ impl<'a> Windower<'a> {
         })
     }
 
-    /// The next thread: the narrowest of those that take the most subspans.
+    /// The narrowest of the widths that take the most subspans, and a mask of the slots they get.
+    fn fullest_width(&self) -> Option<(&Width, u32)> {
+        let (first, count) = (self.pending.front()?, self.pending.len().min(SLOTS));
+        let widths = self.widths.iter().rev();
+        // The subspans of one polygon, in which most threads lie, leave no gaps.
+        let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &first.polygon);
+        if self.coarsener.is_none() && self.pending.iter().take(count).all(is_alike) {
+            let taken = |width: &&Width| count.min(width.polygons * width.subspans);
+            let width = widths.max_by_key(taken)?;
+            return Some((width, (1 << taken(&width)) - 1));
+        }
+        let width = widths.max_by_key(|width| self.slots(width).count())?;
+        Some((
+            width,
+            self.slots(width).fold(0, |mask, slot| mask | 1 << slot),
+        ))
+    }
+
+    /// The next thread.
     pub fn group(&mut self, may_be_partial: bool) -> Option<Group<Work>> {
         let is_due = self.pending.len() >= SLOTS || may_be_partial || !self.held.is_empty();
         if !is_due || self.pending.is_empty() || self.unmerged.len() >= self.most_unmerged {
             return None;
         }
-        let width = self
-            .widths
-            .iter()
-            .rev()
-            .max_by_key(|width| self.slots(width).count())?;
-        let taken = self.slots(width).fold(0, |mask, slot| mask | 1 << slot);
+        let (width, taken) = self.fullest_width()?;
+        let program = width.program;
         let mut fragments = Box::<Fragments>::default();
         for slot in set_bits(taken) {
             fragments.subspans[slot] = self.pending.pop_front();
@@ -287,7 +301,7 @@ impl<'a> Windower<'a> {
             probe.dispatching(number, &fragments);
         }
         Some(Group {
-            program: width.program,
+            program,
             number,
             ready: self.ready,
             work: Work::Fragments(fragments),

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, cast_slice_mut};
 use eusim_core::draw::Location;
+use eusim_core::host::with_wide_vectors;
 use eusim_core::layout::{Field, FieldKind, barycentric_dwords, plane_dwords, plane_pair_dwords};
 use eusim_core::platform::Capabilities;
 
@@ -83,13 +84,20 @@ pub(super) fn writer(field: &Field, inputs: &Inputs) -> Writer {
                 [Location::Centre, Location::Centroid, Location::Sample][mode as usize % 3];
             write(move |thread, dwords| {
                 let raster = &thread.inputs.draw().raster;
-                for (slot, subspan) in half.subspans(thread) {
-                    let points = subspan.points(raster, location);
-                    let values = subspan.polygon.barycentrics(points, mode as usize >= 3);
-                    for (at, values) in barycentric_dwords(caps, 4 * slot).into_iter().zip(values) {
-                        dwords[at..][..4].copy_from_slice(&values);
-                    }
-                }
+                with_wide_vectors(
+                    #[inline(always)]
+                    || {
+                        for (slot, subspan) in half.subspans(thread) {
+                            let points = subspan.points(raster, location);
+                            let values = subspan.polygon.barycentrics(points, mode as usize >= 3);
+                            for (at, values) in
+                                barycentric_dwords(caps, 4 * slot).into_iter().zip(values)
+                            {
+                                dwords[at..][..4].copy_from_slice(&values);
+                            }
+                        }
+                    },
+                )
             })
         }
         FieldKind::SourceDepth => write(move |thread, dwords| {

@@ -16,6 +16,9 @@ impl Coverage {
     /// The pixels that have any sample.
     #[inline]
     pub fn pixels(self) -> u32 {
+        if self.0 <= 0xf {
+            return self.0 as u32;
+        }
         let folded = [32, 16, 8, 4]
             .iter()
             .fold(self.0, |bits, shift| bits | bits >> shift);
@@ -25,9 +28,13 @@ impl Coverage {
     /// Each sample that any pixel has, with the mask of those pixels.
     #[inline]
     pub fn samples(self) -> impl Iterator<Item = (u32, u32)> {
-        let count = (64 - self.0.leading_zeros()).div_ceil(4);
-        let all = (0..count).map(move |sample| (sample, (self.0 >> (4 * sample)) as u32 & 0xf));
-        all.filter(|&(_, pixels)| pixels != 0)
+        let mut left = self.0;
+        std::iter::from_fn(move || {
+            let shift = (left != 0).then(|| left.trailing_zeros() & !3)?;
+            let pixels = left >> shift & 0xf;
+            left ^= pixels << shift;
+            Some((shift / 4, pixels as u32))
+        })
     }
 
     /// The mask of a pixel's samples.

@@ -20,6 +20,9 @@ pub(crate) struct Fragments {
 impl Fragments {
     /// How many more times the thread has written its subspans' colours than once each.
     pub fn further_colour_writes(&self) -> u32 {
+        if self.writes.len() < 2 {
+            return 0;
+        }
         let further = |(slot, _): (usize, _)| {
             let is_own =
                 |write: &&Write| write.surface.is_some() && write.mask >> (4 * slot) & 0xf != 0;
@@ -45,10 +48,11 @@ impl Fragments {
     }
 
     pub fn polygons(&self) -> usize {
-        let polygons = || self.slots().map(|(_, subspan)| &subspan.polygon);
-        1 + polygons()
-            .zip(polygons().skip(1))
-            .filter(|(a, b)| !Arc::ptr_eq(a, b))
-            .count()
+        let (mut count, mut previous) = (0, std::ptr::null());
+        for subspan in self.subspans.iter().flatten() {
+            let polygon = Arc::as_ptr(&subspan.polygon);
+            count += usize::from(std::mem::replace(&mut previous, polygon) != polygon);
+        }
+        count.max(1)
     }
 }

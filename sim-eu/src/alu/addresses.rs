@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use eusim_isa::{DataType, Region};
 
 use super::lane::Int;
-use super::loops::{Input, Insert, Output};
+use super::loops::{Gather, Input, Insert, Output};
 use super::steps::Steps;
 use crate::registers::{ADDRESS, get, grfs_of, set};
 
@@ -164,10 +164,13 @@ impl Steps {
         );
         // Derivatives and pixel coordinates often read uneven direct regions, hence this fast path.
         if let LaneAddresses::Direct(offsets) = place {
-            self.push(move |file, _| {
-                for (lane, &from) in offsets.iter().enumerate() {
-                    set(file, at + lane * size_of::<T>(), extend(get(file, from)));
-                }
+            let mut all = [0; 32];
+            (all.iter_mut().zip(offsets)).for_each(|(own, offset)| *own = offset as u16);
+            self.push_loop(Gather {
+                offsets: all,
+                at,
+                extend,
+                types: PhantomData,
             });
             return Input::Packed(at);
         }

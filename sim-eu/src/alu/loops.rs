@@ -337,3 +337,22 @@ impl<T: Int, C: Int> LaneLoop for Insert<T, C> {
         self.output.store(file, mask, merged);
     }
 }
+
+/// Packs the elements at any `offsets` into the temporary at `at`.
+pub(super) struct Gather<T, F> {
+    pub offsets: [u16; 32],
+    pub at: usize,
+    pub extend: F,
+    pub types: PhantomData<T>,
+}
+
+impl<T: Int, F: Fn(T) -> T + Send + Sync + 'static> LaneLoop for Gather<T, F> {
+    #[inline(always)]
+    fn run<const N: usize>(&self, file: &mut [u8], _: u32) {
+        let values: [T; N] = lanes(
+            #[inline(always)]
+            |lane| (self.extend)(get(file, self.offsets[lane].into())),
+        );
+        set(file, self.at, values);
+    }
+}

@@ -3,13 +3,14 @@
 use eusim_core::machine::{Arbitration, Machine};
 use eusim_units::timing::Cycle;
 
+use super::Cost;
 use super::pipe::PipeKind;
 use super::scoreboard::NEVER;
 
 /// A thread as a candidate for issue, packed so that the least value wins. From the top bit down:
 /// the cycle when it can issue, and its [`Rank`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct IssueCandidate(u64);
+#[derive(Clone, Copy)]
+pub(super) struct IssueCandidate(u64);
 
 /// What settles a tie, lowest first: since when a thread has been ready or alive, and its slot.
 #[derive(Clone, Copy)]
@@ -35,6 +36,16 @@ impl IssueCandidate {
     }
 
     #[inline(always)]
+    pub fn earlier(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    fn later(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    #[inline(always)]
     fn time(self) -> Cycle {
         self.0 >> Rank::BITS
     }
@@ -52,11 +63,14 @@ const KINDS: usize = PipeKind::Control as usize + 1;
 const ISSUE_BITS: u32 = 8;
 
 pub(super) struct Arbiter {
-    /// For each thread slot: its issue candidate, that candidate's rank, and the pipe that its next
-    /// instruction needs.
+    /// For each thread slot: its issue candidate, that candidate's rank, and its next instruction
+    /// with the pipe that it needs, and for how long. The host finds these sooner here than
+    /// through the slot's stream.
     candidates: [IssueCandidate; SLOTS],
     ranks: [Rank; SLOTS],
+    instructions: [u32; SLOTS],
     needs: [PipeKind; SLOTS],
+    occupancies: [u16; SLOTS],
     /// When the first pipe of each kind is free.
     free: [IssueCandidate; KINDS],
     /// For each kind of pipe: all ones if an instruction holds it, and otherwise zero.
@@ -87,7 +101,9 @@ impl Arbiter {
         Self {
             candidates: [IssueCandidate::NONE; _],
             ranks: [Rank(0); _],
+            instructions: [0; _],
             needs: [PipeKind::Control; _],
+            occupancies: [0; _],
             free: [IssueCandidate::at(0); _],
             is_held,
             pipe_cycles: [0; _],
@@ -109,39 +125,57 @@ impl Arbiter {
         self.fixed_ranks[slot] = Rank(age | slot as u64);
     }
 
-    /// Makes a slot a candidate to issue to `pipe` from `ready` on.
+    /// Makes a slot a candidate to issue the instruction at `index` from `ready` on. Returns how it
+    /// stands while the pipes stay as they are.
     #[inline(always)]
-    pub fn offer(&mut self, slot: usize, ready: Cycle, pipe: PipeKind) {
+    pub fn offer(
+        &mut self,
+        slot: usize,
+        ready: Cycle,
+        (index, cost): (u32, &Cost),
+    ) -> IssueCandidate {
         let slot = slot % SLOTS;
         let rank = Rank(ready << Rank::SLOT_BITS & self.readiness | self.fixed_ranks[slot].0);
-        self.candidates[slot] = IssueCandidate::at(ready).ranked(rank);
-        (self.ranks[slot], self.needs[slot]) = (rank, pipe);
+        (self.candidates[slot], self.ranks[slot]) = (IssueCandidate::at(ready).ranked(rank), rank);
+        (self.instructions[slot], self.needs[slot]) = (index, cost.pipe);
+        self.occupancies[slot] = cost.occupancy;
+        IssueCandidate::at(ready)
+            .later(self.free[cost.pipe as usize])
+            .ranked(rank)
     }
 
-    pub fn withdraw(&mut self, slot: usize) {
-        self.candidates[slot] = IssueCandidate::NONE;
-    }
-
-    /// The slot that issues first, of the lowest `N`, and the cycle in which it does.
     #[inline(always)]
-    pub fn winner<const N: usize>(&self) -> (usize, Cycle) {
+    pub fn withdraw(&mut self, slot: usize) {
+        self.candidates[slot % SLOTS] = IssueCandidate::NONE;
+    }
+
+    /// The candidate that issues first, of the lowest `N` slots.
+    #[inline(always)]
+    pub fn winner<const N: usize>(&self) -> IssueCandidate {
         let of_slot = |slot: usize| {
             let free = self.free[self.needs[slot] as usize].ranked(self.ranks[slot]);
-            free.0.max(self.candidates[slot].0)
+            free.later(self.candidates[slot])
         };
         // Two chains of comparisons take the host half the time of one.
         let mut best = [of_slot(0), of_slot(1)];
         for slot in 2..N {
-            best[slot % 2] = best[slot % 2].min(of_slot(slot));
+            best[slot % 2] = best[slot % 2].earlier(of_slot(slot));
         }
-        let winner = IssueCandidate(best[0].min(best[1]));
-        (winner.slot(), winner.time().max(self.clock >> ISSUE_BITS))
+        best[0].earlier(best[1])
     }
 
-    /// Takes an issue slot at `now`, and a pipe of this kind for `cycles`.
+    /// The winner's slot, the index of its instruction, and the cycle in which that issues.
     #[inline(always)]
-    pub fn occupy(&mut self, pipe: PipeKind, now: Cycle, cycles: Cycle) {
-        let (kind, mut free) = (pipe as usize, now + cycles);
+    pub fn turn_of(&self, winner: IssueCandidate) -> (usize, u32, Cycle) {
+        let now = winner.time().max(self.clock >> ISSUE_BITS);
+        (winner.slot(), self.instructions[winner.slot()], now)
+    }
+
+    /// Lets the instruction that `slot` has offered take an issue slot at `now`, and its pipe.
+    #[inline(always)]
+    pub fn occupy(&mut self, slot: usize, now: Cycle) {
+        let cycles = Cycle::from(self.occupancies[slot % SLOTS]);
+        let (kind, mut free) = (self.needs[slot % SLOTS] as usize, now + cycles);
         if let Some(pipes) = &mut self.several[kind] {
             // The pipes stay sorted by time, so the first is the one that was free.
             pipes[0] = free;

@@ -77,7 +77,7 @@ impl Cost {
             latency: 1,
             next: ReadyTime::new(1, Stall::OtherStall),
             waits: ShortList::new(Vec::new(), Dependency::NEVER_SET),
-            distance: Distance::new(AwaitedPipe::NEVER_COUNTED, 0),
+            distance: Distance::NONE,
             counted_in: AwaitedPipe::NEVER_AWAITED,
             marks: ShortList::new(Vec::new(), NO_MARK),
             token: None,

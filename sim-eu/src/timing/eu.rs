@@ -251,14 +251,15 @@ impl Eu {
             };
             let (streams, counters) = (&mut self.streams[..], &mut *shared.counters);
             // Issues what threads have executed ahead, up to an instruction that none has.
+            let mut winner = self.arbiter.winner::<N>();
             let (slot, now, is_fetched) = loop {
-                let (slot, now) = self.arbiter.winner::<N>();
+                let (slot, index, now) = self.arbiter.turn_of(winner);
                 if now >= horizon {
                     self.next_event = now;
                     return;
                 }
                 let stream = &mut streams[slot];
-                let Range { start: index, end } = stream.lockstep.run;
+                let end = stream.lockstep.run.end;
                 if index >= end && now >= until {
                     self.next_event = now;
                     return;
@@ -270,17 +271,25 @@ impl Eu {
                 if index >= end {
                     break (slot, now, stream.fetcher.fetched.contains(&index));
                 }
-                stream.lockstep.run.start = index + 1;
+                // The host finds the first of the other slots while it works out when this one
+                // is ready again.
+                self.arbiter.occupy(slot, now);
+                self.arbiter.withdraw(slot);
                 let (cost, counters) = (&costs[index as usize], &mut counters[index as usize]);
                 stream.issue(cost, counters, shared.sites, now);
-                self.arbiter.occupy(cost.pipe, now, cost.occupancy.into());
                 self.activity
                     .work(stream.lockstep.on, now, cost.occupancy.into());
-                if index + 1 == end {
+                let mut next = index + 1;
+                stream.lockstep.run.start = next;
+                if next == end {
                     let first = slot * self.subslice_eus + self.eus.start;
                     stream.end_run(&mut threads[first..], kernel, now);
+                    next = stream.lockstep.run.start;
                 }
-                offer(&mut self.arbiter, slot, stream, costs);
+                let cost = &costs[next as usize];
+                stream.prepare(cost);
+                let rival = self.arbiter.winner::<N>();
+                winner = rival.earlier(self.arbiter.offer(slot, stream.ready.time(), (next, cost)));
             };
             match is_fetched {
                 true => self.execute(slot, threads, shared, now),
@@ -330,7 +339,7 @@ impl Eu {
 /// Makes the stream in `slot` a candidate to issue its next instruction.
 #[inline(always)]
 fn offer(arbiter: &mut Arbiter, slot: usize, stream: &mut Stream, costs: &[Cost]) {
-    let cost = &costs[stream.lockstep.next()];
+    let (index, cost) = (stream.lockstep.run.start, &costs[stream.lockstep.next()]);
     stream.prepare(cost);
-    arbiter.offer(slot, stream.ready.time(), cost.pipe);
+    arbiter.offer(slot, stream.ready.time(), (index, cost));
 }

@@ -67,7 +67,8 @@ pub(super) struct Dependency(u16);
 
 pub(super) const TOKENS: u8 = 32;
 const IN_ORDER_PIPES: usize = 5;
-/// How many completion times each in-order pipe remembers. A register distance is at most 7.
+/// Each in-order pipe remembers seven completion times, the most that a register distance counts.
+/// An eighth stays zero, and stands in for no distance.
 const HISTORY: usize = 8;
 
 impl Dependency {
@@ -124,10 +125,8 @@ pub(super) enum AwaitedPipe {
 }
 
 impl AwaitedPipe {
-    /// The stand-in pipe that an instruction waits on if it has no register distance.
-    pub const NEVER_COUNTED: Self = Self::Pipe(PipeIndex(IN_ORDER_PIPES as u8));
     /// The stand-in pipe that counts an instruction that no real pipe counts.
-    pub const NEVER_AWAITED: PipeIndex = PipeIndex(IN_ORDER_PIPES as u8 + 1);
+    pub const NEVER_AWAITED: PipeIndex = PipeIndex(IN_ORDER_PIPES as u8);
 
     pub const fn of(pipe: DistancePipe) -> Self {
         Self::Pipe(PipeIndex(match pipe {
@@ -150,6 +149,8 @@ pub(super) struct Distance {
 }
 
 impl Distance {
+    pub const NONE: Self = Self::new(AwaitedPipe::Pipe(PipeIndex(0)), 0);
+
     pub const fn new(pipe: AwaitedPipe, count: u8) -> Self {
         let index = count.wrapping_sub(1) % HISTORY as u8;
         match pipe {
@@ -167,9 +168,9 @@ impl Distance {
 
 #[repr(C)]
 pub(super) struct Scoreboard {
-    slots: Box<[ReadyTime]>,
     /// When the latest instructions of each in-order pipe complete, the very latest first.
     completions: [[Cycle; HISTORY]; 8],
+    slots: Box<[ReadyTime]>,
 }
 
 impl Scoreboard {
@@ -260,7 +261,7 @@ impl Scoreboard {
     pub fn count(&mut self, pipe: PipeIndex, time: Cycle) {
         let history = &mut self.completions[usize::from(pipe.0 % 8)];
         let time = time.max(history[0]);
-        history.copy_within(..HISTORY - 1, 1);
+        history.copy_within(..HISTORY - 2, 1);
         history[0] = time;
     }
 }

@@ -49,9 +49,11 @@ impl SentMessages {
     }
 }
 
-/// The fields that every issue needs come first, so that they share one of the host's cache lines.
+/// The fields that every issue needs share one of the host's cache lines, from the scoreboard's
+/// last to the lockstep's first.
 #[repr(C, align(64))]
 pub(super) struct Stream {
+    scoreboard: Scoreboard,
     /// The earliest issue that the last instruction allows.
     pub released: ReadyTime,
     /// When every dependency of the next instruction is met.
@@ -60,7 +62,6 @@ pub(super) struct Stream {
     pub counted: Cycle,
     pub program: usize,
     pub lockstep: Lockstep,
-    scoreboard: Scoreboard,
     pub fetcher: Fetcher,
     pub started: Cycle,
     /// How many of the stream's memory messages have no known completion time yet.

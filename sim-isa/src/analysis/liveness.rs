@@ -74,10 +74,21 @@ pub(super) struct Liveness<'a> {
 /// A bit for each of the 64 register bytes of `word`, set if any of `whom` wants the byte.
 fn wanted_word(wants: &[Want], word: usize, whom: Want) -> u64 {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let eights = wants[GRF.start + word * 64..][..64].as_chunks().0.iter();
-    eights.rfold(0, |bits, &eight| {
-        let eight = u64::from_le_bytes(eight) & (ONES * u64::from(whom));
-        let nonzero = (((eight & (ONES * 0x7f)) + ONES * 0x7f) | eight) >> 7 & ONES;
+    let mut flags = [0; 64];
+    for (flag, want) in flags.iter_mut().zip(&wants[GRF.start + word * 64..][..64]) {
+        *flag = u8::from(want & whom != 0);
+    }
+    // A register is mostly wanted whole or not at all.
+    match bytemuck::cast::<_, [u64; 8]>(flags)
+        .into_iter()
+        .fold((0, ONES), |(any, all), own| (any | own, all & own))
+    {
+        (0, _) => return 0,
+        (_, ONES) => return u64::MAX,
+        _ => {}
+    }
+    flags.as_chunks().0.iter().rfold(0, |bits, &eight| {
+        let nonzero = u64::from_le_bytes(eight);
         // The product gathers the low bit of each byte in its top byte.
         bits << 8 | nonzero.wrapping_mul(0x0102_0408_1020_4080) >> 56
     })

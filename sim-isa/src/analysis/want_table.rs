@@ -10,7 +10,13 @@ use std::collections::HashMap;
 pub(super) type Want = u8;
 
 const CHUNK: usize = 64;
-type Chunk = [Want; CHUNK];
+/// The wants of 64 bytes, as words, which the host merges and compares faster than bytes.
+type Chunk = [u64; CHUNK / 8];
+
+#[inline(always)]
+fn differ(a: &Chunk, b: &Chunk) -> bool {
+    a.iter().zip(b).fold(0, |bits, (a, b)| bits | a ^ b) != 0
+}
 
 pub(super) struct WantTable {
     /// Every pattern that has occurred. The first wants nothing.
@@ -26,8 +32,8 @@ impl WantTable {
     /// Makes a table in which nothing is wanted. `bytes` is a multiple of 64.
     pub fn new(blocks: usize, bytes: usize) -> Self {
         Self {
-            patterns: vec![[0; CHUNK]],
-            index_of: HashMap::from([([0; CHUNK], 0)]),
+            patterns: vec![[0; _]],
+            index_of: HashMap::from([([0; _], 0)]),
             rows: vec![0; blocks * (bytes / CHUNK)],
             latest: vec![0; bytes / CHUNK],
         }
@@ -38,7 +44,7 @@ impl WantTable {
     }
 
     pub fn get(&self, block: usize, byte: usize) -> Want {
-        self.patterns[self.row(block)[byte / CHUNK] as usize][byte % CHUNK]
+        bytemuck::bytes_of(&self.patterns[self.row(block)[byte / CHUNK] as usize])[byte % CHUNK]
     }
 
     /// Adds the wants of `whom` at the start of `block` to `wants`.
@@ -49,7 +55,11 @@ impl WantTable {
             .filter(|(_, index)| **index != 0)
         {
             let pattern = &self.patterns[index as usize];
-            *chunk = std::array::from_fn(|at| chunk[at] | pattern[at] & whom);
+            let mut merged: Chunk = bytemuck::cast(*chunk);
+            for (word, wants) in merged.iter_mut().zip(pattern) {
+                *word |= wants & u64::from_ne_bytes([whom; 8]);
+            }
+            *chunk = bytemuck::cast(merged);
         }
     }
 
@@ -60,11 +70,12 @@ impl WantTable {
         for ((index, latest), chunk) in row.zip(&mut self.latest).zip(wants.as_chunks::<CHUNK>().0)
         {
             let old = &self.patterns[*index as usize];
-            let new: Chunk = std::array::from_fn(|at| old[at] | chunk[at]);
-            if new == *old {
+            let mut new: Chunk = bytemuck::cast(*chunk);
+            new.iter_mut().zip(old).for_each(|(new, old)| *new |= old);
+            if !differ(&new, old) {
                 continue;
             }
-            if new != self.patterns[*latest as usize] {
+            if differ(&new, &self.patterns[*latest as usize]) {
                 *latest = *self.index_of.entry(new).or_insert_with(|| {
                     self.patterns.push(new);
                     self.patterns.len() as u32 - 1

@@ -34,20 +34,19 @@ impl ByteDecoder {
         bytemuck::cast([colour(red), colour(1), colour(2 - red), FROM_UNORM8[alpha]])
     }
 
-    /// Decodes four texels in a form that vectorises. The result is indexed by channel, then lane.
+    /// Decodes one channel of some texels, in a form that vectorises.
     #[inline(always)]
-    pub fn decode_lanes(&self, texels: [u32; 4]) -> [[f32; 4]; 4] {
+    pub fn decode_channel<const N: usize>(&self, channel: usize, texels: &[u32; N]) -> [f32; N] {
         let red = 16 * u32::from(self.is_bgr);
-        let mut channels = [[0.0; 4]; 4];
-        for (index, shift) in [red, 8, 16 - red, 24].into_iter().enumerate() {
-            let opaque = if index == 3 { self.opaque.into() } else { 0 };
-            let bytes = texels.map(|texel| (texel >> shift | opaque) & 0xff);
-            channels[index] = match self.is_srgb && index < 3 {
-                true => bytes.map(|byte| self.colour[byte as usize]),
-                false => bytes.map(|byte| byte as i32 as f32 / 255.0),
-            };
+        let shift = [red, 8, 16 - red, 24][channel];
+        let (opaque, mut values) = (if channel == 3 { self.opaque.into() } else { 0 }, [0.0; N]);
+        let lanes = values.iter_mut().zip(texels);
+        let byte = |texel: &u32| (texel >> shift | opaque) & 0xff;
+        match self.is_srgb && channel < 3 {
+            true => lanes.for_each(|(value, texel)| *value = self.colour[byte(texel) as usize]),
+            false => lanes.for_each(|(value, texel)| *value = byte(texel) as i32 as f32 / 255.0),
         }
-        channels
+        values
     }
 }
 

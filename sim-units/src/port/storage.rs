@@ -199,6 +199,7 @@ pub(crate) struct Reader<'a> {
     window: Window<'a>,
     writes: &'a WriteBuffer,
     touched: &'a mut Vec<LineAddress>,
+    is_timed: bool,
     /// Recently read lines, with their addresses. An unused entry has address 1, where no line
     /// starts.
     recent: [(GpuAddress, &'a Line); 16],
@@ -213,8 +214,10 @@ impl<'a> Reader<'a> {
         memory: &'a Memory,
         writes: &'a WriteBuffer,
         touched: &'a mut Vec<LineAddress>,
+        is_timed: bool,
     ) -> Self {
         Self {
+            is_timed,
             memory,
             window: Window::default(),
             writes,
@@ -234,6 +237,25 @@ impl<'a> Reader<'a> {
             return &self.joined[..length];
         }
         &self.line(address - within as u64)[within..within + length]
+    }
+
+    /// Reads dwords that lie in one page, or gives `None`. It does not list the lines, so it is
+    /// only for a run with no clock.
+    #[inline(always)]
+    pub fn dwords_of_page<const N: usize>(
+        &mut self,
+        addresses: &[GpuAddress; N],
+    ) -> Option<[u32; N]> {
+        if self.is_timed || self.writes.len() > 0 {
+            return None;
+        }
+        let (start, page) = self.window.page_around(self.memory, addresses[0])?;
+        let (last, mut dwords) = (page.len().checked_sub(4)?, [0; N]);
+        for (dword, address) in dwords.iter_mut().zip(addresses) {
+            let at = Some(address.wrapping_sub(start) as usize).filter(|&at| at <= last)?;
+            *dword = bytemuck::pod_read_unaligned(&page[at..at + 4]);
+        }
+        Some(dwords)
     }
 
     #[cold]

@@ -43,7 +43,8 @@ impl DataPort {
         self.texel_bytes = mask.count_ones() * format.bytes() as u32;
         let progress = match access.operation {
             TexelOp::Sampler { function, index } => {
-                let mut reader = Reader::new(from.memory, &self.writes, &mut self.touched);
+                let mut reader =
+                    Reader::new(from.memory, &self.writes, &mut self.touched, self.is_timed);
                 let message = SamplerMessage {
                     access,
                     function,

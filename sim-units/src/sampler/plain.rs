@@ -2,6 +2,8 @@
 //! no shadow comparison. The results match [`Filtering::sample`] bit for bit, and lookups that
 //! reach the border fall back to that function.
 
+use eusim_core::host::with_wide_vectors;
+
 use super::filter::{Filtering, Position};
 use super::results::Results;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
@@ -22,11 +24,11 @@ struct Spans {
     fractions: [f32; 4],
 }
 
-/// Each lane's 2x2 texels in one level, as the column and row parts of their addresses.
+/// Each lane's 2x2 texels in one level.
 #[derive(Clone, Copy, Default)]
 struct Squares {
-    columns: [[u64; 2]; 4],
-    rows: [[u64; 2]; 4],
+    /// The addresses, by corner and then lane.
+    addresses: [u64; 16],
     fractions: [[f32; 4]; 2],
 }
 
@@ -42,8 +44,14 @@ impl Filtering<'_, '_> {
         (results, first): (&mut Results, usize),
     ) -> Option<()> {
         let sums = match levels.fraction {
-            0.0 => self.blend_levels(at, position, levels, [1.0]),
-            second => self.blend_levels(at, position, levels, [1.0 - second, second]),
+            0.0 => with_wide_vectors(
+                #[inline(always)]
+                || self.blend_levels(at, position, levels, [1.0]),
+            ),
+            second => with_wide_vectors(
+                #[inline(always)]
+                || self.blend_levels(at, position, levels, [1.0 - second, second]),
+            ),
         };
         for (row, sums) in results.0.iter_mut().zip(sums?) {
             row.as_chunks_mut().0[first % LANES / 4] = bytemuck::cast::<_, [u32; 4]>(sums);
@@ -52,7 +60,7 @@ impl Filtering<'_, '_> {
     }
 
     /// Filters a subspan in each level and sums the levels. The result is by channel, then lane.
-    #[inline(never)]
+    #[inline(always)]
     fn blend_levels<const LEVELS: usize>(
         &mut self,
         at: [&[f32; 4]; 2],
@@ -68,38 +76,57 @@ impl Filtering<'_, '_> {
             let x = self.spans_of_subspan(at[0], position, (0, size[0]), levels.filter)?;
             let y = self.spans_of_subspan(at[1], position, (1, size[1]), levels.filter)?;
             let plane = self.planes.get(view, level, position.layer);
-            for lane in 0..4 {
-                for side in 0..2 {
-                    squares.columns[lane][side] = plane.column(x.texels[side][lane]);
-                    squares.rows[lane][side] = plane.row(y.texels[side][lane]);
-                }
+            let (mut columns, mut rows) = ([[0; 4]; 2], [[0; 4]; 2]);
+            plane.columns(x.texels.as_flattened(), columns.as_flattened_mut());
+            plane.rows(y.texels.as_flattened(), rows.as_flattened_mut());
+            for (index, address) in squares.addresses.iter_mut().enumerate() {
+                let (corner, lane) = (index / 4, index % 4);
+                *address = rows[corner / 2][lane].wrapping_add(columns[corner % 2][lane]);
             }
             squares.fractions = [x.fractions, y.fractions];
         }
         self.lookups += 4 * LEVELS as u32;
 
-        // Texels are indexed by level, corner and lane, but read lane by lane, so that cache lines
-        // are touched in the same order as on the general path.
-        let mut texels = [[[0; 4]; 4]; LEVELS];
-        for lane in 0..4 {
+        let (reader, mut texels, mut are_read) =
+            (&mut *self.texture.reader, [[0; 16]; LEVELS], true);
+        for (squares, texels) in squares.iter().zip(&mut texels) {
+            match reader.dwords_of_page(&squares.addresses) {
+                Some(dwords) => *texels = dwords,
+                None => are_read = false,
+            }
+        }
+        // Lane by lane, cache lines are touched in the same order as on the general path.
+        for lane in (0..4).filter(|_| !are_read) {
             for (squares, texels) in squares.iter().zip(&mut texels) {
-                for (corner, texels) in texels.iter_mut().enumerate() {
-                    let (row, column) = (squares.rows[lane], squares.columns[lane]);
-                    let address = row[corner / 2].wrapping_add(column[corner % 2]);
-                    texels[lane] =
-                        bytemuck::pod_read_unaligned(self.texture.reader.element(address, 4));
+                for corner in 0..4 {
+                    let bytes = reader.element(squares.addresses[4 * corner + lane], 4);
+                    texels[4 * corner + lane] = bytemuck::pod_read_unaligned(bytes);
                 }
             }
         }
         let (bytes, mut sums) = (view.image.layout().format.byte_decoder(), [[-0.0; 4]; 4]);
         for level in 0..LEVELS {
             let [x, y] = squares[level].fractions;
-            let [across, down] = [[x.map(|x| 1.0 - x), x], [y.map(|y| 1.0 - y), y]];
-            for (corner, &texels) in texels[level].iter().enumerate() {
-                let (down, across) = (down[corner / 2], across[corner % 2]);
-                for (sums, values) in sums.iter_mut().zip(bytes.decode_lanes(texels)) {
-                    for lane in 0..4 {
-                        sums[lane] += values[lane] * (weights[level] * down[lane] * across[lane]);
+            let mut shares = [0.0; 16];
+            for (index, share) in shares.iter_mut().enumerate() {
+                let (corner, lane) = (index / 4, index % 4);
+                let across = if corner % 2 == 0 {
+                    1.0 - x[lane]
+                } else {
+                    x[lane]
+                };
+                let down = if corner / 2 == 0 {
+                    1.0 - y[lane]
+                } else {
+                    y[lane]
+                };
+                *share = weights[level] * down * across;
+            }
+            for (channel, sums) in sums.iter_mut().enumerate() {
+                let values = bytes.decode_channel(channel, &texels[level]);
+                for corner in 0..4 {
+                    for (lane, sum) in sums.iter_mut().enumerate() {
+                        *sum += values[4 * corner + lane] * shares[4 * corner + lane];
                     }
                 }
             }

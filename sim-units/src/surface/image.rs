@@ -275,6 +275,24 @@ impl Plane {
             .wrapping_add(self.tile.y.offset(self.position(1, y), self.tile_row))
     }
 
+    /// [`Self::column`] for each of `xs`, in a form that vectorises.
+    #[inline(always)]
+    pub(crate) fn columns(&self, xs: &[u32], parts: &mut [u64]) {
+        for (part, &x) in parts.iter_mut().zip(xs) {
+            *part = self.position(0, x) * u64::from(self.stride);
+        }
+        self.tile.x.offsets(parts, self.tile.bytes, 0);
+    }
+
+    /// Likewise for [`Self::row`].
+    #[inline(always)]
+    pub(crate) fn rows(&self, ys: &[u32], parts: &mut [u64]) {
+        for (part, &y) in parts.iter_mut().zip(ys) {
+            *part = self.position(1, y);
+        }
+        self.tile.y.offsets(parts, self.tile_row, self.base);
+    }
+
     #[inline(always)]
     pub fn address(&self, x: u32, y: u32) -> GpuAddress {
         self.row(y).wrapping_add(self.column(x))

@@ -44,6 +44,22 @@ impl Axis {
         (at >> self.bits).wrapping_mul(stride)
             + u64::from(self.offsets[at as usize & (self.offsets.len() - 1)])
     }
+
+    /// Replaces each coordinate by `base` plus its [`Self::offset`].
+    #[inline(always)]
+    pub fn offsets(&self, coordinates: &mut [u64], stride: u64, base: u64) {
+        let (bits, offsets) = (self.bits, &*self.offsets);
+        let Some(last) = offsets.len().checked_sub(1) else {
+            return;
+        };
+        for at in coordinates {
+            let within = u64::from(offsets[*at as usize & last]);
+            *at = (*at >> bits)
+                .wrapping_mul(stride)
+                .wrapping_add(base)
+                .wrapping_add(within);
+        }
+    }
 }
 
 /// A tile's shape: `x` counts bytes, `y` rows, and `z` slices or samples.

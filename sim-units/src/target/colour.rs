@@ -108,19 +108,20 @@ impl RenderTarget {
             && blend.equations.is_none()
     }
 
-    /// The fast path of [`Self::write`], where [`Self::is_replaced`] holds. `channels` is indexed
-    /// by channel, then pixel.
-    #[inline]
+    /// A quad's pixels as [`Self::replace`] takes them. `channels` is indexed by channel, then pixel.
+    #[inline(always)]
+    pub fn encode(&self, channels: [[u32; 4]; 4]) -> [u32; 4] {
+        self.view.image.layout().format.encode_bytes(channels)
+    }
+
+    /// The fast path of [`Self::write`], where [`Self::is_replaced`] holds.
+    #[inline(always)]
     pub fn replace(
         &self,
         memory: &mut Memory,
-        quad: Quad,
-        channels: [[u32; 4]; 4],
+        quads: &[(Quad, [u32; 4])],
     ) -> Result<(), UnitError> {
-        let words = self.view.image.layout().format.encode_bytes(channels);
-        self.attachment.update(memory, quad, |pixel, bytes| {
-            bytes[..4].copy_from_slice(&words[pixel].to_le_bytes())
-        })
+        self.attachment.store_dwords(memory, quads)
     }
 
     /// Blends and writes a quad. `colours` gives a pixel's colour, or with `true` its second colour

@@ -12,10 +12,10 @@ pub use self::coarse::CoarseSizeBuffer;
 pub use self::colour::RenderTarget;
 pub use self::depth::DepthStencilBuffers;
 use crate::memory::{LINE, Line, LineAddress, Window};
-use crate::{Channels, Image, Memory, UnitError};
+use crate::{Channels, Image, Memory, Plane, UnitError};
 
 /// One sample of some pixels of a subspan.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Quad {
     /// The coordinates of the upper left pixel.
     pub origin: [u32; 2],
@@ -48,28 +48,37 @@ impl Attachment {
         }
     }
 
+    /// The plane of one sample of a render target array index.
+    #[inline(always)]
+    fn plane(&self, layer: u32, sample: u32) -> Plane {
+        let layer = if layer < self.layers { layer } else { 0 };
+        let sample = sample & (self.image.layout().samples - 1);
+        (self.image).plane(self.level, self.first_layer + layer, sample)
+    }
+
     /// The mask of the quad's pixels that lie within the level, and the addresses of all four.
     #[inline(always)]
     fn locate(&self, quad: Quad) -> (u32, [u64; 4]) {
-        let [x, y] = quad.origin;
-        let inside =
-            |axis: usize, first: u32| match self.size[axis].saturating_sub(quad.origin[axis]) {
-                0 => 0,
-                1 => first,
-                _ => 0xf,
-            };
-        let layer = if quad.layer < self.layers {
-            quad.layer
-        } else {
-            0
-        };
-        let sample = quad.sample & (self.image.layout().samples - 1);
-        let plane = (self.image).plane(self.level, self.first_layer + layer, sample);
+        self.locate_in(&self.plane(quad.layer, quad.sample), quad)
+    }
+
+    #[inline(always)]
+    fn locate_in(&self, plane: &Plane, quad: Quad) -> (u32, [u64; 4]) {
+        let ([x, y], mut mask) = (quad.origin, quad.mask);
+        if x + 1 >= self.size[0] || y + 1 >= self.size[1] {
+            for (axis, first) in [(0, 0b0101), (1, 0b0011)] {
+                mask &= match self.size[axis].saturating_sub(quad.origin[axis]) {
+                    0 => 0,
+                    1 => first,
+                    _ => 0xf,
+                };
+            }
+        }
         let (left, right) = (plane.column(x), plane.column(x + 1));
         let (upper, lower) = (plane.row(y), plane.row(y + 1));
         let at = u64::wrapping_add;
         (
-            quad.mask & inside(0, 0b0101) & inside(1, 0b0011),
+            mask,
             [
                 at(upper, left),
                 at(upper, right),
@@ -128,6 +137,38 @@ impl Attachment {
                 };
                 change(pixel, &mut line[self.within_line(address)?..]);
                 held = Some((own, line));
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores a dword for each pixel of some quads. They mostly share a plane and a page, each of
+    /// which is then found once.
+    #[inline(always)]
+    fn store_dwords(
+        &self,
+        memory: &mut Memory,
+        quads: &[(Quad, [u32; 4])],
+    ) -> Result<(), UnitError> {
+        let (mut start, mut page): (u64, &mut [u8]) = (0, &mut []);
+        for quads in quads.chunk_by(|(a, _), (b, _)| (a.layer, a.sample) == (b.layer, b.sample)) {
+            let plane = self.plane(quads[0].0.layer, quads[0].0.sample);
+            for &(quad, dwords) in quads {
+                let (mask, addresses) = self.locate_in(&plane, quad);
+                for pixel in (0..4).filter(|pixel| mask >> pixel & 1 != 0) {
+                    let address = addresses[pixel];
+                    if address.wrapping_sub(start) >= page.len() as u64 {
+                        let line = LineAddress::of(address);
+                        let (first, lines) = memory.page_mut(line)?;
+                        let within = (line.0 - first.0) * LINE as u64 + address % LINE as u64;
+                        (start, page) = (address - within, lines.as_flattened_mut());
+                    }
+                    if address % 4 != 0 {
+                        self.within_line(address)?;
+                    }
+                    let at = address.wrapping_sub(start) as usize;
+                    page[at..at + 4].copy_from_slice(&dwords[pixel].to_le_bytes());
+                }
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ use eusim_core::limiter::Resource;
 use eusim_core::machine::Machine;
 
 use super::cache::{Claim, Tags, Turnover, spread};
+use super::outgoing::Found;
 use super::throttle::Throttle;
 use super::{Caches, Cycle};
 use crate::memory::{LINE, LineAddress};
@@ -31,8 +32,8 @@ struct Beyond {
     /// The DRAM's cost to read and to write a line, in sixteenths of a byte at its peak rate.
     read_cost: u32,
     write_cost: u32,
-    /// Where accesses were served. The other counters stay zero.
-    counters: MemoryCounters,
+    found: Found,
+    dram_writes: u64,
 }
 
 struct Llc {
@@ -89,7 +90,8 @@ impl L3 {
                 read_cost: cost(machine.dram.read_percent),
                 write_cost: cost(machine.dram.write_percent),
                 dram_latency: machine.dram.latency.into(),
-                counters: MemoryCounters::default(),
+                found: Found::default(),
+                dram_writes: 0,
             },
             urb_bank: 0,
         }
@@ -103,7 +105,24 @@ impl L3 {
 
     /// The hits in the L3 and the LLC, and the DRAM's reads and writes.
     pub fn counters(&self) -> MemoryCounters {
-        self.beyond.counters
+        let Found {
+            l3_hits,
+            llc_hits,
+            dram_reads,
+        } = self.beyond.found;
+        MemoryCounters {
+            l3_hits,
+            llc_hits,
+            dram_reads,
+            dram_writes: self.beyond.dram_writes,
+            ..MemoryCounters::default()
+        }
+    }
+
+    /// Where the lines of all accesses so far were found.
+    #[inline]
+    pub(super) fn found(&self) -> Found {
+        self.beyond.found
     }
 
     /// What the job has done to the L3, and to the LLC if there is one.
@@ -164,7 +183,7 @@ impl L3 {
         let served = self.banks[bank].serve(period, now, cycles);
         let (way, claim) = self.tags.claim(line, usage != L3Access::Read);
         match claim {
-            Claim::Hit => self.beyond.counters.l3_hits += 1,
+            Claim::Hit => self.beyond.found.l3_hits += 1,
             Claim::Miss { dirty_victim } => {
                 // A write allocates its line without a fetch, and keeps a mask of its bytes.
                 if usage != L3Access::Write {
@@ -181,11 +200,8 @@ impl L3 {
 
     /// Takes the reads since the counters were `before` out of them. Code takes its time and its
     /// room in the caches, but the counters are of data.
-    pub(super) fn forget_reads_since(&mut self, before: MemoryCounters) {
-        self.beyond.counters = MemoryCounters {
-            dram_writes: self.beyond.counters.dram_writes,
-            ..before
-        };
+    pub(super) fn forget_reads_since(&mut self, before: Found) {
+        self.beyond.found = before;
     }
 
     /// Moves lines of the URB, which is a part of the L3's banks and never misses. Returns when the
@@ -217,19 +233,19 @@ impl Beyond {
     #[inline]
     fn read(&mut self, period: Cycle, now: Cycle, line: LineAddress) -> Cycle {
         let Some(llc) = &mut self.llc else {
-            self.counters.dram_reads += 1;
+            self.found.dram_reads += 1;
             return self.dram.serve(period, now, self.read_cost) + self.dram_latency;
         };
         let served = llc.reads.serve(period, now, 1);
         let (way, claim) = llc.tags.claim(line, false);
         let Claim::Miss { dirty_victim } = claim else {
-            self.counters.llc_hits += 1;
+            self.found.llc_hits += 1;
             return way.filled.max(served + llc.latency);
         };
-        self.counters.dram_reads += 1;
+        self.found.dram_reads += 1;
         way.filled = self.dram.serve(period, served, self.read_cost) + self.dram_latency;
         if dirty_victim.is_some() {
-            self.counters.dram_writes += 1;
+            self.dram_writes += 1;
             self.dram.serve(period, served, self.write_cost);
         }
         way.filled
@@ -244,7 +260,7 @@ impl Beyond {
                 return now;
             }
         }
-        self.counters.dram_writes += 1;
+        self.dram_writes += 1;
         self.dram.serve(period, now, self.write_cost)
     }
 }

@@ -1,7 +1,5 @@
 //! The messages of a subslice whose lines go to the L3, from their departure to their answers.
 
-use eusim_core::counters::MemoryCounters;
-
 use super::l3::{L3Access, LineRequest};
 use super::{Cycle, L3, LocalCache};
 
@@ -30,7 +28,7 @@ pub(super) enum Unit {
 }
 
 /// Where a message's lines were found, beyond the subslice.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Found {
     pub l3_hits: u64,
     pub llc_hits: u64,
@@ -38,7 +36,7 @@ pub struct Found {
 }
 
 impl Found {
-    fn between(before: MemoryCounters, after: MemoryCounters) -> Self {
+    fn between(before: Self, after: Self) -> Self {
         Self {
             l3_hits: after.l3_hits - before.l3_hits,
             llc_hits: after.llc_hits - before.llc_hits,
@@ -102,7 +100,7 @@ impl<T> Outgoing<T> {
     pub fn forward(&mut self, l3: &mut L3, period: Cycle, until: Cycle) {
         let waiting = self.messages[self.found.len()..].iter();
         for message in waiting.take_while(|message| message.sent < until) {
-            let (before, queue) = (l3.counters(), &mut self.queues[message.unit as usize]);
+            let (before, queue) = (l3.found(), &mut self.queues[message.unit as usize]);
             for &request in &self.requests[self.arrivals.len()..][..message.lines] {
                 let entry = &mut queue.answered[queue.oldest];
                 if *entry > message.left {
@@ -118,7 +116,7 @@ impl<T> Outgoing<T> {
             if message.unit == Unit::InstructionCache {
                 l3.forget_reads_since(before);
             }
-            self.found.push(Found::between(before, l3.counters()));
+            self.found.push(Found::between(before, l3.found()));
         }
     }
 

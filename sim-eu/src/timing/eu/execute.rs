@@ -168,7 +168,7 @@ impl Eu {
         if done != Sides::NONE {
             stream.lockstep.on = done;
             stream.issue(cost, &mut shared.counters[index], shared.sites, now);
-            self.arbiter.occupy(cost.pipe, now, cost.occupancy.into());
+            self.arbiter.occupy(slot, now);
             self.activity.work(done, now, cost.occupancy.into());
             stream.await_messages(messages, token, now);
             if cost.pipe == PipeKind::Send {

@@ -19,10 +19,7 @@ type Element = (Operation, u8, u8);
 /// Gives `None` if the message has no server, or if the host is an x86-64 without AVX2.
 pub(super) fn server_of(lanes: u8, is_slm: bool, element: Element) -> Option<Server> {
     #[cfg(target_arch = "x86_64")]
-    if !(is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("popcnt"))
-    {
+    if !eusim_core::host::has_wide_vectors() {
         return None;
     }
     let of_lanes: unsafe fn(Element) -> Option<Server> = match (lanes, is_slm) {
@@ -39,7 +36,10 @@ pub(super) fn server_of(lanes: u8, is_slm: bool, element: Element) -> Option<Ser
 }
 
 // A closure inherits the extensions of the function that it is written in.
-#[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,bmi1,popcnt"))]
+#[cfg_attr(
+    target_arch = "x86_64",
+    target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")
+)]
 fn of_lanes<const N: usize, const IS_SLM: bool>(element: Element) -> Option<Server> {
     macro_rules! server {
         ($is_load:literal, $size:literal, $count:literal) => {

@@ -1,0 +1,37 @@
+//! Compiles hot code a second time for the host's wider vectors.
+
+/// Runs `body`, with AVX2 if the host has it. Rust never fuses or reorders floating-point
+/// operations, so the results are the same either way.
+///
+/// The closure, and all that it calls, must be `#[inline(always)]` to gain from this.
+#[inline(always)]
+pub fn with_wide_vectors<R>(body: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if has_wide_vectors() {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn widely<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
+        // SAFETY: the host has each extension that the function enables.
+        return unsafe { widely(body) };
+    }
+    #[inline(never)]
+    fn plainly<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+    plainly(body)
+}
+
+/// Whether the host has AVX2, and the scalar extensions that came with it.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn has_wide_vectors() -> bool {
+    static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+    });
+    *ANSWER
+}
