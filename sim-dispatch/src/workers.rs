@@ -11,18 +11,9 @@ pub(crate) fn lock<T>(subslice: &Mutex<T>) -> MutexGuard<'_, T> {
     subslice.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How often a thread looks for a message before it starts to yield: some tens of microseconds.
-const SPINS: u32 = 1000;
-
 /// Receives from a channel. A round is often over sooner than a sleeping thread wakes, so this
 /// first waits awake.
 fn receive<T>(channel: &Receiver<T>) -> Option<T> {
-    for _ in 0..SPINS {
-        if !channel.is_empty() {
-            break;
-        }
-        std::hint::spin_loop();
-    }
     let start = Instant::now();
     while channel.is_empty() && start.elapsed() < Duration::from_millis(1) {
         std::thread::yield_now();

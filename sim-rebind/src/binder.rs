@@ -140,11 +140,25 @@ impl Binder<'_> {
             }
         };
         let earlier = edited.map(|edited| edited.origins);
+        // The last scheduler hides the waits for fills.
         let has_fills = progress.added.fills > 0;
         let is_added = Vec::from_iter(emitted.origins.iter().map(|at| has_fills && at.is_none()));
-        let finished = self
-            .finish(&allocated, &is_added)?
-            .after(Some(&emitted.origins));
+        let scheduler = Scheduler {
+            machine: self.machine,
+            analysis: &allocated,
+            is_added: &is_added,
+            limit: None,
+        };
+        let finished = match scheduler.schedule()? {
+            None => self.annotate(&allocated)?.after(Some(&emitted.origins)),
+            Some(scheduled) => {
+                prove_order(&allocated, &scheduled)?;
+                drop(allocated);
+                let scheduled = scheduled.after(Some(&{ emitted }.origins));
+                let analysis = Analysis::new(&scheduled.program, &self.entry)?;
+                self.annotate(&analysis)?.after(Some(&scheduled.origins))
+            }
+        };
         let Edited { program, origins } = finished.after(earlier.as_deref());
         Ok(Bound {
             program,
@@ -257,30 +271,20 @@ impl Binder<'_> {
         Ok(new)
     }
 
-    /// Hides the fills of allocated code, and writes its scoreboard's annotations.
-    fn finish(&self, allocated: &Analysis, is_added: &[bool]) -> Result<Edited, Refusal> {
-        let scheduler = Scheduler {
-            machine: self.machine,
-            analysis: allocated,
-            is_added,
-            limit: None,
-        };
-        let scheduled = scheduler.schedule()?;
-        let caps = allocated.program.isa.generation.caps();
-        let finished = match (scheduled, caps.has_software_scoreboard) {
-            (None, false) => return Ok(Edited::unchanged(allocated.program)),
-            (Some(scheduled), false) => scheduled,
-            (None, true) => scoreboard::annotate(allocated, self.compiler)?,
-            (Some(scheduled), true) => {
-                let analysis = Analysis::new(&scheduled.program, &self.entry)?;
-                let mut annotated = scoreboard::annotate(&analysis, self.compiler)?;
-                let origins = annotated.origins.iter_mut();
-                origins.for_each(|at| *at = at.and_then(|at| scheduled.origins[at]));
-                annotated
-            }
-        };
-        prove_order(allocated, &finished)?;
-        Ok(finished)
+    /// Writes the annotations of allocated code, where its scoreboard is in software.
+    fn annotate(&self, allocated: &Analysis) -> Result<Edited, Refusal> {
+        if !allocated
+            .program
+            .isa
+            .generation
+            .caps()
+            .has_software_scoreboard
+        {
+            return Ok(Edited::unchanged(allocated.program));
+        }
+        let annotated = scoreboard::annotate(allocated, self.compiler)?;
+        prove_order(allocated, &annotated)?;
+        Ok(annotated)
     }
 }
 

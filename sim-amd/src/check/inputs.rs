@@ -52,6 +52,9 @@ pub(super) struct Inputs {
     tags: [Option<Tag>; 128],
     /// The offset of the instruction that last wrote each register.
     writers: [Option<u32>; Register::COUNT],
+    /// A bit for each SGPR that is to get one of the descriptor's last two words. Those are
+    /// constants, which a prologue writes once, after it has set up the first word.
+    awaited: u128,
 }
 
 impl Inputs {
@@ -70,6 +73,7 @@ impl Inputs {
         Self {
             tags,
             writers: [None; Register::COUNT],
+            awaited: 0,
         }
     }
 
@@ -110,6 +114,13 @@ impl Inputs {
         let is_scratch = base
             .registers()
             .any(|own| matches!(self.tag(own), Some(Tag::Descriptor(_))));
+        // A descriptor that was preloaded whole is only ever copied, as for a call.
+        let is_preloaded = context
+            .layout
+            .find(WaveField::PrivateSegmentBuffer)
+            .is_some();
+        let is_constant = matches!(instruction.src[0], Operand::Constant(..));
+        let sets_up_descriptor = (is_constant || !is_preloaded) && !self.adds_offset(instruction);
         let tags = Vec::from_iter((0..).zip(instruction.dst.registers()).map(
             |(dword, register)| self.result(context, instruction, registers, (register, dword)),
         ));
@@ -118,6 +129,11 @@ impl Inputs {
             .zip(tags.into_iter().chain(std::iter::repeat(None)))
         {
             self.writers[register.index()] = Some(instruction.offset);
+            let own = 1u128.unbounded_shl(register.index() as u32);
+            self.awaited &= !own;
+            if tag == Some(Tag::Descriptor(0)) && sets_up_descriptor {
+                self.awaited |= own << 2 | own << 3;
+            }
             self.tags
                 .get_mut(register.index())
                 .into_iter()
@@ -191,11 +207,8 @@ impl Inputs {
                     .descriptor_words
                     .get(&(instruction.offset + 4))
                     .copied();
-                // The last two words are constants, which a prologue writes after the first.
-                let (word, first) = (register.index() % 4, register.index() & !3);
-                let is_rest = word >= 2
-                    && self.tags[first] == Some(Tag::Descriptor(0))
-                    && self.writers[first].is_some();
+                let word = register.index() % 4;
+                let is_rest = self.awaited.unbounded_shr(register.index() as u32) & 1 != 0;
                 relocated
                     .or(is_rest.then_some(word as u8))
                     .map(Tag::Descriptor)

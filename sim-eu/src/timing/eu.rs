@@ -271,14 +271,12 @@ impl Eu {
                 if index >= end {
                     break (slot, now, stream.fetcher.fetched.contains(&index));
                 }
-                // The host finds the first of the other slots while it works out when this one
-                // is ready again.
+                // The host is fastest at this loop if what the next issue depends on comes first,
+                // and the search among the other slots does not wait for this one.
                 self.arbiter.occupy(slot, now);
                 self.arbiter.withdraw(slot);
-                let (cost, counters) = (&costs[index as usize], &mut counters[index as usize]);
-                stream.issue(cost, counters, shared.sites, now);
-                self.activity
-                    .work(stream.lockstep.on, now, cost.occupancy.into());
+                let issued = &costs[index as usize];
+                let wait = stream.issue(issued, now);
                 let mut next = index + 1;
                 stream.lockstep.run.start = next;
                 if next == end {
@@ -290,6 +288,10 @@ impl Eu {
                 stream.prepare(cost);
                 let rival = self.arbiter.winner::<N>();
                 winner = rival.earlier(self.arbiter.offer(slot, stream.ready.time(), (next, cost)));
+                let counters = &mut counters[index as usize];
+                wait.charge_as(Stall::PipeStall, counters, shared.sites);
+                counters.executions += wait.on.count();
+                self.activity.work(wait.on, now, issued.occupancy.into());
             };
             match is_fetched {
                 true => self.execute(slot, threads, shared, now),
@@ -314,7 +316,7 @@ impl Eu {
         };
         if arrival > now {
             let counters = &mut shared.counters[index];
-            stream.count_wait(&kernel.costs[index], counters, shared.sites, now);
+            (stream.end_wait(now)).charge(kernel.costs[index].pipe, counters, shared.sites);
             stream.await_code(arrival);
         }
         stream.choose(&kernel.costs);

@@ -15,6 +15,7 @@ mod sender;
 mod sites;
 mod spin;
 mod stream;
+mod wait;
 
 pub use arithmetic::{Arithmetic, Class};
 pub(crate) use cost::Cost;

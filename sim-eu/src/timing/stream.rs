@@ -1,7 +1,7 @@
 //! The instruction stream of one thread slot: what its next instruction waits for, and whom the
 //! wait is charged to. The two threads of a fused pair have one stream, and so one scoreboard.
 
-use eusim_core::counters::{InstructionCounters, Stall};
+use eusim_core::counters::Stall;
 use eusim_core::platform::Generation;
 use eusim_isa::InstIndex;
 use eusim_units::timing::{Cycle, Response};
@@ -9,10 +9,10 @@ use eusim_units::timing::{Cycle, Response};
 use super::Cost;
 use super::fetch::Fetcher;
 use super::lockstep::Lockstep;
-use super::pipe::PipeKind;
 use super::scoreboard::{Dependency, NEVER, ReadyTime, Scoreboard};
 use super::sender::{Departure, ResponseTag};
-use super::sites::{SiteId, Sites};
+use super::sites::SiteId;
+use super::wait::Wait;
 use crate::send::{Resolved, Span};
 use crate::{Kernel, Thread};
 
@@ -139,46 +139,26 @@ impl Stream {
         self.ready = ready;
     }
 
-    /// Charges the cycles before `now` to the next instruction, which could issue then.
+    /// Ends the next instruction's wait at `now`, when it could issue.
     #[inline(always)]
-    pub fn count_wait(
-        &mut self,
-        cost: &Cost,
-        counters: &mut InstructionCounters,
-        sites: &mut Sites,
-        now: Cycle,
-    ) {
-        let (ready, threads) = (self.ready, self.lockstep.on.count());
-        let arbitration = if cost.pipe == PipeKind::Send {
-            Stall::SendStall
-        } else {
-            Stall::PipeStall
-        };
-        let waited = threads * (ready.time() - self.counted);
-        counters.cycles[ready.cause()] += waited;
-        if ready.site() != SiteId::NONE {
-            sites.traffic(ready.site()).wait_cycles += waited;
+    pub fn end_wait(&mut self, now: Cycle) -> Wait {
+        Wait {
+            from: std::mem::replace(&mut self.counted, now),
+            ready: self.ready,
+            until: now,
+            on: self.lockstep.on,
         }
-        counters.cycles[arbitration as usize] += threads * (now - ready.time());
-        self.counted = now;
     }
 
-    /// Issues the next instruction for the threads that are on. The cycle of the issue itself is
-    /// not counted, since there is one for each execution.
+    /// Issues the next instruction for the threads that are on, and gives the wait before it.
     #[inline(always)]
-    pub fn issue(
-        &mut self,
-        cost: &Cost,
-        counters: &mut InstructionCounters,
-        sites: &mut Sites,
-        now: Cycle,
-    ) {
-        self.count_wait(cost, counters, sites, now);
-        counters.executions += self.lockstep.on.count();
+    pub fn issue(&mut self, cost: &Cost, now: Cycle) -> Wait {
+        let wait = self.end_wait(now);
         (self.counted, self.released) = (now + 1, cost.next.after(now));
         let scoreboard = &mut self.scoreboard;
         (cost.marks).for_each(|(slot, stamp)| scoreboard.set(slot, stamp.after(now)));
         scoreboard.count(cost.counted_in, now + Cycle::from(cost.latency));
+        wait
     }
 
     /// Holds up what depends on the messages of the `send` that has just issued.

@@ -29,16 +29,19 @@ pub(super) struct Block {
     pub waiting: BTreeSet<usize>,
 }
 
+/// Most blocks have one exit or two, and a long program has 100,000 blocks.
+type Targets = smallvec::SmallVec<[usize; 2]>;
+
 /// Where control goes from an instruction. The indices are of instructions until [`Flow::new`] has
 /// found the blocks, and of blocks afterwards.
 #[derive(Default)]
 pub(super) struct Exits {
     /// Where a channel that is on executes next.
-    pub channel: Vec<usize>,
+    pub channel: Targets,
     /// Where the instruction pointer goes next.
-    pub thread: Vec<usize>,
+    pub thread: Targets,
     /// Where channels that are switched off here wait.
-    join_points: Vec<usize>,
+    join_points: Targets,
     /// Whether control may go to code that the program does not hold.
     pub unknown: bool,
 }
@@ -51,8 +54,8 @@ impl Exits {
     /// The exits of an instruction that keeps the channels together.
     fn uniform(targets: Vec<usize>) -> Self {
         Self {
-            channel: targets.clone(),
-            thread: targets,
+            channel: targets[..].into(),
+            thread: targets.into(),
             ..Self::default()
         }
     }
@@ -163,7 +166,7 @@ impl<'a> Code<'a> {
         let mut targets = self.landing_sites.clone();
         targets.extend(fixed.into_iter().flatten().chain([next]));
         Exits {
-            join_points: targets.clone(),
+            join_points: targets[..].into(),
             unknown: true,
             ..Exits::uniform(targets)
         }
@@ -190,7 +193,7 @@ impl<'a> Code<'a> {
             _ => Vec::new(),
         };
         Exits {
-            join_points,
+            join_points: join_points.into(),
             unknown,
             ..Exits::uniform(targets)
         }
@@ -264,7 +267,7 @@ impl Flow {
             if is_call(last) {
                 targets.extend((from + 1 < self.blocks.len()).then_some(from + 1));
             } else if last.opcode == Opcode::Ret {
-                targets.retain(|&to| to == from + 1 && last.predicate.is_some());
+                targets.retain(|&mut to| to == from + 1 && last.predicate.is_some());
             }
             for to in targets {
                 // A jump never skips an instruction at which channels really wait.

@@ -167,7 +167,9 @@ impl Eu {
         self.at_barrier |= at_barrier.bits() << (2 * slot);
         if done != Sides::NONE {
             stream.lockstep.on = done;
-            stream.issue(cost, &mut shared.counters[index], shared.sites, now);
+            let counters = &mut shared.counters[index];
+            (stream.issue(cost, now)).charge(cost.pipe, counters, shared.sites);
+            counters.executions += done.count();
             self.arbiter.occupy(slot, now);
             self.activity.work(done, now, cost.occupancy.into());
             stream.await_messages(messages, token, now);
