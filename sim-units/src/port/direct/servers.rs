@@ -221,7 +221,7 @@ impl<const N: usize, const IS_SLM: bool, const IS_LOAD: bool, const SIZE: usize,
             return sink.write(run.first, all_narrowed::<SIZE, N>(get(file, at)));
         }
         // Of the lanes that store to one address, the last wins.
-        let mut elements = [[0; SIZE]; COUNT];
+        let mut elements = [[0u8; SIZE]; COUNT];
         for (index, element) in elements.iter_mut().enumerate() {
             *element = get(file, at + index * usize::from(message.stride) + 4 * (N - 1));
         }
