@@ -206,7 +206,11 @@ fn each_fault_of_a_prologue_is_named() {
 #[test]
 fn a_constant_beside_a_stale_copy_of_the_descriptor_is_a_number() {
     // The new words are `s_mov_b32 s20, s0`, `s_mov_b32 s22, 1` and `v_lshrrev_b32 v5, s22, v0`.
-    let pairs = [(0x7e06_0300, 0xbe94_0000), (0x6808_0208, 0xbe96_0081), (0x260a_069f, 0x200a_0016)];
+    let pairs = [
+        (0x7e06_0300, 0xbe94_0000),
+        (0x6808_0208, 0xbe96_0081),
+        (0x260a_069f, 0x200a_0016),
+    ];
     let all = findings("gfx906.hsaco", replacing(&pairs));
     assert!(all.iter().all(|(code, _)| code != "wrong-field"), "{all:?}");
 }

@@ -37,10 +37,12 @@ fn jump_target(program: &Program, at: usize, distance: i32) -> Option<usize> {
 
 impl<'a> Editor<'a> {
     pub fn new(old: &'a Program) -> Self {
+        // Room that is never used costs nothing, whereas growing would hold a long program twice.
+        let room = 2 * old.instructions.len();
         Self {
             old,
-            new: Vec::with_capacity(old.instructions.len()),
-            origins: Vec::with_capacity(old.instructions.len()),
+            new: Vec::with_capacity(room),
+            origins: Vec::with_capacity(room),
             landings: Vec::new(),
         }
     }

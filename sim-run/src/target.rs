@@ -110,10 +110,13 @@ impl Target {
 
     pub fn read(&self, memory: &Memory) -> Result<Picture, UnitError> {
         let ([width, height], format) = (self.size, self.format);
-        let (mut rgba, mut bytes) = (Vec::new(), vec![0; format.bytes()]);
+        let (mut rgba, mut bytes) = (
+            Vec::with_capacity(4 * width as usize * height as usize),
+            vec![0; format.bytes()],
+        );
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
             memory.read(self.plane.address(x, y), &mut bytes)?;
-            rgba.extend(self.rgba(format.decode(&bytes)));
+            rgba.extend_from_slice(&self.rgba(format.decode(&bytes)));
         }
         Ok(Picture {
             size: self.size,

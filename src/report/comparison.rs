@@ -68,7 +68,9 @@ pub fn facts(comparison: &Comparison) -> Vec<Fact> {
     facts.extend(
         kernel
             .iter()
-            .map(|own| Fact::new("Kernel", both(own.as_ref()))),
+            .map(|own| both(own.as_ref()))
+            .filter(|names| !names.is_empty())
+            .map(|names| Fact::new("Kernel", names)),
     );
     facts.push(Fact::list("State", state, setting));
     facts.extend(

@@ -134,10 +134,12 @@ fn header_size(request: Request) -> u16 {
 }
 
 /// The lanes of a message with one bit for its SIMD mode. The narrow mode is as wide as the EU, and
-/// no message has more than 16 lanes.
+/// no message has more than 16 lanes. On PVC, ocloc 22.43 sets the wide mode for a scalar atomic,
+/// and gives it the payload of 16 lanes.
 fn lanes(request: Request, is_wide: bool) -> Result<u8, &'static str> {
     match request.generation.caps().native_simd.lanes() << u32::from(is_wide) {
         lanes @ ..=16 => Ok(lanes as u8),
+        _ if request.exec_size <= 16 => Ok(16),
         _ => Err("a legacy data port message of 32 lanes"),
     }
 }

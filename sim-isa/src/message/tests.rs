@@ -32,6 +32,15 @@ fn an_untyped_write_has_its_data_after_the_addresses() {
 }
 
 #[test]
+fn a_scalar_atomic_in_the_wide_mode_has_sixteen_lanes_on_pvc() {
+    let atomic = access(Generation::XeHpc, 12, 0x0200_87fe, 0x40, 1);
+    assert_eq!(
+        (atomic.space, atomic.lanes(), atomic.data_at),
+        (Space::Slm, 16, 64)
+    );
+}
+
+#[test]
 fn a_gathered_store_has_its_data_in_src0() {
     let store = access(Xe3, 14, 0x0a00_3504, 0, 16);
     assert_eq!(store.lane_payload(1).nth(1), Some((Purpose::Data, 68..72)));

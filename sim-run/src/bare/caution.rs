@@ -43,10 +43,14 @@ impl<'a> Coverage<'a> {
         let is_code = |opcode| !matches!(opcode, Opcode::Illegal | Opcode::Nop);
         let mut instructions = program.instructions.iter();
         let last = instructions.rposition(|(_, own)| is_code(own.opcode))?;
-        let ran = counters.per_instruction.iter().take(last + 1);
+        let all = counters.per_instruction.iter().take(last + 1).enumerate();
+        // A prologue that the dispatch starts after is left out by the state, and not by values.
+        let start = profile.kernel.entry.start.get();
         Some(Self {
             program,
-            ran: ran.map(|own| own.executions > 0).collect(),
+            ran: all
+                .map(|(at, own)| at < start || own.executions > 0)
+                .collect(),
         })
     }
 
@@ -129,7 +133,7 @@ pub(super) fn of(record: &Record) -> Vec<Caution> {
     let mut add = |code, message| cautions.push(Caution { code, message });
     if let Some(stop) = &record.stopped {
         let message = "the values are made up, and may be the cause: a bound can make a loop endless, and an index can leave its buffer";
-        if stop.kind != StopKind::Refused {
+        if stop.kind != StopKind::Refused && !stop.message.contains("is not modelled") {
             add(CautionCode::Stopped, message.into());
         }
         return cautions;

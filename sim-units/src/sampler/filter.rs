@@ -248,14 +248,14 @@ impl<'a, 'b> Filtering<'a, 'b> {
             for (texel, (row, column)) in texels.into_iter().zip(CORNERS) {
                 let weight = weight * weights(z)[depth] * weights(y)[row] * weights(x)[column];
                 // A texel without weight counts for nothing, even if it is infinite.
-                if weight != 0.0 {
-                    for (sum, value) in sum.iter_mut().zip(bytemuck::cast::<_, Colour>(texel)) {
-                        *sum = match self.state.reduction {
-                            Reduction::Blend => *sum + value * weight,
-                            Reduction::Minimum => sum.min(value),
-                            Reduction::Maximum => sum.max(value),
-                        };
-                    }
+                if weight == 0.0 {
+                    continue;
+                }
+                let lanes = sum.iter_mut().zip(bytemuck::cast::<_, Colour>(texel));
+                match self.state.reduction {
+                    Reduction::Blend => lanes.for_each(|(sum, value)| *sum += value * weight),
+                    Reduction::Minimum => lanes.for_each(|(sum, value)| *sum = sum.min(value)),
+                    Reduction::Maximum => lanes.for_each(|(sum, value)| *sum = sum.max(value)),
                 }
             }
         }
@@ -340,9 +340,24 @@ impl<'a, 'b> Filtering<'a, 'b> {
         }
         let slice = position.layer + position.face as u32 + z;
         let plane = self.planes.get(self.texture.view, level, slice);
-        for (texel, (row, column)) in texels.iter_mut().zip(corners) {
-            let read = self.texture.texel(plane, x.texels[column], y.texels[row]);
-            *texel = self.state.compared(read, position.reference);
+        let format = &image.layout().format;
+        if format.is_bytes() {
+            let (columns, rows) = (
+                x.texels.map(|x| plane.column(x)),
+                y.texels.map(|y| plane.row(y)),
+            );
+            let decoder = format.byte_decoder();
+            for (texel, (row, column)) in texels.iter_mut().zip(corners) {
+                let address = rows[row].wrapping_add(columns[column]);
+                *texel = decoder.decode(self.texture.reader.element(address, 4));
+            }
+        } else {
+            for (texel, (row, column)) in texels.iter_mut().zip(corners) {
+                *texel = self.texture.texel(plane, x.texels[column], y.texels[row]);
+            }
+        }
+        if position.reference.is_some() {
+            texels = texels.map(|texel| self.state.compared(texel, position.reference));
         }
         texels
     }

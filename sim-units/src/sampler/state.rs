@@ -260,6 +260,8 @@ impl Wrap {
     pub fn apply(self, at: i32, size: i32) -> u32 {
         (if (at as u32) < size as u32 {
             at
+        } else if self == Self::Repeat && size & (size - 1) == 0 {
+            at & (size - 1)
         } else {
             self.outside(at, size)
         }) as u32

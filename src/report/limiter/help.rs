@@ -256,7 +256,14 @@ fn conflicts(parts: &[Part]) -> Option<String> {
 
 /// Names the argument with the most of `measure`, and says if its lanes are scattered.
 fn lines(parts: &[Part], measure: fn(&Traffic) -> u64) -> Option<String> {
-    let (name, traffic) = busiest(parts, |_| true, measure)?;
+    let (name, _) = busiest(parts, |_| true, measure)?;
+    // No order of lanes spares a line of an atomic's or of the sampler's.
+    let mut traffic = Traffic::default();
+    for ((_, argument), &own) in parts.iter().flat_map(|(_, own)| &own.traffic.0) {
+        if argument == name && measure(&own) > 0 && own.least_lines > 0 {
+            traffic += own;
+        }
+    }
     let spread = ratio(traffic.lines, traffic.least_lines);
     Some(match name {
         Argument::Unnamed(Target::Scratch) => {
