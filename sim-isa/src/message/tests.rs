@@ -32,11 +32,11 @@ fn an_untyped_write_has_its_data_after_the_addresses() {
 }
 
 #[test]
-fn a_scalar_atomic_in_the_wide_mode_has_sixteen_lanes_on_pvc() {
+fn a_scalar_atomic_in_the_wide_mode_has_one_register_of_addresses_on_pvc() {
     let atomic = access(Generation::XeHpc, 12, 0x0200_87fe, 0x40, 1);
     assert_eq!(
         (atomic.space, atomic.lanes(), atomic.data_at),
-        (Space::Slm, 16, 64)
+        (Space::Slm, 1, 64)
     );
 }
 
