@@ -191,3 +191,10 @@ fn fields_replace_a_buffers_values_in_every_record() {
     let record = eusim_run::simulate(&scenario, Options::default()).unwrap();
     assert!(record.passed(), "{:?}", record.expectations);
 }
+
+/// On dg2 the hardware gives the local IDs, so threads start after the code that would load them.
+#[test]
+fn a_prologue_that_the_state_skips_is_not_code_that_the_values_left_out() {
+    let record = check(Path::new("scenarios/saxpy/dg2.zebin"), None, &[]).unwrap();
+    assert_eq!(record.assumed.unwrap().executed, Some(1.0));
+}

@@ -5,6 +5,7 @@ mod arbiter;
 mod arithmetic;
 mod banks;
 mod cost;
+mod destination;
 mod eu;
 mod fetch;
 mod lockstep;
