@@ -180,6 +180,14 @@ pub(super) fn spaced(
 }
 
 impl Access {
+    /// The bits that count of an address in SLM. IGC sets bit 28 of pointers to SLM, so that
+    /// offset 0 is not the null pointer.
+    pub const SLM_BITS: u32 = 0x0fff_ffff;
+    /// Where a legacy header has the dword of its base.
+    pub const BASE_AT: usize = BASE.start;
+    /// The bits of that dword that count.
+    pub const BASE_BITS: u32 = !0x3ff;
+
     /// How many lanes have bytes of their own: none in an unmasked block.
     pub fn lanes(&self) -> usize {
         match self.shape {
@@ -209,8 +217,7 @@ impl Access {
     pub const fn address_mask(&self) -> u64 {
         match self.space {
             Space::Flat => u64::MAX,
-            // IGC sets bit 28 of pointers to SLM, so that offset 0 is not the null pointer.
-            Space::Slm => 0x0fff_ffff,
+            Space::Slm => Self::SLM_BITS as u64,
             _ => 0xffff_ffff,
         }
     }
@@ -228,7 +235,7 @@ impl Access {
     #[inline]
     pub fn header_base(&self, payload: &[u8]) -> u64 {
         match self.header.base && !self.header.base_is_surface {
-            true => little_endian(&payload[BASE]) & !0x3ff,
+            true => little_endian(&payload[BASE]) & u64::from(Self::BASE_BITS),
             false => 0,
         }
     }

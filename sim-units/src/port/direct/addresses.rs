@@ -1,15 +1,10 @@
 //! The addresses of a [`Direct`] message's lanes, as 32-bit offsets from one origin.
 
 use eusim_core::bits::set_bits;
-use eusim_isa::message::Space;
+use eusim_isa::message::{Access, Space};
 
 use super::Direct;
 use super::elements::{get, set};
-
-/// Where a legacy header has its base, and the bits of that dword that count.
-const HEADER_BASE: (usize, u32) = (20, !0x3ff);
-/// The bits of an address in SLM that the unit looks at.
-const SLM_BITS: u32 = 0x0fff_ffff;
 
 /// Turns the low dword of a lane's address into its offset.
 #[derive(Clone, Copy)]
@@ -38,11 +33,11 @@ impl Addressing {
             };
         }
         let base = message.header.filter(|_| !IS_SLM).map_or(0, |header| {
-            get::<u32>(file, usize::from(header) + HEADER_BASE.0) & HEADER_BASE.1
+            get::<u32>(file, usize::from(header) + Access::BASE_AT) & Access::BASE_BITS
         });
         Self {
             added: base.wrapping_add_signed(message.offset),
-            bits: if IS_SLM { SLM_BITS } else { u32::MAX },
+            bits: if IS_SLM { Access::SLM_BITS } else { u32::MAX },
             origin: 0,
             is_wide: false,
             has_base: base != 0,
