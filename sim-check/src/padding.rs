@@ -8,6 +8,9 @@
 //! nothing set gets the advice `unset-value`. So does a render target's unset alpha that is only
 //! stored, any channel but red of a bindless image, and an output that a geometry shader with
 //! several streams leaves unset.
+//!
+//! With no known argument, as under Mesa, unset bytes beside defined ones are legal in a kernel's
+//! private memory, and advice elsewhere.
 
 use std::ops::Range;
 

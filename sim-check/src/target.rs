@@ -1,4 +1,7 @@
 //! Which parts of a render target write reach a pixel.
+//!
+//! A channel that the target lacks or masks is not consumed, unless blending, the alpha test or
+//! alpha-to-coverage takes it.
 
 use std::ops::Range;
 

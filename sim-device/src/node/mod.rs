@@ -4,6 +4,10 @@
 //! The shim is in `LD_PRELOAD`. It redirects `/dev/dri` to a folder of eusim's, and sends each
 //! ioctl over a socket. Buffers are ranges of one sparse file, which the program maps. Arguments
 //! and user pointers are reached through `/proc/PID/mem`, which needs the right to trace.
+//!
+//! A batch runs before its submission returns, unless it waits for a semaphore or a fence. Ioctls
+//! that change no result are ignored: caching and tiling hints, memory domains and placement,
+//! buffers to capture after a hang, and context parameters such as priorities.
 
 mod buffers;
 mod client;

@@ -1,4 +1,6 @@
 //! What the flushes of drivers and of the kernel do to the caches that the timing model has.
+//!
+//! `MI_FLUSH_DW` concerns only the copy engine, so it acts on none of them.
 
 use eusim_core::machine::Machine;
 

@@ -38,6 +38,7 @@ impl RegisterMode {
     }
 
     /// The registers of a thread of the 3D pipeline, whose state has Registers Per Thread in `field`.
+    /// That field counts only while Enable Variable Register Size Allocation is set.
     pub fn graphics_grfs(self, state: Packet, field: Field) -> Grfs {
         match self.is_variable && state.has(field) {
             true => Grfs(32 * (state.get(field) + 1)),

@@ -1,4 +1,7 @@
 //! Plays the driver: lays a scenario's buffers, surfaces and scratch space out in memory.
+//!
+//! Each hardware thread gets a share of scratch space and of private memory. The surface of a
+//! zebin's second scratch slot follows that of its first.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,5 +1,8 @@
 //! The implicit argument buffer, in which a function on the stack finds the shape of the work, and
 //! the symbols that Intel's runtime defines itself.
+//!
+//! `CROSS_THREAD_OFFSET` is the size of the implicit arguments that lie ahead of the cross-thread
+//! data, or 0. `PER_THREAD_OFFSET` is the size of the cross-thread data that is not inline.
 
 use std::collections::BTreeMap;
 

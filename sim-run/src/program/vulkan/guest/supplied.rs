@@ -3,6 +3,11 @@
 //! ANV links neighbouring stages: it folds a constant output into the next stage, and drops an output
 //! that the next does not read. So a supplied stage takes all that it passes on from memory, and reads
 //! all that it is given. A last stage is left with no fragment shader, and keeps its outputs.
+//!
+//! A control, geometry or fragment shader gets a vertex shader before it, or a mesh shader if an
+//! input is per primitive. A control shader and an evaluation shader each get the other. A mesh
+//! shader with a payload gets a task shader, and a task shader gets a mesh shader that makes
+//! nothing.
 
 use eusim_core::state::Stage;
 use spirv::StorageClass::{self, Input, Output};
