@@ -1,4 +1,24 @@
 //! Hardware generations.
+//!
+//! # Adding a platform
+//!
+//! A product of a known generation needs only steps 3 and 4. `pvc` is an example of all six.
+//!
+//! 1. Add a `Generation` here, with its `Capabilities` in `table.rs`, written as differences from
+//!    its parent's. Generations have no order, so code asks `generation.caps().has_lsc`. Where the
+//!    hardware differs in a new way, add a capability that is named for the feature.
+//! 2. Give it an `Encoding` in `sim-isa/src/decode`, and a place in the sets of generations in
+//!    `sim-device/src/commands/layout.rs`. The compiler asks for the first; without the second,
+//!    every command is refused.
+//! 3. Write its machine file in `sim-core/machines`, with each value's source. List it in
+//!    `machine/file.rs`, and its other names in `aliases.toml`.
+//! 4. Name it where files name their platform: `container/zebin.rs` and `text/iga/header.rs` in
+//!    `sim-isa`, and `aub/mod.rs` in `sim-device`. List it in `container/fit.rs`, for code that
+//!    only shows it.
+//! 5. Add it to the `DEVICES` of xtask's `scenarios` and `iga` jobs. The first compiles the
+//!    scenarios for it, and the second compares the decoder with Intel's disassembler.
+//! 6. List it in `tests/examples`, so that the scenarios are checked and rebound on it. Then run a
+//!    real driver on it, with `cargo xtask programs` and `replay`.
 
 mod capabilities;
 mod registers;

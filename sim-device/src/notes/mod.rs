@@ -4,8 +4,12 @@
 //! notes whenever a command starts that kernel. A capture stores the outcome, as [`Attachment`]s, so
 //! a replay does not search again.
 //!
+//! The shim's `channel::note` can name code with certain bytes, the kernel at an address of the GPU's
+//! or of the program's, or that kernel's next dispatch. The engine finds the first two kinds in
+//! `LoadedKernel::notes`, and gets the third through `Engine::note_dispatch`.
+//!
 //! To add a kind of note, append a variant to [`Note`] and a number to the shim's `protocol.rs`, and
-//! read it in `node/notes.rs`.
+//! read it in `node/notes.rs`. Captures, replays and `extract` then carry it.
 
 #[cfg(target_os = "linux")]
 mod built_in;

@@ -2,6 +2,26 @@
 //!
 //! A message's *payload* is src0's registers followed by src1's, and its *response* is the
 //! destination's registers. Every position here is a byte offset into one of the two.
+//!
+//! # Adding a message
+//!
+//! Until a `send` is decoded to a `Message`, it is an error that names the shared function and the
+//! descriptor.
+//!
+//! 1. Decode it in the file of its shared function, behind the capability that has it. Add a case
+//!    to `tests.rs`, with a descriptor from a real compiler.
+//! 2. If it is an `Access` or a `TexelAccess` in another encoding, that is all: execution, timing,
+//!    liveness and the checker read only the shape.
+//! 3. Otherwise add a variant, and follow `Message::LoadStatus`, which is the smallest.
+//!
+//! A new variant takes these files:
+//!
+//! - `sim-isa/src/analysis/footprint.rs` says which bytes it reads and writes. Pressure, the
+//!   checker and the rebinder go by this.
+//! - `sim-eu/src/send.rs` says what it does, through a unit of `sim-units` if it reaches memory.
+//! - `sim-eu/src/timing/sender.rs` says how long it takes.
+//! - `sim-check/src/message.rs` says which bytes it consumes, but only if undefined bytes may pass
+//!   through it harmlessly.
 
 mod access;
 mod barrier;

@@ -4,6 +4,9 @@
 //! If the summaries of some pairs differ, both run again, and pause at each such pair. Many of these
 //! differ only in where their buffers lie, or in garbage. In the first whose output really differs,
 //! threads are traced, and the wrong value is followed back to where it began.
+//!
+//! Each input runs through the usual simulator, with an *inspector*. That sees every dispatch
+//! together with the memory that it started from, and can repeat it under observers of its own.
 
 mod buffers;
 mod by_output;

@@ -3,6 +3,8 @@
 //!
 //! [`compare`] takes any choices that can be simulated again on another machine. A forecast from
 //! their counters says which parameters could turn the order, and only those are simulated.
+//!
+//! A new timing key needs an arm in `exposure.rs`, or it is simulated in every comparison.
 
 mod exposure;
 mod forecast;

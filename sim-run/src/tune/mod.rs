@@ -3,6 +3,9 @@
 //! [`space`] has the choices that apply, [`search`] decides which to try, [`trials`] simulates
 //! those and checks their results, and [`verdict`] says what the best one is worth. A point is the
 //! input with more values of `--set`, so `eusim run` repeats any of them.
+//!
+//! A new key to search takes a member in `choice.rs`, its values in `space.rs`, and a move in
+//! `search.rs`.
 
 mod choice;
 mod measure;
