@@ -1,4 +1,12 @@
 //! Gives what a dispatch's messages went to the names that the kernel's author knows.
+//!
+//! A *site* is an instruction that others can wait for, with one *target* that its messages go to:
+//! a range of memory, a surface, SLM or scratch. The scoreboard keeps a site's number in the low
+//! bits of each time, so the latest time that an instruction waits for also says whom to charge
+//! (`sim-eu/src/timing/sites.rs`).
+//!
+//! The engine knows only targets. This module gives it the ranges to tell apart before a dispatch,
+//! and names the targets after it, from the metadata, the scenario or the NIR.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
