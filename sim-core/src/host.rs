@@ -22,16 +22,19 @@ pub fn with_wide_vectors<R>(body: impl FnOnce() -> R) -> R {
     plainly(body)
 }
 
-/// Whether the host has AVX2, and the scalar extensions that came with it.
-#[cfg(target_arch = "x86_64")]
+/// Whether the host is an x86-64 with AVX2, and the extensions that came with it.
 #[inline(always)]
 pub fn has_wide_vectors() -> bool {
     static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
-        is_x86_feature_detected!("avx2")
+        #[cfg(not(target_arch = "x86_64"))]
+        return false;
+        #[cfg(target_arch = "x86_64")]
+        return is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("popcnt")
+            && is_x86_feature_detected!("popcnt");
     });
     *ANSWER
 }

@@ -1,10 +1,18 @@
 //! Straight-line blocks of instructions that concern no other thread, which run in one go.
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::alu::Step;
+use crate::alu::{Compiled, HostCode, Step};
+use crate::code::Code;
 use crate::flags::Predication;
 use crate::flow::{Branch, BranchScope, Channels};
+use crate::registers::{CONTROL, get};
+
+/// A kernel is compiled to host code once its threads have executed this many instructions for each
+/// that it has. By then they have taken about as long as compiling does.
+const HOT: u64 = 500;
 
 /// Which of an instruction's lanes execute.
 #[derive(Clone, Copy)]
@@ -76,6 +84,9 @@ pub(crate) struct Blocks {
     /// For each instruction, the longest block that starts there. Such a block runs through an
     /// `endif` at its start, and so needs a channel on.
     pub longest: Vec<Block>,
+    /// The instructions that have run without host code, and that code once the kernel is hot.
+    heat: AtomicU64,
+    host_code: OnceLock<Option<HostCode>>,
 }
 
 impl Blocks {
@@ -115,13 +126,54 @@ impl Blocks {
     }
 
     #[inline(always)]
-    pub fn run(&self, block: &Block, channels: &mut Channels, file: &mut [u8]) {
-        let (Range { start, end }, active) = (block.arithmetic.clone(), channels.active);
-        for (enables, step) in &self.arithmetic[start as usize..end as usize] {
+    pub fn host_code(&self) -> Option<&HostCode> {
+        self.host_code.get()?.as_ref()
+    }
+
+    /// Notes that a thread, whose registers are `file`, has run `count` instructions without host
+    /// code.
+    #[inline(never)]
+    pub fn warm(&self, code: &Code, count: u64, file: &[u8]) {
+        if self.host_code.get().is_none()
+            && self.heat.fetch_add(count, Ordering::Relaxed) >= HOT * self.single.len() as u64
+        {
+            (self.host_code).get_or_init(|| self.compile(code, get(file, CONTROL)));
+        }
+    }
+
+    pub fn compile(&self, code: &Code, control: u32) -> Option<HostCode> {
+        let blocks = self.single.iter().zip(&self.longest);
+        let instructions = (code.program.instructions.iter().zip(blocks))
+            .filter(|(_, (single, _))| !single.arithmetic.is_empty())
+            .map(|((_, instruction), (single, longest))| Compiled {
+                instruction,
+                enables: self.arithmetic[single.arithmetic.start as usize].0,
+                block_end: longest.arithmetic.end,
+            });
+        HostCode::new(code, instructions, control)
+    }
+
+    #[inline(never)]
+    fn run_lane_loops(&self, numbers: &Range<u32>, active: u32, file: &mut [u8]) {
+        for (enables, step) in &self.arithmetic[numbers.start as usize..numbers.end as usize] {
             let mask = enables.enabled(active, file);
             if mask != 0 {
                 step(file, mask);
             }
+        }
+    }
+
+    #[inline(always)]
+    pub fn run(
+        &self,
+        block: &Block,
+        host_code: Option<&HostCode>,
+        channels: &mut Channels,
+        file: &mut [u8],
+    ) {
+        let (numbers, active) = (&block.arithmetic, channels.active);
+        if !numbers.is_empty() && !host_code.is_some_and(|code| code.run(numbers, active, file)) {
+            self.run_lane_loops(numbers, active, file);
         }
         channels.next.0 = block.end;
         if let Some(branch) = block.branch {

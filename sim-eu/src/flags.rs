@@ -10,9 +10,9 @@ const GROUP_STARTS: [u32; 6] = [!0, 0x5555_5555, 0x1111_1111, 0x0101_0101, 0x000
 /// The part of a 32-bit flag register that belongs to an instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct FlagBits {
-    at: usize,
+    pub at: usize,
     /// The bit of the flag register that belongs to lane 0.
-    shift: u32,
+    pub shift: u32,
 }
 
 impl FlagBits {
@@ -38,13 +38,13 @@ impl FlagBits {
 
 #[derive(Clone, Copy)]
 pub struct Predication {
-    flag: FlagBits,
-    form: Form,
-    inversion: u32,
+    pub(crate) flag: FlagBits,
+    pub(crate) form: PredicateForm,
+    pub(crate) inversion: u32,
 }
 
 #[derive(Clone, Copy)]
-enum Form {
+pub(crate) enum PredicateForm {
     EachLane,
     /// The predicate holds in every lane if any of these `bits` of the flag register differs from
     /// `unlike`. "All are set" is the inverse of "any differs from ones".
@@ -62,16 +62,16 @@ impl Predication {
         let group = |size: u8| first_lanes(size.into()) << (flag.shift & !(u32::from(size) - 1));
         let own = first_lanes(count.into()) << flag.shift;
         let (any, all) = (
-            |bits| (Form::Any { bits, unlike: 0 }, inverse),
-            |bits| (Form::Any { bits, unlike: bits }, !inverse),
+            |bits| (PredicateForm::Any { bits, unlike: 0 }, inverse),
+            |bits| (PredicateForm::Any { bits, unlike: bits }, !inverse),
         );
         let (form, inverse) = match control {
-            PredicateControl::Normal => (Form::EachLane, inverse),
+            PredicateControl::Normal => (PredicateForm::EachLane, inverse),
             PredicateControl::Any => any(own),
             PredicateControl::All => all(own),
             PredicateControl::AnyH(size) if size >= count => any(group(size)),
             PredicateControl::AllH(size) if size >= count => all(group(size)),
-            _ => (Form::Combined(control), inverse),
+            _ => (PredicateForm::Combined(control), inverse),
         };
         Some(Self {
             flag,
@@ -85,9 +85,9 @@ impl Predication {
     pub(crate) fn lanes(&self, file: &[u8]) -> u32 {
         let flags: u32 = get(file, self.flag.at);
         let holds = match self.form {
-            Form::EachLane => flags >> self.flag.shift,
-            Form::Any { bits, unlike } => u32::from(flags & bits != unlike).wrapping_neg(),
-            Form::Combined(control) => {
+            PredicateForm::EachLane => flags >> self.flag.shift,
+            PredicateForm::Any { bits, unlike } => u32::from(flags & bits != unlike).wrapping_neg(),
+            PredicateForm::Combined(control) => {
                 combined(control, flags, get(file, FLAGS)) >> self.flag.shift
             }
         };

@@ -212,7 +212,7 @@ impl Thread {
         let (kernel, index) = (context.kernel, self.channels.next);
         let Some(action) = &op.action else {
             let block = &kernel.blocks.single[index.get()];
-            (kernel.blocks).run(block, &mut self.channels, self.registers.file_mut());
+            (kernel.blocks).run(block, None, &mut self.channels, self.registers.file_mut());
             return Ok(Outcome::Continues);
         };
         let holds = op.enables.holds(self.registers.file());
@@ -254,7 +254,7 @@ impl Thread {
         enough: u64,
         mut executed: impl FnMut(Range<u32>),
     ) -> u64 {
-        let (all, mut count) = (&kernel.blocks, 0);
+        let (all, host_code, mut count) = (&kernel.blocks, kernel.blocks.host_code(), 0);
         while count < enough {
             let first = self.channels.next.0;
             let mut block = &all.longest[first as usize];
@@ -273,10 +273,18 @@ impl Thread {
                 end = end.min(first.saturating_add((enough - count) as u32));
                 self.run_observed(kernel, block, first..end);
             } else {
-                all.run(block, &mut self.channels, self.registers.file_mut());
+                all.run(
+                    block,
+                    host_code,
+                    &mut self.channels,
+                    self.registers.file_mut(),
+                );
             }
             executed(first..end);
             count += u64::from(end - first);
+        }
+        if host_code.is_none() {
+            all.warm(&kernel.code, count, self.registers.file());
         }
         count
     }
@@ -299,7 +307,12 @@ impl Thread {
             let observer = self.observer.as_mut();
             let passed = next + observer.map_or(0, |own| own.pass(InstIndex(next), on));
             if (next, passed) == (indices.start, block.end) {
-                return all.run(block, &mut self.channels, self.registers.file_mut());
+                return all.run(
+                    block,
+                    all.host_code(),
+                    &mut self.channels,
+                    self.registers.file_mut(),
+                );
             }
             for index in next..end.min(passed + 1) {
                 if index == passed {
@@ -307,6 +320,7 @@ impl Thread {
                 }
                 all.run(
                     &all.single[index as usize],
+                    None,
                     &mut self.channels,
                     self.registers.file_mut(),
                 );

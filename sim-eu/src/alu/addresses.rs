@@ -4,9 +4,11 @@ use std::marker::PhantomData;
 
 use eusim_isa::{DataType, Region};
 
-use super::lane::Int;
+use super::form::{Element, Modes, Sink};
+use super::formula::Formula;
+use super::lane::{Int, Word};
 use super::loops::{Gather, Input, Insert, Output};
-use super::steps::Steps;
+use super::steps::{Computation, Steps};
 use crate::registers::{ADDRESS, get, grfs_of, set};
 
 /// Where each lane of an operand is in the register file.
@@ -95,12 +97,26 @@ const fn low_bytes(size: usize) -> u64 {
     u64::MAX >> (64 - 8 * size)
 }
 
-/// Extends the low bits of a lane, which hold an element of type `ty`, by its sign or by zeros.
-#[inline(always)]
-pub(super) fn extension<T: Int>(ty: DataType) -> impl Fn(T) -> T + Copy + Send + Sync + use<T> {
-    let bits = T::from_raw(low_bytes(ty.size()));
-    let sign = T::from_raw(u64::from(ty.is_signed_int()) << (8 * ty.size() - 1));
-    move |lane| (lane & bits ^ sign).wrapping_sub(&sign)
+/// How the low bits of a lane, which hold an element of some type, extend to the whole lane: by
+/// their sign, or by zeros.
+#[derive(Clone, Copy)]
+pub(super) struct Extension {
+    bits: u64,
+    sign: u64,
+}
+
+impl Extension {
+    pub fn of(ty: DataType) -> Self {
+        Self {
+            bits: low_bytes(ty.size()),
+            sign: u64::from(ty.is_signed_int()) << (8 * ty.size() - 1),
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply<W: Word>(self, lane: W) -> W {
+        (lane.masked(self.bits).flipped(self.sign)).minus(lane.constant(self.sign))
+    }
 }
 
 impl Steps {
@@ -150,28 +166,39 @@ impl Steps {
     }
 
     fn extract<C: Int, T: Int>(&mut self, containers: Input, shift: u32, ty: DataType) -> Input {
-        let extend = extension::<T>(ty);
-        self.map([containers], move |[container]: [C; 1]| {
-            extend(T::from_raw(container.unsigned_shr(shift % C::BITS).raw()))
-        })
+        let extension = Extension::of(ty);
+        let computation = (size_of::<T>() == 4 && ty.size() <= 4).then(|| Computation {
+            sources: vec![(containers, Element::within::<C>(shift))],
+            formula: Formula::of(|[dword]| {
+                extension.apply(dword.shifted_right(dword.constant((shift % 32).into())))
+            }),
+            modes: Modes::default(),
+        });
+        let meaning = move |[container]: [C; 1]| {
+            let moved = container.shifted_right(container.constant(shift.into()));
+            extension.apply(T::from_raw(moved.raw()))
+        };
+        self.map_as([containers], meaning, computation)
     }
 
     fn gather<T: Int>(&mut self, place: LaneAddresses, ty: DataType) -> Input {
-        let (lanes, at, extend) = (
+        let (lanes, at, extension) = (
             self.lanes,
             self.temporary(size_of::<T>()),
-            extension::<T>(ty),
+            Extension::of(ty),
         );
+        let extend = move |lane: T| extension.apply(lane);
         // Derivatives and pixel coordinates often read uneven direct regions, hence this fast path.
         if let LaneAddresses::Direct(offsets) = place {
             let mut all = [0; 32];
             (all.iter_mut().zip(offsets)).for_each(|(own, offset)| *own = offset as u16);
-            self.push_loop(Gather {
+            let body = Gather {
                 offsets: all,
                 at,
                 extend,
                 types: PhantomData,
-            });
+            };
+            self.push_loop(body, None);
             return Input::Packed(at);
         }
         self.push(move |file, _| {
@@ -213,16 +240,31 @@ impl Steps {
     }
 
     fn insert<T: Int, C: Int>(&mut self, input: Input, field: &Field, size: usize) {
-        self.push_loop(Insert::<T, C> {
-            input: input.into(),
-            output: Output {
-                at: field.container,
-                forced: 0,
-            },
-            shift: field.shift,
-            field: C::from_raw(low_bytes(size) << field.shift),
-            types: PhantomData,
+        let (at, shift) = (field.container, field.shift);
+        let (output, element) = (Output { at, forced: 0 }, Element::within::<C>(shift));
+        let bits = low_bytes(size) << (shift % 32);
+        let computation = (size_of::<T>() == 4 && bits <= u32::MAX.into()).then(|| Computation {
+            sources: vec![(input, Element::Dword), (Input::Packed(at), element)],
+            formula: Formula::of(|[value, old]| {
+                let moved = value.shifted_left(value.constant((shift % 32).into()));
+                match bits == element.bits().into() {
+                    true => value,
+                    false => old.masked(!bits) | moved.masked(bits),
+                }
+            }),
+            modes: Modes::default(),
         });
+        let body = Insert::<T, C> {
+            input: input.into(),
+            output,
+            shift,
+            field: C::from_raw(low_bytes(size) << shift),
+            types: PhantomData,
+        };
+        self.push_loop(
+            body,
+            computation.zip(Some(Sink::Registers(output, element))),
+        );
     }
 
     fn scatter<T: Int>(&mut self, value: Input, place: LaneAddresses, size: usize) {

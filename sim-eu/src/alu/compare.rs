@@ -2,9 +2,11 @@
 
 use eusim_isa::{Condition, DataType, Opcode, RegisterSource, Source};
 
-use super::addresses::{LaneAddresses, extension};
+use super::addresses::{Extension, LaneAddresses};
 use super::convert::range;
-use super::lane::{Float, Int};
+use super::form::Form;
+use super::formula::{floats, words};
+use super::lane::{Float, Int, Word};
 use super::loops::Input;
 use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
@@ -18,7 +20,7 @@ fn source_range(source: &Source) -> (i128, i128) {
             ty: ty @ (DataType::D | DataType::W | DataType::Ud),
             bits,
         } => {
-            let value = i128::from(extension::<u64>(ty)(bits) as i64);
+            let value = i128::from(Extension::of(ty).apply(bits) as i64);
             (value, value)
         }
         Source::Register(RegisterSource {
@@ -105,10 +107,11 @@ impl Alu<'_> {
         if self.flags_overflow() {
             let (least, greatest) = super::convert::range(self.dst.ty);
             let (inputs, flag) = (self.sources(Class::I64)?, FlagBits::of(self.instruction));
+            let overflows = move |[a, b]: [u64; 2]| {
+                !(least as i64..=greatest as i64).contains(&(a.wrapping_add(b) as i64))
+            };
             self.steps
-                .test(inputs, false, Some(flag), move |[a, b]: [u64; 2]| {
-                    !(least as i64..=greatest as i64).contains(&(a.wrapping_add(b) as i64))
-                });
+                .test(inputs, false, Some(flag), (overflows, None));
         }
         Ok(())
     }
@@ -145,9 +148,10 @@ impl Alu<'_> {
                 self.test_for_extreme::<f64>(condition, inputs, None)?
             }
             (Some(condition), _, _) => self.test(condition, inputs, class, None)?,
-            (None, Some(predication), _) => self
-                .steps
-                .push(move |file, _| set(file, CHOICE, predication.lanes(file))),
+            (None, Some(predication), _) => self.steps.push_part((
+                Box::new(move |file, _| set(file, CHOICE, predication.lanes(file))),
+                Some(Form::Predicate(predication)),
+            )),
             (None, None, _) => {
                 return Ok(Value {
                     input: inputs[0],
@@ -211,16 +215,16 @@ impl Alu<'_> {
         class: Class,
         flag: Option<FlagBits>,
     ) -> Result<(), Fault> {
-        // Flipping the sign bits turns signed order into unsigned order.
-        let bias = T::from_raw(u64::from(class.is_signed_int()) << (T::BITS - 1));
-        let less = move |[a, b]: [T; 2]| a ^ bias < b ^ bias;
+        // Flipping the sign bits turns unsigned order into signed order.
+        let bias = u64::from(!class.is_signed_int()) << (T::BITS - 1);
+        let less = words!(T, |a, b| a.flipped(bias).is_less_signed(b.flipped(bias)));
         match condition {
             Condition::Zero | Condition::NotZero => {
                 self.steps.test(
                     [a, b],
                     condition == Condition::NotZero,
                     flag,
-                    |[a, b]: [T; 2]| a == b,
+                    words!(T, |a, b| a.is_equal(b)),
                 );
             }
             Condition::Less | Condition::GreaterOrEqual => {
@@ -253,20 +257,21 @@ impl Alu<'_> {
                     ordered,
                     condition == Condition::NotZero,
                     flag,
-                    |[a, b]: [T; 2]| a == b,
+                    floats!(T, |a, b| a.is_equal(b)),
                 );
             }
             Condition::Less | Condition::Greater => {
                 self.steps
-                    .test(ordered, false, flag, |[a, b]: [T; 2]| a < b)
+                    .test(ordered, false, flag, floats!(T, |a, b| a.is_less(b)))
             }
             Condition::LessOrEqual | Condition::GreaterOrEqual => {
                 self.steps
-                    .test(ordered, false, flag, |[a, b]: [T; 2]| a <= b)
+                    .test(ordered, false, flag, floats!(T, |a, b| a.is_at_most(b)))
             }
-            Condition::Unordered => self.steps.test(ordered, false, flag, |[a, b]: [T; 2]| {
-                a.is_nan() | b.is_nan()
-            }),
+            Condition::Unordered => {
+                self.steps
+                    .test(ordered, false, flag, floats!(T, |a, b| a.is_unordered(b)))
+            }
             Condition::Overflow => return Err(unmodelled(condition)),
         }
         Ok(())
@@ -279,16 +284,19 @@ impl Alu<'_> {
         inputs: [Input; 2],
         flag: Option<FlagBits>,
     ) -> Result<(), Fault> {
-        let (less, equal, greater) = match condition {
-            Condition::Less => (true, false, false),
-            Condition::LessOrEqual => (true, true, false),
-            Condition::Greater => (false, false, true),
-            Condition::GreaterOrEqual => (false, true, true),
+        macro_rules! prefer_first_if {
+            (|$a:ident, $b:ident| $is_first:expr) => {{
+                let holds = floats!(T, |$a, $b| $is_first | $b.is_unordered($b));
+                self.steps.test(inputs, false, flag, holds)
+            }};
+        }
+        match condition {
+            Condition::Less => prefer_first_if!(|a, b| a.is_less(b)),
+            Condition::LessOrEqual => prefer_first_if!(|a, b| a.is_at_most(b)),
+            Condition::Greater => prefer_first_if!(|a, b| b.is_less(a)),
+            Condition::GreaterOrEqual => prefer_first_if!(|a, b| b.is_at_most(a)),
             _ => return self.test_floats::<T>(condition, inputs, flag),
-        };
-        self.steps.test(inputs, false, flag, move |[a, b]: [T; 2]| {
-            less & (a < b) | equal & (a == b) | greater & (a > b) | b.is_nan()
-        });
+        }
         Ok(())
     }
 }

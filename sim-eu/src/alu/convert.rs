@@ -3,7 +3,8 @@
 use eusim_isa::{DataType, Opcode};
 use half::{bf16, f16};
 
-use super::lane::{Float, Lane};
+use super::formula::{Formula, Single, floats};
+use super::lane::{Float, Lane, Word};
 use super::loops::Input;
 use super::lowering::{Alu, Class, Value};
 use super::rounding::{self, Format, Rounding};
@@ -51,13 +52,11 @@ impl Alu<'_> {
         let (least, greatest) = range(ty);
         let input = if value.class.is_signed_int() {
             let (least, greatest) = (least as i64, greatest.min(i64::MAX.into()) as i64);
-            self.steps.map([value.input], move |[value]: [u64; 1]| {
-                (value as i64).max(least).min(greatest) as u64
-            })
+            let clamp = move |[value]: [u64; 1]| (value as i64).max(least).min(greatest) as u64;
+            self.steps.map([value.input], (clamp, None))
         } else {
-            self.steps.map([value.input], move |[value]: [u64; 1]| {
-                value.min(greatest as u64)
-            })
+            let clamp = move |[value]: [u64; 1]| value.min(greatest as u64);
+            self.steps.map([value.input], (clamp, None))
         };
         Value { input, ..value }
     }
@@ -67,7 +66,7 @@ impl Alu<'_> {
     fn truncate<T: Float + Format>(&mut self, mut input: Input, ty: DataType) -> Input {
         if self.features.integer_rounding {
             let inputs = [input, Input::Scalar(CONTROL)];
-            input = self.steps.map(inputs, |[value, control]: [T; 2]| {
+            let round = |[value, control]: [T; 2]| {
                 let control = control.raw() as u32;
                 match Rounding::directed(control) {
                     _ if !ROUND_TO_INTEGERS.is_set(control) => value,
@@ -76,7 +75,8 @@ impl Alu<'_> {
                     Some(Rounding::Down) => value.floor(),
                     Some(Rounding::TowardZero) => value,
                 }
-            });
+            };
+            input = self.steps.map(inputs, (round, None));
         }
         let (least, greatest) = range(ty);
         match ty {
@@ -86,12 +86,16 @@ impl Alu<'_> {
             DataType::Uq => self
                 .steps
                 .each_lane([input], |[value]: [T; 1]| value.into() as u64),
-            DataType::Ud => self
-                .steps
-                .map([input], |[value]: [T; 1]| value.into() as u32),
-            _ => self.steps.map([input], move |[value]: [T; 1]| {
-                (value.into() as i32).max(least as i32).min(greatest as i32) as u32
-            }),
+            DataType::Ud => {
+                let convert = |[value]: [T; 1]| value.into() as u32;
+                self.steps.map([input], (convert, unsigned_from_single()))
+            }
+            _ => {
+                let (least, greatest) = (least as i32, greatest as i32);
+                let convert =
+                    move |[value]: [T; 1]| (value.into() as i32).max(least).min(greatest) as u32;
+                (self.steps).map([input], (convert, signed_from_single(least, greatest)))
+            }
         }
     }
 
@@ -100,42 +104,60 @@ impl Alu<'_> {
         match value.class {
             Class::U32 => self.steps.arithmetic(
                 inputs,
-                |[value]: [u32; 1]| T::nearest(value.into()),
+                (
+                    |[value]: [u32; 1]| T::nearest(value.into()),
+                    single_from_unsigned(),
+                ),
                 Some(|[value]: [u32; 1], mode| rounding::from_integer(value.into(), mode)),
             ),
             Class::I32 => self.steps.arithmetic(
                 inputs,
-                |[value]: [u32; 1]| T::nearest((value as i32).into()),
+                (
+                    |[value]: [u32; 1]| T::nearest((value as i32).into()),
+                    Formula::of(|[value]| value.float_from_signed()),
+                ),
                 Some(|[value], mode| rounding::from_integer((value as i32).into(), mode)),
             ),
             Class::U64 => self.steps.arithmetic(
                 inputs,
-                |[value]: [u64; 1]| T::from(value).unwrap_or(T::zero()),
+                (
+                    |[value]: [u64; 1]| T::from(value).unwrap_or(T::zero()),
+                    None,
+                ),
                 Some(|[value]: [u64; 1], mode| rounding::from_integer(value.into(), mode)),
             ),
             _ => self.steps.arithmetic(
                 inputs,
-                |[value]: [u64; 1]| T::from(value as i64).unwrap_or(T::zero()),
+                (
+                    |[value]: [u64; 1]| T::from(value as i64).unwrap_or(T::zero()),
+                    None,
+                ),
                 Some(|[value], mode| rounding::from_integer((value as i64).into(), mode)),
             ),
         }
     }
 
+    /// Saturates a float to the range 0 to 1. NaN becomes zero.
+    fn saturate<T: Float>(&mut self, input: Input) -> Input {
+        let clamp = floats!(T, |value| {
+            let (zero, one) = (value.constant(0.0), value.constant(1.0));
+            let positive = value.or_unless(zero.is_less(value), zero);
+            positive.or_unless(positive.is_less(one), one)
+        });
+        self.steps.map([input], clamp)
+    }
+
     fn narrow(&mut self, value: Value, ty: DataType) -> Input {
         let input = match value.class {
             _ if !self.instruction.saturate => value.input,
-            Class::F32 => self
-                .steps
-                .map([value.input], |[value]: [f32; 1]| unit_interval(value)),
-            _ => self
-                .steps
-                .map([value.input], |[value]: [f64; 1]| unit_interval(value)),
+            Class::F32 => self.saturate::<f32>(value.input),
+            _ => self.saturate::<f64>(value.input),
         };
         let halves = match (value.class, ty) {
             (Class::F32, DataType::Df) => {
                 return self.steps.arithmetic(
                     [input],
-                    |[single]: [f32; 1]| f64::from(single),
+                    (|[single]: [f32; 1]| f64::from(single), None),
                     None,
                 );
             }
@@ -146,19 +168,19 @@ impl Alu<'_> {
             }
             (Class::F32, DataType::Hf) => self.steps.arithmetic(
                 [input],
-                |[single]| single_to_half(single),
+                (|[single]: [f32; 1]| single_to_half(single), None),
                 Some(directed_half::<f32>),
             ),
             (Class::F32, _) | (_, DataType::Df) => return input,
             (_, DataType::Hf) => self.steps.arithmetic(
                 [input],
-                |[double]| f16::nearest(double).raw() as u32,
+                (|[double]: [f64; 1]| f16::nearest(double).raw() as u32, None),
                 Some(directed_half::<f64>),
             ),
             _ => {
                 return self.steps.arithmetic(
                     [input],
-                    |[double]| f32::nearest(double),
+                    (|[double]: [f64; 1]| f32::nearest(double), None),
                     Some(rounding::narrow),
                 );
             }
@@ -172,15 +194,43 @@ impl Alu<'_> {
     }
 }
 
-/// Saturates a float to the range 0 to 1. NaN becomes zero.
-#[inline(always)]
-fn unit_interval<T: Float>(value: T) -> T {
-    let positive = if value > T::zero() { value } else { T::zero() };
-    if positive < T::one() {
-        positive
-    } else {
-        T::one()
-    }
+/// The least single that no signed dword can hold.
+const PAST_SIGNED: f32 = (1u32 << 31) as f32;
+
+/// Rust's `as i32`, and then a clamp. The host's own conversion gives the least integer for a NaN,
+/// and for a value that is too great.
+fn signed_from_single(least: i32, greatest: i32) -> Formula {
+    Formula::of(|[bits]| {
+        let value = Single(bits);
+        let is_too_great = value.constant(PAST_SIGNED).is_at_most(value).0;
+        let whole = (value.signed_from_float().0 ^ is_too_great) & value.is_equal(value).0;
+        let [least, greatest] = [least, greatest].map(|limit| bits.constant(limit as u64));
+        let whole = whole.is_less_signed(least).select(least, whole);
+        greatest.is_less_signed(whole).select(greatest, whole)
+    })
+}
+
+/// Rust's `as u32`, from conversions to signed dwords.
+fn unsigned_from_single() -> Formula {
+    Formula::of(|[bits]| {
+        let (value, past_signed) = (Single(bits), Single(bits).constant(PAST_SIGNED));
+        let low = value.signed_from_float().0 & value.constant(0.0).is_less(value).0;
+        let high = (value - past_signed).signed_from_float().0.flipped(1 << 31);
+        let whole = past_signed.is_at_most(value).0.select(high, low);
+        whole | value.constant(2.0 * PAST_SIGNED).is_at_most(value).0
+    })
+}
+
+/// Converts each half of a dword exactly, and joins them with one rounding.
+fn single_from_unsigned() -> Formula {
+    Formula::of(|[value]| {
+        let halves = [
+            value.shifted_right(value.constant(16)),
+            value.masked(0xffff),
+        ];
+        let [high, low] = halves.map(|half| Single(half.float_from_signed()));
+        high.mul_add(high.constant(65536.0), low).0
+    })
 }
 
 fn directed_half<T: Format>(value: [T; 1], mode: Rounding) -> u32 {

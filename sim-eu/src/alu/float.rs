@@ -2,6 +2,7 @@
 
 use eusim_isa::{Location, Opcode, Region, RegisterSource, Source};
 
+use super::formula::floats;
 use super::lane::Float;
 use super::loops::Input;
 use super::lowering::{Alu, Class, Value};
@@ -18,7 +19,7 @@ impl Alu<'_> {
         macro_rules! lanes {
             (|$($operand:ident),+| $meaning:expr, $directed:expr) => {{
                 let inputs = self.sources(class)?;
-                self.steps.arithmetic(inputs, |[$($operand),+]: [T; _]| $meaning, $directed)
+                self.steps.arithmetic(inputs, floats!(T, |$($operand),+| $meaning), $directed)
             }};
         }
         let input = match self.instruction.opcode {
@@ -34,7 +35,7 @@ impl Alu<'_> {
             Opcode::Rnde => lanes!(|a| a.round_to_even(), None),
             Opcode::Frc => lanes!(|a| a - a.floor(), None),
             Opcode::Lrp => lanes!(
-                |weight, a, b| weight.mul_add(a, (T::one() - weight) * b),
+                |weight, a, b| weight.mul_add(a, (weight.constant(1.0) - weight) * b),
                 None
             ),
             Opcode::Line => {
@@ -60,7 +61,7 @@ impl Alu<'_> {
     fn fused<T: Float + Format>(&mut self, a: Input, b: Input, addend: Input) -> Input {
         self.steps.arithmetic(
             [a, b, addend],
-            |[a, b, c]: [T; 3]| a.mul_add(b, c),
+            floats!(T, |a, b, c| a.mul_add(b, c)),
             Some(rounding::fused),
         )
     }

@@ -1,5 +1,5 @@
-//! Compiles a lane loop for each width and each x86 vector extension, and picks one at run time.
-//! Debug builds use no extension, since the extensions more than double the time to compile.
+//! Compiles a lane loop for each width, with and without AVX2, and picks one at run time. Debug
+//! builds leave out AVX2, which would double the time to compile.
 
 /// One pass over an instruction's lanes, given the register file and the lanes that are on.
 pub(crate) type Step = Box<dyn Fn(&mut [u8], u32) + Send + Sync>;
@@ -29,15 +29,7 @@ pub(super) fn specialise(body: impl LaneLoop, lanes: usize) -> Step {
 
 fn for_host<const N: usize>(body: impl LaneLoop) -> Step {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        if N > 8
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-        {
-            // SAFETY: the host has each extension that the function enables.
-            return unsafe { avx512::<N>(body) };
-        }
+    if eusim_core::host::has_wide_vectors() {
         // SAFETY: the host has AVX2 and FMA, which the function enables.
         return unsafe { avx2::<N>(body) };
     }
@@ -48,12 +40,6 @@ fn for_host<const N: usize>(body: impl LaneLoop) -> Step {
 #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
 #[target_feature(enable = "avx2,fma")]
 fn avx2<const N: usize>(body: impl LaneLoop) -> Step {
-    Box::new(move |file, mask| body.run::<N>(file, mask))
-}
-
-#[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-#[target_feature(enable = "avx512bw,avx512dq,avx512vl,fma")]
-fn avx512<const N: usize>(body: impl LaneLoop) -> Step {
     Box::new(move |file, mask| body.run::<N>(file, mask))
 }
 

@@ -4,8 +4,9 @@ use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Source};
 
 use super::addresses::LaneAddresses;
 use super::convert::range;
-use super::lane::Int;
-use super::loops::Input;
+use super::formula::{Formula, words};
+use super::lane::{Int, Word};
+use super::loops::{Input, LaneFn};
 use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
 use crate::features::only_reads_accumulator;
@@ -16,65 +17,55 @@ impl Alu<'_> {
         macro_rules! lanes {
             (|$($operand:ident),+| $meaning:expr) => {{
                 let inputs = self.sources(class)?;
-                self.steps.map(inputs, move |[$($operand),+]: [T; _]| $meaning)
+                self.steps.map(inputs, words!(T, |$($operand),+| $meaning))
             }};
         }
         let first = self.operand(0)?.ty();
-        let count_mask = if first.size() == 8 || self.dst.ty.size() == 8 {
-            63
-        } else {
-            31
-        };
-        let count = move |lane: T| lane.raw() as u32 & count_mask & (T::BITS - 1);
-        let first_bits = T::from_raw(u64::MAX >> (64 - 8 * first.size()));
+        let is_wide = first.size() == 8 || self.dst.ty.size() == 8;
+        let counts = u64::from(T::BITS - 1) & if is_wide { 63 } else { 31 };
+        let first_bits = u64::MAX >> (64 - 8 * first.size());
         let input = match self.instruction.opcode {
             Opcode::Not => lanes!(|a| !a),
             Opcode::And => lanes!(|a, b| a & b),
             Opcode::Or => lanes!(|a, b| a | b),
             Opcode::Xor => lanes!(|a, b| a ^ b),
-            Opcode::Bfn(table) => {
-                let rows: [T; 8] = std::array::from_fn(|row| {
-                    T::from_raw(u64::from(table >> row & 1).wrapping_neg())
-                });
-                let pick = |by: T, clear: T, set: T| clear & !by | set & by;
-                lanes!(|a, b, c| {
-                    let low = pick(b, pick(a, rows[0], rows[1]), pick(a, rows[2], rows[3]));
-                    pick(
-                        c,
-                        low,
-                        pick(b, pick(a, rows[4], rows[5]), pick(a, rows[6], rows[7])),
-                    )
-                })
+            Opcode::Bfn(table) => lanes!(|a, b, c| look_up(table, [a, b, c])),
+            Opcode::Shl => lanes!(|a, b| a.shifted_left(b.masked(counts))),
+            Opcode::Asr if first.is_signed_int() => {
+                lanes!(|a, b| a.shifted_right_signed(b.masked(counts)))
             }
-            Opcode::Shl => lanes!(|a, b| a.unsigned_shl(count(b))),
-            Opcode::Asr if first.is_signed_int() => lanes!(|a, b| a.signed_shr(count(b))),
-            Opcode::Shr | Opcode::Asr => lanes!(|a, b| (a & first_bits).unsigned_shr(count(b))),
+            Opcode::Shr | Opcode::Asr => {
+                lanes!(|a, b| a.masked(first_bits).shifted_right(b.masked(counts)))
+            }
             opcode @ (Opcode::Rol | Opcode::Ror) => {
-                let last_bit = 8 * first.size() as u32 - 1;
-                let direction = if opcode == Opcode::Rol { 1 } else { u32::MAX };
+                let last_bit = 8 * first.size() as u64 - 1;
+                let direction = if opcode == Opcode::Rol { 1 } else { u64::MAX };
                 lanes!(|a, b| {
-                    let (a, left) = (a & first_bits, (b.raw() as u32).wrapping_mul(direction));
-                    a.unsigned_shl(left & last_bit) | a.unsigned_shr(left.wrapping_neg() & last_bit)
+                    let (a, left) = (a.masked(first_bits), b.times(b.constant(direction)));
+                    let right = b.constant(0).minus(left);
+                    a.shifted_left(left.masked(last_bit)) | a.shifted_right(right.masked(last_bit))
                 })
             }
             Opcode::Add if self.instruction.saturate && first.size() == 8 => {
                 return self.saturating_qword_sum();
             }
-            Opcode::Add => lanes!(|a, b| a.wrapping_add(&b)),
-            Opcode::Add3 => lanes!(|a, b, c| a.wrapping_add(&b).wrapping_add(&c)),
-            Opcode::Avg => lanes!(|a, b| a.wrapping_add(&b).wrapping_add(&T::one()).signed_shr(1)),
+            Opcode::Add => lanes!(|a, b| a.plus(b)),
+            Opcode::Add3 => lanes!(|a, b, c| a.plus(b).plus(c)),
+            Opcode::Avg => lanes!(|a, b| {
+                let one = a.constant(1);
+                a.plus(b).plus(one).shifted_right_signed(one)
+            }),
             Opcode::Mach | Opcode::Macl if only_reads_accumulator(self.instruction) => {
                 return self.accumulated_product();
             }
             Opcode::Mach if self.mach_yields_high_half() => return self.high_product(),
             // The `mul` before a `mach` or `macl` leaves a partial product in the accumulator.
             // eusim ignores it, and computes the whole product from the sources.
-            Opcode::Mul | Opcode::Mach | Opcode::Macl => lanes!(|a, b| a.wrapping_mul(&b)),
+            Opcode::Mul | Opcode::Mach | Opcode::Macl => lanes!(|a, b| a.times(b)),
             Opcode::Mad | Opcode::Mac => {
                 let inputs = self.addend_and_factors(class)?;
-                self.steps.map(inputs, |[a, b, c]: [T; 3]| {
-                    a.wrapping_add(&b.wrapping_mul(&c))
-                })
+                self.steps
+                    .map(inputs, words!(T, |a, b, c| a.plus(b.times(c))))
             }
             Opcode::Dp4a => return self.byte_dot_product(),
             Opcode::Sad2 | Opcode::Sada2 => return self.sum_of_differences(),
@@ -123,9 +114,10 @@ impl Alu<'_> {
                 .any(|source| source.ty().is_float());
         if applies && let Some(place) = self.destination()? {
             let inputs = self.sources(Class::I64)?;
-            let upper = self
-                .steps
-                .map(inputs, |[a, b]: [u64; 2]| (a.wrapping_mul(b) >> 32) as u32);
+            let upper = self.steps.map(
+                inputs,
+                (|[a, b]: [u64; 2]| (a.wrapping_mul(b) >> 32) as u32, None),
+            );
             self.steps.write::<u32>(upper, &upper_halves(place), 4);
         }
         Ok(())
@@ -147,32 +139,39 @@ impl Alu<'_> {
 
     /// `mach`: yields the high dword of a product, and puts the low one in the accumulator.
     fn high_product(&mut self) -> Result<Value, Fault> {
-        let sign_of = |source: Source| u32::from(source.ty().is_signed_int()).wrapping_neg();
+        let sign_of = |source: Source| u64::from(source.ty().is_signed_int()).wrapping_neg();
         let signs = [sign_of(self.operand(0)?), sign_of(self.operand(1)?)];
-        let high = move |[a, b]: [u32; 2]| {
-            let unsigned = ((u64::from(a) * u64::from(b)) >> 32) as u32;
-            let negative = |value: u32, sign: u32| (value as i32 >> 31) as u32 & sign;
-            unsigned
-                .wrapping_sub(b & negative(a, signs[0]))
-                .wrapping_sub(a & negative(b, signs[1]))
-        };
-        self.beside_accumulator(high, |[a, b]| a.wrapping_mul(b))
+        let high = words!(u32, |a, b| {
+            let zero = a.constant(0);
+            (a.high_product(b))
+                .minus(b & a.is_less_signed(zero).masked(signs[0]))
+                .minus(a & b.is_less_signed(zero).masked(signs[1]))
+        });
+        self.beside_accumulator(high, words!(u32, |a, b| a.times(b)))
     }
 
     /// `addc` and `subb` leave their carry or borrow in the accumulator.
     fn with_carry(&mut self) -> Result<Value, Fault> {
+        #[inline(always)]
+        fn borrow<W: Word>(a: W, b: W) -> W {
+            (a.flipped(1 << 31).is_less_signed(b.flipped(1 << 31))).masked(1)
+        }
         match self.instruction.opcode {
-            Opcode::Addc => {
-                self.beside_accumulator(|[a, b]| a.wrapping_add(b), |[a, b]| u32::from(a > !b))
-            }
-            _ => self.beside_accumulator(|[a, b]| a.wrapping_sub(b), |[a, b]| u32::from(a < b)),
+            Opcode::Addc => self.beside_accumulator(
+                words!(u32, |a, b| a.plus(b)),
+                words!(u32, |a, b| borrow(!b, a)),
+            ),
+            _ => self.beside_accumulator(
+                words!(u32, |a, b| a.minus(b)),
+                words!(u32, |a, b| borrow(a, b)),
+            ),
         }
     }
 
     fn beside_accumulator(
         &mut self,
-        result: impl Fn([u32; 2]) -> u32 + Send + Sync + 'static,
-        accumulated: impl Fn([u32; 2]) -> u32 + Send + Sync + 'static,
+        result: (impl LaneFn<u32, u32, 2>, Formula),
+        accumulated: (impl LaneFn<u32, u32, 2>, Formula),
     ) -> Result<Value, Fault> {
         if self.instruction.saturate || self.dst.ty.size() != 4 || self.dst.ty.is_float() {
             return Err(self.unmodelled());
@@ -181,7 +180,7 @@ impl Alu<'_> {
         // destination.
         let inputs = self.sources(Class::U32)?.map(|input| match input {
             Input::Packed(at) | Input::Scalar(at) if at < TEMPORARIES => {
-                self.steps.map([input], |[value]: [u32; 1]| value)
+                self.steps.map([input], words!(u32, |value| value))
             }
             _ => input,
         });
@@ -314,6 +313,16 @@ impl Alu<'_> {
             class: Class::integer(false, self.dst.ty.is_signed_int()),
         })
     }
+}
+
+/// The function of `bfn`: for each bit of the sources, `table` has the result at the row that they
+/// number, with the first source as the lowest bit.
+#[inline(always)]
+fn look_up<W: Word>(table: u8, [a, b, c]: [W; 3]) -> W {
+    let pick = |by: W, clear: W, set: W| clear ^ by & (clear ^ set);
+    let row = |row: u8| u64::from(table >> row & 1).wrapping_neg();
+    let pair = |first| a.masked(row(first) ^ row(first + 1)).flipped(row(first));
+    pick(c, pick(b, pair(0), pair(2)), pick(b, pair(4), pair(6)))
 }
 
 fn upper_halves(mut accumulator: LaneAddresses) -> LaneAddresses {

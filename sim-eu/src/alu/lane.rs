@@ -1,8 +1,9 @@
 //! The host types that lanes are computed in.
 
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
 use bytemuck::Pod;
 use half::f16;
-use num_traits::{PrimInt, WrappingAdd, WrappingMul, WrappingSub};
 
 use crate::registers::{RETAIN_DOUBLE_DENORMALS, RETAIN_SINGLE_DENORMALS};
 
@@ -38,16 +39,97 @@ pub(super) trait Lane: Pod + Send + Sync {
     }
 }
 
-pub(super) trait Int: Lane + PrimInt + WrappingAdd + WrappingSub + WrappingMul {
+/// An integer lane, or a [symbol](super::formula::Symbol) for one. Arithmetic wraps, a shift's count
+/// must be less than the width, and a comparison gives all ones or all zeros.
+pub(super) trait Word:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+    /// A lane of the same kind as this one, with the low bits of `bits`.
+    fn constant(self, bits: u64) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    /// The upper half of the unsigned product.
+    fn high_product(self, other: Self) -> Self;
+    fn shifted_left(self, count: Self) -> Self;
+    fn shifted_right(self, count: Self) -> Self;
+    fn shifted_right_signed(self, count: Self) -> Self;
+    fn is_equal(self, other: Self) -> Self;
+    fn is_less_signed(self, other: Self) -> Self;
+
+    #[inline(always)]
+    fn masked(self, bits: u64) -> Self {
+        self & self.constant(bits)
+    }
+
+    #[inline(always)]
+    fn flipped(self, bits: u64) -> Self {
+        self ^ self.constant(bits)
+    }
+}
+
+pub(super) trait Int: Lane + Word {
     const BITS: u32 = 8 * size_of::<Self>() as u32;
 }
 
 pub(super) trait Float: Lane + num_traits::Float {
     fn round_to_even(self) -> Self;
+
+    // A formula cannot overload `<` or `if`, so meanings that have one use these.
+    #[inline(always)]
+    fn constant(self, value: f32) -> Self {
+        Self::from(value).unwrap_or(self)
+    }
+
+    #[inline(always)]
+    fn is_equal(self, other: Self) -> bool {
+        self == other
+    }
+
+    #[inline(always)]
+    fn is_less(self, other: Self) -> bool {
+        self < other
+    }
+
+    #[inline(always)]
+    fn is_at_most(self, other: Self) -> bool {
+        self <= other
+    }
+
+    #[inline(always)]
+    fn is_unordered(self, other: Self) -> bool {
+        self.is_nan() | other.is_nan()
+    }
+
+    /// This value where `condition` holds, and otherwise `other`.
+    #[inline(always)]
+    fn or_unless(self, condition: bool, other: Self) -> Self {
+        if condition { self } else { other }
+    }
+}
+
+/// The outcome of a comparison in one lane.
+pub(super) trait Truth {
+    /// All ones if the comparison holds, and otherwise all zeros.
+    fn as_dword(self) -> u32;
+}
+
+impl Truth for bool {
+    #[inline(always)]
+    fn as_dword(self) -> u32 {
+        u32::from(self).wrapping_neg()
+    }
+}
+
+impl<T: Int> Truth for T {
+    #[inline(always)]
+    fn as_dword(self) -> u32 {
+        self.raw() as u32
+    }
 }
 
 macro_rules! integer_lanes {
-    ($($ty:ty),*) => {$(
+    ($($ty:ty, $signed:ty, $double:ty;)*) => {$(
         impl Lane for $ty {
             #[inline(always)]
             fn from_raw(bits: u64) -> Self {
@@ -60,11 +142,68 @@ macro_rules! integer_lanes {
             }
         }
 
+        impl Word for $ty {
+            #[inline(always)]
+            fn constant(self, bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                self.wrapping_add(other)
+            }
+
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                self.wrapping_sub(other)
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                self.wrapping_mul(other)
+            }
+
+            #[inline(always)]
+            fn high_product(self, other: Self) -> Self {
+                ((self as $double * other as $double) >> Self::BITS) as Self
+            }
+
+            #[inline(always)]
+            fn shifted_left(self, count: Self) -> Self {
+                self.wrapping_shl(count as u32)
+            }
+
+            #[inline(always)]
+            fn shifted_right(self, count: Self) -> Self {
+                self.wrapping_shr(count as u32)
+            }
+
+            #[inline(always)]
+            fn shifted_right_signed(self, count: Self) -> Self {
+                (self as $signed).wrapping_shr(count as u32) as Self
+            }
+
+            #[inline(always)]
+            fn is_equal(self, other: Self) -> Self {
+                Self::from(self == other).wrapping_neg()
+            }
+
+            #[inline(always)]
+            fn is_less_signed(self, other: Self) -> Self {
+                Self::from((self as $signed) < other as $signed).wrapping_neg()
+            }
+        }
+
         impl Int for $ty {}
     )*};
 }
 
-integer_lanes!(u8, u16, u32, u64);
+integer_lanes! {
+    u8, i8, u16;
+    u16, i16, u32;
+    u32, i32, u64;
+    u64, i64, u128;
+}
 
 macro_rules! float_lanes {
     ($($ty:ty, $bits:ty, $retain:expr, $nan:expr;)*) => {$(

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::host::{LaneLoop, as_bits};
-use super::lane::{Int, Lane};
+use super::lane::{Int, Lane, Truth};
 use super::rounding::Rounding;
 use crate::flags::FlagBits;
 use crate::registers::{
@@ -270,15 +270,15 @@ pub(super) fn each_lane<A: Lane, R: Lane, const K: usize>(
 }
 
 /// A comparison. Its outcome goes to [`CHOICE`], and to a flag if there is one.
-pub(super) struct Test<A, F> {
+pub(super) struct Test<A, R, F> {
     pub inputs: [Operand; 2],
     pub holds: F,
     pub inversion: u32,
     pub flag: Option<FlagBits>,
-    pub types: PhantomData<A>,
+    pub types: PhantomData<fn(A) -> R>,
 }
 
-impl<A: Lane, F: LaneFn<A, bool, 2>> LaneLoop for Test<A, F> {
+impl<A: Lane, R: Truth + 'static, F: LaneFn<A, R, 2>> LaneLoop for Test<A, R, F> {
     #[inline(always)]
     fn run<const N: usize>(&self, file: &mut [u8], mask: u32) {
         let control: u32 = get(file, CONTROL);
@@ -286,7 +286,7 @@ impl<A: Lane, F: LaneFn<A, bool, 2>> LaneLoop for Test<A, F> {
         let b = in_denormal_mode::<A, N>(self.inputs[1].load(file), control);
         let holds = lanes::<u32, N>(
             #[inline(always)]
-            |lane| u32::from((self.holds)([a[lane], b[lane]])).wrapping_neg(),
+            |lane| (self.holds)([a[lane], b[lane]]).as_dword(),
         );
         let outcome = as_bits(holds) ^ self.inversion;
         set(file, CHOICE, outcome);
@@ -330,7 +330,8 @@ impl<T: Int, C: Int> LaneLoop for Insert<T, C> {
         let merged: [C; N] = lanes(
             #[inline(always)]
             |lane| {
-                let moved = C::from_raw(values[lane].raw()).unsigned_shl(self.shift % C::BITS);
+                let moved =
+                    C::from_raw(values[lane].raw()).shifted_left(C::from_raw(self.shift.into()));
                 old[lane] & !self.field | moved & self.field
             },
         );

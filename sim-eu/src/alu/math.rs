@@ -3,6 +3,7 @@
 
 use eusim_isa::{Condition, MathFunction, Region};
 
+use super::formula::floats;
 use super::lane::Float;
 use super::loops::Input;
 use super::lowering::{Alu, Class, Value};
@@ -55,14 +56,14 @@ impl Alu<'_> {
             MathFunction::Fdiv => [a, self.source(self.operand(1)?, class)?],
             _ => [
                 one,
-                self.steps.arithmetic([a], |[a]: [T; 1]| a.sqrt(), None),
+                self.steps.arithmetic([a], floats!(T, |a| a.sqrt()), None),
             ],
         };
         let input = match function {
             MathFunction::Sqrt => divisor,
             _ => self
                 .steps
-                .arithmetic([dividend, divisor], |[a, b]: [T; 2]| a / b, None),
+                .arithmetic([dividend, divisor], floats!(T, |a, b| a / b), None),
         };
         Ok(Value { input, class })
     }

@@ -8,6 +8,8 @@ mod addresses;
 mod compare;
 mod convert;
 mod float;
+mod form;
+mod formula;
 mod host;
 mod integer;
 mod lane;
@@ -15,6 +17,7 @@ mod loops;
 mod lowering;
 mod math;
 mod narrow;
+mod native;
 mod rounding;
 mod source;
 mod steps;
@@ -25,7 +28,8 @@ use eusim_isa::{DataType, Destination, Instruction, Location, Opcode, Region, Re
 use self::addresses::LaneAddresses;
 pub(crate) use self::host::Step;
 use self::lowering::{Alu, Class, Value};
-use self::steps::Steps;
+pub(crate) use self::native::{Compiled, HostCode};
+use self::steps::{Steps, in_turn};
 use crate::code::Code;
 use crate::error::Fault;
 use crate::registers::{ACCUMULATORS, GRFS, offset_of};
@@ -47,6 +51,11 @@ fn as_move_of_words(instruction: &Instruction) -> Option<Instruction> {
 
 /// Compiles an ALU instruction into one step, or `None` if the instruction has no effect.
 pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Step>, Fault> {
+    let parts = steps_of(instruction, code)?.into_parts();
+    Ok((!parts.is_empty()).then(|| in_turn(parts)))
+}
+
+fn steps_of(instruction: &Instruction, code: &Code) -> Result<Steps, Fault> {
     let raw = as_move_of_words(instruction);
     let instruction = raw.as_ref().unwrap_or(instruction);
     let dst = instruction.dst.ok_or(Fault::MissingOperand)?;
@@ -73,7 +82,7 @@ pub(crate) fn lower(instruction: &Instruction, code: &Code) -> Result<Option<Ste
             alu.write_back(result)?;
         }
     }
-    Ok(alu.steps.finish())
+    Ok(alu.steps)
 }
 
 impl Alu<'_> {

@@ -2,8 +2,9 @@
 
 use eusim_isa::{DataType, Location, Opcode, Register, RegisterSource, Select, Source};
 
-use super::addresses::{LaneAddresses, extension};
-use super::lane::Int;
+use super::addresses::{Extension, LaneAddresses};
+use super::formula::words;
+use super::lane::{Int, Word};
 use super::loops::Input;
 use super::lowering::{Alu, Class, Value};
 use crate::error::Fault;
@@ -97,7 +98,7 @@ impl Alu<'_> {
             DataType::Uv => |bits, lane| bits >> (4 * (lane % 8)) & 0xf,
             DataType::V => |bits, lane| ((bits << (60 - 4 * (lane % 8))) as i64 >> 60) as u64,
             DataType::Vf => |bits, lane| restricted_float((bits >> (8 * (lane % 4))) as u8).into(),
-            _ => return Input::Constant(extension::<u64>(ty)(bits)),
+            _ => return Input::Constant(Extension::of(ty).apply(bits)),
         };
         let size = if is_read_wide(ty, class) { 8 } else { 4 };
         // An integer vector's elements line up with the destination's words. IGC relies on it
@@ -120,21 +121,26 @@ impl Alu<'_> {
         }
         let input = match ty {
             // A `mov` converts denormal halves whatever cr0's denormal mode.
-            DataType::Hf if self.instruction.opcode == Opcode::Mov => {
-                self.steps.map([bits], |[half]| half_to_single(half))
-            }
+            DataType::Hf if self.instruction.opcode == Opcode::Mov => self
+                .steps
+                .map([bits], (|[half]: [u32; 1]| half_to_single(half), None)),
             DataType::Hf => {
                 let flushed = self.flush_halves(bits);
-                self.steps.map([flushed], |[half]| half_to_single(half))
+                self.steps
+                    .map([flushed], (|[half]: [u32; 1]| half_to_single(half), None))
             }
-            DataType::Bf => self.steps.map([bits], |[brain]: [u32; 1]| brain << 16),
+            DataType::Bf => self.steps.map(
+                [bits],
+                words!(u32, |brain| brain.shifted_left(brain.constant(16))),
+            ),
             _ => bits,
         };
         Ok(match (Class::of(ty), class) {
-            (Class::F32, Class::F64) => {
-                self.steps
-                    .arithmetic([input], |[single]: [f32; 1]| f64::from(single), None)
-            }
+            (Class::F32, Class::F64) => self.steps.arithmetic(
+                [input],
+                (|[single]: [f32; 1]| f64::from(single), None),
+                None,
+            ),
             _ => input,
         })
     }
@@ -154,16 +160,10 @@ impl Alu<'_> {
                 },
             );
         });
-        self.steps.map(
-            [halves, Input::Scalar(at)],
-            |[half, of_denormal]: [u32; 2]| {
-                if half & 0x7c00 == 0 {
-                    half & of_denormal
-                } else {
-                    half
-                }
-            },
-        )
+        let flush = words!(u32, |half, of_denormal| {
+            half & (of_denormal | !half.masked(0x7c00).is_equal(half.constant(0)))
+        });
+        self.steps.map([halves, Input::Scalar(at)], flush)
     }
 
     fn modified(&mut self, input: Input, source: &RegisterSource, class: Class) -> Input {
@@ -179,25 +179,22 @@ impl Alu<'_> {
         source: &RegisterSource,
         class: Class,
     ) -> Input {
-        let when = |condition, bits: T| if condition { bits } else { T::zero() };
-        let ones = T::max_value();
+        let when = |condition, bits: u64| if condition { bits } else { 0 };
+        let (ones, top_bit) = (u64::MAX, u64::from(T::BITS - 1));
         let is_logic = matches!(
             self.instruction.opcode,
             Opcode::Not | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Bfn(_)
         );
         if is_logic || matches!(class, Class::F32 | Class::F64) {
-            let sign = if is_logic {
-                ones
-            } else {
-                !ones.unsigned_shr(1)
-            };
+            let sign = if is_logic { ones } else { 1 << top_bit };
             let (kept, flipped) = (
                 !when(source.abs && !is_logic, sign),
                 when(source.negate, sign),
             );
-            return self
-                .steps
-                .map([input], move |[value]: [T; 1]| value & kept ^ flipped);
+            return self.steps.map(
+                [input],
+                words!(T, |value| value.masked(kept).flipped(flipped)),
+            );
         }
         let (absolute, negation) = (
             when(source.abs && source.ty.is_signed_int(), ones),
@@ -212,11 +209,13 @@ impl Alu<'_> {
             }
         );
         let wraps = source.ty == DataType::D && source.negate && !in_accumulator;
-        let extend = extension::<T>(if wraps { DataType::D } else { DataType::Uq });
-        self.steps.map([input], move |[value]: [T; 1]| {
-            let flip = value.signed_shr(T::BITS - 1) & absolute ^ negation;
-            extend((value ^ flip).wrapping_sub(&flip))
-        })
+        let extension = Extension::of(if wraps { DataType::D } else { DataType::Uq });
+        let modify = words!(T, |value| {
+            let signs = value.shifted_right_signed(value.constant(top_bit));
+            let flip = signs.masked(absolute).flipped(negation);
+            extension.apply((value ^ flip).minus(flip))
+        });
+        self.steps.map([input], modify)
     }
 
     /// The result of a `mov`, before its conversion.
