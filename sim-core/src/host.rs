@@ -1,4 +1,4 @@
-//! Compiles hot code a second time for the host's wider vectors.
+//! What hot code asks of the host's processor: wider vectors, and prefetches.
 
 /// Runs `body`, with AVX2 if the host has it. Rust never fuses or reorders floating-point
 /// operations, so the results are the same either way.
@@ -37,4 +37,17 @@ pub fn has_wide_vectors() -> bool {
             && is_x86_feature_detected!("popcnt");
     });
     *ANSWER
+}
+
+/// Asks the host to bring the cache line of `value` near, and does not wait for it.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
 }

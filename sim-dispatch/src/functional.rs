@@ -33,7 +33,12 @@ const SLICE: u64 = 1 << 13;
 const QUEUED_GROUPS: usize = 1 << 7;
 /// A round of fewer instructions is not worth waking another host thread for.
 const WORTH_SHARING: u64 = 2000;
+/// A job that starts with this many groups shares its first round too, so that each host thread
+/// allocates what its own subslices use.
+const MANY_GROUPS: u64 = 32;
 
+/// Aligned, so that host threads share no pair of cache lines.
+#[repr(align(128))]
 struct FunctionalSubslice<'a, S: Stages> {
     subslice: Subslice<'a, S>,
     queue: VecDeque<Group<S::Work>>,
@@ -109,7 +114,8 @@ pub(crate) fn run<S: Stages>(
                 return Ok::<_, DispatchError>(());
             }
             drop((runners, memory));
-            round((), Workers::all_if(last_round >= WORTH_SHARING));
+            let is_large = watchdog.progress.instructions == 0 && placement.placed >= MANY_GROUPS;
+            round((), Workers::all_if(is_large || last_round >= WORTH_SHARING));
         }
     })?;
     let mut totals = Totals::new(job.programs);

@@ -224,6 +224,11 @@ impl LoadedPrograms for () {
 pub(crate) struct Programs<'a>(pub &'a [Program<'a>], pub &'a dyn LoadedPrograms);
 
 impl<'a> Programs<'a> {
+    #[inline(never)]
+    fn added(self, index: usize) -> &'a Program<'a> {
+        self.1.get(index).expect("a group's program is known")
+    }
+
     pub fn iter(self) -> impl Iterator<Item = &'a Program<'a>> {
         self.0
             .iter()
@@ -236,11 +241,10 @@ impl<'a> Index<ProgramIndex> for Programs<'a> {
 
     #[inline]
     fn index(&self, ProgramIndex(index): ProgramIndex) -> &Program<'a> {
-        let program = self
-            .0
-            .get(index)
-            .or_else(|| self.1.get(index - self.0.len()));
-        program.expect("a group's program is known")
+        match self.0.get(index) {
+            Some(program) => program,
+            None => self.added(index - self.0.len()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crossbeam::channel::{Receiver, unbounded};
+use crossbeam::channel::{Receiver, TryRecvError, unbounded};
 
 pub(crate) fn lock<T>(subslice: &Mutex<T>) -> MutexGuard<'_, T> {
     subslice.lock().unwrap_or_else(PoisonError::into_inner)
@@ -15,10 +15,34 @@ pub(crate) fn lock<T>(subslice: &Mutex<T>) -> MutexGuard<'_, T> {
 /// first waits awake.
 fn receive<T>(channel: &Receiver<T>) -> Option<T> {
     let start = Instant::now();
-    while channel.is_empty() && start.elapsed() < Duration::from_millis(1) {
-        std::thread::yield_now();
+    while start.elapsed() < Duration::from_millis(1) {
+        match channel.try_recv() {
+            Err(TryRecvError::Empty) => std::thread::yield_now(),
+            answer => return answer.ok(),
+        }
     }
     channel.recv().ok()
+}
+
+/// Gives a function with which a new thread leaves the caller's processor. Linux often starts a
+/// thread beside its parent, and leaves it there for longer than a dispatch takes.
+fn way_to_another_processor() -> impl FnOnce() + Send {
+    #[cfg(target_os = "linux")]
+    return {
+        use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+        let parent = sched_getcpu();
+        move || {
+            if let (Ok(allowed), ..CpuSet::MAX_CPU) = (sched_getaffinity(None), parent) {
+                let mut others = allowed;
+                others.unset(parent);
+                // This fails if there is no other processor, and the thread then stays.
+                _ = sched_setaffinity(None, &others)
+                    .and_then(|()| sched_setaffinity(None, &allowed));
+            }
+        }
+    };
+    #[cfg(not(target_os = "linux"))]
+    return || {};
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,12 +110,15 @@ pub(crate) fn with_workers<T: Send, Task: Clone + Send, R>(
             for thread in workers.len() + 1..threads {
                 let ((start, tasks), finish) = (unbounded(), finish.clone());
                 workers.push(start);
+                let move_away = way_to_another_processor();
                 scope.spawn(move || {
+                    move_away();
                     std::iter::from_fn(|| receive(&tasks)).try_for_each(|(round, task)| {
                         let part = AssertUnwindSafe(|| take_part(thread, round, &task));
                         finish.send(catch_unwind(part))
                     })
                 });
+                std::thread::yield_now();
             }
             round += 1;
             for worker in &workers {

@@ -42,6 +42,8 @@ impl Residence {
     }
 }
 
+/// Aligned, so that host threads share no pair of cache lines.
+#[repr(align(128))]
 pub(super) struct TimedSubslice<'a, S: Stages> {
     job: &'a Job<'a, S>,
     pub subslice: Subslice<'a, S>,
@@ -134,7 +136,10 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
             .max(1);
         let mut period = window.start;
         while period < window.end {
-            period += self.next_event().saturating_sub(period) / length * length;
+            let idle = self.next_event().saturating_sub(period);
+            if idle >= length {
+                period += idle / length * length;
+            }
             if period >= window.end {
                 break;
             }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::subspan::Subspan;
 use super::target_write::Write;
 
@@ -14,7 +16,7 @@ pub(crate) struct Fragments {
     /// The subspans, of four lanes each. A polygon that does not fill its share of them leaves
     /// gaps.
     pub subspans: [Option<Subspan>; SLOTS],
-    pub writes: Vec<Write>,
+    pub writes: SmallVec<[Write; 1]>,
 }
 
 impl Fragments {

@@ -136,7 +136,9 @@ pub(super) struct Symbol<'a> {
 impl Symbol<'_> {
     fn record(self, node: Node) -> Self {
         let mut nodes = self.nodes.borrow_mut();
-        let known = nodes.iter().position(|&own| own == node);
+        // A constant is loaded again for each use, which leaves host registers free.
+        let known =
+            (nodes.iter()).position(|&own| own == node && !matches!(own, Node::Constant(_)));
         let index = known.unwrap_or(nodes.len());
         nodes.extend(known.is_none().then_some(node));
         Self { index, ..self }

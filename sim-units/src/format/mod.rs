@@ -44,7 +44,10 @@ impl ByteDecoder {
         let byte = |texel: &u32| (texel >> shift | opaque) & 0xff;
         match self.is_srgb && channel < 3 {
             true => lanes.for_each(|(value, texel)| *value = self.colour[byte(texel) as usize]),
-            false => lanes.for_each(|(value, texel)| *value = byte(texel) as i32 as f32 / 255.0),
+            // For every byte this rounds as a division by 255 does, and it is much faster.
+            false => lanes.for_each(|(value, texel)| {
+                *value = byte(texel) as i32 as f32 * 3.0 * (1.0 / 765.0)
+            }),
         }
         values
     }

@@ -1,6 +1,7 @@
 //! How the lanes of the message that was just served fall on SLM's banks or on cache lines.
 
 use eusim_core::bits::set_bits;
+use eusim_core::host::with_wide_vectors;
 use eusim_isa::message::{Access, Operation, Shape};
 
 use super::DataPort;
@@ -70,19 +71,17 @@ impl DataPort {
 
     #[inline(never)]
     fn busiest_bank(&self, shape: Shape, shares: bool, banks: usize) -> u32 {
-        let (bank_of, mut cycles) = (|dword: u32| dword as usize & (banks - 1) & 31, [0u16; 32]);
+        let bank_of = |dword: u32| dword & (banks as u32 - 1) & 31;
         if !shares && self.lanes.step.is_none() && self.lanes.bytes <= 4 * self.lanes_on() {
-            for offset in self.lane_offsets() {
-                cycles[bank_of((offset / 4) as u32)] += 1;
-            }
-        } else {
-            let mut last = [u32::MAX; 32];
-            for (offset, length) in self.lanes.spans(shape) {
-                for dword in (offset / 4) as u32..(offset / 4) as u32 + length.div_ceil(4) as u32 {
-                    let bank = bank_of(dword);
-                    cycles[bank] += u16::from(!shares || last[bank] != dword);
-                    last[bank] = dword;
-                }
+            let bank = |offset| bank_of((offset / 4) as u32);
+            return most_alike(&self.lanes.offsets, self.lanes.on, bank);
+        }
+        let (mut last, mut cycles) = ([u32::MAX; 32], [0u16; 32]);
+        for (offset, length) in self.lanes.spans(shape) {
+            for dword in (offset / 4) as u32..(offset / 4) as u32 + length.div_ceil(4) as u32 {
+                let bank = bank_of(dword) as usize;
+                cycles[bank] += u16::from(!shares || last[bank] != dword);
+                last[bank] = dword;
             }
         }
         cycles.into_iter().fold(1, u16::max).into()
@@ -93,46 +92,43 @@ impl DataPort {
         self.lanes.on.count_ones()
     }
 
-    /// The offset of each lane of a scattered message that is on.
-    #[inline(always)]
-    fn lane_offsets(&self) -> impl Iterator<Item = u64> {
-        set_bits(self.lanes.on).map(|lane| self.lanes.offsets[lane % 32])
-    }
-
     /// The most lanes of an atomic on SLM that have one address.
     #[inline(never)]
     pub(crate) fn most_sharers(&self) -> u32 {
         match self.lanes.step {
             Some(0) => self.lanes_on(),
             Some(_) => 1,
-            None => most_sharers(&self.lanes.offsets, self.lanes.on),
+            None => most_alike(&self.lanes.offsets, self.lanes.on, |offset| offset as u32),
         }
     }
 }
 
-/// Counts the lanes of each address in a small hash table, since sorting them takes far longer.
-fn most_sharers(offsets: &[u64; 32], on: u32) -> u32 {
-    const VACANT: u8 = u8::MAX;
-    // The table holds the first lane of each address, which `sharers` counts for.
-    let (mut table, mut sharers) = ([VACANT; 256], [1u8; 32]);
-    for lane in set_bits(on) {
-        let offset = offsets[lane % 32];
-        let mut slot = ((offset as u32).wrapping_mul(0x9e37_79b1) >> 24) as u8;
-        loop {
-            match table[usize::from(slot)] {
-                VACANT => table[usize::from(slot)] = lane as u8,
-                first if offsets[usize::from(first % 32)] == offset => {
-                    sharers[usize::from(first % 32)] += 1
-                }
-                _ => {
-                    slot = slot.wrapping_add(1);
-                    continue;
-                }
-            }
-            break;
+/// The most lanes, of those that are `on`, that have one `key`. Comparing all pairs of lanes in
+/// vectors takes less time than any table does.
+#[inline(always)]
+fn most_alike(offsets: &[u64; 32], on: u32, key: impl Fn(u64) -> u32) -> u32 {
+    #[inline(always)]
+    fn among<const N: usize>(offsets: &[u64; 32], on: u32, key: impl Fn(u64) -> u32) -> u32 {
+        let (mut keys, mut counts) = ([0; N], [0; N]);
+        for (own, &offset) in keys.iter_mut().zip(offsets) {
+            *own = key(offset);
         }
+        // A lane that is off counts those that are on with its stale key, and so does no harm.
+        for lane in set_bits(on) {
+            let counted = key(offsets[lane % 32]);
+            for (count, &own) in counts.iter_mut().zip(&keys) {
+                *count += u32::from(own == counted);
+            }
+        }
+        counts.into_iter().fold(1, u32::max)
     }
-    sharers.into_iter().fold(1, u8::max).into()
+    with_wide_vectors(
+        #[inline(always)]
+        || match on >> 16 {
+            0 => among::<16>(offsets, on, key),
+            _ => among::<32>(offsets, on, key),
+        },
+    )
 }
 
 #[cfg(test)]
@@ -143,7 +139,7 @@ mod tests {
     fn the_most_shared_address_is_found() {
         for (addresses, sharers) in [(32, 1), (31, 2), (5, 7), (1, 32)] {
             let offsets = std::array::from_fn(|lane| lane as u64 % addresses * 512);
-            assert_eq!(most_sharers(&offsets, u32::MAX), sharers);
+            assert_eq!(most_alike(&offsets, u32::MAX, |own| own as u32), sharers);
         }
     }
 }

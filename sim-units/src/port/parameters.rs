@@ -49,6 +49,18 @@ impl Parameters {
             }
             self.present |= 1 << parameter as u32;
         }
+        let positions = 1 << U as u32 | 1 << V as u32 | 1 << R as u32;
+        if self.present & !positions != 0 {
+            self.unpack_all();
+        }
+        for stale in set_bits(before & !self.present) {
+            self.values[stale] = [0; LANES];
+        }
+    }
+
+    /// Splits each parameter that packs several.
+    fn unpack_all(&mut self) {
+        use Parameter::*;
         self.unpack(LodAi, Lod, |packed| packed & !0x1ff);
         self.unpack(LodAi, Ai, |packed| ((packed & 0x1ff) as f32).to_bits());
         // Each packed parameter, the bit at which its offsets start, and the bits of each offset.
@@ -75,9 +87,6 @@ impl Parameters {
                 }
                 _ => {}
             }
-        }
-        for stale in set_bits(before & !self.present) {
-            self.values[stale] = [0; LANES];
         }
     }
 
@@ -116,14 +125,17 @@ impl Parameters {
         [of(Parameter::U), of(Parameter::V)]
     }
 
-    /// U and V of the subspan that starts at `lane`, if its lanes differ in nothing else.
+    /// The mask of the lanes that differ from `lane` in nothing but U and V.
     #[inline(always)]
-    pub fn positions_of_subspan(&self, lane: usize) -> Option<[&[f32; 4]; 2]> {
-        let of = |parameter: usize| &self.values[parameter].as_chunks::<4>().0[lane % LANES / 4];
-        let [u, v] = [Parameter::U as usize, Parameter::V as usize];
-        let mut others = set_bits(self.present & !(1 << u | 1 << v)).map(of);
-        let are_alike = others.all(|values| *values == [values[0]; 4]);
-        are_alike.then(|| [bytemuck::cast_ref(of(u)), bytemuck::cast_ref(of(v))])
+    pub fn lanes_like(&self, lane: usize) -> u32 {
+        let positions = 1 << Parameter::U as u32 | 1 << Parameter::V as u32;
+        set_bits(self.present & !positions).fold(u32::MAX, |mask, parameter| {
+            let (values, own) = (
+                &self.values[parameter],
+                self.values[parameter][lane % LANES],
+            );
+            mask & (0..LANES).fold(0, |like, at| like | u32::from(values[at] == own) << at)
+        })
     }
 
     /// A lane's U, V and R.

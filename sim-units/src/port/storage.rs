@@ -211,7 +211,7 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(
-        memory: &'a Memory,
+        (memory, window): (&'a Memory, Window<'a>),
         writes: &'a WriteBuffer,
         touched: &'a mut Vec<LineAddress>,
         is_timed: bool,
@@ -219,7 +219,7 @@ impl<'a> Reader<'a> {
         Self {
             is_timed,
             memory,
-            window: Window::default(),
+            window,
             writes,
             touched,
             recent: [(1, &[0; LINE]); _],
@@ -239,23 +239,32 @@ impl<'a> Reader<'a> {
         &self.line(address - within as u64)[within..within + length]
     }
 
-    /// Reads dwords that lie in one page, or gives `None`. It does not list the lines, so it is
-    /// only for a run with no clock.
+    /// Reads the dwords at `offsets` from `base` if they lie in one page, and returns whether they
+    /// do. It does not list the lines, so it is only for a run with no clock.
     #[inline(always)]
     pub fn dwords_of_page<const N: usize>(
         &mut self,
-        addresses: &[GpuAddress; N],
-    ) -> Option<[u32; N]> {
+        base: GpuAddress,
+        offsets: &[[u32; N]; 4],
+        dwords: &mut [[u32; N]; 4],
+    ) -> bool {
         if self.is_timed || self.writes.len() > 0 {
-            return None;
+            return false;
         }
-        let (start, page) = self.window.page_around(self.memory, addresses[0])?;
-        let (last, mut dwords) = (page.len().checked_sub(4)?, [0; N]);
-        for (dword, address) in dwords.iter_mut().zip(addresses) {
-            let at = Some(address.wrapping_sub(start) as usize).filter(|&at| at <= last)?;
+        let first = base.wrapping_add(offsets[0][0].into());
+        let Some((start, page @ [_, _, _, _, ..])) = self.window.page_around(self.memory, first)
+        else {
+            return false;
+        };
+        let (added, last) = (base.wrapping_sub(start) as u32, page.len() - 4);
+        for (dword, offset) in (dwords.as_flattened_mut().iter_mut()).zip(offsets.as_flattened()) {
+            let at = offset.wrapping_add(added) as usize;
+            if at > last {
+                return false;
+            }
             *dword = bytemuck::pod_read_unaligned(&page[at..at + 4]);
         }
-        Some(dwords)
+        true
     }
 
     #[cold]

@@ -43,8 +43,9 @@ impl DataPort {
         self.texel_bytes = mask.count_ones() * format.bytes() as u32;
         let progress = match access.operation {
             TexelOp::Sampler { function, index } => {
-                let mut reader =
-                    Reader::new(from.memory, &self.writes, &mut self.touched, self.is_timed);
+                let window = (self.mapping_cache).window(from.memory, view.image.layout().base);
+                let (memory, touched) = ((from.memory, window), &mut self.touched);
+                let mut reader = Reader::new(memory, &self.writes, touched, self.is_timed);
                 let message = SamplerMessage {
                     access,
                     function,

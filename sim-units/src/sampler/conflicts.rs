@@ -28,7 +28,7 @@ impl Conflicts {
             false => (format.bytes() as u32).next_power_of_two(),
         };
         Self {
-            columns: BLOCK_BYTES / bytes.clamp(LEAST_TEXEL_BYTES, BLOCK_BYTES),
+            columns: BLOCK_BYTES >> bytes.clamp(LEAST_TEXEL_BYTES, BLOCK_BYTES).ilog2(),
             subspans: 0,
             cycles: 0,
         }

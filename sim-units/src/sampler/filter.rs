@@ -37,7 +37,7 @@ pub(super) struct Filtering<'a, 'b> {
     axes: usize,
     pub wraps: [Wrap; 3],
     border: Channels,
-    pub planes: Planes,
+    planes: Planes,
     /// The count of lookups so far. A lookup reads up to four texels, in a fixed time.
     pub lookups: u32,
 }
@@ -78,11 +78,11 @@ impl Texture<'_, '_> {
 
 /// The planes that were read last, by level and slice.
 #[derive(Default)]
-pub(super) struct Planes([Option<([u32; 2], Plane)>; 4]);
+struct Planes([Option<([u32; 2], Plane)>; 4]);
 
 impl Planes {
     #[inline(always)]
-    pub fn get(&mut self, view: &View, level: u32, slice: u32) -> &Plane {
+    fn get(&mut self, view: &View, level: u32, slice: u32) -> &Plane {
         let slot = &mut self.0[(2 * level + slice % 2) as usize % 4];
         slot.take_if(|(key, _)| *key != [level, slice]);
         &slot

@@ -16,7 +16,7 @@ use half::f16;
 use self::conflicts::Conflicts;
 use self::filter::{Filtering, Position, Texture};
 use self::footprint::{Footprint, LodScale};
-use self::plain::is_plain;
+use self::plain::{Run, is_plain};
 use self::results::Results;
 use self::state::SamplerState;
 pub use self::state::{Wrap, plain_sampler};
@@ -119,6 +119,11 @@ impl Sampler {
         message.respond(results, response);
         Ok(())
     }
+}
+
+/// Whether `mask` has all of the subspan that starts at `lane`.
+fn is_whole(mask: u32, lane: usize) -> bool {
+    lane.is_multiple_of(4) && mask.unbounded_shr(lane as u32) & 0xf == 0xf
 }
 
 /// What `resinfo` gives: the size of a level, the layers or cubes, and the count of levels.
@@ -280,36 +285,62 @@ impl SamplerMessage<'_> {
         if is_fixed && !keeps_base {
             levels = state.levels(view, 0.0, 0.0);
         }
+        // Gradients use the subspan's other lanes, whether those are on or not.
+        let implicit = |lane: usize, face| {
+            let corner = |index: usize| self.vector(lane & !3 | index);
+            lod_scale.between([corner(0), corner(1), corner(2)], face)
+        };
+        let levels_of = |footprint: &Footprint, lane: usize| {
+            let lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
+            let floor = parameters.float(Parameter::MinLod, lane);
+            (lod, state.levels(view, lod, floor))
+        };
         let (mut subspan, mut left) = (None, self.mask);
         while let Some(lane) = set_bits(left).next() {
             let position = self.position(lane, dimension, offsets, compares);
             let face = (dimension == Dimension::Cube).then_some(position.face);
             let is_first = subspan.replace((lane / 4, face)) != Some((lane / 4, face));
             match source {
-                // Gradients use the subspan's other lanes, whether those are on or not.
-                Lod::Implicit if is_first && !is_fixed => {
-                    let corner = |index: usize| self.vector(lane & !3 | index);
-                    footprint = lod_scale.between([corner(0), corner(1), corner(2)], face);
-                }
+                Lod::Implicit if is_first && !is_fixed => footprint = implicit(lane, face),
                 Lod::Gradients => footprint = self.given_footprint(&lod_scale, lane, face),
                 _ => {}
             }
             if (is_first || varies) && !keeps_base && !is_fixed {
-                lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
-                levels = state.levels(view, lod, parameters.float(Parameter::MinLod, lane));
+                (lod, levels) = levels_of(&footprint, lane);
             }
             if is_first && self.is_timed && matches!(dimension, Dimension::D2 | Dimension::D3) {
                 let at = parameters.subspan(lane).map(bytemuck::cast_ref);
                 filtering.count_conflicts(at, left >> (lane & !3) & 0xf, levels, conflicts);
             }
-            if is_plain
-                && left >> (lane & !3) & 0xf == 0xf
-                && footprint.probes == 1
-                && let Some(at) = parameters.positions_of_subspan(lane)
-                && let Some(()) = filtering.sample_subspan(at, &position, levels, (results, lane))
-            {
-                left &= !(0xf << lane);
-                continue;
+            if is_plain && footprint.probes == 1 && is_whole(left, lane) {
+                let alike = left & parameters.lanes_like(lane);
+                let (mut run, mut done) = (Run::new(lane, levels), 0);
+                let levels_at = |next: usize| match source {
+                    Lod::Implicit if !is_fixed => Some(implicit(next, None))
+                        .filter(|own| own.probes == 1)
+                        .map(|own| levels_of(&own, next).1),
+                    _ => Some(levels),
+                };
+                if is_whole(alike, lane) {
+                    while is_whole(alike, run.next_lane())
+                        && levels_at(run.next_lane()).is_some_and(|own| run.take(own))
+                    {
+                    }
+                    while done == 0 && run.count > 0 {
+                        done = filtering.sample_run(&run, (parameters, &position), results);
+                        run.count = usize::from(run.count > 1);
+                    }
+                }
+                for next in (lane..lane + 4 * done).step_by(4) {
+                    if self.is_timed && next > lane {
+                        let at = parameters.subspan(next).map(bytemuck::cast_ref);
+                        filtering.count_conflicts(at, 0xf, levels, conflicts);
+                    }
+                    left &= !(0xf << next);
+                }
+                if done > 0 {
+                    continue;
+                }
             }
             left &= left - 1;
             let channels = match self.function {

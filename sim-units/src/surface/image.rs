@@ -275,26 +275,51 @@ impl Plane {
             .wrapping_add(self.tile.y.offset(self.position(1, y), self.tile_row))
     }
 
-    /// [`Self::column`] for each of `xs`, in a form that vectorises.
+    /// The plane with 32-bit offsets, if those reach all of its `size` texels.
     #[inline(always)]
-    pub(crate) fn columns(&self, xs: &[u32], parts: &mut [u64]) {
-        for (part, &x) in parts.iter_mut().zip(xs) {
-            *part = self.position(0, x) * u64::from(self.stride);
-        }
-        self.tile.x.offsets(parts, self.tile.bytes, 0);
-    }
-
-    /// Likewise for [`Self::row`].
-    #[inline(always)]
-    pub(crate) fn rows(&self, ys: &[u32], parts: &mut [u64]) {
-        for (part, &y) in parts.iter_mut().zip(ys) {
-            *part = self.position(1, y);
-        }
-        self.tile.y.offsets(parts, self.tile_row, self.base);
+    pub(crate) fn near(&self, [width, height]: [u32; 2]) -> Option<NearPlane> {
+        let end = self.address(width, height).wrapping_sub(self.base);
+        (self.spread == [0; 2] && end < 1 << 31).then_some(NearPlane {
+            tile: self.tile,
+            base: self.base,
+            stride: self.stride,
+            tile_row: self.tile_row as u32,
+            origin: [self.origin[0] as u32, self.origin[1] as u32],
+        })
     }
 
     #[inline(always)]
     pub fn address(&self, x: u32, y: u32) -> GpuAddress {
         self.row(y).wrapping_add(self.column(x))
+    }
+}
+
+/// A [`Plane`] whose texels are less than 4 GiB from its base, so that their offsets vectorise.
+#[derive(Clone, Copy)]
+pub(crate) struct NearPlane {
+    tile: &'static Tile,
+    pub base: GpuAddress,
+    stride: u32,
+    tile_row: u32,
+    origin: [u32; 2],
+}
+
+impl NearPlane {
+    /// Each column's part of an offset from the base.
+    #[inline(always)]
+    pub fn columns(&self, mut xs: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+        for x in xs.as_flattened_mut() {
+            *x = x.wrapping_add(self.origin[0]).wrapping_mul(self.stride);
+        }
+        self.tile.x.offsets(xs, self.tile.bytes as u32)
+    }
+
+    /// Each row's part of an offset from the base.
+    #[inline(always)]
+    pub fn rows(&self, mut ys: [[u32; 8]; 2]) -> [[u32; 8]; 2] {
+        for y in ys.as_flattened_mut() {
+            *y = y.wrapping_add(self.origin[1]);
+        }
+        self.tile.y.offsets(ys, self.tile_row)
     }
 }

@@ -5,6 +5,7 @@ mod state;
 mod tiling;
 mod view;
 
+pub(crate) use self::image::NearPlane;
 pub use self::image::{Dimension, Image, ImageLayout, Plane};
 pub(crate) use self::state::Extent;
 pub use self::state::SurfaceState;

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 use std::sync::LazyLock;
 
+use eusim_core::bits::set_bits;
 use eusim_core::platform::{Generation, StandardTiling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,8 @@ pub(super) struct Axis {
     /// The tile's extent is 2 to this power.
     pub bits: u32,
     offsets: Box<[u16]>,
+    /// The coordinate's bits that stay together in an address, and how far up they move.
+    runs: Box<[(u32, u32)]>,
 }
 
 impl Axis {
@@ -32,7 +35,17 @@ impl Axis {
             .bytes()
             .fold(0, |mask, bit| mask << 1 | u16::from(bit == letter));
         let next = |&offset: &u16| (offset != mask).then(|| offset.wrapping_sub(mask) & mask);
+        let moves = Vec::from_iter(
+            set_bits(mask.into())
+                .enumerate()
+                .map(|(from, to)| (from, to - from)),
+        );
+        let runs = moves.chunk_by(|a, b| a.1 == b.1).map(|run| {
+            let bits = run.iter().fold(0, |bits, (from, _)| bits | 1 << from);
+            (bits, run[0].1 as u32)
+        });
         Self {
+            runs: runs.collect(),
             bits: mask.count_ones(),
             offsets: std::iter::successors(Some(0), next).collect(),
         }
@@ -45,20 +58,19 @@ impl Axis {
             + u64::from(self.offsets[at as usize & (self.offsets.len() - 1)])
     }
 
-    /// Replaces each coordinate by `base` plus its [`Self::offset`].
+    /// [`Self::offset`] for many coordinates, in 32 bits and with no table, which vectorises.
     #[inline(always)]
-    pub fn offsets(&self, coordinates: &mut [u64], stride: u64, base: u64) {
-        let (bits, offsets) = (self.bits, &*self.offsets);
-        let Some(last) = offsets.len().checked_sub(1) else {
-            return;
-        };
-        for at in coordinates {
-            let within = u64::from(offsets[*at as usize & last]);
-            *at = (*at >> bits)
-                .wrapping_mul(stride)
-                .wrapping_add(base)
-                .wrapping_add(within);
+    pub fn offsets(&self, coordinates: [[u32; 8]; 2], stride: u32) -> [[u32; 8]; 2] {
+        let (mut offsets, coordinates) = (coordinates, coordinates.as_flattened());
+        for offset in offsets.as_flattened_mut() {
+            *offset = offset.wrapping_shr(self.bits).wrapping_mul(stride);
         }
+        for &(bits, shift) in &self.runs {
+            for (offset, at) in offsets.as_flattened_mut().iter_mut().zip(coordinates) {
+                *offset = offset.wrapping_add((at & bits).wrapping_shl(shift));
+            }
+        }
+        offsets
     }
 }
 

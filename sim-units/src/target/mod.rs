@@ -155,6 +155,18 @@ impl Attachment {
             let plane = self.plane(quads[0].0.layer, quads[0].0.sample);
             for &(quad, dwords) in quads {
                 let (mask, addresses) = self.locate_in(&plane, quad);
+                // A whole quad's rows are mostly two qwords of the page that is at hand.
+                let [upper, _, lower, _] = addresses.map(|own| own.wrapping_sub(start) as usize);
+                let are_rows = mask == 0xf && addresses[1] == addresses[0].wrapping_add(4);
+                if are_rows
+                    && upper.max(lower) < page.len().saturating_sub(7)
+                    && (upper | lower) % 4 == 0
+                {
+                    let rows: [[u8; 8]; 2] = bytemuck::cast(dwords);
+                    page[upper..upper + 8].copy_from_slice(&rows[0]);
+                    page[lower..lower + 8].copy_from_slice(&rows[1]);
+                    continue;
+                }
                 for pixel in (0..4).filter(|pixel| mask >> pixel & 1 != 0) {
                     let address = addresses[pixel];
                     if address.wrapping_sub(start) >= page.len() as u64 {

@@ -1,5 +1,6 @@
 //! The tags of a set-associative cache that evicts the least recently used line.
 
+use eusim_core::host;
 use eusim_core::size::Bytes;
 
 use super::Cycle;
@@ -124,8 +125,9 @@ impl Tags {
     /// prefetches, which it cannot do for searches.
     #[inline]
     pub fn prefetch(&mut self, line: LineAddress) {
-        let ways = self.set(line).0.iter().step_by(LINE / size_of::<Way>());
-        std::hint::black_box(ways.fold(0, |all, way| all | way.tag));
+        let ways = self.set(line).0;
+        let firsts = ways.iter().step_by(LINE / size_of::<Way>());
+        firsts.chain(ways.last()).for_each(host::prefetch);
     }
 
     /// Calls `each` for the ways of the sets that have `mark`, and takes the mark from them.

@@ -162,7 +162,18 @@ impl L3 {
     }
 
     pub(super) fn prefetch(&mut self, requests: &[LineRequest]) {
-        requests.iter().for_each(|own| self.tags.prefetch(own.line));
+        let Found {
+            l3_hits,
+            llc_hits,
+            dram_reads,
+        } = self.beyond.found;
+        let often_misses = 4 * (llc_hits + dram_reads) > l3_hits;
+        for request in requests {
+            self.tags.prefetch(request.line);
+            if let Some(llc) = self.beyond.llc.as_mut().filter(|_| often_misses) {
+                llc.tags.prefetch(request.line);
+            }
+        }
     }
 
     /// When the requester has the answer to an access that it made at `now`, in the period that

@@ -32,7 +32,9 @@ pub(crate) struct Compiled<'a> {
 }
 
 pub(crate) struct HostCode {
-    buffer: ExecutableBuffer,
+    _buffer: ExecutableBuffer,
+    /// The address of the buffer's first byte.
+    start: usize,
     /// For each instruction: where its code starts, and its [`Compiled::block_end`].
     entries: Box<[(u32, u32)]>,
     /// The lane loops that the code calls.
@@ -80,8 +82,10 @@ impl HostCode {
         let mut buffer = MutableBuffer::new(bytes.len()).ok()?;
         buffer.set_len(bytes.len());
         buffer.copy_from_slice(&bytes);
+        let buffer = buffer.make_exec().ok()?;
         Some(Self {
-            buffer: buffer.make_exec().ok()?,
+            start: buffer.as_ptr().expose_provenance(),
+            _buffer: buffer,
             entries: entries.into(),
             steps: steps.into(),
             reach,
@@ -98,7 +102,10 @@ impl HostCode {
         if end != numbers.end || file.len() < self.reach {
             return false;
         }
-        let (start, steps) = (self.buffer.as_ptr(), &*self.steps);
+        let (start, steps) = (
+            std::ptr::with_exposed_provenance::<u8>(self.start),
+            &*self.steps,
+        );
         let frame = Frame { steps, file };
         // SAFETY: the buffer starts with an `Enter`, and `offset` is that of an instruction's code.
         // The host has AVX2 and FMA. The code touches no memory but the first `reach` bytes of the
