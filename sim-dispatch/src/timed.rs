@@ -75,7 +75,8 @@ pub(crate) fn run<S: Stages>(
         cycles: front.l3.idle_from().max(front.source.idle_from()),
         ..Timing::default()
     };
-    for clocked in all.iter().map(lock) {
+    for mut clocked in all.iter().map(lock) {
+        clocked.count_found();
         clocked.subslice.add_to(&mut totals);
         timing.merge(clocked.timing());
     }
@@ -136,17 +137,9 @@ impl<F: Source> FrontEnd<'_, '_, F> {
         }
         let mut paths = Vec::from_iter(all.iter_mut().map(|clocked| &mut clocked.path));
         MemoryPath::forward(&mut paths, &mut self.l3, window.start);
-        for clocked in all.iter_mut().map(|clocked| &mut **clocked) {
-            for (tag, found) in clocked.path.found() {
-                let traffic = clocked.subslice.traffic(tag);
-                traffic.l3_hits += found.l3_hits;
-                traffic.llc_hits += found.llc_hits;
-                traffic.dram_reads += found.dram_reads;
-            }
-        }
         self.last_window = self.watchdog.check(
             all.iter()
-                .map(|clocked| (&clocked.subslice, clocked.instructions())),
+                .map(|clocked| (&clocked.subslice, clocked.instructions)),
         )?;
 
         self.source.observe(TimedProgress {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use eusim_core::counters::Timing;
-use eusim_eu::timing::{Eu, Event, ResponseTag, Shared};
+use eusim_eu::timing::{Eu, Event, NEVER, ResponseTag, Shared};
 use eusim_units::Memory;
 use eusim_units::timing::{Caches, Cycle, MemoryPath, Throttle};
 
@@ -50,6 +50,10 @@ pub(super) struct TimedSubslice<'a, S: Stages> {
     pub dispatcher: LocalDispatcher<'a, S::Work>,
     /// The EUs, or the fused pairs.
     eus: Vec<Eu>,
+    /// What is asked of the EUs between windows. It is kept here, since another host thread would
+    /// have to fetch each EU from this one's cache.
+    next_issue: Cycle,
+    pub instructions: u64,
     pub path: MemoryPath<ResponseTag>,
     /// For the group in each group slot: when the latest signal reached its barrier, and when the
     /// latest of its threads ended.
@@ -75,6 +79,8 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
             subslice: Subslice::new(job, number),
             eus: (dispatcher.eus().map(|eus| Eu::new(job.machine, eus))).collect(),
             dispatcher,
+            next_issue: NEVER,
+            instructions: 0,
             path: MemoryPath::resume(job.machine, caches, number as usize),
             gateway: Throttle::new(1),
             signalled: vec![0; job.resources.slots as usize],
@@ -87,13 +93,13 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         }
     }
 
+    /// When an EU or the dispatcher next has something to do. 
     pub fn next_event(&self) -> Cycle {
-        let of_eus = self.eus.iter().map(Eu::next_event);
-        of_eus.fold(self.dispatcher.next_event(), Cycle::min)
+        self.next_issue.min(self.dispatcher.next_event())
     }
 
-    pub fn instructions(&self) -> u64 {
-        self.eus.iter().map(Eu::instructions).sum()
+    fn note_next_issue(&mut self) {
+        self.next_issue = self.eus.iter().map(Eu::next_event).fold(NEVER, Cycle::min);
     }
 
     /// The subslice's share of a job's figures, once its threads have ended.
@@ -172,9 +178,12 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
                     }
                 }
             }
+            self.note_next_issue();
             period = until;
         }
         self.start_threads(window.end);
+        self.note_next_issue();
+        self.instructions = self.eus.iter().map(Eu::instructions).sum();
         Ok(())
     }
 
@@ -268,12 +277,27 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         Ok(())
     }
 
+    /// Counts where the lines of the last window's messages were found.
+    pub fn count_found(&mut self) {
+        for (tag, found) in self.path.found() {
+            let traffic = self.subslice.traffic(tag);
+            traffic.l3_hits += found.l3_hits;
+            traffic.llc_hits += found.llc_hits;
+            traffic.dram_reads += found.dram_reads;
+        }
+    }
+
     /// Takes in the L3's answers, which came between two windows.
     pub fn catch_up(&mut self) {
+        if self.path.is_settled() {
+            return;
+        }
+        self.count_found();
         self.path.settle(|tag, at| {
             let eu = &mut self.eus[usize::from(tag.eu) / self.dispatcher.sides];
             let program = ProgramIndex(eu.program_in(tag.slot.into()));
             eu.answer(tag, at, self.job.programs[program].kernel);
         });
+        self.note_next_issue();
     }
 }

@@ -47,7 +47,7 @@ impl Sides {
 
     #[inline(always)]
     pub fn count(self) -> u64 {
-        u64::from(self.0 - (self.0 >> 1))
+        u64::from(self.0 + 1) >> 1
     }
 
     #[inline(always)]

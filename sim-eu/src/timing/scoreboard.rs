@@ -166,42 +166,50 @@ impl Distance {
     }
 }
 
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Scoreboard {
     /// When the latest instructions of each in-order pipe complete, the very latest first.
     completions: [[Cycle; HISTORY]; 8],
-    slots: Box<[ReadyTime]>,
+    /// The entries that every generation has, and those of the general registers where the hardware
+    /// tracks them.
+    common: [ReadyTime; Dependency::GRFS as usize],
+    grfs: Box<[ReadyTime]>,
 }
 
 impl Scoreboard {
     pub fn new(generation: Generation) -> Self {
-        let slots = usize::from(Dependency::GRFS)
-            + if generation.caps().has_software_scoreboard {
-                0
-            } else {
-                2 * 256
-            };
+        let grfs = match generation.caps().has_software_scoreboard {
+            true => 0,
+            false => 2 * 256,
+        };
         Self {
             completions: [[0; _]; _],
-            slots: vec![ReadyTime::default(); slots].into(),
+            common: [ReadyTime::default(); _],
+            grfs: vec![ReadyTime::default(); grfs].into(),
         }
     }
 
     #[inline(always)]
     pub fn get(&self, slot: Dependency) -> ReadyTime {
-        self.slots[usize::from(slot.0)]
+        match slot.0.checked_sub(Dependency::GRFS) {
+            None => self.common[usize::from(slot.0)],
+            Some(index) => self.grfs[usize::from(index)],
+        }
     }
 
     #[inline(always)]
     pub fn set(&mut self, slot: Dependency, stamp: ReadyTime) {
-        self.slots[usize::from(slot.0)] = stamp;
+        match slot.0.checked_sub(Dependency::GRFS) {
+            None => self.common[usize::from(slot.0)] = stamp,
+            Some(index) => self.grfs[usize::from(index)] = stamp,
+        }
     }
 
     /// The registers of `span`, where the hardware scoreboard tracks them.
     #[inline(always)]
     fn tracked(&self, span: Span) -> Range<usize> {
         let number = |byte: usize| byte.saturating_sub(GRFS) / 32;
-        match self.slots.len() > Dependency::GRFS.into() {
+        match !self.grfs.is_empty() {
             true => number(span.bytes().start)..number(span.bytes().end),
             false => 0..0,
         }
@@ -240,7 +248,7 @@ impl Scoreboard {
 
     /// Keeps the times, for a thread of another kernel, whose sites have other numbers.
     pub fn forget_sites(&mut self) {
-        (self.slots.iter_mut()).for_each(|slot| *slot = slot.without_site());
+        (self.common.iter_mut().chain(&mut self.grfs)).for_each(|slot| *slot = slot.without_site());
     }
 
     /// When the instruction that `distance` names completes.

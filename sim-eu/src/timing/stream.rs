@@ -49,11 +49,9 @@ impl SentMessages {
     }
 }
 
-/// The fields that every issue needs share one of the host's cache lines, from the scoreboard's
-/// last to the lockstep's first.
+/// The fields that every issue needs share the host's first cache line, up to the lockstep's first.
 #[repr(C, align(64))]
 pub(super) struct Stream {
-    scoreboard: Scoreboard,
     /// The earliest issue that the last instruction allows.
     pub released: ReadyTime,
     /// When every dependency of the next instruction is met.
@@ -62,6 +60,7 @@ pub(super) struct Stream {
     pub counted: Cycle,
     pub program: usize,
     pub lockstep: Lockstep,
+    scoreboard: Scoreboard,
     pub fetcher: Fetcher,
     pub started: Cycle,
     /// How many of the stream's memory messages have no known completion time yet.
