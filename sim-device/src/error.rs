@@ -66,6 +66,18 @@ pub enum DeviceError {
 }
 
 impl DeviceError {
+    /// Whether a command asks for something that eusim does not model.
+    pub fn is_unmodelled(&self) -> bool {
+        matches!(
+            self,
+            Self::Command {
+                cause: CommandError::NotModelled(_)
+                    | CommandError::Memory(UnitError::NotModelled(_)),
+                ..
+            }
+        )
+    }
+
     pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::File {
             path: path.to_owned(),

@@ -65,6 +65,20 @@ impl DispatchError {
         }
     }
 
+    /// Whether the work needs something that eusim does not model.
+    pub fn is_unmodelled(&self) -> bool {
+        match self {
+            Self::Fault { fault, .. } => matches!(
+                **fault,
+                Fault::NotModelled(_) | Fault::Message(_) | Fault::Unit(UnitError::NotModelled(_))
+            ),
+            Self::PushedData(cause) | Self::Commit(cause) => {
+                matches!(cause, UnitError::NotModelled(_))
+            }
+            _ => false,
+        }
+    }
+
     /// The error as a finding, or `None` where the limit is eusim's, and not the hardware's.
     pub fn finding(&self) -> Option<Finding> {
         let (code, place, help) = match self {

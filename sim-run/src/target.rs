@@ -8,7 +8,6 @@ use eusim_core::dispatch::{Bindings, GpuAddress};
 use eusim_isa::{DataType, Descriptor, Program};
 use eusim_units::{
     Attachment, Dimension, Format, Memory, Numeric, Plane, Snapshot, SurfaceState, UnitError,
-    to_srgb,
 };
 
 use crate::picture::Picture;
@@ -96,31 +95,14 @@ impl Target {
         let colour = self.format.decode(&bytes);
         Ok(Some(StoredPixel {
             channels: self.values(colour),
-            rgba: self.rgba(colour),
+            rgba: self.format.as_rgba8(colour),
         }))
     }
 
-    fn rgba(&self, colour: [u32; 4]) -> [u8; 4] {
-        std::array::from_fn(|channel| match (self.format.numeric(), colour[channel]) {
-            (_, bits) if self.format.is_integer() => bits.min(255) as u8,
-            (Numeric::Srgb, bits) if channel < 3 => to_srgb(f32::from_bits(bits)),
-            (_, bits) => (f32::from_bits(bits) * 255.0).round() as u8,
-        })
-    }
-
     pub fn read(&self, memory: &Memory) -> Result<Picture, UnitError> {
-        let ([width, height], format) = (self.size, self.format);
-        let (mut rgba, mut bytes) = (
-            Vec::with_capacity(4 * width as usize * height as usize),
-            vec![0; format.bytes()],
-        );
-        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            memory.read(self.plane.address(x, y), &mut bytes)?;
-            rgba.extend_from_slice(&self.rgba(format.decode(&bytes)));
-        }
         Ok(Picture {
             size: self.size,
-            rgba,
+            rgba: self.plane.picture(memory, self.size, &self.format)?,
         })
     }
 }

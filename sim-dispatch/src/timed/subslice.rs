@@ -93,7 +93,7 @@ impl<'a, S: Stages> TimedSubslice<'a, S> {
         }
     }
 
-    /// When an EU or the dispatcher next has something to do. 
+    /// When an EU or the dispatcher next has something to do.
     pub fn next_event(&self) -> Cycle {
         self.next_issue.min(self.dispatcher.next_event())
     }

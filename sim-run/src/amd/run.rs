@@ -246,6 +246,7 @@ impl Scenario {
                     StopKind::Faulted
                 },
                 message: stop.to_string(),
+                is_unmodelled: matches!(stop.fault, Fault::NotModelled(_)),
             }),
         })
     }

@@ -133,7 +133,7 @@ pub(super) fn of(record: &Record) -> Vec<Caution> {
     let mut add = |code, message| cautions.push(Caution { code, message });
     if let Some(stop) = &record.stopped {
         let message = "the values are made up, and may be the cause: a bound can make a loop endless, and an index can leave its buffer";
-        if stop.kind != StopKind::Refused && !stop.message.contains("is not modelled") {
+        if stop.kind != StopKind::Refused && !stop.is_unmodelled {
             add(CautionCode::Stopped, message.into());
         }
         return cautions;

@@ -109,8 +109,13 @@ impl Driven {
         let mut run = self.lock().take().expect("a run is finished once");
         let stopped = &mut run.simulator.record().stopped;
         let kind = stopped.as_ref().map_or(StopKind::Faulted, |stop| stop.kind);
-        if let Some(message) = error.map(ToString::to_string) {
-            *stopped = Some(Stop { kind, message });
+        if let Some(error) = error {
+            let is_unmodelled = stopped.as_ref().is_some_and(|stop| stop.is_unmodelled);
+            *stopped = Some(Stop {
+                kind,
+                message: error.to_string(),
+                is_unmodelled: is_unmodelled || error.is_unmodelled(),
+            });
         }
         let record = run.simulator.finish();
         let unmet =
@@ -159,8 +164,11 @@ impl Driven {
         let mut submission = overrides
             .submission(work, code, role)
             .inspect_err(|error| {
-                let (kind, message) = (StopKind::Refused, error.to_string());
-                simulator.record().stopped = Some(Stop { kind, message });
+                simulator.record().stopped = Some(Stop {
+                    kind: StopKind::Refused,
+                    message: error.to_string(),
+                    is_unmodelled: false,
+                });
             })?;
         let (record, launch) = (simulator.record(), launch.take());
         if let (Work::Compute(..), true) = (&submission.work, role != Role::Leading) {

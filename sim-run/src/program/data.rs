@@ -1,6 +1,7 @@
 //! All that a guest gives its driver beside the code. A guest makes nothing up.
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::format::Format;
 
@@ -14,7 +15,7 @@ pub struct Data {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Contents {
     /// A block, laid out as its members say.
-    Bytes(Vec<u8>),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     Texels(Texels),
     /// A sampler has nothing.
     None,
@@ -28,7 +29,7 @@ pub struct Texels {
     /// The width, the height, and the depth or the layers. A cube has six layers, and a 1D array a height of 1.
     pub size: [u32; 3],
     /// Each mip level, tightly packed. A multisampled image has 4 samples, which all get the first texel.
-    pub levels: Vec<Vec<u8>>,
+    pub levels: Vec<ByteBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -140,7 +140,7 @@ pub fn of(value: &Datum, image: &Image, has_levels: bool, arguments: &Arguments)
     Ok(Texels {
         format,
         size,
-        levels: levels.map(|(level, _)| level).collect(),
+        levels: levels.map(|(level, _)| level.into()).collect(),
     })
 }
 

@@ -6,6 +6,8 @@
 pub struct Stop {
     pub kind: StopKind,
     pub message: String,
+    /// Whether the run met something that eusim does not model.
+    pub is_unmodelled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

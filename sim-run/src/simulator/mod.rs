@@ -211,6 +211,7 @@ impl Simulator {
             let line = source.map_or(String::new(), |own| format!("\n  from {own}"));
             self.record().stopped = Some(Stop {
                 kind: error.kind(),
+                is_unmodelled: matches!(error, SimulationError::Dispatch(own) if own.is_unmodelled()),
                 message: match is_scenario {
                     true => format!("{error}{line}"),
                     false => format!("{error}{line}\n  in {title}"),

@@ -1,6 +1,7 @@
 //! Surfaces: their state, and where their texels lie.
 
 mod image;
+mod picture;
 mod state;
 mod tiling;
 mod view;
