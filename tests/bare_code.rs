@@ -198,3 +198,24 @@ fn a_prologue_that_the_state_skips_is_not_code_that_the_values_left_out() {
     let record = check(Path::new("scenarios/saxpy/dg2.zebin"), None, &[]).unwrap();
     assert_eq!(record.assumed.unwrap().executed, Some(1.0));
 }
+
+#[test]
+fn made_up_values_are_blamed_for_a_stop_unless_its_cause_is_not_modelled() {
+    let folder = tempfile::tempdir().unwrap();
+    let is_blamed = |instruction: &str| {
+        let kernel = fs::read_to_string("scenarios/assembly/tgl.asm").unwrap();
+        let (path, at) = (
+            folder.path().join("tgl.asm"),
+            kernel.find("mov(8)").unwrap(),
+        );
+        fs::write(&path, [&kernel[..at], instruction, &kernel[at..]].concat()).unwrap();
+        let input = Input::load(&path, Some("tgl"), &["invent.shrink=5".into()]).unwrap();
+        let record = input.run(Options::default().into()).unwrap();
+        assert!(record.stopped.is_some(), "{instruction}");
+        !record.cautions.is_empty()
+    };
+    assert!(is_blamed("illegal(1) { align1 1N };\n"));
+    assert!(!is_blamed(
+        "mov(1) ip<1>UD 0x00000000UD { align1 WE_all 1N };\n"
+    ));
+}

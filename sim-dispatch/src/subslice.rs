@@ -37,6 +37,13 @@ impl<S: Stages> Pipeline for Residents<'_, S> {
     }
 }
 
+/// What [`SlotLocation`] gives for a thread slot, worked out once.
+#[derive(Clone, Copy)]
+struct SlotNumbers {
+    hardware_thread: u32,
+    state_register: u32,
+}
+
 /// What the subslice keeps for one program, whose bindings its ports remember.
 struct ProgramState {
     ports: Ports,
@@ -50,6 +57,7 @@ pub(crate) struct Subslice<'a, S: Stages> {
     pub number: u32,
     /// The thread in each thread slot. Slots are made as they are first needed.
     pub threads: Vec<Thread>,
+    numbers: Vec<SlotNumbers>,
     /// The group of the thread in each thread slot, if that thread is live.
     owners: Vec<Option<GroupSlot>>,
     /// The program that each slot runs, or last ran.
@@ -73,6 +81,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
             job,
             number,
             threads: Vec::new(),
+            numbers: Vec::new(),
             owners: Vec::new(),
             programs: Vec::new(),
             residents: Residents {
@@ -144,10 +153,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
         let (program, slm) = (&job.programs[group.program], job.resources.slm.get());
         let id = job.stages.id(group);
         for (index, &slot) in (0..).zip(&resident.slots) {
-            let (thread, location) = (
-                &mut self.threads[slot.0],
-                SlotLocation::new(job.machine, self.number, slot),
-            );
+            let (thread, numbers) = (&mut self.threads[slot.0], self.numbers[slot.0]);
             let grfs = thread.registers.grfs_mut();
             let serial = (group.number)
                 .wrapping_mul(program.threads_per_group.into())
@@ -157,7 +163,7 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 thread: index,
                 group_slot: group_slot.0 as u32,
                 slot: slot.0 as u32,
-                hardware_thread: location.hardware_thread(job.machine),
+                hardware_thread: numbers.hardware_thread,
             };
             let masks = job.stages.fill(group, &position, grfs);
             job.garbage.refill(grfs, &program.corrupted, serial);
@@ -167,8 +173,8 @@ impl<'a, S: Stages> Subslice<'a, S> {
                 vector_mask: masks.vector,
                 group: group_slot.0,
                 number: index,
-                topology: location.state_register(job.machine.isa.generation),
-                logical_subslice: location.subslice,
+                topology: numbers.state_register,
+                logical_subslice: self.number,
                 retain_denormals: program.retain_denormals,
                 alternate_floats: program.alternate_floats,
                 slm: group_slot.0 * slm..group_slot.0 * slm + program.slm.get(),
@@ -199,11 +205,14 @@ impl<'a, S: Stages> Subslice<'a, S> {
 
     fn add_thread_slot(&mut self, program: &Program) {
         let (machine, slot) = (self.job.machine, ThreadSlot(self.threads.len()));
-        let mut thread = Thread::new(
-            program.kernel,
-            self.job.resources.grfs.bytes(machine.isa.generation),
-            SlotLocation::new(machine, self.number, slot).hardware_thread(machine),
-        );
+        let location = SlotLocation::new(machine, self.number, slot);
+        let numbers = SlotNumbers {
+            hardware_thread: location.hardware_thread(machine),
+            state_register: location.state_register(machine.isa.generation),
+        };
+        let grf_bytes = self.job.resources.grfs.bytes(machine.isa.generation);
+        let mut thread = Thread::new(program.kernel, grf_bytes, numbers.hardware_thread);
+        self.numbers.push(numbers);
         self.job.garbage.fill(thread.registers.grfs_mut());
         self.threads.push(thread);
         self.owners.push(None);

@@ -37,7 +37,7 @@ pub(super) fn spread(fragments: &Fragments, samples: usize) -> impl Iterator<Ite
                 (4 * slot + fine.lane, coarse.first_bit(&fine, samples))
             });
             let mut fine = Fragments::default();
-            fine.subspans[0] = Some(part.clone());
+            fine.add(0, part.clone());
             (fine.writes).extend(fragments.writes.iter().map(|write| write.spread(pixels)));
             fine
         })

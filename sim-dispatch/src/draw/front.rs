@@ -101,9 +101,9 @@ impl<'a> Front<'a> {
         let (draw, counters) = (self.units.draw, &mut self.kernels[group.program.0]);
         let (threads, lanes) = match (&group.work, draw.shaders[group.program.0].payload) {
             (Work::Fragments(fragments), _) => {
-                let [lit, all] = fragments.masks().map(|mask| u64::from(mask.count_ones()));
+                let [lit, all] = fragments.masks.map(|mask| u64::from(mask.count_ones()));
                 counters.helper_lanes += all - lit;
-                counters.threads_by_polygons[fragments.polygons() - 1] += 1;
+                counters.threads_by_polygons[fragments.polygons - 1] += 1;
                 self.statistics.ps_invocations += lit;
                 (1, lit)
             }

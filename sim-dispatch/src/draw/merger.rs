@@ -90,7 +90,7 @@ impl<'a> Merger<'a> {
     }
 
     /// Runs the depth and stencil tests, and returns the samples of `live` that pass.
-    #[inline]
+    #[inline(always)]
     fn test(
         &self,
         subspan: &Subspan,
@@ -98,9 +98,19 @@ impl<'a> Merger<'a> {
         computed: &Computed,
         turn: &mut Turn,
     ) -> Result<Coverage, UnitError> {
-        let Some(buffers) = &self.buffers else {
-            return Ok(live);
-        };
+        match &self.buffers {
+            Some(buffers) => self.test_in(buffers, subspan, (live, computed), turn),
+            None => Ok(live),
+        }
+    }
+
+    fn test_in(
+        &self,
+        buffers: &DepthStencilBuffers,
+        subspan: &Subspan,
+        (live, computed): (Coverage, &Computed),
+        turn: &mut Turn,
+    ) -> Result<Coverage, UnitError> {
         let (polygon, mut passing) = (&*subspan.polygon, 0);
         let [least, most] = polygon.surface.depth_range;
         for (sample, mask) in live.samples() {
@@ -161,8 +171,19 @@ impl<'a> Merger<'a> {
 
     pub fn merge(&mut self, fragments: &Fragments, turn: &mut Turn) -> Result<(), UnitError> {
         let mut live = [Coverage(0); SLOTS];
+        let written = (fragments.writes.iter()).fold(0, |lanes, write| lanes | write.mask);
+        let blend = &self.draw.blend;
+        let may_change = blend.alpha_to_coverage
+            || blend.alpha_test.is_some()
+            || !fragments.writes.iter().all(Write::has_only_colours);
         for (slot, subspan) in fragments.slots() {
-            let (shaded, computed) = self.survivors(subspan, slot, &fragments.writes);
+            let (mut shaded, mut computed) = (
+                subspan.live.within_pixels(written >> (4 * slot)),
+                Computed::default(),
+            );
+            if may_change {
+                self.apply_outputs(&mut shaded, &mut computed, slot, &fragments.writes);
+            }
             live[slot] = shaded;
             if !self.tests_early {
                 live[slot] = self.test(subspan, live[slot], &computed, turn)?;
@@ -198,19 +219,20 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// The samples that the shader, the alpha test and alpha-to-coverage leave. Each pixel's first
-    /// write decides.
-    #[inline(always)]
-    fn survivors(&self, subspan: &Subspan, slot: usize, writes: &[Write]) -> (Coverage, Computed) {
-        let blend = &self.draw.blend;
-        let (mut live, mut computed, mut decided) = (subspan.live, Computed::default(), 0);
-        let uses_alpha = blend.alpha_to_coverage || blend.alpha_test.is_some();
+    /// Takes the samples from `live` that the shader's mask, the alpha test or alpha-to-coverage
+    /// kill, and notes what the shader has computed. Each pixel's first write decides.
+    #[inline(never)]
+    fn apply_outputs(
+        &self,
+        live: &mut Coverage,
+        computed: &mut Computed,
+        slot: usize,
+        writes: &[Write],
+    ) {
+        let mut decided = 0;
         for write in writes {
             let pixels = write.mask >> (4 * slot) & 0xf & !decided;
             decided |= pixels;
-            if !uses_alpha && write.has_only_colours() {
-                continue;
-            }
             for pixel in set_bits(pixels) {
                 let lane = 4 * slot + pixel;
                 if let Some(depth) = write.depth(lane) {
@@ -222,7 +244,6 @@ impl<'a> Merger<'a> {
                 live.restrict(pixel, self.sample_mask(write, lane));
             }
         }
-        (live.within_pixels(decided), computed)
     }
 
     fn sample_mask(&self, write: &Write, lane: usize) -> u32 {

@@ -135,8 +135,9 @@ fn interpolate(
         };
         let point = subspan.point(lane % 4, offset);
         let [first, second] = barycentric_dwords(generation.caps(), lane);
-        [[call.response[first]], [call.response[second]]] =
-            subspan.polygon.barycentrics([point], message.linear);
+        [[call.response[first]], [call.response[second]]] = subspan
+            .polygon
+            .barycentrics(point.map(|axis| [axis]), message.linear);
     }
     Ok(())
 }

@@ -34,7 +34,7 @@ impl Output<'_> {
         } = *self;
         let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
         let renders = draw.pixel.operation == TargetOperation::Render;
-        if renders && target.is_replaced(blend.0) {
+        if renders && target.is_replaced(blend.0) && !draw.blend.alpha_to_one {
             return with_wide_vectors(
                 #[inline(always)]
                 || self.replace(subspans, turn),
@@ -74,8 +74,12 @@ impl Output<'_> {
         turn: &mut Turn,
     ) -> Result<(), UnitError> {
         let (target, mut batch, mut count) = (self.target, [(Quad::default(), [0; 4]); SLOTS], 0);
+        let all = self.write.encoded(target);
         for (slot, subspan, live) in subspans {
-            let dwords = target.encode(self.channels(slot, subspan));
+            let dwords = match subspan.polygon.surface.falloff {
+                None => all[slot % SLOTS],
+                Some(_) => target.encode(self.channels(slot, subspan)),
+            };
             for (sample, mask) in live.samples() {
                 if count == batch.len() {
                     Self::flush(target, &batch[..std::mem::take(&mut count)], turn)?;
@@ -92,7 +96,11 @@ impl Output<'_> {
         batch: &[(Quad, [u32; 4])],
         turn: &mut Turn,
     ) -> Result<(), UnitError> {
-        for &(quad, _) in batch {
+        for &(quad, _) in if turn.traffic.is_counted() {
+            batch
+        } else {
+            &[]
+        } {
             (turn.traffic).quad(Stream::Colour, target.attachment(), quad, L3Access::Write);
         }
         with_wide_vectors(

@@ -101,7 +101,7 @@ impl Probe {
             lanes.extend(own.into_iter().map(|lane| Lane {
                 number: (4 * slot + lane) as u8,
                 polygon: polygons.len() - 1,
-                polygons: fragments.polygons(),
+                polygons: fragments.polygons,
             }));
         }
         lanes

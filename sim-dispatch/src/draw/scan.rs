@@ -1,5 +1,6 @@
 //! The rasterizer: it walks a convex shape two rows at a time, and finds each subspan's coverage.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_core::bits::set_bits;
@@ -45,6 +46,8 @@ pub(super) struct Scan<'a> {
     /// The covered span of each sample in each of the two rows: its first pixel, and one past its
     /// last.
     spans: [[[i32; 2]; 2]; 16],
+    /// The X of the subspans in these rows that have every sample, and the coverage of those.
+    whole: (Range<i32>, Coverage),
 }
 
 fn subpixel(pixel: i32, sixteenths: u8) -> i64 {
@@ -65,6 +68,7 @@ impl<'a> Scan<'a> {
             at: [0, (top & !1) - 2],
             end: [0, bottom],
             spans: [[[0; 2]; 2]; 16],
+            whole: (0..0, Coverage(0)),
         }
     }
 
@@ -103,6 +107,7 @@ impl<'a> Scan<'a> {
 
     fn start_row(&mut self) {
         let (row, mut first, mut end) = (self.at[1] + 2, i32::MAX, 0);
+        let (mut whole, mut samples) = (0..i32::MAX, 0);
         for sample in set_bits(u32::from(self.raster.sample_mask))
             .take_while(|&sample| sample < self.raster.samples.len())
         {
@@ -110,8 +115,13 @@ impl<'a> Scan<'a> {
             for span in spans.into_iter().filter(|span| span[0] < span[1]) {
                 (first, end) = (first.min(span[0]), end.max(span[1]));
             }
-            self.spans[sample] = spans;
+            for [first, end] in spans {
+                whole = whole.start.max(first)..whole.end.min(end - 1);
+            }
+            (self.spans[sample], samples) = (spans, samples | 0xf << (4 * sample));
         }
+        let is_plain = samples != 0 && self.shape.pattern.is_none();
+        self.whole = (if is_plain { whole } else { 0..0 }, Coverage(samples));
         (self.at, self.end[0]) = ([first & !1, row], end);
     }
 
@@ -138,8 +148,19 @@ impl<'a> Scan<'a> {
 impl Iterator for Scan<'_> {
     type Item = ([u32; 2], Coverage);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        let [x, y] = self.at;
+        if !self.whole.0.contains(&x) {
+            return self.next_at_edge();
+        }
+        self.at[0] += 2;
+        Some(([x as u32, y as u32], self.whole.1))
+    }
+}
+
+impl Scan<'_> {
+    fn next_at_edge(&mut self) -> Option<([u32; 2], Coverage)> {
         loop {
             while self.at[0] >= self.end[0] {
                 if self.at[1] + 2 >= self.end[1] {

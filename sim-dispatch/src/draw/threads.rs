@@ -51,7 +51,7 @@ impl Stages for DrawThreads<'_> {
         let shader = &self.draw.shaders[group.program.0];
         let (dispatch, vector) = match (&group.work, &shader.payload) {
             (Work::Fragments(fragments), _) => {
-                let [lit, all] = fragments.masks();
+                let [lit, all] = fragments.masks;
                 (lit, (!self.draw.pixel.helpers_off).then_some(all))
             }
             (_, PayloadState::Tcs(payload)) if payload.mode == PatchMode::Single => (0xff, None),

@@ -48,6 +48,11 @@ impl Traffic {
     }
 
     #[inline]
+    pub fn is_counted(&self) -> bool {
+        self.caches.is_some()
+    }
+
+    #[inline]
     pub fn bytes(&mut self, stream: Stream, address: GpuAddress, length: usize, usage: L3Access) {
         let last = address.wrapping_add(length.max(1) as u64 - 1);
         self.ends(stream, [address, last], usage);
@@ -55,7 +60,7 @@ impl Traffic {
 
     #[inline]
     pub fn quad(&mut self, stream: Stream, buffer: &Attachment, quad: Quad, usage: L3Access) {
-        if self.caches.is_some() && quad.mask != 0 {
+        if self.is_counted() && quad.mask != 0 {
             self.ends(stream, buffer.corners(quad), usage);
         }
     }

@@ -220,8 +220,16 @@ impl<'a> Windower<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, subspan: Subspan) {
+        match self.scoreboard.is_some() || self.draw.pixel.per_sample {
+            true => self.admit_samples(subspan),
+            false => self.pending.push_back(subspan),
+        }
+    }
+
+    /// Admits a subspan through the pixel scoreboard, and for each sample, as the state asks.
+    fn admit_samples(&mut self, subspan: Subspan) {
         let queue = match self.scoreboard {
             Some(_) => &mut self.held,
             None => &mut self.pending,
@@ -270,8 +278,8 @@ impl<'a> Windower<'a> {
         let (first, count) = (self.pending.front()?, self.pending.len().min(SLOTS));
         let widths = self.widths.iter().rev();
         // The subspans of one polygon, in which most threads lie, leave no gaps.
-        let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &first.polygon);
-        if self.coarsener.is_none() && self.pending.iter().take(count).all(is_alike) {
+        if self.coarsener.is_none() && Arc::ptr_eq(&first.polygon, &self.pending[count - 1].polygon)
+        {
             let taken = |width: &&Width| count.min(width.polygons * width.subspans);
             let width = widths.max_by_key(taken)?;
             return Some((width, (1 << taken(&width)) - 1));
@@ -293,7 +301,7 @@ impl<'a> Windower<'a> {
         let program = width.program;
         let mut fragments = Box::<Fragments>::default();
         for slot in set_bits(taken) {
-            fragments.subspans[slot] = self.pending.pop_front();
+            fragments.add(slot, self.pending.pop_front()?);
         }
         let number = self.merged + self.unmerged.len() as u64;
         self.unmerged.push_back(None);

@@ -110,11 +110,9 @@ pub(super) fn value(kind: PartKind, index: usize, field: &Field, inputs: &Inputs
             let subspan = half.slots(thread)[index].as_ref();
             subspan.map_or(0, |subspan| subspan.origin[0] | subspan.origin[1] << 16)
         }),
-        PartKind::PixelMask | PartKind::PixelMaskCopy => per_thread(move |thread| {
-            half.subspans(thread).fold(0, |mask, (slot, subspan)| {
-                mask | subspan.live.pixels() << (4 * slot)
-            })
-        }),
+        PartKind::PixelMask | PartKind::PixelMaskCopy => {
+            per_thread(move |thread| half.lanes_of(thread.fragments().masks[0]))
+        }
         PartKind::PolygonOrigin(axis) => {
             let polygon = PolygonSlot::new(inputs, 0);
             per_thread(move |thread| float_bits(polygon.of(thread).origin[axis as usize]))

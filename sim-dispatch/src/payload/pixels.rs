@@ -20,6 +20,11 @@ impl Half {
         }
     }
 
+    /// The half's bits of a mask of the thread's lanes.
+    pub fn lanes_of(self, mask: u32) -> u32 {
+        mask >> (16 * u32::from(self.is_upper)) & 0xffff
+    }
+
     /// The half's four subspans, each absent if its lanes are off.
     #[inline(always)]
     pub fn slots<'a>(self, thread: &Thread<'a>) -> &'a [Option<Subspan>; 4] {
@@ -61,9 +66,9 @@ impl Half {
     ) {
         let draw = thread.inputs.draw();
         for (slot, subspan) in self.subspans(thread) {
-            let points = subspan.points(&draw.raster, draw.pixel.depth_w_at);
-            for (pixel, point) in points.into_iter().enumerate() {
-                dwords[4 * slot + pixel] = value(&subspan.polygon, point);
+            let [x, y] = subspan.points(&draw.raster, draw.pixel.depth_w_at);
+            for (pixel, dword) in dwords[4 * slot..][..4].iter_mut().enumerate() {
+                *dword = value(&subspan.polygon, [x[pixel], y[pixel]]);
             }
         }
     }

@@ -16,10 +16,26 @@ pub(crate) struct Fragments {
     /// The subspans, of four lanes each. A polygon that does not fill its share of them leaves
     /// gaps.
     pub subspans: [Option<Subspan>; SLOTS],
+    /// The lanes that have a pixel to write, and those with their helpers.
+    pub masks: [u32; 2],
+    pub polygons: usize,
     pub writes: SmallVec<[Write; 1]>,
 }
 
 impl Fragments {
+    /// Puts a subspan in a slot, above all that are taken.
+    #[inline(always)]
+    pub fn add(&mut self, slot: usize, subspan: Subspan) {
+        let last = self.masks[1]
+            .checked_ilog2()
+            .map(|lane| &self.subspans[lane as usize / 4]);
+        let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &subspan.polygon);
+        self.polygons += usize::from(!last.and_then(Option::as_ref).is_some_and(is_alike));
+        self.masks[0] |= subspan.live.pixels() << (4 * slot);
+        self.masks[1] |= 0xf << (4 * slot);
+        self.subspans[slot].get_or_insert(subspan);
+    }
+
     /// How many more times the thread has written its subspans' colours than once each.
     pub fn further_colour_writes(&self) -> u32 {
         if self.writes.len() < 2 {
@@ -37,24 +53,5 @@ impl Fragments {
     pub fn slots(&self) -> impl Iterator<Item = (usize, &Subspan)> {
         let slots = self.subspans.iter().enumerate();
         slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
-    }
-
-    /// The lanes that have a pixel to write, and those with their helpers.
-    pub fn masks(&self) -> [u32; 2] {
-        self.slots().fold([0; 2], |[lit, all], (slot, subspan)| {
-            [
-                lit | subspan.live.pixels() << (4 * slot),
-                all | 0xf << (4 * slot),
-            ]
-        })
-    }
-
-    pub fn polygons(&self) -> usize {
-        let (mut count, mut previous) = (0, std::ptr::null());
-        for subspan in self.subspans.iter().flatten() {
-            let polygon = Arc::as_ptr(&subspan.polygon);
-            count += usize::from(std::mem::replace(&mut previous, polygon) != polygon);
-        }
-        count.max(1)
     }
 }

@@ -134,24 +134,24 @@ impl Polygon {
         }
     }
 
-    /// The first barycentric of each point, and the second.
+    /// The first barycentric of each point, and the second. The points come as all X, and all Y.
     #[inline(always)]
     pub fn barycentrics<const N: usize>(
         &self,
-        points: [[f64; 2]; N],
+        [x, y]: [[f64; N]; 2],
         is_linear: bool,
     ) -> [[u32; N]; 2] {
         let (mut planes, mut ws) = (&self.linear, [1.0; N]);
         if !is_linear {
             planes = &self.perspective;
-            for (w, point) in ws.iter_mut().zip(points) {
-                *w = 1.0 / self.rhw.at(point);
+            for (lane, w) in ws.iter_mut().enumerate() {
+                *w = 1.0 / self.rhw.at([x[lane], y[lane]]);
             }
         }
         let mut values = [[0; N]; 2];
         for (values, plane) in values.iter_mut().zip(planes) {
             for lane in 0..N {
-                values[lane] = float_bits(plane.at(points[lane]) * ws[lane]);
+                values[lane] = float_bits(plane.at([x[lane], y[lane]]) * ws[lane]);
             }
         }
         values

@@ -62,18 +62,22 @@ impl Subspan {
         [along(0), along(1)]
     }
 
-    /// Where `location` is in each pixel, from the polygon's origin.
+    /// The X and the Y of `location` in each pixel, from the polygon's origin.
     #[inline(always)]
-    pub fn points(&self, raster: &Raster, location: Location) -> [[f64; 2]; 4] {
-        let mut offsets = [self.offset(raster, 0, location); 4];
-        for pixel in (1..4).filter(|_| location == Location::Centroid) {
-            offsets[pixel] = self.offset(raster, pixel, location);
+    pub fn points(&self, raster: &Raster, location: Location) -> [[f64; 4]; 2] {
+        if location == Location::Centroid {
+            return self.centroids(raster);
         }
-        let mut points = [[0.0; 2]; 4];
-        for (pixel, point) in points.iter_mut().enumerate() {
-            *point = self.point(pixel, offsets[pixel]);
-        }
-        points
+        let offset = self.offset(raster, 0, location);
+        let ([left, top], [right, bottom]) = (self.point(0, offset), self.point(3, offset));
+        [[left, right, left, right], [top, top, bottom, bottom]]
+    }
+
+    #[inline(never)]
+    fn centroids(&self, raster: &Raster) -> [[f64; 4]; 2] {
+        let point = |pixel| self.point(pixel, self.offset(raster, pixel, Location::Centroid));
+        let points = [0, 1, 2, 3].map(point);
+        [0, 1].map(|axis| points.map(|point| point[axis]))
     }
 
     #[inline]

@@ -5,7 +5,9 @@ use eusim_core::draw::Draw;
 use eusim_core::platform::Generation;
 use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Colours, Lanes, TargetParts, TargetWrite};
-use eusim_units::Channels;
+use eusim_units::{Channels, RenderTarget};
+
+use super::SLOTS;
 
 /// A render target write that waits for the output merger.
 pub(crate) struct Write {
@@ -149,6 +151,22 @@ impl Write {
         );
         let row = |channel: usize| rows[channel * count..].as_chunks().0[0];
         [row(0), row(1), row(2), row(3)]
+    }
+
+    /// The first colours in the bytes of `target`, by the thread's subspan and then pixel.
+    #[inline(always)]
+    pub fn encoded(&self, target: &RenderTarget) -> [[u32; 4]; SLOTS] {
+        let (first, count) = (usize::from(self.lanes.first), usize::from(self.lanes.count));
+        if self.colours == Colours::Replicated || count < 8 {
+            return [target.encode(self.channels(first / 4)); _];
+        }
+        let mut all = [[0; 8]; SLOTS / 2];
+        let rows = &self.payload[self.colours_at..].as_chunks().0[..count / 2];
+        for (chunk, own) in all[first / 8..][..count / 8].iter_mut().enumerate() {
+            let row = |channel: usize| rows[channel * (count / 8) + chunk];
+            *own = target.encode([row(0), row(1), row(2), row(3)]);
+        }
+        bytemuck::cast(all)
     }
 
     /// The alpha of the first render target.

@@ -111,19 +111,19 @@ pub(super) trait Float: Lane + num_traits::Float {
 /// The outcome of a comparison in one lane.
 pub(super) trait Truth {
     /// All ones if the comparison holds, and otherwise all zeros.
-    fn as_dword(self) -> u32;
+    fn into_dword(self) -> u32;
 }
 
 impl Truth for bool {
     #[inline(always)]
-    fn as_dword(self) -> u32 {
+    fn into_dword(self) -> u32 {
         u32::from(self).wrapping_neg()
     }
 }
 
 impl<T: Int> Truth for T {
     #[inline(always)]
-    fn as_dword(self) -> u32 {
+    fn into_dword(self) -> u32 {
         self.raw() as u32
     }
 }

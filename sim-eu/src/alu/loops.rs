@@ -286,7 +286,7 @@ impl<A: Lane, R: Truth + 'static, F: LaneFn<A, R, 2>> LaneLoop for Test<A, R, F>
         let b = in_denormal_mode::<A, N>(self.inputs[1].load(file), control);
         let holds = lanes::<u32, N>(
             #[inline(always)]
-            |lane| (self.holds)([a[lane], b[lane]]).as_dword(),
+            |lane| (self.holds)([a[lane], b[lane]]).into_dword(),
         );
         let outcome = as_bits(holds) ^ self.inversion;
         set(file, CHOICE, outcome);

@@ -2,7 +2,7 @@
 //!
 //! Sources are widened to packed 32- or 64-bit lanes, the operation runs on those, and the result
 //! is converted and written out. An operand that is already in shape costs no step, so a typical
-//! instruction is one vector loop.
+//! instruction is one vector loop. [`native`] later compiles the steps of a hot kernel.
 
 mod addresses;
 mod compare;

@@ -1,10 +1,12 @@
 //! `SURFACE_FORMAT`: how the bits of a texel or a vertex element become four channels, and back.
 
+mod bytes;
 mod compressed;
 mod description;
 mod number;
 mod table;
 
+pub(crate) use self::bytes::ByteDecoder;
 pub(crate) use self::compressed::BlockCache;
 pub use self::description::{Channels, Format, Numeric};
 use self::description::{Field, Packing};
@@ -12,46 +14,6 @@ use self::number::{FROM_SRGB, FROM_UNORM8, from_shared_exponent, to_shared_expon
 pub use self::number::{from_srgb, to_srgb};
 use crate::UnitError;
 use eusim_core::platform::Generation;
-
-/// Decodes a format of four normalised bytes, whose last is alpha.
-#[derive(Clone, Copy)]
-pub(crate) struct ByteDecoder {
-    colour: &'static [f32; 256],
-    is_srgb: bool,
-    is_bgr: bool,
-    /// ORed into the alpha byte: 0xff if that byte is only padding, and otherwise 0.
-    opaque: u8,
-}
-
-impl ByteDecoder {
-    #[inline(always)]
-    pub fn decode(&self, bytes: &[u8]) -> Channels {
-        let colour = |at: usize| self.colour[usize::from(bytes[at])];
-        let (red, alpha) = (
-            2 * usize::from(self.is_bgr),
-            usize::from(bytes[3] | self.opaque),
-        );
-        bytemuck::cast([colour(red), colour(1), colour(2 - red), FROM_UNORM8[alpha]])
-    }
-
-    /// Decodes one channel of some texels, in a form that vectorises.
-    #[inline(always)]
-    pub fn decode_channel<const N: usize>(&self, channel: usize, texels: &[u32; N]) -> [f32; N] {
-        let red = 16 * u32::from(self.is_bgr);
-        let shift = [red, 8, 16 - red, 24][channel];
-        let (opaque, mut values) = (if channel == 3 { self.opaque.into() } else { 0 }, [0.0; N]);
-        let lanes = values.iter_mut().zip(texels);
-        let byte = |texel: &u32| (texel >> shift | opaque) & 0xff;
-        match self.is_srgb && channel < 3 {
-            true => lanes.for_each(|(value, texel)| *value = self.colour[byte(texel) as usize]),
-            // For every byte this rounds as a division by 255 does, and it is much faster.
-            false => lanes.for_each(|(value, texel)| {
-                *value = byte(texel) as i32 as f32 * 3.0 * (1.0 / 765.0)
-            }),
-        }
-        values
-    }
-}
 
 impl Format {
     pub const R8_UINT: Self = Self::plain("R8", Numeric::Uint);

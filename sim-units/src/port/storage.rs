@@ -257,8 +257,11 @@ impl<'a> Reader<'a> {
             return false;
         };
         let (added, last) = (base.wrapping_sub(start) as u32, page.len() - 4);
-        for (dword, offset) in (dwords.as_flattened_mut().iter_mut()).zip(offsets.as_flattened()) {
-            let at = offset.wrapping_add(added) as usize;
+        *dwords = *offsets;
+        (dwords.as_flattened_mut().iter_mut()).for_each(|at| *at = at.wrapping_add(added));
+        // Without `black_box` the compiler takes each offset out of a vector, which is slower.
+        for dword in std::hint::black_box(dwords).as_flattened_mut() {
+            let at = *dword as usize;
             if at > last {
                 return false;
             }

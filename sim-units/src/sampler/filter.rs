@@ -36,7 +36,6 @@ pub(super) struct Filtering<'a, 'b> {
     state: &'a SamplerState,
     axes: usize,
     pub wraps: [Wrap; 3],
-    border: Channels,
     planes: Planes,
     /// The count of lookups so far. A lookup reads up to four texels, in a fixed time.
     pub lookups: u32,
@@ -92,18 +91,9 @@ impl Planes {
 }
 
 impl<'a, 'b> Filtering<'a, 'b> {
+    #[inline(always)]
     pub fn new(texture: Texture<'a, 'b>, state: &'a SamplerState) -> Self {
-        let layout = texture.view.image.layout();
-        let (dimension, format) = (layout.dimension, &layout.format);
-        let (mut border, widths) = (format.blank(), format.widths());
-        for channel in (0..4).filter(|&channel| widths[channel] != 0) {
-            let value = f32::from_bits(state.border[channel]);
-            border[channel] = match format.numeric() {
-                Numeric::Unorm | Numeric::Srgb => value.clamp(0.0, 1.0).to_bits(),
-                Numeric::Snorm => value.clamp(-1.0, 1.0).to_bits(),
-                _ => state.border[channel],
-            };
-        }
+        let dimension = texture.view.image.layout().dimension;
         let wraps = state.wraps.map(|wrap| match wrap {
             _ if dimension == Dimension::Cube && state.is_seamless => Wrap::Cube,
             Wrap::Cube => Wrap::Clamp,
@@ -114,10 +104,24 @@ impl<'a, 'b> Filtering<'a, 'b> {
             state,
             axes: dimension.axes(),
             wraps,
-            border,
             planes: Planes::default(),
             lookups: 0,
         }
+    }
+
+    #[inline(never)]
+    fn border(&self) -> Channels {
+        let format = &self.texture.view.image.layout().format;
+        let (mut border, widths) = (format.blank(), format.widths());
+        for channel in (0..4).filter(|&channel| widths[channel] != 0) {
+            let value = f32::from_bits(self.state.border[channel]);
+            border[channel] = match format.numeric() {
+                Numeric::Unorm | Numeric::Srgb => value.clamp(0.0, 1.0).to_bits(),
+                Numeric::Snorm => value.clamp(-1.0, 1.0).to_bits(),
+                _ => self.state.border[channel],
+            };
+        }
+        border
     }
 
     /// Adds the subspan whose U and V are `at` to `conflicts`, by its texels in the first level.
@@ -328,7 +332,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         self.lookups += 1;
         let image = &self.texture.view.image;
         let [width, height, depth] = image.layout().level_size(level);
-        let mut texels = [self.border; N];
+        let mut texels = [[0; 4]; N];
         if x.texels[0].max(x.texels[1]) >= width
             || y.texels[0].max(y.texels[1]) >= height
             || z >= depth
@@ -370,7 +374,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         let (face, [x, y]) = match (x < width, y < height) {
             (true, true) if z < depth => (position.face, [x, y]),
             _ if self.wraps[0] != Wrap::Cube => {
-                return self.state.compared(self.border, position.reference);
+                return self.state.compared(self.border(), position.reference);
             }
             (false, false) => return self.cube_corner(position, level, [x, y], [width, height]),
             _ => cube::over_edge(position.face, [x as i32, y as i32], width as i32),

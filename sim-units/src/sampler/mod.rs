@@ -123,7 +123,7 @@ impl Sampler {
 
 /// Whether `mask` has all of the subspan that starts at `lane`.
 fn is_whole(mask: u32, lane: usize) -> bool {
-    lane.is_multiple_of(4) && mask.unbounded_shr(lane as u32) & 0xf == 0xf
+    lane.is_multiple_of(4) && mask >> lane & 0xf == 0xf
 }
 
 /// What `resinfo` gives: the size of a level, the layers or cubes, and the count of levels.
@@ -315,16 +315,15 @@ impl SamplerMessage<'_> {
             if is_plain && footprint.probes == 1 && is_whole(left, lane) {
                 let alike = left & parameters.lanes_like(lane);
                 let (mut run, mut done) = (Run::new(lane, levels), 0);
-                let levels_at = |next: usize| match source {
-                    Lod::Implicit if !is_fixed => Some(implicit(next, None))
-                        .filter(|own| own.probes == 1)
-                        .map(|own| levels_of(&own, next).1),
-                    _ => Some(levels),
+                let levels_at = |next: usize| {
+                    let footprint = implicit(next, None);
+                    (footprint.probes == 1).then(|| levels_of(&footprint, next).1)
                 };
                 if is_whole(alike, lane) {
-                    while is_whole(alike, run.next_lane())
-                        && levels_at(run.next_lane()).is_some_and(|own| run.take(own))
-                    {
+                    let most = (alike >> lane).trailing_ones() as usize / 4;
+                    match source == Lod::Implicit && !is_fixed {
+                        true => run.extend(most, levels_at),
+                        false => run.count = most,
                     }
                     while done == 0 && run.count > 0 {
                         done = filtering.sample_run(&run, (parameters, &position), results);
@@ -386,10 +385,11 @@ impl SamplerMessage<'_> {
             };
             let results = &results.0[from % 4];
             let values = set_bits(self.mask).map(|lane| (lane, results[lane] & kept | constant));
-            if self.access.channel_size == 4 && self.mask & self.mask.wrapping_add(1) == 0 {
-                let row = &mut row.as_chunks_mut().0[..self.mask.trailing_ones() as usize];
-                for (dword, result) in row.iter_mut().zip(results) {
-                    *dword = (result & kept | constant).to_le_bytes();
+            if self.access.channel_size == 4 && matches!(self.mask, 0xff | 0xffff | u32::MAX) {
+                let row =
+                    &mut row.as_chunks_mut::<32>().0[..self.mask.trailing_ones() as usize / 8];
+                for (bytes, results) in row.iter_mut().zip(results.as_chunks::<8>().0) {
+                    *bytes = bytemuck::cast(results.map(|result| result & kept | constant));
                 }
             } else if self.access.channel_size == 4 {
                 let row = row.as_chunks_mut().0;

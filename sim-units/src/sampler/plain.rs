@@ -7,7 +7,6 @@ use eusim_core::host::with_wide_vectors;
 use super::filter::{Filtering, Position};
 use super::results::Results;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
-use crate::format::ByteDecoder;
 use crate::port::{LANES, Parameters};
 use crate::surface::NearPlane;
 use crate::{Dimension, View};
@@ -44,21 +43,17 @@ impl Run {
         }
     }
 
-    /// The first lane of the subspan after the run.
-    pub fn next_lane(&self) -> usize {
-        4 * (self.first + self.count)
-    }
-
-    /// Adds the next subspan if its `levels` fit, and returns whether they do.
+    /// Adds subspans while their levels fit, up to `most` in all. `levels_at` takes a first lane.
     #[inline(always)]
-    pub fn take(&mut self, levels: Levels) -> bool {
+    pub fn extend(&mut self, most: usize, levels_at: impl Fn(usize) -> Option<Levels>) {
         let kind = |own: Levels| (own.first, own.filter, own.fraction == 0.0);
-        let fits = kind(levels) == kind(self.levels);
-        if fits {
+        while self.count < most
+            && let Some(levels) = levels_at(4 * (self.first + self.count))
+            && kind(levels) == kind(self.levels)
+        {
             self.fractions[self.first + self.count] = levels.fraction;
             self.count += 1;
         }
-        fits
     }
 }
 
@@ -132,6 +127,7 @@ impl Filtering<'_, '_> {
         if LEVELS > 1 {
             levels[LEVELS - 1] = self.level(run.levels.first + 1, position)?;
         }
+        let bytes = self.texture.view.image.layout().format.byte_decoder();
         while *done < run.count {
             // An odd subspan out pairs with itself.
             let count = (run.count - *done).min(2);
@@ -158,7 +154,8 @@ impl Filtering<'_, '_> {
             if LEVELS > 1 {
                 (weights[0], weights[LEVELS - 1]) = (each_lane(|lane| 1.0 - second[lane]), second);
             }
-            let sums = self.blend(&texels, &squares, &weights);
+            let shares = shares(&squares, &weights);
+            let sums = bytes.weighted_sums(texels.as_flattened(), shares.as_flattened());
             for (row, sums) in results.0.iter_mut().zip(sums) {
                 let [low, high]: [[u32; 4]; 2] = bytemuck::cast(sums);
                 let subspans = row.as_chunks_mut().0;
@@ -205,61 +202,35 @@ impl Filtering<'_, '_> {
             are_read &= reader.dwords_of_page(levels[level].0.base, offsets, dwords);
         }
         // Lane by lane, cache lines are touched in the same order as on the general path.
-        for lane in 0..if are_read { 0 } else { lanes.min(8) } {
-            for level in 0..LEVELS {
-                for corner in 0..4 {
-                    let offset = squares[level].offsets[corner][lane];
-                    let bytes = reader.element(levels[level].0.base.wrapping_add(offset.into()), 4);
-                    texels[level][corner][lane] = bytemuck::pod_read_unaligned(bytes);
+        for lane in (0..lanes.min(8)).take_while(|_| !are_read) {
+            for (((plane, _), squares), texels) in levels.iter().zip(squares).zip(&mut texels) {
+                for (offsets, texels) in squares.offsets.iter().zip(texels) {
+                    let address = plane.base.wrapping_add(offsets[lane].into());
+                    texels[lane] = bytemuck::pod_read_unaligned(reader.element(address, 4));
                 }
             }
         }
         texels
     }
-
-    /// Filters in each level, and sums the levels by their `weights`. The result is by channel.
-    #[inline(always)]
-    fn blend<const LEVELS: usize>(
-        &self,
-        texels: &[[Pair<u32>; 4]; LEVELS],
-        squares: &[Squares; LEVELS],
-        weights: &[Pair<f32>; LEVELS],
-    ) -> [Pair<f32>; 4] {
-        let bytes = self.texture.view.image.layout().format.byte_decoder();
-        let mut shares = [[[0.0; 8]; 4]; LEVELS];
-        for level in 0..LEVELS {
-            let [x, y] = squares[level].fractions;
-            let across = [each_lane(|lane| 1.0 - x[lane]), x];
-            let down = [each_lane(|lane| 1.0 - y[lane]), y];
-            for (corner, shares) in shares[level].iter_mut().enumerate() {
-                let (down, across) = (down[corner / 2], across[corner % 2]);
-                *shares = each_lane(|lane| weights[level][lane] * down[lane] * across[lane]);
-            }
-        }
-        let (texels, shares) = (texels.as_flattened(), shares.as_flattened());
-        [
-            weighted_sum(&bytes, 0, texels, shares),
-            weighted_sum(&bytes, 1, texels, shares),
-            weighted_sum(&bytes, 2, texels, shares),
-            weighted_sum(&bytes, 3, texels, shares),
-        ]
-    }
 }
 
-/// One channel of some texels, each times its share.
+/// The share of each texel in its lane's result, by level and corner. The levels have `weights`.
 #[inline(always)]
-fn weighted_sum(
-    bytes: &ByteDecoder,
-    channel: usize,
-    texels: &[Pair<u32>],
-    shares: &[Pair<f32>],
-) -> Pair<f32> {
-    let mut sums = [-0.0; 8];
-    for (texels, shares) in texels.iter().zip(shares) {
-        let values = bytes.decode_channel(channel, texels);
-        sums = each_lane(|lane| sums[lane] + values[lane] * shares[lane]);
+fn shares<const LEVELS: usize>(
+    squares: &[Squares; LEVELS],
+    weights: &[Pair<f32>; LEVELS],
+) -> [[Pair<f32>; 4]; LEVELS] {
+    let mut shares = [[[0.0; 8]; 4]; LEVELS];
+    for level in 0..LEVELS {
+        let [x, y] = squares[level].fractions;
+        let across = [each_lane(|lane| 1.0 - x[lane]), x];
+        let down = [each_lane(|lane| 1.0 - y[lane]), y];
+        for (corner, shares) in shares[level].iter_mut().enumerate() {
+            let (down, across) = (down[corner / 2], across[corner % 2]);
+            *shares = each_lane(|lane| weights[level][lane] * down[lane] * across[lane]);
+        }
     }
-    sums
+    shares
 }
 
 impl Axis {

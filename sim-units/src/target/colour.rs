@@ -108,9 +108,9 @@ impl RenderTarget {
             && blend.equations.is_none()
     }
 
-    /// A quad's pixels as [`Self::replace`] takes them. `channels` is indexed by channel, then pixel.
+    /// Some pixels as [`Self::replace`] takes them. `channels` is indexed by channel, then pixel.
     #[inline(always)]
-    pub fn encode(&self, channels: [[u32; 4]; 4]) -> [u32; 4] {
+    pub fn encode<const N: usize>(&self, channels: [[u32; N]; 4]) -> [u32; N] {
         self.view.image.layout().format.encode_bytes(channels)
     }
 

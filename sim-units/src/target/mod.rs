@@ -36,6 +36,15 @@ pub struct Attachment {
     pub layers: u32,
 }
 
+/// The page that holds `address`, and where it starts, counted back from `address`.
+#[inline(always)]
+fn page_around(memory: &mut Memory, address: u64) -> Result<(u64, &mut [u8]), UnitError> {
+    let line = LineAddress::of(address);
+    let (first, lines) = memory.page_mut(line)?;
+    let within = (line.0 - first.0) * LINE as u64 + address % LINE as u64;
+    Ok((address - within, lines.as_flattened_mut()))
+}
+
 impl Attachment {
     pub fn new(image: Image, level: u32, first_layer: u32, layers: u32) -> Self {
         let [width, height, _] = image.layout().level_size(level);
@@ -153,27 +162,36 @@ impl Attachment {
         let (mut start, mut page): (u64, &mut [u8]) = (0, &mut []);
         for quads in quads.chunk_by(|(a, _), (b, _)| (a.layer, a.sample) == (b.layer, b.sample)) {
             let plane = self.plane(quads[0].0.layer, quads[0].0.sample);
+            let mut rows = (u32::MAX, [0; 2]);
+            let first = plane.address(quads[0].0.origin[0], quads[0].0.origin[1]);
+            if quads[0].0.mask & 1 != 0
+                && (0..2).all(|axis| quads[0].0.origin[axis] < self.size[axis])
+            {
+                (start, page) = page_around(memory, first)?;
+            }
             for &(quad, dwords) in quads {
-                let (mask, addresses) = self.locate_in(&plane, quad);
-                // A whole quad's rows are mostly two qwords of the page that is at hand.
-                let [upper, _, lower, _] = addresses.map(|own| own.wrapping_sub(start) as usize);
-                let are_rows = mask == 0xf && addresses[1] == addresses[0].wrapping_add(4);
-                if are_rows
-                    && upper.max(lower) < page.len().saturating_sub(7)
-                    && (upper | lower) % 4 == 0
-                {
-                    let rows: [[u8; 8]; 2] = bytemuck::cast(dwords);
-                    page[upper..upper + 8].copy_from_slice(&rows[0]);
-                    page[lower..lower + 8].copy_from_slice(&rows[1]);
-                    continue;
+                // A whole quad is mostly two qwords of the page at hand, in the last quad's rows.
+                let [x, y] = quad.origin;
+                if quad.mask == 0xf && x + 1 < self.size[0] && y + 1 < self.size[1] && x % 2 == 0 {
+                    if rows.0 != y {
+                        rows = (y, [plane.row(y), plane.row(y + 1)]);
+                    }
+                    let left = plane.column(x).wrapping_sub(start);
+                    let [upper, lower] = rows.1.map(|row| row.wrapping_add(left) as usize);
+                    if (upper | lower) % 8 == 0 && upper.max(lower) < page.len() {
+                        let (qwords, [first, second]) = (
+                            page.as_chunks_mut().0,
+                            bytemuck::cast::<_, [[u8; 8]; 2]>(dwords),
+                        );
+                        (qwords[upper / 8], qwords[lower / 8]) = (first, second);
+                        continue;
+                    }
                 }
+                let (mask, addresses) = self.locate_in(&plane, quad);
                 for pixel in (0..4).filter(|pixel| mask >> pixel & 1 != 0) {
                     let address = addresses[pixel];
                     if address.wrapping_sub(start) >= page.len() as u64 {
-                        let line = LineAddress::of(address);
-                        let (first, lines) = memory.page_mut(line)?;
-                        let within = (line.0 - first.0) * LINE as u64 + address % LINE as u64;
-                        (start, page) = (address - within, lines.as_flattened_mut());
+                        (start, page) = page_around(memory, address)?;
                     }
                     if address % 4 != 0 {
                         self.within_line(address)?;

@@ -328,23 +328,29 @@ fn fetches_and_queries() {
 }
 
 #[test]
-fn a_whole_subspan_gets_the_bits_that_its_lanes_get_alone() {
+fn whole_subspans_get_the_bits_that_their_lanes_get_alone() {
+    const Y_TILED: u32 = 3 << 12;
     let mut random = Pcg64::seed_from_u64(5);
     // The other formats are RGBA8 with sRGB, with blue first, and with no alpha.
     for format in [R8G8B8A8_UNORM, 200, 192, 233] {
-        let mut rig = Rig::new(format, [8, 8]);
-        (0..16).for_each(|row| _ = rig.row(row, &random.random::<[u32; 8]>()));
-        rig.surface[5] = 3;
-        for filters in [0, LINEAR, LINEAR | MIP_LINEAR, MIP_NEAREST].repeat(25) {
+        let mut rig = Rig::new(format, [40, 32]);
+        (0..400).for_each(|row| _ = rig.row(row, &random.random::<[u32; 16]>()));
+        (rig.surface[3], rig.surface[5]) = (255, 3);
+        for filters in [0, LINEAR, LINEAR | MIP_LINEAR, MIP_NEAREST].repeat(50) {
+            rig.surface[0] = rig.surface[0] & !Y_TILED | (Y_TILED * random.random_range(0..2));
             rig.sampler[..2].copy_from_slice(&[filters | 2 << 27, (14 * 256) << 8]);
             rig.sampler[3] = 0o110 * random.random_range(0..5);
-            let at =
-                [(); 2].map(|()| [(); 4].map(|()| random.random_range(-0.1..0.4f32).to_bits()));
+            let at = [(); 2].map(|()| {
+                let near = random.random_range(-0.2..1.1f32);
+                [(); 8].map(|()| (near + random.random_range(0.0..0.12)).to_bits())
+            });
             let mut send = |mask| rig.send(2, descriptor(SAMPLE), mask, &[&at[0], &at[1]]);
-            let whole = send(0xf);
-            for lane in 0..4 {
-                let alone = send(1 << lane);
-                assert!((0..4).all(|channel| alone[channel][lane] == whole[channel][lane]));
+            for mask in [0xff, 0xf1] {
+                let whole = send(mask);
+                for lane in (0..8).filter(|lane| mask >> lane & 1 != 0) {
+                    let alone = send(1 << lane);
+                    assert!((0..4).all(|channel| alone[channel][lane] == whole[channel][lane]));
+                }
             }
         }
     }

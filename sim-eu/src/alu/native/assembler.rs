@@ -27,14 +27,32 @@ macro_rules! emit {
 
 pub(super) use emit;
 
-/// The number of a `ymm` register.
-pub(super) type Vector = u8;
+/// A `ymm` register, by its number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Vector(pub u8);
+
+impl Vector {
+    /// The register of a chunk's result.
+    pub fn of_result(chunk: usize) -> Self {
+        Self(chunk as u8)
+    }
+
+    /// The register of a chunk of the execution mask.
+    pub fn of_channels(chunk: usize) -> Self {
+        Self(12 + chunk as u8)
+    }
+}
+
+impl From<Vector> for u8 {
+    fn from(vector: Vector) -> Self {
+        vector.0
+    }
+}
 
 /// The lanes of a chunk.
 pub(super) const CHUNK: usize = 8;
 /// A register that holds nothing from one load, operator or store to the next.
-pub(super) const SPARE: Vector = 11;
-pub(super) const EXECUTION_MASKS: Vector = 12;
+pub(super) const SPARE: Vector = Vector(11);
 
 pub(super) struct Assembler {
     pub code: VecAssembler<X64Relocation>,
@@ -74,7 +92,7 @@ impl Assembler {
     fn spread_execution_mask(&mut self) {
         emit!(self; vmovd xmm4, r12d; vpbroadcastd ymm4, xmm4);
         for chunk in 0..4 {
-            self.spread(EXECUTION_MASKS + chunk as Vector, 4, chunk);
+            self.spread(Vector::of_channels(chunk), Vector(4), chunk);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
-use super::assembler::{Assembler, CHUNK, EXECUTION_MASKS, Vector, emit};
+use super::assembler::{Assembler, CHUNK, Vector, emit};
 use super::vectors::Allocation;
 use crate::alu::Step;
 use crate::alu::form::{Element, Form, LaneForm, Modes, Sink};
@@ -35,8 +35,8 @@ struct Lanes {
 #[derive(Clone, Copy)]
 enum StoreMask {
     All,
-    /// The execution mask, from the chunk in this register on.
-    Execution(Vector),
+    /// The execution mask, from this chunk of it on.
+    Execution(usize),
     Ebp,
 }
 
@@ -46,9 +46,7 @@ fn store_mask(enables: &LaneEnables, lanes: usize, output: Output) -> StoreMask 
         // A step of one lane is reached only if that lane is on.
         _ if lanes == 1 || output.forced != 0 => StoreMask::All,
         _ if is_whole && enables.shift == LaneEnables::NO_MASK => StoreMask::All,
-        shift if is_whole && shift % CHUNK == 0 => {
-            StoreMask::Execution(EXECUTION_MASKS + (shift / CHUNK) as Vector)
-        }
+        shift if is_whole && shift % CHUNK == 0 => StoreMask::Execution(shift / CHUNK),
         _ => StoreMask::Ebp,
     }
 }
@@ -196,15 +194,15 @@ impl Assembler {
     }
 
     fn store_chunks(&mut self, (at, element): (usize, Element), chunks: usize, mask: StoreMask) {
-        let (old, lanes_on, own_mask) = (4, 5, 6);
+        let [old, lanes_on, own_mask] = [4, 5, 6].map(Vector);
         if let StoreMask::Ebp = mask {
             emit!(self; vmovd Rx(lanes_on), ebp; vpbroadcastd Ry(lanes_on), Rx(lanes_on));
         }
         for chunk in 0..chunks {
-            let result = chunk as Vector;
+            let result = Vector::of_result(chunk);
             let mask = match mask {
                 StoreMask::All => None,
-                StoreMask::Execution(first) => Some(first + result),
+                StoreMask::Execution(first) => Some(Vector::of_channels(first + chunk)),
                 StoreMask::Ebp => {
                     self.spread(own_mask, lanes_on, chunk);
                     Some(own_mask)

@@ -8,7 +8,8 @@ use crate::alu::formula::{Formula, Node, Operator};
 use crate::alu::loops::Input;
 use crate::registers::CHOICE;
 
-const ALLOCATED: std::ops::Range<Vector> = 4..SPARE;
+/// The numbers of the registers that nodes get.
+const ALLOCATED: std::ops::Range<u8> = 4..SPARE.0;
 
 /// A formula's nodes in the order of their evaluation, with a register for each.
 pub(super) struct Allocation {
@@ -38,14 +39,14 @@ impl Allocation {
         }
         let (nodes, mut order) = (&formula.nodes, Vec::new());
         visit(nodes, formula.result, &mut order);
-        let (mut registers, mut live) = (vec![0; nodes.len()], Vec::<usize>::new());
+        let (mut registers, mut live) = (vec![SPARE; nodes.len()], Vec::<usize>::new());
         for (turn, &index) in order.iter().enumerate() {
             let is_read = |own: usize| {
                 (order[turn..].iter()).any(|&later| operands(nodes[later]).any(|at| at == own))
             };
             live.retain(|&own| is_read(own));
             let is_free = |register: &Vector| live.iter().all(|&own| registers[own] != *register);
-            registers[index] = ALLOCATED.clone().find(is_free)?;
+            registers[index] = ALLOCATED.map(Vector).find(is_free)?;
             live.push(index);
         }
         Some(Self {
@@ -66,7 +67,7 @@ impl Assembler {
     pub fn evaluate(&mut self, form: &LaneForm, allocation: &Allocation, chunk: usize) {
         for &index in &allocation.order {
             let to = match index == allocation.formula.result {
-                true => chunk as Vector,
+                true => Vector::of_result(chunk),
                 false => allocation.registers[index],
             };
             match allocation.formula.nodes[index] {
