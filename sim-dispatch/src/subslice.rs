@@ -52,6 +52,27 @@ struct ProgramState {
     live_groups: u32,
 }
 
+impl ProgramState {
+    #[cold]
+    fn insert<'a, S>(
+        vacant: &'a mut Option<Box<Self>>,
+        job: &Job<S>,
+        program: ProgramIndex,
+    ) -> &'a mut Self {
+        let (mut ports, program) = (Ports::default(), &job.programs[program]);
+        ports.data.is_timed = job.options.timed;
+        vacant.insert(Box::new(Self {
+            ports,
+            counters: vec![InstructionCounters::default(); program.instructions()],
+            sites: match job.options.timed {
+                true => Sites::new(program.kernel),
+                false => Sites::default(),
+            },
+            live_groups: 0,
+        }))
+    }
+}
+
 pub(crate) struct Subslice<'a, S: Stages> {
     job: &'a Job<'a, S>,
     pub number: u32,
@@ -407,23 +428,14 @@ impl<'a, S: Stages> Subslice<'a, S> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn program_state<'a, S>(
     program_states: &'a mut [Option<Box<ProgramState>>],
     job: &Job<S>,
     program: ProgramIndex,
 ) -> &'a mut ProgramState {
-    program_states[program.0].get_or_insert_with(|| {
-        let mut ports = Ports::default();
-        ports.data.is_timed = job.options.timed;
-        Box::new(ProgramState {
-            ports,
-            counters: vec![InstructionCounters::default(); job.programs[program].instructions()],
-            sites: match job.options.timed {
-                true => Sites::new(job.programs[program].kernel),
-                false => Sites::default(),
-            },
-            live_groups: 0,
-        })
-    })
+    match &mut program_states[program.0] {
+        Some(state) => state,
+        vacant => ProgramState::insert(vacant, job, program),
+    }
 }

@@ -99,22 +99,20 @@ impl Tags {
         let set = &mut self.ways[index * self.associativity..][..self.associativity];
         self.marks[index] |= HOLDS_LINE | USED_IN_JOB | if writes { HOLDS_DIRTY } else { 0 };
         let (tag, dirty) = (line.0 + 1, if writes { DIRTY } else { 0 });
-        // Each way moves down by one as the search passes it.
-        let mut carried = Way {
-            tag: tag | dirty,
-            filled: 0,
-        };
-        for way in 0..set.len() {
-            std::mem::swap(&mut set[way], &mut carried);
-            if carried.tag & !DIRTY == tag {
-                self.turnover.dirtied += u64::from(dirty & !carried.tag != 0);
-                carried.tag |= dirty;
-                set[0] = carried;
-                return (&mut set[0], Claim::Hit);
-            }
+        let found = set.iter().position(|way| way.tag & !DIRTY == tag);
+        let last = found.unwrap_or(set.len() - 1);
+        let old = set[last];
+        if last > 0 {
+            set.copy_within(..last, 1);
         }
+        if found.is_some() {
+            self.turnover.dirtied += u64::from(dirty & !old.tag != 0);
+            (set[0].tag, set[0].filled) = (old.tag | dirty, old.filled);
+            return (&mut set[0], Claim::Hit);
+        }
+        (set[0].tag, set[0].filled) = (tag | dirty, 0);
         self.vacant = self.vacant.saturating_sub(1);
-        let dirty_victim = carried.dirty_line();
+        let dirty_victim = old.dirty_line();
         self.turnover.misses += 1;
         self.turnover.dirtied += u64::from(writes);
         self.turnover.written_back += u64::from(dirty_victim.is_some());
@@ -125,9 +123,8 @@ impl Tags {
     /// prefetches, which it cannot do for searches.
     #[inline]
     pub fn prefetch(&mut self, line: LineAddress) {
-        let ways = self.set(line).0;
-        let firsts = ways.iter().step_by(LINE / size_of::<Way>());
-        firsts.chain(ways.last()).for_each(host::prefetch);
+        let (lines, _) = self.set(line).0.as_chunks::<{ LINE / size_of::<Way>() }>();
+        lines.iter().for_each(host::prefetch);
     }
 
     /// Calls `each` for the ways of the sets that have `mark`, and takes the mark from them.

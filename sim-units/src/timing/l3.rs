@@ -178,7 +178,7 @@ impl L3 {
 
     /// When the requester has the answer to an access that it made at `now`, in the period that
     /// began at `period`.
-    #[inline]
+    #[inline(always)]
     pub fn access(
         &mut self,
         period: Cycle,

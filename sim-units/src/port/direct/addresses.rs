@@ -49,6 +49,13 @@ impl Addressing {
         low.wrapping_add(self.added) & self.bits
     }
 
+    /// The bytes from the first lane's address to the second's, in their low dwords.
+    #[inline(always)]
+    pub fn first_step(self, message: &Direct, file: &[u8]) -> u32 {
+        let dwords: [u32; 3] = get(file, message.addresses.into());
+        dwords[1 + usize::from(self.is_wide)].wrapping_sub(dwords[0])
+    }
+
     /// The first lane's offset, if each of `N` lanes has its address `step` after the one before.
     #[inline(always)]
     pub fn start_of_run<const N: usize>(
@@ -118,9 +125,6 @@ impl Addressing {
 #[inline(always)]
 fn first_if_spaced<const DWORDS: usize>(addresses: &[u8], step: u32) -> Option<u32> {
     let (first, length) = (get::<[u32; DWORDS]>(addresses, 0), addresses.len());
-    if get::<u32>(addresses, 4 * DWORDS) != first[0].wrapping_add(step) {
-        return None;
-    }
     // Without `black_box`, the compiler reuses the dwords above and takes the rest one by one.
     std::hint::black_box(addresses.as_ptr());
     let mut differences = 0;

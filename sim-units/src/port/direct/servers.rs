@@ -136,16 +136,15 @@ impl<const N: usize, const IS_SLM: bool, const IS_LOAD: bool, const SIZE: usize,
             return None;
         }
         let addressing = Addressing::new::<IS_SLM>(message, 0, file);
-        let (first, step) = match COUNT {
-            1 => addressing
-                .start_of_run::<N>(message, file, SIZE as u32)
-                .zip(Some(SIZE as u8)),
-            _ => None,
+        // The second lane's address says which step there can be.
+        let step = addressing.first_step(message, file);
+        if step != 0 && (COUNT > 1 || step != SIZE as u32) {
+            return None;
         }
-        .or_else(
-            #[inline(always)]
-            || addressing.start_of_run::<N>(message, file, 0).zip(Some(0)),
-        )?;
+        let (first, step) = (
+            addressing.start_of_run::<N>(message, file, step)?,
+            step as u8,
+        );
         Some(Run {
             addressing,
             first,
