@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use eusim_core::bits::set_bits;
 use eusim_isa::{DataType, Region};
 
 use super::form::{Element, Modes, Sink};
@@ -9,7 +10,7 @@ use super::formula::Formula;
 use super::lane::{Int, Word};
 use super::loops::{Gather, Input, Insert, Output};
 use super::steps::{Computation, Steps};
-use crate::registers::{ADDRESS, get, grfs_of, set};
+use crate::registers::{ADDRESS, first_lanes, get, grfs_of, set};
 
 /// Where each lane of an operand is in the register file.
 #[derive(Clone)]
@@ -56,7 +57,7 @@ impl LaneAddresses {
     }
 
     /// The bytes of `lane`'s element.
-    #[inline]
+    #[inline(always)]
     fn resolve<'a>(&self, file: &'a mut [u8], lane: usize, size: usize) -> &'a mut [u8] {
         match self {
             Self::Direct(offsets) => &mut file[offsets[lane]..][..size],
@@ -278,14 +279,15 @@ impl Steps {
             },
         );
         self.push(move |file, mask| {
-            for lane in (0..lanes).filter(|lane| mask >> lane & 1 != 0) {
+            for lane in set_bits(mask & first_lanes(lanes)) {
                 let bytes = Input::Packed(copy)
                     .lane::<T>(file, lane)
                     .raw()
                     .to_le_bytes();
-                place
-                    .resolve(file, lane, size)
-                    .copy_from_slice(&bytes[..size]);
+                match place.resolve(file, lane, size) {
+                    dword @ [_, _, _, _] => dword.copy_from_slice(&bytes[..4]),
+                    other => other.copy_from_slice(&bytes[..size]),
+                }
             }
         });
     }

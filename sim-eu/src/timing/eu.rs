@@ -250,6 +250,9 @@ impl Eu {
                 false => shared.commit,
             };
             let (streams, counters) = (&mut self.streams[..], &mut *shared.counters);
+            // With lengths that match, one bounds check serves an instruction, its successor and its counters.
+            let (issued_costs, next_costs) =
+                (&costs[..counters.len()], &costs[1..][..counters.len()]);
             // Issues what threads have executed ahead, up to an instruction that none has.
             let mut winner = self.arbiter.winner::<N>();
             let (slot, now, is_fetched) = loop {
@@ -275,16 +278,16 @@ impl Eu {
                 // and the search among the other slots does not wait for this one.
                 self.arbiter.occupy(slot, now);
                 self.arbiter.withdraw(slot);
-                let issued = &costs[index as usize];
+                let issued = &issued_costs[index as usize];
                 let wait = stream.issue(issued, now);
-                let mut next = index + 1;
+                let (mut next, mut cost) = (index + 1, &next_costs[index as usize]);
                 stream.lockstep.run.start = next;
                 if next == end {
                     let first = slot * self.subslice_eus + self.eus.start;
                     stream.end_run(&mut threads[first..], kernel, now);
                     next = stream.lockstep.run.start;
+                    cost = &costs[next as usize];
                 }
-                let cost = &costs[next as usize];
                 stream.prepare(cost);
                 let rival = self.arbiter.winner::<N>();
                 winner = rival.earlier(self.arbiter.offer(slot, stream.ready.time(), (next, cost)));

@@ -57,13 +57,8 @@ impl RunAhead {
                 Some(run) => self.run = run,
                 None => {
                     self.start(thread.next());
-                    match &kernel.ops[thread.next().get()].direct {
-                        // Other threads issue before this one, while the host fetches its registers.
-                        Some(send) => send.path.prefetch(thread.registers.file()),
-                        None if thread.can_run_alone(kernel) && now >= self.awaited => {
-                            self.execute_ahead(thread, kernel)
-                        }
-                        None => {}
+                    if thread.can_run_alone(kernel) && now >= self.awaited {
+                        self.execute_ahead(thread, kernel);
                     }
                 }
             }

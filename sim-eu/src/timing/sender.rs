@@ -70,10 +70,7 @@ impl Sender {
     #[inline(always)]
     pub fn start(&mut self, message: &Resolved, machine: &Machine, now: Cycle) -> Cycle {
         let free = now.max(self.port_free);
-        let more = match message.payload_bytes() {
-            bytes if bytes <= machine.eu.send_bytes_per_cycle => 0,
-            bytes => (bytes - 1) / machine.eu.send_bytes_per_cycle,
-        };
+        let more = message.payload_bytes().saturating_sub(1) / machine.eu.send_bytes_per_cycle;
         self.busy_cycles += Cycle::from(more) + 1;
         self.port_free = free + Cycle::from(more) + 1;
         free + Cycle::from(more)

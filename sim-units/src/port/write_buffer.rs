@@ -9,6 +9,16 @@ use std::ops::{Index, IndexMut, Range};
 use crate::memory::{LINE, Line, LineAddress, Window};
 use crate::{Memory, UnitError};
 
+/// For each eight bits, a qword whose bytes are all ones where a bit is set.
+static BYTE_MASKS: [u64; 256] = {
+    let (mut masks, mut bits) = ([0; 256], 1);
+    while bits < 256 {
+        masks[bits] = masks[bits & (bits - 1)] | 0xff << (8 * bits.trailing_zeros());
+        bits += 1;
+    }
+    masks
+};
+
 pub(super) struct BufferedLine {
     pub bytes: Line,
     address: LineAddress,
@@ -24,6 +34,20 @@ impl BufferedLine {
     pub fn write(&mut self, within: Range<usize>, bytes: &[u8]) {
         self.dirty |= u64::MAX >> (LINE - within.len()) << within.start;
         self.bytes[within].copy_from_slice(bytes);
+    }
+
+    /// Copies the bytes that were written, eight at a time.
+    fn merge_into(&self, target: &mut Line) {
+        let qwords = target
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(self.bytes.as_chunks().0);
+        for ((old, &new), dirty) in qwords.zip(self.dirty.to_le_bytes()) {
+            let kept = u64::from_le_bytes(*old);
+            let changes = (kept ^ u64::from_le_bytes(new)) & BYTE_MASKS[usize::from(dirty)];
+            *old = (kept ^ changes).to_le_bytes();
+        }
     }
 }
 
@@ -147,15 +171,9 @@ impl WriteBuffer {
         for line in &self.lines {
             self.slots[line.slot as usize] = EMPTY;
             let target = memory.line_mut(line.address)?;
-            let mut dirty = line.dirty;
-            if dirty == u64::MAX {
-                (*target, dirty) = (line.bytes, 0);
-            }
-            while dirty != 0 {
-                let start = dirty.trailing_zeros() as usize;
-                let end = start + (dirty >> start).trailing_ones() as usize;
-                target[start..end].copy_from_slice(&line.bytes[start..end]);
-                dirty &= u64::MAX.checked_shl(end as u32).unwrap_or(0);
+            match line.dirty {
+                u64::MAX => *target = line.bytes,
+                _ => line.merge_into(target),
             }
         }
         self.lines.clear();

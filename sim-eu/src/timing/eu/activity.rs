@@ -9,6 +9,8 @@ pub(super) struct Activity {
     sides: [Side; 2],
     /// The issues that were for both sides.
     pub joint_issues: u64,
+    /// Idle cycles that count for both sides, besides their own.
+    joint_idle: Cycle,
 }
 
 #[derive(Default)]
@@ -24,10 +26,6 @@ struct Side {
 }
 
 impl Side {
-    fn active(&self) -> Cycle {
-        self.active_until - self.idle
-    }
-
     #[inline(always)]
     fn work(&mut self, now: Cycle, cycles: Cycle) {
         self.idle += now.saturating_sub(self.active_until);
@@ -47,11 +45,21 @@ impl Activity {
     /// Notes an issue for the sides that are `on`, which keeps a pipe busy for `cycles`.
     #[inline(always)]
     pub fn work(&mut self, on: Sides, now: Cycle, cycles: Cycle) {
-        self.joint_issues += u64::from(on == Sides::BOTH);
-        for (number, side) in self.sides.iter_mut().enumerate() {
-            // Work of no cycles at cycle 0 changes nothing, and spares the host a branch.
-            let kept = Cycle::from(on.has(number)).wrapping_neg();
-            side.work(now & kept, cycles & kept);
+        let [first, second] = &mut self.sides;
+        if on == Sides::BOTH {
+            self.joint_issues += 1;
+            if first.active_until == second.active_until {
+                self.joint_idle += now.saturating_sub(first.active_until);
+                let until = first.active_until.max(now + cycles);
+                (first.active_until, second.active_until) = (until, until);
+                return;
+            }
+        }
+        if on.has(0) {
+            first.work(now, cycles);
+        }
+        if on.has(1) {
+            second.work(now, cycles);
         }
     }
 
@@ -63,12 +71,16 @@ impl Activity {
         }
     }
 
+    fn active_of(&self, side: &Side) -> Cycle {
+        side.active_until - side.idle - self.joint_idle
+    }
+
     pub fn active(&self) -> Cycle {
-        self.sides.iter().map(Side::active).sum()
+        self.sides.iter().map(|side| self.active_of(side)).sum()
     }
 
     pub fn stalled(&self) -> Cycle {
-        let stalled = |side: &Side| side.held.saturating_sub(side.active());
+        let stalled = |side: &Side| side.held.saturating_sub(self.active_of(side));
         self.sides.iter().map(stalled).sum()
     }
 }

@@ -101,14 +101,6 @@ impl Direct {
         })
     }
 
-    /// Brings the message's registers into the host's cache, ahead of [`Self::serve`].
-    #[inline(always)]
-    pub fn prefetch(&self, file: &[u8]) {
-        for at in [self.addresses, self.response.unwrap_or(self.data)] {
-            file.get(usize::from(at)).map(eusim_core::host::prefetch);
-        }
-    }
-
     /// Serves the lanes of `mask`, or returns false if [`DataPort::serve`] must. `file` is the
     /// thread's registers.
     #[inline(always)]
