@@ -50,7 +50,8 @@ pub(crate) struct Cost {
     pub(super) pipe: PipeKind,
     /// The cycles for which the pipe takes nothing else.
     pub(super) occupancy: u16,
-    pub(super) latency: u32,
+    /// When the instruction completes, from its issue.
+    pub(super) completion: ReadyTime,
     /// When the thread's next instruction can issue at the earliest, from this one's issue.
     pub(super) next: ReadyTime,
     pub(super) waits: ShortList<Dependency>,
@@ -74,7 +75,7 @@ impl Cost {
         Self {
             pipe: PipeKind::Control,
             occupancy: 1,
-            latency: 1,
+            completion: ReadyTime::new(1, Stall::DistStall),
             next: ReadyTime::new(1, Stall::OtherStall),
             waits: ShortList::new(Vec::new(), Dependency::NEVER_SET),
             distance: Distance::NONE,
@@ -180,7 +181,9 @@ impl Builder<'_> {
                     }
                     _ => (cycles, 0),
                 };
-                (cost.occupancy, cost.latency) = ((busy + gap) as u16, pipe.latency + busy - 1);
+                cost.occupancy = (busy + gap) as u16;
+                cost.completion =
+                    ReadyTime::new((pipe.latency + busy - 1).into(), Stall::DistStall);
                 let held = if eu.pipe_holds_thread { busy } else { 1 };
                 cost.next = ReadyTime::new(held.max(eu.issue_interval).into(), Stall::PipeStall);
             }
@@ -243,10 +246,8 @@ impl Builder<'_> {
             }
             if is_written {
                 self.waits.push(Dependency::grf_released(number));
-                self.marks.push((
-                    Dependency::grf_written(number),
-                    ReadyTime::new(self.cost.latency.into(), Stall::DistStall),
-                ));
+                self.marks
+                    .push((Dependency::grf_written(number), self.cost.completion));
             }
         }
     }
@@ -317,13 +318,12 @@ impl Builder<'_> {
             if token.mode == TokenMode::Set {
                 self.cost.token = Some(token.sbid);
                 let times = [
-                    (done, self.cost.latency),
+                    (done, self.cost.completion.time()),
                     (released, self.cost.occupancy.into()),
                 ];
                 let site = self.cost.site;
-                self.marks.extend(
-                    times.map(|(slot, time)| (slot, ReadyTime::of_site(time.into(), site))),
-                );
+                self.marks
+                    .extend(times.map(|(slot, time)| (slot, ReadyTime::of_site(time, site))));
             }
         }
         let slot = match instruction.opcode {

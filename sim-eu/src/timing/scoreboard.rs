@@ -169,7 +169,7 @@ impl Distance {
 #[repr(C, align(64))]
 pub(super) struct Scoreboard {
     /// When the latest instructions of each in-order pipe complete, the very latest first.
-    completions: [[Cycle; HISTORY]; 8],
+    completions: [[ReadyTime; HISTORY]; 8],
     /// The entries that every generation has, and those of the general registers where the hardware
     /// tracks them.
     common: [ReadyTime; Dependency::GRFS as usize],
@@ -183,7 +183,7 @@ impl Scoreboard {
             false => 2 * 256,
         };
         Self {
-            completions: [[0; _]; _],
+            completions: [[ReadyTime::default(); _]; _],
             common: [ReadyTime::default(); _],
             grfs: vec![ReadyTime::default(); grfs].into(),
         }
@@ -260,13 +260,13 @@ impl Scoreboard {
             let others = self.completions[1..IN_ORDER_PIPES].iter();
             time = others.fold(time, |time, pipe| time.max(pipe[index % HISTORY]));
         }
-        ReadyTime::new(time, Stall::DistStall)
+        time
     }
 
     /// Counts an instruction in `pipe`. It completes at `time`, or with the one before it if that
     /// is later.
     #[inline(always)]
-    pub fn count(&mut self, pipe: PipeIndex, time: Cycle) {
+    pub fn count(&mut self, pipe: PipeIndex, time: ReadyTime) {
         let history = &mut self.completions[usize::from(pipe.0 % 8)];
         let time = time.max(history[0]);
         history.copy_within(..HISTORY - 2, 1);

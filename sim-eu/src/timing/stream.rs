@@ -156,7 +156,7 @@ impl Stream {
         (self.counted, self.released) = (now + 1, cost.next.after(now));
         let scoreboard = &mut self.scoreboard;
         (cost.marks).for_each(|(slot, stamp)| scoreboard.set(slot, stamp.after(now)));
-        scoreboard.count(cost.counted_in, now + Cycle::from(cost.latency));
+        scoreboard.count(cost.counted_in, cost.completion.after(now));
         wait
     }
 

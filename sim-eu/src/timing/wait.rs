@@ -34,10 +34,10 @@ impl Wait {
     pub fn charge_as(self, stall: Stall, counters: &mut InstructionCounters, sites: &mut Sites) {
         let (ready, threads) = (self.ready, self.on.count());
         let waited = threads * (ready.time() - self.from);
+        counters.cycles[stall as usize] += threads * (self.until - ready.time());
         counters.cycles[ready.cause()] += waited;
         if ready.site() != SiteId::NONE {
             sites.traffic(ready.site()).wait_cycles += waited;
         }
-        counters.cycles[stall as usize] += threads * (self.until - ready.time());
     }
 }
