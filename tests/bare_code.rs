@@ -219,3 +219,19 @@ fn made_up_values_are_blamed_for_a_stop_unless_its_cause_is_not_modelled() {
         "mov(1) ip<1>UD 0x00000000UD { align1 WE_all 1N };\n"
     ));
 }
+
+#[test]
+fn an_edited_listing_still_names_the_code_that_its_batch_runs() {
+    let (log, folder) = ("scenarios/shards/tgl.log", tempfile::tempdir().unwrap());
+    let text = fs::read_to_string(log).unwrap();
+    let edited = text.replacen("and(8)          g125<1>", "and(8)          g124<1>", 1);
+    assert_ne!(edited, text);
+    let path = folder.path().join("edited.log");
+    fs::write(&path, edited).unwrap();
+    let [own, clean] = [&path, Path::new(log)].map(|path| {
+        let record = check(path, None, &["shader.name=GLSL4"]).unwrap();
+        let kernel = &record.details[0].kernel;
+        (kernel.name.clone(), kernel.program.clone())
+    });
+    assert!(own == clean);
+}

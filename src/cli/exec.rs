@@ -31,7 +31,7 @@ pub struct Arguments {
     /// Skip timing
     #[arg(long)]
     functional: bool,
-    /// Report faults of the payload, scratch space and annotations
+    /// Report faults of the payload, scratch space and annotations. The run is always timed
     #[arg(long, conflicts_with_all = ["functional", "dump", "follow", "pixel"])]
     check: bool,
     /// Estimate a large compute dispatch from a part of it, which leaves its outputs incomplete

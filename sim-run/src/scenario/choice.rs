@@ -309,12 +309,26 @@ fn logged(path: &Path, text: &str, listed: &[Shader], machine: &Machine) -> Resu
             let stage = state.payload.stage();
             if own.is_none() && listed.iter().any(|shader| shader.stage == Some(stage)) {
                 warn_once(format!(
-                    "{}: a batch's {stage} of {} instructions matches no `Native code` listing, and is used as it stands; lines of either may be missing or edited",
+                    "{}: a batch's {stage} of {} instructions matches no `Native code` listing, and is used as it stands; lines of either may be missing, and an edit to a listing has no effect while the log has batches",
                     path.display(),
                     program.instructions.len()
                 ));
             }
-            let mut shader = own.cloned().unwrap_or_else(|| unlisted(program));
+            // A listing that was edited in place still says which shader this is.
+            let is_edited = |shader: &&Shader| {
+                let offsets =
+                    |own: &Program| Vec::from_iter(own.instructions.iter().map(|own| own.0));
+                (shader.stage, shader.simd) == (Some(stage), Some(state.payload.simd()))
+                    && offsets(&shader.program) == offsets(&program)
+            };
+            let mut shader = match (own, listed.iter().filter(is_edited).exactly_one().ok()) {
+                (Some(own), _) => own.clone(),
+                (None, Some(edited)) => Shader {
+                    program,
+                    ..edited.clone()
+                },
+                (None, None) => unlisted(program),
+            };
             (shader.stage, shader.simd) = (Some(stage), Some(state.payload.simd()));
             let mut alone = draw.clone();
             alone.shaders = vec![state.clone()];
