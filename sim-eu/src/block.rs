@@ -137,11 +137,12 @@ impl Blocks {
         if self.host_code.get().is_none()
             && self.heat.fetch_add(count, Ordering::Relaxed) >= HOT * self.single.len() as u64
         {
-            (self.host_code).get_or_init(|| self.compile(code, get(file, CONTROL)));
+            self.compile(code, get(file, CONTROL));
         }
     }
 
-    pub fn compile(&self, code: &Code, control: u32) -> Option<HostCode> {
+    /// Makes host code for the modes of `control`, unless that has been tried. Says whether there is any.
+    pub fn compile(&self, code: &Code, control: u32) -> bool {
         let blocks = self.single.iter().zip(&self.longest);
         let instructions = (code.program.instructions.iter().zip(blocks))
             .filter(|(_, (single, _))| !single.arithmetic.is_empty())
@@ -150,7 +151,10 @@ impl Blocks {
                 enables: self.arithmetic[single.arithmetic.start as usize].0,
                 block_end: longest.arithmetic.end,
             });
-        HostCode::new(code, instructions, control)
+        (self
+            .host_code
+            .get_or_init(|| HostCode::new(code, instructions, control)))
+        .is_some()
     }
 
     #[inline(never)]

@@ -138,6 +138,12 @@ impl Kernel {
         }
     }
 
+    /// Compiles to host code now, and not once the kernel is hot. `control` is the cr0 that threads
+    /// are expected to have. Says whether the host runs such code.
+    pub fn compile(&self, control: u32) -> bool {
+        self.blocks.compile(&self.code, control)
+    }
+
     pub fn program(&self) -> &Arc<Program> {
         &self.code.program
     }

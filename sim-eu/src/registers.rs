@@ -65,12 +65,12 @@ impl Registers {
     }
 
     #[inline]
-    pub(crate) fn file(&self) -> &[u8] {
+    pub fn file(&self) -> &[u8] {
         bytemuck::cast_slice(&self.lines)
     }
 
     #[inline]
-    pub(crate) fn file_mut(&mut self) -> &mut [u8] {
+    pub fn file_mut(&mut self) -> &mut [u8] {
         bytemuck::cast_slice_mut(&mut self.lines)
     }
 

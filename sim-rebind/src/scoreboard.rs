@@ -48,10 +48,6 @@ impl InFlight {
     }
 }
 
-fn meet(a: RegisterSet, b: RegisterSet) -> bool {
-    !(a & b).is_empty()
-}
-
 struct State {
     /// The instructions in flight in each in-order pipe, the latest first.
     recent: [Vec<InFlight>; PIPES.len()],
@@ -157,8 +153,9 @@ impl State {
         for (&(pipe, _), recent) in PIPES.iter().zip(&self.recent) {
             // A pipe reads and writes in order, so only its results need a wait from within it.
             let conflicts = |earlier: &InFlight| {
-                meet(earlier.writes, own.reads)
-                    || Some(pipe) != own_pipe && meet(earlier.reads | earlier.writes, own.writes)
+                earlier.writes.meets(&own.reads)
+                    || Some(pipe) != own_pipe
+                        && (earlier.reads.meets(&own.writes) || earlier.writes.meets(&own.writes))
             };
             let Some(nearest) = recent.iter().position(conflicts) else {
                 continue;
@@ -175,21 +172,21 @@ impl State {
                 None => (Distance { pipe, count }, no_mask),
             });
         }
-        for (sbid, (&holder, half_awaited)) in
-            (0..).zip(self.holders.iter().zip(&self.half_awaited))
+        let used = own.reads | own.writes;
+        for (sbid, (holder, half_awaited)) in (0..).zip(self.holders.iter().zip(&self.half_awaited))
         {
-            let mut holder = holder;
-            if own.no_mask {
-                holder.join(half_awaited);
-            }
-            let mode = if meet(holder.writes, own.reads | own.writes) {
+            let flights = &[holder, half_awaited][..1 + usize::from(own.no_mask)];
+            let mode = if flights.iter().any(|flight| flight.writes.meets(&used)) {
                 TokenMode::Destination
-            } else if meet(holder.reads, own.writes) {
+            } else if flights.iter().any(|flight| flight.reads.meets(&own.writes)) {
                 TokenMode::Source
             } else {
                 continue;
             };
-            waits.tokens.push((Token { sbid, mode }, holder.no_mask));
+            waits.tokens.push((
+                Token { sbid, mode },
+                flights.iter().any(|flight| flight.no_mask),
+            ));
         }
         waits
     }

@@ -9,12 +9,13 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use eusim_core::interrupt;
+use eusim_data::Digest;
 use eusim_device::write_whole;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cache::{self, Digest, Stamp};
+use crate::cache::{self, Stamp};
 use crate::launcher::Launcher;
 
 /// A worker's stack is as large as a main thread's, so that what runs alone also runs in a batch.

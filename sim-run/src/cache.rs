@@ -1,12 +1,10 @@
 //! What eusim keeps between runs: where it lies, and the keys that it is kept under.
 
-use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
 
 /// The cache's folder for one kind of entry, such as `shaders`. The folder may not exist yet.
 pub fn folder(kind: &str) -> PathBuf {
@@ -29,48 +27,6 @@ pub fn trim(folder: &Path, most: u64) {
             let _ = fs::remove_file(&stamp.path);
         }
         held += stamp.size;
-    }
-}
-
-/// A 128-bit hash of a list of byte strings, for use as a cache key.
-pub struct Digest(Xxh3Default);
-
-impl Digest {
-    pub fn new() -> Self {
-        Self(Xxh3Default::new())
-    }
-
-    pub fn of(bytes: impl AsRef<[u8]>) -> String {
-        let mut digest = Self::new();
-        digest.add(bytes);
-        digest.finish()
-    }
-
-    /// Gives the same digest as [`Self::of`], for `length` bytes that come in parts.
-    pub fn of_parts(
-        length: u64,
-        parts: impl Iterator<Item = io::Result<Vec<u8>>>,
-    ) -> io::Result<String> {
-        let mut digest = Self::new();
-        digest.0.update(&length.to_le_bytes());
-        for part in parts {
-            digest.0.update(&part?);
-        }
-        Ok(digest.finish())
-    }
-
-    pub fn add(&mut self, bytes: impl AsRef<[u8]>) {
-        let bytes = bytes.as_ref();
-        self.0.update(&(bytes.len() as u64).to_le_bytes());
-        self.0.update(bytes);
-    }
-
-    pub fn add_debug(&mut self, value: &impl Debug) {
-        self.add(format!("{value:?}"));
-    }
-
-    pub fn finish(&self) -> String {
-        format!("{:032x}", self.0.digest128())
     }
 }
 

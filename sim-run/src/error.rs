@@ -119,7 +119,9 @@ pub enum Cause {
     #[error(transparent)]
     Device(#[from] DeviceError),
     #[error(transparent)]
-    DataFile(#[from] crate::scenario::data_file::DataFileError),
+    DataFile(#[from] eusim_data::file::DataFileError),
+    #[error(transparent)]
+    Element(#[from] eusim_data::ElementError),
     #[error(transparent)]
     State(#[from] crate::scenario::state::StateError),
     #[error(transparent)]

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use eusim_core::finding::Finding;
 use eusim_core::machine::Machine;
+use eusim_data::Digest;
 
 use crate::bare::rehearsal::Budget;
 use crate::bare::{self, Invented};
-use crate::cache::Digest;
 use crate::error::{Error, InputError, Location, invalid};
 use crate::record::Record;
 use crate::replay::{RecordedFiles, Replay};

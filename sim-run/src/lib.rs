@@ -15,7 +15,6 @@ mod error;
 mod file;
 mod input;
 mod launcher;
-mod picture;
 pub mod program;
 pub mod ranges;
 pub mod record;
@@ -24,18 +23,17 @@ mod scenario;
 mod simulator;
 mod submit;
 pub mod sweep;
-mod target;
 pub mod tune;
 
 #[cfg(target_os = "linux")]
 pub use driver::execute;
 pub use error::{Cause, Error, InputError, Location};
+pub use eusim_data::{Expectation, Mismatch, Picture};
 pub use eusim_eu::timing::{Arithmetic, Class as ArithmeticClass};
 pub use input::{Input, simulate};
-pub use picture::Picture;
 pub use record::{Counters, Packing, Record};
 pub use scenario::{
-    Expectation, GivenBuffer, Mismatch, Named, Origin, Scenario, bundled_proposal, load_machine,
-    load_proposal, load_shaders,
+    GivenBuffer, Named, Origin, Scenario, bundled_proposal, load_machine, load_proposal,
+    load_shaders,
 };
 pub use simulator::{Mode, Options, Patch, Plan, name_of};

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use eusim_core::machine::Machine;
+use eusim_data::Digest;
 use eusim_device::{BufferSink, DeviceError, Isolated, Recorded, Replayed};
 
-use crate::cache::Digest;
 use crate::driver::Driven;
 use crate::error::Error;
 use crate::program::Captured;

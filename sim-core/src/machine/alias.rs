@@ -1,5 +1,6 @@
 //! The names that people, ocloc, Mesa and `lspci` give to the built-in machines.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -62,6 +63,13 @@ pub struct Alias {
 impl Alias {
     /// Looks a name up. A product name wins over a PCI ID, since `b580` could be either.
     pub fn find(name: &str) -> Option<Self> {
+        // A platform's own name is the usual case, and needs no table.
+        if let Some(machine) = Machine::NAMES.into_iter().find(|&own| own == name) {
+            return Some(Self {
+                machine,
+                product: None,
+            });
+        }
         let name = name.trim().to_lowercase();
         // A renderer's name ends with its chip, as in `Intel(R) Xe Graphics (TGL GT2)`.
         let parts = name
@@ -91,9 +99,17 @@ fn essence(name: &str) -> String {
 }
 
 fn by_name(name: &str) -> Option<&'static Row> {
-    let name = essence(name);
-    let has_name = |row: &&Row| row.names.split_whitespace().any(|own| essence(own) == name);
-    ROWS.iter().find(has_name)
+    static BY_ESSENCE: LazyLock<HashMap<String, &Row>> = LazyLock::new(|| {
+        // Of two rows with one name, the first wins.
+        let rows = ROWS.iter().rev();
+        let names = |row: &'static Row| {
+            row.names
+                .split_whitespace()
+                .map(move |own| (essence(own), row))
+        };
+        rows.flat_map(names).collect()
+    });
+    BY_ESSENCE.get(&essence(name)).copied()
 }
 
 /// Reads `lspci`'s `DG2 [Arc A770] [8086:56a0]`, or `clinfo`'s `Intel(R) Graphics [0x56a0]`. An ID

@@ -1,6 +1,6 @@
 //! Machine files: the built-in platforms, inheritance and overrides.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use toml::{Table, Value};
 
@@ -23,22 +23,21 @@ const BUILTIN: [&str; Machine::NAMES.len()] = [
 /// Each of [`BUILTIN`], once it has been read. Every point of a sweep asks for several.
 static PARSED: [OnceLock<Machine>; BUILTIN.len()] = [const { OnceLock::new() }; _];
 
-fn devices() -> Table {
-    let text = include_str!("../../machines/devices.toml");
-    text.parse().expect("the file is TOML")
+static DEVICES: LazyLock<Table> =
+    LazyLock::new(|| parse(include_str!("../../machines/devices.toml")));
+
+fn parse(text: &str) -> Table {
+    text.parse().expect("a built-in file is TOML")
 }
 
 /// The name and the file of a built-in platform or device, as it is written.
 pub(super) fn builtin_file(name: &str) -> Option<(&'static str, &'static Table)> {
-    static FILES: OnceLock<Table> = OnceLock::new();
-    let files = FILES.get_or_init(|| {
-        let platforms = Machine::NAMES.into_iter().zip(BUILTIN).map(|(name, text)| {
-            let file: Table = text.parse().expect("a built-in file is TOML");
-            (name.to_owned(), file.into())
-        });
-        devices().into_iter().chain(platforms).collect()
-    });
-    let (name, file) = files.get_key_value(name)?;
+    static FILES: [OnceLock<Table>; BUILTIN.len()] = [const { OnceLock::new() }; _];
+    if let Some(index) = Machine::NAMES.iter().position(|&known| known == name) {
+        let file = FILES[index].get_or_init(|| parse(BUILTIN[index]));
+        return Some((Machine::NAMES[index], file));
+    }
+    let (name, file) = DEVICES.get_key_value(name)?;
     Some((name, file.as_table()?))
 }
 
@@ -65,7 +64,7 @@ impl Machine {
 
     /// The names of products, each of which is a platform in its own size.
     pub fn devices() -> Vec<String> {
-        devices().into_iter().map(|(name, _)| name).collect()
+        DEVICES.keys().cloned().collect()
     }
 
     /// A platform or a device, by its own name or an [`Alias`].
@@ -145,6 +144,9 @@ impl Machine {
     }
 
     fn with_values(&self, values: Table) -> Result<Self, MachineError> {
+        if values.is_empty() {
+            return Ok(self.clone());
+        }
         let mut all = self.values();
         merge(&mut all, &values.into(), "")?;
         Ok(Self {

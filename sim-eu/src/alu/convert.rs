@@ -253,23 +253,3 @@ fn single_to_half(single: f32) -> u32 {
     };
     single.to_bits() >> 16 & 0x8000 | half
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn singles_round_to_the_nearest_half() {
-        for bits in (0..=u32::MAX)
-            .step_by(0x1000)
-            .flat_map(|bits| [bits, bits + 1, bits + 0xfff])
-        {
-            let single = f32::from_bits(bits);
-            assert_eq!(
-                single_to_half(single),
-                f16::from_f32(single).raw() as u32,
-                "{bits:#x}"
-            );
-        }
-    }
-}

@@ -2,6 +2,7 @@
 
 mod float;
 mod flow;
+mod host_code;
 mod integer;
 mod narrow;
 mod regions;
@@ -19,6 +20,10 @@ use eusim_units::Memory;
 use rand::{RngCore, SeedableRng};
 use rand_pcg::Pcg64;
 
+/// Where the register file has cr0, and that register's bits that keep denormals of each size.
+const CONTROL: usize = 32;
+const RETAIN_ALL_DENORMALS: u32 = 1 << 6 | 1 << 7 | 1 << 10;
+
 /// A SIMD16 thread. Its registers are set and read in units of 32 bytes.
 struct Rig {
     kernel: Kernel,
@@ -27,10 +32,13 @@ struct Rig {
 
 impl Rig {
     fn new(platform: &str, assembly: &str) -> Self {
-        let machine = Machine::builtin(platform).unwrap();
+        Self::on(&Machine::builtin(platform).unwrap(), assembly)
+    }
+
+    fn on(machine: &Machine, assembly: &str) -> Self {
         let program = Program::parse(assembly, machine.isa)
             .unwrap_or_else(|error| panic!("{error}\n{assembly}"));
-        let kernel = Kernel::new(Arc::new(program), Bytes(0), &machine);
+        let kernel = Kernel::new(Arc::new(program), Bytes(0), machine);
         Self {
             thread: Thread::new(&kernel, Bytes(4096), 0),
             kernel,
@@ -47,8 +55,7 @@ impl Rig {
         bytemuck::pod_read_unaligned(&self.thread.registers.grfs()[32 * grf..][..size_of::<T>()])
     }
 
-    /// Runs the thread until an instruction faults, and returns the fault.
-    fn fault(&mut self, dispatch_mask: u32) -> Fault {
+    fn launch(&mut self, dispatch_mask: u32) {
         self.thread.launch(Launch {
             vector_mask: None,
             group: 0,
@@ -61,6 +68,11 @@ impl Rig {
             alternate_floats: false,
             slm: 0..0,
         });
+    }
+
+    /// Runs the thread until an instruction faults, and returns the fault.
+    fn fault(&mut self, dispatch_mask: u32) -> Fault {
+        self.launch(dispatch_mask);
         let (memory, bindings, mut ports) =
             (Memory::default(), Bindings::default(), Ports::default());
         let mut context = Context {

@@ -96,3 +96,28 @@ fn arithmetic_on_a_narrow_float_is_refused() {
     let mut rig = Rig::new("lnl", "add(16) g10<1>HF g5<1,1,0>BF8 g6<1,1,0>HF");
     assert!(matches!(rig.fault(1), eusim_eu::Fault::NotModelled(_)));
 }
+
+#[test]
+fn singles_round_to_the_nearest_half() {
+    let mut rig = Rig::new("dg2", "mov(16) g20<2>HF g10<8,8,1>F { align1 1H };");
+    // Each single with at most one bit below a half's last, and its neighbours.
+    let singles = (0..=u32::MAX).step_by(0x1000);
+    let singles = Vec::from_iter(singles.flat_map(|bits| [bits, bits + 1, bits + 0xfff]));
+    for &lanes in singles.as_chunks::<16>().0 {
+        rig.launch(!0);
+        let file: &mut [u32] = bytemuck::cast_slice_mut(rig.thread.registers.file_mut());
+        file[crate::CONTROL / 4] = crate::RETAIN_ALL_DENORMALS;
+        rig.set(10, lanes);
+        rig.thread.run_alone(&rig.kernel, 1, |_| {});
+        for (bits, half) in lanes.into_iter().zip(rig.get::<[u32; 16]>(20)) {
+            let (expected, half) = (
+                f16::from_f32(f32::from_bits(bits)),
+                f16::from_bits(half as u16),
+            );
+            assert!(
+                half.to_bits() == expected.to_bits() || half.is_nan() && expected.is_nan(),
+                "{bits:#x}"
+            );
+        }
+    }
+}

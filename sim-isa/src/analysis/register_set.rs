@@ -42,6 +42,11 @@ impl RegisterSet {
         self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
+    /// Whether the two sets have a register in common.
+    pub fn meets(&self, other: &Self) -> bool {
+        !(*self & *other).is_empty()
+    }
+
     pub fn iter(self) -> impl Iterator<Item = usize> {
         self.0.into_iter().enumerate().flat_map(|(at, mut rest)| {
             std::iter::from_fn(move || {

@@ -1,50 +1,27 @@
 //! Finds where a run first departs from a good one.
 //!
 //! Both inputs run once, and leave a summary of each dispatch, by which the dispatches are paired.
-//! If the summaries of some pairs differ, both run again, and pause at each such pair. Many of these
-//! differ only in where their buffers lie, or in garbage. In the first whose output really differs,
-//! threads are traced, and the wrong value is followed back to where it began.
+//! If the summaries of some pairs differ, both run again, and pause at each such pair.
+//! `sim-compare` then examines it.
 //!
 //! Each input runs through the usual simulator, with an *inspector*. That sees every dispatch
 //! together with the memory that it started from, and can repeat it under observers of its own.
 
-mod buffers;
-mod by_output;
-mod census;
-mod code;
-mod comparison;
-mod findings;
-mod first_value;
-mod images;
-mod locate;
-mod lockstep;
-mod operands;
-mod output;
-mod pair;
 mod pairing;
 mod paused;
-mod payload;
-pub(crate) mod rebound;
-mod recompiled;
-mod state;
-mod summary;
-mod suspect;
-mod tolerance;
-mod trace;
-mod walk;
+mod survey;
 
 use std::sync::Arc;
 
+use eusim_compare::Summary;
+pub use eusim_compare::{
+    Cause, CodeChange, Comparison, Difference, FirstValue, Line, Output, Pair, Setting, Value,
+};
 use eusim_dispatch::Options as GpuOptions;
 
-pub use self::comparison::{
-    Cause, CodeChange, Comparison, Difference, FirstValue, Line, Output, Setting, Value,
-};
-use self::output::Verdict;
-pub use self::pair::Pair;
 use self::pairing::Pairing;
 use self::paused::PausedRun;
-use self::summary::{Summary, Survey};
+use self::survey::Survey;
 use crate::error::{Error, invalid};
 use crate::input::Input;
 use crate::record::StopKind;
@@ -135,16 +112,9 @@ fn first_difference(
             }
             let good = runs.good.advance_to(pair.good.number)?;
             let bad = runs.bad.advance_to(pair.bad.number)?;
-            let dispatches = Pair { good, bad }.map(Arc::as_ref);
-            let alignments = code::Alignments::new(dispatches);
-            match output::compare(dispatches, &alignments, comparison.rounded.is_some()) {
-                Verdict::Same => {}
-                Verdict::Rounded => comparison.rounded = comparison.rounded.or(Some(bad.number)),
-                Verdict::Differs(output, target) => {
-                    let difference = locate::locate(dispatches, &alignments, output, target);
-                    comparison.difference = Some(difference);
-                    break;
-                }
+            comparison.examine(Pair { good, bad }.map(Arc::as_ref));
+            if comparison.difference.is_some() {
+                break;
             }
         }
         Ok(comparison)

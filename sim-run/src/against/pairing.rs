@@ -1,11 +1,11 @@
 //! Says which dispatch of the good run each of the bad run's stands for. A driver may add or drop a
 //! clear or a blit, so their numbers need not agree.
 
+use eusim_compare::dispatch::Role;
+use eusim_compare::{Pair, Summary, hash};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::pair::Pair;
-use super::summary::{Summary, Survey, hash};
-use crate::simulator::Role;
+use super::survey::Survey;
 
 /// What paired dispatches have in common, from the surest sign to the weakest. Each pairs what the
 /// ones before it have left between their pairs. A dispatch without a key is paired with none.

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::Scope;
 
+use eusim_compare::dispatch::Executed;
+
 use crate::error::Error;
 use crate::input::Input;
-use crate::simulator::{Executed, Plan};
+use crate::simulator::Plan;
 
 /// A dispatch, and the sender that lets its run go on. If the sender is dropped unused, the run ends.
 /// The dispatch comes first, since it must be dropped before the run wakes.

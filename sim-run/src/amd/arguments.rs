@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use eusim_amd::{Argument, Kernel, Value};
+use eusim_data::{Element, Number, little_endian};
 use itertools::Itertools;
 
 use super::Scenario;
 use crate::error::{Locate, Result, bail, ensure, invalid};
 use crate::record::Placed;
-use crate::scenario::{Datum, Element, Number, little_endian, named};
+use crate::scenario::{Datum, named};
 
 pub(super) type Places = BTreeMap<String, Placed>;
 

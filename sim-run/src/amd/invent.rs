@@ -1,11 +1,11 @@
 //! Makes up the work and the arguments of a kernel that comes with no scenario, from their types.
 
 use eusim_amd::Kernel;
+use eusim_data::Element;
 use toml::{Table, Value};
 
 use super::arguments::explicit;
 use crate::bare::Invention;
-use crate::scenario::Element;
 
 /// The work-items of a group, which is also each integer argument and the bound of integer data.
 const SIZE: u32 = 64;

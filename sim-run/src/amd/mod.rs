@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use eusim_amd::{Descriptor, Kernel, Object, Target};
+use eusim_data::{Buffer, Expected};
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -18,7 +19,7 @@ use crate::compile::{Language, ShaderChoice, clang, expect_no_compiler};
 use crate::error::{Error, Locate, Location, Result, bail, ensure, invalid};
 use crate::file::{MAX_FILE, read_file};
 use crate::scenario::schema::Schema;
-use crate::scenario::{Buffer, Document, Expected, GivenBuffer, Origin, buffers, expected};
+use crate::scenario::{Document, GivenBuffer, Origin, buffers, expected};
 
 /// The `[state]` table.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -7,6 +7,7 @@ use eusim_amd::{
     Target, Value,
 };
 use eusim_core::finding::Finding;
+use eusim_data::Expectation;
 use eusim_dispatch::Progress;
 use eusim_units::{Memory, PAGE};
 
@@ -15,7 +16,6 @@ use super::{Scenario, chosen};
 use crate::bare::Assumed;
 use crate::error::{Cause, Error, Locate, Result, ensure};
 use crate::record::{Buffers, Placed, Stop, StopKind, failure};
-use crate::scenario::Expectation;
 use crate::simulator::{Mode, Plan};
 use crate::submit::{Filled, Grid};
 
@@ -226,7 +226,8 @@ impl Scenario {
         let outcome = launch.run(&mut memory)?;
         let buffers = Buffers::new(memory, places);
         let expected = self.expected.iter().filter(|_| outcome.stop.is_none());
-        let expectations = expected.map(|(name, own)| own.compare(name, 0, buffers.pages(name)));
+        let expectations =
+            expected.map(|(name, own)| own.compare(name, 0, &mut buffers.pages(name)));
         let advice = libclc_advice(kernel, &outcome)
             .filter(|_| !schema.arguments.contains_key("hidden_block_count_y"));
         Ok(Record {

@@ -9,12 +9,13 @@ use std::sync::Once;
 use std::time::{Duration, SystemTime};
 
 use eusim_core::interrupt;
+use eusim_data::Digest;
 use eusim_device::write_whole;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Compiled, Interface};
-use crate::cache::{self, Digest, Stamp};
+use crate::cache::{self, Stamp};
 use crate::error::{Result, invalid};
 use crate::launcher::{Launcher, absolute_paths};
 

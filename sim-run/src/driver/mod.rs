@@ -7,6 +7,7 @@ mod unmet;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use eusim_compare::dispatch::{Role, Work};
 use eusim_core::bindless::Bindless;
 use eusim_core::counters::Statistics;
 use eusim_core::dispatch::ComputeDispatch;
@@ -21,7 +22,7 @@ use eusim_units::timing::{CacheContents, Cycle};
 
 use crate::record::{Record, Stop, StopKind};
 use crate::scenario::schema::Settings;
-use crate::simulator::{Mode, Patch, Plan, Role, Simulator, Spawning, TimeWatch, Warmth, Work};
+use crate::simulator::{Mode, Patch, Plan, Simulator, Spawning, TimeWatch, Warmth};
 use overrides::Overrides;
 use programs::Programs;
 pub(crate) use unmet::Unmet;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use eusim_compare::dispatch::{Role, Work};
 use eusim_core::draw::{Draw, Shader};
 use eusim_core::platform::Generation;
 use eusim_core::state::{PayloadState, Stage};
@@ -13,7 +14,7 @@ use super::unmet::{Scope, Unmet};
 use crate::record::Record;
 use crate::scenario::schema::{Settings, WidthChoice};
 use crate::scenario::state::{State, StateError};
-use crate::simulator::{CompiledFor, Role, Submission, Work};
+use crate::simulator::{CompiledFor, Submission};
 
 pub(super) struct Overrides {
     settings: Settings,

@@ -1,9 +1,11 @@
 //! Lays arguments out in a uniform or storage block.
 
+use eusim_data::{Element, Number};
+
 use super::fill::Arguments;
 use super::interface::{Block, Member, Scalar};
 use crate::error::{Result, ensure};
-use crate::scenario::{Datum, Element, Number};
+use crate::scenario::Datum;
 
 const MOST_BYTES: u64 = 256 << 20;
 /// The most that an array with no length of its own takes, if no buffer sizes it.

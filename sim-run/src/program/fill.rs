@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use eusim_core::state::Stage;
+use eusim_data::{Buffer, Number};
 use itertools::Itertools;
 
 use super::data::{Contents, Data, Draw, Work};
@@ -14,7 +15,7 @@ use super::{blocks, texels, vertices};
 use crate::error::{Cause, Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::schema::Schema;
 use crate::scenario::spelling::or_misspelt;
-use crate::scenario::{Buffer, Datum, Number, named};
+use crate::scenario::{Datum, named};
 
 /// The most workgroups along an axis that OpenGL and Vulkan promise.
 pub const MOST_GROUPS: u32 = 65535;

@@ -4,13 +4,13 @@ use std::error::Error;
 use std::fs::{self, File};
 
 use eusim_core::state::Stage;
+use eusim_data::Digest;
 use itertools::Itertools;
 
 use super::code::Code;
 use super::job::{CAPTURE, Limit, ORDER, Order, REPLY, REQUEST, Ran, Request};
 use super::{opengl, vulkan};
 use crate::bare::rehearsal::Budget;
-use crate::cache::Digest;
 use crate::compile::mesa::{FAILURE, Failure};
 use crate::launcher::Launcher;
 use crate::record::Profile;

@@ -159,7 +159,7 @@ pub fn capture(
         let ran: Ran = reply(folder, &output, &[])?;
         Ok((fs::read(folder.join(CAPTURE))?, ran))
     })?;
-    let mut digest = crate::cache::Digest::new();
+    let mut digest = eusim_data::Digest::new();
     digest.add(&product.about.code_digest);
     digest.add(&job.files[1].1);
     Ok(Capture {

@@ -25,10 +25,10 @@ use std::collections::BTreeMap;
 
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_data::Digest;
 
 use crate::bare::Invented;
 use crate::bare::rehearsal::Rehearsal;
-use crate::cache::Digest;
 use crate::compile::Source;
 use crate::error::{Locate, Location, Result};
 use crate::file::{MAX_FILE, read_file};

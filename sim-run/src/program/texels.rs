@@ -1,5 +1,6 @@
 //! Makes an image and its mip levels from an argument.
 
+use eusim_data::Number;
 use itertools::Itertools;
 
 use super::data::Texels;
@@ -8,7 +9,7 @@ use super::format::Format;
 use super::interface::{Dimension, Image, Scalar};
 use super::keys::LARGEST_SIDE;
 use crate::error::{Result, bail, ensure, invalid};
-use crate::scenario::{Datum, Number};
+use crate::scenario::Datum;
 
 const MOST_BYTES: u64 = 256 << 20;
 const FORM: &str = "give { image = \"BUFFER\", size = [WIDTH, HEIGHT] }, with `format` and `repeat` if they are needed";

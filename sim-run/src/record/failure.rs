@@ -1,9 +1,9 @@
 //! Why a run has not passed.
 
 use eusim_core::finding::Finding;
+use eusim_data::Expectation;
 
 use super::Record;
-use crate::scenario::Expectation;
 
 /// The first finding, or else the first expectation that did not hold, in words.
 pub(crate) fn failure(findings: &[Finding], expectations: &[Expectation]) -> Option<String> {

@@ -6,13 +6,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use eusim_compare::target::Target;
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::state::SimdWidth;
+use eusim_data::Picture;
 use eusim_units::{Memory, Snapshot, UnitError};
 
 use super::NamedPicture;
-use crate::picture::Picture;
-use crate::target::Target;
 
 /// How much a target tells of what a program has drawn, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use eusim_check::trace::{Trace, Value};
+use eusim_compare::target::{StoredPixel, Target};
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::finding::Witness;
 use eusim_dispatch::Lane;
@@ -12,7 +13,6 @@ use serde::Serialize;
 
 use super::last_targets::picture_file;
 use super::{Kernel, Record};
-use crate::target::{StoredPixel, Target};
 
 pub struct Pixel {
     /// The pixel's column and row in a saved picture.

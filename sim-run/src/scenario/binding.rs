@@ -3,14 +3,15 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 
+use eusim_compare::dispatch::PerThread;
 use eusim_core::size::{Bytes, Grfs};
+use eusim_data::{Buffer, Element, Number};
 use itertools::Itertools;
 
-use super::buffer::{Buffer, named};
+use super::buffer::named;
 use super::datum::Datum;
-use super::element::{Element, Number};
 use super::graphics::Surface;
-use super::schema::{PerThread, Schema};
+use super::schema::Schema;
 use super::spelling::or_misspelt;
 use crate::compile::{Bound, Interface, Kind, Resource, Word};
 use crate::error::{Locate, Result, bail, invalid};

@@ -1,18 +1,13 @@
-//! Buffers' contents: generated, listed, or read from a file. A buffer that is generated or comes
-//! from a large file holds no bytes, and makes those that are asked for.
+//! Makes the buffers that a scenario describes, or that a program supplies.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use eusim_units::{Backing, PAGE};
+use eusim_data::file::{DataFile, DataFileError, InPlace, Wanted};
+use eusim_data::{Buffer, Decoded, Element, Generator, Number};
 
-use super::data_file::{DataFile, DataFileError, InPlace};
-use super::element::{Decoded, Element};
-use super::generator::Generator;
 use super::schema::Array;
-use crate::cache::Digest;
 use crate::error::{Cause, Locate, Location, Result, bail, ensure};
 use crate::file::read_file;
 
@@ -24,21 +19,6 @@ pub(crate) fn named<'a, T>(buffers: &'a BTreeMap<String, T>, name: &str) -> Resu
     })
 }
 
-#[derive(Clone, Debug)]
-pub struct Buffer {
-    pub element: Element,
-    /// The buffer's size in bytes.
-    pub size: u64,
-    contents: Contents,
-}
-
-#[derive(Clone, Debug)]
-enum Contents {
-    Held(Arc<Vec<u8>>),
-    Generated(Generator),
-    File(Arc<InPlace>),
-}
-
 /// A buffer whose contents a program supplies.
 #[derive(Clone, Debug)]
 pub struct GivenBuffer {
@@ -48,136 +28,79 @@ pub struct GivenBuffer {
     pub bytes: Arc<Vec<u8>>,
 }
 
-impl Buffer {
-    pub fn held(element: Element, bytes: impl Into<Arc<Vec<u8>>>) -> Self {
-        let bytes = bytes.into();
-        Self {
-            element,
-            size: bytes.len() as u64,
-            contents: Contents::Held(bytes),
-        }
+impl GivenBuffer {
+    pub(crate) fn buffer(&self, room: u64) -> Result<Buffer> {
+        ensure!(fit(self.bytes.len() as u64, room)? > 0, "{EMPTY}");
+        let element = self.element.to_owned().try_into()?;
+        Ok(Buffer::held(element, self.bytes.clone()))
     }
+}
 
-    pub fn given(given: &GivenBuffer, room: u64) -> Result<Self> {
-        ensure!(fit(given.bytes.len() as u64, room)? > 0, "{EMPTY}");
-        let element = given.element.to_owned().try_into()?;
-        Ok(Self::held(element, given.bytes.clone()))
-    }
-
-    pub fn count(&self) -> u64 {
-        self.size / self.element.size as u64
-    }
-
-    /// Makes an array of at most `room` bytes. `like` supplies a missing type or count.
-    pub fn new(array: &Array, like: Option<&Self>, folder: &Path, room: u64) -> Result<Self> {
+impl Array {
+    /// Makes a buffer of at most `room` bytes. `like` supplies a missing type or count.
+    pub(crate) fn buffer(&self, like: Option<&Buffer>, folder: &Path, room: u64) -> Result<Buffer> {
         let given = [
-            array.constant.is_some(),
-            array.random.is_some(),
-            array.ramp.is_some(),
-            array.values.is_some(),
-            array.file.is_some(),
+            self.constant.is_some(),
+            self.random.is_some(),
+            self.ramp.is_some(),
+            self.values.is_some(),
+            self.file.is_some(),
         ];
         let sources = given.iter().filter(|&&given| given).count();
         if sources > 1 || (sources == 0 && like.is_some()) {
-            bail!("give exactly one of {}", Array::SOURCES.join(", "));
+            bail!("give exactly one of {}", Self::SOURCES.join(", "));
         }
-        let element = array.element.or(like.map(|like| like.element));
-        let buffer = match &array.file {
+        let element = self.element.or(like.map(|like| like.element));
+        let buffer = match &self.file {
             Some(file) => {
                 let path = folder.join(file);
-                Self::of_file(&path, array, element, room).at(Location::File(path))?
+                self.read(&path, element, room).at(Location::File(path))?
             }
             None => {
-                let listed = array.values.as_ref().map(|values| values.len() as u64);
-                let count = listed.or(array.count).or(like.map(Self::count));
+                let listed = self.values.as_ref().map(|values| values.len() as u64);
+                let count = listed.or(self.count).or(like.map(Buffer::count));
                 let count = count.ok_or(Cause::MissingKey("count", String::new()))?;
-                Self::generate(array, element.ok_or(DataFileError::NoType)?, count, room)?
+                self.generate(element.ok_or(DataFileError::NoType)?, count, room)?
             }
         };
         let found = buffer.count();
-        if let Some(count) = array.count.filter(|&count| count != found) {
+        if let Some(count) = self.count.filter(|&count| count != found) {
             bail!("`count` is {count}, but {found} elements are given");
         }
         ensure!(buffer.size > 0, "{EMPTY}");
         Ok(buffer)
     }
 
-    fn of_file(path: &Path, array: &Array, element: Option<Element>, room: u64) -> Result<Self> {
-        if let Some(file) = InPlace::open(path, array, element, room)? {
-            return Ok(Self {
-                element: file.element,
-                size: file.size,
-                contents: Contents::File(Arc::new(file)),
-            });
-        }
-        let file = DataFile {
-            path,
-            bytes: read_file(path, room)?,
-            array,
+    fn read(&self, path: &Path, element: Option<Element>, room: u64) -> Result<Buffer> {
+        let wanted = Wanted {
             element,
+            count: self.count,
+            array: self.array.as_deref(),
+            read_as: self.read_as,
             room,
         };
-        let Decoded { element, bytes } = file.decode()?;
-        Ok(Self::held(element, bytes))
-    }
-
-    fn generate(array: &Array, element: Element, count: u64, room: u64) -> Result<Self> {
-        let size = fit(count.saturating_mul(element.size as u64), room)?;
-        if let Some(values) = &array.values {
-            element.warn_of_overflow(values);
-            let mut bytes = Vec::with_capacity(size);
-            (values.iter()).try_for_each(|&number| element.push(number, &mut bytes))?;
-            return Ok(Self::held(element, bytes));
+        if let Some(file) = InPlace::open(path, wanted)? {
+            return Ok(Buffer::in_place(file));
         }
-        Ok(Self {
-            element,
-            size: size as u64,
-            contents: Contents::Generated(Generator::new(array, element, count)?),
-        })
-    }
-
-    /// Fills `bytes` from `offset` on, with zeros past the buffer's end.
-    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        let offset = offset.min(self.size);
-        let (bytes, beyond) = bytes.split_at_mut(bytes.len().min((self.size - offset) as usize));
-        beyond.fill(0);
-        match &self.contents {
-            Contents::Held(all) => bytes.copy_from_slice(&all[offset as usize..][..bytes.len()]),
-            Contents::Generated(generator) => {
-                let size = self.element.size as u64;
-                let indices = offset / size..(offset + bytes.len() as u64).div_ceil(size);
-                let elements = generator.elements(self.element, indices);
-                bytes.copy_from_slice(&elements[(offset % size) as usize..][..bytes.len()]);
-            }
-            Contents::File(file) => file.read_at(offset, bytes)?,
+        let bytes = read_file(path, room)?;
+        let Decoded { element, bytes } = DataFile {
+            path,
+            bytes,
+            wanted,
         }
-        Ok(())
+        .decode()?;
+        Ok(Buffer::held(element, bytes))
     }
 
-    /// The contents, a page at a time.
-    pub fn pages(&self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
-        (0..self.size).step_by(PAGE).map(|offset| {
-            let mut page = vec![0; PAGE.min((self.size - offset) as usize)];
-            self.read_at(offset, &mut page).map(|()| page)
-        })
-    }
-
-    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.size as usize);
-        for page in self.pages() {
-            bytes.extend(page?);
-        }
-        Ok(bytes)
-    }
-
-    pub fn digest(&self) -> io::Result<String> {
-        Digest::of_parts(self.size, self.pages())
-    }
-}
-
-impl Backing for Buffer {
-    fn read(&self, offset: u64, page: &mut [u8]) -> io::Result<()> {
-        self.read_at(offset, page)
+    fn generate(&self, element: Element, count: u64, room: u64) -> Result<Buffer> {
+        fit(count.saturating_mul(element.size as u64), room)?;
+        let generator = match (&self.values, self.ramp, self.random) {
+            (Some(values), ..) => return Ok(Buffer::listed(element, values)?),
+            (_, Some(ramp), _) => Generator::Ramp(ramp),
+            (.., Some(random)) => Generator::Random(random),
+            _ => Generator::Constant(self.constant.unwrap_or(Number::Integer(0))),
+        };
+        Ok(Buffer::generated(element, generator, count)?)
     }
 }
 
@@ -193,11 +116,11 @@ pub(super) fn fit(size: u64, room: u64) -> Result<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::MAX_BYTES;
+    use eusim_data::MAX_BYTES;
 
     fn buffer(keys: &str) -> Result<Buffer> {
-        let array = toml::from_str(keys).unwrap();
-        Buffer::new(&array, None, Path::new(""), MAX_BYTES)
+        let array: Array = toml::from_str(keys).unwrap();
+        array.buffer(None, Path::new(""), MAX_BYTES)
     }
 
     #[test]

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_data::{Element, Number};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::element::{Element, Number};
 use super::spelling::or_misspelt;
 use crate::error::{Result, bail};
 

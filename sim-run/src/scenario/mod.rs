@@ -3,14 +3,10 @@
 mod binding;
 mod buffer;
 pub(crate) mod choice;
-pub(crate) mod data_file;
 mod datum;
 mod dimensions;
 mod document;
 mod draft;
-mod element;
-mod expect;
-mod generator;
 pub(crate) mod graphics;
 mod named;
 mod origin;
@@ -25,22 +21,20 @@ use std::path::{Path, PathBuf};
 
 use eusim_core::machine::Machine;
 use eusim_core::platform::Isa;
+use eusim_data::Digest;
+use eusim_data::{Buffer, Expected, MAX_BYTES};
 use eusim_isa::container::Shader;
 
 use crate::bare::Invented;
-use crate::cache::Digest;
 use crate::error::{Error, InputError, Locate, Location, Result, bail, invalid};
 use crate::file::{MAX_FILE, read_file};
 pub use buffer::GivenBuffer;
-pub(crate) use buffer::{Buffer, named};
+pub(crate) use buffer::named;
 pub(crate) use choice::Chosen;
 pub(crate) use datum::Datum;
 pub(crate) use dimensions::Dimensions;
 pub(crate) use document::{DRIVER_TABLES, Document, FORMAT, SweepEntry, VALUE_TABLES};
 pub(crate) use draft::Draft;
-pub(crate) use element::{Element, MAX_BYTES, Number, little_endian};
-pub(crate) use expect::Expected;
-pub use expect::{Expectation, Mismatch};
 pub use named::Named;
 pub use origin::Origin;
 pub(crate) use origin::base_machine;
@@ -204,11 +198,11 @@ pub(crate) fn buffers<S>(
         Ok::<_, InputError>(())
     };
     for given in given.iter().rev() {
-        add(&given.name, &|room| Buffer::given(given, room))?;
+        add(&given.name, &|room| given.buffer(room))?;
     }
     for (name, array) in &schema.buffers {
         add(name, &|room| match (array.tolerance, array.unordered) {
-            (None, None) => Buffer::new(array, None, folder, room),
+            (None, None) => array.buffer(None, folder, room),
             _ => bail!("`tolerance` and `unordered` belong in [expect.{name}]"),
         })?;
     }
@@ -230,7 +224,7 @@ pub(crate) fn expected<S>(
             _ => Ok(()),
         };
         fit(array.stated_size(Some(buffer.element)))?;
-        let contents = Buffer::new(array, Some(buffer), folder, MAX_BYTES)?;
+        let contents = array.buffer(Some(buffer), folder, MAX_BYTES)?;
         fit(contents.size)?;
         Ok::<_, InputError>(Expected {
             contents,

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use eusim_data::Digest;
 use eusim_rebind::Choices;
 use eusim_rebind::proposal::{BUNDLED, Proposal};
 use itertools::Itertools;
 
 use super::origin::read_text;
-use crate::cache::Digest;
 use crate::error::{Error, InputError, Locate, Location, Result, bail};
 
 /// The text of a bundled proposal.

@@ -3,25 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use eusim_compare::dispatch::PerThread;
 use eusim_core::size::Grfs;
+use eusim_data::file::ReadAs;
+use eusim_data::{Element, Number, Ramp, Random, Tolerance};
 use serde::Deserialize;
 
 use super::datum::Datum;
 use super::dimensions::Dimensions;
-use super::element::{Element, Number};
 use super::graphics::{DrawWork, RayWork, Sampler, Surface};
 use super::state::State;
 use crate::bare::Pinned;
 use crate::compile::ShaderChoice;
 use crate::program::ProgramKeys;
-
-/// The value of `read_as`, which settles a file whose contents could be taken either way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ReadAs {
-    Raw,
-    Text,
-}
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, bound = "S: Default + Deserialize<'de>")]
@@ -141,30 +135,6 @@ impl Array {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Random {
-    pub min: Number,
-    pub max: Number,
-    pub seed: u64,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Ramp {
-    pub start: Number,
-    pub step: Number,
-}
-
-/// An element passes if it is within any one of the three tolerances.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Tolerance {
-    pub absolute: f64,
-    pub relative: f64,
-    pub ulps: u64,
-}
-
 /// The `[push]` table, which replaces the data that the metadata would give.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -178,18 +148,4 @@ pub struct Push {
     pub subgroup_id_at: Option<u16>,
     /// The push constants of a graphics stage.
     pub constants: Option<Vec<Datum>>,
-}
-
-/// A field of per-thread data. Each field takes whole registers of a thread's block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum PerThread {
-    LocalIdX,
-    LocalIdY,
-    LocalIdZ,
-    SubgroupId,
-}
-
-impl PerThread {
-    pub const LOCAL_IDS: [Self; 3] = [Self::LocalIdX, Self::LocalIdY, Self::LocalIdZ];
 }

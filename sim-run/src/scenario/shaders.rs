@@ -6,13 +6,12 @@ use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_data::{Buffer, Digest};
 use eusim_device::find_sources;
 
-use super::Buffer;
 use super::binding::Binder;
 use super::choice::{Chosen, choose};
 use super::schema::Schema;
-use crate::cache::Digest;
 use crate::compile::{Compiled, OpenClSource, Source};
 use crate::error::{Locate, Location, Result};
 use crate::file::{MAX_FILE, read_file};

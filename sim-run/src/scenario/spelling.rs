@@ -1,6 +1,7 @@
 //! TOML as people type and paste it, where the standard is stricter.
 
-use super::Number;
+use eusim_data::Number;
+
 use crate::error::{Result, bail};
 
 const FENCE: &str = "```";

@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use eusim_check::arguments::Owner;
+use eusim_compare::dispatch::{ADDRESS_MASK, Work};
 use eusim_core::machine::Machine;
 use eusim_core::traffic::{ArgumentRanges, Target};
 use eusim_device::LoadedKernel;
@@ -21,8 +22,7 @@ use eusim_isa::nir::{SurfaceName, surface_names};
 use eusim_units::Memory;
 use itertools::Itertools;
 
-use super::executed::ADDRESS_MASK;
-use super::submission::{Submission, Work};
+use super::submission::Submission;
 use crate::record::{Argument, Counters};
 
 /// The most bytes of implicit arguments that a runtime puts ahead of the data whose length it states.

@@ -3,14 +3,13 @@
 
 use std::sync::Arc;
 
+use eusim_compare::dispatch::{Executed, Role, Work};
+use eusim_compare::rebound::{self, TypedBuffer};
 use eusim_core::machine::Machine;
 use eusim_units::Memory;
 
-use super::{
-    CompiledFor, Executed, Mode, Options, Plan, Role, Simulator, Spawning, Submission, Work,
-};
+use super::{CompiledFor, Mode, Options, Plan, Simulator, Spawning, Submission};
 use crate::against::Pair;
-use crate::against::rebound::{self, TypedBuffer};
 use crate::record::{Record, Results};
 
 /// A second GPU, with caches and a clock of its own. What it writes stays out of the run's memory.

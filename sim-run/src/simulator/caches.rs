@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use eusim_compare::dispatch::{Role, Work};
 use eusim_device::{Flush, L3Flush};
 use eusim_dispatch::Gpu;
 use eusim_eu::Observer;
@@ -10,7 +11,7 @@ use eusim_units::Memory;
 use eusim_units::timing::{CacheContents, Caches, Cycle, LocalCache};
 
 use super::prepare::Prepared;
-use super::{Mode, Plan, Role, Simulator, Work, execute_code};
+use super::{Mode, Plan, Simulator, execute_code};
 
 /// How a dispatch starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use eusim_check::arguments::Access;
 use eusim_check::{Contents, Contract, Declaration};
+use eusim_compare::dispatch::{PerThread, PushedData, Work, implicit_prefix};
 use eusim_core::dispatch::{ComputeDispatch, GpuAddress};
 use eusim_core::enqueue::{Argument, Enqueue};
 use eusim_core::layout::LayoutError;
@@ -15,17 +16,13 @@ use eusim_device::LoadedKernel;
 use eusim_isa::InstIndex;
 use eusim_isa::container::LineTable;
 use eusim_isa::container::ze_info::{ArgumentType, KernelInfo};
-use eusim_units::Memory;
+use eusim_units::{LINE, Memory};
 
-use super::pushed::PushedData;
-use super::submission::{Submission, Work};
+use super::submission::Submission;
 use crate::record::SourceMap;
-use crate::scenario::schema::PerThread;
 
 /// The unit of cross-thread data, and the size of the walker's inline data.
 const UNIT: usize = 32;
-/// A prologue loads from an address that is a multiple of this.
-const LINE: usize = 64;
 /// Intel's runtime keeps the size of the cross-thread data in 16 bits.
 const MOST_CROSS_THREAD: usize = 0xffff;
 
@@ -127,24 +124,6 @@ impl Expected {
                 .collect();
         }
         data
-    }
-}
-
-/// The bytes that a runtime has put ahead of the cross-thread data. From XeHPG on, that is where a
-/// kernel with stack calls has its implicit arguments. They start with their size and their
-/// version.
-pub(super) fn implicit_prefix(
-    info: &KernelInfo,
-    state: &ComputeDispatch,
-    memory: &Memory,
-) -> usize {
-    let env = &info.execution_env;
-    let may_have = env.require_iab
-        || env.has_stack_calls
-        || info.has_argument(&ArgumentType::ImplicitArgBuffer);
-    match memory.get::<[u8; 4]>(state.indirect_data) {
-        Ok([size @ 64..=255, 0..=3, ..]) if may_have => usize::from(size).next_multiple_of(LINE),
-        _ => 0,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use eusim_compare::target;
 use eusim_core::draw::Draw;
 use eusim_core::finding::Finding;
 use eusim_core::state::Stage;
@@ -12,7 +13,6 @@ use eusim_units::Memory;
 
 use super::widths::{Width, disagreement};
 use crate::record::{KernelId, Record};
-use crate::target;
 
 type Kernels<'a> = [(&'a Kernel, KernelId)];
 

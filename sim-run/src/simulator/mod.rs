@@ -7,12 +7,10 @@ mod caches;
 mod declared;
 mod each_width;
 mod error;
-mod executed;
-mod launch;
+mod inspect;
 mod pixel;
 mod plan;
 mod prepare;
-mod pushed;
 mod rebinder;
 mod rehearsal;
 mod submission;
@@ -22,6 +20,8 @@ mod widths;
 use std::collections::BTreeMap;
 
 use eusim_check::Precedence;
+use eusim_compare::dispatch::{Executed, Ran, Role, Work};
+use eusim_compare::target::{self, Target};
 use eusim_core::bindless::Bindless;
 use eusim_core::counters::{DrawCounters, Statistics, Timing};
 use eusim_core::draw::Shader;
@@ -34,21 +34,17 @@ use eusim_units::Memory;
 use eusim_units::timing::Cycle;
 
 use crate::record::{Counters, Detail, KernelId, Record, Stop};
-use crate::target::{self, Target};
 use arguments::{Arguments, Surfaces};
 use as_compiled::AsCompiled;
 pub use caches::Warmth;
 pub use declared::{Enqueues, Metadata};
 use each_width::Comparer;
 pub use error::SimulationError;
-pub use executed::{ADDRESS_MASK, Changes, Executed};
-pub use launch::{HOT_ZONE, Launch};
 pub use plan::{Mode, Options, Patch, Plan};
 use prepare::{Prepared, Preparer};
-pub use pushed::{FILLER, PushedData};
 use rebinder::Rebinder;
-pub use submission::{CompiledFor, Role, Submission, Work, name_of};
-pub use times::{TimeWatch, reads_clock};
+pub use submission::{CompiledFor, Submission, name_of};
+pub use times::TimeWatch;
 
 /// What a dispatch needs to spawn bindless shaders, whose code is found only as lanes ask for it.
 pub struct Spawning<'a> {
@@ -275,7 +271,7 @@ impl Simulator {
         let (started, is_warm) = (gpu.clock(), gpu.caches().is_warm());
         let spawning = (spawning, &mut self.preparer);
         let mut counted =
-            executed::execute_inspected(gpu, memory, &submission, &kernels, spawning, witness);
+            inspect::execute_inspected(gpu, memory, &submission, &kernels, spawning, witness);
         let elapsed = gpu.clock() - started;
         self.preparer.rebinder.finish(memory);
         let counters = counted.iter_mut().flat_map(|(counters, _)| counters);
@@ -454,15 +450,10 @@ fn execute_code(
     work: &Work,
     code: &[(&Kernel, &dyn Observer)],
 ) -> Result<Counted, DispatchError> {
-    let counters = match work {
-        Work::Compute(state, _) => {
-            let counters = gpu.dispatch(memory, code[0].0, state, code[0].1)?;
-            return Ok((vec![counters.into()], Statistics::default()));
-        }
-        Work::Draw(draw) => gpu.draw(memory, draw, code)?,
-        Work::Rays(draw, launch) => launch.run(gpu, memory, &draw.shaders[0], code[0])?,
-    };
-    Ok(count(counters, gpu.machine()))
+    Ok(match work.run(gpu, memory, code)? {
+        Ran::Dispatch(counters) => (vec![counters.into()], Statistics::default()),
+        Ran::Draw(counters) => count(counters, gpu.machine()),
+    })
 }
 
 fn count(counters: DrawCounters, machine: &Machine) -> Counted {

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use eusim_check::trace::{Choice, ChosenThread, LiveTrace};
+use eusim_compare::target::Target;
 use eusim_core::draw::{Draw, TargetOperation};
 use eusim_core::layout::Layout;
 use eusim_core::state::Stage;
@@ -16,7 +17,6 @@ use eusim_units::{Memory, UnitError};
 
 use crate::record::pixel::{History, Rejected, Shaded, Written};
 use crate::record::{Counters, KernelId, Record};
-use crate::target::Target;
 
 pub(super) struct PixelWatch {
     pixel: [u32; 2],

@@ -10,7 +10,7 @@ use eusim_eu::Observer;
 use eusim_rebind::Choices;
 
 use super::caches::Warmth;
-use super::executed::Inspector;
+use super::inspect::Inspector;
 use crate::ranges::Scope;
 use crate::record::Kernel;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use eusim_check::trace::{Choice, ChosenThread, Trace, Tracer};
 use eusim_check::{Contents, Contract, Watch};
+use eusim_compare::dispatch::Role;
 use eusim_core::layout::Layout;
 use eusim_core::size::Grfs;
 use eusim_device::LoadedKernel;
@@ -17,7 +18,7 @@ use super::error::SimulationError;
 use super::pixel::PixelWatch;
 use super::plan::Plan;
 use super::rebinder::{Origins, Rebinder};
-use super::submission::{Role, Submission, id_of, name_of};
+use super::submission::{Submission, id_of, name_of};
 use crate::record::{Kernel, KernelId, Record, SourceMap};
 
 type Rebinding = Option<Result<(Summary, Origins), Refusal>>;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use eusim_compare::dispatch::Work;
 use eusim_core::layout::Layout;
 use eusim_core::machine::Machine;
 use eusim_core::size::Bytes;
@@ -13,8 +14,6 @@ use eusim_rebind::{
     Choices, Compiler, DriverBuffers, LocalIds, Rebound, Refusal, Subject, Summary, rebind,
 };
 use eusim_units::Memory;
-
-use super::submission::Work;
 
 /// The offset in the old code of each instruction that rebinding has kept.
 pub(super) type Origins = Arc<[Option<Bytes>]>;

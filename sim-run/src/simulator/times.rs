@@ -7,26 +7,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use eusim_compare::dispatch::{Work, reads_clock};
 use eusim_core::dispatch::GpuAddress;
 use eusim_device::LoadedKernel;
 use eusim_dispatch::{Gpu, Options};
 use eusim_eu::Observer;
-use eusim_isa::{Location, Program, Register, Source};
 use eusim_units::Memory;
 
-use super::{Simulator, Work, execute_code};
-
-pub fn reads_clock(program: &Program) -> bool {
-    let instructions = program.instructions.iter();
-    instructions
-        .flat_map(|(_, own)| own.sources())
-        .any(|source| {
-            matches!(source, Source::Register(own) if matches!(
-                own.location,
-                Location::Direct { register: Register::Timestamp, .. }
-            ))
-        })
-}
+use super::{Simulator, execute_code};
 
 /// A dispatch that may come by a time, as the driver programmed it.
 pub struct TimeWatch {

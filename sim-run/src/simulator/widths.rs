@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use eusim_core::finding::Finding;
 use eusim_core::layout::{Field, FieldKind};
 use eusim_core::size::Bytes;
+use eusim_data::Picture;
 use eusim_isa::analysis::{Analysis, Pressure};
 
-use crate::picture::Picture;
 use crate::record::{Detail, Kernel};
 
 /// A fragment shader as it was compiled for one width.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use eusim_core::dispatch::GpuAddress;
 use eusim_core::enqueue::Argument;
 use eusim_core::size::Bytes;
+use eusim_data::{Element, Number};
 use eusim_isa::container::Section;
 use eusim_isa::container::ze_info::{
     AddressMode, AddressSpace, ArgumentType, KernelInfo, PayloadArgument,
@@ -17,7 +18,7 @@ use super::heap::{Placed, Zone};
 use super::images::{Sampler, Shape};
 use super::implicit::{ImplicitArguments, precedes_cross_thread, sync_buffer};
 use crate::error::{InputError, Locate, Location, Result, bail, ensure, invalid};
-use crate::scenario::{Datum, Element, Number, named};
+use crate::scenario::{Datum, named};
 
 /// Intel's runtime keeps the size of the cross-thread data in 16 bits.
 const MAX_CROSS_THREAD: Bytes = Bytes(0xffff);

@@ -1,5 +1,6 @@
 //! Programs a compute dispatch, as Intel's runtime or Mesa would.
 
+use eusim_compare::dispatch::Work;
 use eusim_core::dispatch::{ComputeDispatch, WalkOrder};
 use eusim_core::enqueue::Enqueue;
 use eusim_core::size::Bytes;
@@ -14,7 +15,6 @@ use super::push::{Push, walk};
 use super::work::Grid;
 use crate::error::{Result, bail};
 use crate::scenario::{Chosen, Scenario, schema};
-use crate::simulator::Work;
 
 const UNKNOWN_SLM: &str = "the shader uses SLM, and the file does not say how much; give `state.slm`, in bytes for each group";
 

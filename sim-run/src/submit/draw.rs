@@ -1,6 +1,7 @@
 //! Programs a draw that runs one stage alone: the fetcher brings its inputs, and stream output or
 //! a render target takes its results.
 
+use eusim_compare::dispatch::{FILLER, Work};
 use eusim_core::draw::{
     self, Buffer, ConstantBuffer, Declaration, Draw, PatchHeader, StreamBuffer, Urb, Viewport,
     Workgroup,
@@ -17,7 +18,6 @@ use crate::error::{Cause, Locate, Location, Result, bail, ensure};
 use crate::scenario::graphics::{DrawWork, Surface};
 use crate::scenario::state::{State, StateError, route_attributes};
 use crate::scenario::{Chosen, Scenario, named};
-use crate::simulator::{FILLER, Work};
 
 /// The size of the shader handle, which comes before a shader record's own data.
 pub(super) const HANDLE: Bytes = Bytes(32);

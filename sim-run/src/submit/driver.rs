@@ -6,9 +6,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use eusim_compare::dispatch::Work;
 use eusim_core::dispatch::{GpuAddress, Scratch, ScratchBuffer};
 use eusim_core::enqueue::Enqueue;
 use eusim_core::size::Bytes;
+use eusim_data::{Element, MAX_BYTES, little_endian};
 use eusim_isa::Program;
 use eusim_isa::container::{ContainerError, Shader};
 use eusim_units::{Memory, SurfaceState};
@@ -21,8 +23,7 @@ use super::needs::Needs;
 use super::print_buffers::PrintBuffers;
 use crate::error::{Locate, Location, Result, bail, ensure, invalid};
 use crate::scenario::graphics::Surface;
-use crate::scenario::{Datum, Element, MAX_BYTES, Scenario, little_endian, named};
-use crate::simulator::Work;
+use crate::scenario::{Datum, Scenario, named};
 
 /// The range of a thread's scratch space: before XeHPG, and then as a surface's pitch.
 const MIN_SCRATCH: u32 = 1 << 10;

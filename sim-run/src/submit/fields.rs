@@ -2,11 +2,12 @@
 
 use std::io;
 
+use eusim_data::Buffer;
 use eusim_units::Backing;
 
 use crate::error::{Locate, Result, ensure, invalid};
+use crate::scenario::Datum;
 use crate::scenario::schema::Array;
-use crate::scenario::{Buffer, Datum};
 
 pub struct Filled {
     buffer: Buffer,

@@ -1,13 +1,14 @@
 //! Images of every kind, and an OpenCL kernel's samplers.
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_data::{Buffer, Element};
 use eusim_isa::container::ze_info::{ImageProperty, InlineSampler, SamplerProperty};
 use eusim_units::{Dimension, SurfaceState, Wrap, plain_sampler};
 
 use super::heap::BORDER_COLOUR;
 use crate::error::{Result, bail, ensure, invalid};
+use crate::scenario::Datum;
 use crate::scenario::graphics::ImageKind;
-use crate::scenario::{Buffer, Datum, Element};
 
 /// Each type of element, its surface formats with four channels and with one, and its OpenCL
 /// channel type.

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use eusim_compare::dispatch::PerThread;
 use eusim_core::dispatch::{GpuAddress, WalkOrder};
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
@@ -16,7 +17,6 @@ use super::heap::{Heap, SURFACE_STATE_SIZE, Zone};
 use super::print_buffers::PrintBuffers;
 use super::work::Grid;
 use crate::error::{Result, invalid};
-use crate::scenario::schema::PerThread;
 
 /// The size that each version of the buffer states. The buffer takes whole cache lines.
 const SIZES: [u8; 2] = [112, 140];

@@ -1,16 +1,17 @@
 //! Programs the groups of a task or mesh shader that runs alone, as ANV would.
 
+use eusim_compare::dispatch::FILLER;
 use eusim_core::draw::Draw;
 use eusim_core::size::Units32;
 use eusim_core::state::Stage;
+use eusim_data::Buffer;
 
 use super::driver::Driver;
 use super::fetch::fetch;
 use super::heap::Zone;
 use crate::error::{Result, bail, ensure};
 use crate::scenario::graphics::DrawWork;
-use crate::scenario::{Buffer, named};
-use crate::simulator::FILLER;
+use crate::scenario::named;
 
 /// The most workgroups in each dimension, which is what r0 has room for.
 const MOST_GROUPS: u32 = 0xffff;

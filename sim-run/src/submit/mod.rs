@@ -20,9 +20,11 @@ mod work;
 
 use std::sync::Arc;
 
+use eusim_compare::dispatch::{Role, Work};
 use eusim_core::finding::Finding;
 use eusim_core::size::Bytes;
 use eusim_core::warning::warn_once;
+use eusim_data::{Expectation, Number};
 use eusim_device::{LoadedKernel, Note};
 use eusim_eu::Kernel;
 
@@ -30,10 +32,9 @@ use crate::error::{Error, InputError, Locate, Location, Result, bail, invalid};
 use crate::record::{Buffers, Record};
 use crate::replay::plain;
 use crate::scenario::state::LocalIds;
-use crate::scenario::{Chosen, Datum, Expectation, Number, Scenario};
+use crate::scenario::{Chosen, Datum, Scenario};
 use crate::simulator::{
-    CompiledFor, Enqueues, Metadata, Mode, Plan, Role, SimulationError, Simulator, Submission,
-    Warmth, Work,
+    CompiledFor, Enqueues, Metadata, Mode, Plan, SimulationError, Simulator, Submission, Warmth,
 };
 use driver::Programmed;
 pub(crate) use fields::Filled;
@@ -119,7 +120,7 @@ pub(crate) fn run(scenario: &Scenario, mut plan: Plan) -> Result<Record, Error> 
         record.buffers = Buffers::new(memory, programmed.buffers);
         let expected = scenario.expected.iter().filter(|_| record.estimated() == 0);
         let compared =
-            expected.map(|(name, own)| own.compare(name, number, record.buffers.pages(name)));
+            expected.map(|(name, own)| own.compare(name, number, &mut record.buffers.pages(name)));
         let compared = compared.collect::<Result<_, _>>();
         record.add_expectations(compared.map_err(|cause| Error::input(path, cause))?);
     }

@@ -1,5 +1,6 @@
 //! What a shader asks of its driver, by its metadata or, in a dump, by its code.
 
+use eusim_compare::dispatch::PerThread;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Grfs};
 use eusim_core::state::{PayloadState, PushSource, SimdWidth, Stage};
@@ -10,7 +11,6 @@ use eusim_isa::text::Header;
 
 use crate::error::{Result, bail};
 use crate::scenario::Chosen;
-use crate::scenario::schema::PerThread;
 use crate::scenario::state::State;
 
 /// The registers that every thread has unless it asks for more.

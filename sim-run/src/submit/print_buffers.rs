@@ -1,12 +1,12 @@
 //! The buffers in which a kernel records its calls of `printf` and its failed assertions.
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_data::little_endian;
 use eusim_units::Memory;
 use sprintf::{Printf, vsprintf};
 
 use super::heap::{Heap, Placed, Zone};
 use crate::record::Printed;
-use crate::scenario::little_endian;
 
 /// The sizes in Intel's runtime. The compiler builds the first into the code.
 const PRINTF_BUFFER: u32 = 4 << 20;

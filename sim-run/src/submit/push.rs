@@ -1,5 +1,6 @@
 //! How local IDs and pushed data reach a thread: from the walker, inline, or from memory.
 
+use eusim_compare::dispatch::{PerThread, PushedData};
 use eusim_core::dispatch::WalkOrder;
 use eusim_core::platform::Generation;
 use eusim_core::size::{Bytes, Units32};
@@ -9,9 +10,8 @@ use super::arguments::CrossThread;
 use super::needs::Needs;
 use super::work::Grid;
 use crate::error::Result;
-use crate::scenario::schema::{PerThread, Schema};
+use crate::scenario::schema::Schema;
 use crate::scenario::state::{LocalIds, WALK_ORDERS, walk_order};
-use crate::simulator::PushedData;
 
 pub struct Push {
     pub payload: ComputePayload,

@@ -1,9 +1,11 @@
 //! Launches a ray generation shader alone, on the memory that ANV and its first compute shader
 //! would have prepared.
 
+use eusim_compare::dispatch::{FILLER, HOT_ZONE, Launch, Work};
 use eusim_core::bindless::Bindless;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_data::MAX_BYTES;
 
 use super::draw::{HANDLE, programmed};
 use super::driver::{Driver, Programmed};
@@ -11,8 +13,7 @@ use super::heap::{BINDINGS, Zone};
 use super::needs::Needs;
 use crate::error::{Locate, Result, bail, ensure, invalid};
 use crate::scenario::graphics::RayWork;
-use crate::scenario::{Chosen, MAX_BYTES, Scenario};
-use crate::simulator::{FILLER, HOT_ZONE, Launch, Work};
+use crate::scenario::{Chosen, Scenario};
 
 /// Dwords of `RT_DISPATCH_GLOBALS`, which the push constants follow.
 const STACKS_ADDRESS: usize = 0;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use eusim_compare::rebound::TypedBuffer;
 use eusim_core::traffic::Target;
 use eusim_isa::container::{Section, Shader};
 
 use super::heap::Placed;
-use crate::against::rebound::TypedBuffer;
 use crate::record::Argument;
 use crate::scenario::Scenario;
 use crate::scenario::graphics::Surface;

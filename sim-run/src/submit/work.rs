@@ -1,11 +1,12 @@
 //! The shape of the work, and each thread's share of a workgroup.
 
+use eusim_compare::dispatch::PerThread;
 use eusim_core::dispatch::WalkOrder;
 use eusim_core::size::Bytes;
 use eusim_core::state::SimdWidth;
 
 use crate::error::{Cause, Result, bail, ensure};
-use crate::scenario::schema::{PerThread, Work};
+use crate::scenario::schema::Work;
 
 /// The most work-items in a group, on every platform.
 const MAX_GROUP: u64 = 1024;

@@ -14,9 +14,10 @@ mod waves;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use eusim_data::Digest;
+
 use crate::amd;
 use crate::batch::{self, Checkpoint, Checkpoints};
-use crate::cache::Digest;
 use crate::error::{Error, Result, invalid};
 use crate::input::Input;
 use crate::ranges::Scope;

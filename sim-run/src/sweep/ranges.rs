@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use eusim_core::machine::Machine;
 use eusim_core::warning::warn_once;
+use eusim_data::Digest;
 
 use super::result::{Rerun, Sweep};
 use super::{Finished, Progress, Request, Runner};
 use crate::batch::Checkpoint;
-use crate::cache::Digest;
 use crate::error::Error;
 use crate::input::Input;
 use crate::ranges::{Choice, Order, Scope, compare};

@@ -6,13 +6,12 @@ use eusim_core::layout::FieldKind;
 use eusim_core::limiter::Resource;
 use eusim_core::machine::Machine;
 use eusim_core::state::Stage;
+use eusim_data::{Digest, Picture};
 use eusim_isa::analysis::Analysis;
 
 use super::result::{KernelCosts, Payload, Run};
-use crate::cache::Digest;
 use crate::error::{Error, invalid};
 use crate::input::{Input, ended};
-use crate::picture::Picture;
 use crate::record::{DifferenceCause, Packing, Profile, Record, Usage};
 use crate::simulator::{Mode, Options, Plan};
 use crate::submit;

@@ -8,8 +8,6 @@
 mod assembler;
 mod instructions;
 mod operands;
-#[cfg(test)]
-mod tests;
 mod vectors;
 
 use std::ops::Range;

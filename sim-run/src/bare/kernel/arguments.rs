@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use eusim_data::{Element, MAX_BYTES};
 use eusim_isa::container::ze_info::{
     AddressMode, AddressSpace, ArgumentType, KernelInfo, PayloadArgument,
 };
@@ -15,7 +16,6 @@ use crate::bare::contents::integer_buffer;
 use crate::bare::roles::{Input, Place, Role, Roles, float_size, is_integer};
 use crate::bare::values::Values;
 use crate::bare::work::Work;
-use crate::scenario::{Element, MAX_BYTES};
 use crate::submit::Shape;
 
 /// The elements for each work-item in a buffer, where no argument is a stride.

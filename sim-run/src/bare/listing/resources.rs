@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use eusim_data::MAX_BYTES;
 use itertools::Itertools;
 use toml::{Table, Value, toml};
 
@@ -16,8 +17,8 @@ use crate::bare::roles::{
 use crate::bare::values::Values;
 use crate::bare::work::along;
 use crate::bare::{Brief, Invention};
+use crate::scenario::Dimensions;
 use crate::scenario::graphics::ImageKind;
-use crate::scenario::{Dimensions, MAX_BYTES};
 use crate::submit::{BINDING_TABLE_ENTRIES, BINDLESS_END};
 
 /// The layers of an image that has them, each with a sixteenth of a flat image's texels.
