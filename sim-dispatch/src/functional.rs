@@ -161,6 +161,9 @@ impl<'a, S: Stages> FunctionalSubslice<'a, S> {
         if (self.queue.front()).is_some_and(|group| self.subslice.has_room(group.program))
             && let Some(group) = self.queue.pop_front()
         {
+            self.queue
+                .front()
+                .inspect(|next| self.subslice.prefetch(next));
             let group_slot = self.subslice.place(group);
             self.subslice.launch(group_slot);
             self.runnable.extend(self.subslice.live_slots(group_slot));

@@ -45,6 +45,9 @@ pub(crate) trait Stages: Sync {
     /// The ID that names the group in reports.
     fn id(&self, group: &Group<Self::Work>) -> [u32; 3];
 
+    /// Tells the host that a group is about to be launched.
+    fn prefetch(&self, _: &Self::Work) {}
+
     fn serve(&self, work: &mut Self::Work, call: Call, from: &Requester) -> Result<(), Fault>;
 }
 

@@ -126,6 +126,11 @@ impl<'a, S: Stages> Subslice<'a, S> {
             && self.live_threads + program.threads_per_group <= self.job.resources.slots
     }
 
+    #[inline]
+    pub fn prefetch(&self, group: &Group<S::Work>) {
+        self.job.stages.prefetch(&group.work);
+    }
+
     /// Gives a group the lowest free thread slots, and a group slot. Its threads must be launched
     /// before they run.
     pub fn place(&mut self, group: Group<S::Work>) -> GroupSlot {

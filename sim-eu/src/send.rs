@@ -117,16 +117,27 @@ impl Resolved {
                 Ok(Progress::Done)
             }
             Message::Graphics(message) => {
-                ports.payload.clear();
-                for span in self.payload {
-                    let dwords = bytemuck::cast_slice(&file[span.bytes()]);
-                    ports.payload.extend_from_slice(dwords);
-                }
+                let (payload, response) = if self.payload[1].length | self.response.length == 0 {
+                    (
+                        bytemuck::cast_slice(&file[self.payload[0].bytes()]),
+                        &mut [][..],
+                    )
+                } else {
+                    ports.payload.clear();
+                    for span in self.payload {
+                        let dwords = bytemuck::cast_slice(&file[span.bytes()]);
+                        ports.payload.extend_from_slice(dwords);
+                    }
+                    (
+                        &ports.payload[..],
+                        bytemuck::cast_slice_mut(&mut file[self.response.bytes()]),
+                    )
+                };
                 let call = Call {
                     message,
                     mask,
-                    payload: &ports.payload,
-                    response: bytemuck::cast_slice_mut(&mut file[self.response.bytes()]),
+                    payload,
+                    response,
                 };
                 pipeline.serve(group, call, from).map(|()| Progress::Done)
             }

@@ -323,11 +323,7 @@ impl Memory {
     }
 
     pub fn read(&self, address: GpuAddress, bytes: &mut [u8]) -> Result<(), UnitError> {
-        let mut window = Window::default();
-        for (line, within, part) in split(address, bytes.len()) {
-            bytes[part].copy_from_slice(&window.line(self, line)?[within]);
-        }
-        Ok(())
+        Window::default().read(self, address, bytes)
     }
 
     /// The page that holds `address`. Unlike a read, this does not keep a page that is untouched.

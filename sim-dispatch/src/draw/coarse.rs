@@ -37,8 +37,10 @@ pub(super) fn spread(fragments: &Fragments, samples: usize) -> impl Iterator<Ite
                 (4 * slot + fine.lane, coarse.first_bit(&fine, samples))
             });
             let mut fine = Fragments::default();
-            fine.add(0, part.clone());
-            (fine.writes).extend(fragments.writes.iter().map(|write| write.spread(pixels)));
+            fine.add(0..1, part);
+            for write in fragments.writes() {
+                *fine.add_write() = write.spread(pixels);
+            }
             fine
         })
     })

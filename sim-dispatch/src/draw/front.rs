@@ -97,6 +97,7 @@ impl<'a> Front<'a> {
         (self.kernels, self.statistics)
     }
 
+    #[inline(always)]
     fn count(&mut self, group: &Group<Work>) {
         let (draw, counters) = (self.units.draw, &mut self.kernels[group.program.0]);
         let (threads, lanes) = match (&group.work, draw.shaders[group.program.0].payload) {
@@ -136,6 +137,7 @@ impl<'a> Front<'a> {
 impl Units<'_> {
     /// Moves work along the pipeline, and returns the first group that is ready. A stage offers a
     /// thread that is not full if nothing more can come, or if it `must`.
+    #[inline(always)]
     fn advance(
         &mut self,
         turn: &mut Turn,
@@ -215,6 +217,7 @@ impl Units<'_> {
 impl Source for Front<'_> {
     type Work = Work;
 
+    #[inline(always)]
     fn next(
         &mut self,
         memory: &mut Memory,

@@ -72,8 +72,19 @@ impl<'a> Merger<'a> {
         self.bindings.is_none() || self.draw.pixel.tests == TestOrder::Early
     }
 
+    /// Whether [`Self::before_shading`] does the same for subspans that have the same coverage.
+    pub fn takes_rows(&self) -> bool {
+        self.probe.is_none() && !(self.tests_early && self.buffers.is_some())
+    }
+
+    /// Runs the early tests, for a subspan that stands for a row of `count`.
     #[inline]
-    pub fn before_shading(&self, subspan: &mut Subspan, turn: &mut Turn) -> Result<(), UnitError> {
+    pub fn before_shading(
+        &self,
+        subspan: &mut Subspan,
+        count: usize,
+        turn: &mut Turn,
+    ) -> Result<(), UnitError> {
         if self.tests_early {
             subspan.live = self.test(subspan, subspan.live, &Computed::default(), turn)?;
         }
@@ -84,7 +95,7 @@ impl<'a> Merger<'a> {
             subspan.covered = subspan.live;
         }
         if self.counts_early() {
-            turn.statistics.depth_count += u64::from(subspan.live.0.count_ones());
+            turn.statistics.depth_count += u64::from(subspan.live.0.count_ones()) * count as u64;
         }
         Ok(())
     }
@@ -171,18 +182,52 @@ impl<'a> Merger<'a> {
 
     pub fn merge(&mut self, fragments: &Fragments, turn: &mut Turn) -> Result<(), UnitError> {
         let mut live = [Coverage(0); SLOTS];
-        let written = (fragments.writes.iter()).fold(0, |lanes, write| lanes | write.mask);
-        let blend = &self.draw.blend;
+        let written = (fragments.writes().iter()).fold(0, |lanes, write| lanes | write.mask);
+        for (slot, subspan) in fragments.slots() {
+            live[slot] = subspan.live.within_pixels(written >> (4 * slot));
+        }
+        // With one sample to a pixel, the mask of lanes is quicker to count than the coverages.
+        let mut samples =
+            (self.draw.raster.samples.len() == 1).then_some(fragments.masks[0] & written);
+        let (draw, blend) = (self.draw, &self.draw.blend);
         let may_change = blend.alpha_to_coverage
             || blend.alpha_test.is_some()
-            || !fragments.writes.iter().all(Write::has_only_colours);
+            || !fragments.writes().iter().all(Write::has_only_colours);
+        if may_change || self.probe.is_some() || !self.tests_early && self.buffers.is_some() {
+            self.after_shading(fragments, may_change, &mut live, turn)?;
+            samples = None;
+        }
+        if !self.counts_early() {
+            let all = || live.iter().map(|own| own.0.count_ones()).sum();
+            turn.statistics.depth_count += u64::from(samples.map_or_else(all, u32::count_ones));
+        }
+        for write in fragments.writes() {
+            if let Some(target) = self.target(write, turn.memory)? {
+                Output {
+                    draw,
+                    target,
+                    write,
+                }
+                .store(fragments, &live, turn)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the samples from `live` that the shader's outputs kill, if they `may_change` any, and
+    /// those that fail the late tests.
+    #[inline(never)]
+    fn after_shading(
+        &mut self,
+        fragments: &Fragments,
+        may_change: bool,
+        live: &mut [Coverage; SLOTS],
+        turn: &mut Turn,
+    ) -> Result<(), UnitError> {
         for (slot, subspan) in fragments.slots() {
-            let (mut shaded, mut computed) = (
-                subspan.live.within_pixels(written >> (4 * slot)),
-                Computed::default(),
-            );
+            let (mut shaded, mut computed) = (live[slot], Computed::default());
             if may_change {
-                self.apply_outputs(&mut shaded, &mut computed, slot, &fragments.writes);
+                self.apply_outputs(&mut shaded, &mut computed, slot, fragments.writes());
             }
             live[slot] = shaded;
             if !self.tests_early {
@@ -192,36 +237,16 @@ impl<'a> Merger<'a> {
                 probe.merged(
                     self.draw,
                     (slot, subspan),
-                    &fragments.writes,
+                    fragments.writes(),
                     [shaded, live[slot]],
                 );
             }
-            if !self.counts_early() {
-                turn.statistics.depth_count += u64::from(live[slot].0.count_ones());
-            }
-        }
-        let draw = self.draw;
-        for write in &fragments.writes {
-            let Some(target) = self.target(write, turn.memory)? else {
-                continue;
-            };
-            let output = Output {
-                draw,
-                target,
-                write,
-            };
-            let subspans = fragments.slots().filter_map(|(slot, subspan)| {
-                let live = live[slot % SLOTS].within_pixels(write.mask >> (4 * slot));
-                (live.0 != 0).then_some((slot, subspan, live))
-            });
-            output.store(subspans, turn)?;
         }
         Ok(())
     }
 
     /// Takes the samples from `live` that the shader's mask, the alpha test or alpha-to-coverage
     /// kill, and notes what the shader has computed. Each pixel's first write decides.
-    #[inline(never)]
     fn apply_outputs(
         &self,
         live: &mut Coverage,

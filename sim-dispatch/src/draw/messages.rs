@@ -9,7 +9,7 @@ use eusim_isa::message::{Graphics, Interpolate, InterpolateAt, Lanes};
 use eusim_units::{RenderTarget, Requester};
 
 use crate::work::coverage::tested_at;
-use crate::work::{Fragments, Subspan, Work, Write, need};
+use crate::work::{Fragments, Subspan, Work, need};
 
 pub(super) fn serve(
     generation: Generation,
@@ -37,14 +37,14 @@ pub(super) fn serve(
         (Graphics::TargetWrite(message), Work::Fragments(fragments)) => {
             check_rate(fragments, message.coarse, call.message)?;
             // A loop cannot pile writes up without end.
-            if fragments.writes.len() == 256 {
+            if fragments.writes().len() == 256 {
                 return Err(Fault::NotModelled(
                     "a thread with over 256 render target writes".into(),
                 ));
             }
             fragments
-                .writes
-                .push(Write::new(generation, draw, message, &call)?);
+                .add_write()
+                .set(generation, draw, message, &call)?;
         }
         (&Graphics::TargetRead { surface, lanes }, Work::Fragments(fragments)) => {
             check_rate(fragments, false, call.message)?;

@@ -14,6 +14,7 @@ mod merger;
 mod mesh;
 mod messages;
 mod output;
+mod pending;
 mod probe;
 mod rules;
 mod scan;

@@ -4,13 +4,13 @@ use eusim_core::bits::set_bits;
 use eusim_core::draw::{Draw, TargetOperation};
 use eusim_core::host::with_wide_vectors;
 use eusim_units::timing::L3Access;
-use eusim_units::{Quad, RenderTarget, UnitError};
+use eusim_units::{RenderTarget, UnitError};
 
 use super::traffic::Stream;
 use super::turn::Turn;
 use crate::work::coverage::Coverage;
 use crate::work::polygon::float_bits;
-use crate::work::{SLOTS, Subspan, Write};
+use crate::work::{Fragments, SLOTS, Subspan, Write};
 
 pub(super) struct Output<'a> {
     pub draw: &'a Draw,
@@ -22,9 +22,11 @@ pub(super) struct Output<'a> {
 type Passed<'a> = (usize, &'a Subspan, Coverage);
 
 impl Output<'_> {
-    pub fn store<'a>(
+    /// `live` has the samples of each of the thread's subspans that have passed every test.
+    pub fn store(
         &self,
-        subspans: impl Iterator<Item = Passed<'a>>,
+        fragments: &Fragments,
+        live: &[Coverage; SLOTS],
         turn: &mut Turn,
     ) -> Result<(), UnitError> {
         let Self {
@@ -32,12 +34,27 @@ impl Output<'_> {
             target,
             write,
         } = *self;
+        let passed = |slot: usize| {
+            let live = live[slot % SLOTS].within_pixels(write.mask >> (4 * slot));
+            Some((
+                slot,
+                fragments.subspans[slot % SLOTS]
+                    .as_ref()
+                    .filter(|_| live.0 != 0)?,
+                live,
+            ))
+        };
+        let subspans = (0..fragments.used_slots()).filter_map(passed);
         let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
         let renders = draw.pixel.operation == TargetOperation::Render;
-        if renders && target.is_replaced(blend.0) && !draw.blend.alpha_to_one {
+        if renders && target.is_replaced(blend.0) {
+            let samples = match draw.raster.samples.len() {
+                1 => Coverage(0xf),
+                _ => Coverage(live.iter().fold(0, |all, own| all | own.0)),
+            };
             return with_wide_vectors(
                 #[inline(always)]
-                || self.replace(subspans, turn),
+                || self.replace(subspans, samples, turn),
             );
         }
         let usage = match blend.0.equations.is_some() || blend.0.logic_op.is_some() {
@@ -66,47 +83,39 @@ impl Output<'_> {
         Ok(())
     }
 
-    /// The fast path, for colours that replace the target's. Quads are stored in batches.
+    /// The fast path, for colours that replace the target's. `samples` has those of all `subspans`.
     #[inline(always)]
     fn replace<'a>(
         &self,
-        subspans: impl Iterator<Item = Passed<'a>>,
+        subspans: impl Iterator<Item = Passed<'a>> + Clone,
+        samples: Coverage,
         turn: &mut Turn,
     ) -> Result<(), UnitError> {
-        let (target, mut batch, mut count) = (self.target, [(Quad::default(), [0; 4]); SLOTS], 0);
-        let all = self.write.encoded(target);
-        for (slot, subspan, live) in subspans {
-            let dwords = match subspan.polygon.surface.falloff {
-                None => all[slot % SLOTS],
-                Some(_) => target.encode(self.channels(slot, subspan)),
-            };
-            for (sample, mask) in live.samples() {
-                if count == batch.len() {
-                    Self::flush(target, &batch[..std::mem::take(&mut count)], turn)?;
+        let (target, mut dwords) = (self.target, self.write.encoded(self.target));
+        if turn.traffic.is_counted() || self.may_change_alphas() {
+            for (slot, subspan, live) in subspans.clone() {
+                if self.may_change_alphas() {
+                    dwords[slot % SLOTS] = target.encode(self.channels(slot, subspan));
                 }
-                (batch[count], count) = ((subspan.quad(sample, mask), dwords), count + 1);
+                for (sample, mask) in live.samples() {
+                    let quad = subspan.quad(sample, mask);
+                    (turn.traffic).quad(Stream::Colour, target.attachment(), quad, L3Access::Write);
+                }
             }
         }
-        Self::flush(target, &batch[..count], turn)
+        for (sample, _) in samples.samples() {
+            let quads = subspans.clone().filter_map(|(slot, subspan, live)| {
+                let mask = (live.0 >> (4 * sample)) as u32 & 0xf;
+                (mask != 0).then(|| (subspan.quad(sample, mask), dwords[slot % SLOTS]))
+            });
+            target.replace(turn.memory, quads)?;
+        }
+        Ok(())
     }
 
-    #[inline(never)]
-    fn flush(
-        target: &RenderTarget,
-        batch: &[(Quad, [u32; 4])],
-        turn: &mut Turn,
-    ) -> Result<(), UnitError> {
-        for &(quad, _) in if turn.traffic.is_counted() {
-            batch
-        } else {
-            &[]
-        } {
-            (turn.traffic).quad(Stream::Colour, target.attachment(), quad, L3Access::Write);
-        }
-        with_wide_vectors(
-            #[inline(always)]
-            || target.replace(turn.memory, batch),
-        )
+    fn may_change_alphas(&self) -> bool {
+        let raster = &self.draw.raster;
+        self.draw.blend.alpha_to_one || raster.smooth_lines || raster.smooth_points
     }
 
     /// A subspan's first colours, by channel and then pixel, with the alphas that are stored.

@@ -7,6 +7,7 @@ use eusim_core::bits::set_bits;
 use eusim_core::draw::{Raster, Rectangle};
 
 use super::conservative::Outline;
+use crate::work::Subspan;
 use crate::work::coverage::{Coverage, tested_at};
 use crate::work::polygon::{Polygon, SUBPIXELS};
 
@@ -144,22 +145,23 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// Yields each subspan that has a covered sample, with the position of its upper left pixel.
-impl Iterator for Scan<'_> {
-    type Item = ([u32; 2], Coverage);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let [x, y] = self.at;
-        if !self.whole.0.contains(&x) {
-            return self.next_at_edge();
-        }
-        self.at[0] += 2;
-        Some(([x as u32, y as u32], self.whole.1))
-    }
-}
-
 impl Scan<'_> {
+    /// Moves `subspan` to the next that has a covered sample. Returns how many in a row from there
+    /// are alike, up to `most`, and goes past those.
+    #[inline(always)]
+    pub fn next_row(&mut self, subspan: &mut Subspan, most: usize) -> Option<usize> {
+        let ([x, y], mut count) = (self.at, 1);
+        if self.whole.0.contains(&x) {
+            count = most.min(((self.whole.0.end - x) as usize).div_ceil(2));
+            self.at[0] += 2 * count as i32;
+            (subspan.origin, subspan.covered) = ([x as u32, y as u32], self.whole.1);
+        } else {
+            (subspan.origin, subspan.covered) = self.next_at_edge()?;
+        }
+        subspan.live = subspan.covered;
+        Some(count)
+    }
+
     fn next_at_edge(&mut self) -> Option<([u32; 2], Coverage)> {
         loop {
             while self.at[0] >= self.end[0] {

@@ -108,7 +108,15 @@ impl UrbStage {
     }
 
     /// The next group, if it is full or need not be.
+    #[inline(always)]
     pub fn group(&mut self, may_be_partial: bool) -> Option<Group<Work>> {
+        match self.is_idle() {
+            true => None,
+            false => self.group_of_pending(may_be_partial),
+        }
+    }
+
+    fn group_of_pending(&mut self, may_be_partial: bool) -> Option<Group<Work>> {
         let count = self.pending.len().min(self.lanes);
         let program =
             (self.program).filter(|_| count == self.lanes || count > 0 && may_be_partial)?;

@@ -81,6 +81,13 @@ impl Stages for DrawThreads<'_> {
         [group.number as u32, x, y]
     }
 
+    #[inline]
+    fn prefetch(&self, work: &Work) {
+        if let Work::Fragments(fragments) = work {
+            fragments.prefetch();
+        }
+    }
+
     fn serve(&self, work: &mut Work, call: Call, from: &Requester) -> Result<(), Fault> {
         messages::serve(self.generation, self.draw, work, call, from)
     }

@@ -3,7 +3,6 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use eusim_core::bits::set_bits;
 use eusim_core::draw::Draw;
 use eusim_core::machine::Pipeline;
 use eusim_core::platform::Generation;
@@ -14,6 +13,7 @@ use eusim_units::timing::{Cycle, Throttle};
 
 use super::coarse::{self, Coarsener};
 use super::merger::Merger;
+use super::pending::Pending;
 use super::scan::{Scan, Shape};
 use super::shaders::fragment_payloads;
 use super::turn::Turn;
@@ -21,7 +21,7 @@ use crate::DispatchError;
 use crate::index::ProgramIndex;
 use crate::job::{Group, Program};
 use crate::work::coverage::Coverage;
-use crate::work::{Fragments, SLOTS, Subspan, Work};
+use crate::work::{Fragments, SLOTS, Subspan, Work, Write};
 
 /// The units in which the rasterizer's rate counts one drawn pixel, and a drawn subspan.
 const RATE_STEPS: u32 = 16;
@@ -40,10 +40,11 @@ pub(super) struct Windower<'a> {
     /// The enabled dispatch modes, narrowest first.
     widths: Vec<Width>,
     pub merger: Merger<'a>,
-    scan: Option<Scan<'a>>,
+    /// The scan of the current shape, and the subspan that it has reached.
+    scan: Option<(Scan<'a>, Subspan)>,
     /// Present if the shader is dispatched per coarse pixel.
     coarsener: Option<Coarsener<'a>>,
-    pending: VecDeque<Subspan>,
+    pending: Pending,
     /// The pixel scoreboard, if the shader must see earlier primitives' results: the keys of the
     /// subspans in flight.
     scoreboard: Option<(Order, HashSet<[u32; 4]>)>,
@@ -53,6 +54,8 @@ pub(super) struct Windower<'a> {
     /// ends.
     unmerged: VecDeque<Option<Box<Fragments>>>,
     most_unmerged: usize,
+    /// The work of merged threads, for new ones to reuse.
+    spare: VecDeque<Box<Fragments>>,
     merged: u64,
     /// The rate of the rasterizer and the output merger, in units of which a subspan takes
     /// [`DRAWN_COST`] for each render target, or `rejected_cost` if it fails the early tests.
@@ -129,12 +132,13 @@ impl<'a> Windower<'a> {
             coarsener: (fragment_payloads(draw).any(|payload| payload.coarse))
                 .then(|| Coarsener::new(generation, draw))
                 .transpose()?,
-            pending: VecDeque::new(),
+            pending: Pending::default(),
             scoreboard: orders.max().map(|order| (order, HashSet::new())),
             widths,
             held: VecDeque::new(),
             unmerged: VecDeque::new(),
             most_unmerged,
+            spare: VecDeque::new(),
             merged: 0,
             rate: Throttle::new(RATE_STEPS * rates.pixels_per_cycle),
             rejected_cost: (DRAWN_COST * rates.pixels_per_cycle)
@@ -160,50 +164,63 @@ impl<'a> Windower<'a> {
 
     /// Starts to scan a shape, which leaves setup at cycle `ready`.
     pub fn start(&mut self, shape: Shape, ready: Cycle) {
-        self.scan = Some(Scan::new(&self.draw.raster, shape));
+        let subspan = Subspan {
+            polygon: shape.polygon.clone(),
+            origin: [0; 2],
+            sample: None,
+            covered: Coverage(0),
+            live: Coverage(0),
+            coarse: None,
+        };
+        self.scan = Some((Scan::new(&self.draw.raster, shape), subspan));
         self.set_up = ready;
     }
 
     /// Scans until it has a thread's worth of subspans.
     pub fn feed(&mut self, turn: &mut Turn) -> Result<(), DispatchError> {
         self.release();
+        let pixel = &self.draw.pixel;
+        let is_direct = self.coarsener.is_none() && self.scoreboard.is_none() && !pixel.per_sample;
+        let takes_rows = is_direct && !pixel.inner_coverage && self.merger.takes_rows();
         while self.pending.len() < SLOTS
             && self.held.is_empty()
-            && let Some(scan) = &mut self.scan
+            && let Some((scan, subspan)) = &mut self.scan
         {
             turn.moved = true;
-            let Some((origin, covered)) = scan.next() else {
+            let most = if takes_rows {
+                SLOTS - self.pending.len()
+            } else {
+                1
+            };
+            let Some(count) = scan.next_row(subspan, most) else {
                 self.scan = None;
                 self.admit_coarse_row();
                 break;
             };
-            let mut subspan = Subspan {
-                polygon: scan.shape.polygon.clone(),
-                origin,
-                sample: None,
-                covered,
-                live: covered,
-                coarse: None,
-            };
-            self.merger.before_shading(&mut subspan, turn)?;
+            self.merger.before_shading(subspan, count, turn)?;
             let now = turn.now.max(self.set_up);
             let cost = if subspan.live.0 == 0 {
                 self.rejected_cost
             } else {
                 DRAWN_COST
             };
-            self.ready = self.rate.serve(now, now, cost);
+            self.ready = self.rate.serve(now, now, cost * count as u32);
             if subspan.live.0 == 0 || self.widths.is_empty() {
                 continue;
             }
             if let Some(outline) = &scan.shape.outline
-                && self.draw.pixel.inner_coverage
+                && pixel.inner_coverage
             {
                 let whole = (0..4).filter(|&pixel| outline.covers(subspan.pixel(pixel)));
                 let whole = whole.fold(0, |pixels, pixel| pixels | 1 << pixel);
                 subspan.covered = subspan.covered.within_pixels(whole);
             }
-            if (self.coarsener.as_ref()).is_some_and(|own| own.is_past_row(origin)) {
+            if is_direct {
+                self.pending.push_row(subspan, count);
+                continue;
+            }
+            let subspan = subspan.clone();
+            if (self.coarsener.as_ref()).is_some_and(|own| own.is_past_row(subspan.origin)) {
                 self.admit_coarse_row();
             }
             match &mut self.coarsener {
@@ -220,40 +237,37 @@ impl<'a> Windower<'a> {
         }
     }
 
-    #[inline(always)]
-    fn admit(&mut self, subspan: Subspan) {
-        match self.scoreboard.is_some() || self.draw.pixel.per_sample {
-            true => self.admit_samples(subspan),
-            false => self.pending.push_back(subspan),
-        }
-    }
-
     /// Admits a subspan through the pixel scoreboard, and for each sample, as the state asks.
-    fn admit_samples(&mut self, subspan: Subspan) {
-        let queue = match self.scoreboard {
-            Some(_) => &mut self.held,
-            None => &mut self.pending,
+    fn admit(&mut self, subspan: Subspan) {
+        let mut queue = |subspan| match self.scoreboard {
+            Some(_) => self.held.push_back(subspan),
+            None => self.pending.push(subspan),
         };
         if self.draw.pixel.per_sample {
-            queue.extend(subspan.live.samples().map(|(sample, pixels)| Subspan {
-                sample: Some(sample as u8),
-                live: Coverage(u64::from(pixels) << (4 * sample)),
-                ..subspan.clone()
-            }));
+            for (sample, pixels) in subspan.live.samples() {
+                queue(Subspan {
+                    sample: Some(sample as u8),
+                    live: Coverage(u64::from(pixels) << (4 * sample)),
+                    ..subspan.clone()
+                });
+            }
         } else {
-            queue.push_back(subspan);
+            queue(subspan);
         }
         self.release();
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self) {
         while let Some((order, places)) = &mut self.scoreboard
             && let Some(subspan) = self.held.front()
             && !scoreboard_keys(subspan, *order).any(|own| places.contains(&own))
         {
             places.extend(scoreboard_keys(subspan, *order));
-            self.pending.extend(self.held.pop_front());
+            self.held
+                .pop_front()
+                .into_iter()
+                .for_each(|subspan| self.pending.push(subspan));
         }
     }
 
@@ -261,8 +275,8 @@ impl<'a> Windower<'a> {
     /// size of coarse pixel.
     fn slots(&self, width: &Width) -> impl Iterator<Item = usize> {
         let (mut slot, mut previous) = (0, None);
-        let size = self.pending.front().map(Subspan::size);
-        self.pending.iter().map_while(move |subspan| {
+        let size = self.pending.each().next().map(Subspan::size);
+        self.pending.each().map_while(move |subspan| {
             let polygon = Arc::as_ptr(&subspan.polygon);
             if previous.replace(polygon) != Some(polygon) {
                 slot = usize::next_multiple_of(slot, width.subspans);
@@ -275,11 +289,10 @@ impl<'a> Windower<'a> {
 
     /// The narrowest of the widths that take the most subspans, and a mask of the slots they get.
     fn fullest_width(&self) -> Option<(&Width, u32)> {
-        let (first, count) = (self.pending.front()?, self.pending.len().min(SLOTS));
+        let count = self.pending.len().min(SLOTS);
         let widths = self.widths.iter().rev();
         // The subspans of one polygon, in which most threads lie, leave no gaps.
-        if self.coarsener.is_none() && Arc::ptr_eq(&first.polygon, &self.pending[count - 1].polygon)
-        {
+        if self.coarsener.is_none() && self.pending.has_one_polygon() {
             let taken = |width: &&Width| count.min(width.polygons * width.subspans);
             let width = widths.max_by_key(taken)?;
             return Some((width, (1 << taken(&width)) - 1));
@@ -292,6 +305,7 @@ impl<'a> Windower<'a> {
     }
 
     /// The next thread.
+    #[inline(always)]
     pub fn group(&mut self, may_be_partial: bool) -> Option<Group<Work>> {
         let is_due = self.pending.len() >= SLOTS || may_be_partial || !self.held.is_empty();
         if !is_due || self.pending.is_empty() || self.unmerged.len() >= self.most_unmerged {
@@ -299,10 +313,10 @@ impl<'a> Windower<'a> {
         }
         let (width, taken) = self.fullest_width()?;
         let program = width.program;
-        let mut fragments = Box::<Fragments>::default();
-        for slot in set_bits(taken) {
-            fragments.add(slot, self.pending.pop_front()?);
-        }
+        let mut fragments = self.spare.pop_back().unwrap_or_default();
+        self.spare.back().inspect(|next| next.prefetch());
+        fragments.reuse(taken);
+        self.pending.fill(&mut fragments, taken);
         let number = self.merged + self.unmerged.len() as u64;
         self.unmerged.push_back(None);
         if let Some(probe) = &self.merger.probe {
@@ -325,6 +339,12 @@ impl<'a> Windower<'a> {
         self.unmerged[(number - self.merged) as usize] = Some(fragments);
         while let Some(fragments) = self.unmerged.front_mut().and_then(Option::take) {
             self.unmerged.pop_front();
+            if let Some(Some(later)) = self.unmerged.get(1) {
+                later.prefetch();
+            }
+            if let Some(Some(next)) = self.unmerged.front() {
+                next.writes().iter().for_each(Write::prefetch);
+            }
             if let Some(probe) = &mut self.merger.probe {
                 probe.merging(self.merged, &fragments);
             }
@@ -344,6 +364,7 @@ impl<'a> Windower<'a> {
                     places.remove(&place);
                 }
             }
+            self.spare.push_back(fragments);
         }
         Ok(())
     }

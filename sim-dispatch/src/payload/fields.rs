@@ -165,20 +165,39 @@ pub(super) fn writer(field: &Field, inputs: &Inputs) -> Writer {
                 }
             })
         }
-        FieldKind::Setup { slot, component } => {
-            let (index, places) = (4 * slot as usize + component as usize, plane_dwords(caps));
-            write(move |thread, dwords| {
-                // A plane of four dwords leaves dword 2 unused, and a packed plane overwrites it.
-                dwords[2] = 0;
-                for (at, value) in places
-                    .into_iter()
-                    .zip(polygon.of(thread).surface.attributes[index])
-                {
-                    dwords[at] = value;
-                }
-            })
-        }
+        FieldKind::Setup { .. } => attribute_planes(&[field], inputs),
     }
+}
+
+/// Whether [`attribute_planes`] can write two fields that follow each other.
+pub(super) fn are_planes_in_a_row(first: &&Field, next: &&Field) -> bool {
+    [first, next]
+        .iter()
+        .all(|own| matches!(own.kind, FieldKind::Setup { .. }))
+        && first.polygon == next.polygon
+        && first.span().end <= next.span().start
+}
+
+/// Writes the plane equations of some components of one polygon's attributes. A shader has many, so
+/// they share a writer. Its place runs from the first field to the last.
+pub(super) fn attribute_planes(fields: &[&Field], inputs: &Inputs) -> Writer {
+    let polygon = PolygonSlot::new(inputs, fields[0].polygon.unwrap_or(0));
+    let planes = Vec::from_iter(fields.iter().filter_map(|field| {
+        let FieldKind::Setup { slot, component } = field.kind else {
+            return None;
+        };
+        let first = (field.span().start - fields[0].span().start) / 4;
+        let places = plane_dwords(inputs.caps).map(|at| first + at);
+        (4 * slot as usize + component as usize, first + 2, places).into()
+    }));
+    write(move |thread, dwords| {
+        let attributes = &polygon.of(thread).surface.attributes;
+        for &(index, unused, [first, second, third]) in &planes {
+            // A plane of four dwords leaves dword 2 unused, and a packed plane overwrites it.
+            dwords[unused] = 0;
+            [dwords[first], dwords[second], dwords[third]] = attributes[index];
+        }
+    })
 }
 
 /// Copies as much as both slices have.

@@ -44,9 +44,14 @@ impl<'a> Filler<'a> {
                 former,
             ))
         });
-        let fields = (layout.fields.iter())
-            .filter(|field| field.form.is_none())
-            .map(|field| (field.span(), fields::writer(field, &inputs)));
+        let plain = Vec::from_iter(layout.fields.iter().filter(|field| field.form.is_none()));
+        let fields = plain.chunk_by(fields::are_planes_in_a_row).map(|row| {
+            let writer = match row {
+                [field] => fields::writer(field, &inputs),
+                planes => fields::attribute_planes(planes, &inputs),
+            };
+            (row[0].span().start..row[row.len() - 1].span().end, writer)
+        });
         Self {
             fields: fields.collect(),
             formed: formed.collect(),

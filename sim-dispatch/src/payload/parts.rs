@@ -15,6 +15,31 @@ pub(super) enum Value {
     /// A value that all threads of a job share.
     Shared(u32),
     PerThread(PerThread),
+    /// A fragment thread's header has many of these, so each polygon is found only once.
+    OfPolygon(PolygonSlot, Property),
+}
+
+/// An index into [`Property::values`].
+#[derive(Clone, Copy)]
+pub(super) enum Property {
+    Topology,
+    BackFacing,
+    Layer,
+    Viewport,
+}
+
+impl Property {
+    pub const COUNT: usize = 4;
+
+    #[inline(always)]
+    pub fn values(surface: &Surface) -> [u32; Self::COUNT] {
+        [
+            surface.topology_code,
+            surface.is_back.into(),
+            surface.layer,
+            surface.viewport,
+        ]
+    }
 }
 
 fn per_thread(value: impl Fn(&Thread) -> u32 + Send + Sync + 'static) -> Value {
@@ -117,28 +142,22 @@ pub(super) fn value(kind: PartKind, index: usize, field: &Field, inputs: &Inputs
             let polygon = PolygonSlot::new(inputs, 0);
             per_thread(move |thread| float_bits(polygon.of(thread).origin[axis as usize]))
         }
-        PartKind::Topology(of) => of_polygon(of, half, inputs, |own| own.topology_code),
-        PartKind::BackFacing(of) => of_polygon(of, half, inputs, |own| own.is_back.into()),
-        PartKind::Layer(of) => of_polygon(of, half, inputs, |own| own.layer),
-        PartKind::Viewport(of) => of_polygon(of, half, inputs, |own| own.viewport),
+        PartKind::Topology(of) => of_polygon(of, half, inputs, Property::Topology),
+        PartKind::BackFacing(of) => of_polygon(of, half, inputs, Property::BackFacing),
+        PartKind::Layer(of) => of_polygon(of, half, inputs, Property::Layer),
+        PartKind::Viewport(of) => of_polygon(of, half, inputs, Property::Viewport),
     }
 }
 
 /// A property of a polygon. A pair of subspans whose lanes are off gets zero.
-fn of_polygon(
-    polygon: PolygonOf,
-    half: Half,
-    inputs: &Inputs,
-    property: impl Fn(&Surface) -> u32 + Send + Sync + 'static,
-) -> Value {
+fn of_polygon(polygon: PolygonOf, half: Half, inputs: &Inputs, property: Property) -> Value {
     match polygon {
-        PolygonOf::Thread(number) => {
-            let polygon = PolygonSlot::new(inputs, number);
-            per_thread(move |thread| property(&polygon.of(thread).surface))
-        }
+        PolygonOf::Thread(number) => Value::OfPolygon(PolygonSlot::new(inputs, number), property),
         PolygonOf::SubspanPair(pair) => per_thread(move |thread| {
             let subspan = half.slots(thread)[2 * pair as usize].as_ref();
-            subspan.map_or(0, |subspan| property(&subspan.polygon.surface))
+            subspan.map_or(0, |subspan| {
+                Property::values(&subspan.polygon.surface)[property as usize]
+            })
         }),
     }
 }

@@ -75,7 +75,7 @@ impl Half {
 }
 
 /// One of a thread's polygons, known by the slot of its first subspan.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct PolygonSlot(usize);
 
 impl PolygonSlot {

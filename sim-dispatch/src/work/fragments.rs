@@ -1,7 +1,10 @@
 //! The subspans of a fragment thread, and its writes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use eusim_core::bits::set_bits;
+use eusim_core::host::prefetch;
 use smallvec::SmallVec;
 
 use super::subspan::Subspan;
@@ -19,39 +22,92 @@ pub(crate) struct Fragments {
     /// The lanes that have a pixel to write, and those with their helpers.
     pub masks: [u32; 2],
     pub polygons: usize,
-    pub writes: SmallVec<[Write; 1]>,
+    /// The thread's own writes are the first `written`. The rest are an earlier thread's, to reuse.
+    writes: SmallVec<[Write; 1]>,
+    written: usize,
 }
 
 impl Fragments {
-    /// Puts a subspan in a slot, above all that are taken.
+    /// Makes an ended thread's work empty, for a new thread that will fill the slots `taken`. What
+    /// the slots hold stays, since overwriting it is faster than counting references.
     #[inline(always)]
-    pub fn add(&mut self, slot: usize, subspan: Subspan) {
-        let last = self.masks[1]
-            .checked_ilog2()
-            .map(|lane| &self.subspans[lane as usize / 4]);
-        let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &subspan.polygon);
-        self.polygons += usize::from(!last.and_then(Option::as_ref).is_some_and(is_alike));
-        self.masks[0] |= subspan.live.pixels() << (4 * slot);
-        self.masks[1] |= 0xf << (4 * slot);
-        self.subspans[slot].get_or_insert(subspan);
+    pub fn reuse(&mut self, taken: u32) {
+        for slot in set_bits(!taken & ((1 << self.used_slots()) - 1)) {
+            self.subspans[slot] = None;
+        }
+        (self.masks, self.polygons, self.written) = ([0; 2], 0, 0);
+    }
+
+    #[inline(always)]
+    pub fn writes(&self) -> &[Write] {
+        &self.writes[..self.written]
+    }
+
+    /// Adds a write, for the caller to fill in.
+    #[inline(always)]
+    pub fn add_write(&mut self) -> &mut Write {
+        if self.written == self.writes.len() {
+            self.writes.push(Write::NONE);
+        }
+        self.written += 1;
+        &mut self.writes[self.written - 1]
+    }
+
+    /// Puts `first`, and the subspans that are like it to its right, in `slots`. Those lie above
+    /// all that are taken.
+    #[inline(always)]
+    pub fn add(&mut self, slots: Range<usize>, first: &Subspan) {
+        let last = (self.used_slots().checked_sub(1)).and_then(|slot| self.subspans[slot].as_ref());
+        let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &first.polygon);
+        self.polygons += usize::from(!last.is_some_and(is_alike));
+        let lanes = ((1u64 << (4 * slots.end)) - (1 << (4 * slots.start))) as u32;
+        self.masks[0] |= (first.live.pixels() * 0x1111_1111) & lanes;
+        self.masks[1] |= lanes;
+        for (step, slot) in (0..).zip(&mut self.subspans[slots]) {
+            let own = match slot {
+                Some(own) if is_alike(own) && own.coarse.is_none() && first.coarse.is_none() => own,
+                other => replace(other, first),
+            };
+            own.origin = [first.origin[0] + 2 * step, first.origin[1]];
+            (own.sample, own.covered, own.live) = (first.sample, first.covered, first.live);
+        }
+
+        #[inline(never)]
+        fn replace<'a>(slot: &'a mut Option<Subspan>, by: &Subspan) -> &'a mut Subspan {
+            slot.insert(by.clone())
+        }
+    }
+
+    /// Brings the subspans into the host's cache. Hundreds of other threads' come between two uses.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.masks);
+        prefetch(&self.writes);
+        prefetch(&self.subspans.as_chunks::<{ SLOTS / 2 }>().0[0]);
+    }
+
+    /// One past the last slot that is taken.
+    #[inline(always)]
+    pub fn used_slots(&self) -> usize {
+        SLOTS - self.masks[1].leading_zeros() as usize / 4
     }
 
     /// How many more times the thread has written its subspans' colours than once each.
     pub fn further_colour_writes(&self) -> u32 {
-        if self.writes.len() < 2 {
+        if self.written < 2 {
             return 0;
         }
         let further = |(slot, _): (usize, _)| {
             let is_own =
                 |write: &&Write| write.surface.is_some() && write.mask >> (4 * slot) & 0xf != 0;
-            (self.writes.iter().filter(is_own).count() as u32).saturating_sub(1)
+            (self.writes().iter().filter(is_own).count() as u32).saturating_sub(1)
         };
         self.slots().map(further).sum()
     }
 
     #[inline]
     pub fn slots(&self) -> impl Iterator<Item = (usize, &Subspan)> {
-        let slots = self.subspans.iter().enumerate();
+        let slots = self.subspans[..self.used_slots()].iter().enumerate();
         slots.filter_map(|(slot, subspan)| Some((slot, subspan.as_ref()?)))
     }
 }

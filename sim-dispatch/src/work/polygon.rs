@@ -116,6 +116,8 @@ pub(crate) struct Polygon {
     pub origin: [f64; 2],
     pub depth: Plane,
     pub rhw: Plane,
+    /// W, if it is the same everywhere, which spares each pixel a division.
+    constant_w: Option<f64>,
     /// The barycentrics over W.
     pub perspective: [Plane; 2],
     pub linear: [Plane; 2],
@@ -123,11 +125,13 @@ pub(crate) struct Polygon {
 
 impl Polygon {
     pub fn new(surface: Surface, corners: &[Corner; 3]) -> Self {
+        let rhw = Plane::new(corners, |corner| corner.rhw);
         Self {
             surface,
             origin: corners[0].in_pixels(),
             depth: Plane::new(corners, |corner| corner.depth),
-            rhw: Plane::new(corners, |corner| corner.rhw),
+            rhw,
+            constant_w: (rhw.slopes == [0.0; 2] && rhw.value != 0.0).then(|| 1.0 / rhw.value),
             perspective: [0, 1]
                 .map(|own| Plane::new(corners, |corner| corner.weights[own] * corner.rhw)),
             linear: [0, 1].map(|own| Plane::new(corners, |corner| corner.linear[own])),
@@ -142,7 +146,9 @@ impl Polygon {
         is_linear: bool,
     ) -> [[u32; N]; 2] {
         let (mut planes, mut ws) = (&self.linear, [1.0; N]);
-        if !is_linear {
+        if let Some(w) = self.constant_w.filter(|_| !is_linear) {
+            (planes, ws) = (&self.perspective, [w; N]);
+        } else if !is_linear {
             planes = &self.perspective;
             for (lane, w) in ws.iter_mut().enumerate() {
                 *w = 1.0 / self.rhw.at([x[lane], y[lane]]);

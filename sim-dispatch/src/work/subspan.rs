@@ -69,8 +69,15 @@ impl Subspan {
             return self.centroids(raster);
         }
         let offset = self.offset(raster, 0, location);
-        let ([left, top], [right, bottom]) = (self.point(0, offset), self.point(3, offset));
-        [[left, right, left, right], [top, top, bottom, bottom]]
+        let (size, mut points) = (self.size(), [[0.0; 4]; 2]);
+        for (axis, points) in points.iter_mut().enumerate() {
+            let first = (16 * self.origin[axis] + u32::from(offset[axis])) as i32;
+            for (pixel, point) in points.iter_mut().enumerate() {
+                let sixteenths = first + (pixel >> axis & 1) as i32 * 16 * i32::from(size[axis]);
+                *point = f64::from(sixteenths) / 16.0 - self.polygon.origin[axis];
+            }
+        }
+        points
     }
 
     #[inline(never)]

@@ -2,6 +2,7 @@
 
 use bytemuck::bytes_of;
 use eusim_core::draw::Draw;
+use eusim_core::host::prefetch;
 use eusim_core::platform::Generation;
 use eusim_eu::{Call, Fault};
 use eusim_isa::message::{Colours, Lanes, TargetParts, TargetWrite};
@@ -18,7 +19,7 @@ pub(crate) struct Write {
     pub mask: u32,
     lanes: Lanes,
     colours: Colours,
-    payload: Box<[u32]>,
+    payload: Vec<u32>,
     /// The dword at which each part starts.
     alpha_at: Option<usize>,
     masks_at: Option<usize>,
@@ -41,12 +42,31 @@ pub(crate) fn need(part: &'static str, needed: usize, given: &[u32]) -> Result<(
 }
 
 impl Write {
-    pub fn new(
+    /// A write with no lanes.
+    pub const NONE: Self = Self {
+        surface: None,
+        index: 0,
+        mask: 0,
+        lanes: Lanes { first: 0, count: 0 },
+        colours: Colours::Single,
+        payload: Vec::new(),
+        alpha_at: None,
+        masks_at: None,
+        colours_at: 0,
+        depths_at: None,
+        stencils_at: None,
+        mask_lanes: 0,
+    };
+
+    /// Makes this the write of a message, and keeps the buffer for its payload.
+    #[inline(always)]
+    pub fn set(
+        &mut self,
         generation: Generation,
         draw: &Draw,
         message: &TargetWrite,
         call: &Call,
-    ) -> Result<Self, Fault> {
+    ) -> Result<(), Fault> {
         let (lanes, payload) = (message.lanes, call.payload);
         let places = message.places(generation, TargetParts::of(&draw.pixel), payload);
         let places = places.ok_or_else(|| Fault::ShortMessage {
@@ -56,20 +76,20 @@ impl Write {
         })?;
         need("payload", places.end, payload)?;
         let mask = (call.mask & (u32::MAX >> (32 - lanes.count))) << lanes.first;
-        Ok(Self {
-            surface: message.surface,
-            index: places.index,
-            mask: mask & places.pixel_mask,
-            lanes,
-            colours: message.colours,
-            payload: payload.into(),
-            alpha_at: places.alpha,
-            masks_at: places.masks,
-            colours_at: places.colours,
-            depths_at: places.depths,
-            stencils_at: places.stencils,
-            mask_lanes: places.mask_lanes,
-        })
+        self.payload.clear();
+        self.payload.extend_from_slice(payload);
+        (self.surface, self.index, self.mask) =
+            (message.surface, places.index, mask & places.pixel_mask);
+        (self.lanes, self.colours, self.mask_lanes) = (lanes, message.colours, places.mask_lanes);
+        (self.alpha_at, self.masks_at, self.colours_at) =
+            (places.alpha, places.masks, places.colours);
+        (self.depths_at, self.stencils_at) = (places.depths, places.stencils);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.payload[..]);
     }
 
     /// A coarse write, as a write of one subspan. Each pixel comes with the lane that shaded it, and
@@ -106,7 +126,7 @@ impl Write {
             masks_at: (self.masks_at).map(|_| append(bytes_of(&masks.map(|mask| mask as u16)))),
             depths_at: self.depths_at.map(|_| append(bytes_of(&depths))),
             stencils_at: (self.stencils_at).map(|_| append(&stencils.map(|value| value as u8))),
-            payload: payload.into(),
+            payload,
             ..*self
         }
     }

@@ -184,6 +184,7 @@ impl TexelAccess {
     }
 
     /// How many channels or atomic operands the payload ends with.
+    #[inline]
     fn operands(&self) -> usize {
         match self.operation {
             TexelOp::Typed {
@@ -200,6 +201,7 @@ impl TexelAccess {
     }
 
     /// The bytes that the payload must have.
+    #[inline]
     pub fn payload_size(&self) -> usize {
         usize::from(self.header) + self.operands() * self.stride(self.channel_size)
     }
@@ -224,6 +226,7 @@ impl TexelAccess {
     }
 
     /// Whether the message compares texels with [`Parameter::Ref`].
+    #[inline]
     pub fn compares(&self) -> bool {
         self.parameters.contains(&Parameter::Ref)
     }

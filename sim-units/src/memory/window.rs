@@ -2,7 +2,7 @@
 
 use eusim_core::dispatch::GpuAddress;
 
-use super::{ADDRESS_MASK, LINES_PER_PAGE, Line, LineAddress, Mapping, Memory};
+use super::{ADDRESS_MASK, LINES_PER_PAGE, Line, LineAddress, Mapping, Memory, split};
 use crate::UnitError;
 
 /// A cursor that remembers one page, so that nearby reads need no search for their mapping.
@@ -21,6 +21,19 @@ impl<'a> Window<'a> {
             Some(found) => Ok(found),
             None => self.move_to(memory, line),
         }
+    }
+
+    #[inline]
+    pub fn read(
+        &mut self,
+        memory: &'a Memory,
+        address: GpuAddress,
+        bytes: &mut [u8],
+    ) -> Result<(), UnitError> {
+        for (line, within, part) in split(address, bytes.len()) {
+            bytes[part].copy_from_slice(&self.line(memory, line)?[within]);
+        }
+        Ok(())
     }
 
     /// The page that holds `address`, and where it starts, counted back from `address`.

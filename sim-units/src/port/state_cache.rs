@@ -31,6 +31,15 @@ impl<T> StateCache<T> {
         key: u64,
         read: impl FnOnce() -> Result<T, UnitError>,
     ) -> Result<&T, UnitError> {
+        self.get_mut(key, read).map(|state| &*state)
+    }
+
+    #[inline]
+    pub fn get_mut(
+        &mut self,
+        key: u64,
+        read: impl FnOnce() -> Result<T, UnitError>,
+    ) -> Result<&mut T, UnitError> {
         if self.0.is_empty() {
             self.0.resize_with(1 << SLOT_BITS, || None);
         }
@@ -38,7 +47,7 @@ impl<T> StateCache<T> {
         slot.take_if(|(held, _)| *held != key);
         Ok(match slot {
             Some((_, state)) => state,
-            empty => &empty.insert((key, read()?)).1,
+            empty => &mut empty.insert((key, read()?)).1,
         })
     }
 }

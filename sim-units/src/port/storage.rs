@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use eusim_core::dispatch::GpuAddress;
+use eusim_core::host;
 
 use super::write_buffer::{LineIndex, WriteBuffer};
 use crate::memory::{LINE, Line, LineAddress, Window, split};
@@ -200,9 +201,8 @@ pub(crate) struct Reader<'a> {
     writes: &'a WriteBuffer,
     touched: &'a mut Vec<LineAddress>,
     is_timed: bool,
-    /// Recently read lines, with their addresses. An unused entry has address 1, where no line
-    /// starts.
-    recent: [(GpuAddress, &'a Line); 16],
+    /// Recently read lines, with their addresses.
+    recent: [Option<(GpuAddress, &'a Line)>; 16],
     /// Room to assemble an element that straddles two lines.
     joined: [u8; 32],
     /// The first fault, if any. Reporting it when the message ends keeps errors out of the loops.
@@ -222,7 +222,7 @@ impl<'a> Reader<'a> {
             window,
             writes,
             touched,
-            recent: [(1, &[0; LINE]); _],
+            recent: [None; _],
             joined: [0; _],
             outcome: Ok(()),
         }
@@ -239,35 +239,25 @@ impl<'a> Reader<'a> {
         &self.line(address - within as u64)[within..within + length]
     }
 
-    /// Reads the dwords at `offsets` from `base` if they lie in one page, and returns whether they
-    /// do. It does not list the lines, so it is only for a run with no clock.
+    /// Reads the dwords at `offsets` from `base` if they lie in one page.
+    /// It does not list the lines, so it is only for a run with no clock.
     #[inline(always)]
-    pub fn dwords_of_page<const N: usize>(
+    pub fn dwords_of_page(
         &mut self,
         base: GpuAddress,
-        offsets: &[[u32; N]; 4],
-        dwords: &mut [[u32; N]; 4],
-    ) -> bool {
+        mut offsets: [[u32; 8]; 4],
+    ) -> Option<[[u32; 8]; 4]> {
         if self.is_timed || self.writes.len() > 0 {
-            return false;
+            return None;
         }
         let first = base.wrapping_add(offsets[0][0].into());
-        let Some((start, page @ [_, _, _, _, ..])) = self.window.page_around(self.memory, first)
-        else {
-            return false;
-        };
-        let (added, last) = (base.wrapping_sub(start) as u32, page.len() - 4);
-        *dwords = *offsets;
-        (dwords.as_flattened_mut().iter_mut()).for_each(|at| *at = at.wrapping_add(added));
-        // Without `black_box` the compiler takes each offset out of a vector, which is slower.
-        for dword in std::hint::black_box(dwords).as_flattened_mut() {
-            let at = *dword as usize;
-            if at > last {
-                return false;
-            }
-            *dword = bytemuck::pod_read_unaligned(&page[at..at + 4]);
+        let (start, page) = self.window.page_around(self.memory, first)?;
+        let added = base.wrapping_sub(start) as u32;
+        // The rotation turns an offset that is no multiple of four into a large index.
+        for offset in offsets.as_flattened_mut() {
+            *offset = offset.wrapping_add(added).rotate_right(2);
         }
-        true
+        host::gather(page.as_chunks().0, offsets)
     }
 
     #[cold]
@@ -281,10 +271,13 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn line(&mut self, start: GpuAddress) -> &'a Line {
         let slot = (start >> 6 ^ start >> 8) as usize % self.recent.len();
-        if self.recent[slot].0 != start {
-            self.recent[slot] = (start, self.find(LineAddress::of(start)));
+        match self.recent[slot] {
+            Some((held, line)) if held == start => line,
+            _ => {
+                let line = self.find(LineAddress::of(start));
+                self.recent[slot].insert((start, line)).1
+            }
         }
-        self.recent[slot].1
     }
 
     #[inline(never)]

@@ -39,7 +39,7 @@ impl DataPort {
         self.parameters.load(access, &self.payload);
         let parameters = &self.parameters;
         let mask = request.mask & u32::MAX >> (32 - access.lanes.max(1));
-        let format = view.image.layout().format;
+        let format = &view.image.layout().format;
         self.texel_bytes = mask.count_ones() * format.bytes() as u32;
         let progress = match access.operation {
             TexelOp::Sampler { function, index } => {
@@ -53,6 +53,7 @@ impl DataPort {
                     mask,
                     parameters,
                     view,
+                    view_key: state,
                     is_timed: self.is_timed,
                 };
                 self.sampler.serve(
@@ -75,56 +76,16 @@ impl DataPort {
                 }
                 Progress::Done
             }
-            _ if format.is_compressed() || format.bytes() > 16 => {
-                return Err(UnitError::NotModelled(
-                    "a typed access to a compressed or vertex format".into(),
-                ));
-            }
-            TexelOp::Typed {
-                operation,
-                channels,
-                first_slot,
-            } => {
-                let mask = mask
-                    & parameters
-                        .header(PIXEL_MASK)
-                        .map_or(!0, |pixels| pixels >> first_slot);
-                let (mut addresses, mut locator) = ([None; 32], view.locator());
-                for lane in set_bits(mask) {
-                    let place = locator.locate(
-                        parameters.coordinates(lane),
-                        parameters.integer(Parameter::Lod, lane),
-                        parameters.integer(Parameter::SampleIndex, lane),
-                    );
-                    addresses[lane] = place.map(|(plane, [x, y])| plane.address(x, y));
-                }
+            _ => {
                 let view = *view;
-                self.typed(
+                self.serve_typed(
                     &Request {
                         mask,
                         ..request.clone()
                     },
-                    (operation, channels),
                     &view,
-                    &addresses,
                     from,
                     grfs,
-                )?
-            }
-            TexelOp::MediaBlock { writes } => {
-                let (first, sizes) = match access.generation.caps().has_typed_block2d {
-                    true => TYPED_2D_BLOCK,
-                    false => MEDIA_BLOCK,
-                };
-                let [x, y, size] =
-                    [0, 1, 2].map(|dword| parameters.header(first + dword).unwrap_or(0));
-                let view = *view;
-                self.media_block(
-                    ([x, y], sizes.map(|field| field.of(size) as usize + 1)),
-                    writes.then_some(access.header.into()),
-                    &view,
-                    from,
-                    &mut grfs[request.response.clone()],
                 )?
             }
         };
@@ -138,6 +99,72 @@ impl DataPort {
             _ => self.counters.bytes_written += moved,
         }
         Ok(progress)
+    }
+
+    /// Serves a message that does not go to the sampler, once its parameters are loaded.
+    #[inline(never)]
+    fn serve_typed(
+        &mut self,
+        request: &Request<TexelAccess>,
+        view: &View,
+        from: &Requester,
+        grfs: &mut [u8],
+    ) -> Result<Progress, UnitError> {
+        let (access, parameters, format) =
+            (request.access, &self.parameters, view.image.layout().format);
+        Ok(match access.operation {
+            TexelOp::Sampler { .. } => unreachable!("the sampler has served it"),
+            _ if format.is_compressed() || format.bytes() > 16 => {
+                return Err(UnitError::NotModelled(
+                    "a typed access to a compressed or vertex format".into(),
+                ));
+            }
+            TexelOp::Typed {
+                operation,
+                channels,
+                first_slot,
+            } => {
+                let mask = request.mask
+                    & parameters
+                        .header(PIXEL_MASK)
+                        .map_or(!0, |pixels| pixels >> first_slot);
+                let (mut addresses, mut locator) = ([None; 32], view.locator());
+                for lane in set_bits(mask) {
+                    let place = locator.locate(
+                        parameters.coordinates(lane),
+                        parameters.integer(Parameter::Lod, lane),
+                        parameters.integer(Parameter::SampleIndex, lane),
+                    );
+                    addresses[lane] = place.map(|(plane, [x, y])| plane.address(x, y));
+                }
+                self.typed(
+                    &Request {
+                        mask,
+                        ..request.clone()
+                    },
+                    (operation, channels),
+                    view,
+                    &addresses,
+                    from,
+                    grfs,
+                )?
+            }
+            TexelOp::MediaBlock { writes } => {
+                let (first, sizes) = match access.generation.caps().has_typed_block2d {
+                    true => TYPED_2D_BLOCK,
+                    false => MEDIA_BLOCK,
+                };
+                let [x, y, size] =
+                    [0, 1, 2].map(|dword| parameters.header(first + dword).unwrap_or(0));
+                self.media_block(
+                    ([x, y], sizes.map(|field| field.of(size) as usize + 1)),
+                    writes.then_some(access.header.into()),
+                    view,
+                    from,
+                    &mut grfs[request.response.clone()],
+                )?
+            }
+        })
     }
 
     pub(super) fn awaits_atomic(&self, mut addresses: impl Iterator<Item = GpuAddress>) -> bool {

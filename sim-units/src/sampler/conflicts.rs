@@ -6,7 +6,8 @@
 
 use eusim_core::bits::set_bits;
 
-use crate::Format;
+use super::state::{Levels, STEPS, SamplerState};
+use crate::{Format, View};
 
 const BLOCK_BYTES: u32 = 32;
 const ROWS: u32 = 4;
@@ -56,6 +57,30 @@ impl Conflicts {
             true => 1,
             false => self.busiest_bank(first, mask, side, wrap),
         };
+    }
+
+    /// Adds a filtered subspan whose U and V are `at`, by its texels in the first of `levels`.
+    #[inline(always)]
+    pub fn add_filtered(
+        &mut self,
+        (view, state): (&View, &SamplerState),
+        at: [&[u32; 4]; 2],
+        mask: u32,
+        levels: Levels,
+    ) {
+        let layout = view.image.layout();
+        let size = layout.level_size(view.min_lod + levels.first);
+        let (side, back) = match levels.filter.is_linear {
+            true => (2, 0.5),
+            false => (1, 0.0),
+        };
+        let first = |axis: usize| {
+            let scale = state.scale(size[axis] as i32) / STEPS;
+            at[axis].map(|at| (f32::from_bits(at) * scale - back) as i32)
+        };
+        let wrap =
+            |axis: usize, at| state.wraps_in(layout.dimension)[axis].apply(at, size[axis] as i32);
+        self.add([first(0), first(1)], mask, side, wrap);
     }
 
     /// The most distinct texels that one bank must give.

@@ -1,12 +1,11 @@
 //! Finds the texels around a position, and blends them.
 
-use super::conflicts::Conflicts;
 use super::cube;
 use super::footprint::Footprint;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
 use crate::format::BlockCache;
 use crate::port::Reader;
-use crate::{Channels, Dimension, Numeric, Plane, View};
+use crate::{Channels, Numeric, Plane, View};
 
 type Colour = [f32; 4];
 
@@ -32,10 +31,10 @@ pub(super) struct Position {
 
 /// A texture with a sampler state.
 pub(super) struct Filtering<'a, 'b> {
-    pub texture: Texture<'a, 'b>,
+    texture: Texture<'a, 'b>,
     state: &'a SamplerState,
     axes: usize,
-    pub wraps: [Wrap; 3],
+    wraps: [Wrap; 3],
     planes: Planes,
     /// The count of lookups so far. A lookup reads up to four texels, in a fixed time.
     pub lookups: u32,
@@ -94,16 +93,11 @@ impl<'a, 'b> Filtering<'a, 'b> {
     #[inline(always)]
     pub fn new(texture: Texture<'a, 'b>, state: &'a SamplerState) -> Self {
         let dimension = texture.view.image.layout().dimension;
-        let wraps = state.wraps.map(|wrap| match wrap {
-            _ if dimension == Dimension::Cube && state.is_seamless => Wrap::Cube,
-            Wrap::Cube => Wrap::Clamp,
-            _ => wrap,
-        });
         Self {
             texture,
             state,
             axes: dimension.axes(),
-            wraps,
+            wraps: state.wraps_in(dimension),
             planes: Planes::default(),
             lookups: 0,
         }
@@ -122,30 +116,6 @@ impl<'a, 'b> Filtering<'a, 'b> {
             };
         }
         border
-    }
-
-    /// Adds the subspan whose U and V are `at` to `conflicts`, by its texels in the first level.
-    #[inline(always)]
-    pub fn count_conflicts(
-        &self,
-        at: [&[f32; 4]; 2],
-        mask: u32,
-        levels: Levels,
-        conflicts: &mut Conflicts,
-    ) {
-        let view = self.texture.view;
-        let size = view.image.layout().level_size(view.min_lod + levels.first);
-        let (side, back) = if levels.filter.is_linear {
-            (2, 0.5)
-        } else {
-            (1, 0.0)
-        };
-        let first = [0, 1].map(|axis| {
-            let scale = self.scale(size[axis] as i32) / STEPS;
-            at[axis].map(|at| (at * scale - back) as i32)
-        });
-        let wrap = |axis: usize, at| self.wraps[axis].apply(at, size[axis] as i32);
-        conflicts.add(first, mask, side, wrap);
     }
 
     pub fn sample(
@@ -226,15 +196,6 @@ impl<'a, 'b> Filtering<'a, 'b> {
         )
     }
 
-    /// The factor from a coordinate to 256ths of a texel, along an axis of `size` texels.
-    #[inline(always)]
-    pub fn scale(&self, size: i32) -> f32 {
-        match self.state.is_normalised {
-            true => size as f32 * STEPS,
-            false => STEPS,
-        }
-    }
-
     #[inline(always)]
     fn add_level(
         &mut self,
@@ -290,7 +251,7 @@ impl<'a, 'b> Filtering<'a, 'b> {
         const WHOLE: f64 = (3u64 << 51) as f64;
         /// A bound on coordinates: far beyond any image, yet too small for sums to overflow.
         const FAR: f32 = (1 << 30) as f32;
-        let exact = position.at[axis] * self.scale(size);
+        let exact = position.at[axis] * self.state.scale(size);
         let exact = f64::from(if exact.abs() < FAR {
             exact
         } else if exact.is_nan() {

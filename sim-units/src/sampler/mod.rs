@@ -16,9 +16,9 @@ use half::f16;
 use self::conflicts::Conflicts;
 use self::filter::{Filtering, Position, Texture};
 use self::footprint::{Footprint, LodScale};
-use self::plain::{Run, is_plain};
+use self::plain::PlainTexture;
 use self::results::Results;
-use self::state::SamplerState;
+use self::state::{Levels, SamplerState};
 pub use self::state::{Wrap, plain_sampler};
 use crate::format::BlockCache;
 use crate::port::{Parameters, Reader, StateCache, signed};
@@ -35,9 +35,11 @@ const BINDLESS_SAMPLER: Bits = bit(0);
 #[derive(Default)]
 pub(crate) struct Sampler {
     states: StateCache<SamplerState>,
+    /// By the key of each view: its last sampler state's address, and the two as the fast path has them.
+    plain: StateCache<(GpuAddress, Option<PlainTexture>)>,
     blocks: BlockCache,
     results: Results,
-    /// The last message's cost, in full-rate lookups of up to four texels.
+    /// The last timed message's cost, in full-rate lookups of up to four texels.
     pub lookups: u32,
     pub read_buffer: bool,
 }
@@ -50,6 +52,8 @@ pub(crate) struct SamplerMessage<'a> {
     pub mask: u32,
     pub parameters: &'a Parameters,
     pub view: &'a View,
+    /// Tells the view from the dispatch's others.
+    pub view_key: GpuAddress,
     /// Whether to count conflicts in the cache, which only a timed run needs.
     pub is_timed: bool,
 }
@@ -63,13 +67,8 @@ impl Sampler {
         response: &mut [u8],
     ) -> Result<(), UnitError> {
         use SamplerFunction::*;
-        let (view, results) = (message.view, &mut self.results);
+        let (view, results, blocks) = (message.view, &mut self.results, &mut self.blocks);
         let layout = view.image.layout();
-        let texture = Texture {
-            view,
-            reader,
-            blocks: &mut self.blocks,
-        };
         self.lookups = message.mask.count_ones();
         let (mut blends, mut conflicts) = (false, Conflicts::new(&layout.format));
         match message.function {
@@ -86,10 +85,46 @@ impl Sampler {
                     SamplerState::read(from.memory, address, dynamic_state)
                 })?;
                 blends = state.blends();
-                let lookups = message.filter(texture, state, results, &mut conflicts);
+                let prepare = || (address, PlainTexture::new(view, state));
+                let plain = self.plain.get_mut(message.view_key, || Ok(prepare()))?;
+                if plain.0 != address {
+                    *plain = prepare();
+                }
+                let mut plain = plain.1.as_mut().filter(|_| message.may_be_plain());
+                let (mut left, mut lookups) = (message.mask, 0);
+                while left != 0 {
+                    let mut lanes = left;
+                    if let Some(plain) = &mut plain {
+                        lookups += plain.sample(
+                            (message, state),
+                            &mut left,
+                            reader,
+                            results,
+                            &mut conflicts,
+                        );
+                        lanes = before_next_whole(left);
+                    }
+                    if lanes != 0 {
+                        let texture = Texture {
+                            view,
+                            reader,
+                            blocks,
+                        };
+                        lookups += message.filter(lanes, texture, state, results, &mut conflicts);
+                        left &= !lanes;
+                    }
+                }
                 self.lookups = self.lookups.max(lookups);
             }
-            Fetch => message.fetch(texture, results, &mut conflicts),
+            Fetch => message.fetch(
+                Texture {
+                    view,
+                    reader,
+                    blocks,
+                },
+                results,
+                &mut conflicts,
+            ),
             // Each sample has its own plane, since surfaces are never compressed.
             FetchMcs => results.fill(match layout.samples {
                 1 => [0; 4],
@@ -108,6 +143,10 @@ impl Sampler {
                 }
             }
         }
+        message.respond(results, response);
+        if !message.is_timed {
+            return Ok(());
+        }
         self.read_buffer = layout.dimension == Dimension::Buffer;
         // A full-rate lookup blends 8 bytes of each texel, or one 32-bit channel.
         let passes = match layout.format.bytes() as u32 {
@@ -116,14 +155,15 @@ impl Sampler {
             bytes => bytes.div_ceil(8),
         };
         self.lookups = (self.lookups * passes).max(conflicts.stretch(self.lookups));
-        message.respond(results, response);
         Ok(())
     }
 }
 
-/// Whether `mask` has all of the subspan that starts at `lane`.
-fn is_whole(mask: u32, lane: usize) -> bool {
-    lane.is_multiple_of(4) && mask >> lane & 0xf == 0xf
+/// The lanes of `mask` up to the next whole subspan after that of its first lane.
+fn before_next_whole(mask: u32) -> u32 {
+    let whole = mask & mask >> 1 & mask >> 2 & mask >> 3 & 0x1111_1111;
+    let later = whole & !(mask ^ mask.wrapping_sub(1));
+    mask & (later ^ later.wrapping_sub(1)) & !later
 }
 
 /// What `resinfo` gives: the size of a level, the layers or cubes, and the count of levels.
@@ -164,6 +204,7 @@ impl SamplerMessage<'_> {
         base.wrapping_add(u64::from(pointer & !31) + 16 * u64::from(self.index))
     }
 
+    #[inline(never)]
     fn fetch(&self, mut texture: Texture, results: &mut Results, conflicts: &mut Conflicts) {
         let (layout, mut offsets) = (self.view.image.layout(), self.offsets());
         offsets[layout.dimension.axes()..].fill(0);
@@ -254,9 +295,43 @@ impl SamplerMessage<'_> {
         lod_scale.between([at, right, below], face)
     }
 
-    /// Serves a sample, a gather or a LOD query, and returns the count of lookups.
+    /// The footprint of a lane's subspan. Its gradients use the other lanes, whether those are on or not.
+    #[inline(always)]
+    fn implicit_footprint(
+        &self,
+        lod_scale: &LodScale,
+        lane: usize,
+        face: Option<usize>,
+    ) -> Footprint {
+        let corner = |index: usize| self.vector(lane & !3 | index);
+        lod_scale.between([corner(0), corner(1), corner(2)], face)
+    }
+
+    /// A lane's level of detail, and the levels that it selects.
+    #[inline(always)]
+    fn levels(&self, state: &SamplerState, footprint: &Footprint, lane: usize) -> (f32, Levels) {
+        let lod = footprint.lod + self.parameters.float(Parameter::Lod, lane) + state.bias;
+        let floor = self.parameters.float(Parameter::MinLod, lane);
+        (lod, state.levels(self.view, lod, floor))
+    }
+
+    /// Whether the message gives each lane something of its own that changes the level of detail.
+    #[inline(always)]
+    fn has_lod(&self) -> bool {
+        self.parameters.has(Parameter::Lod) || self.parameters.has(Parameter::MinLod)
+    }
+
+    #[inline(always)]
+    fn may_be_plain(&self) -> bool {
+        matches!(self.function, SamplerFunction::Sample(source) if source != Lod::Gradients)
+            && !self.access.compares()
+    }
+
+    /// Serves some lanes of a sample, a gather or a LOD query, and returns the count of lookups.
+    #[inline(never)]
     fn filter(
         &self,
+        lanes: u32,
         texture: Texture,
         state: &SamplerState,
         results: &mut Results,
@@ -271,77 +346,34 @@ impl SamplerMessage<'_> {
             SamplerFunction::Sample(source) | SamplerFunction::Gather(source) => source,
             _ => Lod::Implicit,
         };
-        let varies = source == Lod::Gradients
-            || parameters.has(Parameter::Lod)
-            || parameters.has(Parameter::MinLod);
+        let varies = source == Lod::Gradients || self.has_lod();
         let keeps_base = self.function == SamplerFunction::Gather(Lod::Zero) && !varies;
         let (mut footprint, mut lod, mut levels) = (Footprint::POINT, 0.0, state.base_level(view));
-        let is_plain = is_plain(view, state, compares)
-            && matches!(self.function, SamplerFunction::Sample(_))
-            && source != Lod::Gradients;
         // Skip the slow logarithm for the many textures that have one level and one filter.
         let is_fixed =
             self.function != SamplerFunction::QueryLod && !varies && state.ignores_lod(view);
         if is_fixed && !keeps_base {
             levels = state.levels(view, 0.0, 0.0);
         }
-        // Gradients use the subspan's other lanes, whether those are on or not.
-        let implicit = |lane: usize, face| {
-            let corner = |index: usize| self.vector(lane & !3 | index);
-            lod_scale.between([corner(0), corner(1), corner(2)], face)
-        };
-        let levels_of = |footprint: &Footprint, lane: usize| {
-            let lod = footprint.lod + parameters.float(Parameter::Lod, lane) + state.bias;
-            let floor = parameters.float(Parameter::MinLod, lane);
-            (lod, state.levels(view, lod, floor))
-        };
-        let (mut subspan, mut left) = (None, self.mask);
-        while let Some(lane) = set_bits(left).next() {
+        let mut subspan = None;
+        for lane in set_bits(lanes) {
             let position = self.position(lane, dimension, offsets, compares);
             let face = (dimension == Dimension::Cube).then_some(position.face);
             let is_first = subspan.replace((lane / 4, face)) != Some((lane / 4, face));
             match source {
-                Lod::Implicit if is_first && !is_fixed => footprint = implicit(lane, face),
+                Lod::Implicit if is_first && !is_fixed => {
+                    footprint = self.implicit_footprint(&lod_scale, lane, face)
+                }
                 Lod::Gradients => footprint = self.given_footprint(&lod_scale, lane, face),
                 _ => {}
             }
             if (is_first || varies) && !keeps_base && !is_fixed {
-                (lod, levels) = levels_of(&footprint, lane);
+                (lod, levels) = self.levels(state, &footprint, lane);
             }
             if is_first && self.is_timed && matches!(dimension, Dimension::D2 | Dimension::D3) {
-                let at = parameters.subspan(lane).map(bytemuck::cast_ref);
-                filtering.count_conflicts(at, left >> (lane & !3) & 0xf, levels, conflicts);
+                let mask = lanes >> lane << (lane % 4) & 0xf;
+                conflicts.add_filtered((view, state), parameters.subspan(lane), mask, levels);
             }
-            if is_plain && footprint.probes == 1 && is_whole(left, lane) {
-                let alike = left & parameters.lanes_like(lane);
-                let (mut run, mut done) = (Run::new(lane, levels), 0);
-                let levels_at = |next: usize| {
-                    let footprint = implicit(next, None);
-                    (footprint.probes == 1).then(|| levels_of(&footprint, next).1)
-                };
-                if is_whole(alike, lane) {
-                    let most = (alike >> lane).trailing_ones() as usize / 4;
-                    match source == Lod::Implicit && !is_fixed {
-                        true => run.extend(most, levels_at),
-                        false => run.count = most,
-                    }
-                    while done == 0 && run.count > 0 {
-                        done = filtering.sample_run(&run, (parameters, &position), results);
-                        run.count = usize::from(run.count > 1);
-                    }
-                }
-                for next in (lane..lane + 4 * done).step_by(4) {
-                    if self.is_timed && next > lane {
-                        let at = parameters.subspan(next).map(bytemuck::cast_ref);
-                        filtering.count_conflicts(at, 0xf, levels, conflicts);
-                    }
-                    left &= !(0xf << next);
-                }
-                if done > 0 {
-                    continue;
-                }
-            }
-            left &= left - 1;
             let channels = match self.function {
                 SamplerFunction::Sample(_) => filtering.sample(&position, levels, &footprint),
                 SamplerFunction::Gather(_) => {
@@ -363,10 +395,27 @@ impl SamplerMessage<'_> {
         filtering.lookups
     }
 
+    /// Whether the response has all four channels as dwords, in their order.
+    #[inline(always)]
+    fn is_response_as_computed(&self) -> bool {
+        self.view.selects == [0, 1, 2, 3].map(Select::Channel)
+            && (self.access.channel_size, self.access.results) == (4, 4)
+            && self.parameters.header(2).is_none()
+            && self.mask.trailing_ones() == self.access.lanes.into()
+    }
+
     /// Writes the response, which packs together the channels that the header leaves enabled.
     fn respond(&self, results: &Results, response: &mut [u8]) {
         use SamplerFunction::{Fetch, Gather, QueryLod, Sample};
         let layout = self.view.image.layout();
+        if self.is_response_as_computed() {
+            match self.mask {
+                0xff if results.copy_to::<32>(response) => return,
+                0xffff if results.copy_to::<64>(response) => return,
+                u32::MAX if results.copy_to::<128>(response) => return,
+                _ => {}
+            }
+        }
         let are_floats = match self.function {
             Sample(_) | Gather(_) | Fetch => !layout.format.is_integer(),
             other => other == QueryLod,

@@ -1,69 +1,60 @@
 //! A fast path that samples whole subspans from a 2D image of normalised bytes, with blending and
-//! no shadow comparison. The results match [`Filtering::sample`] bit for bit, and lookups that
-//! reach the border fall back to that function.
+//! no shadow comparison. The results match those of `filter.rs` bit for bit, and lookups that
+//! reach the border are left to that module.
 
+use eusim_core::dispatch::GpuAddress;
 use eusim_core::host::with_wide_vectors;
+use eusim_isa::message::{Lod, SamplerFunction};
 
-use super::filter::{Filtering, Position};
+use super::SamplerMessage;
+use super::conflicts::Conflicts;
+use super::footprint::{Footprint, LodScale};
 use super::results::Results;
 use super::state::{Filter, Levels, Reduction, STEPS, SamplerState, Wrap};
-use crate::port::{LANES, Parameters};
+use crate::format::ByteDecoder;
+use crate::port::{LANES, Reader};
 use crate::surface::NearPlane;
 use crate::{Dimension, View};
 
 /// A value for each lane of two subspans, which fill one of the host's vectors.
 type Pair<T> = [T; 8];
 
-pub(super) fn is_plain(view: &View, state: &SamplerState, compares: bool) -> bool {
-    let layout = view.image.layout();
-    layout.dimension == Dimension::D2
-        && layout.format.is_bytes()
-        && state.reduction == Reduction::Blend
-        && !compares
+/// A view with a sampler state, and what the fast path can work out from those two alone.
+pub(super) struct PlainTexture {
+    decoder: ByteDecoder,
+    lod_scale: LodScale,
+    /// What every lane reads, if the level of detail makes no difference.
+    fixed: Option<Levels>,
+    /// The even and the odd level that were read last, each with its number and its layer.
+    levels: [([u32; 2], Option<Level>); 2],
 }
 
-/// Consecutive subspans that read the same levels through the same filter, and whose parameters
-/// differ only in U and V.
-pub(super) struct Run {
-    /// The first subspan's number in the message, and how many there are.
-    first: usize,
-    pub count: usize,
+#[derive(Clone, Copy)]
+struct Level {
+    plane: NearPlane,
+    axes: [Axis; 2],
+}
+
+/// Two subspans that read the same levels through the same filter, and whose parameters differ only
+/// in U and V. A subspan with no such neighbour pairs with itself.
+struct SubspanPair {
+    /// Each one's first lane.
+    lanes: [usize; 2],
     levels: Levels,
-    /// The weight of the second level in each subspan of the message.
-    fractions: [f32; LANES / 4],
-}
-
-impl Run {
-    pub fn new(first_lane: usize, levels: Levels) -> Self {
-        Self {
-            first: first_lane / 4,
-            count: 1,
-            levels,
-            fractions: [levels.fraction; _],
-        }
-    }
-
-    /// Adds subspans while their levels fit, up to `most` in all. `levels_at` takes a first lane.
-    #[inline(always)]
-    pub fn extend(&mut self, most: usize, levels_at: impl Fn(usize) -> Option<Levels>) {
-        let kind = |own: Levels| (own.first, own.filter, own.fraction == 0.0);
-        while self.count < most
-            && let Some(levels) = levels_at(4 * (self.first + self.count))
-            && kind(levels) == kind(self.levels)
-        {
-            self.fractions[self.first + self.count] = levels.fraction;
-            self.count += 1;
-        }
-    }
+    /// Each one's weight of the second level.
+    fractions: [f32; 2],
+    layer: u32,
+    offset: [i32; 3],
+    /// The message's lanes that are known to be like these, levels included.
+    alike: u32,
 }
 
 /// How a coordinate along one axis of a level becomes texels.
 #[derive(Clone, Copy)]
 struct Axis {
     size: u32,
-    /// The factor to 256ths of a texel, and the 256ths to add.
+    /// The factor to 256ths of a texel.
     scale: f32,
-    added: i32,
     wrap: Wrap,
 }
 
@@ -76,7 +67,8 @@ struct Spans {
 /// Each lane's 2x2 texels in one level.
 #[derive(Clone, Copy, Default)]
 struct Squares {
-    /// The texels' offsets from their plane's base, by corner.
+    base: GpuAddress,
+    /// The texels' offsets from `base`, by corner.
     offsets: [Pair<u32>; 4],
     fractions: [Pair<f32>; 2],
 }
@@ -90,128 +82,226 @@ fn each_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> Pair<T> {
     values
 }
 
-impl Filtering<'_, '_> {
-    /// Samples a run, whose subspans share `position` but for U and V. Returns how many it has
-    /// sampled: the next needs the general path, or pairs with one that does.
-    #[inline(always)]
-    pub fn sample_run(
-        &mut self,
-        run: &Run,
-        (parameters, position): (&Parameters, &Position),
-        results: &mut Results,
-    ) -> usize {
-        let mut done = 0;
-        match run.levels.fraction {
-            0.0 => with_wide_vectors(
-                #[inline(always)]
-                || self.sample_pairs::<1>(run, (parameters, position), results, &mut done),
-            ),
-            _ => with_wide_vectors(
-                #[inline(always)]
-                || self.sample_pairs::<2>(run, (parameters, position), results, &mut done),
-            ),
-        };
-        done
+impl PlainTexture {
+    pub fn new(view: &View, state: &SamplerState) -> Option<Self> {
+        let layout = view.image.layout();
+        let is_plain = layout.dimension == Dimension::D2
+            && layout.format.is_bytes()
+            && state.reduction == Reduction::Blend;
+        is_plain.then(|| Self {
+            decoder: layout.format.byte_decoder(),
+            lod_scale: LodScale::new(view, state),
+            fixed: (state.ignores_lod(view)).then(|| state.levels(view, 0.0, 0.0)),
+            levels: [([u32::MAX; 2], None); 2],
+        })
     }
 
+    /// Samples the subspans of `left` in order, and takes them from it, until one needs the general
+    /// path. Returns the count of lookups.
     #[inline(always)]
-    fn sample_pairs<const LEVELS: usize>(
+    pub fn sample(
         &mut self,
-        run: &Run,
-        (parameters, position): (&Parameters, &Position),
+        (message, state): (&SamplerMessage, &SamplerState),
+        left: &mut u32,
+        reader: &mut Reader,
         results: &mut Results,
-        done: &mut usize,
-    ) -> Option<()> {
-        let first = self.level(run.levels.first, position)?;
-        let mut levels = [first; LEVELS];
-        if LEVELS > 1 {
-            levels[LEVELS - 1] = self.level(run.levels.first + 1, position)?;
-        }
-        let bytes = self.texture.view.image.layout().format.byte_decoder();
-        while *done < run.count {
-            // An odd subspan out pairs with itself.
-            let count = (run.count - *done).min(2);
-            let pair = [run.first + *done, run.first + *done + count - 1];
-            let ([u0, v0], [u1, v1]) = (
-                parameters.subspan(4 * pair[0]),
-                parameters.subspan(4 * pair[1]),
-            );
-            let [u, v]: [Pair<f32>; 2] = bytemuck::cast([*u0, *u1, *v0, *v1]);
-            let mut squares = [Squares::default(); LEVELS];
-            for (squares, (plane, axes)) in squares.iter_mut().zip(&levels) {
-                let x = axes[0].spans(u, run.levels.filter)?;
-                let y = axes[1].spans(v, run.levels.filter)?;
-                let (columns, rows) = (plane.columns(x.texels), plane.rows(y.texels));
-                for (corner, offsets) in squares.offsets.iter_mut().enumerate() {
-                    let (row, column) = (rows[corner / 2], columns[corner % 2]);
-                    *offsets = each_lane(|lane| row[lane].wrapping_add(column[lane]));
+        conflicts: &mut Conflicts,
+    ) -> u32 {
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                let (mut lookups, mut may_pair) = (0, true);
+                while *left != 0
+                    && let Some(mut pair) = self.next_pair((message, state), *left, may_pair)
+                {
+                    loop {
+                        let sampled = match pair.levels.fraction {
+                            0.0 => self.sample_pair::<1>((message, state), &pair, reader, results),
+                            _ => self.sample_pair::<2>((message, state), &pair, reader, results),
+                        };
+                        let [first, last] = pair.lanes;
+                        // The first subspan may do alone, if it is the second that reaches the border.
+                        may_pair = sampled.is_some();
+                        match sampled {
+                            Some(count) => lookups += count,
+                            None if first == last => return lookups,
+                            None => break,
+                        }
+                        *left &= !(0xf << first | 0xf << last);
+                        if message.is_timed {
+                            for lane in (first..last + 1).step_by(4) {
+                                let at = message.parameters.subspan(lane);
+                                conflicts.add_filtered((message.view, state), at, 0xf, pair.levels);
+                            }
+                        }
+                        if pair.alike >> last >> 4 & 0xff != 0xff {
+                            break;
+                        }
+                        pair.lanes = [last + 4, last + 8];
+                    }
                 }
-                squares.fractions = [x.fractions, y.fractions];
-            }
-            let texels = self.read(&levels, &squares, 4 * count);
-            let second = each_lane(|lane| run.fractions[pair[lane / 4] % (LANES / 4)]);
-            let mut weights = [[1.0; 8]; LEVELS];
-            if LEVELS > 1 {
-                (weights[0], weights[LEVELS - 1]) = (each_lane(|lane| 1.0 - second[lane]), second);
-            }
-            let shares = shares(&squares, &weights);
-            let sums = bytes.weighted_sums(texels.as_flattened(), shares.as_flattened());
-            for (row, sums) in results.0.iter_mut().zip(sums) {
-                let [low, high]: [[u32; 4]; 2] = bytemuck::cast(sums);
-                let subspans = row.as_chunks_mut().0;
-                (
-                    subspans[pair[1] % (LANES / 4)],
-                    subspans[pair[0] % (LANES / 4)],
-                ) = (high, low);
-            }
-            self.lookups += (4 * count * LEVELS) as u32;
-            *done += count;
-        }
-        Some(())
+                lookups
+            },
+        )
     }
 
-    /// The plane and the axes of one of the view's levels.
+    /// The first subspan of `left`, with the next if the two are alike.
     #[inline(always)]
-    fn level(&self, level: u32, position: &Position) -> Option<(NearPlane, [Axis; 2])> {
-        let (image, level) = (&self.texture.view.image, self.texture.view.min_lod + level);
-        let [width, height, _] = image.layout().level_size(level);
+    fn next_pair(
+        &self,
+        (message, state): (&SamplerMessage, &SamplerState),
+        left: u32,
+        may_pair: bool,
+    ) -> Option<SubspanPair> {
+        let lane = left.trailing_zeros() as usize % LANES;
+        let alike = (left & message.parameters.lanes_like(lane)) >> lane;
+        if !lane.is_multiple_of(4) || alike & 0xf != 0xf {
+            return None;
+        }
+        let fixed = self.fixed.filter(|_| !message.has_lod());
+        let levels_at = |lane| match fixed {
+            Some(fixed) => Some(fixed),
+            None => self.levels_at((message, state), lane),
+        };
+        let (levels, kind) = (levels_at(lane)?, |own: &Levels| {
+            (own.first, own.filter, own.fraction == 0.0)
+        });
+        let next = match may_pair && alike & 0xf0 == 0xf0 {
+            true => levels_at(lane + 4).filter(|next| kind(next) == kind(&levels)),
+            false => None,
+        };
+        let position = message.position(lane, Dimension::D2, message.offsets(), false);
+        Some(SubspanPair {
+            lanes: [lane, lane + 4 * usize::from(next.is_some())],
+            levels,
+            fractions: [levels.fraction, next.unwrap_or(levels).fraction],
+            layer: position.layer,
+            offset: position.offset,
+            alike: if fixed.is_some() { alike << lane } else { 0 },
+        })
+    }
+
+    /// The levels of the subspan that starts at `lane`, unless it takes several probes.
+    #[inline(never)]
+    fn levels_at(
+        &self,
+        (message, state): (&SamplerMessage, &SamplerState),
+        lane: usize,
+    ) -> Option<Levels> {
+        let footprint = match message.function {
+            SamplerFunction::Sample(Lod::Implicit) => {
+                message.implicit_footprint(&self.lod_scale, lane, None)
+            }
+            _ => Footprint::POINT,
+        };
+        (footprint.probes == 1).then(|| message.levels(state, &footprint, lane).1)
+    }
+
+    /// Returns the count of lookups, or `None` if it has sampled nothing.
+    #[inline(always)]
+    fn sample_pair<const LEVELS: usize>(
+        &mut self,
+        (message, state): (&SamplerMessage, &SamplerState),
+        pair: &SubspanPair,
+        reader: &mut Reader,
+        results: &mut Results,
+    ) -> Option<u32> {
+        let [[u0, v0], [u1, v1]] = [
+            message.parameters.subspan(pair.lanes[0]),
+            message.parameters.subspan(pair.lanes[1]),
+        ];
+        let [u, v]: [Pair<f32>; 2] = bytemuck::cast([*u0, *u1, *v0, *v1]);
+        let mut squares = [Squares::default(); LEVELS];
+        for (number, squares) in (pair.levels.first..).zip(&mut squares) {
+            let (key, level) = &mut self.levels[number as usize % 2];
+            if *key != [number, pair.layer] {
+                (*key, *level) = (
+                    [number, pair.layer],
+                    Level::new(message.view, state, number, pair.layer),
+                );
+            }
+            let Level { plane, axes } = level.as_ref()?;
+            let x = axes[0].spans(u, pair.offset[0], pair.levels.filter)?;
+            let y = axes[1].spans(v, pair.offset[1], pair.levels.filter)?;
+            let (columns, rows) = (plane.columns(x.texels), plane.rows(y.texels));
+            for (corner, offsets) in squares.offsets.iter_mut().enumerate() {
+                let (row, column) = (rows[corner / 2], columns[corner % 2]);
+                *offsets = each_lane(|lane| row[lane].wrapping_add(column[lane]));
+            }
+            (squares.base, squares.fractions) = (plane.base, [x.fractions, y.fractions]);
+        }
+        let lanes = pair.lanes[1] + 4 - pair.lanes[0];
+        let texels = read(reader, &squares, lanes);
+        let mut weights = [[1.0; 8]; LEVELS];
+        if LEVELS > 1 {
+            let second = each_lane(|lane| pair.fractions[lane / 4]);
+            (weights[0], weights[LEVELS - 1]) = (each_lane(|lane| 1.0 - second[lane]), second);
+        }
+        let shares = shares(&squares, &weights);
+        let sums = (self.decoder).weighted_sums(texels.as_flattened(), shares.as_flattened());
+        for (row, sums) in results.0.iter_mut().zip(sums) {
+            let sums: Pair<u32> = bytemuck::cast(sums);
+            match lanes {
+                8 => row[pair.lanes[0].min(LANES - 8)..][..8].copy_from_slice(&sums),
+                _ => row[pair.lanes[0].min(LANES - 4)..][..4].copy_from_slice(&sums[..4]),
+            }
+        }
+        Some((lanes * LEVELS) as u32)
+    }
+}
+
+impl Level {
+    /// `number` counts from the view's first level. Gives `None` if the plane is too large.
+    #[inline(never)]
+    fn new(view: &View, state: &SamplerState, number: u32, layer: u32) -> Option<Self> {
+        let level = view.min_lod + number;
+        let [width, height, _] = view.image.layout().level_size(level);
         let axis = |axis: usize, size: u32| Axis {
             size,
-            scale: self.scale(size as i32),
-            added: 256 * position.offset[axis],
-            wrap: self.wraps[axis],
+            scale: state.scale(size as i32),
+            wrap: state.wraps_in(Dimension::D2)[axis],
         };
-        let plane = image
-            .plane(level, position.layer, 0)
-            .near([width, height])?;
-        Some((plane, [axis(0, width), axis(1, height)]))
+        Some(Self {
+            plane: view.image.plane(level, layer, 0).near([width, height])?,
+            axes: [axis(0, width), axis(1, height)],
+        })
     }
+}
 
-    /// Reads the texels of the first `lanes` lanes, by level and corner.
-    #[inline(always)]
-    fn read<const LEVELS: usize>(
-        &mut self,
-        levels: &[(NearPlane, [Axis; 2]); LEVELS],
-        squares: &[Squares; LEVELS],
-        lanes: usize,
-    ) -> [[Pair<u32>; 4]; LEVELS] {
-        let (reader, mut texels) = (&mut *self.texture.reader, [[[0; 8]; 4]; LEVELS]);
-        let mut are_read = true;
-        for level in 0..LEVELS {
-            let (offsets, dwords) = (&squares[level].offsets, &mut texels[level]);
-            are_read &= reader.dwords_of_page(levels[level].0.base, offsets, dwords);
+/// Reads the texels of the first `lanes` lanes, by level and corner.
+#[inline(always)]
+fn read<const LEVELS: usize>(
+    reader: &mut Reader,
+    squares: &[Squares; LEVELS],
+    lanes: usize,
+) -> [[Pair<u32>; 4]; LEVELS] {
+    let mut texels = [[[0; 8]; 4]; LEVELS];
+    for (own, dwords) in squares.iter().zip(&mut texels) {
+        match reader.dwords_of_page(own.base, own.offsets) {
+            Some(found) => *dwords = found,
+            None => return read_by_lane(reader, *squares, lanes),
         }
-        // Lane by lane, cache lines are touched in the same order as on the general path.
-        for lane in (0..lanes.min(8)).take_while(|_| !are_read) {
-            for (((plane, _), squares), texels) in levels.iter().zip(squares).zip(&mut texels) {
-                for (offsets, texels) in squares.offsets.iter().zip(texels) {
-                    let address = plane.base.wrapping_add(offsets[lane].into());
-                    texels[lane] = bytemuck::pod_read_unaligned(reader.element(address, 4));
-                }
+    }
+    texels
+}
+
+/// Touches the lines of the cache in the same order as the general path.
+#[inline(never)]
+fn read_by_lane<const LEVELS: usize>(
+    reader: &mut Reader,
+    squares: [Squares; LEVELS],
+    lanes: usize,
+) -> [[Pair<u32>; 4]; LEVELS] {
+    let mut texels = [[[0; 8]; 4]; LEVELS];
+    for lane in 0..lanes.min(8) {
+        for (squares, texels) in squares.iter().zip(&mut texels) {
+            for (offsets, texels) in squares.offsets.iter().zip(texels) {
+                let address = squares.base.wrapping_add(offsets[lane].into());
+                texels[lane] = bytemuck::pod_read_unaligned(reader.element(address, 4));
             }
         }
-        texels
     }
+    texels
 }
 
 /// The share of each texel in its lane's result, by level and corner. The levels have `weights`.
@@ -234,9 +324,9 @@ fn shares<const LEVELS: usize>(
 }
 
 impl Axis {
-    /// Gives `None` if a lane reaches the border, or is too far outside the level.
+    /// `offset` is in texels. Gives `None` if a lane reaches the border, or is too far outside the level.
     #[inline(always)]
-    fn spans(self, at: Pair<f32>, filter: Filter) -> Option<Spans> {
+    fn spans(self, at: Pair<f32>, offset: i32, filter: Filter) -> Option<Spans> {
         /// Adding this to a float smaller than [`NEAR`] leaves the nearest integer in its low bits.
         const WHOLE: f32 = (3 << 22) as f32;
         const NEAR: f32 = (1 << 22) as f32;
@@ -244,7 +334,7 @@ impl Axis {
             true => (1, 128, 255),
             false => (0, 0, 0),
         };
-        let (size, added) = (self.size, self.added - bias - WHOLE.to_bits() as i32);
+        let (size, added) = (self.size, 256 * offset - bias - WHOLE.to_bits() as i32);
         let wrapped = match self.wrap == Wrap::Repeat && size.is_power_of_two() {
             true => size - 1,
             false => u32::MAX,
@@ -259,14 +349,11 @@ impl Axis {
         let first = each_lane(|lane| (steps[lane] >> 8) as u32 & wrapped);
         let next = each_lane(|lane| ((steps[lane] >> 8) + second) as u32 & wrapped);
         let fractions = each_lane(|lane| (steps[lane] & kept) as f32 / STEPS);
-        let reaches = |values: Pair<u32>, limit| values.into_iter().fold(0, u32::max) >= limit;
-        if reaches(
-            each_lane(|lane| exact[lane].abs().to_bits()),
-            NEAR.to_bits(),
-        ) {
-            return None;
-        }
-        let texels = match reaches(each_lane(|lane| first[lane].max(next[lane])), size) {
+        let any = |lanes: Pair<u32>| lanes.into_iter().fold(0, |all, own| all | own) != 0;
+        let is_far = each_lane(|lane| u32::from(exact[lane].abs().to_bits() >= NEAR.to_bits()));
+        let is_outside = each_lane(|lane| u32::from(first[lane].max(next[lane]) >= size));
+        let texels = match any(each_lane(|lane| is_far[lane] | is_outside[lane])) {
+            true if any(is_far) => return None,
             true => self.wrapped([first, next])?,
             false => [first, next],
         };

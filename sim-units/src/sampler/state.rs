@@ -6,7 +6,7 @@ use eusim_core::size::Bytes;
 
 use crate::error::refuse_set_fields;
 use crate::port::signed;
-use crate::{Channels, Memory, UnitError, View};
+use crate::{Channels, Dimension, Memory, UnitError, View};
 
 /// A field of the state: the index of its dword, and its bits there.
 type Field = (usize, Bits);
@@ -92,8 +92,8 @@ pub(crate) struct SamplerState {
     pub(super) bias: f32,
     /// The greatest ratio of anisotropy: 1 unless the filter is anisotropic.
     pub(super) max_anisotropy: f32,
-    pub(super) wraps: [Wrap; 3],
-    pub(super) is_seamless: bool,
+    wraps: [Wrap; 3],
+    is_seamless: bool,
     pub(super) is_normalised: bool,
     pub(super) reduction: Reduction,
     pub(super) border: Channels,
@@ -136,6 +136,25 @@ impl SamplerState {
         (self.mip == MipFilter::None || view.mip_count == 0)
             && self.min == self.mag
             && self.max_anisotropy == 1.0
+    }
+
+    /// How each coordinate wraps in a surface of this dimension.
+    #[inline(always)]
+    pub(super) fn wraps_in(&self, dimension: Dimension) -> [Wrap; 3] {
+        self.wraps.map(|wrap| match wrap {
+            _ if dimension == Dimension::Cube && self.is_seamless => Wrap::Cube,
+            Wrap::Cube => Wrap::Clamp,
+            _ => wrap,
+        })
+    }
+
+    /// The factor from a coordinate to 256ths of a texel, along an axis of `size` texels.
+    #[inline(always)]
+    pub(super) fn scale(&self, size: i32) -> f32 {
+        match self.is_normalised {
+            true => size as f32 * STEPS,
+            false => STEPS,
+        }
     }
 
     pub(super) fn read(

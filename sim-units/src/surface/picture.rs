@@ -2,7 +2,7 @@
 
 use super::Plane;
 use crate::format::to_srgb;
-use crate::memory::{Window, split};
+use crate::memory::Window;
 use crate::{Channels, Format, Memory, Numeric, UnitError};
 
 impl Format {
@@ -28,9 +28,7 @@ impl Plane {
         let mut rgba = Vec::with_capacity(4 * width as usize * height as usize);
         let (mut window, mut bytes) = (Window::default(), vec![0; format.bytes()]);
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            for (line, within, part) in split(self.address(x, y), bytes.len()) {
-                bytes[part].copy_from_slice(&window.line(memory, line)?[within]);
-            }
+            window.read(memory, self.address(x, y), &mut bytes)?;
             rgba.extend(format.as_rgba8(format.decode(&bytes)));
         }
         Ok(rgba)

@@ -119,7 +119,7 @@ impl RenderTarget {
     pub fn replace(
         &self,
         memory: &mut Memory,
-        quads: &[(Quad, [u32; 4])],
+        quads: impl Iterator<Item = (Quad, [u32; 4])>,
     ) -> Result<(), UnitError> {
         self.attachment.store_dwords(memory, quads)
     }

@@ -34,6 +34,8 @@ pub struct Attachment {
     pub size: [u32; 2],
     pub first_layer: u32,
     pub layers: u32,
+    /// The plane of the first sample of the first layer.
+    first_plane: Plane,
 }
 
 /// The page that holds `address`, and where it starts, counted back from `address`.
@@ -54,6 +56,7 @@ impl Attachment {
             size: [width, height],
             first_layer,
             layers,
+            first_plane: image.plane(level, first_layer, 0),
         }
     }
 
@@ -68,11 +71,7 @@ impl Attachment {
     /// The mask of the quad's pixels that lie within the level, and the addresses of all four.
     #[inline(always)]
     fn locate(&self, quad: Quad) -> (u32, [u64; 4]) {
-        self.locate_in(&self.plane(quad.layer, quad.sample), quad)
-    }
-
-    #[inline(always)]
-    fn locate_in(&self, plane: &Plane, quad: Quad) -> (u32, [u64; 4]) {
+        let plane = self.plane(quad.layer, quad.sample);
         let ([x, y], mut mask) = (quad.origin, quad.mask);
         if x + 1 >= self.size[0] || y + 1 >= self.size[1] {
             for (axis, first) in [(0, 0b0101), (1, 0b0011)] {
@@ -151,57 +150,58 @@ impl Attachment {
         Ok(())
     }
 
-    /// Stores a dword for each pixel of some quads. They mostly share a plane and a page, each of
-    /// which is then found once.
+    /// Stores a dword for each pixel of some quads. They mostly share a plane, two rows and a page,
+    /// each of which is then found once.
     #[inline(always)]
     fn store_dwords(
         &self,
         memory: &mut Memory,
-        quads: &[(Quad, [u32; 4])],
+        quads: impl Iterator<Item = (Quad, [u32; 4])>,
     ) -> Result<(), UnitError> {
         let (mut start, mut page): (u64, &mut [u8]) = (0, &mut []);
-        for quads in quads.chunk_by(|(a, _), (b, _)| (a.layer, a.sample) == (b.layer, b.sample)) {
-            let plane = self.plane(quads[0].0.layer, quads[0].0.sample);
-            let mut rows = (u32::MAX, [0; 2]);
-            let first = plane.address(quads[0].0.origin[0], quads[0].0.origin[1]);
-            if quads[0].0.mask & 1 != 0
-                && (0..2).all(|axis| quads[0].0.origin[axis] < self.size[axis])
-            {
-                (start, page) = page_around(memory, first)?;
-            }
-            for &(quad, dwords) in quads {
-                // A whole quad is mostly two qwords of the page at hand, in the last quad's rows.
-                let [x, y] = quad.origin;
-                if quad.mask == 0xf && x + 1 < self.size[0] && y + 1 < self.size[1] && x % 2 == 0 {
-                    if rows.0 != y {
-                        rows = (y, [plane.row(y), plane.row(y + 1)]);
+        let (mut place, mut plane, mut rows) = (None, self.first_plane, [0; 2]);
+        for (quad, dwords) in quads {
+            let [x, y] = quad.origin;
+            if quad.mask == 0xf && x + 1 < self.size[0] && y + 1 < self.size[1] && x % 2 == 0 {
+                if place != Some((quad.layer, quad.sample, y)) {
+                    if place.is_some() || quad.layer | quad.sample != 0 {
+                        plane = self.plane(quad.layer, quad.sample);
                     }
-                    let left = plane.column(x).wrapping_sub(start);
-                    let [upper, lower] = rows.1.map(|row| row.wrapping_add(left) as usize);
-                    if (upper | lower) % 8 == 0 && upper.max(lower) < page.len() {
-                        let (qwords, [first, second]) = (
-                            page.as_chunks_mut().0,
-                            bytemuck::cast::<_, [[u8; 8]; 2]>(dwords),
-                        );
-                        (qwords[upper / 8], qwords[lower / 8]) = (first, second);
-                        continue;
-                    }
+                    (place, rows) = (
+                        Some((quad.layer, quad.sample, y)),
+                        [plane.row(y), plane.row(y + 1)],
+                    );
                 }
-                let (mask, addresses) = self.locate_in(&plane, quad);
-                for pixel in (0..4).filter(|pixel| mask >> pixel & 1 != 0) {
-                    let address = addresses[pixel];
-                    if address.wrapping_sub(start) >= page.len() as u64 {
-                        (start, page) = page_around(memory, address)?;
-                    }
-                    if address % 4 != 0 {
-                        self.within_line(address)?;
-                    }
-                    let at = address.wrapping_sub(start) as usize;
-                    page[at..at + 4].copy_from_slice(&dwords[pixel].to_le_bytes());
+                let left = plane.column(x);
+                if rows[0].wrapping_add(left).wrapping_sub(start) >= page.len() as u64 {
+                    (start, page) = page_around(memory, rows[0].wrapping_add(left))?;
+                }
+                // A whole quad is mostly two qwords of one page.
+                let [upper, lower] =
+                    rows.map(|row| row.wrapping_add(left).wrapping_sub(start) as usize);
+                let qwords = page.as_chunks_mut().0;
+                if (upper | lower) % 8 == 0 && upper.max(lower) / 8 < qwords.len() {
+                    [qwords[upper / 8], qwords[lower / 8]] =
+                        bytemuck::cast::<_, [[u8; 8]; 2]>(dwords);
+                    continue;
                 }
             }
+            self.store_pixels(memory, quad, dwords)?;
+            page = &mut [];
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn store_pixels(
+        &self,
+        memory: &mut Memory,
+        quad: Quad,
+        dwords: [u32; 4],
+    ) -> Result<(), UnitError> {
+        self.update(memory, quad, |pixel, bytes| {
+            bytes[..4].copy_from_slice(&dwords[pixel].to_le_bytes())
+        })
     }
 
     /// The quads that cover every sample within `area`.

@@ -241,7 +241,7 @@ impl Beyond {
     }
 
     /// When a line that the L3 asks for at `now` arrives there.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, period: Cycle, now: Cycle, line: LineAddress) -> Cycle {
         let Some(llc) = &mut self.llc else {
             self.found.dram_reads += 1;
