@@ -234,6 +234,7 @@ impl<'a, S: Stages> FunctionalSubslice<'a, S> {
 }
 
 /// Runs a thread until its turn is over or it needs the dispatcher, and counts its instructions.
+#[inline(always)]
 fn execute(
     thread: &mut Thread,
     context: &mut Context,

@@ -102,6 +102,7 @@ impl Thread {
         }
     }
 
+    #[inline(always)]
     pub fn launch(&mut self, launch: Launch) {
         let Launch {
             entry,
@@ -229,6 +230,14 @@ impl Thread {
     #[inline(always)]
     pub fn can_run_alone(&self, kernel: &Kernel) -> bool {
         kernel.ops[self.channels.next.get()].action.is_none()
+    }
+
+    /// Tells the host that the next instruction is about to run, if it is a message.
+    #[inline(always)]
+    pub(crate) fn prefetch_message(&self, kernel: &Kernel) {
+        if let Some(send) = &kernel.ops[self.channels.next.get()].direct {
+            send.path.prefetch(self.registers.file());
+        }
     }
 
     /// Executes instructions that affect only this thread, and neither fail nor read the clock,

@@ -48,13 +48,9 @@ impl Output<'_> {
         let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);
         let renders = draw.pixel.operation == TargetOperation::Render;
         if renders && target.is_replaced(blend.0) {
-            let samples = match draw.raster.samples.len() {
-                1 => Coverage(0xf),
-                _ => Coverage(live.iter().fold(0, |all, own| all | own.0)),
-            };
             return with_wide_vectors(
                 #[inline(always)]
-                || self.replace(subspans, samples, turn),
+                || self.replace((fragments, live), subspans, turn),
             );
         }
         let usage = match blend.0.equations.is_some() || blend.0.logic_op.is_some() {
@@ -83,32 +79,41 @@ impl Output<'_> {
         Ok(())
     }
 
-    /// The fast path, for colours that replace the target's. `samples` has those of all `subspans`.
+    /// The fast path, for colours that replace the target's.
     #[inline(always)]
     fn replace<'a>(
         &self,
-        subspans: impl Iterator<Item = Passed<'a>> + Clone,
-        samples: Coverage,
+        (fragments, live): (&Fragments, &[Coverage; SLOTS]),
+        subspans: impl Iterator<Item = Passed<'a>>,
         turn: &mut Turn,
     ) -> Result<(), UnitError> {
-        let (target, mut dwords) = (self.target, self.write.encoded(self.target));
-        if turn.traffic.is_counted() || self.may_change_alphas() {
-            for (slot, subspan, live) in subspans.clone() {
-                if self.may_change_alphas() {
-                    dwords[slot % SLOTS] = target.encode(self.channels(slot, subspan));
-                }
-                for (sample, mask) in live.samples() {
-                    let quad = subspan.quad(sample, mask);
-                    (turn.traffic).quad(Stream::Colour, target.attachment(), quad, L3Access::Write);
+        let (target, all) = (self.target, self.write.encoded(self.target));
+        let (count, lanes) = (fragments.used_slots(), fragments.masks[1]);
+        let is_stored = match fragments.row() {
+            Some(first)
+                if self.write.mask & lanes == lanes
+                    && live[..count].iter().all(|own| own.0 == 0xf)
+                    && !self.may_change_alphas() =>
+            {
+                target.replace_row(turn.memory, first.quad(0, 0xf), &all[..count])?
+            }
+            _ => false,
+        };
+        if is_stored && !turn.traffic.is_counted() {
+            return Ok(());
+        }
+        for (slot, subspan, live) in subspans {
+            let dwords = match self.may_change_alphas() {
+                true => target.encode(self.channels(slot, subspan)),
+                false => all[slot % SLOTS],
+            };
+            for (sample, mask) in live.samples() {
+                let quad = subspan.quad(sample, mask);
+                (turn.traffic).quad(Stream::Colour, target.attachment(), quad, L3Access::Write);
+                if !is_stored {
+                    target.replace(turn.memory, quad, dwords)?;
                 }
             }
-        }
-        for (sample, _) in samples.samples() {
-            let quads = subspans.clone().filter_map(|(slot, subspan, live)| {
-                let mask = (live.0 >> (4 * sample)) as u32 & 0xf;
-                (mask != 0).then(|| (subspan.quad(sample, mask), dwords[slot % SLOTS]))
-            });
-            target.replace(turn.memory, quads)?;
         }
         Ok(())
     }

@@ -83,20 +83,9 @@ pub(super) fn writer(field: &Field, inputs: &Inputs) -> Writer {
             let location =
                 [Location::Centre, Location::Centroid, Location::Sample][mode as usize % 3];
             write(move |thread, dwords| {
-                let raster = &thread.inputs.draw().raster;
                 with_wide_vectors(
                     #[inline(always)]
-                    || {
-                        for (slot, subspan) in half.subspans(thread) {
-                            let points = subspan.points(raster, location);
-                            let values = subspan.polygon.barycentrics(points, mode as usize >= 3);
-                            for (at, values) in
-                                barycentric_dwords(caps, 4 * slot).into_iter().zip(values)
-                            {
-                                dwords[at..][..4].copy_from_slice(&values);
-                            }
-                        }
-                    },
+                    || barycentrics(thread, half, (location, mode as usize >= 3), dwords),
                 )
             })
         }
@@ -166,6 +155,37 @@ pub(super) fn writer(field: &Field, inputs: &Inputs) -> Writer {
             })
         }
         FieldKind::Setup { .. } => attribute_planes(&[field], inputs),
+    }
+}
+
+#[inline(always)]
+fn barycentrics(
+    thread: &Thread,
+    half: Half,
+    (location, is_linear): (Location, bool),
+    dwords: &mut [u32],
+) {
+    let (raster, caps) = (&thread.inputs.draw().raster, thread.inputs.caps);
+    if let (Some(_), [Some(first), _, _, Some(_)]) = (thread.fragments().row(), half.slots(thread))
+    {
+        // Points are multiples of 1/256, so moving them along the row is exact.
+        let ([x, y], mut points) = (first.points(raster, location), [[0.0; 16]; 2]);
+        for lane in 0..16 {
+            (points[0][lane], points[1][lane]) = (x[lane % 4] + (lane / 4 * 2) as f64, y[lane % 4]);
+        }
+        let values = first.polygon.barycentrics(points, is_linear);
+        for lane in [0, 8] {
+            for (at, values) in barycentric_dwords(caps, lane).into_iter().zip(&values) {
+                dwords[at..][..8].copy_from_slice(&values[lane..][..8]);
+            }
+        }
+        return;
+    }
+    for (slot, subspan) in half.subspans(thread) {
+        let values = (subspan.polygon).barycentrics(subspan.points(raster, location), is_linear);
+        for (at, values) in barycentric_dwords(caps, 4 * slot).into_iter().zip(values) {
+            dwords[at..][..4].copy_from_slice(&values);
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Fragments {
     /// The lanes that have a pixel to write, and those with their helpers.
     pub masks: [u32; 2],
     pub polygons: usize,
+    /// Whether the subspans came as one row.
+    is_row: bool,
     /// The thread's own writes are the first `written`. The rest are an earlier thread's, to reuse.
     writes: SmallVec<[Write; 1]>,
     written: usize,
@@ -60,6 +62,7 @@ impl Fragments {
         let last = (self.used_slots().checked_sub(1)).and_then(|slot| self.subspans[slot].as_ref());
         let is_alike = |own: &Subspan| Arc::ptr_eq(&own.polygon, &first.polygon);
         self.polygons += usize::from(!last.is_some_and(is_alike));
+        self.is_row = slots.start == 0 && first.coarse.is_none();
         let lanes = ((1u64 << (4 * slots.end)) - (1 << (4 * slots.start))) as u32;
         self.masks[0] |= (first.live.pixels() * 0x1111_1111) & lanes;
         self.masks[1] |= lanes;
@@ -84,6 +87,13 @@ impl Fragments {
         prefetch(&self.masks);
         prefetch(&self.writes);
         prefetch(&self.subspans.as_chunks::<{ SLOTS / 2 }>().0[0]);
+    }
+
+    /// The first subspan, if the others follow it to the right and differ from it only in X. Most
+    /// threads inside a large polygon are so.
+    #[inline(always)]
+    pub fn row(&self) -> Option<&Subspan> {
+        self.subspans[0].as_ref().filter(|_| self.is_row)
     }
 
     /// One past the last slot that is taken.

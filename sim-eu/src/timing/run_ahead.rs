@@ -57,7 +57,9 @@ impl RunAhead {
                 Some(run) => self.run = run,
                 None => {
                     self.start(thread.next());
-                    if thread.can_run_alone(kernel) && now >= self.awaited {
+                    if !thread.can_run_alone(kernel) {
+                        thread.prefetch_message(kernel);
+                    } else if now >= self.awaited {
                         self.execute_ahead(thread, kernel);
                     }
                 }

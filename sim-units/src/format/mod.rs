@@ -223,7 +223,19 @@ impl Format {
     /// Encodes `N` texels, given by channel and then lane. The format must satisfy
     /// [`Self::is_unorm_bytes`].
     #[inline(always)]
-    pub(crate) fn encode_bytes<const N: usize>(&self, [r, g, b, a]: [[u32; N]; 4]) -> [u32; N] {
+    pub(crate) fn encode_bytes<const N: usize>(&self, channels: [[u32; N]; 4]) -> [u32; N] {
+        // Whole vectors come only from code that is compiled for wide ones.
+        match N == 8 && eusim_core::host::has_wide_vectors() {
+            true => self.encode_bytes_by::<N, true>(channels),
+            false => self.encode_bytes_by::<N, false>(channels),
+        }
+    }
+
+    #[inline(always)]
+    fn encode_bytes_by<const N: usize, const HAS_FMA: bool>(
+        &self,
+        [r, g, b, a]: [[u32; N]; 4],
+    ) -> [u32; N] {
         let red = u32::from(self.fields[0].shift);
         let kept = if self.fields[3].width == 0 {
             0xff_ffff
@@ -232,10 +244,10 @@ impl Format {
         };
         let mut words = [0; N];
         for lane in 0..N {
-            words[lane] = to_unorm8(r[lane]) << red
-                | to_unorm8(g[lane]) << 8
-                | to_unorm8(b[lane]) << (16 - red)
-                | to_unorm8(a[lane]) << 24 & kept;
+            words[lane] = to_unorm8::<HAS_FMA>(r[lane]) << red
+                | to_unorm8::<HAS_FMA>(g[lane]) << 8
+                | to_unorm8::<HAS_FMA>(b[lane]) << (16 - red)
+                | to_unorm8::<HAS_FMA>(a[lane]) << 24 & kept;
         }
         words
     }

@@ -89,11 +89,15 @@ impl Numeric {
 
 /// [`Numeric::encode`] for an 8-bit `Unorm`, in a form that vectorises.
 #[inline(always)]
-pub(super) fn to_unorm8(channel: u32) -> u32 {
+pub(super) fn to_unorm8<const HAS_FMA: bool>(channel: u32) -> u32 {
     let value = f32::from_bits(channel);
     let value = if value > 0.0 { value } else { 0.0 };
     let value = if value < 1.0 { value } else { 1.0 };
-    (f64::from(value) * 255.0 + (1u64 << 52) as f64).to_bits() as u32
+    // Either way the product is exact, and the sum rounds it to an integer in the low bits.
+    match HAS_FMA {
+        true => value.mul_add(255.0, (1 << 23) as f32).to_bits() & 0xff,
+        false => (f64::from(value) * 255.0 + (1u64 << 52) as f64).to_bits() as u32,
+    }
 }
 
 /// Rounds to even without the library call that baseline x86-64 would make.

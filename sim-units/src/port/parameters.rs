@@ -22,11 +22,16 @@ pub(crate) fn signed(value: u32, width: u32) -> i32 {
 
 impl Parameters {
     /// Reads the parameters from a payload, widening 16-bit ones and splitting packed ones.
-    pub(super) fn load(&mut self, access: &TexelAccess, payload: &[u8]) {
+    /// The payload comes in two parts. Gives `None` if a parameter lies in both.
+    #[inline(always)]
+    pub(super) fn load(&mut self, access: &TexelAccess, [first, second]: [&[u8]; 2]) -> Option<()> {
         use Parameter::*;
         use SamplerFunction::{Gather, QueryLod, Sample};
-        let (before, lanes) = (std::mem::take(&mut self.present), usize::from(access.lanes));
-        self.header = (access.header != 0).then(|| bytemuck::pod_read_unaligned(&payload[..32]));
+        let (mut present, lanes) = (0, usize::from(access.lanes));
+        self.header = match access.header {
+            0 => None,
+            _ => Some(bytemuck::pod_read_unaligned(first.get(..32)?)),
+        };
         let filters = matches!(
             access.operation,
             TexelOp::Sampler {
@@ -34,9 +39,12 @@ impl Parameters {
                 ..
             }
         );
-        for (parameter, at) in access.parameters(payload.len()) {
+        for (parameter, at) in access.parameters(first.len() + second.len()) {
             let row = &mut self.values[parameter as usize][..lanes];
-            let bytes = &payload[at..][..lanes * usize::from(access.parameter_size)];
+            let rest = at
+                .checked_sub(first.len())
+                .map_or_else(|| &first[at..], |at| &second[at..]);
+            let bytes = rest.get(..lanes * usize::from(access.parameter_size))?;
             if access.parameter_size == 4 {
                 bytemuck::cast_slice_mut(row).copy_from_slice(bytes);
             } else {
@@ -47,8 +55,9 @@ impl Parameters {
                     };
                 }
             }
-            self.present |= 1 << parameter as u32;
+            present |= 1 << parameter as u32;
         }
+        let before = std::mem::replace(&mut self.present, present);
         let positions = 1 << U as u32 | 1 << V as u32 | 1 << R as u32;
         if self.present & !positions != 0 {
             self.unpack_all();
@@ -56,9 +65,16 @@ impl Parameters {
         for stale in set_bits(before & !self.present) {
             self.values[stale] = [0; LANES];
         }
+        Some(())
+    }
+
+    #[inline(never)]
+    pub(super) fn load_whole(&mut self, access: &TexelAccess, payload: &[u8]) {
+        (self.load(access, [payload, &[]])).expect("a payload in one part splits no parameter")
     }
 
     /// Splits each parameter that packs several.
+    #[inline(never)]
     fn unpack_all(&mut self) {
         use Parameter::*;
         self.unpack(LodAi, Lod, |packed| packed & !0x1ff);

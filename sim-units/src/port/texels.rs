@@ -30,13 +30,21 @@ impl DataPort {
         grfs: &mut [u8],
     ) -> Result<Progress, UnitError> {
         let access = request.access;
-        self.take_payload(&request.payload, grfs);
         self.touched.clear();
         let state = from.surface_key(access.surface);
         let view = self.views.get(state, || {
             from.surface_state(access.surface)?.view(access.generation)
         })?;
-        self.parameters.load(access, &self.payload);
+        // The sampler needs only the parameters, which mostly lie whole in one of the two sources.
+        let sources = request.payload.clone().map(|part| &grfs[part]);
+        let is_sampled = matches!(access.operation, TexelOp::Sampler { .. });
+        if !is_sampled || self.parameters.load(access, sources).is_none() {
+            self.payload.clear();
+            sources
+                .iter()
+                .for_each(|part| self.payload.extend_from_slice(part));
+            self.parameters.load_whole(access, &self.payload);
+        }
         let parameters = &self.parameters;
         let mask = request.mask & u32::MAX >> (32 - access.lanes.max(1));
         let format = &view.image.layout().format;

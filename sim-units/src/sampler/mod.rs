@@ -69,8 +69,7 @@ impl Sampler {
         use SamplerFunction::*;
         let (view, results, blocks) = (message.view, &mut self.results, &mut self.blocks);
         let layout = view.image.layout();
-        self.lookups = message.mask.count_ones();
-        let (mut blends, mut conflicts) = (false, Conflicts::new(&layout.format));
+        let (mut lookups, mut blends, mut conflicts) = (0, false, Conflicts::new(&layout.format));
         match message.function {
             _ if layout.dimension == Dimension::Null => results.fill([0; 4]),
             Sample(_) | Gather(_) | QueryLod if layout.dimension == Dimension::Buffer => {
@@ -91,7 +90,7 @@ impl Sampler {
                     *plain = prepare();
                 }
                 let mut plain = plain.1.as_mut().filter(|_| message.may_be_plain());
-                let (mut left, mut lookups) = (message.mask, 0);
+                let mut left = message.mask;
                 while left != 0 {
                     let mut lanes = left;
                     if let Some(plain) = &mut plain {
@@ -114,7 +113,6 @@ impl Sampler {
                         left &= !lanes;
                     }
                 }
-                self.lookups = self.lookups.max(lookups);
             }
             Fetch => message.fetch(
                 Texture {
@@ -154,7 +152,8 @@ impl Sampler {
             bytes if layout.format.widths()[0] == 32 => bytes.div_ceil(4),
             bytes => bytes.div_ceil(8),
         };
-        self.lookups = (self.lookups * passes).max(conflicts.stretch(self.lookups));
+        let lookups = lookups.max(message.mask.count_ones());
+        self.lookups = (lookups * passes).max(conflicts.stretch(lookups));
         Ok(())
     }
 }
@@ -324,7 +323,9 @@ impl SamplerMessage<'_> {
     #[inline(always)]
     fn may_be_plain(&self) -> bool {
         matches!(self.function, SamplerFunction::Sample(source) if source != Lod::Gradients)
-            && !self.access.compares()
+            // A reference comes before U in a payload.
+            && self.parameters.has(Parameter::U)
+            && !self.parameters.has(Parameter::Ref)
     }
 
     /// Serves some lanes of a sample, a gather or a LOD query, and returns the count of lookups.

@@ -119,9 +119,22 @@ impl RenderTarget {
     pub fn replace(
         &self,
         memory: &mut Memory,
-        quads: impl Iterator<Item = (Quad, [u32; 4])>,
+        quad: Quad,
+        dwords: [u32; 4],
     ) -> Result<(), UnitError> {
-        self.attachment.store_dwords(memory, quads)
+        self.attachment.store_quad(memory, quad, dwords)
+    }
+
+    /// Like [`Self::replace`], for whole quads from `first` to the right. Returns whether it has
+    /// stored all, which is when they lie in the target and in one page. Storing again does no harm.
+    #[inline(always)]
+    pub fn replace_row(
+        &self,
+        memory: &mut Memory,
+        first: Quad,
+        quads: &[[u32; 4]],
+    ) -> Result<bool, UnitError> {
+        self.attachment.store_row(memory, first, quads)
     }
 
     /// Blends and writes a quad. `colours` gives a pixel's colour, or with `true` its second colour

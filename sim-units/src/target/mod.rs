@@ -150,55 +150,51 @@ impl Attachment {
         Ok(())
     }
 
-    /// Stores a dword for each pixel of some quads. They mostly share a plane, two rows and a page,
-    /// each of which is then found once.
+    /// Stores a dword for each pixel of whole quads, from `first` to the right. Returns false if
+    /// some are left, because they are not two qwords each of the first one's page.
     #[inline(always)]
-    fn store_dwords(
+    fn store_row(
         &self,
         memory: &mut Memory,
-        quads: impl Iterator<Item = (Quad, [u32; 4])>,
-    ) -> Result<(), UnitError> {
-        let (mut start, mut page): (u64, &mut [u8]) = (0, &mut []);
-        let (mut place, mut plane, mut rows) = (None, self.first_plane, [0; 2]);
-        for (quad, dwords) in quads {
-            let [x, y] = quad.origin;
-            if quad.mask == 0xf && x + 1 < self.size[0] && y + 1 < self.size[1] && x % 2 == 0 {
-                if place != Some((quad.layer, quad.sample, y)) {
-                    if place.is_some() || quad.layer | quad.sample != 0 {
-                        plane = self.plane(quad.layer, quad.sample);
-                    }
-                    (place, rows) = (
-                        Some((quad.layer, quad.sample, y)),
-                        [plane.row(y), plane.row(y + 1)],
-                    );
-                }
-                let left = plane.column(x);
-                if rows[0].wrapping_add(left).wrapping_sub(start) >= page.len() as u64 {
-                    (start, page) = page_around(memory, rows[0].wrapping_add(left))?;
-                }
-                // A whole quad is mostly two qwords of one page.
-                let [upper, lower] =
-                    rows.map(|row| row.wrapping_add(left).wrapping_sub(start) as usize);
-                let qwords = page.as_chunks_mut().0;
-                if (upper | lower) % 8 == 0 && upper.max(lower) / 8 < qwords.len() {
-                    [qwords[upper / 8], qwords[lower / 8]] =
-                        bytemuck::cast::<_, [[u8; 8]; 2]>(dwords);
-                    continue;
-                }
-            }
-            self.store_pixels(memory, quad, dwords)?;
-            page = &mut [];
+        first: Quad,
+        quads: &[[u32; 4]],
+    ) -> Result<bool, UnitError> {
+        let [x, y] = first.origin;
+        if x % 2 != 0 || x + 2 * quads.len() as u32 > self.size[0] || y + 2 > self.size[1] {
+            return Ok(false);
         }
-        Ok(())
+        let plane = match first.layer | first.sample {
+            0 => &self.first_plane,
+            _ => &self.plane(first.layer, first.sample),
+        };
+        let (rows, mut left) = ([plane.row(y), plane.row(y + 1)], plane.column(x));
+        let (start, page) = page_around(memory, rows[0].wrapping_add(left))?;
+        let (qwords, rows) = (
+            page.as_chunks_mut().0,
+            rows.map(|row| row.wrapping_sub(start)),
+        );
+        for (next, &dwords) in (x + 2..).step_by(2).zip(quads) {
+            let [upper, lower] = rows.map(|row| row.wrapping_add(left).rotate_right(3) as usize);
+            if upper >= qwords.len() || lower >= qwords.len() {
+                return Ok(false);
+            }
+            [qwords[upper], qwords[lower]] = bytemuck::cast::<_, [[u8; 8]; 2]>(dwords);
+            left = plane.column(next);
+        }
+        Ok(true)
     }
 
-    #[inline(never)]
-    fn store_pixels(
+    /// Stores a dword for each of a quad's pixels.
+    #[inline]
+    fn store_quad(
         &self,
         memory: &mut Memory,
         quad: Quad,
         dwords: [u32; 4],
     ) -> Result<(), UnitError> {
+        if quad.mask == 0xf && self.store_row(memory, quad, &[dwords])? {
+            return Ok(());
+        }
         self.update(memory, quad, |pixel, bytes| {
             bytes[..4].copy_from_slice(&dwords[pixel].to_le_bytes())
         })

@@ -119,12 +119,6 @@ impl L3 {
         }
     }
 
-    /// Where the lines of all accesses so far were found.
-    #[inline]
-    pub(super) fn found(&self) -> Found {
-        self.beyond.found
-    }
-
     /// What the job has done to the L3, and to the LLC if there is one.
     pub fn turnover(&self) -> [Turnover; 2] {
         let llc = self.beyond.llc.as_ref().map(|llc| llc.tags.turnover);
@@ -178,13 +172,36 @@ impl L3 {
 
     /// When the requester has the answer to an access that it made at `now`, in the period that
     /// began at `period`.
-    #[inline(always)]
     pub fn access(
         &mut self,
         period: Cycle,
         now: Cycle,
-        LineRequest { line, mut cycles }: LineRequest,
+        request: LineRequest,
         usage: L3Access,
+    ) -> Cycle {
+        let mut found = Found::default();
+        let answer = self.access_counting(period, now, (request, usage), &mut found);
+        self.count(found);
+        answer
+    }
+
+    /// Adds some accesses to the counters.
+    #[inline(always)]
+    pub(super) fn count(&mut self, found: Found) {
+        let all = &mut self.beyond.found;
+        all.l3_hits += found.l3_hits;
+        all.llc_hits += found.llc_hits;
+        all.dram_reads += found.dram_reads;
+    }
+
+    /// Like [`Self::access`], but counts in `found` where the line was.
+    #[inline(always)]
+    pub(super) fn access_counting(
+        &mut self,
+        period: Cycle,
+        now: Cycle,
+        (LineRequest { line, mut cycles }, usage): (LineRequest, L3Access),
+        found: &mut Found,
     ) -> Cycle {
         let run = LineAddress(line.0 >> self.run_bits);
         let bank = (spread(run) as u32 % self.banks.len() as u32) as usize;
@@ -194,11 +211,11 @@ impl L3 {
         let served = self.banks[bank].serve(period, now, cycles);
         let (way, claim) = self.tags.claim(line, usage != L3Access::Read);
         match claim {
-            Claim::Hit => self.beyond.found.l3_hits += 1,
+            Claim::Hit => found.l3_hits += 1,
             Claim::Miss { dirty_victim } => {
                 // A write allocates its line without a fetch, and keeps a mask of its bytes.
                 if usage != L3Access::Write {
-                    way.filled = self.beyond.read(period, served, line);
+                    way.filled = self.beyond.read(period, served, line, found);
                 }
                 // The way is free only when its victim has left.
                 if let Some(victim) = dirty_victim {
@@ -207,12 +224,6 @@ impl L3 {
             }
         }
         served.max(way.filled) + self.latency
-    }
-
-    /// Takes the reads since the counters were `before` out of them. Code takes its time and its
-    /// room in the caches, but the counters are of data.
-    pub(super) fn forget_reads_since(&mut self, before: Found) {
-        self.beyond.found = before;
     }
 
     /// Moves lines of the URB, which is a part of the L3's banks and never misses. Returns when the
@@ -242,18 +253,18 @@ impl Beyond {
 
     /// When a line that the L3 asks for at `now` arrives there.
     #[inline(always)]
-    fn read(&mut self, period: Cycle, now: Cycle, line: LineAddress) -> Cycle {
+    fn read(&mut self, period: Cycle, now: Cycle, line: LineAddress, found: &mut Found) -> Cycle {
         let Some(llc) = &mut self.llc else {
-            self.found.dram_reads += 1;
+            found.dram_reads += 1;
             return self.dram.serve(period, now, self.read_cost) + self.dram_latency;
         };
         let served = llc.reads.serve(period, now, 1);
         let (way, claim) = llc.tags.claim(line, false);
         let Claim::Miss { dirty_victim } = claim else {
-            self.found.llc_hits += 1;
+            found.llc_hits += 1;
             return way.filled.max(served + llc.latency);
         };
-        self.found.dram_reads += 1;
+        found.dram_reads += 1;
         way.filled = self.dram.serve(period, served, self.read_cost) + self.dram_latency;
         if dirty_victim.is_some() {
             self.dram_writes += 1;

@@ -35,16 +35,6 @@ pub struct Found {
     pub dram_reads: u64,
 }
 
-impl Found {
-    fn between(before: Self, after: Self) -> Self {
-        Self {
-            l3_hits: after.l3_hits - before.l3_hits,
-            llc_hits: after.llc_hits - before.llc_hits,
-            dram_reads: after.dram_reads - before.dram_reads,
-        }
-    }
-}
-
 /// The lines that a unit has asked the L3 for. With all its entries taken, the next line waits for
 /// the oldest, and holds up the unit.
 struct MissQueue {
@@ -100,23 +90,30 @@ impl<T> Outgoing<T> {
     pub fn forward(&mut self, l3: &mut L3, period: Cycle, until: Cycle) {
         let waiting = self.messages[self.found.len()..].iter();
         for message in waiting.take_while(|message| message.sent < until) {
-            let (before, queue) = (l3.found(), &mut self.queues[message.unit as usize]);
+            let (mut found, queue) = (Found::default(), &mut self.queues[message.unit as usize]);
             for &request in &self.requests[self.arrivals.len()..][..message.lines] {
                 let entry = &mut queue.answered[queue.oldest];
                 if *entry > message.left {
                     queue.blocked_until = queue.blocked_until.max(*entry);
                 }
-                *entry = l3.access(period, message.left.max(*entry), request, message.usage);
+                *entry = l3.access_counting(
+                    period,
+                    message.left.max(*entry),
+                    (request, message.usage),
+                    &mut found,
+                );
                 self.arrivals.push(*entry);
                 queue.oldest += 1;
                 if queue.oldest == queue.answered.len() {
                     queue.oldest = 0;
                 }
             }
+            // Code takes its time and its room in the caches, but the counters are of data.
             if message.unit == Unit::InstructionCache {
-                l3.forget_reads_since(before);
+                found = Found::default();
             }
-            self.found.push(Found::between(before, l3.found()));
+            l3.count(found);
+            self.found.push(found);
         }
     }
 

@@ -133,6 +133,9 @@ impl Eu {
         let stream = &mut self.streams[slot];
         let (index, on) = (stream.lockstep.next(), stream.lockstep.on);
         let cost = &kernel.costs[index];
+        if let (true, Some(thread)) = (on.has(1), threads.get(1)) {
+            thread.prefetch_message(kernel);
+        }
         let (site, token) = (cost.site, cost.token);
         let mut issue = Issue {
             index,

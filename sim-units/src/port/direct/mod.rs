@@ -36,6 +36,15 @@ pub struct Direct {
 }
 
 impl Direct {
+    /// Brings the message's addresses into the host's cache.
+    #[inline(always)]
+    pub fn prefetch(&self, file: &[u8]) {
+        let addresses = file
+            .get(self.addresses.into()..)
+            .and_then(<[u8]>::first_chunk::<65>);
+        addresses.inspect(|&bytes| eusim_core::host::prefetch(bytes));
+    }
+
     /// Gives `None` for a message of any other kind. The request's mask does not matter.
     pub fn of(request: &Request) -> Option<Self> {
         let (access, [first, second]) = (request.access, &request.payload);
