@@ -198,6 +198,7 @@ impl<'a, S: Stages> FunctionalSubslice<'a, S> {
         Ok(true)
     }
 
+    #[inline(never)]
     fn turn(&mut self, memory: &Memory, slot: ThreadSlot) -> Result<(), DispatchError> {
         let program = self.subslice.program_in(slot);
         let (threads, mut context, counters, _) = self.subslice.split(program, memory);

@@ -154,7 +154,7 @@ fn each_lane<R: Output>(inputs: &Inputs, outputs: &mut Outputs, work: impl Fn(La
 #[inline(always)]
 pub fn run<R: Output>(inputs: &Inputs, outputs: &mut Outputs, work: impl Fn(Lane) -> R) {
     #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+    if eusim_core::host::has_wide_vectors() {
         #[target_feature(enable = "avx2,fma")]
         fn wide<R: Output>(inputs: &Inputs, outputs: &mut Outputs, work: impl Fn(Lane) -> R) {
             each_lane(inputs, outputs, work)

@@ -321,14 +321,16 @@ fn logged(path: &Path, text: &str, listed: &[Shader], machine: &Machine) -> Resu
                 (shader.stage, shader.simd) == (Some(stage), Some(state.payload.simd()))
                     && offsets(&shader.program) == offsets(&program)
             };
-            let mut shader = match (own, listed.iter().filter(is_edited).exactly_one().ok()) {
-                (Some(own), _) => own.clone(),
-                (None, Some(edited)) => Shader {
-                    program,
-                    ..edited.clone()
-                },
-                (None, None) => unlisted(program),
-            };
+            let mut shader = own.cloned().unwrap_or_else(|| {
+                let program = program.clone();
+                match listed.iter().filter(is_edited).exactly_one() {
+                    Ok(edited) => Shader {
+                        program,
+                        ..edited.clone()
+                    },
+                    Err(_) => unlisted(program),
+                }
+            });
             (shader.stage, shader.simd) = (Some(stage), Some(state.payload.simd()));
             let mut alone = draw.clone();
             alone.shaders = vec![state.clone()];
