@@ -1,4 +1,15 @@
 //! EU instructions per second on one host thread. Criterion calls them elements.
+//!
+//! ```text
+//! cargo bench --bench engine [-- FILTER]
+//! ```
+//!
+//! These need no driver. Criterion reports instructions per second as `elem/s`.
+//!
+//! | Group | Measures |
+//! |---|---|
+//! | `timed`, `functional`, `checked` | The six workloads of `benches/workloads` on tgl, on one host thread |
+//! | `skl`, `tgl`, `dg2` | `decode` loads the spill scenario's zebin, and `analyse` finds its register pressure. Both count the program's instructions. |
 
 use std::fs;
 use std::time::Duration;

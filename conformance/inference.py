@@ -1,6 +1,13 @@
 """inference.py [TEXT...]: runs small layers on OpenVINO's GPU device, and compares them with its CPU device's results.
 
 Only the layers whose names contain one of the texts run. The exit status is 1 if any differs.
+
+    python3 -m venv target/openvino && target/openvino/bin/pip install openvino
+    eusim exec --platform lnl --check -q -- conformance/with-current target/openvino/bin/python conformance/inference.py
+
+The ten layers are convolutions, matrix products and dense layers, in halves and bytes. Their kernels come from
+oneDNN's own generator. With OpenVINO 2026.5.1 on dg2 and lnl, all match the CPU's results to 1/256 of their
+largest value, with no finding.
 """
 
 import sys

@@ -1,4 +1,7 @@
 //! Register pressure is right: dead bytes never matter, and small kernels have the counted curves.
+//!
+//! Every dead byte is overwritten before every instruction, in each example on skl, tgl and dg2.
+//! The results must hold, and must fail when a live register is overwritten too.
 
 mod examples;
 

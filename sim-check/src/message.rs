@@ -1,4 +1,8 @@
 //! What a `send` consumes, and how defined its response is.
+//!
+//! `eusim check` reports a message's undefined header fields, coordinates and stored channels. It
+//! skips what only some surfaces read: padding coordinates, MCS values, a media block's data, and a
+//! 2D block's elements outside its matrix.
 
 use std::ops::Range;
 

@@ -1,4 +1,23 @@
 //! What a comparison of two runs comes to.
+//!
+//! In JSON this is the `against` object. A *pair* is an object with `good` and `bad`.
+//!
+//! | Object | Keys |
+//! |---|---|
+//! | `against` | `compared`, a count; `difference`; `unpaired`, a pair of lists; the dispatches `missing` and `rounded`, or null |
+//! | `difference` | The pairs `dispatch` and `kernel`; `stage`, `output`, `state`, `payload`, `code`, `first` |
+//! | `output` | `kind`: `stop` with `message`; `pixel` with `image`, `pixel`, `layer`, `sample`, `values`, `count`; or `memory` with `address`, `offset`, `values`, `count` |
+//! | `state`, `payload` | Lists of `name`, `good`, `bad` |
+//! | `code` | Pairs of `offset` and `instruction`, null on a side that lacks one. Null if the kernel was compiled differently. |
+//! | `first` | `cause`, `thread`, `at`, `good_at`; `values`, a pair of `bits`, `type` and `text`; `sources`, a pair of lists of fields |
+//!
+//! `cause` says what the instruction does:
+//!
+//! - `other-source`, `other-destination`, `other-operation`: it differs in that part.
+//! - `other-payload`, `other-input`: it gets another value from the same field, or from memory, a
+//!   sampler or the thread's state.
+//! - `overwrite`: it destroys a needed value.
+//! - `other-path`, `stop`: the thread then diverges, or it faults or hangs.
 
 use std::fmt;
 

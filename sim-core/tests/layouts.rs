@@ -1,4 +1,7 @@
 //! Payload layouts against what Mesa 25.0.7 programs, and against the rules in its compiler.
+//!
+//! The 1,025 states of `data/mesa-layouts.csv` cover `vs`, `tcs`, `tes`, `gs` and `fs` on six
+//! platforms. The rules are those of Mesa's `brw_fs_thread_payload.cpp` and `brw_compile_*.cpp`.
 
 use std::error::Error;
 

@@ -1,5 +1,13 @@
 //! Buffers' contents: generated, listed, or read from a file. A buffer that is generated or comes
 //! from a large file holds no bytes, and makes those that are asked for.
+//!
+//! These are held whole in memory:
+//!
+//! - data from text, PNG, a pipe, or a big-endian or Fortran-order array;
+//! - both sides of an `unordered` expectation, plus 16 bytes a record;
+//! - a draw's render targets, for every width.
+//!
+//! A large array in an `.npz` is unpacked to a temporary file.
 
 use std::io;
 use std::sync::Arc;

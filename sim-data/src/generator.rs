@@ -1,4 +1,8 @@
 //! The elements of a `constant`, `ramp` or `random` buffer, computed from any index on.
+//!
+//! `random` takes a 64-bit draw `d` for each element from `rand_pcg`'s
+//! `Pcg64Mcg::seed_from_u64(seed)`. A float is `min + (max - min) * (d >> 11) / 2^53`, and an
+//! integer `min + ((max - min + 1) * d >> 64)`.
 
 use std::ops::Range;
 

@@ -3,6 +3,11 @@
 //! A binary may be a stranger's, and what is read here ends up in reports. So a name is only a
 //! hint: a file is read only if it is a source file, by its extension, that lies in a folder which
 //! the user has pointed to.
+//!
+//! In that folder, the binary's path is tried, and then ever shorter endings of it. No link is
+//! followed out of the folder, or into a hidden one. `-gline-tables-only` does not name the main
+//! file, so exactly one `.cl` file must have the kernel on the right line. If the kernel has moved
+//! within a file, the file is not shown. Other edits go unnoticed.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};

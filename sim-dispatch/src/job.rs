@@ -1,5 +1,20 @@
 //! A dispatch or a draw under way: what all subslices read and none writes, and where their work
 //! comes from.
+//!
+//! A *job* is some kernels, and two halves that give them work.
+//!
+//! | Half | Runs | Compute | A draw |
+//! |---|---|---|---|
+//! | `Source` | While all subslices stand still. It may write memory. | The walker | The fixed functions |
+//! | `Stages` | On each subslice, side by side. It is read-only. | Fills payloads | Fills payloads, and serves URB, render target and interpolator messages |
+//!
+//! A source offers *groups*: threads of one kernel, with all that they work on. A group carries its
+//! URB entries or its subspans to a subslice, collects its outputs, and goes back to the source
+//! when it has ended. Groups are made only as there is room for them, so memory does not grow with
+//! the job. One timed loop and one functional loop place the groups of every stage.
+//!
+//! The bindless dispatcher is a source whose groups are each for one subslice. It adds kernels to
+//! its job as spawn messages name them.
 
 use std::ops::{Index, Range};
 

@@ -2,6 +2,14 @@
 //!
 //! Subslices run side by side on memory that is read-only. When all have stopped, their stores and
 //! atomics are committed in a fixed order, so no result depends on the host's threads.
+//!
+//! Each subslice keeps the lines that it writes in a buffer of its own, and queues its atomics. The
+//! commit takes the buffers and then the atomics, subslice by subslice, and gives the groups that
+//! have ended back to their source. An access to a line with a queued atomic waits for that commit.
+//!
+//! A timed run stops after each window of the L3's latency, and a functional one after a fixed
+//! count of instructions or buffered lines. Each host thread starts on its own share of the
+//! subslices, and then helps with the rest.
 
 mod barrier;
 mod bindless;

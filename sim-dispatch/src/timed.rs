@@ -1,6 +1,12 @@
 //! A run with a clock. Subslices advance side by side through windows no longer than the L3's
 //! latency, so nothing that one sends can matter to another within a window. Between windows come
 //! the commit, the L3, the fixed functions, and new groups for the subslices' queues.
+//!
+//! A source hears of a group's end one window's length after it, so that no time depends on where
+//! the windows fall.
+//!
+//! A full queue of misses stalls its unit only from the next window. The L3 keeps requests in order
+//! only to within 16 cycles, and a subslice's units to within about 30.
 
 mod global;
 mod local;

@@ -1,5 +1,6 @@
 //! Control flow. Every channel has an instruction pointer of its own: a channel that a branch
-//! leaves behind waits at its target, and is on again when the thread gets there.
+//! leaves behind waits at its target, and is on again when the thread gets there. That one rule
+//! serves structured control flow, `goto` and `join`, and calls.
 
 use std::ops::Range;
 

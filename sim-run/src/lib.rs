@@ -1,5 +1,14 @@
 //! Runs from end to end. An input makes submissions, one simulator runs them, and one record has
 //! what came of it.
+//!
+//! | Module of `sim-run` | Job |
+//! |---|---|
+//! | `against` | Replays two inputs, for `sim-compare` to compare |
+//! | `ranges` | Says whether an order holds |
+//! | `tune` | Searches for the best choice |
+//! | `simulator/arguments.rs` | Names the causes of waits and traffic |
+//! | `batch` | Runs a sweep's or a folder's jobs side by side, and resumes them |
+//! | `amd` | Takes the same scenario for AMD, and makes a record of its own |
 
 pub mod against;
 pub mod amd;

@@ -1,4 +1,7 @@
 //! `eusim calibrate`.
+//!
+//! `--json` prints `file`, `platform`, `device`, `probes` and `parameters`. A parameter has `key`,
+//! `built_in`, `probe`, and one of `measured`, `reported` and `inherited`.
 
 use std::fmt;
 use std::io::Write;

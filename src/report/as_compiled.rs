@@ -1,4 +1,19 @@
 //! A rebound run beside the same run of the code as it was compiled.
+//!
+//! The JSON of a rebinding has these keys:
+//!
+//! | Where | Keys |
+//! |---|---|
+//! | A dispatch's `rebound` | `budget`, `threads_per_eu`, `hypothetical`, `inexact`; the costs `before` and `after`, with a prologue's bytes `loaded` and `loaded_unread` and its registers `held_loaded` |
+//! | Its counts, in the code | Added `loads`, `moves`, `spills`, `fills` and `unpacks`; `reordered` instructions; `recomputed` values; `unspilled`, the compiler's spills and fills that were removed |
+//! | `rebindings`, under a driver | Each kernel's `rebound`, or why it was `refused` |
+//! | `as_compiled` | `cycles`, at each side's fastest width; `dispatches`; `results`; `layouts`, with `before` and `after`; `proposal`, the same pair against the code rebound to the hardware's layout |
+//! | `results` | `same`; `has_output`, false if nothing was written; `outputs`, `largest`; the counts `dispatches`, `differing` and `left_out` |
+//! | `outputs`, largest difference first | `name`, `cause`, `largest`; the counts `differing` and `written` |
+//! | `largest` | `difference`, null against an infinity or a NaN; `steps` of a normalised format; `type`; `compiled` and `rebound`, as text; `dispatch`; `place` |
+//! | `place` | `kind`: `pixel` with `pixel`, `layer`, `sample`, `channel`; `element` with `index`; or `dword` with `offset`, read as a float if it looks like one |
+//! | A sweep's point, a folder's input | `hypothetical`, `inexact`, and `results` without `same` and `largest` |
+//! | A sweep's CSV | `hypothetical`, `inexact`, `differing_values`, `largest_difference` |
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BTreeMap;

@@ -1,4 +1,12 @@
 //! The register map that `eusim layout` prints.
+//!
+//! With `--json`, `formats` describes each field:
+//!
+//! | Key | Value |
+//! |---|---|
+//! | `shape` | How elements belong to lanes: `uniform`, `per-lane`, `interleaved` (barycentrics), `per-component` (a register each for X to W), `per-subspan`, `indexed` (by vertex or sample) or `mixed` |
+//! | `element` | `byte`, `byte-pair`, `word`, `dword`, `float` or `driver-data` |
+//! | `parts` | The values packed in the field. A `reserved` dword is delivered as zero. |
 
 use std::fmt;
 use std::ops::Range;

@@ -1,4 +1,12 @@
 //! The names that a driver's kernel has beside the `name` by which results know it.
+//!
+//! | JSON key | Holds |
+//! |---|---|
+//! | `id` | The stage and the code's checksum, such as `fs-8df2367b` |
+//! | `name` | The function's name on Intel's runtime, or else the ID. Findings, sweeps and `--stalls` use it. |
+//! | `label`; `program`, `module`, `entry_point` | The label, and its parts |
+//! | `source_hash`, `assembly_hash` | Mesa's `src_hash`, and the file's name for `INTEL_SHADER_ASM_READ_PATH` |
+//! | `origin` | `program`, `generated` or `driver` |
 
 use eusim_run::record::{Identity, Kernel, KernelOrigin};
 use serde::Serialize;

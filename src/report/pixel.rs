@@ -1,4 +1,13 @@
 //! Who last wrote a pixel, and the threads that a run shows.
+//!
+//! | JSON object | Keys |
+//! |---|---|
+//! | `pixel` | `x`, `y`, `writes`, `elsewhere`, and counts of `rejected` fragments, such as those that were discarded or failed the depth test |
+//! | A write | `dispatch`, the kernel's names, `thread` with its `lane`, any `polygon` and `depth`, `targets` |
+//! | A target | `target`, `picture`, `output`, `stored`, `rgba`, `fragments` |
+//!
+//! In JSON, each register of `traces` has `dwords` and, where known, `values`, `type` and `lanes`.
+//! Infinities and NaNs are strings.
 
 use eusim_check::trace::Value;
 use eusim_core::finding::Witness;

@@ -1,4 +1,12 @@
 //! What is said of a kernel on an AMD GPU: its launch layout, its code, its costs and its run.
+//!
+//! | JSON of a dispatch | Meaning |
+//! |---|---|
+//! | `sgprs`, `vgprs` | Registers used, as LLVM counts them, or the metadata's count if higher |
+//! | `peak_sgprs`, `peak_vgprs` | The most that are `live`, and the `payload` among them. Any whole write ends a life, whatever EXEC is. An array that M0 indexes counts as one register. |
+//! | `spilled_sgprs`, `spilled_vgprs` | The compiler's counts |
+//! | `scratch_bytes`, `instructions` | What all waves moved and executed |
+//! | `occupancy` | `waves_per_simd`, `wave_slots` and `limited_by`, by LLVM's rules. `inspect` assumes the largest workgroup. |
 
 use std::fmt;
 

@@ -1,6 +1,11 @@
 //! Faults that were chosen from the projects' logs with no regard to the checker's rules. Each is in
 //! a real compiler's output, and no check is told what state the shader assumes. IGC's graphics
 //! faults are put into Mesa's code for a like shader.
+//!
+//! Ten of these were held out from the checker's design. At the first try, a finding pointed at the
+//! cause of five and elsewhere for two, one was refused as impossible on hardware, and two were
+//! missed. All nine that run now get a finding at the cause. One of them needs several samples, so
+//! it is found only under a driver.
 
 use std::process::{Command, Output};
 

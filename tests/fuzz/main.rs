@@ -1,6 +1,9 @@
 //! Damaged input of every kind gives a result or an error: no panic, hang or endless allocation.
 //!
 //! `EUSIM_FUZZ=FIRST..END` runs those rounds, each with other damage. The default is `0..1`.
+//!
+//! A case has 12 GB and a minute. A failure stays in `target/tmp`, and may only be long but legal
+//! work.
 
 #![cfg(target_os = "linux")]
 

@@ -1,4 +1,10 @@
 //! Sweeps, comparisons and scenarios with source, through the command.
+//!
+//! To test shaders from source on today's Mesa:
+//!
+//! ```text
+//! EUSIM_TEST_WRAPPER=$PWD/conformance/with-current cargo test --test sweeps -- --ignored --skip names:: --skip pixels::
+//! ```
 
 #[cfg(target_os = "linux")]
 mod calibration;

@@ -1,5 +1,12 @@
 //! Sampling against whole runs, on compiled kernels that its thresholds were not chosen on.
-//! With `--nocapture`, it prints the figures that the manual gives.
+//!
+//! ```text
+//! cargo test --test sweeps sampling -- --ignored --nocapture
+//! ```
+//!
+//! On nine held-out kernels, sampling a sixth to a half of the groups changes the cycles by 0.1% on
+//! average, and 0.7% at most. DRAM bounds none of them. Two kernels that it does bound, used for
+//! tuning, are off by up to 1.6%. Scattered samples of a texture are off by 3%.
 
 use std::process::Command;
 

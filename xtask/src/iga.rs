@@ -1,5 +1,17 @@
 //! Checks the decoder and the reader of iga's syntax against each other, on all the text that
 //! Intel's tools print for a kernel: it must read back to the instructions that its bytes decode to.
+//!
+//! `cargo xtask iga` reads back Intel's listings of the 13 OpenCL examples. None of these
+//! instructions differs from its bytes, apart from bits that the hardware ignores. ocloc 22.43 does
+//! not disassemble a zebin, and Debian 12's `iga64` is run only up to dg2 and pvc.
+//!
+//! | ocloc | Listing | skl | icl | tgl | dg2 | pvc | mtl | lnl, bmg | ptl |
+//! |---|---|--:|--:|--:|--:|--:|--:|--:|--:|
+//! | 22.43 | IGC's dumps | 2,133 | 1,903 | 2,217 | 2,261 | 1,464 ||||
+//! | | `iga64` | 3,342 | 2,844 | 3,404 | 3,542 | 2,928 ||||
+//! | 26.27 | IGC's dumps |||| 2,397 | 1,782 | 3,628 | 1,543 | 1,541 |
+//! | | `ocloc disasm` |||| 1,898 | 1,782 | 3,123 | 1,543 | 1,541 |
+//! | | `iga64` |||| 3,796 | 3,564 ||||
 
 use std::collections::BTreeMap;
 use std::fs;

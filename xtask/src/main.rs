@@ -48,7 +48,7 @@ enum Job {
     Pages(pages::Args),
     /// Regenerates the scenarios' kernels and expected results.
     Scenarios(scenarios::Args),
-    /// Simulates what was measured on real GPUs, and writes the errors into the manual.
+    /// Simulates what was measured on real GPUs, and writes the errors into `validation/results.md`.
     Validate(validation::Args),
     /// Doubles each resource in turn, and counts how often `Limited by` names the one that gains most.
     Limiter(limiter::Args),

@@ -12,6 +12,29 @@
 //!
 //! `--fixtures sim-isa/tests/data/mesa`, or a release's folder in it, renews the lines that
 //! `cargo test` checks without a driver.
+//!
+//! ```text
+//! cargo xtask mesa-isa LIST WRAPPER [--mesa RELEASE]
+//! ```
+//!
+//! No instruction differs in these runs, nor in the 2,855 instructions that test Mesa 25.0's own assembler.
+//!
+//! | Mesa 25.0.7, on 986 piglit tests | skl | icl | tgl | dg2 | mtl | lnl, bmg | ptl |
+//! |---|--:|--:|--:|--:|--:|--:|--:|
+//! | Shaders | 3,108 | 3,115 | 3,117 | 3,120 | 3,107 | 2,232 | 2,198 |
+//! | Instructions | 98,035 | 862,784 | 886,388 | 882,781 | 127,467 | 104,440 | 104,689 |
+//!
+//! icl, tgl and dg2 have more instructions because Mesa emulates doubles there. Other releases ran
+//! about 200 piglit tests, and some of the project's shaders:
+//!
+//! | Mesa | Platforms | Shaders | Instructions |
+//! |---|---|--:|--:|
+//! | 22.3.6 | skl, icl, tgl, dg2 | 1,285 | 69,306 |
+//! | 26.1.6 | icl, dg2, lnl, ptl | 802 | 52,687 |
+//! | 26.2.6 | All eight | 2,190 | 149,892 |
+//!
+//! With 25.0.7 the job fails on icl, where Mesa prints `null` for g0 to g15 in 2,263 lines. Those
+//! load only with their hex.
 
 use std::collections::BTreeMap;
 use std::fs;

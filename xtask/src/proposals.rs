@@ -275,5 +275,5 @@ pub fn run(args: &Args) -> Result<()> {
     let text = format!(
         "\n{of_shaders} programs and {of_kernels} compute kernels, with seed {seed}:\n\n{table}\n"
     );
-    args.corpus.publish(&text, ("docs/testing.md", "proposals"))
+    (args.corpus).publish(&text, ("validation/results.md", "proposals"))
 }

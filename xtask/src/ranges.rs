@@ -2,6 +2,30 @@
 //! parameter that has a range goes to both of its ends. Also measures what the verdicts cost.
 //!
 //! The cost is CPU time on one thread, with the shaders already compiled.
+//!
+//! ```text
+//! cargo xtask ranges
+//! cargo xtask ranges SHADER-DB-FOLDERS --platform tgl --sample 12 --seed 2 --set 'program.size=[128,128]' --set program.cells=8
+//! ```
+//!
+//! Those two commands make 41 small comparisons, which omit Dolphin's long shaders.
+//!
+//! | Verdict | Really turn, in the first command | In the second |
+//! |---|--:|--:|
+//! | `holds` | 2 of 19 | 1 of 8 |
+//! | `tie` | 1 of 4 | 1 of 1 |
+//! | `turns` | 6 of 6 | 3 of 3 |
+//!
+//! In the five misses, a rival got 2% to 6% ahead. Three are short runs from cold caches, which a
+//! smaller `instruction_cache.prefetch` slows more than forecast. In a short draw that keeps memory
+//! busy, almost any change can move a width by 3%.
+//!
+//! | CPU time, over that of `--ranges off` | Median | Most |
+//! |---|--:|--:|
+//! | 10 scenarios' widths | 1.0 | 1.7 |
+//! | 11 rebindings | 1.1 | 2.1 |
+//! | 8 sweeps | 1.0 | 1.9 |
+//! | 12 drivers' draws, whose widths first run alone | 6.8 | 11.3 |
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,6 @@
 //! Regenerates the scenarios' kernels with ocloc and Mesa, and their expected results on the host.
+//!
+//! The committed shaders are from ocloc 22.43 and Mesa 25.0.7.
 
 mod graphics;
 mod inputs;

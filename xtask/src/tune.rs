@@ -1,6 +1,22 @@
 //! Holds `eusim tune` against its exhaustive grid, and times it from an empty shader cache.
 //!
 //! `eusim run` must also repeat each best point's cycles.
+//!
+//! ```text
+//! cargo xtask tune SHADER-DB/shaders --platform tgl,lnl,ptl --sample 30 --seed 5 --time
+//! cargo xtask tune SHADER-DB/shaders --platform tgl,lnl,ptl --sample 30 --seed 5 --most-instructions 2000000 \
+//!     --set 'program.size=[128,128]' --set program.cells=4 --set machine.subslices=1 --set warm=true
+//! ```
+//!
+//! Each gives `eusim tune` 30 held-out programs. In the first, a search takes 2.5 s in the median
+//! and 10.7 s at most, on two cores, compiling included. The second also runs every point, on less
+//! work:
+//!
+//! | Choice | Points run, of 884 | Within 1% of the grid's best | Most behind |
+//! |---|--:|--:|--:|
+//! | The search | 141 (16%) | 27 of 30 | 1.8% |
+//! | With `--points` a fifth of each grid | 99 | 22 | 24.8% |
+//! | The baseline | 30 | 10 | 46.8% |
 
 use std::fs;
 use std::path::{Path, PathBuf};

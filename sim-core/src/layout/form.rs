@@ -1,4 +1,7 @@
 //! A field in a form that a proposed layout gives it: with fewer elements, or with smaller ones.
+//!
+//! The dispatcher, the checker and the reports read the form from the layout, and only `sim-rebind`
+//! knows the rules that made it.
 
 use std::sync::Arc;
 

@@ -1,5 +1,8 @@
 //! Where the hardware puts each part of a thread's payload: a pure function of the generation and
 //! the dispatch state.
+//!
+//! The first free register is not always Mesa's `first_non_payload_grf`, which is only a bound for
+//! its allocator. They differ for `tes` attributes and, from Xe2 on, for other stages' attributes.
 
 mod builder;
 mod compute;

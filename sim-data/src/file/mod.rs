@@ -1,4 +1,7 @@
 //! The file that fills a buffer: raw elements, NumPy's arrays, a picture, or numbers as text.
+//!
+//! A `u8` or `i8` buffer takes text as raw bytes, unless it is mostly numbers, is named `.csv`,
+//! `.tsv` or `.txt`, and `count` is not its length.
 
 mod commas;
 mod error;

@@ -7,6 +7,10 @@
 //!
 //! `bt` is added to `INTEL_DEBUG` too: iris drops unused surfaces from its binding table, so only
 //! the printed table tells which surface has which name.
+//!
+//! Over 22 piglit tests, collecting NIR costs 5 ms in the median, and 2.6 s where iris emulates
+//! doubles. rusticl starts 0.7 s later. Three of llama.cpp's operations on ANV 25.0 take 1.9 s,
+//! against 1.7 s with a cold cache and 0.7 s with a warm one.
 
 mod code;
 mod dump;

@@ -3,6 +3,10 @@
 //! The recorder keeps a mirror of what a replay will hold, and stores only where the program's
 //! memory differs from it. So what the GPU computes is never stored, and a replay with other state
 //! carries its own results on from one batch to the next.
+//!
+//! An older capture has only whole pages' checksums, so its pages with a time count as
+//! `replay.unverified`. If you change a setting, eusim also replays the capture unchanged, and
+//! compares those pages with that replay.
 
 mod batch;
 mod file;

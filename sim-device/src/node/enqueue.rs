@@ -1,4 +1,11 @@
 //! Reads the shim's note about a launch, whose words `protocol.rs` lists.
+//!
+//! On Intel's runtime, eusim gives the checker each kernel's metadata, and each launch's sizes and
+//! arguments. If one thread uses one in-order OpenCL queue, and no launch has failed, eusim knows
+//! which launch a dispatch is. Otherwise it accepts any of the latest 64 launches that fit. A wrong
+//! argument then goes unnoticed, and each buffer is taken to be as large as in any of those
+//! launches. Programs that use Level Zero's function tables, as SYCL does, are checked with the
+//! metadata alone.
 
 use std::collections::BTreeMap;
 

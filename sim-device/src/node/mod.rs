@@ -8,6 +8,12 @@
 //! A batch runs before its submission returns, unless it waits for a semaphore or a fence. Ioctls
 //! that change no result are ignored: caching and tiling hints, memory domains and placement,
 //! buffers to capture after a hang, and context parameters such as priorities.
+//!
+//! - A buffer stays bound until it is closed or replaced, even if a batch does not list it.
+//! - Within a batch, two user pointers to the same memory do not see each other's writes. The GPU
+//!   sees the program's writes only after waiting at a semaphore.
+//! - From `dg2` on, drivers are told of four subslices to a slice, and of Xe-HPG's thread and URB
+//!   limits for the 3D stages.
 
 mod buffers;
 mod client;

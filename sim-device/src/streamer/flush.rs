@@ -1,6 +1,13 @@
 //! What the flushes of drivers and of the kernel do to the caches that the timing model has.
 //!
 //! `MI_FLUSH_DW` concerns only the copy engine, so it acts on none of them.
+//!
+//! - No flush empties the LLC, or the L3 of `bmg` and `pvc`. A flush of the L3 acts on all its
+//!   lines.
+//! - Write-backs take time, and the first stalling flush after a dispatch adds `flush_cycles`. Both
+//!   show in the driver's timers, but in no dispatch's cycles.
+//! - Writes by the CPU, commands and the copy engine neither load nor drop lines. A new buffer may
+//!   find the lines of a freed one at its address.
 
 use eusim_core::machine::Machine;
 

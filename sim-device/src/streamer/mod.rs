@@ -1,5 +1,13 @@
 //! The command streamer. It runs one command at a time, each to its end, so flushes and stalls
 //! change only the time.
+//!
+//! These fields have rules of their own:
+//!
+//! | Field | Rule |
+//! |---|---|
+//! | Tile Layout | `TileY 32bpe` with walk order YXZ gives `tiley`. Other tiled layouts are errors. |
+//! | Preferred SLM Allocation Size | The L1 does not grow by what is left. |
+//! | Floating Point Mode | In the alternate mode of iris's assembly programs, an infinite single becomes the largest finite one, and `log`, `rsq` and `sqrt` take magnitudes. |
 
 mod blitter;
 mod clears;

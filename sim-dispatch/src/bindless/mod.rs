@@ -1,5 +1,23 @@
 //! The bindless thread dispatcher. A lane takes a stack ID from its subslice, and hands it from
 //! shader to shader by spawn messages until one releases it. So a lane never changes its subslice.
+//!
+//! A compute walker in BTD mode gives each lane one of its subslice's 2,048 *stack IDs*, and waits
+//! while too few are free. A *spawn* message hands the ID to the shader that a *shader record*
+//! names, or releases it. The walker and all that it spawns are one dispatch.
+//!
+//! - Lanes stay on their subslice. Those with the same record and global arguments share a thread,
+//!   of the record's width. Its payload has the stack IDs, and the addresses of the global and
+//!   local arguments.
+//! - A thread starts when it is full, when its subslice is idle, or after `3DSTATE_BTD`'s timeout.
+//!   It goes before new groups.
+//! - A spawn takes effect at the end of its thread's last window, so most timeouts make no
+//!   difference.
+//! - Threads have the walker's registers. On Xe3, all take the largest allocation of any record.
+//! - The shader type in r0.3 is assumed to be 4. Mesa names only 0 to 3, and reads none.
+//!
+//! It is an error to name a stack that the thread does not hold, or to lose so many that no group
+//! can start. Endless calls stop at `instruction_limit`, where each thread since the last release
+//! counts as 64 instructions.
 
 mod buckets;
 mod callees;

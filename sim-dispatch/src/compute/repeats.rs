@@ -1,4 +1,8 @@
 //! The latest large dispatches of a sampled run, whose figures stand for their repeats.
+//!
+//! A dispatch counts as large from two million instructions on. A repeat has the same code, grid
+//! and pushed arguments, though its buffers may differ. If the caches could change its time by 3%,
+//! they must start alike too.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

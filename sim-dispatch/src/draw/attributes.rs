@@ -1,4 +1,8 @@
 //! Attribute setup: what a fragment thread gets of each component of a primitive's attributes.
+//!
+//! From Xe2 on, Vertex Attributes Bypass delivers a component's values at the three vertices, in
+//! place of its plane equation. They count from the provoking vertex, in winding order. A flat
+//! attribute repeats the provoking vertex, and a line its second one.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,5 +1,17 @@
 //! Coarse pixel shading. The rasterizer and the tests still work on subspans of pixels. Between them,
 //! those are gathered into subspans of coarse pixels, which is what a thread shades.
+//!
+//! From Gen11 on, a lane can shade a *coarse pixel* of 1, 2 or 4 pixels each way. Coverage, tests
+//! and blending stay per sample. From Xe-HPG on, the primitive and each 8×8 tile can change the
+//! viewport's size. A size that ANV does not report becomes the largest that fits in it. A thread
+//! has only one size. Inputs are interpolated at the coarse pixel's centre or centroid.
+//!
+//! Three rules are assumed, and give what Vulkan asks for:
+//!
+//! - A sample mask has each pixel's samples in turn, with the last pixel lowest.
+//! - Interpolation offsets count sixteenths of a pixel from the coarse pixel's centre, and can
+//!   reach across it.
+//! - That holds even if the message lacks its coarse bit, as in Mesa 26.2.
 
 use std::collections::BTreeMap;
 

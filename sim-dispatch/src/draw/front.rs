@@ -1,5 +1,31 @@
 //! The fixed functions in a row. Each takes what the one before has ready, as far as the URB and
 //! its own queue allow, and the first that has a thread's worth of work offers it.
+//!
+//! The machine's `pipeline` keys time them:
+//!
+//! | Key | Applies to |
+//! |---|---|
+//! | `vertices_per_cycle`, `attributes_per_cycle` | The vertex fetcher; the first also to the tessellator |
+//! | `primitives_per_cycle` | The clipper and setup |
+//! | `pixels_per_cycle`, `rejected_pixels_per_cycle` | Pixels drawn, for each render target, and those that fail the early tests |
+//! | `read_latency`, `interpolator_latency` | Reads of the URB or a render target, and the pixel interpolator |
+//!
+//! Depths are read only where a subspan partly passes. A thread's results reach the next stage
+//! `l3.latency` after it ends. Task groups do not compete with mesh groups for SLM or barriers.
+//!
+//! | Stage | A lane is |
+//! |---|---|
+//! | `vs` | A vertex that is not among the last 256 shaded |
+//! | `tcs` | An invocation of one patch or, in multi-patch mode, a patch |
+//! | `tes` | A point. A thread has only one patch. |
+//! | `gs` | An instance of a primitive. An instanced primitive shares no thread with another. |
+//! | `task`, `mesh` | An invocation |
+//! | `fs` | A pixel of a 2×2 *subspan*, one sample of it, or a coarse pixel |
+//!
+//! A thread starts when it is full, or when no more work can come. Fragment threads wait for eight
+//! subspans, and take the narrowest enabled width that holds the most. Several polygons share a
+//! thread's lanes equally. A *helper* lane only completes a subspan, and executes if the state
+//! enables the vector mask.
 
 use eusim_core::counters::{KernelCounters, Statistics};
 use eusim_core::draw::Draw;

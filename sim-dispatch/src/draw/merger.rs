@@ -1,4 +1,8 @@
 //! The output merger: what happens to a subspan before its thread, and to its pixels after it.
+//!
+//! Pixels are merged in the order of their primitives. Depth and stencil are tested early if the
+//! state demands it, or if the shader can change neither. A shader that reads its target, or has an
+//! interlock, waits for earlier threads on the same subspan.
 
 use eusim_core::bits::set_bits;
 use eusim_core::dispatch::Bindings;

@@ -1,4 +1,17 @@
 //! The rasterizer: it walks a convex shape two rows at a time, and finds each subspan's coverage.
+//!
+//! | Subject | Rule |
+//! |---|---|
+//! | Positions | Snapped to 1/256 of a pixel. Top and left edges are inside. |
+//! | Plane equations | Computed in doubles, delivered as floats |
+//! | Lines | Parallelograms without the last pixel, or rectangles if multisampled |
+//! | Antialiasing | Alpha falls linearly over one pixel. |
+//! | Centroid | The first covered sample, or the centre if all or none are covered |
+//! | Conservative rasterization | For filled triangles, with a margin of 1/512 of a pixel. A triangle with no area is a back face with its first vertex's values. Inner coverage works, and values are extrapolated. |
+//!
+//! Clipping is to the guardband, the near and far planes and w > 0. Eight clip distances, primitive
+//! replication, fill modes, edge flags, stipples, depth offset, two-sided attributes, and smooth
+//! and sprite points work too.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -3,6 +3,9 @@
 //! A thread that reaches a line asks for those after it, as far as the prefetch goes. To spare the
 //! host a lookup for each line, a stream remembers a stretch of code in which it would neither miss
 //! nor ask for anything.
+//!
+//! Lines stay until a driver invalidates the cache, and kernels are told apart by their code, not
+//! their address.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;

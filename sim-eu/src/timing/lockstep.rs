@@ -3,6 +3,13 @@
 //! Each thread executes its own path, so fusion changes no result. The pair issues the earlier of
 //! its threads' next instructions, with the other thread *off* until the pointer reaches it. So it
 //! takes both sides of a branch on which they differ, and runs a loop for the longer count.
+//!
+//! A pair waits for the later response. A group's threads pair in order, and one-thread groups pair
+//! with each other. That is inferred from how Intel's runtime treats `dpasw`.
+//!
+//! A thread gives way to its partner at a barrier, when it spins, or after 1,024 messages alone.
+//! Real hardware might hang. The state's `Fused EU Dispatch`, or a zebin's
+//! `require_disable_eufusion`, turns fusion off.
 
 use std::ops::Range;
 

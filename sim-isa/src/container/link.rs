@@ -1,4 +1,9 @@
 //! Addresses that a shader leaves for its driver to fill in.
+//!
+//! eusim links a module's constants, variables and functions; the functions follow the kernel in
+//! listings. It defines the runtime's symbols `__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0`,
+//! `__INTEL_PER_THREAD_OFF`, `__INTEL_SURFACE_STATE_SIZE` and `__SubDeviceID`. `[relocations]`
+//! replaces these, and defines any other symbol for data.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,10 @@
 //!
 //! A compacted instruction is first expanded to its native 128 bits. Those are then read through
 //! the generation's [`Encoding`], in one of four forms: basic, three-source, branch or send.
+//!
+//! Everything that iga has for a platform decodes, except three meaningless forms: channels past
+//! the 32nd, a three-source region whose horizontal stride exceeds its vertical one, and a
+//! three-source `f` or `df` immediate.
 
 mod basic;
 mod branch;

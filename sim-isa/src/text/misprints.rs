@@ -1,4 +1,14 @@
 //! Puts back what some releases of Mesa print wrongly or leave out.
+//!
+//! | Mesa | Prints | Note |
+//! |---|---|---|
+//! | 25.0, `icl` | A three-source destination as an architecture register: g32 as `acc0` | Write `ARF32` for the real acc0, and `ARF0` for null. |
+//! | 25.0, `icl` | That destination as `null`, for g0 to g15 | The register is lost, so this is an error without `hex`. |
+//! | 25.0, `ptl` | `S@1` as `@1` | Write `inferred@1` for a real `@1`. |
+//! | From Xe2 | No length for src1 of some `ugm` messages | The descriptor gives it. |
+//! | 26.2 | Each dword of sr0 as `sr0` | From `dg2` on, a fragment shader's mask is an error without its NIR, batch or `hex`. |
+//!
+//! The first three corrections apply only to lines with the option `align1`, as Mesa's have.
 
 use eusim_core::platform::Generation;
 

@@ -5,6 +5,12 @@
 //! Mesa prints an instruction before encoding it, so the text may differ from the bytes where the
 //! hardware does not look: in a region's spelling, an unused flag, and the type of a null source, a
 //! payload or a copied constant. A distance loses its pipe where the encoding has no room for it.
+//!
+//! The default type is `:ud`, and a region may be one stride, as in `<2>`. Subregisters count
+//! elements of `r` and `n`, words of `acc`, and bytes of `a0`, `f`, `s0` and `cr0`. A `send` has
+//! its extended descriptor before its descriptor, and there `a0` counts words; `0x8000:a0.4` adds
+//! an immediate. A jump is `jip:L1 uip:L2` or a label alone, and a truth table is `bfn.(a & b | ~a
+//! & c)`. The `load.ugm` forms in Mesa's comments are not read.
 
 use eusim_core::size::Grfs;
 

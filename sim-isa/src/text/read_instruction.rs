@@ -1,4 +1,28 @@
 //! Reads one instruction: predicate, mnemonic, operands and options.
+//!
+//! | Part | Written as | Default |
+//! |---|---|---|
+//! | Predicate | `(+f0.0)`, `(-f1.1.any8h)` | None |
+//! | Execution size | `mov(8)` | 1, only for `nop`, `sync`, `wait` and `jmpi` |
+//! | Condition | `cmp.ge.f0.1` | The predicate's flag, or f0.0 |
+//! | Operand | `g4.2<2>UW`, `-(abs)g4<8,8,1>F`, `g[a0.2 32]<1>F`, `g[a0]<VxH,1,0>F` | Consecutive elements |
+//! | Immediate | A value, `1.5F`, or bits in lower-case hex, `0x3f800000F`, `0x76543210V` | |
+//! | Jump | `JIP: label UIP: label`, or distances in bytes | `if` and `else` use JIP for UIP |
+//! | `send` | Destination, payloads, descriptor, extended descriptor, shared function | Type `UD`; extended descriptor 0 |
+//! | Options | `{ WE_all 2Q F@1 $3.dst compacted AccWrEnable EOT }` | Align1, channel 0, masked, not compacted |
+//!
+//! After `MsgDesc:`, only `src1_len = N` and `ex_bso` count.
+//!
+//! eusim also takes the spellings of Mesa 25.0's assembler, such as `r4:UD`. Unlike eusim, that
+//! assembler reads a source with no region as a scalar, `1F` as bits, and `-` and `~` alike.
+//!
+//! For what only IGC emits, eusim extends the syntax:
+//!
+//! - Jumps and calls: `goto(16) JIP: LABEL1 UIP: LABEL0`, `call(8) g5<1>D JIP: LABEL2`, `ret(8)
+//!   g5<0,1,0>D`. A register can replace a call's `JIP:`.
+//! - Math macros: `.mme0` to `.mme7`, or `.nomme`, before an operand's type.
+//! - A truth table, `bfn.0xca(16)`; the bits of src1's and src2's elements, `dpas.8x8.b4x8(8)`; a
+//!   three-source destination's stride, `g4<2>HF`.
 
 use eusim_core::platform::Generation;
 

@@ -3,6 +3,12 @@
 //! A register that arrives whole only needs allocating. The bytes of any other arrive in a *spare*
 //! register, which the program does not otherwise name. Operands are pointed there where the
 //! instruction set allows it, and moves rebuild the old register for the rest.
+//!
+//! | The shader reads a changed field | Cost |
+//! |---|---|
+//! | As a scalar | Usually nothing |
+//! | As a vector that has shifted within its register; or in a message, a `pln` or an indirect operand | A `mov` for each run of dwords |
+//! | As floats that are now halves | A `mov` for two registers, or twice that from Xe-HPG on. Nothing if they are only copied. |
 
 mod moves;
 mod operands;

@@ -1,5 +1,23 @@
 //! Scenarios on AMD's GPUs. They share the scenario's keys, its buffers and its expectations with
 //! Intel's, and give their launch to `eusim-amd`.
+//!
+//! | System | Scratch descriptor |
+//! |---|---|
+//! | `amdhsa` | Preloaded |
+//! | `amdpal` | Loaded from the global table, through s0 |
+//! | `mesa3d` | Preloaded for a kernel. A shader gets two words in `implicit-buffer-ptr` |
+//! | None | The relocations `SCRATCH_RSRC_DWORD0` and `1` |
+//!
+//! Only `amdhsa` describes a kernel fully. With the others:
+//!
+//! - Arguments are laid out in order, each aligned to its size. With no system, 36 bytes of sizes
+//!   come first. A number is a dword unless it has a type, as in `{ u64 = 7 }`.
+//! - If the file only counts its user SGPRs, eusim guesses them, and takes the usual wave size.
+//!   Correct that with `shader.simd`, and `state.with` in the scenario's file. With `--set`,
+//!   `state.with` changes only the launch.
+//! - A shader (`amdgpu_cs`) gets its arguments in user SGPRs, after the table's or Mesa's pointer.
+//!   On PAL, its first `inreg` parameter must stand for that pointer. Give the rest of its launch
+//!   in `state.with`.
 
 mod arguments;
 mod invent;

@@ -2,6 +2,9 @@
 //!
 //! Only the compiler evaluates conditions. So a header is left out only where an earlier copy
 //! stands in a branch that encloses this place: if this place is compiled, so was that copy.
+//!
+//! A guarded header counts once towards the size limit, unless separate branches of `#if` include
+//! it.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

@@ -2,6 +2,9 @@
 //!
 //! Asking IGC for a line table can change the code. So the code that runs is compiled without, and
 //! the table comes from another compilation, if that gives the same instructions.
+//!
+//! A line table changed the code in 1 of 46 compilations of Rodinia (ocloc 22.43 for `skl`, 26.27
+//! for `lnl`). Mesa prints no lines, even with `OpLine` or `shaders-lineno`.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,16 @@
-//! What a comparison comes to. These types are its JSON, which `docs/limiter.md` describes.
+//! What a comparison comes to. These types are its JSON.
+//!
+//! A run has one as `ranges.widths` and one as `ranges.rebinding`, where those were compared. A
+//! sweep's tested point has one as `ranges`.
+//!
+//! | Key | Meaning |
+//! |---|---|
+//! | `verdict`, `tied` | The verdict, and the tied rivals |
+//! | `choices` | Each one's `name`, `cycles` and `clock_mhz`, the winner first. A proposal's names are `proposed` and `real`. |
+//! | `turns` | The `key`, with its `estimate` and `range`, and the `value` and `set` at which the `rival` saves the share `gain`. `holds_at` is the nearest value tried with no turn. `only_for` names the one choice that takes `set`, if the machines differ. |
+//! | `level` | Likewise, a value at which a rival draws level, or `null` |
+//! | `ranged`, `varied`, `untried` | How many keys have a range, which were simulated, and which could turn the order but were not |
+//! | `trials` | Each simulated `key` and `value`, with the choices' `cycles` |
 
 use std::collections::BTreeMap;
 

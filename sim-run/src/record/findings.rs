@@ -1,4 +1,12 @@
 //! The findings that come of comparing a run with another, and the kernels that findings name.
+//!
+//! For a whole program:
+//!
+//! - `unread-payload` names only the busiest graphics shader with unread fields, and only if there
+//!   is no finding. `--dispatch` gives each dispatch's own.
+//! - Widths are compared on each shader's first draw that shades pixels. A disagreement is a
+//!   finding only if they read different parts of the payload. Otherwise it is advice, given when
+//!   there is nothing else to report.
 
 use eusim_compare::{Comparison, Results};
 use eusim_core::finding::Finding;

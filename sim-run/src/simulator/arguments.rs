@@ -7,6 +7,23 @@
 //!
 //! The engine knows only targets. This module gives it the ranges to tell apart before a dispatch,
 //! and names the targets after it, from the metadata, the scenario or the NIR.
+//!
+//! A message counts for the argument that its first lane reaches. Pointers into one allocation each
+//! own the bytes up to the next. Names in backticks come from the kernel's metadata, the scenario
+//! or the NIR. `src/dst` stands for equal pointers, or for the used members of a block with no
+//! instance name. The other names are eusim's:
+//!
+//! | Name | Stands for |
+//! |---|---|
+//! | `SLM`, `scratch`, `private memory` | SLM that is no argument's, spills, and private arrays |
+//! | `payload` | What the prologue loads |
+//! | `constants`, `globals`, `uniforms`, `system values` | The program's data, and Mesa's own buffers |
+//! | `URB`, `render target`, `interpolator`, `fence` | Messages whose waits are counted, but not their bytes |
+//! | `arg2`, `set 1, binding 2` | An unnamed argument, or an unnamed or ambiguous binding |
+//! | `surface 3`, `bindless surface 0x1c0`, `buffer 0x7f0000` | ANV's bindless descriptors and device addresses, rusticl's arguments, and everything in an AUB file |
+//!
+//! iris drops unused surfaces from its binding table. So in a log, or a capture without that table,
+//! surfaces get names only if the code uses every declared one of their kind.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;

@@ -1,4 +1,12 @@
 //! What a shader asks of its driver, by its metadata or, in a dump, by its code.
+//!
+//! A scenario refuses the following by name. `eusim exec` leaves the set-up to the real runtime.
+//!
+//! - SIMD1 kernels, 32-bit pointers, and kernels marked `invalid_kernel`
+//! - Depth and multisampled images, `image1d_array_t`, and pipes
+//! - Enqueuing and ray tracing from a kernel, quantum dispatch and region groups
+//! - Heapless code, inline data of over 32 bytes, and implicit arguments after version 1
+//! - Functions of another module, and the relocations `R_GLOBAL_IMM_32` and `R_SEND`
 
 use eusim_compare::dispatch::PerThread;
 use eusim_core::platform::Generation;

@@ -2,6 +2,9 @@
 //!
 //! Mesa 25.0 has them in the legacy layout, and Mesa 26.2 in a reversed one from Gen12 on. Whoever
 //! gives source does not see which, so the scenario's buffers always have the legacy layout.
+//!
+//! The legacy layout runs from dword 7 down, outer levels first. The reversed one runs from dword 0
+//! up, with a triangle's inner level in dword 4.
 
 use eusim_core::draw::{Declaration, Domain, Draw, PatchHeader, Tessellation};
 

@@ -1,4 +1,8 @@
-//! What a sweep comes to. These types are its JSON, which `docs/sweeps.md` describes.
+//! What a sweep comes to. These types are its JSON.
+//!
+//! The JSON has `scenario`, `axes`, `shard` and `points`. A point has `values`, `status`, `reason`,
+//! `findings`, `best`, `tied`, `pareto`, `ranges`, `buffers`, their `checksum`, and the `measures`
+//! that `docs/sweeps.md` describes.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,4 +1,23 @@
-//! What a search comes to. These types are its JSON, which `docs/sweeps.md` describes.
+//! What a search comes to. These types are its JSON.
+//!
+//! | Key | Meaning |
+//! |---|---|
+//! | `points`, `baseline`, `best` | Points, in the search's order. If the best is a proposal, `best_real` is the best that is not. |
+//! | `verdict`, `gain` | `gain` is the share of the baseline's cycles saved. |
+//! | `gain_afresh`, `repeated_gains` | The part that `afresh` explains, and the gains with longer latencies |
+//! | `advice`, `why`, `command`, `ranges` | As in the report |
+//! | `simulated`, `pruned` | How many points ran, and what was ruled out |
+//! | `ending` | `converged`, `exhausted`, `points`, `time` or `interrupted` |
+//! | `costliest` | A capture's chosen `dispatch`, with its `share` of the cycles |
+//!
+//! | A point has | Meaning |
+//! |---|---|
+//! | `set` | The `--set` values that repeat it, after your own options |
+//! | `status`, `reason`, `pareto`, `cycles`, `instructions`, `limiter` | As in a sweep |
+//! | `busy` | Each resource's share of the time |
+//! | `stage`, `peak_registers` | The baseline's costliest stage, and its pressure here |
+//! | `hypothetical`, `inexact`, `largest_difference` | Of a proposal |
+//! | `kernels` | Each one's shape, `threads`, `payload`, registers, spills, and what rebinding `added` |
 
 use eusim_core::counters::Timing;
 use eusim_core::layout::FieldKind;

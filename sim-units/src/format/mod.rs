@@ -1,4 +1,8 @@
 //! `SURFACE_FORMAT`: how the bits of a texel or a vertex element become four channels, and back.
+//!
+//! Writes clamp and round to nearest, and a NaN becomes zero except in a float. BC1 to BC3 and ASTC
+//! decode to eight bits, and sRGB ASTC can be one step off. Every page of a sparse surface is
+//! resident.
 
 mod bytes;
 mod compressed;

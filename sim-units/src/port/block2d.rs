@@ -1,4 +1,9 @@
 //! Serves the untyped 2D block messages.
+//!
+//! From Xe2 on, an untyped 2D block message loads up to 16 blocks of a matrix into up to 32
+//! registers: plain, transposed, VNNI or both. It stores one plain block. Elements have 1, 2, 4 or
+//! 8 bytes. Padding and elements outside the matrix load as zero, and are not stored. Prefetches
+//! never fault. eusim does not enforce the hardware's limits on alignment or block shapes.
 
 use eusim_isa::message::{Block2d, Block2dKind};
 

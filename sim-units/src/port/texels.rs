@@ -1,4 +1,10 @@
 //! Messages that name texels: typed loads, stores and atomics, media blocks, and the sampler's.
+//!
+//! Typed reads, writes and atomics ignore channel selects. From Xe2 on, reads and writes can name a
+//! sample. Out of bounds, nothing is written and results are zero, or 1 for an alpha that the
+//! format lacks. A read gives the raw bits of a normalised format before Gen11, and of a packed one
+//! before Xe-HPG. A media block read repeats the texels at the edge, and Xe2's typed 2D block is
+//! assumed to do the same.
 
 use eusim_core::bits::{Bits, bits, set_bits};
 use eusim_core::dispatch::GpuAddress;

@@ -1,4 +1,17 @@
 //! The sampler: from a message's parameters to the channels of its response.
+//!
+//! The sampler has the `sample`, `gather4`, `ld` and query messages, with Xe2's added forms and
+//! 16-bit payloads. It has point, linear, anisotropic, minimum and maximum filters, all wrap modes,
+//! seamless cubes and bindless samplers.
+//!
+//! Texel positions and levels of detail have eight fractional bits, as in hardware. The rest
+//! follows the APIs' equations, so a value's last bits can differ from a GPU's:
+//!
+//! - The level of detail comes from exact gradients, once for each subspan.
+//! - Anisotropy takes up to 16 equally weighted probes.
+//! - A cube's missing corner texel is the mean of the other three.
+//!
+//! The sampler sees its subslice's writes at once, with no flush.
 
 mod conflicts;
 mod cube;

@@ -1,4 +1,15 @@
 //! Totals the pairs of two results, as shader-db's report does.
+//!
+//! | JSON | Holds |
+//! |---|---|
+//! | `measures` | Each one's `name`; `total` and `affected`, with `before` and `after`; `helped` and `hurt`, largest change first |
+//! | `trends`, `compared`, `clocks_mhz` | The statistics, the number of pairs, and the clocks that differ |
+//! | `limiters` | Dispatches whose limiter changed |
+//! | `other_work` | Bare shaders whose made-up values differ. Their cycles are not compared. |
+//! | `lost`, `gained` | What only one side has. It is in no total. |
+//! | `failed_before`, `failed_after` | What has a finding or a wrong result. It is counted. |
+//! | `errors_before`, `errors_after` | Inputs that were refused or stopped, each with its `reason` |
+//! | `cautions_before`, `cautions_after` | Runs that say little. They are counted. |
 
 use std::collections::{BTreeMap, BTreeSet};
 

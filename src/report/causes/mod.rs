@@ -1,4 +1,17 @@
 //! What a kernel's cycles and traffic are due to: its arguments, its instructions and its source lines.
+//!
+//! In a timed run, each of a scenario's `dispatches` and each of `details` has `causes`. A capture
+//! with no chosen dispatch has a list of them, by kernel.
+//!
+//! | Key | Holds |
+//! |---|---|
+//! | `thread_cycles` | The total that shares are of |
+//! | `arithmetic` | `class`, `operations`, `per_second`, `peak_per_second`, `share_of_peak` |
+//! | `arguments` | `argument`, `named`, `messages`, `bytes_read`, `bytes_written`, `lines`, `least_lines`, `l1_hits`, `l3_hits`, `dram_reads`, `least_slm_cycles`, `slm_conflict_cycles`, `wait_cycles`, `queue_cycles`, `l1_hit_rate`, `l3_hit_rate`, `lines_over_least`, `bank_conflict_ways` |
+//! | `instructions` | The same by instruction and argument, with `offset`, `instruction` and `source` |
+//! | `lines` | `file`, `line`, `text`, `cycles`, `stalls`, `instructions`, `offsets`, `arguments` |
+//!
+//! Findings and faults name their line too. A `source` has `file`, `line` and `text`.
 
 mod arithmetic;
 mod lines;

@@ -1,4 +1,12 @@
 //! The summary of a command that ran on many inputs.
+//!
+//! Its JSON has `ran`, `says_little`, `failed`, `other_files`, `shard`, `limiters` and `inputs`. An
+//! input has `input`, `status`, `reason`, `cautions`, `cycles`, `seconds`, `instructions`,
+//! `code_instructions`, `peak_registers` and `limiter`.
+//!
+//! - `sweep` adds `totals`: each point's wins, and its sum over the inputs that ran at every point.
+//! - `tune` gives an input `verdict`, `gain`, `baseline` and `best`. It sums the `cycles` of
+//!   `baseline`, `best` and `claimed`, which counts only gains.
 
 mod outcome;
 mod totals;

@@ -1,4 +1,17 @@
 //! `Limited by`: the resource that bounds a dispatch, how busy the others are, and what would help.
+//!
+//! In JSON this is the `limiter` object. A row of a capture or a program has only `resource` and
+//! `busy`. A summed row shows its longest dispatch's limiter.
+//!
+//! | Key | Meaning |
+//! |---|---|
+//! | `resource`, `busy` | The code, and the share of the cycles in which it worked (`null` for latency) |
+//! | `gain`, `keys`, `set` | Roughly the share that doubling it would save, its machine keys, and the `--set` values that double it |
+//! | `resources` | Those five keys for each resource used; at the top level, for all |
+//! | `parameters`, `estimated` | The values behind the verdict (`key`, `value`, `range`, `standing`, `source`, `stated_for`), and whether any is an estimate |
+//! | `shortage` | For latency, what most often kept more threads from starting: `work`, `thread-slots`, `registers`, `slm`, `barriers`, `groups`, `urb-entries` or `pixel-order` |
+//! | `help` | The advice |
+//! | `dispatch`, `shares` | At the top level: the dispatch judged, and a capture's `dispatches` and `cycles` by `resource` |
 
 mod help;
 mod latency;

@@ -1,4 +1,18 @@
 //! The page of a scenario, a capture or a program.
+//!
+//! It has all of the terminal's report, and these parts:
+//!
+//! | Part | Shows |
+//! |---|---|
+//! | Pictures | Each of the program's own targets after its last draw, with no mip levels or alpha, and at most 384 pixels a side |
+//! | Widths | Each width against the fastest, whose figures head the page |
+//! | Rebinding | Cycles before and after: green if fewer, red if more. Other parts show the rebound code. |
+//! | Registers | A thread's starting registers, coloured by field. Hatched bytes are never read. |
+//! | A check's registers | The delivered layout, beside the assumed one if that differs. A red box marks what a faulty instruction reads or overwrites, and a dashed green one what it meant to read. |
+//! | Pressure, live ranges | Live registers along the code, and which of them hold payload |
+//! | Occupancy | Threads on the GPU over time, by stage |
+//! | Traffic, Source | Costs by argument, instruction and source line |
+//! | Code | Each instruction's live registers, runs and stalls, and each field's last use |
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

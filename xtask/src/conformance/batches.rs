@@ -1,4 +1,6 @@
 //! Compares eusim's reading of real batches with the one that Mesa prints for `INTEL_DEBUG=bat`.
+//!
+//! The job takes a list of piglit's tests for iris's batches, or `programs` for ANV's.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;

@@ -7,8 +7,31 @@
 //! Compiled shaders are cached in `~/.cache/eusim-conformance`. A cached shader is not dumped
 //! again, so for a dump, add `--env MESA_SHADER_CACHE_DISABLE=1`.
 //!
-//! The manual's figures for SIMD32 are with `--env INTEL_DEBUG=do32`. Those for several polygons
+//! The figures for SIMD32 are with `--env INTEL_DEBUG=do32`. Those for several polygons
 //! in a thread are with `--env INTEL_SIMD_DEBUG=fs8,fs16,fs32,fs2x8,fs4x8,fs2x16`.
+//!
+//! Other results, beside the manual's table:
+//!
+//! - The GL figures are the same with `--mode check` on skl, tgl, dg2 and lnl. They are also the
+//!   same on tgl and lnl with SIMD32 forced, or with several polygons in a thread.
+//! - With `--mode check`, 209 of 219 OpenCL tests pass on tgl. Nine of the failures read past their
+//!   input, as Oclgrind confirms.
+//! - All 125 tests of `piglit-extra.txt` pass on skl, tgl and lnl.
+//! - Outside the lists, 1,911 of 1,923 random tests pass on skl, tgl, dg2 and lnl (`conformance
+//!   tests/spec --sample 500 --seed 27`). One failure wants a viewport index that the payload's
+//!   four bits cannot hold. The others fail on llvmpipe too, or for a known cause.
+//! - On today's drivers with `--mode check`, the GL list passes as in the manual on tgl and lnl,
+//!   and the OpenCL list passes 227 of 228 on lnl.
+//!
+//! The manual's sample on today's drivers is `conformance tests/spec --mode check --sample 200
+//! --seed 4471 --drivers current`:
+//!
+//! | skl | icl | tgl | dg2 | mtl | lnl | bmg | ptl |
+//! |--:|--:|--:|--:|--:|--:|--:|--:|
+//! | 196/197 | 194/195 | 191/193 | 194/196 | 188/191 | 192/193 | 186/189 | 187/189 |
+//!
+//! None of its failures has a finding, and most fail on llvmpipe too. A failure's log, in
+//! `target/conformance`, starts with the command that repeats it.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -18,6 +18,12 @@
 //!
 //! In the scene of small triangles, some thread must really hold two polygons from tgl on, and
 //! four from lnl on. rusticl and Level Zero run only on today's drivers.
+//!
+//! With `--drivers current`, these pass:
+//!
+//! | skl | icl | tgl | dg2 | mtl | lnl, bmg, ptl | pvc, with `--mode check` |
+//! |--:|--:|--:|--:|--:|--:|--:|
+//! | 125/125 | 126/126 | 140/140 | 187/188 | 181/181 | 142/145 | 12/12 |
 
 use std::collections::HashMap;
 use std::sync::Mutex;

@@ -8,6 +8,9 @@
 //!   replay.
 //! - Another has the installed runtime write an AUB file, whose replay must save what the live run
 //!   printed.
+//!
+//! With `--mode timed`, all cases pass: 11 on skl, icl and tgl, 13 on dg2, and 8 from mtl on. On
+//! pvc, so do the 6 of today's drivers, and the AUB file of Debian 12's runtime.
 
 use std::fs;
 use std::path::Path;

@@ -3,6 +3,26 @@
 //!
 //! A tie is a miss. The verdict's rule was chosen on `validation/limiter/tuning.cases` and on 29
 //! of shader-db's shaders. The lists need Mesa and ocloc.
+//!
+//! The held-out verdicts, by the resource that they name:
+//!
+//! | Named | Hold |
+//! |---|--:|
+//! | `latency` | 65 of 67 |
+//! | `payload` | 1 of 3 |
+//! | `rasterizer` | 3 of 5 |
+//! | `float-pipe` | 4 of 5 |
+//! | `data-port` | 3 of 5 |
+//! | `l3` | 3 of 4 |
+//! | `dram` | 2 of 3 |
+//! | `sampler` | 7 of 7 |
+//! | `slm`, `l1`, `math-pipe` | 3 of 3 each |
+//! | `setup` | 2 of 2 |
+//! | `issue`, `send` and the other three pipes | 1 of 1 each |
+//!
+//! Most misses are short dispatches from cold caches, where halving the latencies gains more.
+//! `issue` and `send` came up only on machines cut down for them. Only `cargo test` tries
+//! `vertex-fetch`, `constant-cache` and `llc`.
 
 pub mod cases;
 mod intervene;

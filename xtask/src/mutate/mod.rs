@@ -1,4 +1,17 @@
 //! Makes faults on purpose, in state or in code, and counts those that eusim catches.
+//!
+//! `cargo xtask mutate` makes one wrong change to the state of each example, on skl, tgl, dg2 and
+//! lnl. Of 832 mutants, 38 are refused as impossible, and 581 change a result. One of those is
+//! *caught* if it gets a finding at an instruction.
+//!
+//! | The state that the shader assumes | Caught, of 581 | Findings in the 213 whose result is unchanged |
+//! |---|--:|--:|
+//! | Known | 581 | 2, both true |
+//! | Withheld, as under a live driver | 570 | 102, of which 99 are a `start-overlap` in `sphere` |
+//!
+//! Three of the misses are bare assembly, which has no witness. Four move a ray generation shader's
+//! local arguments. Four withhold the draw's ID from a task or mesh shader, and get a finding at no
+//! instruction.
 
 mod code;
 mod state;

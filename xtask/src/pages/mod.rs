@@ -1,4 +1,5 @@
-//! Opens each kind of page in a browser, on a wide screen and a narrow one, and looks for faults.
+//! Opens each kind of page in Chromium, on a wide screen and a narrow one, and looks for faults of
+//! layout, links and escaping.
 
 mod browser;
 

@@ -1,4 +1,22 @@
 //! Times whole programs through `eusim exec`, beside Oclgrind, PoCL and llvmpipe.
+//!
+//! It needs `oclgrind` and GNU `time` besides what `conformance/install` gets, and fails if a
+//! figure misses its target. `--scenarios-only` leaves out all that needs a driver.
+//!
+//! | Choice | Method |
+//! |---|---|
+//! | Kernels | Seven of the scenarios', on `tgl`. `benches/hosts/launch.c` launches them, with the sizes in `xtask/src/speed/mod.rs`. The engine was tuned on them. |
+//! | Draw | `benches/hosts/screen.c` fills 1920 by 1080 pixels from a bilinearly filtered texture. |
+//! | Clock | Elapsed time from the launch or the draw until it has finished, as the program sees it. Compiling and filling the buffers are left out. |
+//! | Runs | The least of three runs of each program, in which the devices take turns. A run launches three times; Oclgrind's once, and those of PoCL and llvmpipe once more, to compile. |
+//! | Host threads | One each, unless a figure says two. Two threads must give the same buffers and instructions as one, and the same whole report on a capture of the launch. |
+//! | Cycles | Compared on the capture, since Intel's runtime takes GPU addresses from the host's, and caches make cycles depend on them |
+//! | Two processes | Two replays of the capture at once, each on one thread, against one alone. That is the most that the host allows. |
+//! | AMD | The same kernels from clang at `-O2`, in functional runs on random data of their own. Those times leave out compiling, and include making the buffers. |
+//! | Means | Geometric, over the kernels |
+//! | EU instructions | One for each instruction that a thread executes, whatever its SIMD width |
+//! | Growth | The `saxpy` scenario with 16,384 and 163,840 workgroups over the same buffers, from the command's start to its end |
+//! | Limits | Peak resident memory and processor time of the whole command. The buffers are `saxpy`'s, at 1 GiB each. The kernel has 33,000 loops with an `if` in each, and 110 live registers for a budget of 96. |
 
 mod large;
 mod runner;

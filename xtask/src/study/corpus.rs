@@ -36,7 +36,7 @@ pub struct Options {
     /// simulates nothing that is counted [default: build it]
     #[arg(long)]
     eusim: Option<PathBuf>,
-    /// Also write the tables into the manual
+    /// Also write the tables into their file of results
     #[arg(long)]
     write: bool,
 }

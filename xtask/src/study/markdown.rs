@@ -1,4 +1,4 @@
-//! Figures and tables as the manual has them.
+//! Figures and tables in Markdown.
 
 /// A table whose first `labels` columns are text, and whose others are figures.
 pub fn table(

@@ -1,4 +1,4 @@
-//! The study's answers, as the manual's tables.
+//! The study's answers, as tables.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -13,7 +13,7 @@ use super::tables;
 /// The word of `--only` for this part.
 pub const NAME: &str = "directions";
 
-/// The marker before and after the generated table in the manual.
+/// The marker before and after the generated table in `results.md`.
 const FENCE: &str = "<!-- cargo xtask validate --only directions -->\n";
 
 /// A change of fewer percent than this has no direction.
@@ -66,7 +66,7 @@ impl Direction {
     }
 }
 
-/// Runs every pair and prints the table. On unchanged machines, it goes into the manual too.
+/// Runs every pair and prints the table. On unchanged machines, it goes into `results.md` too.
 pub fn run(eusim: &Path, settings: &[String]) -> Result<()> {
     let list: List = toml::from_str(&fs::read_to_string(source("directions/published.toml"))?)?;
     let row = |direction: &Direction| {
@@ -78,7 +78,7 @@ pub fn run(eusim: &Path, settings: &[String]) -> Result<()> {
     let table = format!("{heading}\n{rows}");
     print!("{table}");
     match settings.is_empty() {
-        true => tables::put_in_manual(FENCE, &table),
+        true => tables::put_in_results(FENCE, &table),
         false => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-//! The errors as tables: in the manual, and figure by figure as CSV.
+//! The errors as tables: in `results.md`, and figure by figure as CSV.
 
 use std::fs;
 
@@ -8,7 +8,7 @@ use super::measured::{Kind, Line, Part, Runs};
 use super::score::{Point, Row, mean};
 use crate::conformance::repository;
 
-/// The marker before and after the generated tables in the manual.
+/// The marker before and after the generated tables in `results.md`.
 const FENCE: &str = "<!-- cargo xtask validate -->\n";
 
 fn median(errors: impl Iterator<Item = f64>) -> f64 {
@@ -106,18 +106,18 @@ pub fn figures(points: &[Point]) -> Result<String> {
 
 pub fn write(points: &[Point], rows: &[Row]) -> Result<()> {
     fs::write(repository("validation/simulated.csv"), figures(points)?)?;
-    put_in_manual(FENCE, &format!("{}\n{}", summary(rows), cases(rows)))
+    put_in_results(FENCE, &format!("{}\n{}", summary(rows), cases(rows)))
 }
 
-/// Replaces what stands between two lines of `fence` in the manual.
-pub fn put_in_manual(fence: &str, tables: &str) -> Result<()> {
-    let path = repository("docs/accuracy.md");
+/// Replaces what stands between two lines of `fence` in `results.md`.
+pub fn put_in_results(fence: &str, tables: &str) -> Result<()> {
+    let path = repository("validation/results.md");
     let text = fs::read_to_string(&path)?;
     let parts = text
         .split_once(fence)
         .and_then(|(before, rest)| Some((before, rest.split_once(fence)?.1)));
     let (before, after) =
-        parts.with_context(|| format!("docs/accuracy.md lacks two of {fence}"))?;
+        parts.with_context(|| format!("validation/results.md lacks two of {fence}"))?;
     Ok(fs::write(
         path,
         format!("{before}{fence}\n{tables}\n{fence}{after}"),

@@ -1,4 +1,10 @@
 //! The copy engine's commands.
+//!
+//! | Commands | Platforms | Move |
+//! |---|---|---|
+//! | `XY_SRC_COPY_BLT`, `XY_COLOR_BLT` | Up to Gen12 | Linear images, with only the plain raster operation |
+//! | `XY_BLOCK_COPY_BLT`, `XY_FAST_COLOR_BLT` | From Gen12 | Linear or tiled images with one sample |
+//! | `MEM_COPY`, `MEM_SET` | From Xe2 | Bytes |
 
 mod images;
 mod linear;

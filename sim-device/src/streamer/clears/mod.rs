@@ -1,6 +1,10 @@
 //! Tracks fast clears. eusim writes real pixels, but hardware only marks a slice as cleared, and
 //! looks the clear value up at each use. Drivers rely on that: they clear a marked slice again by
 //! changing the value alone. So slices that are still wholly marked are remembered, and refilled.
+//!
+//! A surface always holds plain pixels. So a fast clear's threads fill them, a resolve's change
+//! nothing, and `ld_mcs` gives each sample its own plane. A depth clear by `3DSTATE_WM_HZ_OP` takes
+//! no time.
 
 mod untyped;
 mod zeroed_hiz;

@@ -4,6 +4,11 @@
 //! Host code has them built in. It leaves every byte of the register file as the lane loops would,
 //! so nothing depends on when a kernel is compiled. A step that has no [`Form`](super::form::Form)
 //! becomes a call of its lane loop.
+//!
+//! A kernel is compiled once it has run for about as long as compiling it takes. An operation's
+//! meaning is written once: run on numbers it is a lane loop, and run on symbols it records a
+//! formula for the host code. Steps on 64-bit lanes have no formula. Other hosts, and those that
+//! forbid new executable memory, keep the loops.
 
 mod assembler;
 mod instructions;

@@ -1,6 +1,29 @@
 //! The syntax of iga, Intel's assembler: that of IGC's dumps, of `ocloc disasm` and of IGT's shaders.
 //!
 //! Labels and whole listings are read as Mesa's are. This module has what differs within a line.
+//!
+//! The reader takes:
+//!
+//! - the `.asm` dumps of IGC 1.0 and 2.40, from `IGC_ShaderDumpEnable=1
+//!   IGC_DumpToCustomDir=FOLDER`;
+//! - the output of `ocloc disasm` (`.text.KERNEL.asm`, or `KERNEL_KernelHeap.asm` from 22.43) and
+//!   `iga64 -d`, also with `-n`, `-Xsyntax-exts`, `-Xprint-pc`, `-Xprint-ldst`, `-Xprint-deps`,
+//!   `-Xprint-hex-floats` or `-Xprint-bits`, which counts as `hex`;
+//! - handwritten shaders such as IGT's, after `cpp -P` if they have directives.
+//!
+//! ```text
+//! // For ptl.
+//! top:
+//!         add (16|M0)  (gt)f0.0  r2.0<1>:d  r2.0<1;1,0>:d  -1:w  {I@1}
+//! (f0.0)  while (16|M0)  top
+//!         store.ugm.d32.a32 (16|M0)  bti[0][r4:1+0x40]  r2:1  {A@1,$0}
+//! (W)     send.gtwy (1|M0)  null  r0  null:0  0x0  0x02000010  {EOT}
+//! ```
+//!
+//! As in iga, regions, subregisters and `|M0` may be left out, and immediates may be constant
+//! expressions. Unlike iga, eusim needs the length of a `load`, `store` or atomic's payload, as in
+//! `r4:2`. It sets no dependency and compacts nothing by itself. It does not read `.inline_inst` or
+//! legacy directives, and ignores `NoPreempt` and `NoAccSBSet`.
 
 mod align16;
 mod expression;

@@ -1,5 +1,8 @@
 //! Undoes what terminals, CI systems, mail and web pages do to a log or to assembly. Every line
 //! keeps its number, so that errors point into the user's file.
+//!
+//! The known prefixes are those of GitLab, GitHub Actions, dmesg, logcat and the journal. Any other
+//! is removed if all lines share it.
 
 mod escapes;
 mod kind;

@@ -1,4 +1,9 @@
 //! Vulkan's shaders: what they take, and the program that runs one on ANV.
+//!
+//! In a stripped module, arguments have names like `set0_binding1`, `push_constants_member2` and
+//! `location3`. Every element of an array of descriptors is the same resource, and so are
+//! declarations that share a binding. Render targets have one sample and one view, and only the
+//! channels that the shader declares are written.
 
 mod amend;
 mod glsl;

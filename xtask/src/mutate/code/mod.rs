@@ -6,6 +6,25 @@
 //!
 //! Each test is captured once. Empty the corpus after a change to the drivers, or to what a
 //! capture holds.
+//!
+//! ```text
+//! cargo xtask mutate --code --shader-db FOLDER
+//! ```
+//!
+//! A *mutant* is a capture of a piglit, shader-db or mesh program, on either set of drivers, with
+//! one made-up mistake in a shader. There are five kinds. Four make the code read a field from the
+//! wrong place, and one overwrites r0. A mutant is *named* if a finding names the field, and
+//! *located* if `--against` points to a changed instruction.
+//!
+//! | Options | Shaders | Mutants that change a result | Any finding | Named | Located |
+//! |---|--:|--:|--:|--:|--:|
+//! | `--platform icl,ptl --per-shader 4 --seed 23`: held out | 340 | 1,020 | 99.5% | 96.9% | 100% |
+//! | `--seed 17`: new mutants of the shaders used for tuning | 725 | 4,156 | 99.6% | 98.1% | 99.95% |
+//!
+//! The held-out run names an overwritten r0 in only 8 of 17 mutants. It lacks icl's tessellation
+//! tests, which then had a false finding. The other run names 95% of overwritten r0s, and 94% of
+//! OpenCL mutants. A mutant differs from the good run only in its mistake, which is the easiest
+//! case for `--against`.
 
 mod corpus;
 mod judge;

@@ -18,7 +18,7 @@ use super::score::{self, Point};
 use super::tables;
 use crate::conformance::repository;
 
-/// The marker before and after the generated table in the manual.
+/// The marker before and after the generated table in `results.md`.
 const FENCE: &str = "<!-- cargo xtask validate: set aside -->\n";
 
 /// How the products that have no machine of their own differ from their lines' devices, by label.
@@ -46,11 +46,11 @@ fn milliseconds(bench: &Bench, cycles: f64, work: Work) -> Figures {
     }
 }
 
-/// Writes each figure's error beside the measurements, and a table into the manual. Returns that table.
+/// Writes each figure's error beside the measurements, and a table into `results.md`. Returns that table.
 pub fn write(points: &[Point]) -> Result<String> {
     let figures = tables::figures(points)?;
     fs::write(repository("validation/aside/simulated.csv"), figures)?;
     let table = tables::summary(&score::rows(points));
-    tables::put_in_manual(FENCE, &table)?;
+    tables::put_in_results(FENCE, &table)?;
     Ok(table)
 }
