@@ -4,7 +4,7 @@
 //! cargo bench --bench engine [-- FILTER]
 //! ```
 //!
-//! These need no driver. Criterion reports instructions per second as `elem/s`.
+//! The benchmarks need no driver.
 //!
 //! | Group | Measures |
 //! |---|---|

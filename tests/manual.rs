@@ -146,7 +146,7 @@ fn the_commands_do_what_is_shown() {
 #[test]
 fn the_readmes_first_command_prints_what_is_shown() {
     let (_, rest) = include_str!("../README.md")
-        .split_once("cargo run --release -- ")
+        .split_once("cargo run -- ")
         .unwrap();
     let (arguments, rest) = rest.split_once('\n').unwrap();
     let shown = rest

@@ -4,9 +4,10 @@
 //! Many dispatches differ only in where their buffers lie, or in garbage. If the output really
 //! differs, threads are traced, and the wrong value is followed back to where it began.
 //!
+//! A comparison has these limits:
+//!
 //! - No instruction is named beyond a thread's first 262,144 instructions or 16 million values, or
 //!   in a dispatch that spawns bindless shaders.
-//!
 //! - A dispatch counts as hung if no thread ends for 256 times the instructions of the longest good
 //!   dispatch, and at least 2,097,152. `instruction_limit` overrides that.
 //! - Each input first runs untimed, once or twice.

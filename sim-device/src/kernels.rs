@@ -1,10 +1,9 @@
 //! Finds kernels in the instruction heap. Only a kernel's own control flow shows where it ends.
 //!
-//! Under `exec`, eusim finds a kernel's code by following its jumps. If a compute kernel jumps
-//! through a register, eusim first tries the dispatch on a copy of memory, to find the targets.
-//! That at least doubles the host's time, but changes no result or cycle count. A kernel that gains
-//! code this way is reported as a new kernel. Draws and bindless shaders get no such trial, so
-//! there an unknown target is a `wild-jump`.
+//! If a compute kernel jumps through a register, eusim first tries the dispatch on a copy of
+//! memory, to find the targets. That at least doubles the host's time, but changes no result or
+//! cycle count. A kernel that gains code this way is reported as a new kernel. Draws and bindless
+//! shaders get no such trial, so there an unknown target is a `wild-jump`.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::hash::Hash;

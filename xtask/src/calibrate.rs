@@ -9,7 +9,7 @@
 //! | `mtl`, 5 subslices | 110, 110 | 15 of 18 |
 //! | `dg2`, 16 subslices | 106, 107 | 8 of 11 |
 //!
-//! It leaves the other altered keys inherited. None of the 90 values that it writes is wrong by
+//! The other altered keys stay inherited. None of the 90 values that are written is wrong by
 //! over 10%. The largest machine takes 85 s in a debug build.
 //!
 //! Noise and coarse timers are tried only in unit tests.

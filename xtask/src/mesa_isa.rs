@@ -17,7 +17,8 @@
 //! cargo xtask mesa-isa LIST WRAPPER [--mesa RELEASE]
 //! ```
 //!
-//! No instruction differs in these runs, nor in the 2,855 instructions that test Mesa 25.0's own assembler.
+//! No instruction differs in these runs, nor in the 2,855 instructions that test Mesa 25.0's own
+//! assembler.
 //!
 //! | Mesa 25.0.7, on 986 piglit tests | skl | icl | tgl | dg2 | mtl | lnl, bmg | ptl |
 //! |---|--:|--:|--:|--:|--:|--:|--:|

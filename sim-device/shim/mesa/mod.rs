@@ -11,6 +11,13 @@
 //! Over 22 piglit tests, collecting NIR costs 5 ms in the median, and 2.6 s where iris emulates
 //! doubles. rusticl starts 0.7 s later. Three of llama.cpp's operations on ANV 25.0 take 1.9 s,
 //! against 1.7 s with a cold cache and 0.7 s with a warm one.
+//!
+//! These have no NIR:
+//!
+//! - shaders from the disk cache, which have no label either;
+//! - Mesa's own shaders;
+//! - those of a library not named `libgallium`, `iris_dri`, `libvulkan_intel` or
+//!   `libRusticlOpenCL`.
 
 mod code;
 mod dump;

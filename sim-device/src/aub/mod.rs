@@ -1,7 +1,7 @@
 //! AUB files: what Intel's runtime would have written to a GPU's memory and registers.
 //!
-//! - Pages over 4 KiB, discontiguous writes and unknown packets are errors. So are `pvc` buffers
-//!   that overlap once their addresses are cut to 48 bits.
+//! Pages over 4 KiB, discontiguous writes and unknown packets are errors. So are `pvc` buffers that
+//! overlap once their addresses are cut to 48 bits.
 
 mod context;
 mod packet;

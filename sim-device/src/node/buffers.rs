@@ -44,8 +44,7 @@ impl Buffer {
     /// using the rest of the page.
     pub fn write_back(&self, page: &Touched) -> io::Result<()> {
         let Some(after) = page
-            .after
-            .as_ref()
+            .changed()
             .filter(|_| self.placement != Placement::UserPointer { read_only: true })
         else {
             return Ok(());

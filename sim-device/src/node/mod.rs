@@ -9,6 +9,8 @@
 //! that change no result are ignored: caching and tiling hints, memory domains and placement,
 //! buffers to capture after a hang, and context parameters such as priorities.
 //!
+//! The node differs from i915 in these ways:
+//!
 //! - A buffer stays bound until it is closed or replaced, even if a batch does not list it.
 //! - Within a batch, two user pointers to the same memory do not see each other's writes. The GPU
 //!   sees the program's writes only after waiting at a semaphore.

@@ -5,7 +5,7 @@
 //! while too few are free. A *spawn* message hands the ID to the shader that a *shader record*
 //! names, or releases it. The walker and all that it spawns are one dispatch.
 //!
-//! - Lanes stay on their subslice. Those with the same record and global arguments share a thread,
+//! - Lanes with the same record and global arguments share a thread,
 //!   of the record's width. Its payload has the stack IDs, and the addresses of the global and
 //!   local arguments.
 //! - A thread starts when it is full, when its subslice is idle, or after `3DSTATE_BTD`'s timeout.

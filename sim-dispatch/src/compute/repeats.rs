@@ -67,7 +67,7 @@ enum Effect {
     /// Nothing that the caches hold could change its time by much. It may replace all their lines.
     Indifferent { displaces: bool },
     /// The dispatch's figures hold only if the caches start the same. It leaves these lines in them.
-    Leaves(Caches),
+    Leaves(Box<Caches>),
 }
 
 #[derive(Default)]
@@ -123,7 +123,7 @@ impl Repeats {
         };
         let effect = match at_stake * last.write_cycles <= TOLERANCE * timing.cycles as f64 {
             true => Effect::Indifferent { displaces },
-            false => Effect::Leaves(caches.clone()),
+            false => Effect::Leaves(Box::new(caches.clone())),
         };
         self.kept.truncate(MOST_KEPT - 1);
         self.kept.push_front(Kept {

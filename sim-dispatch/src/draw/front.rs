@@ -1,7 +1,7 @@
 //! The fixed functions in a row. Each takes what the one before has ready, as far as the URB and
 //! its own queue allow, and the first that has a thread's worth of work offers it.
 //!
-//! The machine's `pipeline` keys time them:
+//! The machine's `pipeline` keys time the fixed functions:
 //!
 //! | Key | Applies to |
 //! |---|---|

@@ -1,8 +1,8 @@
 //! What the threads of a draw start with, and who serves their messages.
 //!
-//! Stages pass their results through the URB.
-//! A write outside a lane's own entries is an error, and such a read gives zero. A vertex
-//! shader's entry starts with the fetched elements, and any other with zeros.
+//! Stages pass their results through the URB. A write outside a lane's own entries is an error, and
+//! such a read gives zero. A vertex shader's entry starts with the fetched elements, and any other
+//! with zeros.
 
 use eusim_core::draw::{Draw, Shader};
 use eusim_core::platform::Generation;

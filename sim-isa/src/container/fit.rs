@@ -1,9 +1,9 @@
 //! Which platforms a file's code can be for, where the file does not name one.
 //!
-//! How often foreign code is noticed was measured. The sample is 152 logs of shader-db and piglit
-//! shaders, from both Mesas and seven platforms, cut down to their listings. Each went through
-//! `eusim disasm` on every platform but `bmg`. Only the logs of `tgl` and `lnl` were held out. None
-//! was taken for foreign on its own platform. On another, all were, except in these pairs:
+//! These rules were tried on 152 logs of shader-db and piglit shaders, from both Mesas and seven
+//! platforms, cut down to their listings. Each went through `eusim disasm` on every platform but
+//! `bmg`. Only the logs of `tgl` and `lnl` were held out. None was taken for foreign on its own
+//! platform. On another, all were, except in these pairs:
 //!
 //! | Made for | Read as | Noticed |
 //! |---|---|--:|

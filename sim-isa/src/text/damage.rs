@@ -3,7 +3,7 @@
 //! - It is an error if a listing lacks its start or end, mixes several threads' lines, is held in
 //!   JSON strings, or lost each `<…>` as an HTML tag. From Mesa 26.2, a lost start may get only a
 //!   warning, and lost tags may go unnoticed without `hex`.
-//! - It is a warning if a listing has too few or too many lines, since you may have edited it. A
+//! - It is a warning if a listing has too few or too many lines, since its user may have edited it. A
 //!   broken first listing is skipped if whole ones follow.
 //! - If the NIR cannot be matched to its code, eusim warns and does without it.
 

@@ -3,6 +3,10 @@
 //! Each pass hands over two programs, and says which instruction came from which. The proofs use
 //! nothing else of this crate: they work out operands, dependences and jumps for themselves, from
 //! the instruction set's own dataflow. So a mistake in a pass cannot also be made in its check.
+//!
+//! The verifier proves the new order, allocation and recomputed values. It does not prove the added
+//! loads, the removal of spills, or the scoreboard's annotations: only a check and the results test
+//! those.
 
 mod allocation;
 mod listing;

@@ -3,7 +3,7 @@
 //! A bare file stands for a scenario that names it and has an `[invent]` table. What is made up lies
 //! beneath the user's own keys, so from there on it is an ordinary scenario.
 //!
-//! How often the made-up values suffice was measured on three kinds of input.
+//! The made-up values were tried on three kinds of input.
 //!
 //! For OpenGL, the command was `eusim run FILES -o results`, on Mesa 25.0.7 with an empty cache, and
 //! for piglit mostly with `--functional`. The made-up values were tuned on about 110 of shader-db's
@@ -31,10 +31,10 @@
 //! Kernels with a path for each size of problem do worse: 4 of 13 from ggml left over half of their
 //! code unrun.
 //!
-//! Kernels and logs are held out, and went through `eusim check --set invent.shrink=4`. The
-//! logs are of random shader-db and piglit shaders, from Mesa 25.0.7 and 26.2.6 on `tgl` and `lnl`,
-//! with no batches. The kernels are those of PolyBench-ACC and Rodinia that ocloc 22.43 compiles
-//! for `tgl` with no defines.
+//! Kernels and logs are held out, and went through `eusim check --set invent.shrink=4`. The logs
+//! are of random shader-db and piglit shaders, from Mesa 25.0.7 and 26.2.6 on `tgl` and `lnl`, with
+//! no batches. The kernels are those of PolyBench-ACC and Rodinia that ocloc 22.43 compiles for
+//! `tgl` with no defines.
 //!
 //! | Input | Files | Ran to the end | With no warning that the run says little | With no finding |
 //! |---|--:|--:|--:|--:|

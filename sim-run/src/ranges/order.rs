@@ -1,7 +1,7 @@
 //! What a comparison comes to. These types are its JSON.
 //!
-//! A run has one as `ranges.widths` and one as `ranges.rebinding`, where those were compared. A
-//! sweep's tested point has one as `ranges`.
+//! A run has a comparison as `ranges.widths` and one as `ranges.rebinding`, where those were
+//! compared. A sweep's tested point has one as `ranges`.
 //!
 //! | Key | Meaning |
 //! |---|---|

@@ -1,22 +1,4 @@
 //! The keys of a scenario that draws. `docs/scenarios.md` describes them.
-//!
-//! | Stage | One input holds |
-//! |---|---|
-//! | `vs` | The attributes. One more is added, with the vertex and instance IDs in Z and W. |
-//! | `tcs`, `gs` | A vertex's slots, starting with slot 1, which is its position |
-//! | `tes` | A whole patch: the two slots of levels, per-patch values, each vertex |
-//! | `mesh` | A task's entry: the groups in all and in X, Y and Z, an unused slot, the payload |
-//! | `fs` | A position in clip space, then the attributes in the payload's order |
-//!
-//! A result is a patch from `tcs`, and an entry from `task`. From other stages it is a vertex of a
-//! primitive that is not culled.
-//!
-//! A task or mesh shader gets the constants' address and their first 24 bytes as inline data. From
-//! Mesa 26.1 on, a shader that reads fewer than eight dwords gets just those, in order. Its NIR
-//! shows this, and `push.constants` then lists only those dwords.
-//!
-//! A patch's levels lie where the log's map and `patch_header` say. With source, they run from
-//! dword 7 down, outer levels first.
 
 use eusim_core::draw::Topology;
 use serde::{Deserialize, Serialize};

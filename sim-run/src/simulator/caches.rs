@@ -1,7 +1,7 @@
 //! What a dispatch finds in the caches: what earlier ones and the driver's flushes have left, or what
 //! the user has asked for.
 //!
-//! Earlier dispatches are timed, so that the chosen one finds their memory and cache lines, but
+//! Those before a capture's chosen dispatch are timed, so that it finds their cache lines, but
 //! their cycles are not reported. A sweep, `extract` and a test of ranges time them once, on the
 //! recorded machine, and keep as many lines as fit. With `warm` set either way, or with `--sample`,
 //! they run untimed, which is faster, and leave no lines.

@@ -1,6 +1,6 @@
 //! What a shader asks of its driver, by its metadata or, in a dump, by its code.
 //!
-//! A scenario refuses the following by name. `eusim exec` leaves the set-up to the real runtime.
+//! A scenario refuses the following by name:
 //!
 //! - SIMD1 kernels, 32-bit pointers, and kernels marked `invalid_kernel`
 //! - Depth and multisampled images, `image1d_array_t`, and pipes

@@ -10,7 +10,7 @@
 //! The figures for SIMD32 are with `--env INTEL_DEBUG=do32`. Those for several polygons
 //! in a thread are with `--env INTEL_SIMD_DEBUG=fs8,fs16,fs32,fs2x8,fs4x8,fs2x16`.
 //!
-//! Other results, beside the manual's table:
+//! `docs/testing.md` has the main results. These are the others:
 //!
 //! - The GL figures are the same with `--mode check` on skl, tgl, dg2 and lnl. They are also the
 //!   same on tgl and lnl with SIMD32 forced, or with several polygons in a thread.

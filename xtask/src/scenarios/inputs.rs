@@ -1,4 +1,4 @@
-//! A scenario's inputs, made from the rules in `sim-data/src/generator.rs`. Sharing no code with eusim
+//! A scenario's inputs, made from the rules that `sim-data` states. Sharing no code with eusim
 //! means that the expected results also check how it fills buffers.
 
 use std::fs;

@@ -1,6 +1,6 @@
 //! Times whole programs through `eusim exec`, beside Oclgrind, PoCL and llvmpipe.
 //!
-//! It needs `oclgrind` and GNU `time` besides what `conformance/install` gets, and fails if a
+//! The job needs `oclgrind` and GNU `time` besides what `conformance/install` gets, and fails if a
 //! figure misses its target. `--scenarios-only` leaves out all that needs a driver.
 //!
 //! | Choice | Method |

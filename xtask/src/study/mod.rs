@@ -128,7 +128,10 @@ pub fn run(args: &Args) -> Result<()> {
     let shaders = Vec::from_iter(shaders.take(args.sample.unwrap_or(usize::MAX)).enumerate());
     let platforms = args.platform.iter().map(|name| study(args, name, &shaders));
     let platforms = platforms.collect::<Result<Vec<_>>>()?;
-    (args.corpus).publish(&tables::all(&platforms), ("experiments/shader-db.md", "study"))?;
+    (args.corpus).publish(
+        &tables::all(&platforms),
+        ("experiments/shader-db.md", "study"),
+    )?;
     match args.corpus.writes() {
         true => plot::write(&platforms, &repository("docs/plots/study.svg")),
         false => Ok(()),

@@ -6,8 +6,8 @@
 //! Waves first run in their own order, until the caches have settled. That part is exact. Then come
 //! *runs* of consecutive waves from all over the grid, which stand for the rest.
 //!
-//! That ends when their pace has a standard error of 1%, when the two halves of 32 or more samples
-//! agree within 3%, or after 60 million instructions and cache lines.
+//! Sampling ends when the pace has a standard error of 1%, when the two halves of 32 or more
+//! samples agree within 3%, or after 60 million instructions and cache lines.
 
 mod extrapolate;
 mod order;

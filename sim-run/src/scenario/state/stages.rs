@@ -1,25 +1,4 @@
 //! The keys of `[state.STAGE]`: a type for each stage, and what it changes in a draw.
-//!
-//! Beside the keys of every stage, there are these:
-//!
-//! | Key | Stages | Meaning |
-//! |---|---|---|
-//! | `instances` | `tcs`, `gs` | Threads for each patch, or invocations for each primitive |
-//! | `domain`, `spacing` | `tes` | Such as `quads` and `fractional-odd` |
-//! | `patch_header` | `tes` | `legacy`, `reversed` or `reversed-tri-inside-separate` |
-//! | `point_mode` | `tes` | The tessellator gives points. |
-//! | `output` | `gs`, `mesh` | `points`, `line-strip` or `triangle-strip`; for a mesh, `points`, `lines` or `triangles` |
-//! | `vertex_size` | `gs`, `mesh` | In bytes |
-//! | `static_vertices` | `gs` | The vertex count, if the shader does not write it |
-//! | `control_data`, `stream_ids` | `gs` | Its size in 32-byte units, and whether it holds stream IDs and not cut bits |
-//! | `simd`, `threads_per_group`, `right_mask`, `slm`, `barriers` | `task`, `mesh` | As for compute |
-//! | `extended_parameter` | `task`, `mesh` | Whether r0 has it |
-//! | `primitives`, `primitive_size` | `mesh` | The most in an entry, and the bytes of each one's data |
-//! | `packed_indices` | `mesh` | A primitive's indices are the bytes of one dword. |
-//! | `flat` | `fs` | A list of the attributes that are not interpolated |
-//! | `coarse_size` | `fs` | A coarse pixel's size, if `with` has `coarse`. A scenario's default is `[1, 1]`. |
-//! | `conservative`, `tiled` | `fs` | Conservative rasterization; tile-based rendering, which only a check looks at |
-//! | `kills`, `per_sample`, `computes_depth`, `computes_stencil`, `computes_mask` | `fs` | What the shader does |
 
 use std::num::NonZeroU8;
 

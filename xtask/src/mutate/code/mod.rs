@@ -12,8 +12,8 @@
 //! ```
 //!
 //! A *mutant* is a capture of a piglit, shader-db or mesh program, on either set of drivers, with
-//! one made-up mistake in a shader. There are five kinds. Four make the code read a field from the
-//! wrong place, and one overwrites r0. A mutant is *named* if a finding names the field, and
+//! one made-up mistake in a shader. `mutation` has the five kinds.
+//! A mutant is *named* if a finding names the field, and
 //! *located* if `--against` points to a changed instruction.
 //!
 //! | Options | Shaders | Mutants that change a result | Any finding | Named | Located |
