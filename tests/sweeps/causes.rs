@@ -109,3 +109,16 @@ fn a_shaders_textures_and_blocks_have_their_names() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs ocloc"]
+fn a_prologues_loads_count_for_the_kernels_heading() {
+    let place = Workspace::of("../tests/data/lines").with_ocloc();
+    let source = "kernel void turn(global const float *in, global float *out, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        out[x * n + y] = in[y * n + x];
+    }";
+    place.write("turn.cl", source);
+    let report = place.json("run turn.cl --platform dg2 --set invent.shrink=4", 0);
+    assert_eq!(line_of(&report["dispatches"][0]["causes"], "payload")[1], 1);
+}

@@ -84,6 +84,24 @@ fn widths_pair_by_width_unless_each_side_has_one() {
 }
 
 #[test]
+fn a_lost_width_shows_what_the_fastest_now_takes() {
+    let place = Workspace::of("floor");
+    let all = place.keep("all.json", "run floor.toml --ranges off", 0);
+    let narrow = place.keep("8.json", "run floor.toml --set shader.simd=8", 0);
+    let fastest = json!([{
+        "name": format!("fs SIMD{}", all["fastest"]["simd"]),
+        "width_after": "SIMD8",
+        "before": all["fastest"]["cycles"],
+        "after": narrow["cycles"],
+    }]);
+    assert_eq!(place.json("diff all.json 8.json", 0)["fastest"], fastest);
+    assert_eq!(
+        place.json("diff all.json all.json", 0)["fastest"],
+        json!([])
+    );
+}
+
+#[test]
 fn sweeps_pair_by_their_values_and_a_wrong_point_is_named() {
     let place = Workspace::of("saxpy");
     let (grfs, mask) = (

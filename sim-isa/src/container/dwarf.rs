@@ -127,7 +127,11 @@ fn unit(bytes: &[u8], start: usize) -> Option<(LineTable, usize)> {
     let files = 0..=header.file_names().len().min(MOST_FILES) as u64;
     let files = Vec::from_iter(files.map(|index| file_name(header, index)));
     let (mut rows, mut ends, mut starts) = (program.rows(), Vec::new(), Vec::new());
+    let mut body = None;
     while let Some((_, row)) = rows.next_row().ok()? {
+        if row.prologue_end() && !row.end_sequence() {
+            body.get_or_insert(starts.len());
+        }
         let offset = u32::try_from(row.address()).ok()?;
         let file = files
             .get(row.file_index() as usize)
@@ -137,6 +141,15 @@ fn unit(bytes: &[u8], start: usize) -> Option<(LineTable, usize)> {
             true => ends.push((offset, None)),
             false => starts.push((offset, file.zip(number))),
         }
+    }
+    // IGC may end the prologue too early, and give the rest of it the line of the closing brace,
+    // which is also the last row's. That code stays with the kernel's heading.
+    let is_closing = |row: &usize| starts.last().is_some_and(|last| last.1 == starts[*row].1);
+    if let Some(row) = body
+        .filter(|&row| row > 0 && row + 1 < starts.len())
+        .filter(is_closing)
+    {
+        starts.remove(row);
     }
     // One sequence may start where another ends, and the start then counts.
     Some((LineTable::new(ends.into_iter().chain(starts)), end))

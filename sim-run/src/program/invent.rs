@@ -138,7 +138,7 @@ fn draw(
         made.set(&["program", "groups"], 4 * cells * cells);
     } else if !interface.has(Stage::Vs) {
         made.notes
-            .push("A vertex shader of eusim's passes the inputs on, and is not reported.".into());
+            .push("A vertex shader of eusim's passes the inputs on, and is not reported. Mesa may move some arithmetic into it.".into());
     }
     if interface.has(Stage::Tcs) || interface.has(Stage::Tes) {
         let vertices = commands

@@ -3,10 +3,12 @@
 //! | JSON | Holds |
 //! |---|---|
 //! | `measures` | Each one's `name`; `total` and `affected`, with `before` and `after`; `helped` and `hurt`, largest change first |
-//! | `trends`, `compared`, `clocks_mhz` | The statistics, the number of pairs, and the clocks that differ |
+//! | `trends` | By each measure's name: `least`, `median`, `most`, `mean`, `interval`, `verdict` |
+//! | `compared`, `clocks_mhz` | The number of pairs, and the clocks that differ |
 //! | `limiters` | Dispatches whose limiter changed |
 //! | `other_work` | Bare shaders whose made-up values differ. Their cycles are not compared. |
 //! | `lost`, `gained` | What only one side has. It is in no total. |
+//! | `fastest` | For a shader that lost or gained a width: `name`, `width_after`, `before`, `after` |
 //! | `failed_before`, `failed_after` | What has a finding or a wrong result. It is counted. |
 //! | `errors_before`, `errors_after` | Inputs that were refused or stopped, each with its `reason` |
 //! | `cautions_before`, `cautions_after` | Runs that say little. They are counted. |
@@ -16,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::items::{Item, Measure, Remark, Side};
-use super::pairing::Pairing;
+use super::pairing::{Pairing, fastest_widths};
 use super::trend::Trend;
 
 #[derive(Serialize)]
@@ -33,6 +35,8 @@ pub struct Comparison<'a> {
     pub other_work: Vec<Remark>,
     pub lost: Vec<&'a str>,
     pub gained: Vec<&'a str>,
+    /// The shaders that lost or gained a width, the most slowed first. These are in no total.
+    pub fastest: Vec<Fastest<'a>>,
     pub failed_before: Vec<&'a str>,
     pub failed_after: Vec<&'a str>,
     pub errors_before: &'a [Remark],
@@ -68,6 +72,16 @@ pub struct Changed<'a> {
     /// Beside a static figure, the simulated cycles of its dispatch; or across clocks, the time.
     #[serde(skip)]
     pub simulated: Option<(Measure, Change)>,
+}
+
+/// A shader's cycles, or across clocks its time, at each side's fastest width.
+#[derive(Serialize)]
+pub struct Fastest<'a> {
+    /// The earlier side's fastest width, under the shader's name.
+    pub name: &'a str,
+    pub width_after: &'a str,
+    #[serde(flatten)]
+    pub change: Change,
 }
 
 /// A pair whose two sides are bound by different resources.
@@ -170,6 +184,16 @@ impl<'a> Comparison<'a> {
             let name = new.name.clone();
             Some(Remark { name, reason })
         });
+        let fastest = fastest_widths(&before.items, &after.items).into_iter();
+        let fastest = fastest.filter(|(old, new)| old.other_work(new).is_none());
+        let mut fastest = Vec::from_iter(fastest.filter_map(|(old, new)| {
+            Some(Fastest {
+                name: &old.name,
+                width_after: &new.width,
+                change: Change::of(old.get(speed), new.get(speed))?,
+            })
+        }));
+        fastest.sort_by(|a, b| b.change.relative().total_cmp(&a.change.relative()));
         let failed = |side: &'a Side| {
             let failed = side.items.iter().filter(|item| item.failed);
             failed.map(|item| item.name.as_str()).collect()
@@ -183,6 +207,7 @@ impl<'a> Comparison<'a> {
             other_work: other_work.collect(),
             lost,
             gained,
+            fastest,
             failed_before: failed(before),
             failed_after: failed(after),
             errors_before: &before.errors,

@@ -24,6 +24,26 @@ fn by_kernel<'a>(items: &'a [Item], place: &[usize]) -> HashMap<&'a str, Vec<usi
     kernels
 }
 
+/// The fastest width on each side, for each shader that ran alone at several widths, and whose
+/// sides do not have the same ones.
+pub fn fastest_widths<'a>(before: &'a [Item], after: &'a [Item]) -> Vec<(&'a Item, &'a Item)> {
+    let timed = |items: &'a [Item], place: &[usize]| {
+        let items = place.iter().map(|&index| &items[index]);
+        Vec::from_iter(items.filter(|own| own.cost.cycles.is_some()))
+    };
+    let widths = |items: &[&'a Item]| HashSet::<_>::from_iter(items.iter().map(|own| &own.width));
+    let fastest = |items: Vec<&'a Item>| items.into_iter().min_by_key(|own| own.cost.cycles);
+    let new_places = by_place(after);
+    let pairs = by_place(before).into_iter().filter_map(|(place, old)| {
+        let (old, new) = (timed(before, &old), timed(after, new_places.get(place)?));
+        let differs = old.len().max(new.len()) > 1 && widths(&old) != widths(&new);
+        fastest(old).zip(fastest(new)).filter(|_| differs)
+    });
+    let mut pairs = Vec::from_iter(pairs);
+    pairs.sort_by_key(|(old, _)| &old.name);
+    pairs
+}
+
 pub struct Pairing<'a> {
     /// The pairs, in the order of the earlier side.
     pub pairs: Vec<(&'a Item, &'a Item)>,

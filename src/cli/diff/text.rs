@@ -5,7 +5,7 @@ use std::fmt;
 
 use indicatif::HumanCount;
 
-use super::comparison::{Change, Changed, Comparison, NewLimiter};
+use super::comparison::{Change, Changed, Comparison, Fastest, NewLimiter};
 use super::items::{Measure, Remark};
 use super::trend::{Trend, Verdict};
 use crate::report::write_table;
@@ -36,6 +36,12 @@ impl fmt::Display for Changed<'_> {
             Some((speed, own)) if own.before == own.after => write!(f, "; same {}", speed.name()),
             Some((speed, own)) => write!(f, "; {} {}", speed.name(), signed(own.relative())),
         }
+    }
+}
+
+impl fmt::Display for Fastest<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} -> {}: {}", self.name, self.width_after, self.change)
     }
 }
 
@@ -100,6 +106,8 @@ impl Comparison<'_> {
         write_list(f, heading, &self.other_work)?;
         write_list(f, "LOST", &self.lost)?;
         write_list(f, "GAINED", &self.gained)?;
+        let heading = "At the fastest width, where one was lost or gained (in no total)";
+        write_list(f, heading, &self.fastest)?;
         for (heading, failed, errors) in [
             ("FAILED before", &self.failed_before, self.errors_before),
             ("FAILED after", &self.failed_after, self.errors_after),
