@@ -17,6 +17,18 @@
 //! | EU instructions | One for each instruction that a thread executes, whatever its SIMD width |
 //! | Growth | The `saxpy` scenario with 16,384 and 163,840 workgroups over the same buffers, from the command's start to its end |
 //! | Limits | Peak resident memory and processor time of the whole command. The buffers are `saxpy`'s, at 1 GiB each. The kernel has 33,000 loops with an `if` in each, and 110 live registers for a budget of 96. |
+//!
+//! The kernels' times behind the manual's figures:
+//!
+//! | Kernel, in ms | EU instructions | PoCL | Oclgrind | `--uninitialized` | Functional | Timed | Checked | Functional, 2 threads | Timed, 2 threads | Timed, dg2 | gfx906 | gfx1030 |
+//! |---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|
+//! | collatz | 14753786 | 4.9 | 4215.8 | 10984.7 | 37.6 | 228.6 | 372.2 | 19.3 | 120.6 | 194.8 | 123.7 | 200.4 |
+//! | histogram | 1076736 | 15.4 | 2903.7 | 9177.5 | 10.8 | 59.4 | 89.5 | 6.0 | 35.1 | 62.2 | 65.7 | 88.2 |
+//! | mandelbrot | 3406178 | 4.8 | 2970.6 | 11169.7 | 10.4 | 63.2 | 97.6 | 5.9 | 35.0 | 66.3 | 35.3 | 63.1 |
+//! | matmul | 645120 | 2.2 | 3236.8 | 9718.4 | 9.5 | 35.6 | 62.5 | 5.1 | 20.3 | 33.7 | 19.9 | 26.0 |
+//! | reduce | 1763328 | 1.1 | 2510.3 | 8454.3 | 12.5 | 68.2 | 109.0 | 6.9 | 38.2 | 79.9 | 33.7 | 49.9 |
+//! | saxpy | 950272 | 0.8 | 2535.9 | 6076.6 | 18.5 | 87.2 | 125.9 | 12.0 | 55.3 | 98.1 | 69.0 | 86.2 |
+//! | sort | 7550122 | 3.3 | 3138.2 | 8192.9 | 56.9 | 267.4 | 633.9 | 29.3 | 172.8 | 509.2 | 132.9 | 185.2 |
 
 mod large;
 mod runner;
