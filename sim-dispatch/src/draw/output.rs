@@ -36,13 +36,8 @@ impl Output<'_> {
         } = *self;
         let passed = |slot: usize| {
             let live = live[slot % SLOTS].within_pixels(write.mask >> (4 * slot));
-            Some((
-                slot,
-                fragments.subspans[slot % SLOTS]
-                    .as_ref()
-                    .filter(|_| live.0 != 0)?,
-                live,
-            ))
+            let subspan = fragments.subspans[slot % SLOTS].as_ref()?;
+            (live.0 != 0).then_some((slot, subspan, live))
         };
         let subspans = (0..fragments.used_slots()).filter_map(passed);
         let blend = (&draw.blend.targets[write.index % 8], draw.blend.constant);

@@ -264,10 +264,9 @@ impl<'a> Windower<'a> {
             && !scoreboard_keys(subspan, *order).any(|own| places.contains(&own))
         {
             places.extend(scoreboard_keys(subspan, *order));
-            self.held
-                .pop_front()
-                .into_iter()
-                .for_each(|subspan| self.pending.push(subspan));
+            if let Some(subspan) = self.held.pop_front() {
+                self.pending.push(subspan);
+            }
         }
     }
 

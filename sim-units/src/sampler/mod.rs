@@ -45,11 +45,18 @@ const OFFSETS: [Bits; 3] = [bits(11, 8), bits(7, 4), bits(3, 0)];
 // A field of the message header's dword 3, from Gen11 on.
 const BINDLESS_SAMPLER: Bits = bit(0);
 
+/// A view, as prepared for the sampler state that it was last sampled with.
+struct Prepared {
+    state_address: GpuAddress,
+    /// `None` if the fast path cannot take the view with that state.
+    texture: Option<PlainTexture>,
+}
+
 #[derive(Default)]
 pub(crate) struct Sampler {
     states: StateCache<SamplerState>,
-    /// By the key of each view: its last sampler state's address, and the two as the fast path has them.
-    plain: StateCache<(GpuAddress, Option<PlainTexture>)>,
+    /// The fast path's setup for each view, by [`SamplerMessage::view_key`].
+    plain: StateCache<Prepared>,
     blocks: BlockCache,
     results: Results,
     /// The last timed message's cost, in full-rate lookups of up to four texels.
@@ -97,12 +104,15 @@ impl Sampler {
                     SamplerState::read(from.memory, address, dynamic_state)
                 })?;
                 blends = state.blends();
-                let prepare = || (address, PlainTexture::new(view, state));
+                let prepare = || Prepared {
+                    state_address: address,
+                    texture: PlainTexture::new(view, state),
+                };
                 let plain = self.plain.get_mut(message.view_key, || Ok(prepare()))?;
-                if plain.0 != address {
+                if plain.state_address != address {
                     *plain = prepare();
                 }
-                let mut plain = plain.1.as_mut().filter(|_| message.may_be_plain());
+                let mut plain = plain.texture.as_mut().filter(|_| message.may_be_plain());
                 let mut left = message.mask;
                 while left != 0 {
                     let mut lanes = left;
